@@ -1,0 +1,1 @@
+"""Run unmodified NumPy code on fused, vectorised, threaded Numba kernels."""

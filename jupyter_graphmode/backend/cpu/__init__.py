@@ -1,0 +1,1 @@
+"""What generated CPU code calls. Importing any module here imports Numba. Internal."""

@@ -1,0 +1,1 @@
+"""From Python source to function graphs. Internal."""

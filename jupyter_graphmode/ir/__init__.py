@@ -1,0 +1,1 @@
+"""Graphs and what every stage needs of them: types, printer, verifier, executor. Internal."""

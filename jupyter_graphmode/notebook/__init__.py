@@ -1,0 +1,1 @@
+"""The IPython extension. Nothing else in the package imports IPython. Internal."""

@@ -1,0 +1,1 @@
+"""Transformations of graphs, one to a file. Internal."""

@@ -1,0 +1,1 @@
+"""The host: hooks in the user's code, regions, guards and continuations. Internal."""
