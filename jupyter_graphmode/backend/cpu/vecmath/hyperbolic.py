@@ -1,0 +1,51 @@
+"""Hyperbolic functions, by their addition formulas around a multiple of ln(2)."""
+
+import math
+
+from .arithmetic import polynomial, power_of_two
+from .coefficients import COTH, EXP
+from .exponential import reduce_by_ln2
+from .intrinsics import unary
+from .real import Real
+
+
+@unary
+def tanh(x: Real) -> Real:
+    # With |x| = k ln(2)/2 + r, tanh(k ln(2)/2) = a / b and tanh(r) = r / (1 + c).
+    fmt = x.format
+    saturated = (fmt.mantissa + 5) * math.log(2) / 2
+    r, k = reduce_by_ln2(abs(x).at_most(saturated), fmt.bias, unit=0.5)
+    a, b = power_of_two(k) - 1, power_of_two(k) + 1
+    square = r * r
+    c = square * polynomial(square, COTH[fmt.width])
+    return ((a + b.mul_add(r, a * c)) / (b + a.mul_add(r, b * c))).with_sign_of(x)
+
+
+@unary
+def sinh(x: Real) -> Real:
+    sinh_k, cosh_k, sinh_r, coshm1_r = _terms(x)
+    result = (sinh_k + cosh_k.mul_add(sinh_r, sinh_k * coshm1_r)) * 4
+    return (abs(x) < x.format.epsilon).choose(x, result.with_sign_of(x))
+
+
+@unary
+def cosh(x: Real) -> Real:
+    sinh_k, cosh_k, sinh_r, coshm1_r = _terms(x)
+    return (cosh_k + sinh_k.mul_add(sinh_r, cosh_k * coshm1_r)) * 4
+
+
+def _terms(x: Real) -> tuple[Real, Real, Real, Real]:
+    """For |x| = k ln(2) + r: sinh and cosh of k ln(2), sinh(r) and cosh(r) - 1.
+
+    The first two are divided by four, so that nothing overflows before the result does.
+    """
+    fmt = x.format
+    r, k = reduce_by_ln2(abs(x).at_most((fmt.bias + 3) * math.log(2)), fmt.bias - 3)
+    rising = power_of_two(k)
+    # 2^-k stops mattering long before its exponent would wrap around.
+    capped = rising.at_most(2.0**fmt.mantissa)
+    falling = (((2 * fmt.bias - 6) << fmt.mantissa) - capped.bits()).as_real()
+    square = r * r
+    even, odd = EXP[fmt.width][0::2], EXP[fmt.width][1::2]
+    sinh_r = (r * square).mul_add(polynomial(square, odd), r)
+    return rising - falling, rising + falling, sinh_r, square * polynomial(square, even)

@@ -1,0 +1,74 @@
+"""Circular functions: write |x| = k pi/2 + r with |r| <= pi/4, and let k pick the quadrant.
+
+Subtracting pi/2 in pieces keeps r accurate even beside a multiple of pi/2, up to a limit on x;
+beyond it libm takes over. sin and cos of one argument share all but their last few instructions.
+"""
+
+from .arithmetic import HALF_PI, nearest_integer, polynomial
+from .coefficients import ATAN, COS, COT, SIN
+from .intrinsics import unary
+from .libm import libm_where
+from .real import Bits, Condition, Real
+
+# (width, has FMA): log2 of the limit, and the number of pieces that it takes.
+_REDUCTION = {(64, True): (40, 3), (32, True): (18, 3), (64, False): (20, 4), (32, False): (11, 5)}
+
+
+@unary
+def sin(x: Real) -> Real:
+    r, k, huge = _reduce(x)
+    return libm_where(huge, "sin", x, _flip_sign(_sine_in_quadrant(r, k), x.bits()))
+
+
+@unary
+def cos(x: Real) -> Real:
+    r, k, huge = _reduce(x)
+    return libm_where(huge, "cos", x, _sine_in_quadrant(r, k + 1))
+
+
+@unary
+def tan(x: Real) -> Real:
+    r, k, huge = _reduce(x)
+    square = r * r
+    r_cot_r = square.mul_add(polynomial(square, COT[x.format.width]), 1)
+    odd = k.is_odd()
+    result = odd.choose(-r_cot_r, r) / odd.choose(r, r_cot_r)
+    return libm_where(huge, "tan", x, _flip_sign(result, x.bits()))
+
+
+@unary
+def arctan(x: Real) -> Real:
+    # atan(a) = n pi/4 + atan(t) for t = a, (a - 1) / (a + 1) or -1 / a. a - 1 is exact where used.
+    a = abs(x)
+    small, large = a < 0.5, a > 2
+    t = small.choose(a, large.choose(-1, a - 1) / large.choose(a, a + 1))
+    n = small.choose(0, large.choose(2, 1))
+    high, low = x.format.split(HALF_PI / 2)
+    square = t * t
+    correction = (t * square).mul_add(polynomial(square, ATAN[x.format.width]), n * low)
+    return n.mul_add(high, t + correction).with_sign_of(x)
+
+
+def _reduce(x: Real) -> tuple[Real, Bits, Condition]:
+    """r, the low bits of k, and whether x is too large for them to be right."""
+    limit_bits, pieces = _REDUCTION[x.format.width, x.site.has_fma]
+    r = magnitude = abs(x)
+    whole, k = nearest_integer(magnitude, float(1 / HALF_PI))
+    # Products must not round: either they are fused, or the pieces leave room for k.
+    for piece in x.format.split(HALF_PI, pieces, spare_bits=0 if x.site.has_fma else limit_bits):
+        r = whole.mul_add(-piece, r)
+    return r, k, magnitude > 2.0**limit_bits
+
+
+def _sine_in_quadrant(r: Real, k: Bits) -> Real:
+    """sin(k pi/2 + r)."""
+    width = r.format.width
+    square = r * r
+    sine = (r * square).mul_add(polynomial(square, SIN[width]), r)
+    cosine = square.mul_add(polynomial(square, COS[width]), 1)
+    return _flip_sign(k.is_odd().choose(cosine, sine), k << (width - 2))
+
+
+def _flip_sign(x: Real, word: Bits) -> Real:
+    """-x where the word's top bit is set."""
+    return (x.bits() ^ (word & (1 << (x.format.width - 1)))).as_real()
