@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import reduce
 
 from .real import Bits, Real
 
@@ -11,20 +12,16 @@ HALF_PI = Fraction("1.5707963267948966192313216916397514420985846996875529104874
 
 
 def polynomial(x: Real, coefficients: Sequence[float]) -> Real:
-    """Evaluate a polynomial given lowest degree first."""
-    if len(coefficients) <= 6:
-        return _horner(x, coefficients)
-    # Two chains in x^2 halve the latency. The constant goes in last, so only one rounding counts.
-    square = x * x
-    odd, even = _horner(square, coefficients[1::2]), _horner(square, coefficients[2::2])
-    return even.mul_add(x, odd).mul_add(x, coefficients[0])
+    """Evaluate a polynomial given lowest degree first.
 
-
-def _horner(x: Real, coefficients: Sequence[float]) -> Real:
-    total = x.constant(coefficients[-1])
-    for coefficient in reversed(coefficients[:-1]):
-        total = total.mul_add(x, coefficient)
-    return total
+    Estrin's scheme, because these loops wait on latency more than on arithmetic units.
+    """
+    terms = [x.constant(coefficient) for coefficient in coefficients]
+    while len(terms) > 3:
+        pairs = [high.mul_add(x, low) for low, high in zip(terms[::2], terms[1::2], strict=False)]
+        terms = pairs + terms[2 * len(pairs) :]
+        x = x * x
+    return reduce(lambda total, term: total.mul_add(x, term), reversed(terms))
 
 
 def nearest_integer(x: Real, factor: float, offset: int = 0) -> tuple[Real, Bits]:
@@ -41,12 +38,6 @@ def nearest_integer(x: Real, factor: float, offset: int = 0) -> tuple[Real, Bits
 def power_of_two(biased_exponent: Bits) -> Real:
     """The float that has the word's low bits as its exponent field."""
     return (biased_exponent << biased_exponent.site.format.mantissa).as_real()
-
-
-def exact_sum(large: Real, small: Real) -> tuple[Real, Real]:
-    """The rounded sum and its error. `large` must be zero or the larger in magnitude."""
-    total = large + small
-    return total, (large - total) + small
 
 
 def exact_product(a: Real, b: Real) -> tuple[Real, Real]:

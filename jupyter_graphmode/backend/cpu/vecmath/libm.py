@@ -25,14 +25,18 @@ def libm_where(rare: Condition, name: str, x: Real, otherwise: Real) -> Real:
     builder, fmt = x.site.builder, x.format
     scalar = _scalar(builder.module, name, x)
     variants = [
-        f"_ZGV_LLVM_M{lanes}v_{scalar.name}({_masked(scalar, lanes).name})"
+        f"_ZGV_LLVM_M{lanes}vu_{scalar.name}({_masked(scalar, lanes).name})"
         for lanes in (2, 4, 8, 16)
         if lanes * fmt.width <= _WIDEST_VECTOR_BITS
     ]
+    # A call spills every vector register. Passing the address of an aligned slot, which nothing
+    # reads, makes LLVM align the frame; otherwise each reload may straddle two cache lines.
+    slot = cgutils.alloca_once(builder, ir.IntType(8))
+    slot.align = _WIDEST_VECTOR_BITS // 8
     common_block = builder.block
     with builder.if_then(rare.value):
         rare_block = builder.block
-        call = builder.call(scalar, [x.value])
+        call = builder.call(scalar, [x.value, slot])
         call.attributes = _Attributes([f'"vector-function-abi-variant"="{",".join(variants)}"'])
     result = builder.phi(fmt.type)
     result.add_incoming(otherwise.value, common_block)
@@ -51,7 +55,7 @@ def _define(module: ir.Module, prototype: ir.FunctionType, name: str) -> ir.Func
 def _scalar(module: ir.Module, name: str, x: Real) -> ir.Function:
     """A wrapper that hides libm's function, which LLVM would otherwise run for every element."""
     fmt = x.format
-    prototype = ir.FunctionType(fmt.type, [fmt.type])
+    prototype = ir.FunctionType(fmt.type, [fmt.type, cgutils.voidptr_t])
     function = _define(module, prototype, f"vecmath_libm_{name}_f{fmt.width}")
     builder = ir.IRBuilder(function.append_basic_block())
     # Always in double precision: some libms are careless with huge float32 arguments.
@@ -64,9 +68,11 @@ def _scalar(module: ir.Module, name: str, x: Real) -> ir.Function:
 
 def _masked(scalar: ir.Function, lanes: int) -> ir.Function:
     vector = ir.VectorType(scalar.args[0].type, lanes)
-    prototype = ir.FunctionType(vector, [vector, ir.VectorType(ir.IntType(1), lanes)])
+    prototype = ir.FunctionType(
+        vector, [vector, cgutils.voidptr_t, ir.VectorType(ir.IntType(1), lanes)]
+    )
     function = _define(scalar.module, prototype, f"{scalar.name}_x{lanes}")
-    values, mask = function.args
+    values, slot, mask = function.args
     entry, loop, done = (function.append_basic_block() for _ in range(3))
     word = ir.IntType(lanes)
 
@@ -78,7 +84,7 @@ def _masked(scalar: ir.Function, lanes: int) -> ir.Function:
     builder.position_at_end(loop)
     pending, before = builder.phi(word), builder.phi(vector)
     lane = builder.cttz(pending, cgutils.true_bit)
-    element = builder.call(scalar, [builder.extract_element(values, lane)])
+    element = builder.call(scalar, [builder.extract_element(values, lane), slot])
     after = builder.insert_element(before, element, lane)
     remaining = builder.and_(pending, builder.sub(pending, word(1)))
     builder.cbranch(builder.icmp_unsigned("==", remaining, word(0)), done, loop)

@@ -5,6 +5,7 @@ An absolute error in the product becomes a relative error in the result, and the
 """
 
 import math
+from fractions import Fraction
 
 from .arithmetic import exact_product
 from .exponential import exp_of_sum
@@ -17,8 +18,12 @@ from .real import Real
 def power(x: Real, y: Real) -> Real:
     base = abs(x)
     log_high, log_low = extended_log(base)
-    product, error = exact_product(y, log_high)
-    magnitude = exp_of_sum(product, y.mul_add(log_low, error))
+    # Two thirds of y undoes the factor in `extended_log`.
+    high, low = x.format.split(Fraction(2, 3))
+    y_high, y_low = exact_product(y, y.constant(high))
+    product, error = exact_product(y_high, log_high)
+    error = y.mul_add(low, y_low).mul_add(log_high, error)
+    magnitude = exp_of_sum(product, y_high.mul_add(log_low, error))
     # Zeros and infinities have come out right, except where the product was 0 * inf or 0 * NaN.
     magnitude = (base.equals(1) | y.equals(0)).choose(1, magnitude)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from llvmlite import ir
@@ -187,6 +187,11 @@ class Real:
 
     def with_sign_of(self, other: Real) -> Real:
         return self._intrinsic("copysign", other)
+
+    def converted(self, target: Format) -> Real:
+        builder = self.site.builder
+        convert = builder.fpext if target.width > self.format.width else builder.fptrunc
+        return Real(replace(self.site, format=target), convert(self.value, target.type))
 
     def bits(self) -> Bits:
         return Bits(self.site, self.site.builder.bitcast(self.value, ir.IntType(self.format.width)))

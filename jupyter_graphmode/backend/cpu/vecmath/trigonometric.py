@@ -8,7 +8,7 @@ from .arithmetic import HALF_PI, nearest_integer, polynomial
 from .coefficients import ATAN, COS, COT, SIN
 from .intrinsics import unary
 from .libm import libm_where
-from .real import Bits, Condition, Real
+from .real import FORMATS, Bits, Condition, Real
 
 # (width, has FMA): log2 of the limit, and the number of pieces that it takes.
 _REDUCTION = {(64, True): (40, 3), (32, True): (18, 3), (64, False): (20, 4), (32, False): (11, 5)}
@@ -28,12 +28,14 @@ def cos(x: Real) -> Real:
 
 @unary
 def tan(x: Real) -> Real:
-    r, k, huge = _reduce(x)
+    # Always in float64: NumPy's float32 tan is so far off that 2 ulp of ours would add up to 5.
+    wide = x.converted(FORMATS[64])
+    r, k, huge = _reduce(wide)
     square = r * r
-    r_cot_r = square.mul_add(polynomial(square, COT[x.format.width]), 1)
+    r_cot_r = square.mul_add(polynomial(square, COT[64]), 1)
     odd = k.is_odd()
     result = odd.choose(-r_cot_r, r) / odd.choose(r, r_cot_r)
-    return libm_where(huge, "tan", x, _flip_sign(result, x.bits()))
+    return libm_where(huge, "tan", x, _flip_sign(result, wide.bits()).converted(x.format))
 
 
 @unary
