@@ -112,6 +112,11 @@ class Routine:
         pointer = self._pointer(base, offset)
         return self.builder.atomic_rmw(operation, pointer, word(value), "seq_cst")
 
+    def replace(self, base: Value, offset: int, old: Value, new: Value) -> Value:
+        """Compare and swap; the result is an i1 that tells whether the word was still `old`."""
+        outcome = self.builder.cmpxchg(self._pointer(base, offset), old, new, "seq_cst")
+        return self.builder.extract_value(outcome, 1)
+
     def pause(self) -> None:
         """Tell the core that this is a spin loop."""
         module = self.function.module

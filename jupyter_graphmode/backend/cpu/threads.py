@@ -1,17 +1,19 @@
 """The thread pool that runs kernels, launched from native code.
 
 Each thread has a *seat*; seat 0 is the caller's. A launch takes the pool's `busy` flag, sets
-`pending` to the number of chunks and posts to each seat a contiguous share of them, as a bit mask.
-A thread claims a chunk by atomically clearing its bit: from the bottom of its own share, then from
-the top of the others. It subtracts what it ran from `pending`; the launch returns at zero.
+`pending` to the number of chunks, posts to each seat a contiguous share of them as a bit mask, then
+gives each seat the launch's number, its *ticket*. A thread with the ticket claims a chunk by
+atomically clearing its bit: from the bottom of its own share, then from the top of the others. It
+subtracts what it ran from `pending`; the launch returns at zero.
 
 Invariant: a thread reads a job only while it holds a claim that `pending` still counts. So the job
-is alive whenever it is read, a late worker finds nothing or joins a later launch, and the caller
-waits only for claimed chunks. No worker is ever needed for progress.
+is alive whenever it is read, a late worker finds nothing to claim, and the caller waits only for
+claimed chunks. No worker is ever needed for progress.
 """
 
 import ctypes
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -34,23 +36,26 @@ from jupyter_graphmode.backend.cpu.atomics import (
     word,
 )
 
-MAX_CHUNKS = 64  # the bits in a mask
+MAX_CHUNKS = 64
 
-_SPIN_SECONDS = 100e-6
+_MASK_BITS = 32  # enough for a share, which is at most half of the chunks
+_SPIN_BURSTS, _BURST_SECONDS = 20, 5e-6  # how long a waiting thread spins before it sleeps
 _ALIGN = 64  # chunks of `_LONG_CHUNK` or more start on a multiple of this
 _LONG_CHUNK = 16 * _ALIGN
 
 # Byte offsets. Words that different threads write lie on different cache lines.
 _LINE = 128
 # In the pool:
-_RUN, _THREADS, _SPINS = 0, 8, 16
+_RUN, _THREADS, _ROUNDS, _BURSTS = 0, 8, 16, 24
 _BUSY = _LINE
 _PENDING = 2 * _LINE
 _SEATS = 3 * _LINE
-# In a seat, whose ticket changes at each launch that gives it a share:
-_TICKET, _UNCLAIMED, _THUNK, _FRAME, _SHARES = 0, 8, 16, 24, 32
+# In a seat; `unclaimed` holds the mask of the chunks from `first` on and, above it, their ticket:
+_TICKET, _UNCLAIMED, _FIRST, _THUNK, _FRAME, _SHARES = 0, 8, 16, 24, 32, 40
 _ASLEEP, _LOCK = _LINE, _LINE + 8
 _SEAT_SIZE = 2 * _LINE
+
+_C_INT = ir.IntType(32)
 
 
 # The driver's side. It is compiled into every driver, so it is small and embeds no address.
@@ -147,6 +152,14 @@ def _python_api(name: str) -> int:
     return ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value or 0
 
 
+def _yield_address() -> int:
+    if sys.platform == "win32":
+        function = ctypes.WinDLL("kernel32").SwitchToThread
+    else:
+        function = ctypes.CDLL(None).sched_yield
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
+
+
 def _define_spin(module: Value) -> Routine:
     """`spin(address, old, rounds)` tells whether the word came to differ from `old`."""
     f = Routine(module, "spin", 3)
@@ -163,16 +176,20 @@ def _define_wait(module: Value, spin: Routine) -> Routine:
     """`wait(pool, seat, address, old)` returns once the word changes or the seat is woken."""
     f = Routine(module, "wait", 4)
     pool, seat, address, old = f.args
-    with f.when(f.call(spin, address, old, f.load(pool, _SPINS)), "!=", 0):
-        f.ret()
+    with f.count(f.load(pool, _BURSTS)):
+        with f.when(f.call(spin, address, old, f.load(pool, _ROUNDS)), "!=", 0):
+            f.ret()
+        # On a crowded machine a worker may share the caller's core, and must not spin in its way.
+        # The caller does not yield: it could lose a whole time slice to another process.
+        with f.when(seat, "!=", _seat(f, pool, 0)):
+            f.call_address(_yield_address(), returns=_C_INT)
     # Raise the flag, then look again: either we see the change or its author sees the flag.
     f.update("xchg", seat, _ASLEEP, 1)
     # If a waker lowered the flag first it releases the lock, and we must take that release.
     with f.when(f.load(address), "!=", old), f.when(f.update("xchg", seat, _ASLEEP, 0), "!=", 0):
         f.ret()
-    c_int = ir.IntType(32)
     acquire = _python_api("PyThread_acquire_lock")
-    f.call_address(acquire, f.load(seat, _LOCK), c_int(1), returns=c_int)
+    f.call_address(acquire, f.load(seat, _LOCK), _C_INT(1), returns=_C_INT)
     f.ret()
     return f
 
@@ -192,29 +209,24 @@ def _define_wake(module: Value) -> Routine:
 
 
 def _define_drain(module: Value, wake: Routine) -> Routine:
-    """`drain(pool, share, me)` runs chunks of one share until none is unclaimed."""
-    f = Routine(module, "drain", 3)
-    b, (pool, share, me) = f.builder, f.args
+    """`drain(pool, share, me, ticket)` runs chunks of one share until none is unclaimed."""
+    f = Routine(module, "drain", 4)
+    b, (pool, share, me, ticket) = f.builder, f.args
     seat, ran = _seat(f, pool, share), f.variable(0)
     with f.loop() as leave:
-        mask = f.load(seat, _UNCLAIMED)
+        unclaimed = f.load(seat, _UNCLAIMED)
+        mask = b.xor(unclaimed, b.shl(ticket, word(_MASK_BITS)))
         with f.when(mask, "==", 0):
+            leave()
+        # A late thread must not stray into the next launch: it has not woken its part of the tree.
+        with f.when(mask, ">=", 1 << _MASK_BITS):
             leave()
         lowest = b.cttz(mask, cgutils.true_bit)
         highest = b.sub(word(63), b.ctlz(mask, cgutils.true_bit))
-        chunk = b.select(b.icmp_unsigned("==", share, me), lowest, highest)
-        bit = b.shl(word(1), chunk)
-        with f.when(b.and_(f.update("and", seat, _UNCLAIMED, b.not_(bit)), bit), "!=", 0):
-            # A wake-up is a system call, so they spread down a binary tree of the shares.
-            for branch in (1, 2):
-                index = f.add(b.add(share, share), branch)
-                child = _seat(f, pool, index)
-                with (
-                    f.when(index, "<", f.load(pool, _THREADS)),
-                    f.when(f.load(child, _ASLEEP), "!=", 0),
-                    f.when(f.load(child, _UNCLAIMED), "!=", 0),
-                ):
-                    f.call(wake, child)
+        bit = b.select(b.icmp_unsigned("==", share, me), lowest, highest)
+        rest = b.xor(unclaimed, b.shl(word(1), bit))
+        with b.if_then(f.replace(seat, _UNCLAIMED, unclaimed, rest)):
+            chunk = f.add(f.load(seat, _FIRST), bit)
             f.call_address(f.load(seat, _THUNK), f.load(seat, _FRAME), chunk)
             b.store(f.add(b.load(ran), 1), ran)
     total = b.load(ran)
@@ -224,13 +236,18 @@ def _define_drain(module: Value, wake: Routine) -> Routine:
     return f
 
 
-def _define_work(module: Value, drain: Routine) -> Routine:
-    """`work(pool, me)` drains the thread's own share, then each of the others."""
-    f = Routine(module, "work", 2)
-    pool, me = f.args
-    shares = f.load(_seat(f, pool, me), _SHARES)  # if stale, we only look in the wrong places
+def _define_work(module: Value, drain: Routine, wake: Routine) -> Routine:
+    """`work(pool, me, ticket)` wakes two more threads, drains its own share, then the others."""
+    f = Routine(module, "work", 3)
+    pool, me, ticket = f.args
+    shares = f.load(_seat(f, pool, me), _SHARES)  # if a later launch's, ours has nothing left
+    # A wake-up is a system call, so they spread down a binary tree of the seats.
+    for branch in (1, 2):
+        child = f.add(f.add(me, me), branch)
+        with f.when(child, "<", shares):
+            f.call(wake, _seat(f, pool, child))
     with f.count(shares) as step:
-        f.call(drain, pool, f.builder.urem(f.add(me, step), shares), me)
+        f.call(drain, pool, f.builder.urem(f.add(me, step), shares), me, ticket)
     f.ret()
     return f
 
@@ -242,7 +259,7 @@ def _define_serve(module: Value, work: Routine, wait: Routine) -> None:
     seat = _seat(f, pool, me)
     with f.loop():
         ticket = f.load(seat, _TICKET)
-        f.call(work, pool, me)
+        f.call(work, pool, me, ticket)
         f.call(wait, pool, seat, f.add(seat, _TICKET), ticket)
     f.ret()
 
@@ -257,21 +274,24 @@ def _define_run(module: Value, work: Routine, wait: Routine) -> None:
         f.ret(0)
     threads = f.load(pool, _THREADS)
     shares = b.select(b.icmp_unsigned("<", chunks, threads), chunks, threads)
+    ticket = f.add(f.load(_seat(f, pool, 0), _TICKET), 1)
     f.store(pool, _PENDING, chunks)
-    # Last seat first: whoever claims from a share finds its children's shares already posted.
-    with f.count(shares) as step:
-        following = b.sub(shares, step)
-        share = f.add(following, -1)
+    with f.count(shares) as share:
+        following = f.add(share, 1)
         first, stop = (b.udiv(b.mul(index, chunks), shares) for index in (share, following))
-        mask = b.and_(b.shl(word(-1), first), b.lshr(word(-1), b.sub(word(64), stop)))
+        mask = f.add(b.shl(word(1), b.sub(stop, first)), -1)
         seat = _seat(f, pool, share)
-        ticket = f.add(f.load(seat, _TICKET), 1)
+        f.store(seat, _FIRST, first)
         f.store(seat, _THUNK, thunk)
         f.store(seat, _FRAME, frame)
         f.store(seat, _SHARES, shares)
-        f.store(seat, _UNCLAIMED, mask)
-        f.store(seat, _TICKET, ticket)
-    f.call(work, pool, 0)
+        f.store(seat, _UNCLAIMED, b.or_(b.shl(ticket, word(_MASK_BITS)), mask))
+    # Tickets come after all shares, last seat first. So a thread that sees its own can steal from
+    # any share, and the threads it wakes have theirs: no chunk is left waiting while one idles.
+    with f.count(shares) as step:
+        f.store(_seat(f, pool, b.sub(shares, f.add(step, 1))), _TICKET, ticket)
+    b.fence("seq_cst")  # post before looking for sleepers
+    f.call(work, pool, 0, ticket)
     with f.loop() as leave:
         pending = f.load(pool, _PENDING)
         with f.when(pending, "==", 0):
@@ -285,7 +305,8 @@ def _define_run(module: Value, work: Routine, wait: Routine) -> None:
 def _routines() -> dict[str, int]:
     module = new_module("pool")
     wait = _define_wait(module, _define_spin(module))
-    work = _define_work(module, _define_drain(module, _define_wake(module)))
+    wake = _define_wake(module)
+    work = _define_work(module, _define_drain(module, wake), wake)
     _define_serve(module, work, wait)
     _define_run(module, work, wait)
     return load_forever(module)
@@ -295,14 +316,14 @@ def _routines() -> dict[str, int]:
 
 
 def _spin_rounds() -> int:
-    """How many rounds of `spin` last `_SPIN_SECONDS`; a pause differs tenfold between CPUs."""
+    """How many rounds of `spin` last `_BURST_SECONDS`; a pause differs tenfold between CPUs."""
     spin = ctypes.PYFUNCTYPE(*[ctypes.c_int64] * 4)(_routines()["spin"])
-    zero, rounds, timings = ctypes.c_int64(0), 2000, []
+    zero, rounds, timings = ctypes.c_int64(0), 1000, []
     for _ in range(5):
         began = time.perf_counter()
         spin(ctypes.addressof(zero), 0, rounds)
         timings.append(time.perf_counter() - began)
-    return int(rounds * _SPIN_SECONDS / max(min(timings), 1e-6))
+    return int(rounds * _BURST_SECONDS / max(min(timings), 1e-6))
 
 
 def _poke(base: int, offset: int, value: int) -> None:
@@ -319,11 +340,13 @@ def _allocate(name: str, *sizes: int) -> int:
 
 def _start_pool(threads: int) -> int:
     """Start `threads - 1` workers. They outlive the interpreter, so nothing is ever freed."""
+    assert threads * _MASK_BITS >= MAX_CHUNKS
     pool = _allocate("PyMem_RawCalloc", 1, _LINE + _SEATS + threads * _SEAT_SIZE)
     pool += -pool % _LINE
     _poke(pool, _RUN, _routines()["run"])
     _poke(pool, _THREADS, threads)
-    _poke(pool, _SPINS, _spin_rounds())
+    _poke(pool, _ROUNDS, _spin_rounds())
+    _poke(pool, _BURSTS, _SPIN_BURSTS)
     acquire = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(
         _python_api("PyThread_acquire_lock")
     )

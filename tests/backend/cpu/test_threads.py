@@ -71,6 +71,16 @@ def runners(pool, chunks, together=1):
     return [idents[chunk] for chunk in range(chunks)]
 
 
+def wait_until_asleep(pool, count):
+    seats = [pool + threads._SEATS + index * threads._SEAT_SIZE for index in range(1, count)]
+    flags = [ctypes.c_int64.from_address(seat + threads._ASLEEP) for seat in seats]
+    for _ in range(1000 * PATIENCE):
+        time.sleep(0.001)
+        if all(flag.value for flag in flags):
+            return
+    pytest.fail("the workers never slept")
+
+
 @pytest.fixture(scope="module")
 def pools():
     """Pools by thread count, whatever the number of CPUs."""
@@ -148,22 +158,30 @@ def test_an_array_argument_is_refused():
 
 
 @pytest.mark.parametrize("count", [2, 5])
-def test_each_thread_runs_its_own_share_awake_or_asleep(pools, count):
-    first = runners(pools[count], 3 * count, together=count)
-    assert first[0] == threading.get_ident()
-    assert len(set(first)) == count
-    assert first == [ident for ident in first[::3] for _ in range(3)]
-    for pause in (0, 0.01, 0, 0.01):
-        time.sleep(pause)
-        assert runners(pools[count], 3 * count, together=count) == first
+def test_idle_workers_sleep_and_wake_to_their_own_share(count):
+    pool = threads._start_pool(count)
+    workers = threading.enumerate()[1 - count :]
+    seats = [threading.get_ident(), *[worker.ident for worker in workers]]
+    for _ in range(3):
+        wait_until_asleep(pool, count)
+        assert runners(pool, 3 * count, together=count) == np.repeat(seats, 3).tolist()
 
 
-def test_launches_that_race_with_falling_asleep():
-    pool = threads._start_pool(3)
-    for spins in (0, 1, 10):
-        threads._poke(pool, threads._SPINS, spins)
-        ranges(pool, 1000, 8, turns=20_000)
-        assert len(set(runners(pool, 3, together=3))) == 3
+@pytest.mark.parametrize("count", [2, 9])
+def test_no_chunk_or_thread_is_lost_in_the_race_with_falling_asleep(count):
+    pool = threads._start_pool(count)
+    threads._poke(pool, threads._ROUNDS, 10)
+    for turn in range(300):
+        threads._poke(pool, threads._BURSTS, turn % 2)
+        ranges(pool, 1000, 2 + turn % 63, turns=50)
+        assert len(set(runners(pool, count, together=count))) == count
+
+
+def test_tickets_may_outgrow_their_place_beside_the_mask():
+    pool = threads._start_pool(2)
+    threads._poke(pool + threads._SEATS, threads._TICKET, 2**32 - 100)
+    ranges(pool, 1000, MAX_CHUNKS, turns=200)
+    assert len(set(runners(pool, 2, together=2))) == 2
 
 
 def test_the_caller_waits_for_a_slow_chunk(pools):
@@ -263,7 +281,7 @@ SCRIPT = """
             launch(pool, kernel, 100, 8, (x,))
 
     asleep, spinning = threads._start_pool(3), threads._start_pool(2)
-    threads._poke(spinning, threads._SPINS, 2**62)
+    threads._poke(spinning, threads._BURSTS, 2**62)
     driver.ctypes(asleep, kernel.address, 1.0)
     driver.ctypes(spinning, kernel.address, 1.0)
     print(driver.cache_hits)
