@@ -1,1 +1,19 @@
-"""Run unmodified NumPy code on fused, vectorised, threaded Numba kernels."""
+"""Run unmodified NumPy code on fused, vectorised, threaded Numba kernels.
+
+The names in `__all__` are the public API. Every submodule is internal.
+"""
+
+from typing import Any as _Any
+
+from .ir.errors import GraphModeError
+from .runtime.api import jit, parse
+from .runtime.context import last_run
+
+__all__ = ["GraphModeError", "jit", "last_run", "parse"]
+
+
+def load_ipython_extension(shell: _Any) -> None:
+    """What `%load_ext jupyter_graphmode` calls."""
+    from .notebook.magics import register
+
+    register(shell)

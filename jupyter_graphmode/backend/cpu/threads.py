@@ -27,7 +27,8 @@ from numba.core.types.containers import BaseTuple, Tuple
 from numba.core.types.misc import CPointer, RawPointer, unliteral
 from numba.extending import intrinsic
 
-from jupyter_graphmode.backend.cpu.atomics import (
+from ..frame import MAX_CHUNKS
+from .atomics import (
     WORD,
     Routine,
     Value,
@@ -35,8 +36,6 @@ from jupyter_graphmode.backend.cpu.atomics import (
     new_module,
     word,
 )
-
-MAX_CHUNKS = 64
 
 _MASK_BITS = 32  # enough for a share, which is at most half of the chunks
 _SPIN_BURSTS, _BURST_SECONDS = 20, 5e-6  # how long a waiting thread spins before it sleeps

@@ -1,0 +1,81 @@
+"""What a running region asks of Python: memory, and whether to stop."""
+
+from typing import Any
+
+import numba
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from .. import frame as layout
+from .atomics import word
+from .memory import clear
+from .scalars import Typed
+
+_ANSWER, _REQUEST, _POLLING = layout.ANSWER, layout.REQUEST, layout.POLLING
+_BUFFERS, _WORDS, _MAX_BUFFERS = layout.BUFFERS, layout.BUFFER_WORDS, layout.MAX_BUFFERS
+
+
+def _ask_host(context: Any, builder: Any, frame: Any) -> Any:
+    """Call the host with the GIL held. An exception waits in the frame, and the answer is zero."""
+    api = context.get_python_api(builder)
+
+    def slot(position: int, kind: Any = None) -> Any:
+        address = builder.gep(frame, [word(position)])
+        return builder.bitcast(address, kind.as_pointer()) if kind else address
+
+    lock = api.gil_ensure()
+    result = api.call_function_objargs(builder.load(slot(layout.HOST, api.pyobj)), [])
+    with builder.if_else(cgutils.is_null(builder, result)) as (raised, returned):
+        with raised:
+            api.err_fetch(*(slot(layout.ERROR + part, api.pyobj) for part in range(3)))
+            builder.store(word(0), slot(layout.ANSWER))
+        with returned:
+            api.decref(result)
+    api.gil_release(lock)
+    return builder.load(slot(layout.ANSWER))
+
+
+@intrinsic
+def _ask(_: Any, frame: Any) -> Typed:
+    return types.int64(frame), lambda context, b, _, args: _ask_host(context, b, args[0])
+
+
+@intrinsic
+def poll(_: Any, frame: Any) -> Typed:
+    """Let Python handle signals and run its other threads; False if the region must leave."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        builder.store(word(_POLLING), builder.gep(args[0], [word(_REQUEST)]))
+        return builder.icmp_signed("!=", _ask_host(context, builder, args[0]), word(0))
+
+    return types.boolean(frame), emit
+
+
+@intrinsic
+def address_of(_: Any, frame: Any, handle: Any) -> Typed:
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        position = builder.add(builder.mul(args[1], word(_WORDS)), word(_BUFFERS - _WORDS))
+        return builder.load(builder.gep(args[0], [position]))
+
+    return types.int64(frame, types.int64), emit
+
+
+@numba.njit(
+    types.int64(types.CPointer(types.int64), types.int64, types.boolean),
+    no_cfunc_wrapper=True,
+    no_cpython_wrapper=True,
+)
+def acquire(frame: Any, size: int, zeroed: bool) -> int:
+    """The handle of a buffer for the request in the frame; zero if there is no memory."""
+    site, busy = frame[_REQUEST], frame[_REQUEST + 1]
+    for handle in range(1, _MAX_BUFFERS + 1):
+        entry = _BUFFERS + _WORDS * (handle - 1)
+        address, capacity = frame[entry], frame[entry + 1]
+        if address == 0:
+            break
+        fits = capacity == size or (capacity > size and frame[entry + 2] == site)
+        if fits and not (busy >> handle) & 1:
+            if zeroed:
+                clear(address, size)
+            return handle
+    return _ask(frame)  # type: ignore[no-any-return]

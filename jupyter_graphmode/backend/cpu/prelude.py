@@ -1,0 +1,73 @@
+"""Every name that generated code uses."""
+
+# ruff: noqa: F401, F403
+
+from math import inf, nan
+from typing import Any
+
+import numba
+from numba import (
+    boolean,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+from numba.core import types
+from numba.extending import intrinsic
+
+from ..frame import MAX_CHUNKS
+from .atomics import word
+from .host import acquire, address_of, poll
+from .memory import advanced, data_of, mask_of, no_overlap, pointer, put, read
+from .scalars import (
+    Typed,
+    add_compensated,
+    add_in_any_order,
+    fits,
+    float_maximum,
+    float_minimum,
+    libm,
+    llvm,
+    multiply_in_any_order,
+    rarely,
+    select,
+)
+from .threads import launch
+from .vecmath import *
+
+pointer_to = types.CPointer
+
+# Work is counted in additions. Below the first figure a second core costs more than it gives; the
+# second keeps chunks long enough that handing them out costs nothing.
+_LEAST_SHARED_WORK = 1 << 15
+_WORK_PER_CHUNK = 1 << 17
+
+
+def native(*parameters: Any) -> Any:
+    return numba.cfunc(types.void(*parameters), cache=True, error_model="numpy")
+
+
+@intrinsic
+def chunks_for(_: Any, most: Any, work: Any) -> Typed:
+    """How many chunks to cut a kernel into. Never the thread count, which would change sums."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        def least(left: Any, right: Any) -> Any:
+            return builder.select(builder.icmp_signed("<", left, right), left, right)
+
+        most, work = args
+        pairs = builder.add(builder.udiv(work, word(2 * _WORK_PER_CHUNK)), word(1))
+        chunks = least(least(builder.mul(pairs, word(2)), word(MAX_CHUNKS)), most)
+        pays = builder.icmp_signed(">=", work, word(_LEAST_SHARED_WORK))
+        return builder.select(
+            builder.and_(pays, builder.icmp_signed(">", most, word(1))), chunks, word(1)
+        )
+
+    return types.int64(types.int64, types.int64), emit

@@ -1,0 +1,97 @@
+"""Scalar operations that Python's syntax cannot ask Numba for."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+Typed = tuple[Any, Callable[..., Any]] | None
+
+
+def _call(builder: Any, name: str, operands: list[Any]) -> Any:
+    kind = ir.FunctionType(operands[0].type, [operand.type for operand in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def _call_llvm(builder: Any, name: str, operands: list[Any]) -> Any:
+    return _call(builder, f"llvm.{name}.{operands[0].type.intrinsic_name}", operands)
+
+
+@intrinsic
+def select(_: Any, condition: Any, then: Any, otherwise: Any) -> Typed:
+    """A choice with no branch, of the type of `then`."""
+    kind = types.unliteral(then)
+    return kind(types.boolean, kind, kind), lambda _, builder, __, args: builder.select(*args)
+
+
+@intrinsic
+def rarely(_: Any, condition: Any) -> Typed:
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        return _call_llvm(builder, "expect", [args[0], cgutils.false_bit])
+
+    return types.boolean(types.boolean), emit
+
+
+@intrinsic(prefer_literal=True)
+def fits(_: Any, operation: Any, left: Any, right: Any) -> Typed:
+    """Whether "add", "sub" or "mul" of two int64 does not overflow."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        result = getattr(builder, f"s{operation.literal_value}_with_overflow")(*args[1:])
+        return builder.not_(builder.extract_value(result, 1))
+
+    return types.boolean(operation, types.int64, types.int64), emit
+
+
+@intrinsic(prefer_literal=True)
+def llvm(_: Any, name: Any, operands: Any) -> Typed:
+    """One of LLVM's exact float intrinsics."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        return _call_llvm(builder, name.literal_value, cgutils.unpack_tuple(builder, args[1]))
+
+    return operands[0](name, operands), emit
+
+
+@intrinsic(prefer_literal=True)
+def libm(_: Any, name: Any, operands: Any) -> Typed:
+    """The C library's function, which LLVM may not replace by one that rounds differently."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        symbol = name.literal_value + "f" * (operands[0] == types.float32)
+        call = _call(builder, symbol, cgutils.unpack_tuple(builder, args[1]))
+        for attribute in ("nobuiltin", "readnone", "nounwind"):
+            call.callee.attributes.add(attribute)
+        return call
+
+    return operands[0](name, operands), emit
+
+
+def _binary(build: Callable[[Any, list[Any]], Any]) -> Any:
+    def typed(_: Any, left: Any, right: Any) -> Typed:
+        return left(left, left), lambda _, builder, __, args: build(builder, list(args))
+
+    return intrinsic(typed)
+
+
+# Only these may be reassociated, so the terms that they combine keep their bits.
+add_in_any_order = _binary(lambda builder, args: builder.fadd(*args, flags=("reassoc",)))
+multiply_in_any_order = _binary(lambda builder, args: builder.fmul(*args, flags=("reassoc",)))
+float_maximum = _binary(lambda builder, args: _call_llvm(builder, "maximum", args))
+float_minimum = _binary(lambda builder, args: _call_llvm(builder, "minimum", args))
+
+
+@intrinsic
+def add_compensated(_: Any, total: Any, error: Any, term: Any) -> Typed:
+    """The new total, and `error` plus what rounding took from it (Knuth's two-sum)."""
+
+    def emit(context: Any, b: Any, signature: Any, args: list[Any]) -> Any:
+        total, error, term = args
+        rounded = b.fadd(total, term)
+        added = b.fsub(rounded, total)
+        lost = b.fadd(b.fsub(total, b.fsub(rounded, added)), b.fsub(term, added))
+        return context.make_tuple(b, signature.return_type, [rounded, b.fadd(error, lost)])
+
+    return types.UniTuple(total, 2)(total, total, total), emit

@@ -1,0 +1,28 @@
+"""The block of 64-bit words through which Python and a compiled region talk."""
+
+# Set by the region.
+EXIT = 0  # which way it left, from 1
+FUEL_LEFT = 1
+ERROR = 2  # three words: the exception that a call to the host raised, as `PyErr_Fetch` gives it
+# Set by the host.
+HOST = 5  # the Python function that the region calls
+ANSWER = 6  # what that function replied; zero tells the region to leave
+POOL = 7
+# A request to the host: the site that needs memory, or POLLING; then the buffers in use, as a bit
+# mask; then the extents of the array.
+REQUEST = 8
+POLLING = -1
+MAX_RANK = 64
+# The region's buffers: for each, its address, its size in bytes and the site that it was made for.
+BUFFERS = REQUEST + 2 + MAX_RANK
+MAX_BUFFERS = 63
+BUFFER_WORDS = 3
+# From here on: one share for each chunk of each reduction, then the kernels' addresses, the inputs
+# and the values of an exit.
+VARIABLE_PART = BUFFERS + BUFFER_WORDS * MAX_BUFFERS
+
+MAX_CHUNKS = 64
+FUEL = 1 << 25  # between two polls, in additions: some milliseconds
+
+# An array's *handle* says whose memory it is: buffer `h` if positive, source `-1 - h` if negative,
+# and nobody's if zero. Its *tag* is zero for that array itself, and tells views of it apart.

@@ -1,0 +1,163 @@
+"""Writes a kernel as scalar loops in Python, for Numba.
+
+Arrays are bare pointers. Their indices are never negative and never wrap round, and no two of them
+overlap where one is written, so LLVM vectorises the inner loops with no checks.
+"""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from ..ir.nodes import Node
+from ..loops import terms as t
+from ..loops.nests import AddToFold, FinishFold, Kernel, Let, Loop, StartFold, Statement, Store
+from ..loops.terms import Term
+from ..ops import elementwise as e
+from . import writer as w
+
+# A float sum adds this many terms across the vector lanes, then adds that to a compensated total.
+# Its error is thus bounded whatever the length, like that of NumPy's pairwise sum.
+_SUM_BLOCK = 1024
+_FLOAT_FOLDS = {
+    e.MULTIPLY: "multiply_in_any_order",
+    e.MAXIMUM: "float_maximum",
+    e.MINIMUM: "float_minimum",
+}
+
+
+class KernelSource(NamedTuple):
+    text: str
+    # What the driver passes: an array or a reduction (a node), or a scalar or a stride (a term).
+    arguments: list[Node | Term]
+
+
+def emit_kernel(kernel: Kernel) -> KernelSource:
+    emitter = _KernelEmitter(kernel)
+    emitter.statements(kernel.body)
+    types = ", ".join(["int64"] * 3 + list(emitter.parameters.values()))
+    names = ", ".join(["chunk", "lo", "hi", *map(emitter.out.name, emitter.parameters)])
+    head = [f"@native({types})", f"def run({names}):", "    no_overlap()"]
+    return KernelSource(
+        w.HEADER + "\n".join([*head, *emitter.out.lines, ""]), list(emitter.parameters)
+    )
+
+
+def _is_float_sum(fold: Term) -> bool:
+    return fold.attr.combine is e.ADD and fold.dtype.kind == "f"
+
+
+def _steps_with(index: Term, variable: Term) -> bool:
+    """Whether the index is the variable plus something that stays fixed in its loop."""
+    if index.op is t.SUM:
+        moving = [arg for arg in index.args if variable in arg.free]
+        return len(moving) == 1 and _steps_with(moving[0], variable)
+    return index is variable
+
+
+class _KernelEmitter:
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
+        self.out = w.Writer()
+        self.parameters: dict[Node | Term, str] = {}
+
+    def pointer(self, array: Node) -> str:
+        self.parameters[array] = f"pointer_to({w.element_name(array.dtype)})"
+        return self.out.name(array, array.name or "a")
+
+    def atom(self, term: Term) -> str:
+        if term.op is t.CHUNK:
+            return "chunk"
+        if term.op is t.SCALAR or term.op is t.STRIDE:
+            self.parameters[term] = w.type_name(term.dtype)
+            return self.out.name(term, term.attr.name if term.op is t.SCALAR else "stride")
+        return self.out.name(term, {t.VARIABLE: "i", t.FOLD: "total"}.get(term.op, "t"))
+
+    def index(self, term: Term) -> str:
+        return w.index_text(term, self.atom)
+
+    def operand(self, term: Term) -> str:
+        return w.operand_text(term, self.atom)
+
+    def part(self, owner: Hashable, role: str) -> str:
+        return self.out.name((owner, role), role)
+
+    def statements(self, body: list[Statement]) -> None:
+        for statement in body:
+            match statement:
+                case Let(term):
+                    self.let(term)
+                case Store(array, offset, value):
+                    place = self.pointer(array), self.index(offset)
+                    self.out.line(w.store(*place, self.index(value), array.dtype))
+                case StartFold(fold):
+                    identity = w.literal(fold.attr.identity(fold.dtype), fold.dtype)
+                    error = f"{self.part(fold, 'error')} = " if _is_float_sum(fold) else ""
+                    self.out.line(f"{self.atom(fold)} = {error}{identity}")
+                case AddToFold(fold):
+                    self.add_to(fold)
+                case FinishFold(fold) if _is_float_sum(fold):
+                    total, error = self.atom(fold), self.part(fold, "error")
+                    self.out.line(
+                        f"{total} = select(abs({total}) < inf, {total} + {error}, {total})"
+                    )
+                case Loop():
+                    self.loop(statement)
+
+    def let(self, term: Term) -> None:
+        if term.op is t.READ:
+            value = w.load(self.pointer(term.attr), self.index(term.args[0]), term.dtype)
+        elif term.op is t.WRAP:
+            index, shift, extent = map(self.operand, term.args)
+            value = f"select({index} < {shift}, {extent}, 0) - {shift}"
+        elif isinstance(term.op, e.Elementwise):
+            operands = [self.operand(arg) for arg in term.args]
+            value = w.operation(term.op, operands, term.args[-1].dtype, term.dtype)
+        else:
+            return  # printed where it is used
+        self.out.line(f"{self.atom(term)} = {value}")
+
+    def add_to(self, fold: Term) -> None:
+        combine, total, value = fold.attr.combine, self.atom(fold), self.operand(fold.args[0])
+        if _is_float_sum(fold):
+            total = self.part(fold, "block")
+            combined = f"add_in_any_order({total}, {value})"
+        elif fold.dtype.kind == "f":
+            combined = f"{_FLOAT_FOLDS[combine]}({total}, {value})"
+        else:
+            combined = w.operation(combine, [total, value], fold.dtype, fold.dtype)
+        self.out.line(f"{total} = {combined}")
+
+    def loop(self, loop: Loop) -> None:
+        out, variable, body = self.out, self.atom(loop.variable), loop.body
+        lo, hi = (
+            ("lo", "hi") if loop.variable is self.kernel.split else ("0", self.index(loop.extent))
+        )
+        sums = [s.fold for s in body if isinstance(s, AddToFold) and _is_float_sum(s.fold)]
+        lets = [s.term for s in body if isinstance(s, Let)]
+        wraps = [
+            term for term in lets if term.op is t.WRAP and _steps_with(term.args[0], loop.variable)
+        ]
+        if any(isinstance(statement, Loop) for statement in body):
+            wraps = []
+        if not sums and not wraps:
+            with out.block(f"for {variable} in range({lo}, {hi})"):
+                self.statements(body)
+            return
+
+        # The range runs in segments, within which no rolled index wraps and no sum grows long.
+        start, stop = self.part(loop.variable, "start"), self.part(loop.variable, "stop")
+        out.line(f"{start} = {lo}")
+        with out.block(f"while {start} < {hi}"):
+            out.line(f"{stop} = " + (f"min({hi}, {start} + {_SUM_BLOCK})" if sums else hi))
+            out.line(f"{variable} = {start}")
+            for wrap in wraps:
+                self.let(wrap)
+                ahead = f"{self.operand(wrap.args[1])} - {self.operand(wrap.args[0])}"
+                out.line(f"{stop} = select({ahead} > 0, min({stop}, {start} + {ahead}), {stop})")
+            for fold in sums:
+                out.line(f"{self.part(fold, 'block')} = {w.literal(0, fold.dtype)}")
+            with out.block(f"for {variable} in range({start}, {stop})"):
+                self.statements([s for s in body if not (isinstance(s, Let) and s.term in wraps)])
+            for fold in sums:
+                state = f"{self.atom(fold)}, {self.part(fold, 'error')}"
+                out.line(f"{state} = add_compensated({state}, {self.part(fold, 'block')})")
+            out.line(f"{start} = {stop}")

@@ -1,0 +1,117 @@
+"""Which names a piece of syntax reads and binds in the scope where it stands."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Loop = ast.For | ast.While
+
+
+@dataclass
+class Names:
+    reads: set[str] = field(default_factory=set)
+    binds: set[str] = field(default_factory=set)
+    deletes: set[str] = field(default_factory=set)
+    captured: set[str] = field(default_factory=set)  # used by a nested scope
+    globals: set[str] = field(default_factory=set)
+    nonlocals: set[str] = field(default_factory=set)
+
+
+def parameters(function: Function) -> list[ast.arg]:
+    args = function.args
+    every = [*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg]
+    return [arg for arg in every if arg]
+
+
+def _split(node: ast.AST) -> tuple[list[ast.AST], list[ast.AST]]:
+    """A node's children: those that run in the current scope, and those in a scope of its own."""
+    children = list(ast.iter_child_nodes(node))
+    if isinstance(node, Function | ast.ClassDef):
+        inner: list[ast.AST] = [*node.body] if isinstance(node.body, list) else [node.body]
+        own = set(inner)
+        return [child for child in children if child not in own], inner
+    if isinstance(node, Comprehension):
+        first = node.generators[0]
+        return [first.iter], [c for c in children if c is not first] + [first.target, *first.ifs]
+    return children, []
+
+
+def walk_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """Like `ast.walk`, but not into nested functions, classes and comprehensions."""
+    pending = list(nodes)
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += _split(node)[0]
+
+
+def names_in(nodes: Iterable[ast.AST]) -> Names:
+    names = Names()
+    for node in walk_scope(nodes):
+        match node:
+            case ast.Name(name, ast.Load()) | ast.AugAssign(ast.Name(name)):
+                names.reads.add(name)
+            case ast.Name(name, ast.Store()):
+                names.binds.add(name)
+            case ast.Name(name, ast.Del()):
+                names.reads.add(name)
+                names.deletes.add(name)
+            case ast.alias(name, alias):
+                names.binds.add(alias or name.partition(".")[0])
+            case ast.ExceptHandler(name=str(name)):
+                names.deletes.add(name)
+            case ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)):
+                names.binds.add(name)
+            case ast.MatchMapping(rest=str(name)):
+                names.binds.add(name)
+            case ast.Global(declared):
+                names.globals.update(declared)
+            case ast.Nonlocal(declared):
+                names.nonlocals.update(declared)
+            case _ if isinstance(node, Function | ast.ClassDef | Comprehension):
+                _add_nested(node, names)
+    names.binds |= names.deletes
+    names.reads |= names.captured
+    return names
+
+
+def _add_nested(node: Function | ast.ClassDef | Comprehension, names: Names) -> None:
+    inner = names_in(_split(node)[1])
+    own = inner.binds - inner.nonlocals | inner.globals
+    if isinstance(node, Comprehension):
+        # An assignment expression binds outside the comprehension.
+        walrus = {n.target.id for n in ast.walk(node) if isinstance(n, ast.NamedExpr)}
+        names.binds |= walrus
+        names.captured |= walrus
+        own -= walrus
+    elif isinstance(node, ast.ClassDef):
+        own = set()  # methods do not see the class's own names
+    else:
+        own |= {arg.arg for arg in parameters(node)}
+    if not isinstance(node, ast.Lambda | Comprehension):
+        names.binds.add(node.name)
+    names.captured |= (inner.reads | inner.nonlocals) - own
+
+
+def inner_blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
+    """The statement lists inside a compound statement that share its scope."""
+    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return []
+    clauses = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
+    blocks = [getattr(statement, part, []) for part in ("body", "orelse", "finalbody")]
+    return [block for block in (*blocks, *(clause.body for clause in clauses)) if block]
+
+
+def free_jumps(statements: Iterable[ast.stmt]) -> set[type[ast.stmt]]:
+    """Which of `break`, `continue` and `return` can leave these statements."""
+    found: set[type[ast.stmt]] = set()
+    for statement in statements:
+        if isinstance(statement, ast.Break | ast.Continue | ast.Return):
+            found.add(type(statement))
+        elif isinstance(statement, Loop | ast.AsyncFor):
+            found |= free_jumps(statement.body) & {ast.Return} | free_jumps(statement.orelse)
+        else:
+            found.update(*map(free_jumps, inner_blocks(statement)))
+    return found

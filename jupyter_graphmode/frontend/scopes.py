@@ -1,0 +1,136 @@
+"""Scopes: where a function keeps each variable, and what each `if` and loop writes."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from .names import Function, Loop, inner_blocks, names_in, parameters, walk_scope
+
+_RESIZING_METHODS = frozenset({"append", "extend", "insert", "pop"})
+_FRAME_READERS = frozenset({"dir", "eval", "exec", "globals", "locals", "vars"})
+
+
+@dataclass(frozen=True)
+class FrameLayout:
+    """Where the variables of a function, or of a cell's top level, live."""
+
+    filename: str
+    name: str = "<module>"
+    qualname: str = "<module>"
+    is_function: bool = False
+    locals: frozenset[str] = frozenset()  # plain slots; any name in neither set is global
+    cells: frozenset[str] = frozenset()  # shared with nested or enclosing functions
+    free: frozenset[str] = frozenset()  # the cells that belong to enclosing functions
+    flags: int = 0  # `from __future__` switches, as `compile` takes them
+
+    def nested(self, function: Function, qualname: str) -> FrameLayout:
+        """The layout of a function that is defined in this scope."""
+        names = names_in(function.body if isinstance(function.body, list) else [function.body])
+        own = (names.binds | {arg.arg for arg in parameters(function)}) - names.globals
+        own -= names.nonlocals
+        free = ((names.reads | names.nonlocals) - own - names.globals) & (self.locals | self.cells)
+        return FrameLayout(
+            self.filename,
+            getattr(function, "name", "<lambda>"),
+            qualname,
+            is_function=True,
+            locals=frozenset(own - names.captured),
+            cells=frozenset(own & names.captured | free),
+            free=frozenset(free),
+            flags=self.flags,
+        )
+
+
+def frame_dependence(nodes: Iterable[ast.AST]) -> str:
+    """Why this code works only in the frame where it was written; '' if it can be moved."""
+    nodes = list(nodes)
+    for node in walk_scope(nodes):
+        if isinstance(node, ast.Yield | ast.YieldFrom):
+            return "it yields"
+        if isinstance(node, ast.Await | ast.AsyncFor | ast.AsyncWith):
+            return "it awaits"
+    for node in (inner for outer in nodes for inner in ast.walk(outer)):
+        name = getattr(node, "attr", None) or getattr(node, "id", "")
+        if isinstance(node, ast.comprehension) and node.is_async:
+            return "it awaits"
+        if isinstance(node, ast.Name) and name in ("super", "__class__"):
+            return f"it uses `{name}`"
+        if name.startswith("__") and not name.endswith("__"):
+            return f"it uses the private name `{name}`"
+    return ""
+
+
+def reads_own_frame(nodes: Iterable[ast.AST]) -> bool:
+    """Whether the code may look its variables up by name, so that all of them must stay as is."""
+    calls = (node.func for node in walk_scope(nodes) if isinstance(node, ast.Call))
+    return any(isinstance(called, ast.Name) and called.id in _FRAME_READERS for called in calls)
+
+
+@dataclass
+class NameScope:
+    """The names of one function, `if` or loop. An inner statement's count for its parent too."""
+
+    args: set[str] = field(default_factory=set)
+    globals: set[str] = field(default_factory=set)
+    nonlocals: set[str] = field(default_factory=set)
+    reads: set[str] = field(default_factory=set)
+    written: set[str] = field(default_factory=set)  # with paths such as `self.n`
+    created: set[str] = field(default_factory=set)
+    resized: set[str] = field(default_factory=set)
+
+    def absorb(self, inner: NameScope) -> None:
+        for part in ("globals", "nonlocals", "reads", "written", "created", "resized"):
+            getattr(self, part).update(getattr(inner, part))
+
+
+def name_scopes(function: ast.FunctionDef | ast.AsyncFunctionDef) -> dict[ast.AST, NameScope]:
+    """The scope of `function` and of each `if`, loop and function inside it."""
+    scopes: dict[ast.AST, NameScope] = {}
+    root = scopes[function] = NameScope(args={arg.arg for arg in parameters(function)})
+    declared = names_in(function.body)
+    known = root.args | declared.globals | declared.nonlocals
+
+    def visit(statements: Sequence[ast.stmt], parent: NameScope) -> None:
+        for statement in statements:
+            scope = _own_names(statement, known)
+            for block in inner_blocks(statement):
+                visit(block, scope)
+            if isinstance(statement, ast.If | Loop):
+                scopes[statement] = scope
+            elif isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef):
+                scopes.update(name_scopes(statement))
+            parent.absorb(scope)
+
+    visit(function.body, root)
+    return scopes
+
+
+def _own_names(statement: ast.stmt, known: set[str]) -> NameScope:
+    """The names of a statement apart from the statements inside it; adds new ones to `known`."""
+    parts: list[ast.AST] = [statement]
+    if inner_blocks(statement):
+        nested = ast.stmt | ast.ExceptHandler | ast.match_case
+        parts = [part for part in ast.iter_child_nodes(statement) if not isinstance(part, nested)]
+    names = names_in(parts)
+    scope = NameScope(set(), names.globals, names.nonlocals, names.reads, set(names.binds))
+    scope.created = names.binds - known
+    known |= names.binds
+    for node in walk_scope(parts):
+        match node:
+            case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+                scope.written.update(_path(node))
+            case ast.Call(ast.Attribute(owner, method)) if method in _RESIZING_METHODS:
+                scope.resized.update(_path(owner))
+    return scope
+
+
+def _path(node: ast.expr) -> list[str]:
+    """The dotted name under any subscripts, if there is one."""
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    root = node
+    while isinstance(root, ast.Attribute):
+        root = root.value
+    return [ast.unparse(node)] if isinstance(root, ast.Name) else []

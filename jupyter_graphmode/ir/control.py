@@ -1,0 +1,42 @@
+"""Control flow, in each of the forms that a graph passes through."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .nodes import Effect, FuncGraph, Op
+
+
+class Closure(NamedTuple):
+    graph: FuncGraph
+    arguments: tuple[object, ...]
+
+
+# Blocks: a jump is a `Call` that is its graph's result, and a branch is `Switch(test, a, b)()`.
+CALL = Op("Call", Effect.ANY, show=lambda _, callee, *args: f"{callee}({', '.join(args)})")
+SWITCH = Op("Switch", evaluate=lambda _, test, then, otherwise: then if test else otherwise)
+PARTIAL = Op("Partial", evaluate=lambda _, graph, *arguments: Closure(graph, arguments))
+
+
+@dataclass(frozen=True)
+class WhileForm:
+    carried: int  # the arguments after these are the lifted free variables
+    stops: bool  # the first value is a flag that ends the loop: `break` and `return` set it
+
+
+# Structured. `If(test, *lifted)` holds two graphs; `While(*values)` a condition and a body.
+IF = Op("If", Effect.ANY)
+WHILE = Op("While", Effect.ANY)
+
+# Specialised. `Loop(*values)` repeats its one graph until a `Test` in it fails, and then gives the
+# graph's parameters.
+LOOP = Op("Loop", Effect.ANY)
+TEST = Op("Test", Effect.ANY)
+TRIPS = Op(
+    "trips", Effect.ANY, lambda *_: None
+)  # (count): in a loop whose length is known at entry
+
+# A checkpoint holds what Python needs to take over: its attr says where, its arguments with what.
+CHECKPOINT = Op("checkpoint", Effect.ANY, lambda _, *values: values)
+GUARD = Op("guard", Effect.CHECKS)  # (condition, checkpoint): leave unless the condition holds
+ASSUME = Op("assume", Effect.ANY, lambda *_: None)  # (condition): a guard elsewhere ensures it
+POLL = Op("poll", Effect.CHECKS, lambda *_: None)  # (checkpoint): leave if there is an interrupt

@@ -1,0 +1,75 @@
+"""The types of nodes in a specialised graph."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+DType = np.dtype[Any]
+
+
+@dataclass(frozen=True)
+class ScalarType:
+    """A NumPy scalar or, if `python`, a bool, float or an int that fits 64 bits."""
+
+    dtype: DType
+    python: bool = False
+
+    def box(self, value: Any) -> Any:
+        scalar = self.dtype.type(value)
+        return scalar.item() if self.python else scalar
+
+    def __str__(self) -> str:
+        return type(self.box(0)).__name__ if self.python else f"np.{self.dtype}"
+
+
+@dataclass(frozen=True)
+class ArrayType:
+    """An exact `np.ndarray` of rank 1 or more. Its extents are nodes, in `Node.shape`."""
+
+    dtype: DType
+    order: tuple[int, ...]  # the axes, from the longest stride to the shortest
+    packed: int  # how many of the last axes in `order` are contiguous
+    writeable: bool = True
+
+    @classmethod
+    def dense(cls, dtype: DType, order: tuple[int, ...]) -> "ArrayType":
+        return cls(dtype, order, len(order))
+
+    @property
+    def rank(self) -> int:
+        return len(self.order)
+
+    def empty(self, shape: tuple[int, ...], zeroed: bool = False) -> np.ndarray[Any, Any]:
+        """A new array that owns its data, with its axes laid out in `order`."""
+        allocate = np.zeros if zeroed else np.empty
+        if self.order == tuple(range(self.rank)):
+            return allocate(shape, self.dtype)
+        if self.order == tuple(reversed(range(self.rank))):
+            return allocate(shape, self.dtype, order="F")
+        pattern = np.empty((2,) * self.rank, self.dtype).transpose(np.argsort(self.order))
+        return (np.zeros_like if zeroed else np.empty_like)(pattern, shape=shape)
+
+    def __str__(self) -> str:
+        return f"{self.dtype}[{','.join(':' * self.rank)}]"
+
+
+Type = ScalarType | ArrayType
+
+BOOL = ScalarType(np.dtype(np.bool_), python=True)
+INT = ScalarType(np.dtype(np.int64), python=True)
+FLOAT = ScalarType(np.dtype(np.float64), python=True)
+
+NATIVE_DTYPES = frozenset(
+    np.dtype(name)
+    for name in "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64".split()  # noqa: SIM905
+)
+_SCALAR_TYPES: dict[type, ScalarType] = {bool: BOOL, int: INT, float: FLOAT} | {
+    dtype.type: ScalarType(dtype) for dtype in NATIVE_DTYPES
+}
+
+
+def scalar_type_of(value: Any) -> ScalarType | None:
+    """The type under which native code can hold `value`, if there is one."""
+    found = _SCALAR_TYPES.get(type(value))
+    return None if found is INT and not -(2**63) <= value < 2**63 else found

@@ -1,0 +1,231 @@
+"""Lowers one array operation to loops, computing its operands element by element where it stands.
+
+A reduction among the operands opens an inner loop. That is efficient exactly when its result depends
+on the outermost loops and no others, as in "sum each row, then scale it"; otherwise it must be
+stored first. Tiny axes are unrolled.
+"""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ..ir.nodes import CONSTANT, Node
+from ..ops.elementwise import CAST, POSITIVE
+from ..ops.folding import known
+from ..ops.primitives import ASSIGN, FILL, IOTA, REDUCE, ROLL, TINY_EXTENT, VIEW, ViewParts
+from .storage import is_formula
+from .terms import FOLD, LITERAL, SCALAR, WRAP, Index, Term, Terms, walk
+
+CHEAP = 8  # a formula that costs no more than this is computed again rather than stored
+_MAX_UNROLLED = 16
+
+Path = tuple[Term, ...]  # loop variables, outermost first
+
+
+class NeedsMemory(Exception):
+    def __init__(self, node: Node) -> None:
+        self.node = node
+
+
+class Write(NamedTuple):
+    """`target[index] = value` inside the loops `path`.
+
+    If the target is a scalar, the value is one chunk's share of that reduction.
+    """
+
+    path: Path
+    target: Node
+    index: Index
+    value: Term
+
+
+class Job(NamedTuple):
+    """The work of one array operation."""
+
+    node: Node
+    writes: list[Write]
+    split: Term | None  # the loop whose range threads can share
+    computed: dict[tuple[Node, Index], Term]  # the elements of formulas that it computes
+    alone: bool = False
+
+
+def cost_of(term: Term) -> int:
+    return sum(CHEAP + 1 if part.op is FOLD else part.cost for part in walk([term]))
+
+
+class Lowering:
+    def __init__(self, terms: Terms, stored: set[Node], equal: Mapping[Node, Node]) -> None:
+        self.terms = terms
+        self.stored = stored
+        self.equal = equal
+        self.computed: dict[tuple[Node, Index], Term] = {}
+
+    def scalar(self, node: Node) -> Term:
+        while node in self.equal:
+            node = self.equal[node]
+        if node.op is CONSTANT:
+            return self.terms.literal(node.attr, node.dtype)
+        return self.terms.make(SCALAR, (), node, node.dtype)
+
+    def jobs(self, node: Node) -> list[Job]:
+        self.computed = {}
+        if node.op is REDUCE and not node.is_array:
+            value = self._reduction(node, {}, node.attr.axes, ())
+            folds = [term for term in walk([value]) if term.op is FOLD and not term.free]
+            split = value.args[1] if folds == [value] else None
+            return [Job(node, [Write((), node, (), value)], split, self.computed)]
+        if node.op is REDUCE and (outer := self._outer_axes(node)):
+            return self._accumulation(node, outer)
+        target = node.args[0] if node.op is ASSIGN else node
+        path, points = self._loops(target, target.array_type.order, ())
+        writes = []
+        for point in points:
+            index = tuple(point[axis] for axis in range(len(point)))
+            if node.op is ASSIGN:
+                value = self.element(node.args[1], index, path)
+            else:
+                value = self._compute(node, index, path)
+            writes.append(Write(path, *self._locate(target, index), value))
+        return [Job(node, writes, path[0] if path else None, self.computed)]
+
+    def _loops(
+        self, array: Node, axes: Sequence[int], outer: Path
+    ) -> tuple[Path, Iterator[dict[int, Term]]]:
+        """Loops over `axes` inside `outer`, and an index into those axes for each unrolled copy."""
+        path, copies = outer, 1
+        choices: list[Sequence[Term]] = []
+        for axis in axes:
+            extent = self.scalar(array.shape[axis])
+            if _is_tiny(extent) and copies * extent.attr <= _MAX_UNROLLED:
+                copies *= extent.attr
+                choices.append([self.terms.literal(k) for k in range(extent.attr)])
+            else:
+                path = (*path, self.terms.variable(len(path), (extent,)))
+                choices.append(path[-1:])
+        return path, (dict(zip(axes, point, strict=True)) for point in itertools.product(*choices))
+
+    def _locate(self, array: Node, index: Index) -> tuple[Node, Index]:
+        if array.op is not VIEW:
+            return array, index
+        base, starts, steps, axes = ViewParts.of(array)
+        offsets = (
+            self.terms.zero if axis is None else self.terms.multiply(index[axis], self.scalar(step))
+            for step, axis in zip(steps, axes, strict=True)
+        )
+        return base, tuple(map(self.terms.add, offsets, map(self.scalar, starts)))
+
+    def element(self, array: Node, index: Index, path: Path) -> Term:
+        array, index = self._locate(array, index)
+        if not is_formula(array, self.stored):
+            return self.terms.read(array, index)
+        if (array, index) not in self.computed:
+            self.computed[array, index] = self._compute(array, index, path)
+        term = self.computed[array, index]
+        # An outer loop that the value does not depend on would compute it over and over.
+        if term.free != frozenset(path[: len(term.free)]) and cost_of(term) > CHEAP:
+            raise NeedsMemory(array)
+        return term
+
+    def _compute(self, node: Node, index: Index, path: Path) -> Term:
+        terms = self.terms
+        if node.op is FILL:
+            return self.scalar(node.args[0])
+        if node.op is IOTA:
+            return index[0]
+        if node.op is ROLL:
+            axis, shift = node.attr, self.scalar(node.args[1])
+            wrap = terms.make(WRAP, (index[axis], shift, self.scalar(node.shape[axis])))
+            rolled = (*index[:axis], terms.add(index[axis], wrap), *index[axis + 1 :])
+            return self.element(node.args[0], rolled, path)
+        if node.op is REDUCE:
+            return self._reduced_element(node, index, path)
+        operands = [self._operand(operand, index, path) for operand in node.args]
+        if node.op in (CAST, POSITIVE) and operands[0].dtype == node.dtype:
+            return operands[0]
+        return terms.make(node.op, operands, None, node.dtype)
+
+    def _operand(self, operand: Node, index: Index, path: Path) -> Term:
+        if not operand.is_array:
+            return self.scalar(operand)
+        aligned = zip(operand.shape, index[len(index) - len(operand.shape) :], strict=True)
+        stretched = tuple(self.terms.zero if known(n) == 1 else i for n, i in aligned)
+        return self.element(operand, stretched, path)
+
+    def _kept_axes(self, node: Node) -> list[int | None]:
+        """For each axis of a reduction's result, the operand's axis; None for a `keepdims` one."""
+        axes = [None if axis in node.attr.axes else axis for axis in range(len(node.args[0].shape))]
+        return axes if node.attr.keepdims else [axis for axis in axes if axis is not None]
+
+    def _outer_axes(self, node: Node) -> list[int]:
+        """The reduced axes that have a longer stride than some kept axis."""
+        operand = node.args[0]
+        long = [a for a in operand.array_type.order if not _is_tiny(self.scalar(operand.shape[a]))]
+        while long and long[-1] in node.attr.axes:
+            long.pop()
+        return [axis for axis in long if axis in node.attr.axes]
+
+    def _reduced_element(self, node: Node, index: Index, path: Path) -> Term:
+        point = {a: i for a, i in zip(self._kept_axes(node), index, strict=True) if a is not None}
+        used = frozenset().union(*(term.free for term in point.values()))
+        outer = path[: len(used)]
+        term = None
+        if used == frozenset(outer) and not self._outer_axes(node):
+            term = self._reduction(node, point, node.attr.axes, outer)
+        # With no loop round it, each chunk of the kernel would repeat it.
+        if node not in self.stored and (
+            term is None or (path and not used and cost_of(term) > CHEAP)
+        ):
+            raise NeedsMemory(node)
+        assert term
+        return term
+
+    def _reduction(
+        self, node: Node, point: dict[int, Term], axes: Sequence[int], outer: Path
+    ) -> Term:
+        operand, how = node.args[0], node.attr
+        path, points = self._loops(
+            operand, [a for a in operand.array_type.order if a in axes], outer
+        )
+        indices = (tuple((point | inner)[a] for a in range(len(operand.shape))) for inner in points)
+        elements = [self.element(operand, index, path) for index in indices]
+        if len(path) == len(outer) and how.ufunc.identity is not None:
+            elements.insert(0, self.terms.literal(how.identity(node.dtype), node.dtype))
+        term = functools.reduce(functools.partial(self._combined, node), elements)
+        if len(path) == len(outer):
+            return term
+        return self.terms.make(
+            FOLD, (term, *path[len(outer) :]), how._replace(axes=(), keepdims=False), node.dtype
+        )
+
+    def _combined(self, node: Node, left: Term, right: Term) -> Term:
+        return self.terms.make(node.attr.combine, (left, right), None, node.dtype)
+
+    def _accumulation(self, node: Node, outer: list[int]) -> list[Job]:
+        """Adds whole rows into the result, as NumPy does, so that memory is read in order."""
+        operand, terms = node.args[0], self.terms
+        identity = terms.literal(node.attr.identity(node.dtype), node.dtype)
+        path, points = self._loops(node, node.array_type.order, ())
+        clear = [Write(path, node, tuple(p[a] for a in range(len(p))), identity) for p in points]
+        clearing = Job(node, clear, path[0], {}, alone=True)
+
+        inner = [axis for axis in node.attr.axes if axis not in outer]
+        looped = [axis for axis in operand.array_type.order if axis not in inner]
+        path, points = self._loops(operand, looped, ())
+        writes = []
+        for point in points:
+            index = tuple(
+                terms.zero if axis is None else point[axis] for axis in self._kept_axes(node)
+            )
+            share = self._reduction(node, point, inner, path)
+            writes.append(
+                Write(path, node, index, self._combined(node, terms.read(node, index), share))
+            )
+        split = next(variable for variable in path if variable in writes[0].index)
+        return [clearing, Job(node, writes, split, self.computed, alone=True)]
+
+
+def _is_tiny(extent: Term) -> bool:
+    return extent.op is LITERAL and 0 < extent.attr <= TINY_EXTENT

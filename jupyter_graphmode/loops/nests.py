@@ -1,0 +1,61 @@
+"""A kernel as plain data: loops and scalar statements."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..ir.nodes import Node
+from .terms import Term
+
+
+class Let(NamedTuple):
+    term: Term
+
+
+class Store(NamedTuple):
+    """`array[offset] = value`. A scalar's "array" has one share for each chunk."""
+
+    array: Node
+    offset: Term
+    value: Term
+
+
+class StartFold(NamedTuple):
+    fold: Term
+
+
+class AddToFold(NamedTuple):
+    fold: Term
+
+
+class FinishFold(NamedTuple):
+    fold: Term
+
+
+class Loop(NamedTuple):
+    variable: Term
+    extent: Term
+    body: list[Statement]
+
+
+Statement = Let | Store | StartFold | AddToFold | FinishFold | Loop
+
+
+def loops_in(body: list[Statement]) -> Iterator[Loop]:
+    for statement in body:
+        if isinstance(statement, Loop):
+            yield statement
+            yield from loops_in(statement.body)
+
+
+@dataclass(eq=False)
+class Kernel:
+    nodes: list[Node]  # the operations that it does, in order
+    body: list[Statement]
+    split: Term | None  # the loop variable whose range is cut into chunks
+    extent: Term  # of that loop
+    shortest_chunk: int
+    work: Term  # roughly, in additions
+    scratch: dict[Node, Term]  # row buffers, each with the length that one chunk needs

@@ -1,0 +1,77 @@
+"""Decides which arrays need memory whatever the kernels look like.
+
+Any other array stays a formula, which each kernel that uses it computes afresh. A checkpoint is no
+reason to store one: after an exit NumPy builds it from the same formula.
+"""
+
+import bisect
+
+from ..ir.control import CHECKPOINT
+from ..ir.nodes import Effect, FuncGraph, Node
+from ..ops.primitives import ASSIGN, EMPTY, REDUCE, VIEW, base_of, makes_array
+from .aliasing import Aliasing
+from .timeline import Timeline
+
+_MAX_FORMULA_DEPTH = 80  # kernels are built by recursion, and long ones compile slowly
+
+
+def is_formula(node: Node, stored: set[Node]) -> bool:
+    return node.op is VIEW or (makes_array(node) and node not in stored)
+
+
+def memory_under(node: Node, stored: set[Node]) -> set[Node]:
+    """The arrays in memory that computing `node` reads."""
+    found, seen, pending = set(), set(), list(node.args)
+    while pending:
+        operand = pending.pop()
+        if operand.is_array and operand not in seen:
+            seen.add(operand)
+            if is_formula(operand, stored):
+                pending += operand.args
+            else:
+                found.add(operand)
+    return found
+
+
+def must_be_stored(graph: FuncGraph, timeline: Timeline) -> set[Node]:
+    """The arrays that are written, indexed, passed on, or used inside a branch or loop."""
+    stored = set()
+    depth: dict[Node, int] = {}
+    for node in graph.walk():
+        if node.op is CHECKPOINT and node is not graph.result:
+            continue
+        operands = [base_of(arg) for arg in node.args if arg.is_array]
+        if makes_array(node) or node.op in (VIEW, REDUCE, ASSIGN):
+            stored.update(operands[: node.op is ASSIGN])
+            home = timeline.home[node]
+            stored.update(operand for operand in operands if timeline.home[operand] is not home)
+            depth[node] = 1 + max((depth.get(o, 0) for o in operands if o not in stored), default=0)
+        else:
+            stored.update(operands)
+        if node.op is EMPTY or depth.get(node, 0) > _MAX_FORMULA_DEPTH:
+            stored.add(node)
+    return set(filter(makes_array, stored))
+
+
+def overwritten_formulas(timeline: Timeline, aliasing: Aliasing, stored: set[Node]) -> set[Node]:
+    """The arrays to store because what they read is written before they are last needed.
+
+    Going backwards finds the last such formula, which is the smallest amount to keep.
+    """
+    writes = [node for node in timeline.nodes if node.op.effect is Effect.WRITES]
+    times = [timeline.position[write] for write in writes]
+    stored = set(stored)
+    needed: dict[Node, int] = {}
+    for node in reversed(timeline.nodes):
+        if node in needed and makes_array(node) and node not in stored:
+            first = bisect.bisect(times, timeline.position[node])
+            between = writes[first : bisect.bisect_left(times, needed[node])]
+            read = memory_under(node, stored) if between else ()
+            if any(aliasing.may_alias(write.args[0], one) for write in between for one in read):
+                stored.add(node)
+        passed_on = needed.get(node, 0) if is_formula(node, stored) else 0
+        for operand in node.args:
+            if operand.is_array and operand in timeline.position:
+                until = max(passed_on, timeline.needed_until(operand, node))
+                needed[operand] = max(needed.get(operand, 0), until)
+    return stored

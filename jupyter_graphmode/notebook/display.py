@@ -1,0 +1,25 @@
+"""What the magic shows besides the cell's own output. All of it is plain text."""
+
+from typing import Any
+
+from IPython.display import display
+
+from ..runtime.report import Report
+
+
+def show_summary(report: Report) -> None:
+    display({"text/plain": str(report)}, raw=True)
+
+
+class Progress:
+    """One line that says what is being compiled, and is emptied afterwards."""
+
+    def __init__(self) -> None:
+        self._handle: Any = None
+
+    def __call__(self, what: str) -> None:
+        bundle = {"text/plain": f"graphmode: {what}..."} if what else {"text/plain": ""}
+        if self._handle:
+            self._handle.update(bundle, raw=True)
+        elif what:
+            self._handle = display(bundle, raw=True, display_id=True)

@@ -1,0 +1,159 @@
+"""What the definitions of array operations share: broadcasting, memory order and conversion."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..ir.errors import Declined
+from ..ir.nodes import Node, Op
+from ..ir.types import FLOAT, INT, NATIVE_DTYPES, ArrayType, DType, ScalarType
+from . import elementwise as e
+from .builder import Builder
+from .folding import known
+from .primitives import ASSIGN, FILL
+from .signature import canonical_order, order_by_strides
+from .values import Value, describe, is_array, is_python_number, literal
+
+EXACT_IN_FLOAT = 2**53
+
+
+def need_array(value: Value) -> Node:
+    if not is_array(value):
+        raise Declined(f"{describe(value)} stands where only an array is compiled")
+    return need_number(value)
+
+
+def need_number(value: Value) -> Node:
+    if not isinstance(value, Node):
+        hint = "use an array of booleans, integers, float32 or float64"
+        raise Declined(f"arithmetic on {describe(value)} is not compiled", hint)
+    return value
+
+
+def native(dtype: DType) -> DType:
+    if dtype not in NATIVE_DTYPES or dtype.type is not np.dtype(dtype.name).type or dtype.metadata:
+        raise Declined(f"the dtype {dtype} is not compiled")
+    return dtype
+
+
+def dtype_argument(b: Builder, value: Value) -> DType:
+    try:
+        return native(np.dtype(b.static(value, "the dtype")))
+    except TypeError as error:
+        raise Declined(str(error)) from None
+
+
+def axis_argument(b: Builder, value: Value, rank: int) -> int:
+    axis = b.static(value, "the axis")
+    if isinstance(axis, bool) or not isinstance(axis, int | np.integer) or not -rank <= axis < rank:
+        raise Declined(f"{axis!r} is no axis of the array")
+    return int(axis) % rank
+
+
+def unit_axes(shape: Sequence[Node]) -> list[bool]:
+    return [known(extent) == 1 for extent in shape]
+
+
+def size(b: Builder, shape: Sequence[Node]) -> Node:
+    return functools.reduce(functools.partial(b.index, e.MULTIPLY), shape, literal(1))
+
+
+def new_array(
+    b: Builder,
+    op: Op,
+    args: Sequence[Node],
+    dtype: DType,
+    shape: Sequence[Node],
+    order: Sequence[int] | None = None,
+    attr: Any = None,
+) -> Node:
+    order = canonical_order(range(len(shape)) if order is None else order, unit_axes(shape))
+    return b.emit(op, args, attr, ArrayType.dense(dtype, order), shape)
+
+
+def broadcast_shape(b: Builder, operands: Sequence[Node]) -> list[Node]:
+    """Only an extent that is known to be 1 stretches. Any other mismatch is left to NumPy."""
+    shape = []
+    for axis in range(-max(len(operand.shape) for operand in operands), 0):
+        extents = [operand.shape[axis] for operand in operands if len(operand.shape) >= -axis]
+        proper = [extent for extent in extents if known(extent) != 1] or extents[:1]
+        same = functools.partial(b.require_same, reason="the shapes of the operands differ")
+        shape.append(functools.reduce(same, proper))
+    return shape
+
+
+def _result_order(arrays: Sequence[Node]) -> tuple[int, ...]:
+    """The layout that NumPy gives the result, found by asking it about miniature operands."""
+    rank = max(len(array.shape) for array in arrays)
+    if all(list(array.array_type.order) == sorted(array.array_type.order) for array in arrays):
+        return tuple(range(rank))
+    samples = [a.array_type.empty(tuple(2 - unit for unit in unit_axes(a.shape))) for a in arrays]
+    return order_by_strides(np.nditer([*samples, None], order="K").operands[-1])
+
+
+def map_elements(b: Builder, op: e.Elementwise, dtype: DType, *operands: Node) -> Node:
+    """Apply `op` to operands that have its loop's dtypes. Scalars alone give a NumPy scalar."""
+    if op.source(operands[-1].dtype, dtype) is None:
+        raise Declined(f"`{op.name}` from {operands[-1].dtype} to {dtype} is not compiled")
+    arrays = [operand for operand in operands if operand.is_array]
+    if not arrays:
+        return b.apply(op, ScalarType(dtype), *operands)
+    return new_array(b, op, operands, dtype, broadcast_shape(b, arrays), _result_order(arrays))
+
+
+def require_between(b: Builder, value: Node, low: float, high: float, reason: str) -> None:
+    if value.dtype.kind in "iu":
+        limits = np.iinfo(value.dtype)
+        bounds = [(e.GREATER_EQUAL, low)] * (low > limits.min)
+        bounds += [(e.LESS_EQUAL, high)] * (high < limits.max)
+    else:
+        bounds = [(e.GREATER_EQUAL, low), (e.LESS_EQUAL, high)]
+    if bounds:
+        tests = [b.test(op, value, bound) for op, bound in bounds]
+        b.guard(functools.reduce(functools.partial(b.test, e.AND), tests), reason)
+
+
+def exact_float(b: Builder, number: Node) -> Node:
+    """A Python number as a float, for where rounding it first would change the answer."""
+    if number.type == INT:
+        reason = "an integer is too large for a float to hold exactly"
+        require_between(b, number, -EXACT_IN_FLOAT, EXACT_IN_FLOAT, reason)
+    return b.convert(number, FLOAT)
+
+
+def fit_scalar(b: Builder, scalar: Node, dtype: DType) -> Node:
+    """A scalar as `dtype`. If it does not fit, NumPy decides whether to wrap or to raise."""
+    if dtype.kind in "iu" and scalar.dtype.kind != "b":
+        low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+        if scalar.dtype.kind == "f":
+            scalar = b.convert(scalar, FLOAT)
+            high = min(high, 2**62)  # a bound that a float holds exactly
+        require_between(b, scalar, low, high, f"a number does not fit {dtype}")
+    elif dtype == np.float32 and scalar.type == INT:
+        scalar = exact_float(b, scalar)
+    return b.convert(scalar, dtype)
+
+
+def as_dtype(b: Builder, operand: Node, dtype: DType) -> Node:
+    if is_python_number(operand):
+        return fit_scalar(b, operand, dtype)
+    return operand if operand.dtype == dtype else map_elements(b, e.CAST, dtype, operand)
+
+
+def assign(b: Builder, target: Node, source: Node) -> None:
+    """`target[...] = source`."""
+    if not target.array_type.writeable:
+        raise Declined("the array is read-only")
+    dtype, shape, order = target.dtype, target.shape, target.array_type.order
+    if not source.is_array:
+        values = new_array(b, FILL, [fit_scalar(b, source, dtype)], dtype, shape, order)
+    elif len(source.shape) > len(shape) or e.CAST.source(source.dtype, dtype) is None:
+        raise Declined(f"assigning {source.type} to {target.type} is not compiled")
+    else:
+        for given, wanted in zip(source.shape[::-1], shape[::-1], strict=False):
+            if known(given) != 1:
+                b.require_same(given, wanted, "the shapes of the two sides differ")
+        values = new_array(b, e.CAST, [source], dtype, shape, order)
+    b.emit(ASSIGN, [target, values])

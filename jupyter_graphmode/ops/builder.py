@@ -1,0 +1,216 @@
+"""Adds typed nodes to a graph, and keeps track of where a failed guard can resume.
+
+A guard leaves for the oldest checkpoint since which nothing visible was written: Python then runs
+the pure statements after it again. That keeps intermediate arrays out of checkpoints, where they
+would get in the way of fusion.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ..ir.control import CHECKPOINT, GUARD
+from ..ir.errors import Declined
+from ..ir.nodes import CONSTANT, Effect, FuncGraph, Node, Op, constant
+from ..ir.spans import Span
+from ..ir.types import BOOL, INT, DType, ScalarType, Type
+from . import elementwise as e
+from .entry import Entry
+from .folding import folded, known
+from .primitives import base_of, makes_array
+from .values import Value, describe, is_scalar, literal
+
+Int = Node | int
+
+
+class Exit(NamedTuple):
+    """Why a guard leaves, and for which line."""
+
+    reason: str
+    span: Span | None
+
+    def __repr__(self) -> str:
+        return repr(self.reason)
+
+
+@dataclasses.dataclass
+class Position:
+    """What holds at the end of the graph being built."""
+
+    graph: FuncGraph
+    checkpoint: Node | None = None
+    spoiled_by: Node | None = None  # the first node since the checkpoint to write visibly
+    stale: bool = True  # the next statement should take a new checkpoint
+    equal: dict[Node, Node] = dataclasses.field(default_factory=dict)  # extents, by guards so far
+
+
+class Builder:
+    def __init__(self, graph: FuncGraph, entry: Entry) -> None:
+        self.at = Position(graph)
+        self.entry = entry
+        self.span: Span | None = None
+        self.written: list[Node] = []  # the base of every array written so far
+        self.codes: dict[Any, int] = {}  # the tag for each kind of alternative of a variant
+
+    def emit(
+        self,
+        op: Op,
+        args: Iterable[Node] = (),
+        attr: Any = None,
+        type: Type | None = None,
+        shape: Iterable[Node] = (),
+    ) -> Node:
+        node = Node(op, args, attr, type=type, shape=shape, span=self.span)
+        if (simpler := folded(node)) is not node:
+            return simpler
+        self.at.graph.add(node)
+        if op.effect is Effect.WRITES:
+            self.written.append(base_of(node.args[0]))
+            self.note_writes(node, since=len(self.written) - 1)
+        return node
+
+    def apply(self, op: e.Elementwise, type: ScalarType, *args: Node | int | float) -> Node:
+        """A scalar operation. A bare number gets the type of the last node among the operands."""
+        like = next((arg.type for arg in reversed(args) if isinstance(arg, Node)), INT)
+        assert isinstance(like, ScalarType)
+        nodes = [a if isinstance(a, Node) else constant(like.box(a), like) for a in args]
+        return self.emit(op, nodes, type=type)
+
+    def test(self, op: e.Elementwise, *args: Node | int | float) -> Node:
+        return self.apply(op, BOOL, *args)
+
+    def index(self, op: e.Elementwise, *args: Int) -> Node:
+        """Arithmetic on extents and indices, which cannot overflow."""
+        return self.apply(op, INT, *args)
+
+    def select(self, condition: Node, then: Int, otherwise: Int) -> Node:
+        left, right = (v if isinstance(v, Node) else literal(v) for v in (then, otherwise))
+        return self.emit(e.SELECT, [condition, left, right], type=left.type)
+
+    def convert(self, scalar: Node, type: ScalarType | DType) -> Node:
+        """The scalar as another type, with C's rules and no check."""
+        type = type if isinstance(type, ScalarType) else ScalarType(type)
+        if scalar.type == type:
+            return scalar
+        truncates = scalar.dtype.kind == "f" and type.dtype.kind in "iu"
+        return self.apply(e.TRUNCATE if truncates else e.CAST, type, scalar)
+
+    def integer(self, value: Value, role: str) -> Node:
+        """What `operator.index` gives."""
+        if isinstance(value, int):
+            value = literal(value)
+        if not is_scalar(value) or value.dtype.kind not in "iu":
+            raise Declined(f"{role} is {describe(value)}, which is not compiled")
+        node = self.convert(value, INT)
+        if value.dtype == "uint64":
+            self.guard(self.test(e.GREATER_EQUAL, node, 0), "an integer outgrew 64 bits")
+        return node
+
+    def static(self, value: Value, role: str) -> Any:
+        """The Python value of an argument that shapes the code, such as an axis."""
+        if type(value) is tuple:
+            return tuple(self.static(part, role) for part in value)
+        return self.entry.pin(value, role)
+
+    def example(self, node: Node) -> Any:
+        """What a scalar is for the values that we specialise on, or None. Only ever a hint."""
+        return self.entry.example(node)
+
+    def representative(self, extent: Node) -> Node:
+        while extent in self.at.equal:
+            extent = self.at.equal[extent]
+        return extent
+
+    def same(self, left: Node, right: Node) -> bool:
+        left, right = self.representative(left), self.representative(right)
+        return left is right or (left.op is right.op is CONSTANT and left.attr == right.attr)
+
+    def require_same(self, left: Node, right: Node, reason: str) -> Node:
+        """Guard that two extents are equal, and give the better known of them."""
+        if not self.same(left, right):
+            self.guard(self.test(e.EQUAL, left, right), reason)
+            older, newer = sorted(map(self.representative, (left, right)), key=seniority)
+            self.at.equal[newer] = older
+        # A 1 that is only guarded stays as it is: a constant 1 would mean that the axis broadcasts.
+        return min(left, right, key=lambda extent: (known(extent) == 1, seniority(extent)))
+
+    def guard(self, condition: Node, reason: str, span: Span | None = None) -> None:
+        if condition.op is CONSTANT:
+            if not condition.attr:
+                raise Declined(reason)
+            return
+        assert self.at.checkpoint
+        why = Exit(reason, span or self.span)
+        guard = Node(GUARD, [condition, self.at.checkpoint], why, span=self.span)
+        nodes, spoiler = self.at.graph.nodes, self.at.spoiled_by
+        if spoiler is None:
+            nodes.append(guard)
+        elif spoiler not in nodes or not insert_early(nodes, nodes.index(spoiler), guard):
+            raise Declined(
+                "the statement writes to an array and then does something that can fail",
+                "split it in two",
+            )
+
+    def take_checkpoint(self, values: Sequence[Node], state: object) -> None:
+        self.at.checkpoint = self.emit(CHECKPOINT, values, state)
+        self.at.spoiled_by, self.at.stale = None, False
+
+    def note_writes(self, node: Node, since: int) -> None:
+        """Account for what `node`, or the graphs in it, wrote."""
+        checkpoint = self.at.checkpoint
+        assert checkpoint
+        for base in self.written[since:]:
+            self.at.stale = True
+            if spoils(base, checkpoint):
+                self.at.spoiled_by = self.at.spoiled_by or node
+
+    @contextlib.contextmanager
+    def inside(self, position: Position) -> Iterator[Position]:
+        outer, self.at = self.at, position
+        try:
+            yield position
+        finally:
+            self.at = outer
+
+    def nested(self, name: str) -> Position:
+        graph = FuncGraph(name, span=self.span)
+        return dataclasses.replace(self.at, graph=graph, equal=dict(self.at.equal))
+
+
+def spoils(written: Node, checkpoint: Node) -> bool:
+    """Whether a write rules out the checkpoint. Python would make a younger array again."""
+    return not (makes_array(written) and written.id > checkpoint.id)
+
+
+def seniority(node: Node) -> int:
+    """Sorts constants first, then nodes as they were made."""
+    return -1 if node.op is CONSTANT else node.id
+
+
+def is_arithmetic(node: Node) -> bool:
+    """A scalar operation on scalars: it can stand anywhere after its operands."""
+    return isinstance(node.op, e.Elementwise) and not node.is_array
+
+
+def insert_early(nodes: list[Node], position: int, guard: Node) -> bool:
+    """Put `guard` at `position`, with the arithmetic that it needs; False if it needs more."""
+    later = set(nodes[position:])
+    moved: set[Node] = set()
+    pending = list(guard.args)
+    while pending:
+        node = pending.pop()
+        if node in later and node not in moved:
+            if not is_arithmetic(node):
+                return False
+            moved.add(node)
+            pending += node.args
+    tail = nodes[position:]
+    nodes[position:] = [
+        *(n for n in tail if n in moved),
+        guard,
+        *(n for n in tail if n not in moved),
+    ]
+    return True

@@ -1,0 +1,199 @@
+"""The elementwise operations. One record serves a scalar and every element of an array.
+
+Operands already have the dtypes of NumPy's inner loop. Every operation is total: integers wrap and
+nothing traps, so it can be moved freely. Where Python would raise, a guard says so.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..ir.nodes import Node, Op
+from ..ir.types import ArrayType, DType
+
+Source = str | Callable[[DType, DType], str | None]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Elementwise(Op):
+    # Code for each group of dtype kinds of the last operand. The functions that it names are in
+    # `backend/cpu/prelude.py`. A callable gets the operand's dtype and the result's.
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    cost: int = 1  # in additions
+    vectorises: bool = True
+
+    def source(self, operand: DType, result: DType) -> str | None:
+        found = next((text for kinds, text in self.sources.items() if operand.kind in kinds), None)
+        return found(operand, result) if callable(found) else found
+
+
+UFUNCS: dict[np.ufunc, Elementwise] = {}
+
+
+def elementwise(
+    function: Callable[..., Any],
+    name: str = "",
+    *,
+    cost: int = 1,
+    vectorises: bool = True,
+    **sources: Source,
+) -> Elementwise:
+    def evaluate(node: Node, shape: tuple[int, ...], *values: Any) -> Any:
+        assert node.type
+        with np.errstate(all="ignore"):
+            operands = (np.asarray(v, a.dtype) for v, a in zip(values, node.args, strict=True))
+            result = np.asarray(function(*operands))
+            if not isinstance(node.type, ArrayType):
+                return node.type.box(result.astype(node.dtype)[()])
+            array = node.type.empty(shape)
+            array[...] = result
+            return array
+
+    op = Elementwise(
+        name or function.__name__,
+        evaluate=evaluate,
+        takes_shape=True,
+        sources=sources,
+        cost=cost,
+        vectorises=vectorises,
+    )
+    if isinstance(function, np.ufunc) and not name:
+        UFUNCS[function] = op
+    return op
+
+
+def _cast(operand: DType, result: DType) -> str | None:
+    if operand == result:
+        return "{0}"
+    if result.kind == "b":
+        return "{0} != 0"
+    if operand.kind != "f" or result.kind == "f":
+        return f"{result}({{0}})"
+    if result not in (np.int32, np.int64):
+        return None  # out of range, NumPy's answer depends on how it was compiled
+    with np.errstate(all="ignore"):
+        low, high, nan = np.array([-np.inf, np.inf, np.nan], operand).astype(result).tolist()
+    outside = f"select({{0}} > 0, {high}, select({{0}} < 0, {low}, {nan}))"
+    limit = float(2 ** (result.itemsize * 8 - 1))
+    return f"select(abs({{0}}) < {limit}, int64({{0}}), {outside})"
+
+
+@functools.cache
+def _extreme(ufunc: np.ufunc, symbol: str) -> str:
+    # Which of 0.0 and -0.0 wins is up to the processor's instruction, so ask NumPy.
+    first, second = np.signbit(ufunc([0.0, -0.0], [-0.0, 0.0]))
+    if first == second:
+        return f"float_{ufunc.__name__}({{0}}, {{1}})"
+    comparison = f"{{0}} {symbol}{'=' if second else ''} {{1}}"
+    return f"select(({comparison}) | ({{0}} != {{0}}), {{0}}, {{1}})"
+
+
+def _exactly(operation: Callable[[int, int], int]) -> Callable[[Any, Any], bool]:
+    return lambda left, right: -(2**63) <= operation(int(left), int(right)) < 2**63
+
+
+def libm(function: Callable[..., float], arity: int = 1) -> Elementwise:
+    """The C library's function, which is what CPython's `math` calls. NaN stands for an error."""
+
+    def total(*operands: Any) -> float:
+        try:
+            return function(*map(float, operands))
+        except (ValueError, OverflowError):
+            return math.nan
+
+    name = function.__name__
+    source = f"libm({name!r}, ({''.join(f'{{{k}}},' for k in range(arity))}))"
+    return elementwise(total, f"libm_{name}", cost=60, vectorises=False, f=source)
+
+
+CAST = elementwise(lambda value: value, "cast", cost=0, biuf=_cast)
+TRUNCATE = elementwise(np.trunc, "truncate", f="select(abs({0}) < 2.0**63, int64({0}), 0)")
+SELECT = elementwise(np.where, "select", biuf="select({0}, {1}, {2})")
+
+ADD = elementwise(np.add, iuf="{0} + {1}", b="{0} | {1}")
+SUBTRACT = elementwise(np.subtract, iuf="{0} - {1}")
+MULTIPLY = elementwise(np.multiply, iuf="{0} * {1}", b="{0} & {1}")
+DIVIDE = elementwise(np.divide, cost=6, f="{0} / {1}")
+FLOOR_DIVIDE = elementwise(
+    np.floor_divide, cost=30, i="select({1} == -1, -{0}, {0} // {1})", uf="{0} // {1}"
+)
+REMAINDER = elementwise(np.remainder, cost=30, iuf="{0} % {1}")
+POWER = elementwise(np.power, cost=60, f="power({0}, {1})", iu="{0} ** {1}")
+SCALAR_POWER = elementwise(
+    lambda base, exponent: base[()] ** exponent[()],
+    "scalar_power",
+    cost=60,
+    vectorises=False,
+    f="libm('pow', ({0}, {1}))",
+)
+NEGATIVE = elementwise(np.negative, iuf="-{0}")
+POSITIVE = elementwise(np.positive, cost=0, iuf="{0}")
+ABSOLUTE = elementwise(np.absolute, f="abs({0})", i="select({0} < 0, -{0}, {0})", ub="{0}")
+SQUARE = elementwise(np.square, iuf="{0} * {0}")
+SQRT = elementwise(np.sqrt, cost=8, f="llvm('sqrt', ({0},))")
+MAXIMUM = elementwise(
+    np.maximum,
+    f=lambda *_: _extreme(np.maximum, ">"),
+    iu="select({0} > {1}, {0}, {1})",
+    b="{0} | {1}",
+)
+MINIMUM = elementwise(
+    np.minimum,
+    f=lambda *_: _extreme(np.minimum, "<"),
+    iu="select({0} < {1}, {0}, {1})",
+    b="{0} & {1}",
+)
+FLOOR = elementwise(np.floor, f="llvm('floor', ({0},))", biu="{0}")
+CEIL = elementwise(np.ceil, f="llvm('ceil', ({0},))", biu="{0}")
+RINT = elementwise(np.rint, f="llvm('rint', ({0},))")
+elementwise(np.trunc, f="llvm('trunc', ({0},))", biu="{0}")
+elementwise(np.fabs, f="abs({0})")
+elementwise(np.copysign, f="llvm('copysign', ({0}, {1}))")
+elementwise(np.reciprocal, cost=6, f=lambda operand, _: f"{operand}(1) / {{0}}")
+elementwise(np.sign, iuf="select({0} != {0}, {0}, int64({0} > 0) - int64({0} < 0))")
+
+EQUAL = elementwise(np.equal, biuf="{0} == {1}")
+NOT_EQUAL = elementwise(np.not_equal, biuf="{0} != {1}")
+LESS = elementwise(np.less, iuf="{0} < {1}", b="(not {0}) & {1}")
+LESS_EQUAL = elementwise(np.less_equal, iuf="{0} <= {1}", b="(not {0}) | {1}")
+GREATER = elementwise(np.greater, iuf="{0} > {1}", b="{0} & (not {1})")
+GREATER_EQUAL = elementwise(np.greater_equal, iuf="{0} >= {1}", b="{0} | (not {1})")
+IS_FINITE = elementwise(np.isfinite, f="abs({0}) < inf", biu="True")
+IS_NAN = elementwise(np.isnan, f="{0} != {0}", biu="False")
+IS_INF = elementwise(np.isinf, f="abs({0}) == inf", biu="False")
+
+AND = elementwise(np.bitwise_and, biu="{0} & {1}")
+OR = elementwise(np.bitwise_or, biu="{0} | {1}")
+XOR = elementwise(np.bitwise_xor, biu="{0} ^ {1}")
+INVERT = elementwise(np.invert, iu="~{0}", b="not {0}")
+elementwise(np.logical_and, b="{0} & {1}", iuf="({0} != 0) & ({1} != 0)")
+elementwise(np.logical_or, b="{0} | {1}", iuf="({0} != 0) | ({1} != 0)")
+elementwise(np.logical_xor, b="{0} ^ {1}", iuf="({0} != 0) ^ ({1} != 0)")
+elementwise(np.logical_not, b="not {0}", iuf="{0} == 0")
+LEFT_SHIFT = elementwise(np.left_shift, iu="select(uint64({1}) < uint64(64), {0} << {1}, 0)")
+RIGHT_SHIFT = elementwise(
+    np.right_shift, iu="select(uint64({1}) < uint64(64), {0} >> {1}, -int64({0} < 0))"
+)
+
+# A guard that was moved out of a loop need not hold if the loop does not run.
+UNLESS_SKIPPED = elementwise(np.logical_or, "unless_skipped", b="{0} | {1}")
+WITHIN = elementwise(lambda index, n: 0 <= index < n, "within", i="uint64({0}) < uint64({1})")
+
+# Whether Python's exact result fits 64 bits.
+SUM_FITS = elementwise(_exactly(int.__add__), "sum_fits", i="fits('add', {0}, {1})")
+DIFFERENCE_FITS = elementwise(_exactly(int.__sub__), "difference_fits", i="fits('sub', {0}, {1})")
+PRODUCT_FITS = elementwise(_exactly(int.__mul__), "product_fits", i="fits('mul', {0}, {1})")
+
+for _ufunc in (
+    *(np.exp, np.exp2, np.expm1, np.log, np.log2, np.log10, np.log1p),
+    *(np.sin, np.cos, np.tan, np.arctan, np.sinh, np.cosh, np.tanh),
+):
+    elementwise(_ufunc, cost=20, f=f"{_ufunc.__name__}({{0}})")
+
+for _ufunc, _name in {np.arcsin: "asin", np.arccos: "acos", np.arctan2: "atan2"}.items():
+    _operands = "{0}, {1}" if _ufunc.nin == 2 else "{0},"
+    elementwise(_ufunc, cost=100, vectorises=False, f=f"libm({_name!r}, ({_operands}))")

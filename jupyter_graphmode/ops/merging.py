@@ -1,0 +1,132 @@
+"""Builds typed branches and loops from functions that build their insides."""
+
+import itertools
+from collections.abc import Callable
+
+from ..ir.control import IF, LOOP
+from ..ir.errors import Declined
+from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, Node
+from ..ir.types import Type
+from . import elementwise as e
+from .builder import Builder, Position
+from .forms import NOTHING, Composite, Fixed, Form, Varying, built, flattened, widened
+from .values import Value, Variant, is_scalar, rebuilt
+
+_MAX_LOOP_PASSES = 8
+
+
+def choose(b: Builder, test: Node, *arms: Callable[[], Value]) -> Value:
+    """`then() if test else otherwise()`. An arm that does not compile becomes a side exit."""
+    if test.op is CONSTANT:
+        return arms[not test.attr]()
+    since, span = len(b.written), b.span
+    places = b.nested("true_fn"), b.nested("false_fn")
+    outcomes: list[Value] = []
+    for place, arm in zip(places, arms, strict=True):
+        with b.inside(place):
+            try:
+                outcomes.append(arm())
+            except Declined as declined:
+                declined.span = declined.span or b.span
+                outcomes.append(declined)
+        b.span = span
+    refused = [isinstance(outcome, Declined) for outcome in outcomes]
+    if all(refused):
+        raise outcomes[0]
+    if any(refused):
+        lost = refused.index(True)
+        _keep_one_arm(b, test if lost else b.test(e.INVERT, test), places[1 - lost], outcomes[lost])
+        return outcomes[1 - lost]
+
+    form: Form = NOTHING
+    for place, outcome in zip(places, outcomes, strict=True):
+        with b.inside(place):
+            form = widened(b, form, outcome, lambda node: node.id < places[0].graph.id)
+    for place, outcome in zip(places, outcomes, strict=True):
+        place.graph.set_outputs(flattened(b, form, outcome))
+    node = b.at.graph.add(Node(IF, [test], graphs=tuple(p.graph for p in places), span=span))
+    b.note_writes(node, since)
+    b.at.stale |= any(place.stale for place in places)
+    return _results(b, node, form)
+
+
+def _keep_one_arm(b: Builder, taken: Node, arm: Position, other: Declined) -> None:
+    try:
+        b.guard(taken, str(other), other.span)
+    except Declined:
+        raise other from None
+    b.at.graph.nodes += arm.graph.nodes
+    b.at.checkpoint, b.at.spoiled_by = arm.checkpoint, arm.spoiled_by
+    b.at.stale, b.at.equal = arm.stale, arm.equal
+
+
+def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value]) -> Value:
+    """A loop. `step` builds one iteration, with its `Test`s, and gives the next values.
+
+    It is built again with wider phis until the values that it gives fit the phis that it got.
+    """
+    since, span = len(b.written), b.span
+    form = widened(b, NOTHING, initial, lambda _: True)
+    assert isinstance(form, Composite)
+    # A number that has a phi is all but certain to change, and knowing so saves a pass.
+    form = Composite(tuple, tuple(_loosened(part) for part in form.parts))
+    for _ in range(_MAX_LOOP_PASSES):
+        del b.written[since:]
+        with b.inside(b.nested("loop_body")) as place:
+            body = place.graph
+
+            def parameter(type: Type, shape: list[Node], params: list[Node] = body.params) -> Node:
+                params.append(Node(PARAMETER, type=type, shape=shape, span=span))
+                return params[-1]
+
+            following = step(built(form, parameter))
+            wider = widened(b, form, following, lambda node, start=body.id: node.id < start)  # type: ignore[misc]
+        if wider == form:
+            body.set_outputs(flattened(b, form, following))
+            node = Node(LOOP, flattened(b, form, initial), graphs=(body,), span=span)
+            b.note_writes(b.at.graph.add(node), since)
+            b.at.stale = True
+            return _results(b, node, form)
+        form = wider
+    raise Declined("the types in the loop do not settle", "keep each variable to one type", span)
+
+
+def _loosened(form: Form) -> Form:
+    return Varying(form.value.type) if isinstance(form, Fixed) and is_scalar(form.value) else form
+
+
+def _results(b: Builder, node: Node, form: Form) -> Value:
+    positions = itertools.count()
+    return built(form, lambda type, shape: b.emit(EXTRACT, [node], next(positions), type, shape))
+
+
+def for_each_alternative(b: Builder, operation: Callable[..., Value], *values: Value) -> Value:
+    """`operation(*values)`, branching on the tag of each variant among the values."""
+    variant = _first_variant(values)
+    if variant is None:
+        return operation(*values)
+    (code, first), *others = variant.alternatives.items()
+
+    def given(alternative: Value) -> Callable[[], Value]:
+        return lambda: for_each_alternative(b, operation, *_replaced(values, variant, alternative))
+
+    rest = narrowed(variant.tag, dict(others))
+    return choose(b, b.test(e.EQUAL, variant.tag, code), given(first), given(rest))
+
+
+def narrowed(tag: Node, alternatives: dict[int, Value]) -> Value:
+    return (
+        Variant(tag, alternatives) if len(alternatives) > 1 else next(iter(alternatives.values()))
+    )
+
+
+def _first_variant(value: Value) -> Variant | None:
+    if isinstance(value, tuple):
+        return next(filter(None, map(_first_variant, value)), None)
+    return value if isinstance(value, Variant) else None
+
+
+def _replaced(value: Value, variant: Variant, alternative: Value) -> Value:
+    if isinstance(value, tuple):
+        return rebuilt(type(value), [_replaced(part, variant, alternative) for part in value])
+    return alternative if value is variant else value

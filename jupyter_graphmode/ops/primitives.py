@@ -1,0 +1,110 @@
+"""The array primitives, with their meaning in NumPy. The rest of NumPy is defined over these.
+
+A node that makes an array stands for a new array with the values of that moment. Whether it ever
+gets memory is for `loops/` to say.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..ir.nodes import Effect, Node, Op
+from ..ir.types import ScalarType
+from .elementwise import Elementwise
+
+Array = np.ndarray[Any, Any]
+Shape = tuple[int, ...]
+
+# An axis this short has its extent compiled in, and its loops unrolled.
+TINY_EXTENT = 4
+
+
+class ViewParts(NamedTuple):
+    """Index `i` of the view is `start + step * i[axis]` on each axis of the base."""
+
+    base: Node
+    starts: tuple[Node, ...]
+    steps: tuple[Node, ...]
+    axes: tuple[int | None, ...]  # None where the view fixes the index
+
+    @classmethod
+    def of(cls, view: Node) -> "ViewParts":
+        rank = len(view.attr)
+        return cls(view.args[0], view.args[1 : 1 + rank], view.args[1 + rank :], view.attr)
+
+
+def base_of(array: Node) -> Node:
+    """The array whose memory this one shows. The base of a view is never a view."""
+    return array.args[0] if array.op is VIEW else array
+
+
+def _view(node: Node, shape: Shape, base: Array, *bounds: int) -> Array:
+    index: list[Any] = []
+    for axis, start, step in zip(node.attr, bounds, bounds[base.ndim :], strict=False):
+        stop = None if axis is None else start + step * shape[axis]
+        if stop is None:
+            index.append(start)
+        else:
+            index.append(
+                slice(start, None if stop < 0 else stop, step) if stop != start else slice(0)
+            )
+    kept = [axis for axis in node.attr if axis is not None]
+    added = [axis for axis in range(len(shape)) if axis not in kept]
+    view: Array = base[(*index, *(None for _ in added))]
+    return view.transpose(np.argsort(kept + added))
+
+
+def _filled(node: Node, shape: Shape, values: Any) -> Array:
+    array = node.array_type.empty(shape)
+    array[...] = values
+    return array
+
+
+class Reduction(NamedTuple):
+    combine: Elementwise
+    ufunc: np.ufunc
+    axes: tuple[int, ...]
+    keepdims: bool
+
+    def identity(self, dtype: np.dtype[Any]) -> Any:
+        if self.ufunc.identity is not None:
+            return dtype.type(self.ufunc.identity)
+        lowest = self.ufunc is np.maximum
+        if dtype.kind in "iu":
+            return dtype.type(np.iinfo(dtype).min if lowest else np.iinfo(dtype).max)
+        return dtype.type((-np.inf if lowest else np.inf) if dtype.kind == "f" else not lowest)
+
+    def __repr__(self) -> str:
+        return f"{self.combine}, axes={self.axes}"
+
+
+def _reduce(node: Node, shape: Shape, array: Array) -> Any:
+    _, ufunc, axes, keepdims = node.attr
+    with np.errstate(all="ignore"):
+        result = ufunc.reduce(array, axes, node.dtype, keepdims=keepdims)
+    return result if isinstance(node.type, ScalarType) else _filled(node, shape, result)
+
+
+def _making(name: str, evaluate: Any) -> Op:
+    return Op(name, evaluate=evaluate, takes_shape=True)
+
+
+VIEW = _making("view", _view)  # (base, *starts, *steps)
+EMPTY = _making("empty", lambda node, shape: node.array_type.empty(shape))
+FILL = _making("fill", _filled)  # (scalar)
+IOTA = _making("iota", lambda _, shape: np.arange(shape[0], dtype=np.int64))
+ROLL = _making(  # (array, shift), with 0 <= shift < extent
+    "roll", lambda node, shape, array, shift: _filled(node, shape, np.roll(array, shift, node.attr))
+)
+REDUCE = _making("reduce", _reduce)  # (array)
+
+LOAD = Op("load", evaluate=lambda _, array, *index: array[index])
+STORE = Op("store", Effect.WRITES, lambda _, array, value, *index: array.__setitem__(index, value))
+# (target, source): the whole source, which has the target's shape, is read before any is written.
+ASSIGN = Op("assign", Effect.WRITES, lambda _, target, source: target.__setitem__(..., source))
+
+
+def makes_array(node: Node) -> bool:
+    """Whether the node's value is a new array, which nothing else can alias."""
+    made = isinstance(node.op, Elementwise) or node.op in (EMPTY, FILL, IOTA, ROLL, REDUCE)
+    return made and node.is_array

@@ -1,0 +1,140 @@
+"""Reductions, and the statistics and inner products that are defined over them."""
+
+import functools
+import operator
+
+import numpy as np
+
+from ..ir.errors import Declined
+from ..ir.nodes import Node
+from ..ir.types import BOOL, FLOAT, ScalarType
+from . import elementwise as e
+from .arrays import as_dtype, axis_argument, dtype_argument, native, need_array, new_array, size
+from .builder import Builder
+from .primitives import REDUCE, Reduction
+from .registry import defines
+from .ufuncs import apply_ufunc
+from .values import Value, is_none, literal
+
+
+def _axes(b: Builder, array: Node, axis: Value) -> tuple[int, ...]:
+    rank = len(array.shape)
+    if is_none(axis):
+        return tuple(range(rank))
+    axes = [axis_argument(b, one, rank) for one in (axis if type(axis) is tuple else [axis])]
+    if not axes or len(set(axes)) < len(axes):
+        raise Declined("the axes are empty or repeated")
+    return tuple(sorted(axes))
+
+
+def _count(b: Builder, array: Node, axis: Value) -> Node:
+    return size(b, [array.shape[one] for one in _axes(b, array, axis)])
+
+
+def reduce(b: Builder, ufunc: np.ufunc, array: Node, axis: Value, keepdims: Value) -> Node:
+    """Reduce in the array's own dtype."""
+    axes, keeps = _axes(b, array, axis), bool(b.static(keepdims, "`keepdims`"))
+    if ufunc.identity is None:
+        b.guard(b.test(e.GREATER, _count(b, array, axis), 0), "a reduction has no elements")
+    how = Reduction(e.UFUNCS[ufunc], ufunc, axes, keeps)
+    kept = [one for one in range(len(array.shape)) if keeps or one not in axes]
+    if not kept:
+        return b.emit(REDUCE, [array], how, ScalarType(array.dtype))
+    shape = [literal(1) if one in axes else array.shape[one] for one in kept]
+    order = [kept.index(one) for one in array.array_type.order if one in kept]
+    return new_array(b, REDUCE, [array], array.dtype, shape, order, how)
+
+
+def _accumulated(
+    ufunc: np.ufunc,
+    b: Builder,
+    /,
+    a: Value,
+    axis: Value = None,
+    dtype: Value = None,
+    *,
+    keepdims: Value = False,
+) -> Node:
+    array = need_array(a)
+    wide = (
+        ufunc.reduce(np.ones(1, array.dtype)).dtype if is_none(dtype) else dtype_argument(b, dtype)
+    )
+    return reduce(b, ufunc, as_dtype(b, array, native(wide)), axis, keepdims)
+
+
+def _extreme(
+    ufunc: np.ufunc, b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False
+) -> Node:
+    return reduce(b, ufunc, need_array(a), axis, keepdims)
+
+
+def _logical(
+    ufunc: np.ufunc, b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False
+) -> Node:
+    return reduce(b, ufunc, as_dtype(b, need_array(a), BOOL.dtype), axis, keepdims)
+
+
+defines(np.sum, method="sum")(functools.partial(_accumulated, np.add))
+defines(np.prod, method="prod")(functools.partial(_accumulated, np.multiply))
+defines(np.max, np.amax, method="max")(functools.partial(_extreme, np.maximum))
+defines(np.min, np.amin, method="min")(functools.partial(_extreme, np.minimum))
+defines(np.any, method="any")(functools.partial(_logical, np.logical_or))
+defines(np.all, method="all")(functools.partial(_logical, np.logical_and))
+
+
+def _floating(b: Builder, value: Value) -> Node:
+    array = need_array(value)
+    return array if array.dtype.kind == "f" else as_dtype(b, array, FLOAT.dtype)
+
+
+def _average(b: Builder, total: Node, count: Node) -> Node:
+    # NumPy warns of an empty slice with an ordinary warning, so that case is left to it.
+    b.guard(b.test(e.GREATER, count, 0), "an average has too few elements")
+    return apply_ufunc(np.divide, b, total, b.convert(count, total.dtype))
+
+
+@defines(np.mean, method="mean")
+def mean(b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False) -> Node:
+    array = _floating(b, a)
+    return _average(b, reduce(b, np.add, array, axis, keepdims), _count(b, array, axis))
+
+
+@defines(np.var, method="var")
+def variance(
+    b: Builder, /, a: Value, axis: Value = None, *, ddof: Value = 0, keepdims: Value = False
+) -> Node:
+    array = _floating(b, a)
+    centre = mean(b, array, axis, keepdims=len(_axes(b, array, axis)) < len(array.shape))
+    squares = apply_ufunc(np.square, b, apply_ufunc(np.subtract, b, array, centre))
+    total = reduce(b, np.add, squares, axis, keepdims)
+    freedom = b.index(e.SUBTRACT, _count(b, array, axis), b.integer(ddof, "`ddof`"))
+    return _average(b, total, freedom)
+
+
+@defines(np.std, method="std")
+def deviation(
+    b: Builder, /, a: Value, axis: Value = None, *, ddof: Value = 0, keepdims: Value = False
+) -> Node:
+    return apply_ufunc(np.sqrt, b, variance(b, a, axis, ddof=ddof, keepdims=keepdims))
+
+
+@defines(np.dot, np.inner, np.vdot, np.matmul, operator.matmul, method="dot")
+def inner_product(b: Builder, left: Value, right: Value, /) -> Node:
+    vectors = need_array(left), need_array(right)
+    if any(len(vector.shape) != 1 for vector in vectors):
+        raise Declined("matrix products are left to BLAS")
+    b.require_same(left.shape[0], right.shape[0], "the lengths of the vectors differ")
+    return reduce(b, np.add, apply_ufunc(np.multiply, b, *vectors), None, False)
+
+
+@defines(np.linalg.norm)
+def norm(
+    b: Builder, /, x: Value, ord: Value = None, axis: Value = None, keepdims: Value = False
+) -> Node:
+    array = _floating(b, x)
+    axes = _axes(b, array, axis)
+    is_euclidean = is_none(ord) or (len(axes) == 1 and b.static(ord, "`ord`") == 2)
+    if not is_euclidean or (len(axes) > 2 and not is_none(axis)):
+        raise Declined("only the Euclidean norm is compiled")
+    squares = apply_ufunc(np.square, b, array)
+    return apply_ufunc(np.sqrt, b, reduce(b, np.add, squares, axis, keepdims))

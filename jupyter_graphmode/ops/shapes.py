@@ -1,0 +1,92 @@
+"""An array's attributes, and the functions that rearrange its elements."""
+
+import numpy as np
+
+from ..ir.errors import Declined
+from ..ir.nodes import Node
+from . import elementwise as e
+from .arrays import assign, axis_argument, need_array, need_number, new_array, size
+from .builder import Builder
+from .indexing import WHOLE, get_item, view, whole_axis
+from .primitives import ROLL
+from .registry import defines
+from .ufuncs import apply_ufunc
+from .values import NONE, Slice, Static, Value, is_none, literal
+
+
+@defines(np.shape, attribute="shape")
+def shape_of(b: Builder, a: Value, /) -> Value:
+    return need_array(a).shape
+
+
+@defines(np.size, attribute="size")
+def size_of(b: Builder, a: Value, /) -> Value:
+    return size(b, need_array(a).shape)
+
+
+@defines(np.ndim, attribute="ndim")
+def rank_of(b: Builder, a: Value, /) -> Value:
+    return literal(len(need_array(a).shape))
+
+
+@defines(attribute="dtype")
+def dtype_of(b: Builder, a: Node, /) -> Value:
+    return Static(a.dtype)
+
+
+@defines(np.transpose, attribute="T")
+def transpose(b: Builder, /, a: Value, axes: Value = None) -> Node:
+    rank = len(need_array(a).shape)
+    if is_none(axes):
+        axes = tuple(reversed(range(rank)))
+    order = [axis_argument(b, axis, rank) for axis in axes] if type(axes) is tuple else []
+    if sorted(order) != list(range(rank)):
+        raise Declined("the axes do not match the array")
+    picks = [whole_axis(order.index(axis)) for axis in range(rank)]
+    return view(b, a, picks, [a.shape[axis] for axis in order])
+
+
+@defines(method="transpose")
+def transpose_method(b: Builder, a: Value, /, *axes: Value) -> Node:
+    return transpose(b, a, axes[0] if len(axes) == 1 else axes or None)
+
+
+@defines(method="fill")
+def fill(b: Builder, a: Node, value: Value, /) -> Value:
+    if need_number(value).is_array:
+        raise Declined("`fill` is given an array")
+    assign(b, a, value)
+    return NONE
+
+
+@defines(np.roll)
+def roll(b: Builder, /, a: Value, shift: Value, axis: Value = None) -> Node:
+    array = need_array(a)
+    if is_none(axis) and len(array.shape) > 1:
+        raise Declined("`np.roll` of a flattened array is not compiled", "give an axis")
+    shifts = shift if type(shift) is tuple else (shift,)
+    axes = axis if type(axis) is tuple else (0 if is_none(axis) else axis,)
+    if len(shifts) != len(axes) or not axes:
+        raise Declined("`np.roll` is compiled with one shift for each axis")
+    for amount, given in zip(shifts, axes, strict=True):
+        along = axis_argument(b, given, len(array.shape))
+        within = b.index(e.REMAINDER, b.integer(amount, "a shift"), array.shape[along])
+        order = array.array_type.order
+        array = new_array(b, ROLL, [array, within], array.dtype, array.shape, order, along)
+    return array
+
+
+@defines(np.diff)
+def difference(b: Builder, /, a: Value, *, axis: Value = -1) -> Node:
+    array = need_array(a)
+    before = (WHOLE,) * axis_argument(b, axis, len(array.shape))
+    later = get_item(b, array, (*before, Slice(literal(1), NONE, NONE)))
+    earlier = get_item(b, array, (*before, Slice(NONE, literal(-1), NONE)))
+    return apply_ufunc(np.not_equal if array.dtype.kind == "b" else np.subtract, b, later, earlier)
+
+
+@defines(np.outer)
+def outer(b: Builder, left: Value, right: Value, /) -> Node:
+    if any(len(need_array(vector).shape) != 1 for vector in (left, right)):
+        raise Declined("`np.outer` is compiled for vectors")
+    return apply_ufunc(np.multiply, b, get_item(b, left, (WHOLE, NONE)), right)

@@ -1,0 +1,130 @@
+"""What a specialisation assumes about the live values, and how each entry checks that.
+
+The values are fetched one after another, each from the frame or from an earlier one, and each is
+compared by its *key*: all that inference may learn from it. Sizes and numbers are not in a key.
+"""
+
+import types
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..frontend.variables import Variables
+from ..ir.nodes import UNBOUND
+from ..ir.types import NATIVE_DTYPES, ArrayType, scalar_type_of
+from .primitives import TINY_EXTENT, Array
+from .values import Zipped
+
+MAX_TUPLE_LENGTH = 32
+_ARRAY_FUNCTION = type(np.sum)
+_STATIC_KINDS = (types.ModuleType, type, np.ufunc, _ARRAY_FUNCTION, np.dtype)
+
+
+class Identity:
+    """A key that matches one object only, and keeps it alive."""
+
+    __slots__ = ("target",)
+
+    def __init__(self, target: object) -> None:
+        self.target = target
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Identity and other.target is self.target
+
+    def __hash__(self) -> int:
+        return id(self.target)
+
+
+class ArrayKey(NamedTuple):
+    type: ArrayType
+    tiny: tuple[int | None, ...]  # the extents that are compiled in
+
+
+def key_of(value: Any) -> Hashable:
+    kind = type(value)
+    if kind is np.ndarray:
+        return _array_key(value) or kind
+    if scalar := scalar_type_of(value):
+        return scalar
+    if kind is types.FunctionType:
+        return Identity(value.__code__), Identity(value.__globals__)
+    if kind is tuple and len(value) <= MAX_TUPLE_LENGTH:
+        return kind, len(value)
+    if kind is range:
+        return kind, value.step == 1
+    if kind is Zipped:
+        return kind, len(value.parts)
+    is_static = issubclass(kind, _STATIC_KINDS) or value is None or value is UNBOUND
+    if is_static or (kind is types.BuiltinFunctionType and _is_unbound(value)):
+        return Identity(value)
+    return kind
+
+
+def _is_unbound(function: types.BuiltinFunctionType) -> bool:
+    return function.__self__ is None or isinstance(function.__self__, types.ModuleType)
+
+
+def _array_key(array: Array) -> ArrayKey | None:
+    dtype, shape, flags = array.dtype, array.shape, array.flags
+    if dtype not in NATIVE_DTYPES or dtype.type is not np.dtype(dtype.name).type:
+        return None
+    if not shape or not flags.aligned or dtype.metadata:
+        return None
+    tiny = tuple(extent if 0 < extent <= TINY_EXTENT else None for extent in shape)
+    if flags.c_contiguous:
+        return ArrayKey(
+            ArrayType(dtype, tuple(range(len(shape))), len(shape), flags.writeable), tiny
+        )
+    order = order_by_strides(array)
+    packed, dense, reach = 0, True, array.itemsize
+    for axis in reversed(order):
+        stride = array.strides[axis]
+        if shape[axis] > 1:
+            if abs(stride) < reach or stride % array.itemsize:
+                return None  # it may overlap itself
+            dense = dense and stride == reach
+            reach += abs(stride) * (shape[axis] - 1)
+        packed += dense
+    return ArrayKey(ArrayType(dtype, order, packed, flags.writeable), tiny)
+
+
+def order_by_strides(array: Array) -> tuple[int, ...]:
+    by_stride = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
+    return canonical_order(by_stride, [extent == 1 for extent in array.shape])
+
+
+def canonical_order(order: Any, is_unit: list[bool]) -> tuple[int, ...]:
+    """Where an axis of extent 1 stands makes no difference, so it keeps its own place."""
+    others = (axis for axis in order if not is_unit[axis])
+    return tuple(axis if unit else next(others) for axis, unit in enumerate(is_unit))
+
+
+class Source(NamedTuple):
+    """The value `fetch(parent's value, detail)`; the frame stands in where there is no parent."""
+
+    parent: int | None
+    fetch: Callable[[Any, Any], Any]
+    detail: Any
+
+
+class Signature:
+    def __init__(self) -> None:
+        self.sources: list[Source] = []
+        self.keys: list[Hashable] = []
+        self.pinned: dict[int, Any] = {}  # sources whose very value is compiled in
+        self.apart: list[tuple[int, int]] = []  # arrays that must share no memory
+
+    def match(self, variables: Variables) -> list[Any] | None:
+        """The value of each source, if every assumption holds."""
+        values: list[Any] = []
+        for (parent, fetch, detail), key in zip(self.sources, self.keys, strict=True):
+            value = fetch(variables if parent is None else values[parent], detail)
+            if key_of(value) != key:
+                return None
+            values.append(value)
+        if any(values[source] != value for source, value in self.pinned.items()):
+            return None
+        if any(np.may_share_memory(values[left], values[right]) for left, right in self.apart):
+            return None
+        return values

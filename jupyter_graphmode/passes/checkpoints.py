@@ -1,0 +1,31 @@
+"""Which checkpoint Python could resume from at each node."""
+
+from ..ir.control import CHECKPOINT
+from ..ir.nodes import Effect, FuncGraph, Node
+from ..ops.builder import spoils
+from ..ops.primitives import base_of
+
+
+def writes_in(node: Node) -> list[Node]:
+    """The base of each array that the node, or anything inside it, writes."""
+    inner = (one for graph in node.graphs for one in graph.walk())
+    return [base_of(one.args[0]) for one in (node, *inner) if one.op.effect is Effect.WRITES]
+
+
+def valid_checkpoints(graph: FuncGraph) -> dict[Node, Node | None]:
+    """For each node, the latest checkpoint if nothing has spoiled it before that node."""
+    valid: dict[Node, Node | None] = {}
+
+    def visit(graph: FuncGraph, current: Node | None) -> None:
+        for node in graph.nodes:
+            before = valid[node] = current
+            if node.op is CHECKPOINT:
+                current = node
+            elif current and any(spoils(base, current) for base in writes_in(node)):
+                current = None
+            for inner in node.graphs:
+                # A loop's later iterations come after its writes.
+                visit(inner, before if len(node.graphs) > 1 else current)
+
+    visit(graph, None)
+    return valid

@@ -1,0 +1,66 @@
+"""Computes a value once, and checks a condition once.
+
+Arithmetic is shared wherever the first dominates the second. What reads memory is shared only with
+no write in between, and an array only if neither copy can be told from the other: neither is ever
+written, kept in a variable or passed on.
+"""
+
+from collections.abc import Hashable
+
+from ..ir.control import GUARD
+from ..ir.nodes import CONSTANT, Effect, FuncGraph, Node
+from ..ops.builder import is_arithmetic
+from ..ops.primitives import LOAD, REDUCE, VIEW, base_of, makes_array
+
+
+def share_common_subexpressions(graph: FuncGraph) -> FuncGraph:
+    _share(graph, {}, {}, arrays_with_identity(graph))
+    return graph
+
+
+def arrays_with_identity(graph: FuncGraph) -> set[Node]:
+    """The arrays that are more than operands."""
+    found = set()
+    for node in graph.walk():
+        if node.op.effect is Effect.WRITES:
+            found.add(base_of(node.args[0]))
+        elif not (makes_array(node) or node.op in (LOAD, REDUCE, VIEW)):
+            found.update(base_of(arg) for arg in node.args if arg.is_array)
+    return found
+
+
+def _key(node: Node) -> Hashable:
+    if node.op is CONSTANT:
+        return node.type, repr(node.attr)
+    # Two views are two objects, so they are never merged; but they show the same elements.
+    return _description(node) if node.op is VIEW else node
+
+
+def _description(node: Node) -> Hashable:
+    if node.op is GUARD:
+        return GUARD, _key(node.args[0])
+    return node.op, node.attr, node.type, tuple(map(_key, node.inputs))
+
+
+def _share(
+    graph: FuncGraph, timeless: dict[Hashable, Node], replaced: dict[Node, Node], fixed: set[Node]
+) -> None:
+    since_write: dict[Hashable, Node] = {}
+    for param in graph.params:
+        param.substitute(replaced)
+    nodes, graph.nodes = graph.nodes, []
+    for node in nodes:
+        node.substitute(replaced)
+        for inner in node.graphs:
+            _share(inner, dict(timeless), replaced, fixed)
+        if node.graphs or node.op.effect is Effect.WRITES:
+            since_write.clear()
+        first = node
+        if is_arithmetic(node) or node.op is GUARD:
+            first = timeless.setdefault(_description(node), node)
+        elif (makes_array(node) or node.op in (LOAD, REDUCE)) and node not in fixed:
+            first = since_write.setdefault(_description(node), node)
+        if first is node:
+            graph.add(node)
+        else:
+            replaced[node] = first

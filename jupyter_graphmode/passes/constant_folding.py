@@ -1,0 +1,21 @@
+"""Applies the folding rules again, now that other passes have made operands equal or constant."""
+
+from ..ir.control import ASSUME, GUARD
+from ..ir.nodes import FuncGraph, Node
+from ..ops.folding import folded, known
+
+
+def fold_constants(graph: FuncGraph, replaced: dict[Node, Node] | None = None) -> FuncGraph:
+    replaced = {} if replaced is None else replaced
+    for param in graph.params:
+        param.substitute(replaced)
+    nodes, graph.nodes = graph.nodes, []
+    for node in nodes:
+        node.substitute(replaced)
+        for inner in node.graphs:
+            fold_constants(inner, replaced)
+        if (simpler := folded(node)) is not node:
+            replaced[node] = simpler
+        elif node.op not in (GUARD, ASSUME) or not known(node.args[0]):
+            graph.add(node)
+    return graph

@@ -1,0 +1,320 @@
+"""Specialises a region on live values: infers types, inlines calls and places guards.
+
+It runs the lifted graph abstractly. What is known now (modules, functions, tuples, constants) is
+evaluated away, and what is not becomes typed nodes, through the definitions in `ops/`.
+"""
+
+import ast
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..frontend import python_ops as py
+from ..frontend.interpret import INTERPRET
+from ..frontend.parser import Point
+from ..ir.control import CHECKPOINT, IF, POLL, TEST, TRIPS, WHILE
+from ..ir.errors import Declined
+from ..ir.nodes import CONSTANT, EXTRACT, TUPLE, UNBOUND, FuncGraph, Node, Op
+from ..ops import elementwise as e
+from ..ops import indexing, registry, sequences
+from ..ops.builder import Builder
+from ..ops.entry import Entry
+from ..ops.forms import code_of
+from ..ops.merging import choose, for_each_alternative, narrowed, repeat
+from ..ops.numbers import OPERATOR_UFUNCS
+from ..ops.primitives import VIEW
+from ..ops.ufuncs import apply_ufunc
+from ..ops.values import (
+    ArrayMethod,
+    Loaded,
+    Method,
+    Slice,
+    Static,
+    Value,
+    Variant,
+    describe,
+    is_array,
+    literal,
+)
+from . import inline
+from .states import Frame, captured, final_state
+
+MAX_NODES = 20_000
+
+
+def infer(region: FuncGraph, outputs: tuple[str, ...], entry: Entry) -> FuncGraph:
+    """The typed graph, whose result is a checkpoint with what was returned and the `outputs`."""
+    b = Builder(entry.graph, entry)
+    inference = _Inference(b)
+    try:
+        returned, *values = inference.run(region, ())
+    except Declined as declined:
+        declined.statement = inference.frame.point and inference.frame.point.statement
+        raise
+    entry.graph.result = b.emit(CHECKPOINT, *final_state(returned, outputs, values))
+    return entry.graph
+
+
+class _Inference:
+    def __init__(self, b: Builder) -> None:
+        self.b = b
+        self.frame = Frame()
+        self.budget = MAX_NODES
+
+    def run(self, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
+        values = dict(zip(graph.params, arguments, strict=True))
+
+        def value_of(node: Node) -> Value:
+            return literal(node.attr) if node.op is CONSTANT else values[node]
+
+        for node in graph.nodes:
+            span = self.b.span = node.span or self.b.span
+            try:
+                self.budget -= 1
+                if self.budget < 0:
+                    raise Declined(f"the code has more than {MAX_NODES:,} operations once inlined")
+                values[node] = self.step(node, [value_of(arg) for arg in node.args])
+            except Declined as declined:
+                declined.span = declined.span or span
+                raise
+            if isinstance(values[node], Node):
+                values[node].name = values[node].name or node.name
+            if node.op is py.BOUND and node.args[0].op is not CONSTANT:
+                values[node.args[0]] = values[node]
+        return value_of(graph.result)
+
+    def step(self, node: Node, args: list[Value]) -> Value:
+        if handler := _STRUCTURAL.get(node.op):
+            return handler(self, node, args)
+        if node.op is py.CALL_OBJECT:
+            # An inlined function sorts out the variants among its own arguments.
+            return for_each_alternative(self.b, lambda f: self.call(node, f, args[1:]), args[0])
+        return for_each_alternative(
+            self.b, functools.partial(_OPERATIONS[node.op], self, node), *args
+        )
+
+    # Control flow and variables
+
+    def branch(self, node: Node, args: list[Value]) -> Value:
+        arms = (functools.partial(self.run, graph, args[1:]) for graph in node.graphs)
+        return choose(self.b, sequences.truth(self.b, args[0]), *arms)
+
+    def loop(self, node: Node, args: list[Value]) -> Value:
+        b, (condition, body), frame = self.b, node.graphs, self.frame
+        initial, lifted = tuple(args[: node.attr.carried]), args[node.attr.carried :]
+        has_item = condition.result
+        trips = None
+        if has_item.op is py.HAS_ITEM:
+            cursor = args[condition.params.index(has_item.args[0])]
+            trips = for_each_alternative(b, functools.partial(sequences.remaining, b), cursor)
+
+        def iteration(carried: tuple[Value, ...]) -> Value:
+            if trips:
+                b.emit(TRIPS, [trips])
+            if node.attr.stops:
+                b.emit(TEST, [b.test(e.EQUAL, carried[0], 0)])
+            b.emit(TEST, [self.run(condition, (*carried, *lifted))])
+            return self.run(body, (*carried, *lifted))
+
+        results = repeat(b, initial, iteration)
+        if b.at.spoiled_by and not frame.resumable:
+            raise Declined(
+                "a function that loops and writes to arrays is called in mid-expression",
+                "assign its result to a variable first",
+            )
+        return results
+
+    def checkpoint(self, node: Node, args: list[Value]) -> Value:
+        b, point = self.b, node.attr
+        assert isinstance(point, Point)
+        self.frame.point, self.frame.values = point, args
+        if self.frame.resumable and (b.at.stale or point.at_header):
+            b.take_checkpoint(*captured(self.frame))
+        if point.at_header:
+            assert b.at.checkpoint
+            b.emit(POLL, [b.at.checkpoint])
+
+    def bound(self, node: Node, args: list[Value]) -> Value:
+        (value,) = args
+        reason = f"`{node.attr}` has no value"
+        if value is UNBOUND:
+            raise Declined(reason)
+        missing = code_of(self.b, UNBOUND)
+        if not isinstance(value, Variant) or missing not in value.alternatives:
+            return value
+        self.b.guard(self.b.test(e.NOT_EQUAL, value.tag, missing), reason)
+        return narrowed(value.tag, {k: v for k, v in value.alternatives.items() if k != missing})
+
+    def load(self, node: Node, args: list[Value]) -> Value:
+        if self.frame.function is None:
+            return self.bound(node, [self.b.entry.variable(node.attr)])
+        return self.bound(node, [inline.outer_value(self.b, self.frame, node.attr)])
+
+    def store(self, node: Node, args: list[Value]) -> Value:
+        hint = "return the value instead"
+        raise Declined(f"a called function assigns the outer variable `{node.attr}`", hint)
+
+    def interpret(self, node: Node, args: list[Value]) -> Value:
+        syntax = node.attr.syntax
+        what = _SYNTAX_NAMES.get(type(syntax)) or f"`{ast.unparse(syntax).splitlines()[0][:40]}`"
+        raise Declined(f"{what} is not compiled")
+
+    # Operations, on values that hold no variant
+
+    def call(self, node: Node, callee: Value, values: list[Value]) -> Value:
+        args, keywords = py.split_arguments(node.attr.keywords, values)
+        if isinstance(callee, Method):
+            callee, args = callee.function, [callee.owner, *args]
+        if inline.is_users_function(self.b, callee):
+            return self.call_inline(node, callee, args, keywords)
+        name = ast.unparse(node.attr.syntax.func)
+        definition = self.definition(callee, node.attr.syntax)
+        if definition is None:
+            raise Declined(f"`{name}` is not compiled")
+
+        def apply(args: Sequence[Value], named: Sequence[Value]) -> Value:
+            return registry.call(
+                self.b, definition, name, args, dict(zip(keywords, named, strict=True))
+            )
+
+        return for_each_alternative(self.b, apply, tuple(args), tuple(keywords.values()))
+
+    def definition(self, callee: Value, call: ast.Call) -> registry.Definition | None:
+        if isinstance(callee, Loaded):
+            return registry.definition_of(self.b.entry.objects[callee.source])
+        if not isinstance(callee, Static):
+            return None
+        if isinstance(callee.value, ArrayMethod):
+            return registry.ARRAY_METHODS[callee.value]
+        point = self.frame.point
+        if isinstance(callee.value, type) and point and _is_iterated(call, point.statement):
+            return sequences.ITERATOR_MAKERS.get(callee.value) or registry.definition_of(
+                callee.value
+            )
+        return registry.definition_of(callee.value)
+
+    def call_inline(
+        self, node: Node, function: Loaded, args: list[Value], keywords: dict[str, Value]
+    ) -> Value:
+        b, caller = self.b, self.frame
+        frame, graph, arguments = inline.enter(
+            b, caller, node.attr.syntax, function, args, keywords
+        )
+        self.frame = frame
+        try:
+            result = self.run(graph, arguments)
+        finally:
+            self.frame = caller
+        if b.at.spoiled_by and frame.resumable:
+            frame.point, frame.values = None, [result]
+            b.take_checkpoint(*captured(frame))
+        return result
+
+    def operator(self, node: Node, *operands: Value) -> Value:
+        definition = registry.definition_of(node.attr.function)
+        if definition is None:
+            raise Declined(f"`{node.attr.symbol}` is not compiled")
+        return definition(self.b, *operands)
+
+    def in_place(self, node: Node, target: Value, value: Value) -> Value:
+        if not is_array(target):
+            return self.operator(node, target, value)
+        if node.attr.function is operator.matmul:
+            raise Declined("`@=` is not compiled")
+        return apply_ufunc(OPERATOR_UFUNCS[node.attr.function], self.b, target, value, out=target)
+
+    def get_attribute(self, node: Node, owner: Value) -> Value:
+        name = node.attr
+        if is_array(owner) and name in registry.ARRAY_ATTRIBUTES:
+            return registry.ARRAY_ATTRIBUTES[name](self.b, owner)
+        if is_array(owner) and name in registry.ARRAY_METHODS:
+            return Method(Static(ArrayMethod(name)), owner)
+        if isinstance(owner, Static | Loaded):
+            value = self.b.entry.attribute(owner, name)
+            if value is not UNBOUND:
+                return value
+        raise Declined(f"`.{name}` of {describe(owner)} is not compiled")
+
+    def set_item(self, node: Node, owner: Value, index: Value, value: Value) -> Value:
+        if not is_array(owner):
+            raise Declined(f"storing into {describe(owner)} is not compiled", "use a NumPy array")
+        updated = node.args[2]
+        if is_array(value) and updated.op is py.IN_PLACE and value.op is VIEW:
+            part = updated.args[0]
+            if part.op is py.GET_ITEM and part.args == node.args[:2]:
+                return  # `a[i] += x` has already written through the view
+        indexing.set_item(self.b, owner, index, value)
+
+    def set_attribute(self, node: Node, owner: Value, value: Value) -> Value:
+        raise Declined(
+            f"assigning `.{node.attr}` is not compiled", "use a local variable in the loop"
+        )
+
+    def make_list(self, node: Node, args: list[Value]) -> Value:
+        raise Declined("a list is not compiled", "use a tuple or a NumPy array")
+
+
+def _is_iterated(call: ast.Call, statement: ast.stmt) -> bool:
+    """Whether the call's result goes straight to the `for`, or into a call whose result does."""
+    pending = [statement.iter] if isinstance(statement, ast.For) else []
+    while pending:
+        outer = pending.pop()
+        if outer is call:
+            return True
+        if isinstance(outer, ast.Call) and getattr(outer.func, "id", "") in ("zip", "enumerate"):
+            pending += outer.args
+    return False
+
+
+def _unary(definition: Callable[[Builder, Value], Value]) -> Callable[..., Value]:
+    return lambda inference, _, value: definition(inference.b, value)
+
+
+_SYNTAX_NAMES: dict[type[ast.AST], str] = {
+    ast.JoinedStr: "an f-string",
+    ast.ListComp: "a comprehension",
+    ast.SetComp: "a comprehension",
+    ast.DictComp: "a comprehension",
+    ast.GeneratorExp: "a generator expression",
+    ast.Dict: "a dict",
+    ast.Set: "a set",
+    ast.Lambda: "making a `lambda`",
+    ast.FunctionDef: "defining a function",
+    ast.Call: "a call with `*` or `**`",
+    ast.Try: "`try`",
+    ast.With: "`with`",
+    ast.Raise: "`raise`",
+}
+
+# These pass variants on as they are.
+_STRUCTURAL: dict[Op, Callable[[_Inference, Node, list[Value]], Value]] = {
+    TUPLE: lambda _, node, args: tuple(args),
+    EXTRACT: lambda _, node, args: args[0][node.attr],
+    IF: _Inference.branch,
+    WHILE: _Inference.loop,
+    CHECKPOINT: _Inference.checkpoint,
+    INTERPRET: _Inference.interpret,
+    py.SLICE: lambda _, node, args: Slice(*args),
+    py.LIST: _Inference.make_list,
+    py.ENTRY_VALUE: lambda inference, node, _: inference.b.entry.variable(node.attr),
+    py.BOUND: _Inference.bound,
+    py.LOAD: _Inference.load,
+    py.STORE: _Inference.store,
+}
+
+# These run once for each alternative of the variants among their arguments.
+_OPERATIONS: dict[Op, Callable[..., Any]] = {
+    py.OPERATOR: _Inference.operator,
+    py.IN_PLACE: _Inference.in_place,
+    py.GET_ATTRIBUTE: _Inference.get_attribute,
+    py.SET_ATTRIBUTE: _Inference.set_attribute,
+    py.GET_ITEM: lambda inference, _, *args: sequences.get_item(inference.b, *args),
+    py.SET_ITEM: _Inference.set_item,
+    py.UNPACK: lambda inference, node, value: sequences.unpack(inference.b, value, node.attr),
+    py.TRUTH: _unary(sequences.truth),
+    py.ITERATE: _unary(sequences.iterate),
+    py.HAS_ITEM: _unary(sequences.has_item),
+    py.ITEM: _unary(sequences.item),
+    py.ADVANCE: _unary(sequences.advance),
+}

@@ -1,0 +1,43 @@
+"""The order of the passes, and the one place that times, verifies and records them."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from ..ir.nodes import FuncGraph
+from ..ir.printer import format_graph
+from ..ir.trace import Snapshot, Trace
+from ..ir.verifier import verify
+from .common_subexpressions import share_common_subexpressions
+from .constant_folding import fold_constants
+from .dead_code import remove_dead_code
+from .early_guards import move_guards_up
+from .lift import lift
+from .loop_invariants import hoist_loop_invariants
+from .structure import structure
+from .while_to_switch import while_to_switch
+
+Pass = Callable[[FuncGraph], FuncGraph]
+
+STRUCTURING: tuple[Pass, ...] = (structure, lift)
+FOR_EXECUTOR: tuple[Pass, ...] = (*STRUCTURING, while_to_switch)
+SIMPLIFYING: tuple[Pass, ...] = (
+    remove_dead_code,  # first, so that a dead use does not give an array an identity
+    share_common_subexpressions,
+    fold_constants,  # sharing has made extents equal, which settles their guards
+    hoist_loop_invariants,
+    share_common_subexpressions,  # what left different loops may now be the same
+    fold_constants,
+    move_guards_up,  # last to move anything, since fusion stops at each guard
+    remove_dead_code,
+)
+
+
+def run_passes(graph: FuncGraph, passes: Sequence[Pass], trace: Trace | None = None) -> FuncGraph:
+    for run in passes:
+        start = time.perf_counter()
+        graph = run(graph)
+        seconds = time.perf_counter() - start
+        verify(graph, after=run.__name__)
+        if trace:
+            trace.snapshots.append(Snapshot(run.__name__, format_graph(graph), seconds))
+    return graph

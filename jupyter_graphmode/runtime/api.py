@@ -1,0 +1,86 @@
+"""`jit` and `parse`."""
+
+import functools
+import html
+import inspect
+import types
+from collections.abc import Callable
+from typing import Any, TypeVar, overload
+
+from ..frontend.parser import parse_function
+from ..frontend.source import source_of
+from ..frontend.variables import Variables
+from ..ir.errors import Declined, GraphModeError
+from ..ir.executor import execute
+from ..ir.printer import format_graph
+from ..ir.trace import Trace
+from ..passes.pipeline import FOR_EXECUTOR, run_passes
+from .context import CompileMode, Options
+from .twins import twin_of
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+
+def _python_function(function: object, caller: str) -> types.FunctionType:
+    if not isinstance(function, types.FunctionType):
+        kind = type(function).__name__
+        raise GraphModeError(f"`{caller}` takes a function made by `def` or `lambda`, not a {kind}")
+    return function
+
+
+@overload
+def jit(function: _F, /, *, compile: CompileMode = ...) -> _F: ...
+@overload
+def jit(*, compile: CompileMode = ...) -> Callable[[_F], _F]: ...
+def jit(function: Any = None, /, *, compile: CompileMode = "auto") -> Any:
+    """Do for one function, and for the functions that it calls, what `%%graphmode` does for a cell.
+
+    Use it as `@jit` or as `@jit(compile="always")`. The result is an ordinary function that gives
+    the same answers. A function whose source cannot be found runs as it is.
+    """
+    options = Options(compile)
+    if function is None:
+        return functools.partial(jit, compile=compile)
+    original = _python_function(function, "jit")
+    try:
+        twin = twin_of(original, options)
+    except Declined:
+        return original
+    for name in ("__module__", "__doc__", "__annotations__"):
+        setattr(twin, name, getattr(original, name))
+    vars(twin).update(vars(original))
+    return twin
+
+
+class Graph:
+    """A parsed function. It prints and displays as blocks, and calling it runs the executor."""
+
+    def __init__(self, function: types.FunctionType) -> None:
+        self._function = function
+        self._source = source_of(function)
+        self._trace = Trace()
+        blocks = parse_function(self._source, function, self._trace)
+        self._text = format_graph(blocks)
+        self._graph = run_passes(blocks, FOR_EXECUTOR, self._trace)
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        call = inspect.signature(self._function, follow_wrapped=False).bind(*args, **keywords)
+        call.apply_defaults()
+        frame = Variables.for_call(self._function, self._source.layout)
+        return execute(self._graph, list(call.arguments.values()), frame)
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(self._text)}</pre>"
+
+
+def parse(function: Callable[..., Any], /) -> Graph:
+    """The function as a graph of blocks, with phis as parameters."""
+    try:
+        return Graph(_python_function(function, "parse"))
+    except Declined as declined:
+        raise GraphModeError(str(declined)) from None
+    except RecursionError:
+        raise GraphModeError("the function nests too deeply to parse") from None

@@ -1,0 +1,121 @@
+"""The memory of one call of a region. NumPy allocates it, so results are ordinary arrays."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..backend import frame as layout
+from ..backend.program import Site, unpacked_axes
+from ..ir.types import ArrayType
+from ..ops.primitives import Array
+
+_FREED = [1, -1, -1]  # an entry that fits no request, and does not end the table
+
+
+def address_of(array: Array) -> int:
+    address: int = array.__array_interface__["data"][0]
+    return address
+
+
+class Arena:
+    def __init__(self, frame: Any, sites: list[Site], sources: list[Any]) -> None:
+        self.frame = frame
+        self.sites = sites
+        self.sources = sources
+        self.buffers: list[Array | None] = []
+        self._handed_out: dict[tuple[Any, ...], Array] = {}
+        self._owners: dict[int, Array] = {}
+
+    def _entry(self, handle: int) -> slice:
+        start = layout.BUFFERS + layout.BUFFER_WORDS * (handle - 1)
+        return slice(start, start + layout.BUFFER_WORDS)
+
+    def allocate(self) -> int:
+        """Serve the request in the frame, which no free buffer fits. Zero if there is no memory."""
+        number, busy = self.frame[layout.REQUEST : layout.REQUEST + 2]
+        site = self.sites[number]
+        shape = tuple(self.frame[layout.REQUEST + 2 : layout.REQUEST + 2 + site.type.rank])
+        free = [handle for handle in range(1, len(self.buffers) + 1) if not busy >> handle & 1]
+        outgrown = [handle for handle in free if self.frame[self._entry(handle)][2] == number]
+        is_full = len(self.buffers) == layout.MAX_BUFFERS
+        # In a loop, the other free buffers will be wanted again by the next iteration.
+        for handle in outgrown if site.in_loop and not is_full else free:
+            self.buffers[handle - 1], self.frame[self._entry(handle)] = None, _FREED
+        try:
+            if outgrown:  # and likely to grow again
+                size = math.prod(shape) * 3 // 2
+                buffer = (np.zeros if site.zeroed else np.empty)(size, site.type.dtype)
+            else:
+                buffer = site.type.empty(shape, site.zeroed)
+        except (MemoryError, ValueError):
+            return 0
+        handle = next((h for h in free if self.buffers[h - 1] is None), len(self.buffers) + 1)
+        self.buffers[handle - 1 : handle] = [buffer]
+        self.frame[self._entry(handle)] = [address_of(buffer), buffer.nbytes, number]
+        return handle
+
+    def array(self, type: ArrayType, shape: tuple[int, ...], words: list[int]) -> Array:
+        """The object for an array that the region left. Whole arrays must come before views."""
+        handle, tag, address, *given = words
+        if handle < 0 and not tag:
+            source: Array = self.sources[-1 - handle]
+            return source
+        strides, stride = [0] * type.rank, 1
+        known = dict(zip(unpacked_axes(type), given, strict=True))
+        for axis in reversed(type.order):
+            strides[axis] = known.get(axis, stride) * type.dtype.itemsize
+            stride *= shape[axis]
+        key = (handle, tag, address, shape, *strides) if tag else (handle,)
+        if key not in self._handed_out:
+            memory = self.sources[-1 - handle] if handle < 0 else self.buffers[handle - 1]
+            assert memory is not None
+            if tag:
+                base = self._owners.get(handle, memory)
+                made = _view(base, address - address_of(memory), type, shape, strides)
+            else:
+                made = self._owners[handle] = _exactly(memory, type, shape, strides)
+            self._handed_out[key] = made
+        return self._handed_out[key]
+
+
+def _exactly(buffer: Array, type: ArrayType, shape: tuple[int, ...], strides: list[int]) -> Array:
+    """A buffer that was first made for another array is copied, so that the result owns its data."""
+    steps = zip(shape, strides, buffer.strides, strict=False)
+    same_layout = all(extent < 2 or wanted == given for extent, wanted, given in steps)
+    if (buffer.shape, buffer.dtype) == (shape, type.dtype) and same_layout:
+        return buffer
+    array = type.empty(shape)
+    array[...] = _view(buffer, 0, type, shape, strides)
+    return array
+
+
+class _Window:
+    """Memory for NumPy to view. It keeps the owner alive."""
+
+    def __init__(self, owner: Array, interface: dict[str, Any]) -> None:
+        self.owner = owner
+        self.__array_interface__ = interface
+
+
+def _view(
+    base: Array, offset: int, type: ArrayType, shape: tuple[int, ...], strides: list[int]
+) -> Array:
+    owner = base.base if isinstance(base.base, np.ndarray) else base
+    if 0 in shape:
+        offset = 0
+    address = address_of(base) + offset
+    if owner.flags.forc and owner.size:
+        view: Array = np.ndarray(shape, type.dtype, owner, address - address_of(owner), strides)
+    else:
+        data = address, not base.flags.writeable
+        interface = {
+            "data": data,
+            "shape": shape,
+            "strides": tuple(strides),
+            "typestr": type.dtype.str,
+        }
+        view = np.asarray(_Window(base, interface | {"version": 3}))
+    if not type.writeable:
+        view.flags.writeable = False
+    return view

@@ -1,0 +1,83 @@
+"""The options and the report of the cell that is running, if any is."""
+
+import contextlib
+import contextvars
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from ..ir.errors import GraphModeError
+from .report import Report
+
+CompileMode = Literal["auto", "always", "never"]
+COMPILE_MODES = get_args(CompileMode)
+
+_PATIENCE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Options:
+    compile: CompileMode = "auto"
+
+    def __post_init__(self) -> None:
+        if self.compile not in COMPILE_MODES:
+            raise GraphModeError(f"compile must be one of {COMPILE_MODES}, not {self.compile!r}")
+
+
+@dataclass
+class Context:
+    options: Options = field(default_factory=Options)
+    report: Report = field(default_factory=Report)
+    # Told what is being compiled once compiling has taken a while, and '' when that is over.
+    show_progress: Callable[[str], None] | None = None
+
+    @contextlib.contextmanager
+    def compiling(self, what: str = "") -> Iterator[None]:
+        """Count the time as compile time."""
+        start, timer = time.perf_counter(), None
+        if what and self.show_progress:
+            wait = max(_PATIENCE_SECONDS - self.report.compile_seconds, 0)
+            # The copy of the context lets a kernel send the output to the right cell.
+            timer = threading.Timer(
+                wait, contextvars.copy_context().run, (self.show_progress, what)
+            )
+            timer.start()
+        try:
+            yield
+        finally:
+            if timer and self.show_progress:
+                timer.cancel()
+                timer.join()
+                self.show_progress("")
+            self.report.compile_seconds += time.perf_counter() - start
+
+
+_current: contextvars.ContextVar[Context | None] = contextvars.ContextVar("graphmode", default=None)
+_latest: Report | None = None
+
+
+def current_context() -> Context:
+    """Outside a cell, a context whose report nobody reads."""
+    return _current.get() or Context()
+
+
+@contextlib.contextmanager
+def running(context: Context) -> Iterator[None]:
+    global _latest
+    token, start = _current.set(context), time.perf_counter()
+    try:
+        yield
+    finally:
+        _current.reset(token)
+        context.report.seconds = time.perf_counter() - start
+        _latest = context.report
+
+
+def last_run() -> Report | None:
+    """The report of the latest `%%graphmode` cell to finish, or None if there has been none.
+
+    Its `kernel_calls` counts that cell's calls into native code, and `str()` gives its summary.
+    """
+    return _latest

@@ -1,0 +1,200 @@
+"""Lets Python carry on from wherever native code stopped.
+
+A continuation is made from the user's own statements, one for each inlined frame, and has hooks of
+its own. Native code never imitates an error: the statement that fails runs here, and raises.
+"""
+
+from __future__ import annotations
+
+import ast
+import functools
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
+
+from ..frontend.codegen import expression_template, first_line, template
+from ..frontend.fragments import Fragment
+from ..frontend.liveness import NOTHING, Live, Liveness
+from ..frontend.names import Loop
+from ..frontend.resumption import (
+    finishing_iteration,
+    remainder,
+    statements_from,
+    with_call_replaced,
+)
+from ..frontend.scopes import FrameLayout
+from ..frontend.statements import cursor_name
+from ..frontend.variables import Variables
+from ..ir.nodes import UNBOUND, UNDEFINED
+from ..passes.states import FinalState, FrameState, restored
+from . import hooks
+from .native import Outcome
+from .regions import Region
+from .specialisation import Specialisation
+
+AT_HEADER = "<at header>"  # set when Python has stopped before an iteration of the region's loop
+_STEPS, _STEP, _CALLEE, _ERROR = "<steps>", "<step>", "<callee>", "<error>"
+
+
+class Host:
+    """The continuations of one region, each compiled when it is first needed."""
+
+    def __init__(self, region: Region) -> None:
+        self.region = region
+        self._fragments: dict[Hashable, Fragment] = {}
+        first = region.statements[0]
+        self.loop = first if isinstance(first, Loop) else None
+        self.live: Live | None = None
+        if region.live_after is not None:
+            liveness = Liveness(region.statements, region.live_after)
+            self.live = region.live_after.union(*liveness.before.values())
+
+    def _fragment(
+        self,
+        key: Hashable,
+        layout: FrameLayout,
+        build: Callable[[hooks.Instrumenter], list[ast.stmt]],
+    ) -> Fragment:
+        if key not in self._fragments:
+            instrumenter = hooks.Instrumenter(layout, self.region.options)
+            self._fragments[key] = Fragment(build(instrumenter), instrumenter.assembler)
+        return self._fragments[key]
+
+    def run_statements(self, start: int, stop: int, variables: Variables) -> Any:
+        """Some of the region's own statements, with hooks only inside them."""
+        statements = self.region.statements[start:stop]
+        return self._fragment(
+            (start, stop), self.region.layout, lambda hooked: hooked.insides(statements, self.live)
+        ).run(variables)
+
+    def run_iterations(self, steps: Iterable[Any], variables: Variables) -> Any:
+        """The region's loop, over these items if it is a `for`, and this often if a `while`."""
+        variables.set(_STEPS, steps)
+        return self._fragment(_STEPS, self.region.layout, self._iterations).run(variables)
+
+    def _iterations(self, hooked: hooks.Instrumenter) -> list[ast.stmt]:
+        assert self.loop
+        at = first_line(self.loop)
+        (loop,) = hooked.insides([self.loop], self.live)
+        assert isinstance(loop, Loop)
+        if isinstance(loop, ast.For):
+            target, body = loop.target, loop.body
+        else:
+            target = ast.copy_location(ast.Name(_STEP, ast.Store()), at)
+            step = "if TEST: BODY\nelse:\n ELSE\n break"
+            body = template(step, at, TEST=loop.test, BODY=loop.body, ELSE=loop.orelse)
+        code = "for TARGET in STEPS: BODY\nelse: STOP"
+        return template(code, at, TARGET=target, STEPS=_STEPS, BODY=body, STOP=self._stop())
+
+    def _stop(self) -> list[ast.stmt]:
+        assert self.loop
+        return template("FLAG = True", first_line(self.loop), FLAG=AT_HEADER)
+
+    def _one_iteration(self, variables: Variables) -> Any:
+        if not isinstance(self.loop, ast.For):
+            return self.run_iterations([None], variables)
+        items = variables.get(cursor_name(self.loop))
+        if not len(items[:1]):
+            return self.run_statements(0, 1, variables)
+        variables.set(cursor_name(self.loop), items[1:])
+        return self.run_iterations(items[:1], variables)
+
+    def carry_on(
+        self, specialisation: Specialisation, outcome: Outcome, variables: Variables
+    ) -> Any:
+        """Write back what native code left, and do what it left undone.
+
+        That is the rest of its statements or, in the region's own loop, the rest of the iteration.
+        The result is what the user's code returned, or UNDEFINED.
+        """
+        restore = functools.partial(restored, argument=outcome.argument, sources=outcome.sources)
+        state, error = outcome.exit.checkpoint.attr, outcome.error
+        if not outcome.exit.resumable:
+            error = error or MemoryError()
+        if isinstance(state, FinalState):
+            _assign(variables, state.names, restore(state.values))
+            if error:
+                raise error
+            returned = restore(state.returned)
+            return UNDEFINED if returned is UNBOUND else returned
+        # Every value is built before any more of the user's code runs.
+        frames = [
+            frame._replace(
+                function=frame.function and restore(frame.function), values=restore(frame.values)
+            )
+            for frame in state
+        ]
+        return self._resume(specialisation.statements, frames, variables, error)
+
+    def _resume(
+        self,
+        statements: Sequence[ast.stmt],
+        frames: list[FrameState],
+        variables: Variables,
+        error: BaseException | None,
+    ) -> Any:
+        frame, *inner = frames
+        assert frame.point
+        place, at_header, names = frame.point
+        _assign(variables, names, frame.values)
+        call = inner[0].call if inner else None
+        if inner:
+            variables.set(_CALLEE, functools.partial(self._finish_call, inner, error))
+        elif error:
+            variables.set(_ERROR, error)
+        elif place is self.loop and not frame.source:
+            return self._one_iteration(variables)
+
+        def build(hooked: hooks.Instrumenter) -> list[ast.stmt]:
+            first = remainder(place) if at_header and isinstance(place, Loop) else place
+            if call:
+                rest_of_call = expression_template("CALLEE()", call, CALLEE=_CALLEE)
+                first = with_call_replaced(place, call, rest_of_call)
+            elif error:
+                return template("raise ERROR", first_line(place), ERROR=_ERROR)
+            if frame.source:
+                return hooked.block(_required(statements_from(statements, place, first)), NOTHING)
+            return self._rest_of_region(hooked, statements, place, first)
+
+        key = place, at_header, call, bool(error), len(statements), frame.source
+        return self._fragment(key, variables.layout, build).run(variables)
+
+    def _rest_of_region(
+        self,
+        hooked: hooks.Instrumenter,
+        statements: Sequence[ast.stmt],
+        place: ast.stmt,
+        first: ast.stmt,
+    ) -> list[ast.stmt]:
+        if not self.loop:
+            # No new doors: they would compile the same statements again, only to meet the same exit.
+            return hooked.insides(_required(statements_from(statements, place, first)), self.live)
+        rest = statements_from(self.loop.body, place, first)
+        if rest is None:
+            return hooked.block(
+                _required(statements_from(self.loop.orelse, place, first)), self.live
+            )
+        return hooked.block(finishing_iteration(self.loop, rest, self._stop()), self.live)
+
+    def _finish_call(self, frames: list[FrameState], error: BaseException | None) -> Any:
+        function: Any = frames[0].function
+        source = frames[0].source
+        assert source
+        if frames[0].point is None:
+            if error:
+                raise error
+            return frames[0].values[0]
+        returned = self._resume(
+            source.body, frames, Variables.for_call(function, source.layout), error
+        )
+        return None if returned is UNDEFINED else returned
+
+
+def _assign(variables: Variables, names: Sequence[str], values: Sequence[Any]) -> None:
+    for name, value in zip(names, values, strict=True):
+        if value is not UNBOUND:
+            variables.set(name, value)
+
+
+def _required(statements: list[ast.stmt] | None) -> list[ast.stmt]:
+    assert statements
+    return statements

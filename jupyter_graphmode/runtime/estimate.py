@@ -1,0 +1,108 @@
+"""Predicts how long plain Python would take over a region, from sizes and never from a clock."""
+
+import math
+from typing import Any
+
+from ..ir.control import IF, LOOP, TRIPS
+from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
+from ..ops import elementwise as e
+from ..ops.builder import is_arithmetic
+from ..ops.folding import known
+from ..ops.primitives import ASSIGN, EMPTY, LOAD, REDUCE, STORE, VIEW, makes_array
+
+# Nanoseconds.
+_ARITHMETIC, _INDEXING, _ARRAY_CALL, _ELEMENT = 15, 80, 600, 0.5
+_UNKNOWN_SIZE = 10  # stands for a trip count or an extent that depends on the data
+_MAX_REMEMBERED = 64
+
+
+class Estimator:
+    def __init__(self, graph: FuncGraph, is_while_loop: bool) -> None:
+        self.graph = graph
+        self.is_while_loop = is_while_loop  # then the estimate is for one iteration
+        self._matter: set[Node] = set()  # the parameters that it has ever depended on
+        self._remembered: dict[tuple[Any, ...], float] = {}
+
+    def nanoseconds(self, sources: list[Any]) -> float:
+        key = tuple(param.attr.read(sources) for param in tuple(self._matter))
+        if key not in self._remembered:
+            walk = _Walk(sources)
+            total = walk.time(self.graph, once=self.is_while_loop)
+            if not walk.inputs <= self._matter or len(self._remembered) > _MAX_REMEMBERED:
+                self._matter, self._remembered = self._matter | walk.inputs, {}
+                return total
+            self._remembered[key] = total
+        return self._remembered[key]
+
+
+class _Walk:
+    def __init__(self, sources: list[Any]) -> None:
+        self.sources = sources
+        self.inputs: set[Node] = set()
+        self.values: dict[Node, Any] = {}
+
+    def value(self, node: Node) -> Any:
+        if node not in self.values:
+            self.values[node] = self._evaluate(node)
+        return self.values[node]
+
+    def _evaluate(self, node: Node) -> Any:
+        if node.op is CONSTANT:
+            return node.attr
+        if node.op is PARAMETER and node.attr:
+            self.inputs.add(node)
+            return node.attr.read(self.sources)
+        if node.op is EXTRACT and node.args[0].op is IF:
+            return self.value(node.args[0].graphs[0].outputs[node.attr])
+        if not is_arithmetic(node):
+            return None
+        operands = [self.value(arg) for arg in node.args]
+        assert node.op.evaluate
+        return None if any(v is None for v in operands) else node.op.evaluate(node, (), *operands)
+
+    def size(self, node: Node) -> float:
+        value = self.value(node)
+        return _UNKNOWN_SIZE if value is None else max(float(value), 0)
+
+    def time(self, graph: FuncGraph, once: bool = False) -> float:
+        total = 0.0
+        for node in graph.nodes:
+            if node.op is LOOP:
+                total += self._loop(node, once)
+            elif node.op is IF:
+                total += max(map(self.time, node.graphs))
+            elif is_arithmetic(node):
+                total += _ARITHMETIC
+            elif node.op in (LOAD, STORE, VIEW):
+                total += _INDEXING
+            elif is_array_work(node):
+                elements = math.prod(
+                    map(self.size, (node.args[0] if node.op is REDUCE else node).shape)
+                )
+                total += _ARRAY_CALL + elements * _ELEMENT * (1 + getattr(node.op, "cost", 0) / 10)
+        return total
+
+    def _loop(self, loop: Node, once: bool) -> float:
+        (body,) = loop.graphs
+        count = next((node.args[0] for node in body.nodes if node.op is TRIPS), None)
+        trips = 1 if once else self.size(count) if count else _UNKNOWN_SIZE
+        for param, initial, following in zip(body.params, loop.args, body.outputs, strict=True):
+            # A counter is taken at its middle, for the inner loops and slices that depend on it.
+            counts = following.op is e.ADD and following.args[0] is param and param.dtype == "int64"
+            step = known(following.args[1]) if counts else None
+            if step and (start := self.value(initial)) is not None:
+                self.values[param] = start + int(trips) // 2 * step
+        return trips * self.time(body)
+
+
+def is_array_work(node: Node) -> bool:
+    return node.op is REDUCE or (makes_array(node) and node.op is not EMPTY)
+
+
+def has_gain(graph: FuncGraph, least_array_operations: int) -> bool:
+    """Whether there is a loop, or enough array operations."""
+    nodes = list(graph.walk())
+    operations = sum(map(is_array_work, nodes))
+    if least_array_operations > 1:
+        operations -= sum(node.op is ASSIGN and node.args[1].args[0].is_array for node in nodes)
+    return any(node.op is LOOP for node in nodes) or operations >= least_array_operations

@@ -1,0 +1,18 @@
+"""Keeps our own frames out of the user's tracebacks."""
+
+import types
+from pathlib import Path
+
+_PACKAGE = str(Path(__file__).parents[1] / "_")[:-1]
+
+
+def without_our_frames(traceback: types.TracebackType | None) -> types.TracebackType | None:
+    kept = []
+    while traceback:
+        if not traceback.tb_frame.f_code.co_filename.startswith(_PACKAGE):
+            kept.append(traceback)
+        traceback = traceback.tb_next
+    rest = None
+    for entry in reversed(kept):
+        rest = types.TracebackType(rest, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return rest
