@@ -1,7 +1,7 @@
 """Writes a region's driver: its control flow, scalar code, guards, allocations and kernel launches.
 
-An array in memory is a pointer, a handle, a tag (see `frame`) and the strides that its type does not
-imply. A view is only arithmetic on those, done where the view is needed.
+An array in memory is a pointer, a handle, a tag (see `frame`) and the strides that its type does
+not imply. A view is only arithmetic on those, done where the view is needed.
 """
 
 from collections.abc import Sequence
@@ -39,7 +39,9 @@ class _DriverEmitter:
         self.plan = plan
         self.out = w.Writer()
         self.program = program = Program()
-        self.kernel_at = {kernel.nodes[-1]: kernel for kernel in plan.kernels}
+        self.kernels_at: dict[Node, list[Kernel]] = {}
+        for kernel in plan.kernels:
+            self.kernels_at.setdefault(kernel.nodes[-1], []).append(kernel)
         self.allocated: set[Node] = set()
         self.computed: set[Node] = set()
         self.tags: dict[Node, int] = {}
@@ -140,8 +142,9 @@ class _DriverEmitter:
     def nodes(self, graph: FuncGraph) -> None:
         out = self.out
         for node in graph.nodes:
-            if node in self.kernel_at:
-                self.launch(self.kernel_at[node])
+            if node in self.kernels_at:
+                for kernel in self.kernels_at[node]:
+                    self.launch(kernel)
             elif node in self.plan.stored and needs_no_kernel(node):
                 self.allocate(node, self.extents(node), at=node, first=node)
                 self.computed.add(node)

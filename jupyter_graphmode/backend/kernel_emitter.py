@@ -9,7 +9,17 @@ from typing import NamedTuple
 
 from ..ir.nodes import Node
 from ..loops import terms as t
-from ..loops.nests import AddToFold, FinishFold, Kernel, Let, Loop, StartFold, Statement, Store
+from ..loops.nests import (
+    AddToFold,
+    FinishFold,
+    Kernel,
+    Let,
+    Loop,
+    Reload,
+    StartFold,
+    Statement,
+    Store,
+)
 from ..loops.terms import Term
 from ..ops import elementwise as e
 from . import writer as w
@@ -85,6 +95,9 @@ class _KernelEmitter:
             match statement:
                 case Let(term):
                     self.let(term)
+                case Reload(term, row, offset):
+                    value = w.load(self.pointer(row), self.index(offset), term.dtype)
+                    self.out.line(f"{self.atom(term)} = {value}")
                 case Store(array, offset, value):
                     place = self.pointer(array), self.index(offset)
                     self.out.line(w.store(*place, self.index(value), array.dtype))

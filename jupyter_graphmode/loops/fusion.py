@@ -1,12 +1,12 @@
 """Gathers successive array operations into kernels, and stores what would be computed too often.
 
-Operations share a kernel if they share their outermost loop and nothing between them needs a result.
-What one of them stores, the next takes straight from the term that computed it.
+Operations share a kernel if they share their outermost loop and nothing between them needs a
+result. What one of them stores, the next takes straight from the term that computed it.
 """
 
 import collections
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..ir.control import ASSUME, CHECKPOINT, GUARD
 from ..ir.nodes import CONSTANT, FuncGraph, Node
@@ -123,7 +123,7 @@ class Fusion:
             self.terms.read(w.target, w.index): w.value for w in group.writes if w.target.is_array
         }
         forward = self.terms.rewriter(made.get)
-        writes = [write._replace(value=forward(write.value)) for write in job.writes]
+        writes = [replace(write, value=forward(write.value)) for write in job.writes]
         own_reads = walk((write.value for write in job.writes), skip=made.__contains__)
         if self._clashes([read for read in own_reads if read.op is READ], group.writes):
             return False

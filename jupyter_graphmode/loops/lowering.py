@@ -1,8 +1,8 @@
 """Lowers one array operation to loops, computing its operands element by element where it stands.
 
-A reduction among the operands opens an inner loop. That is efficient exactly when its result depends
-on the outermost loops and no others, as in "sum each row, then scale it"; otherwise it must be
-stored first. Tiny axes are unrolled.
+A reduction among the operands opens an inner loop. That is efficient exactly when its result
+depends on the outermost loops and no others, as in "sum each row, then scale it"; otherwise it must
+be stored first. Tiny axes are unrolled.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..ir.nodes import CONSTANT, Node
@@ -30,7 +31,8 @@ class NeedsMemory(Exception):
         self.node = node
 
 
-class Write(NamedTuple):
+@dataclass(frozen=True)
+class Write:
     """`target[index] = value` inside the loops `path`.
 
     If the target is a scalar, the value is one chunk's share of that reduction.

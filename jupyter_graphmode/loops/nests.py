@@ -22,6 +22,14 @@ class Store(NamedTuple):
     value: Term
 
 
+class Reload(NamedTuple):
+    """Take a term that an earlier loop computed from its row buffer."""
+
+    term: Term
+    row: Node
+    offset: Term
+
+
 class StartFold(NamedTuple):
     fold: Term
 
@@ -40,7 +48,7 @@ class Loop(NamedTuple):
     body: list[Statement]
 
 
-Statement = Let | Store | StartFold | AddToFold | FinishFold | Loop
+Statement = Let | Reload | Store | StartFold | AddToFold | FinishFold | Loop
 
 
 def loops_in(body: list[Statement]) -> Iterator[Loop]:

@@ -13,7 +13,7 @@ from IPython.core.magic_arguments import argument, magic_arguments, parse_argstr
 from ..frontend.source import FUTURE_FLAGS
 from ..runtime.cells import Cell
 from ..runtime.context import COMPILE_MODES, Context, Options, running
-from ..runtime.regions import wake_hooks
+from ..runtime.pacing import reset_hooks
 from ..runtime.tracebacks import without_our_frames
 from .display import Progress, show_summary
 
@@ -23,8 +23,8 @@ _REMEMBERED_CELLS = 128
 def register(shell: Any) -> None:
     shell.register_magics(GraphMode(shell))
     # A function defined under the magic may be called from any later cell.
-    if wake_hooks not in shell.events.callbacks["pre_execute"]:
-        shell.events.register("pre_execute", wake_hooks)
+    if reset_hooks not in shell.events.callbacks["pre_execute"]:
+        shell.events.register("pre_execute", reset_hooks)
 
 
 @magics_class
@@ -92,7 +92,7 @@ class GraphMode(Magics):
 
 
 def _check_syntax(shell: Any, tree: ast.Module, filename: str) -> None:
-    """Give the errors and warnings of Python's compiler, and let IPython see `__future__` imports."""
+    """Give the compiler's errors and warnings, and let IPython see `__future__` imports."""
     with shell.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
         for statement in tree.body:
             code = shell.compile(ast.Module([statement], []), filename, "exec")

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from ..ir.errors import Declined
-from ..ir.nodes import Node, Op
+from ..ir.nodes import Node, Op, constant
 from ..ir.types import FLOAT, INT, NATIVE_DTYPES, ArrayType, DType, ScalarType
 from . import elementwise as e
 from .builder import Builder
 from .folding import known
 from .primitives import ASSIGN, FILL
 from .signature import canonical_order, order_by_strides
-from .values import Value, describe, is_array, is_python_number, literal
+from .values import Value, describe, is_array, is_python_number
 
 EXACT_IN_FLOAT = 2**53
 
@@ -57,7 +57,7 @@ def unit_axes(shape: Sequence[Node]) -> list[bool]:
 
 
 def size(b: Builder, shape: Sequence[Node]) -> Node:
-    return functools.reduce(functools.partial(b.index, e.MULTIPLY), shape, literal(1))
+    return functools.reduce(functools.partial(b.index, e.MULTIPLY), shape, constant(1, INT))
 
 
 def new_array(

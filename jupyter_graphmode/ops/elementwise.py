@@ -188,12 +188,11 @@ SUM_FITS = elementwise(_exactly(int.__add__), "sum_fits", i="fits('add', {0}, {1
 DIFFERENCE_FITS = elementwise(_exactly(int.__sub__), "difference_fits", i="fits('sub', {0}, {1})")
 PRODUCT_FITS = elementwise(_exactly(int.__mul__), "product_fits", i="fits('mul', {0}, {1})")
 
-for _ufunc in (
-    *(np.exp, np.exp2, np.expm1, np.log, np.log2, np.log10, np.log1p),
-    *(np.sin, np.cos, np.tan, np.arctan, np.sinh, np.cosh, np.tanh),
-):
+_VECTORISED: list[np.ufunc] = [np.exp, np.exp2, np.expm1, np.log, np.log2, np.log10, np.log1p]
+_VECTORISED += [np.sin, np.cos, np.tan, np.arctan, np.sinh, np.cosh, np.tanh]
+for _ufunc in _VECTORISED:
     elementwise(_ufunc, cost=20, f=f"{_ufunc.__name__}({{0}})")
 
-for _ufunc, _name in {np.arcsin: "asin", np.arccos: "acos", np.arctan2: "atan2"}.items():
-    _operands = "{0}, {1}" if _ufunc.nin == 2 else "{0},"
-    elementwise(_ufunc, cost=100, vectorises=False, f=f"libm({_name!r}, ({_operands}))")
+elementwise(np.arcsin, cost=100, vectorises=False, f="libm('asin', ({0},))")
+elementwise(np.arccos, cost=100, vectorises=False, f="libm('acos', ({0},))")
+elementwise(np.arctan2, cost=100, vectorises=False, f="libm('atan2', ({0}, {1}))")

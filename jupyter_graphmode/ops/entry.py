@@ -153,7 +153,7 @@ def _plain_attribute(owner: object, name: str) -> Any:
     kind = type(owner)
     if kind.__getattribute__ is not object.__getattribute__:
         return UNBOUND
-    shared = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), UNBOUND)
+    shared: Any = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), UNBOUND)
     if isinstance(shared, types.MemberDescriptorType):
         try:
             return shared.__get__(owner)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..ir.nodes import CONSTANT, Node, constant
+from ..ir.nodes import CONSTANT, Node, Op, constant
 from . import elementwise as e
 
 # Answers with an existing node or a constant, edits the node in place and answers it, or passes.
@@ -28,13 +28,16 @@ def _known_choice(node: Node) -> Node | None:
     return node.args[1 if node.args[0].attr else 2]
 
 
-_NEUTRAL = {e.ADD: 0, e.SUBTRACT: 0, e.MULTIPLY: 1, e.FLOOR_DIVIDE: 1}
+_NEUTRAL: dict[str, dict[Op, int]] = {
+    "i": {e.ADD: 0, e.SUBTRACT: 0, e.MULTIPLY: 1, e.FLOOR_DIVIDE: 1},
+    "b": {e.AND: True, e.OR: False},
+}
 _COMMUTATIVE = (e.ADD, e.MULTIPLY, e.AND, e.OR)
 
 
 def _neutral_operand(node: Node) -> Node | None:
     """Not for floats: -0.0 + 0.0 is 0.0."""
-    neutral = {"i": _NEUTRAL, "b": {e.AND: True, e.OR: False}}.get(node.dtype.kind, {})
+    neutral = _NEUTRAL.get(node.dtype.kind, {})
     if node.op not in neutral:
         return None
     for position in (1, 0) if node.op in _COMMUTATIVE else (1,):

@@ -82,7 +82,7 @@ def _slice(b: Builder, bounds: Slice, extent: Node) -> tuple[Node, Node, Node]:
     start, stop, step = (None if is_none(v) else b.integer(v, "a slice bound") for v in bounds)
     step = step or literal(1)
     if all(bound is None or bound.op is CONSTANT for bound in (start, stop, step)):
-        plain = slice(*(bound and bound.attr for bound in (start, stop, step)))
+        plain = slice(*(bound.attr if bound else None for bound in (start, stop, step)))
         if plain.step == 0:
             raise Declined("a slice step is zero")
         if extent.op is CONSTANT:

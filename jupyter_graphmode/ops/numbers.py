@@ -156,8 +156,9 @@ def _rounding(op: e.Elementwise, b: Builder, number: Value, /) -> Node:
     return to_int(b, number)
 
 
-for _function, _op in {round: e.RINT, math.floor: e.FLOOR, math.ceil: e.CEIL}.items():
-    defines(_function)(functools.partial(_rounding, _op))
+defines(round)(functools.partial(_rounding, e.RINT))
+defines(math.floor)(functools.partial(_rounding, e.FLOOR))
+defines(math.ceil)(functools.partial(_rounding, e.CEIL))
 
 
 def _extreme(beats: np.ufunc, b: Builder, /, *numbers: Value) -> Value:

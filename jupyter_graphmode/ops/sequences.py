@@ -141,9 +141,10 @@ def remaining(b: Builder, cursor: Value) -> Node:
     if isinstance(cursor, Zip):
         counts = (remaining(b, part) for part in cursor)
         return functools.reduce(functools.partial(b.index, e.MINIMUM), counts)
-    if cursor.step.op is CONSTANT:
-        return range_length(b, *cursor, forward=known(cursor.step) > 0)
-    up, down = (range_length(b, *cursor, forward=forward) for forward in (True, False))
+    start, stop, step = cursor
+    if step.op is CONSTANT:
+        return range_length(b, start, stop, step, forward=known(step) > 0)
+    up, down = (range_length(b, start, stop, step, forward) for forward in (True, False))
     return b.select(b.test(e.GREATER, cursor.step, 0), up, down)
 
 

@@ -5,7 +5,7 @@ compared by its *key*: all that inference may learn from it. Sizes and numbers a
 """
 
 import types
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,7 +41,7 @@ class ArrayKey(NamedTuple):
     tiny: tuple[int | None, ...]  # the extents that are compiled in
 
 
-def key_of(value: Any) -> Hashable:
+def key_of(value: Any) -> object:
     kind = type(value)
     if kind is np.ndarray:
         return _array_key(value) or kind
@@ -111,7 +111,7 @@ class Source(NamedTuple):
 class Signature:
     def __init__(self) -> None:
         self.sources: list[Source] = []
-        self.keys: list[Hashable] = []
+        self.keys: list[object] = []
         self.pinned: dict[int, Any] = {}  # sources whose very value is compiled in
         self.apart: list[tuple[int, int]] = []  # arrays that must share no memory
 

@@ -267,8 +267,8 @@ def _is_iterated(call: ast.Call, statement: ast.stmt) -> bool:
     return False
 
 
-def _unary(definition: Callable[[Builder, Value], Value]) -> Callable[..., Value]:
-    return lambda inference, _, value: definition(inference.b, value)
+def _defined_by(definition: registry.Definition) -> Callable[..., Value]:
+    return lambda inference, _, *values: definition(inference.b, *values)
 
 
 _SYNTAX_NAMES: dict[type[ast.AST], str] = {
@@ -309,12 +309,12 @@ _OPERATIONS: dict[Op, Callable[..., Any]] = {
     py.IN_PLACE: _Inference.in_place,
     py.GET_ATTRIBUTE: _Inference.get_attribute,
     py.SET_ATTRIBUTE: _Inference.set_attribute,
-    py.GET_ITEM: lambda inference, _, *args: sequences.get_item(inference.b, *args),
+    py.GET_ITEM: _defined_by(sequences.get_item),
     py.SET_ITEM: _Inference.set_item,
     py.UNPACK: lambda inference, node, value: sequences.unpack(inference.b, value, node.attr),
-    py.TRUTH: _unary(sequences.truth),
-    py.ITERATE: _unary(sequences.iterate),
-    py.HAS_ITEM: _unary(sequences.has_item),
-    py.ITEM: _unary(sequences.item),
-    py.ADVANCE: _unary(sequences.advance),
+    py.TRUTH: _defined_by(sequences.truth),
+    py.ITERATE: _defined_by(sequences.iterate),
+    py.HAS_ITEM: _defined_by(sequences.has_item),
+    py.ITEM: _defined_by(sequences.item),
+    py.ADVANCE: _defined_by(sequences.advance),
 }

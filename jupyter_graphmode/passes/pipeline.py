@@ -7,6 +7,7 @@ from ..ir.nodes import FuncGraph
 from ..ir.printer import format_graph
 from ..ir.trace import Snapshot, Trace
 from ..ir.verifier import verify
+from .column_layout import choose_layouts
 from .common_subexpressions import share_common_subexpressions
 from .constant_folding import fold_constants
 from .dead_code import remove_dead_code
@@ -27,6 +28,7 @@ SIMPLIFYING: tuple[Pass, ...] = (
     hoist_loop_invariants,
     share_common_subexpressions,  # what left different loops may now be the same
     fold_constants,
+    choose_layouts,  # after sharing, which would merge the copies that it makes
     move_guards_up,  # last to move anything, since fusion stops at each guard
     remove_dead_code,
 )

@@ -80,7 +80,7 @@ class Arena:
 
 
 def _exactly(buffer: Array, type: ArrayType, shape: tuple[int, ...], strides: list[int]) -> Array:
-    """A buffer that was first made for another array is copied, so that the result owns its data."""
+    """A buffer that was made for another array is copied, so that the result owns its data."""
     steps = zip(shape, strides, buffer.strides, strict=False)
     same_layout = all(extent < 2 or wanted == given for extent, wanted, given in steps)
     if (buffer.shape, buffer.dtype) == (shape, type.dtype) and same_layout:

@@ -12,7 +12,7 @@ from ..ir.errors import Declined
 from .context import current_context
 from .faults import faults_as_refusals
 from .hooks import RESULT, Instrumenter
-from .regions import wake_hooks
+from .pacing import reset_hooks
 
 _BYTECODE_READERS = re.compile("jit$|vectorize$|cfunc$|stencil$|overload")
 
@@ -42,7 +42,7 @@ class Cell:
         report.filename = self.filename
         report.notes += [self.note] * bool(self.note)
         for step in self.steps or ():
-            wake_hooks()
+            reset_hooks()
             try:
                 exec(step, namespace)
                 result = namespace.get(RESULT)

@@ -27,9 +27,8 @@ from ..frontend.variables import Variables
 from ..ir.nodes import UNBOUND, UNDEFINED
 from ..passes.states import FinalState, FrameState, restored
 from . import hooks
+from .context import Options
 from .native import Outcome
-from .regions import Region
-from .specialisation import Specialisation
 
 AT_HEADER = "<at header>"  # set when Python has stopped before an iteration of the region's loop
 _STEPS, _STEP, _CALLEE, _ERROR = "<steps>", "<step>", "<callee>", "<error>"
@@ -38,15 +37,21 @@ _STEPS, _STEP, _CALLEE, _ERROR = "<steps>", "<step>", "<callee>", "<error>"
 class Host:
     """The continuations of one region, each compiled when it is first needed."""
 
-    def __init__(self, region: Region) -> None:
-        self.region = region
+    def __init__(
+        self,
+        statements: Sequence[ast.stmt],
+        layout: FrameLayout,
+        live_after: Live | None,
+        options: Options | None,
+    ) -> None:
+        self.statements = statements
+        self.layout = layout
+        self.options = options
+        self.loop = statements[0] if isinstance(statements[0], Loop) else None
+        self.live = live_after  # after any part of the statements
+        if live_after is not None:
+            self.live = live_after.union(*Liveness(statements, live_after).before.values())
         self._fragments: dict[Hashable, Fragment] = {}
-        first = region.statements[0]
-        self.loop = first if isinstance(first, Loop) else None
-        self.live: Live | None = None
-        if region.live_after is not None:
-            liveness = Liveness(region.statements, region.live_after)
-            self.live = region.live_after.union(*liveness.before.values())
 
     def _fragment(
         self,
@@ -55,25 +60,26 @@ class Host:
         build: Callable[[hooks.Instrumenter], list[ast.stmt]],
     ) -> Fragment:
         if key not in self._fragments:
-            instrumenter = hooks.Instrumenter(layout, self.region.options)
+            instrumenter = hooks.Instrumenter(layout, self.options)
             self._fragments[key] = Fragment(build(instrumenter), instrumenter.assembler)
         return self._fragments[key]
 
     def run_statements(self, start: int, stop: int, variables: Variables) -> Any:
         """Some of the region's own statements, with hooks only inside them."""
-        statements = self.region.statements[start:stop]
+        statements = self.statements[start:stop]
         return self._fragment(
-            (start, stop), self.region.layout, lambda hooked: hooked.insides(statements, self.live)
+            (start, stop), self.layout, lambda hooked: hooked.insides(statements, self.live)
         ).run(variables)
 
     def run_iterations(self, steps: Iterable[Any], variables: Variables) -> Any:
         """The region's loop, over these items if it is a `for`, and this often if a `while`."""
         variables.set(_STEPS, steps)
-        return self._fragment(_STEPS, self.region.layout, self._iterations).run(variables)
+        return self._fragment(_STEPS, self.layout, self._iterations).run(variables)
 
     def _iterations(self, hooked: hooks.Instrumenter) -> list[ast.stmt]:
         assert self.loop
         at = first_line(self.loop)
+        hooked.hooks_runs = False  # the loop compiles whole, and so they should not compile apart
         (loop,) = hooked.insides([self.loop], self.live)
         assert isinstance(loop, Loop)
         if isinstance(loop, ast.For):
@@ -99,7 +105,7 @@ class Host:
         return self.run_iterations(items[:1], variables)
 
     def carry_on(
-        self, specialisation: Specialisation, outcome: Outcome, variables: Variables
+        self, statements: Sequence[ast.stmt], outcome: Outcome, variables: Variables
     ) -> Any:
         """Write back what native code left, and do what it left undone.
 
@@ -123,7 +129,7 @@ class Host:
             )
             for frame in state
         ]
-        return self._resume(specialisation.statements, frames, variables, error)
+        return self._resume(statements, frames, variables, error)
 
     def _resume(
         self,
@@ -166,8 +172,9 @@ class Host:
         first: ast.stmt,
     ) -> list[ast.stmt]:
         if not self.loop:
-            # No new doors: they would compile the same statements again, only to meet the same exit.
+            # New doors would compile the same statements again, only to meet the same exit.
             return hooked.insides(_required(statements_from(statements, place, first)), self.live)
+        hooked.hooks_runs = False
         rest = statements_from(self.loop.body, place, first)
         if rest is None:
             return hooked.block(

@@ -18,15 +18,18 @@ from collections.abc import Sequence
 
 from ..frontend.codegen import Assembler, expression_template, first_line, template
 from ..frontend.liveness import NOTHING, Live, Liveness
-from ..frontend.names import Loop, free_jumps, names_in
+from ..frontend.names import Loop, free_jumps, names_in, parameters
 from ..frontend.resumption import is_scaffold, remainder
 from ..frontend.scopes import FrameLayout, frame_dependence, reads_own_frame
 from ..frontend.source import FunctionSource
 from ..frontend.statements import is_modelled
 from ..frontend.variables import is_hidden
-from . import entries, twins
+from . import twins
 from .context import Options
+from .loop_regions import LoopRegion
+from .pacing import SizeWatch
 from .regions import Region
+from .run_regions import RunRegion
 
 RESULT = "<result>"  # the value of a cell's last expression
 MAX_RUN_LENGTH = 48
@@ -57,9 +60,11 @@ class Instrumenter:
         self.layout = layout
         self.options = options
         self.assembler: Assembler = parent.assembler if parent else Assembler(layout)
-        self.untouchable = parent.untouchable if parent else untouchable  # functions to leave alone
+        # The functions to leave alone.
+        self.untouchable: frozenset[str] = parent.untouchable if parent else untouchable
         self.regions: list[Region] = []
         self.hook_count = 0
+        self.hooks_runs = True
         self._liveness: Liveness | None = None  # None where every variable counts as live
 
     def block(self, statements: Sequence[ast.stmt], live_after: Live | None) -> list[ast.stmt]:
@@ -77,8 +82,8 @@ class Instrumenter:
             members = list(group)
             size = MAX_RUN_LENGTH if is_simple else 1
             for part in (members[k : k + size] for k in range(0, len(members), size)):
-                if is_simple and any(isinstance(n, _WORK) for s in part for n in ast.walk(s)):
-                    region = self._region(entries.RunRegion, part, part[-1])
+                if is_simple and self.hooks_runs and _does_work(part):
+                    region = self._region(RunRegion, part, part[-1])
                     hooked += self._hook(region, [self._inside(one) for one in part])
                 elif isinstance(part[0], Loop) and self._can_be_a_region(part[0]):
                     hooked += self._loop(part[0])
@@ -114,7 +119,7 @@ class Instrumenter:
         return self.regions[-1]
 
     def _loop(self, loop: Loop) -> list[ast.stmt]:
-        region = self._region(entries.LoopRegion, [remainder(loop)], loop)
+        region = self._region(LoopRegion, [remainder(loop)], loop)
         plain = self._inside(loop)
         if not isinstance(plain, ast.For):
             return self._hook(region, [plain])
@@ -219,6 +224,18 @@ class Instrumenter:
             return definition
         hooked = copy.copy(definition)
         hooked.body = self.block(source.body, NOTHING)
+        if self.hook_count and self.options:
+            names = [ast.Name(arg.arg, ast.Load()) for arg in parameters(definition)]
+            watch = ast.Attribute(self.assembler.embed(SizeWatch()), "see", ast.Load())
+            seeing = template(
+                "CALL", first_line(source.body[0]), CALL=ast.Call(watch, list(names), [])
+            )
+            after_docstring = int(ast.get_docstring(definition) is not None)
+            hooked.body[after_docstring:after_docstring] = seeing
         if self.hook_count:
             self.assembler.attach(hooked, source)
         return hooked
+
+
+def _does_work(statements: Sequence[ast.stmt]) -> bool:
+    return any(isinstance(node, _WORK) for part in statements for node in ast.walk(part))

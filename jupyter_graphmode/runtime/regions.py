@@ -1,17 +1,15 @@
-"""A region: a loop or a run of statements that the host can hand to native code.
-
-This module decides, at each entry, whether to. The decisions depend on sizes and counts alone, so a
-notebook gives the same bits on every run.
-"""
+"""A region: a loop or a run of statements that the host can hand to native code."""
 
 from __future__ import annotations
 
 import ast
+import collections
+import functools
+import sys
 import threading
 import time
 import types
-import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,72 +17,51 @@ import numpy as np
 from ..frontend.liveness import Live
 from ..frontend.scopes import FrameLayout
 from ..frontend.variables import Variables
+from ..ir.nodes import UNDEFINED
 from ..ir.types import scalar_type_of
+from . import continuations
 from .context import Context, Options
-from .native import Outcome
-from .report import Line, NativeRecord, Refusal
+from .pacing import ENTRY_COST, WORTH_COMPILING, Hook
+from .report import Line
 from .specialisation import Specialisation
-
-# In nanoseconds of plain Python's time.
-WORTH_COMPILING = 20e6
-ENTRY_COST = 10e3
-_EXIT_COST = 30e3
-_ALLOWANCE, _MAX_BALANCE = 300e3, 5e6
-_NANOSECONDS_PER_WORK = 10
+from .tracebacks import without_our_frames
 
 MAX_SPECIALISATIONS = 8
 
-_asleep: weakref.WeakSet[Hook] = weakref.WeakSet()
+_EXIT_COST = 3 * ENTRY_COST
+_NANOSECONDS_PER_WORK = 10
+
 _compiler_lock = threading.RLock()
 
 
-class Hook:
-    """An object in hooked code. The code tests `on` first, which is all that a sleeping hook costs.
-
-    A hook pays for each entry from its balance, and sleeps when that is spent.
-    """
-
-    def __init__(self) -> None:
-        self.on = True
-        self.balance = _ALLOWANCE
-
-    def earn(self, nanoseconds: float) -> None:
-        self.balance = min(self.balance + nanoseconds, _MAX_BALANCE)
-        if self.on and self.balance < 0:
-            self.on = False
-            _asleep.add(self)
-
-    def wake(self) -> None:
-        self.on, self.balance = True, _ALLOWANCE
-
-
-def wake_hooks() -> None:
-    """Give every hook another chance: new statements may bring other values."""
-    while _asleep:
-        try:
-            _asleep.pop().wake()
-        except KeyError:
-            return
-
-
 class Match(NamedTuple):
+    """A specialisation for the statements from `position` on, and the values that it takes."""
+
+    position: int
     specialisation: Specialisation
     sources: list[Any]
 
 
-class Door:
-    """One place where native code can be entered, with its specialisations."""
+class Activation:
+    """An entry that has been decided on. The hook then copies `slots` back into its own frame."""
 
-    def __init__(self) -> None:
-        self.specialisations: list[Specialisation] = []
-        self.credit = 0.0  # the work that Python has done here
+    def __init__(self, variables: Variables, run: Callable[[], Any]) -> None:
+        self.slots = variables.locals
+        self.returned = False
+        self.value: Any = None
+        self._run = run
 
-    def find(self, variables: Variables) -> Match | None:
-        for specialisation in self.specialisations:
-            sources = specialisation.signature.match(variables)
-            if sources is not None:
-                return Match(specialisation, sources)
-        return None
+    def finish(self) -> None:
+        self.value = self._run()
+        self.returned = self.value is not UNDEFINED
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: Any) -> None:
+        # The continuation's frame stands for the hook's own.
+        if error is not None and (rest := without_our_frames(traceback.tb_next)):
+            error.__traceback__ = rest
 
 
 class Region(Hook):
@@ -100,63 +77,92 @@ class Region(Hook):
         self.layout = layout
         self.live_after = live_after
         self.options = options  # None to follow the running cell
-        self.doors: dict[int, Door] = {}
-        self._made = 0  # specialisations since it last woke
+        self.specialisations: dict[int, list[Specialisation]] = collections.defaultdict(list)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Compiled code stays behind; another process compiles its own."""
         return type(self), (self.statements, self.layout, self.live_after, self.options)
 
-    def wake(self) -> None:
-        super().wake()
-        self._made = 0
+    def reset(self) -> None:
+        super().reset()
+        self.credit: dict[int, float] = collections.defaultdict(float)  # work done by Python
+        self._replaced = 0
+
+    @functools.cached_property
+    def host(self) -> continuations.Host:
+        return continuations.Host(self.statements, self.layout, self.live_after, self.options)
+
+    def specialise(self, position: int, variables: Variables) -> Specialisation:
+        return Specialisation(self.statements, self.live_after, variables)
+
+    def hooked_variables(self, cells: types.FunctionType | None) -> Variables:
+        """The variables of the frame that called `open`. `cells` is a closure over its cells."""
+        frame, shared, slots = sys._getframe(2), {}, {}
+        if cells:
+            shared = dict(zip(cells.__code__.co_freevars, cells.__closure__ or (), strict=True))
+        if self.layout.is_function:
+            snapshot = frame.f_locals
+            slots = dict(snapshot)
+            if type(snapshot) is dict and sys.gettrace() is None:
+                snapshot.clear()  # before Python 3.13 the frame keeps it, and all that it holds
+        return Variables(self.layout, frame.f_globals, shared, slots)
 
     def mode(self, context: Context) -> str:
         mode = (self.options or context.options).compile
-        if mode != "never" and not {"ignore", "warn"}.issuperset(np.geterr().values()):
-            self.refuse(
-                context, self.statements[0], "`np.errstate` asks for more than a warning", None
-            )
+        if not self.on or mode == "never":
+            return "never"
+        if not {"ignore", "warn"}.issuperset(np.geterr().values()):
+            reason = "`np.errstate` asks to hear of floating-point errors"
+            context.report.note_refusal(self.line(0), reason, is_hot=None)
             return "never"
         return mode
 
-    def specialise(self, position: int, variables: Variables) -> Specialisation:
-        raise NotImplementedError
+    def line(self, position: int) -> Line:
+        return Line(self.layout.filename, self.statements[position].lineno)
 
     def look_up(self, position: int, variables: Variables, context: Context) -> Match | None:
-        door = self.doors.setdefault(position, Door())
-        if match := door.find(variables):
-            return match
-        self._made += bool(door.specialisations)
-        if self._made >= MAX_SPECIALISATIONS * 2:
-            reason = "it meets too many different types or tiny shapes"
-            self.refuse(context, self.statements[position], reason, None)
-            self.earn(-_MAX_BALANCE * 2)
+        known = self.specialisations[position]
+        for specialisation in known:
+            if (sources := specialisation.signature.match(variables)) is not None:
+                return Match(position, specialisation, sources)
+        self._replaced += len(known) == MAX_SPECIALISATIONS
+        if self._replaced > MAX_SPECIALISATIONS:
+            reason = f"it meets more than {MAX_SPECIALISATIONS} combinations of types"
+            context.report.note_refusal(self.line(position), reason, is_hot=None)
+            self.sleep()
             return None
         with _compiler_lock, context.compiling():
             made = self.specialise(position, variables)
-            door.specialisations = [made, *door.specialisations][:MAX_SPECIALISATIONS]
-        return door.find(variables)
+            self.specialisations[position] = [made, *known][:MAX_SPECIALISATIONS]
+        sources = made.signature.match(variables)
+        return None if sources is None else Match(position, made, sources)
 
-    def is_ready(self, position: int, match: Match, mode: str, context: Context) -> bool:
-        """Whether to go native now; compiles if the door has earned it."""
-        specialisation, sources = match
-        if mode == "auto":
-            if not specialisation.has_gain:
-                return False
-            if not specialisation.native and self.doors[position].credit < WORTH_COMPILING:
-                return False
+    def is_worth_compiling(self, position: int, work: float) -> bool:
+        """Credit the region with work that Python is about to do."""
+        self.earn(0)
+        self.credit[position] += work
+        return self.credit[position] >= WORTH_COMPILING
+
+    def compiled(self, match: Match, context: Context) -> Match | None:
+        position, specialisation, sources = match
         if not specialisation.native and specialisation.has_work:
-            line = specialisation.statements[0].lineno
-            with _compiler_lock, context.compiling(f"compiling from line {line}"):
+            progress = f"compiling from line {self.statements[position].lineno}"
+            with _compiler_lock, context.compiling(progress):
                 if not specialisation.native and not specialisation.declined:
                     specialisation.compile(sources)
-            self.explain(specialisation, context, is_hot=True)
-        return specialisation.native is not None
+            self.explain(match, context, is_hot=True)
+        return match if specialisation.native else None
 
-    def run_native(self, match: Match, variables: Variables, context: Context) -> Outcome:
-        specialisation, sources = match
-        assert specialisation.native
+    def explain(self, match: Match, context: Context, is_hot: bool | None) -> None:
+        if declined := match.specialisation.declined:
+            line = Line.of(declined.span) if declined.span else self.line(match.position)
+            context.report.note_refusal(line, str(declined), is_hot)
+
+    def run_native(self, match: Match, variables: Variables, context: Context) -> Any:
+        """Run native code, and then whatever it leaves to Python. See `Host.carry_on`."""
+        position, specialisation, sources = match
+        native, statements = specialisation.native, specialisation.statements
+        assert native
 
         def inputs_hold() -> bool:
             # A signal handler or another thread may have assigned a variable that the loop reads.
@@ -164,39 +170,14 @@ class Region(Hook):
             return now is not None and all(map(_is_unchanged, sources, now))
 
         start = time.perf_counter()
-        outcome = specialisation.native.call(sources, inputs_hold)
-        report, first, last = (
-            context.report,
-            specialisation.statements[0],
-            specialisation.statements[-1],
-        )
-        report.native_seconds += time.perf_counter() - start
-        report.kernel_calls += 1
-        record = NativeRecord(last.end_lineno or 0, len(specialisation.native.kernels))
-        report.native.setdefault(Line(self.layout.filename, first.lineno), record).calls += 1
+        outcome = native.call(sources, inputs_hold)
+        seconds, last_line = time.perf_counter() - start, statements[-1].end_lineno or 0
+        context.report.note_call(self.line(position), last_line, len(native.kernels), seconds)
         why = outcome.exit.why
         if why and why.span:
-            report.exits[Line.of(why.span), why.reason] += 1
+            context.report.exits[Line.of(why.span), why.reason] += 1
         self.earn(outcome.work * _NANOSECONDS_PER_WORK - ENTRY_COST - _EXIT_COST * bool(why))
-        return outcome
-
-    def explain(
-        self, specialisation: Specialisation, context: Context, is_hot: bool | None
-    ) -> None:
-        if declined := specialisation.declined:
-            first = Line(self.layout.filename, specialisation.statements[0].lineno)
-            line = Line.of(declined.span) if declined.span else first
-            _note(context, line, Refusal(str(declined), is_hot))
-
-    def refuse(self, context: Context, at: ast.stmt, reason: str, is_hot: bool | None) -> None:
-        _note(context, Line(self.layout.filename, at.lineno), Refusal(reason, is_hot))
-
-
-def _note(context: Context, line: Line, refusal: Refusal) -> None:
-    refusals = context.report.refusals
-    rank = [False, None, True].index
-    if line not in refusals or rank(refusal.is_hot) > rank(refusals[line].is_hot):
-        refusals[line] = refusal
+        return self.host.carry_on(statements, outcome, variables)
 
 
 def _is_unchanged(before: Any, now: Any) -> bool:

@@ -46,6 +46,17 @@ class Report:
     exits: collections.Counter[tuple[Line, str]] = field(default_factory=collections.Counter)
     notes: list[str] = field(default_factory=list)
 
+    def note_call(self, line: Line, last_line: int, kernels: int, seconds: float) -> None:
+        self.kernel_calls += 1
+        self.native_seconds += seconds
+        self.native.setdefault(line, NativeRecord(last_line, kernels)).calls += 1
+
+    def note_refusal(self, line: Line, reason: str, is_hot: bool | None) -> None:
+        """Keep the first reason for each line, or a later one that is more likely to matter."""
+        rank = [False, None, True].index
+        if line not in self.refusals or rank(is_hot) > rank(self.refusals[line].is_hot):
+            self.refusals[line] = Refusal(reason, is_hot)
+
     def __str__(self) -> str:
         run_seconds = self.seconds - self.compile_seconds
         head = f"graphmode: ran in {_duration(run_seconds)}"

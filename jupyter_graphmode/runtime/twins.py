@@ -7,9 +7,12 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 import copy
 import functools
+import itertools
 import types
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..frontend.codegen import Assembler, expression_template, map_children, template
@@ -21,7 +24,7 @@ from ..passes.inline import is_users
 from . import hooks
 from .context import Options
 from .faults import faults_as_refusals
-from .regions import ENTRY_COST, Hook, Region
+from .pacing import ENTRY_COST, Hook
 
 _BUILT_IN_METHODS = frozenset(
     {*dir(str), "append", "extend", "get", "items", "keys", "pop", "values"}
@@ -30,14 +33,14 @@ _BUILT_IN_METHODS = frozenset(
 
 class _Twin(NamedTuple):
     code: types.CodeType
-    regions: list[Region]
+    regions: Sequence[Hook]
 
 
 @functools.lru_cache(maxsize=256)
 def _hooked(source: FunctionSource, free: tuple[str, ...], options: Options | None) -> _Twin | None:
     definition = source.syntax
     if isinstance(definition, ast.Lambda):
-        (wrapper,) = template("def f(): BODY", definition, BODY=source.body)
+        (wrapper,) = template("def f(): BODY", definition, BODY=list(source.body))
         assert isinstance(wrapper, ast.FunctionDef)
         wrapper.name, wrapper.args = source.layout.name, definition.args
         definition = wrapper
@@ -53,11 +56,7 @@ def _hooked(source: FunctionSource, free: tuple[str, ...], options: Options | No
 def _class_name(qualname: str) -> str:
     """The innermost class round a function, which its private names are mangled with."""
     parts = qualname.split(".")
-    classes = [
-        name
-        for name, after in zip(parts, parts[1:], strict=False)
-        if "<locals>" not in (name, after)
-    ]
+    classes = [name for name, after in itertools.pairwise(parts) if "<locals>" not in (name, after)]
     return classes[-1] if classes else ""
 
 
@@ -97,10 +96,9 @@ class CallHook(Hook):
         function = callee.__func__ if is_method else callee
         twin = None
         if self.on and is_users(function) and not hooked_source(function.__code__):
-            try:
+            # Whoever tried to inline it has reported a refusal already.
+            with contextlib.suppress(Declined):
                 twin = _twin_code(function, self.options)
-            except Declined:
-                pass  # whoever tried to inline it has reported why
         if not twin or not any(region.on for region in twin.regions):
             self.earn(-ENTRY_COST / 4)
         if not twin:

@@ -1,0 +1,67 @@
+"""Keeps an array in another memory order while the region runs, if its loops go across the grain.
+
+This is for an array that the region makes and that its loops use a column at a time. Python never
+sees the working copy: each checkpoint gets a copy in the original order, which costs nothing unless
+the region leaves there.
+"""
+
+import collections
+
+from ..ir.control import CHECKPOINT, LOOP
+from ..ir.nodes import FuncGraph, Node
+from ..ir.types import ArrayType
+from ..ops.elementwise import CAST
+from ..ops.primitives import ASSIGN, EMPTY, FILL, LOAD, REDUCE, STORE, VIEW, base_of, makes_array
+
+
+def choose_layouts(graph: FuncGraph) -> FuncGraph:
+    along: dict[Node, set[int | None]] = collections.defaultdict(set)
+    for node in _in_nested_loops(graph, depth=0):
+        if makes_array(node) or node.op in (ASSIGN, REDUCE):
+            for operand in node.args:
+                if operand.is_array:
+                    along[base_of(operand)].add(_only_axis(operand))
+    # Whatever else takes the array, a phi above all, expects the order in its type.
+    for node in graph.walk():
+        if not makes_array(node) and node.op not in (ASSIGN, CHECKPOINT, LOAD, REDUCE, STORE, VIEW):
+            for operand in node.args:
+                along[base_of(operand)].add(None)
+    for array in graph.nodes.copy():
+        if array.op in (EMPTY, FILL) and len(along[array]) == 1:
+            (axis,) = along[array]
+            if axis is not None and axis != array.array_type.order[-1]:
+                _reorder(graph, array, axis)
+    return graph
+
+
+def _in_nested_loops(graph: FuncGraph, depth: int) -> list[Node]:
+    """In a single loop each column is likely used once, and the final copy would undo the gain."""
+    nodes = list(graph.nodes) if depth > 1 else []
+    for node in graph.nodes:
+        for inner in node.graphs:
+            nodes += _in_nested_loops(inner, depth + (node.op is LOOP))
+    return nodes
+
+
+def _only_axis(operand: Node) -> int | None:
+    """The axis of its base that a one-dimensional view runs along."""
+    is_line = operand.op is VIEW and len(operand.shape) == 1 and 0 in operand.attr
+    return operand.attr.index(0) if is_line else None
+
+
+def _reorder(graph: FuncGraph, array: Node, innermost: int) -> None:
+    shown = array.array_type
+    order = (*(axis for axis in shown.order if axis != innermost), innermost)
+    array.type = ArrayType.dense(shown.dtype, order)
+    for inner in graph.nested():
+        nodes, inner.nodes = inner.nodes, []
+        for node in nodes:
+            if node.op is CHECKPOINT and any(base_of(arg) is array for arg in node.args):
+                copy = inner.add(Node(CAST, [array], type=shown, shape=array.shape))
+                views = (arg for arg in node.args if arg.op is VIEW and arg.args[0] is array)
+                node.substitute({array: copy} | {v: inner.add(_view_of(copy, v)) for v in views})
+            inner.add(node)
+
+
+def _view_of(base: Node, view: Node) -> Node:
+    return Node(VIEW, [base, *view.args[1:]], view.attr, type=view.type, shape=view.shape)

@@ -1,0 +1,129 @@
+"""A loop as a region. Its header is the one door: for first entry, for compiling in mid-loop, and
+for coming back after a side exit.
+"""
+
+import ast
+import functools
+import itertools
+import operator
+import sys
+import types
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..frontend.statements import cursor_name
+from ..frontend.variables import Variables
+from ..ops.values import Zipped
+from .context import Context, current_context
+from .continuations import AT_HEADER
+from .pacing import ENTRY_COST, WORTH_COMPILING, nudge_hooks
+from .regions import Activation, Match, Region
+
+_NANOSECONDS_PER_SYNTAX_NODE = 15
+
+
+class _Counting(NamedTuple):
+    """Python is to run up to this many iterations of a `while`, whose length nothing predicts."""
+
+    iterations: int
+    work_of_each: float
+
+
+_Decision = Match | _Counting | None  # None leaves the rest of the loop to Python
+
+
+class LoopRegion(Region):
+    """Its one statement is the loop. A `for` takes its items from a hidden variable."""
+
+    @functools.cached_property
+    def _cursor(self) -> str:
+        (loop,) = self.statements
+        return cursor_name(loop) if isinstance(loop, ast.For) else ""
+
+    def zip_of(self, function: Any, *args: Any) -> Any:
+        """`function(*args)`; but for `zip` or `enumerate` of arrays, something we can index."""
+        if args and all(map(_is_indexable, args)):
+            if function is zip:
+                return Zipped(args)
+            if function is enumerate and len(args) == 1:
+                return Zipped((range(sys.maxsize >> 2), *args))
+        return function(*args)
+
+    def open(self, cells: types.FunctionType | None, *box: list[Any]) -> Activation | None:
+        """The box holds what a `for` iterates over. Given None, the hook runs the loop itself."""
+        variables, context = self.hooked_variables(cells), current_context()
+        if box:
+            variables.set(self._cursor, box[0][0])
+        decision = self._decide(variables, context, is_first=True)
+        if decision is not None:
+            return Activation(variables, functools.partial(self._run, decision, variables, context))
+        variables.locals.pop(self._cursor, None)
+        if not self.has_slept:
+            nudge_hooks()
+        return None
+
+    def _decide(self, variables: Variables, context: Context, is_first: bool) -> _Decision:
+        mode = self.mode(context)
+        match = None if mode == "never" else self.look_up(0, variables, context)
+        if match and match.specialisation.declined:
+            self.explain(match, context, mode == "always" or self._is_long(variables) or None)
+        elif match and mode == "always":
+            return self.compiled(match, context)
+        elif match:
+            work = match.specialisation.estimator.nanoseconds(match.sources)
+            if not self._cursor:
+                return self._decide_while(match, work, context, is_first)
+            if work > 2 * ENTRY_COST:
+                is_due = match.specialisation.native or self.is_worth_compiling(0, work)
+                return self.compiled(match, context) if is_due else None
+        self.earn(-ENTRY_COST)
+        return None
+
+    def _decide_while(
+        self, match: Match, work: float, context: Context, is_first: bool
+    ) -> _Decision:
+        if match.specialisation.native:
+            return match
+        if is_first and any(other.native for other in self.specialisations[0]):
+            return _Counting(1, work)  # the types may settle on those that are compiled
+        still_needed = WORTH_COMPILING - self.credit[0]
+        if work < still_needed:
+            return _Counting(int(still_needed / work), work)
+        return self.compiled(match, context)
+
+    def _is_long(self, variables: Variables) -> bool:
+        items = variables.get(self._cursor) if self._cursor else None
+        if not _is_indexable(items) and type(items) not in (list, tuple, str):
+            return False
+        assert items is not None
+        count = len(items[: sys.maxsize] if type(items) is range else items)
+        return count * self._size * _NANOSECONDS_PER_SYNTAX_NODE >= WORTH_COMPILING
+
+    @functools.cached_property
+    def _size(self) -> int:
+        return sum(1 for _ in ast.walk(self.statements[0]))
+
+    def _run(self, decision: _Decision, variables: Variables, context: Context) -> Any:
+        while decision is not None:
+            if isinstance(decision, Match):
+                returned = self.run_native(decision, variables, context)
+            else:
+                returned = self._count(decision, variables)
+            if not variables.locals.pop(AT_HEADER, False):
+                return returned
+            decision = self._decide(variables, context, is_first=False)
+        return self.host.run_statements(0, 1, variables)
+
+    def _count(self, counting: _Counting, variables: Variables) -> Any:
+        budget = itertools.repeat(None, counting.iterations)
+        returned = self.host.run_iterations(budget, variables)
+        work = (counting.iterations - operator.length_hint(budget)) * counting.work_of_each
+        self.is_worth_compiling(0, work)
+        if work < 2 * ENTRY_COST:
+            self.earn(-ENTRY_COST)
+        return returned
+
+
+def _is_indexable(items: Any) -> bool:
+    return type(items) in (range, Zipped) or (type(items) is np.ndarray and items.ndim > 0)
