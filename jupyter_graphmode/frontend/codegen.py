@@ -6,6 +6,7 @@ function when it is pickled.
 
 import ast
 import functools
+import inspect
 import types
 import uuid
 import warnings
@@ -28,7 +29,7 @@ def _parsed(text: str) -> list[ast.stmt]:
 def template(text: str, at: ast.stmt | ast.expr, **parts: Syntax) -> list[ast.stmt]:
     """Parse our own `text`, placed at `at`, with each name in `parts` replaced.
 
-    A string is a variable's name, and a list of statements replaces a line that holds only the name.
+    A string is a variable's name. A list of statements replaces a line that holds only the name.
     """
 
     def build(node: Any) -> Any:
@@ -120,7 +121,7 @@ class Assembler:
             body = template("class C: BODY", definition, BODY=body)
             vars(body[0])["name"] = class_name
             path.insert(1, class_name)
-        free = sorted(set(free) - {"__class__"})
+        free = sorted(set(free) - ({"__class__"} if class_name else set()))
         for name in free:
             body += template("NAME = None", definition, NAME=name)
         if path[1] not in free:
@@ -142,15 +143,25 @@ class Assembler:
         return code
 
     def _link(self, code: types.CodeType, old_prefix: str, new_prefix: str) -> types.CodeType:
+        """Put the live objects in, and give nested definitions their real qualified names."""
+        qualname = code.co_qualname
+        if f"{qualname}.".startswith(f"{old_prefix}."):
+            qualname = new_prefix + qualname.removeprefix(old_prefix)
+        is_class = not code.co_flags & inspect.CO_OPTIMIZED
+
         def link(value: object) -> object:
             if isinstance(value, types.CodeType):
                 return self._link(value, old_prefix, new_prefix)
-            return self._objects.get(value, value) if isinstance(value, str) else value
+            if not isinstance(value, str):
+                return value
+            if is_class and value == code.co_qualname:
+                return qualname
+            return self._objects.get(value, value)
 
         attached = self._attached.get((code.co_name, code.co_firstlineno))
         return code.replace(
             co_consts=(*map(link, code.co_consts), *[attached] * bool(attached)),
-            co_qualname=new_prefix + code.co_qualname.removeprefix(old_prefix),
+            co_qualname=qualname,
         )
 
 

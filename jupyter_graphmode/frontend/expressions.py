@@ -1,6 +1,8 @@
 """Parses expressions into the current block."""
 
 import ast
+import functools
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -13,18 +15,26 @@ from .interpret import INTERPRET, Interpreted
 from .names import names_in
 from .scopes import FrameLayout
 
-_VALUE = "<value>"
+_CHOSEN = "<value>", "<truth>"
+
+# In `a and b or c`, CPython 3.11 asks a false `a` for its truth once, and later versions twice.
+_REMEMBERS_TRUTH = sys.version_info < (3, 12)
 
 
 class ExpressionParser:
     def __init__(
-        self, name: str, layout: FrameLayout, tracked: frozenset[str], trace: Trace | None
+        self,
+        start: ast.stmt | ast.expr,
+        layout: FrameLayout,
+        tracked: frozenset[str],
+        trace: Trace | None,
     ) -> None:
         self.layout = layout
         self.tracked = tracked  # the variables that become nodes; the rest stay in the frame
         self.builder = BlockBuilder(self.value_at_entry, trace)
         self.loops: tuple[Block, ...] = ()
-        self.entry = self.block = self.new_block(name)
+        self.locate(start)
+        self.entry = self.block = self.new_block(layout.name)
         self.builder.mature(self.entry)
         self._unbound = constant(UNBOUND)
 
@@ -80,22 +90,18 @@ class ExpressionParser:
                 return constant(value)
             case ast.Name(name):
                 return self.read(name)
-            case ast.BinOp(left, op, right):
-                return self.operator(op, *self.expressions([left, right]))
+            case ast.BinOp():
+                return self._arithmetic(syntax)
             case ast.UnaryOp(ast.Not() as op, operand):
-                return self.operator(op, self.condition(operand))
+                return self.operator(op, self.truth(self.expression(operand)))
             case ast.UnaryOp(op, operand):
                 return self.operator(op, self.expression(operand))
-            case ast.BoolOp(op, values):
-                return self._short_circuit(op, values, self.expression)
+            case ast.BoolOp(values=values):
+                return self._short_circuit(syntax, values, lambda last: [self.expression(last)])[0]
             case ast.Compare(left, ops, others):
                 return self._comparison(self.expression(left), ops, others, lambda value: value)
-            case ast.IfExp(test, body, orelse):
-                return self._choose(
-                    self.condition(test),
-                    lambda: self.expression(body),
-                    lambda: self.expression(orelse),
-                )
+            case ast.IfExp():
+                return self._conditional(syntax, self.expression)
             case ast.Attribute(owner, name):
                 return self.emit(py.GET_ATTRIBUTE, [self.expression(owner)], name)
             case ast.Subscript(owner, index) if not _spreads(getattr(index, "elts", ())):
@@ -120,20 +126,66 @@ class ExpressionParser:
     def condition(self, syntax: ast.expr) -> Node:
         """The truth of an expression, asking each operand for its truth only once."""
         match syntax:
+            case ast.UnaryOp(ast.Not() as op, operand):
+                return self.truth(self.operator(op, self.condition(operand)))
             case ast.BoolOp(op, values):
-                return self._short_circuit(op, values, self.condition)
+                return self._all_or_any(op, values)
             case ast.Compare(left, ops, others) if len(ops) > 1:
                 return self._comparison(self.expression(left), ops, others, self.truth)
+            case ast.IfExp():
+                return self._conditional(syntax, self.condition)
         return self.truth(self.expression(syntax))
 
-    def _short_circuit(
-        self, op: ast.boolop, values: Sequence[ast.expr], parse: Callable[[ast.expr], Node]
-    ) -> Node:
-        first = parse(values[0])
+    def _arithmetic(self, syntax: ast.BinOp) -> Node:
+        """A long sum leans to the left, so that side is followed without recursion."""
+        spine = [syntax]
+        while isinstance(spine[-1].left, ast.BinOp):
+            spine.append(spine[-1].left)
+        value = self.expression(spine[-1].left)
+        for step in reversed(spine):
+            self.locate(step)
+            value = self.operator(step.op, value, self.expression(step.right))
+        return value
+
+    def _conditional(self, syntax: ast.IfExp, parse: Callable[[ast.expr], Node]) -> Node:
+        test = self.condition(syntax.test)
+        return self._choose(test, lambda: [parse(syntax.body)], lambda: [parse(syntax.orelse)])[0]
+
+    def _all_or_any(self, op: ast.boolop, values: Sequence[ast.expr]) -> Node:
+        first = self.condition(values[0])
         if len(values) == 1:
             return first
-        sides = [lambda: self._short_circuit(op, values[1:], parse), lambda: first]
-        return self._choose(self.truth(first), *(sides if isinstance(op, ast.And) else sides[::-1]))
+        sides = [lambda: [self._all_or_any(op, values[1:])], lambda: [first]]
+        return self._choose(first, *(sides if isinstance(op, ast.And) else sides[::-1]))[0]
+
+    def _short_circuit(
+        self,
+        syntax: ast.BoolOp,
+        values: Sequence[ast.expr],
+        parse_last: Callable[[ast.expr], list[Node]],
+    ) -> list[Node]:
+        """The operand that decides, and its truth too if `parse_last` gives that."""
+        if len(values) == 1:
+            return parse_last(values[0])
+        first = self._with_truth(values[0], syntax.lineno)
+        sides = [lambda: self._short_circuit(syntax, values[1:], parse_last), lambda: first]
+        return self._choose(first[1], *(sides if isinstance(syntax.op, ast.And) else sides[::-1]))
+
+    def _with_truth(self, syntax: ast.expr, line: int) -> list[Node]:
+        """An operand of an `and` or `or` on `line`, and its truth."""
+
+        def asked(part: ast.expr) -> list[Node]:
+            value = self.expression(part)
+            return [value, self.truth(value)]
+
+        # CPython remembers by merging two jumps, which it does only within a line.
+        match syntax:
+            case ast.BoolOp(values=values) if _REMEMBERS_TRUTH and syntax.lineno == line:
+                return self._short_circuit(syntax, values, lambda v: self._with_truth(v, line))
+            case ast.IfExp(test, body, orelse) if _REMEMBERS_TRUTH:
+                sides = (lambda: asked(body)), (lambda: self._with_truth(orelse, line))
+                return self._choose(self.condition(test), *sides)
+        return asked(syntax)
 
     def _comparison(
         self,
@@ -148,21 +200,23 @@ class ExpressionParser:
             return first
         return self._choose(
             self.truth(first),
-            lambda: self._comparison(right, ops[1:], others[1:], finish),
-            lambda: first,
-        )
+            lambda: [self._comparison(right, ops[1:], others[1:], finish)],
+            lambda: [first],
+        )[0]
 
-    def _choose(self, test: Node, *sides: Callable[[], Node]) -> Node:
-        def arm(side: Callable[[], Node]) -> Callable[[], bool]:
-            def parse() -> bool:
-                value = side()
-                self.builder.write(self.block, _VALUE, value)
-                return True
+    def _choose(self, test: Node, *sides: Callable[[], list[Node]]) -> list[Node]:
+        """The values of one side or the other, as many as both give."""
+        counts = []
 
-            return parse
+        def arm(side: Callable[[], list[Node]]) -> bool:
+            values = side()
+            counts.append(len(values))
+            for name, value in zip(_CHOSEN, values, strict=False):
+                self.builder.write(self.block, name, value)
+            return True
 
-        self.branch(test, *map(arm, sides))
-        return self.builder.read(self.block, _VALUE)
+        self.branch(test, *(functools.partial(arm, side) for side in sides))
+        return [self.builder.read(self.block, name) for name in _CHOSEN[: min(counts)]]
 
     def branch(self, test: Node, *arms: Callable[[], bool]) -> bool:
         """Parse two arms and join them. Like each arm, say whether control gets to the end."""

@@ -1,22 +1,25 @@
 """Runs some of the user's statements in CPython, away from the frame in which they were written.
 
-A fragment has that frame's name, file, line numbers, globals and cells, so its errors read the same.
-Its plain locals are copied in before and out after, whichever way it ends.
+A fragment has that frame's name, file, line numbers, globals and cells, so its errors read the
+same. Its plain locals are copied in before and out after, whichever way it ends.
 """
 
 import ast
-import copy
 import sys
+import traceback
 import types
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from ..ir.nodes import UNDEFINED
-from .codegen import Assembler, first_line, template
-from .names import names_in
-from .variables import Variables, is_hidden
+from .codegen import Assembler, first_line, map_children, template
+from .names import Function, names_in
+from .scopes import FrameLayout
+from .variables import Variables, is_hidden, unbound_local
 
 _SLOTS = "<slots>"
+
+_Node = TypeVar("_Node", bound=ast.AST)
 
 
 class _Copier:
@@ -41,7 +44,20 @@ class Fragment:
             exec(self._code, variables.globals)
             return UNDEFINED
         closure = tuple(variables.cells[name] for name in self._code.co_freevars)
-        return types.FunctionType(self._code, variables.globals, closure=closure)(variables.locals)
+        function = types.FunctionType(self._code, variables.globals, closure=closure)
+        try:
+            return function(variables.locals)
+        except NameError as error:
+            if not self._read_own_empty_cell(error, variables.layout):
+                raise
+            corrected = unbound_local(str(error.name)).with_traceback(error.__traceback__)
+            corrected.__context__ = error.__context__
+        raise corrected
+
+    def _read_own_empty_cell(self, error: NameError, layout: FrameLayout) -> bool:
+        """The frame's own cells are free variables here, for which Python has another error."""
+        *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
+        return innermost.f_code is self._code and error.name in layout.cells - layout.free
 
 
 def _as_function(statements: list[ast.stmt], assembler: Assembler) -> types.CodeType:
@@ -49,7 +65,7 @@ def _as_function(statements: list[ast.stmt], assembler: Assembler) -> types.Code
     names = names_in(statements)
     slots = sorted(layout.locals | set(filter(is_hidden, names.reads | names.binds)))
     prologue: list[ast.stmt] = []
-    if shared := sorted(layout.cells):
+    if shared := sorted(layout.cells & (names.reads | names.binds)):
         prologue.append(ast.copy_location(ast.Nonlocal(shared), at))
     if outside := sorted(names.binds - layout.cells - set(slots)):
         prologue.append(ast.copy_location(ast.Global(outside), at))
@@ -57,33 +73,29 @@ def _as_function(statements: list[ast.stmt], assembler: Assembler) -> types.Code
         key = ast.Constant(name)
         prologue += template("if KEY in S: NAME = S[KEY]", at, KEY=key, NAME=name, S=_SLOTS)
     (definition,) = template(
-        "def f(slots):\n PROLOGUE\n try: BODY\n finally: COPIER.copy_out(S, NAMES)\n return NOTHING",
+        "def f(slots):\n PROLOGUE\n try: BODY\n finally: COPIER.copy_out(S, NAMES)\n return END",
         at,
         PROLOGUE=prologue,
-        BODY=_movable(statements),
+        BODY=[_movable(statement) for statement in statements],
         COPIER=assembler.embed(_Copier()),
         S=_SLOTS,
         NAMES=assembler.embed(tuple(sorted(names.binds.intersection(slots)))),
-        NOTHING=assembler.embed(UNDEFINED),
+        END=assembler.embed(UNDEFINED),
     )
     assert isinstance(definition, ast.FunctionDef)
     definition.name, definition.args.args[0].arg = layout.name, _SLOTS
     return assembler.function(definition, layout.cells)
 
 
-def _movable(statements: list[ast.stmt]) -> list[ast.stmt]:
+def _movable(node: _Node) -> _Node:
     """Drop the declarations that would clash with the fragment's own."""
-
-    class Cleaner(ast.NodeTransformer):
-        def visit(self, node: ast.AST) -> ast.AST:
-            if isinstance(node, ast.Global | ast.Nonlocal):
-                return ast.copy_location(ast.Pass(), node)
-            if isinstance(node, ast.AnnAssign):
-                node.simple = 0  # Python refuses to annotate a bare name that is `nonlocal`
-            nested = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
-            return node if nested else self.generic_visit(node)
-
-    clashing = ast.Global | ast.Nonlocal | ast.AnnAssign
-    if any(isinstance(node, clashing) for part in statements for node in ast.walk(part)):
-        return Cleaner().generic_visit(ast.Module(copy.deepcopy(statements), [])).body  # type: ignore[attr-defined, no-any-return]
-    return statements
+    changed: ast.AST = node
+    if isinstance(node, ast.Global | ast.Nonlocal):
+        changed = ast.copy_location(ast.Pass(), node)
+    elif isinstance(node, ast.AnnAssign):
+        # Python refuses to annotate a bare name that is `nonlocal`, but not one in brackets.
+        bracketed = ast.AnnAssign(node.target, node.annotation, node.value, simple=0)
+        changed = ast.copy_location(bracketed, node)
+    elif not isinstance(node, ast.expr | Function | ast.ClassDef):
+        changed = map_children(node, _movable)
+    return cast(_Node, changed)

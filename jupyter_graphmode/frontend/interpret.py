@@ -1,15 +1,17 @@
 """The `interpret` node: syntax that the graph does not model, left to CPython."""
 
 import ast
+import dataclasses
 import enum
 import functools
-import inspect
+import sys
 import types
-from typing import Any
+from typing import Any, cast
 
-from ..ir.nodes import UNBOUND, UNDEFINED, Effect, Node, Op
+from ..ir.nodes import UNBOUND, UNDEFINED, Effect, Op
 from .codegen import Assembler, first_line, template
 from .fragments import Fragment
+from .names import Function, names_in
 from .scopes import FrameLayout
 from .variables import Variables
 
@@ -49,7 +51,8 @@ class Interpreted:
                 OUT=_OUTCOME,
                 BODY=[self.syntax],
             )
-        return Fragment(code, Assembler(self.layout))
+        layout = dataclasses.replace(self.layout, locals=self.layout.locals & set(self.takes))
+        return Fragment(code, Assembler(layout))
 
     def run(self, frame: Variables, values: tuple[Any, ...]) -> Any:
         slots = {n: v for n, v in zip(self.takes, values, strict=True) if v is not UNBOUND}
@@ -59,29 +62,46 @@ class Interpreted:
         outcome = slots[_OUTCOME] if returned is UNDEFINED else Outcome.RETURN
         return outcome, returned, *(slots.get(name, UNBOUND) for name in self.writes)
 
-    def __repr__(self) -> str:
-        return repr(ast.unparse(self.syntax))
+    def show(self, values: tuple[str, ...]) -> str:
+        mode = "eval" if isinstance(self.syntax, ast.expr) else "exec"
+        named = (f", {name}={value}" for name, value in zip(self.takes, values, strict=True))
+        return f"interpret({mode!r}, {ast.unparse(self.syntax)!r}{''.join(named)})"
+
+
+def interpret(mode: str, text: str, /, **values: Any) -> Any:
+    """What a printed graph calls for an `Interpreted` node. Cells are globals there."""
+    tree = ast.parse(text, mode=mode)
+    syntax = tree.body if isinstance(tree, ast.Expression) else cast(ast.Module, tree).body[0]
+    layout = FrameLayout("<graph>", "interpret", "interpret", True, frozenset(values))
+    writes = sorted(names_in([syntax]).binds & layout.locals)
+    frame = Variables(layout, sys._getframe(1).f_globals, {}, {})
+    return Interpreted(syntax, layout, list(values), writes).run(frame, tuple(values.values()))
 
 
 class WholeFunction:
     """A body that needs its own frame, such as a generator's: the function itself is called."""
 
-    def __init__(self, syntax: ast.stmt | ast.expr, function: types.FunctionType) -> None:
+    def __init__(self, syntax: Function, function: types.FunctionType) -> None:
         self.syntax = syntax
         self.function = function
 
     def run(self, frame: Variables, values: tuple[Any, ...]) -> Any:
-        signature = inspect.signature(self.function, follow_wrapped=False)
-        call = signature.bind_partial()
-        call.arguments.update(zip(signature.parameters, values, strict=True))
-        return self.function(*call.args, **call.kwargs)
+        declared, code = self.syntax.args, self.function.__code__
+        args, rest = values[: code.co_argcount], list(values[code.co_argcount :])
+        if declared.vararg:
+            args += rest.pop(0)
+        extra = rest.pop() if declared.kwarg else {}
+        keywords = zip(code.co_varnames[code.co_argcount :], rest, strict=False)
+        return self.function(*args, **dict(keywords), **extra)
 
-    def __repr__(self) -> str:
-        return repr(ast.unparse(self.syntax))
+    def show(self, values: tuple[str, ...]) -> str:
+        return f"interpret({', '.join([repr('call'), repr(ast.unparse(self.syntax)), *values])})"
 
 
-def _run(node: Node, frame: Variables, *values: Any) -> Any:
-    return node.attr.run(frame, values)
-
-
-INTERPRET = Op("interpret", Effect.ANY, _run, takes_frame=True)
+INTERPRET = Op(
+    "interpret",
+    Effect.ANY,
+    lambda node, frame, *values: node.attr.run(frame, values),
+    lambda node, *values: node.attr.show(values),
+    takes_frame=True,
+)

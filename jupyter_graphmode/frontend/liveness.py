@@ -50,7 +50,9 @@ class Liveness:
                 return frozenset(names_in([statement]).reads)
             case ast.Assign(targets):
                 return live - _assigned(targets) | names_in([statement]).reads
-            case ast.AugAssign() | ast.Expr():
+            case ast.AnnAssign(target, value=ast.expr()):
+                return live - _assigned([target]) | names_in([statement]).reads
+            case ast.AugAssign() | ast.Expr() | ast.Pass():
                 return live | names_in([statement]).reads
         return live | jumps.on_break | jumps.on_continue | names_in([statement]).reads
 

@@ -8,6 +8,10 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Loop = ast.For | ast.While
 
+_Definition = Function | ast.ClassDef
+_Scope = _Definition | Comprehension
+_LAZY = ("TypeAlias", "TypeVar")  # since Python 3.12; their values are evaluated when first used
+
 
 @dataclass
 class Names:
@@ -28,7 +32,7 @@ def parameters(function: Function) -> list[ast.arg]:
 def _split(node: ast.AST) -> tuple[list[ast.AST], list[ast.AST]]:
     """A node's children: those that run in the current scope, and those in a scope of its own."""
     children = list(ast.iter_child_nodes(node))
-    if isinstance(node, Function | ast.ClassDef):
+    if isinstance(node, _Definition):
         inner: list[ast.AST] = [*node.body] if isinstance(node.body, list) else [node.body]
         own = set(inner)
         return [child for child in children if child not in own], inner
@@ -70,19 +74,21 @@ def names_in(nodes: Iterable[ast.AST]) -> Names:
                 names.globals.update(declared)
             case ast.Nonlocal(declared):
                 names.nonlocals.update(declared)
-            case _ if isinstance(node, Function | ast.ClassDef | Comprehension):
+            case _ if isinstance(node, _Scope):
                 _add_nested(node, names)
+            case _ if type(node).__name__ in _LAZY:
+                names.captured |= names_in(ast.iter_child_nodes(node)).reads
     names.binds |= names.deletes
     names.reads |= names.captured
     return names
 
 
-def _add_nested(node: Function | ast.ClassDef | Comprehension, names: Names) -> None:
+def _add_nested(node: _Scope, names: Names) -> None:
     inner = names_in(_split(node)[1])
     own = inner.binds - inner.nonlocals | inner.globals
     if isinstance(node, Comprehension):
         # An assignment expression binds outside the comprehension.
-        walrus = {n.target.id for n in ast.walk(node) if isinstance(n, ast.NamedExpr)}
+        walrus = inner.binds - names_in(clause.target for clause in node.generators).binds
         names.binds |= walrus
         names.captured |= walrus
         own -= walrus
@@ -113,5 +119,6 @@ def free_jumps(statements: Iterable[ast.stmt]) -> set[type[ast.stmt]]:
         elif isinstance(statement, Loop | ast.AsyncFor):
             found |= free_jumps(statement.body) & {ast.Return} | free_jumps(statement.orelse)
         else:
-            found.update(*map(free_jumps, inner_blocks(statement)))
+            for block in inner_blocks(statement):
+                found |= free_jumps(block)
     return found

@@ -33,9 +33,8 @@ class Point(NamedTuple):
 
 def parse_function(source: FunctionSource, function: types.FunctionType, trace: Trace) -> Block:
     """A graph that does all that the function does, on the executor."""
-    parser = StatementParser(source.layout.name, source.layout, source.layout.locals, trace)
+    parser = StatementParser(source.syntax, source.layout, source.layout.locals, trace)
     if source.needs_own_frame:
-        parser.locate(source.syntax)
         params = parser.entry.params = _parameters(source)
         parser.finish_with(parser.emit(INTERPRET, params, WholeFunction(source.syntax, function)))
         return _finish(parser)
@@ -48,7 +47,8 @@ def parse_callee(source: FunctionSource) -> Block:
     # Native code never makes a closure, so until it leaves, captured variables are plain ones.
     own = layout.locals | layout.cells - layout.free
     liveness = Liveness(source.body)
-    return _parse_call(_CheckpointParser(layout, own, liveness, own - layout.locals), source)
+    parser = _CheckpointParser(source.syntax, layout, own, liveness, own - layout.locals)
+    return _parse_call(parser, source)
 
 
 def parse_region(
@@ -62,7 +62,7 @@ def parse_region(
     always = written if live_after is None else written - layout.locals
     liveness = Liveness(statements, live_after or NOTHING)
     outputs = tuple(sorted(written & (live_after or NOTHING) | always))
-    parser = _RegionParser(layout, written, liveness, always)
+    parser = _RegionParser(statements[0], layout, written, liveness, always)
     parser.outputs, parser.exposed = outputs, Liveness(statements).at_entry
     if parser.statements(statements):
         parser.finish_with(constant(UNBOUND))
@@ -70,8 +70,15 @@ def parse_region(
 
 
 class _CheckpointParser(StatementParser):
-    def __init__(self, layout: FrameLayout, tracked: Live, liveness: Liveness, kept: Live) -> None:
-        super().__init__(layout.name, layout, tracked, None)
+    def __init__(
+        self,
+        start: ast.stmt | ast.expr,
+        layout: FrameLayout,
+        tracked: Live,
+        liveness: Liveness,
+        kept: Live,
+    ) -> None:
+        super().__init__(start, layout, tracked, None)
         self.liveness = liveness
         self.kept = kept
 
@@ -91,7 +98,7 @@ class _RegionParser(_CheckpointParser):
     def value_at_entry(self, name: str) -> Node:
         if name not in self.exposed:
             return super().value_at_entry(name)  # never read, and an exit leaves it as it is
-        self.entry.nodes.insert(0, Node(py.ENTRY_VALUE, attr=name, name=name))
+        self.entry.nodes.insert(0, Node(py.ENTRY_VALUE, attr=name, span=self.entry.span, name=name))
         return self.entry.nodes[0]
 
     def finish_with(self, value: Node) -> None:
@@ -106,7 +113,6 @@ def _parameters(source: FunctionSource) -> list[Node]:
 
 
 def _parse_call(parser: StatementParser, source: FunctionSource) -> Block:
-    parser.locate(source.syntax)
     parser.entry.params = _parameters(source)
     for param in parser.entry.params:
         parser.write(param.name, param)

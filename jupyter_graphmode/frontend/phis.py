@@ -56,5 +56,5 @@ def remove_trivial_phis(builder: BlockBuilder) -> None:
 
 
 def _leaves_loop(block: Block, source: Block | None) -> bool:
-    """Whether a `break` carries the value out: `structure` makes such a phi a result of the loop."""
+    """Whether a `break` carries the value out: `structure` makes that phi a loop's result."""
     return source is not None and block.breaks_from in source.loops

@@ -1,12 +1,15 @@
 """The operations of an untyped graph. Each means exactly what its syntax means in Python."""
 
 import ast
+import functools
 import operator
+import types
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..ir.nodes import UNBOUND, Effect, Node, Op
-from .variables import Variables
+from .interpret import interpret
+from .variables import Variables, unbound_local
 
 
 class Operator(NamedTuple):
@@ -61,18 +64,22 @@ class Cursor:
         return Cursor(iterator=self._iterator)
 
 
+@functools.cache
+def _unpacker(count: int) -> types.CodeType:
+    names = "".join(f"v{position}," for position in range(count))
+    return compile(f"[{names}] = items; items = ({names})", "<unpack>", "exec")
+
+
 def unpack(items: Iterable[Any], count: int) -> tuple[Any, ...]:
     # Python's own unpacking, for its messages and for how far it reads an iterator.
-    names = "".join(f"v{position}," for position in range(count))
     scope = {"items": items}
-    exec(f"[{names}] = items; items = ({names})", scope)
+    exec(_unpacker(count), scope)
     return tuple(scope["items"])
 
 
 def bound(value: Any, name: str) -> None:
     if value is UNBOUND:
-        message = f"cannot access local variable {name!r} where it is not associated with a value"
-        raise UnboundLocalError(message)
+        raise unbound_local(name)
 
 
 def _load(node: Node, frame: Variables) -> Any:
@@ -83,10 +90,11 @@ def _load(node: Node, frame: Variables) -> Any:
     if name in frame.layout.free:
         raise NameError(
             f"cannot access free variable {name!r} where it is not associated with a value"
-            " in enclosing scope"
+            " in enclosing scope",
+            name=name,
         )
     if name in frame.layout.cells:
-        bound(value, name)
+        raise unbound_local(name)
     raise NameError(f"name {name!r} is not defined", name=name)
 
 
@@ -127,7 +135,13 @@ def _op(
 
 LOAD = Op("load", Effect.ANY, _load, lambda node: node.attr, takes_frame=True)
 ENTRY_VALUE = Op("entry_value", Effect.ANY, lambda n, frame: frame.get(n.attr), takes_frame=True)
-STORE = Op("store", Effect.ANY, lambda n, frame, value: frame.set(n.attr, value), takes_frame=True)
+STORE = Op(
+    "store",
+    Effect.ANY,
+    lambda node, frame, value: frame.set(node.attr, value),
+    lambda node, value: f"globals().update({node.attr}={value})",
+    takes_frame=True,
+)
 BOUND = _op("bound", lambda node, value: bound(value, node.attr))
 OPERATOR = _op("operator", lambda node, *operands: node.attr.function(*operands), _show_operator)
 IN_PLACE = _op(
@@ -159,5 +173,6 @@ PRELUDE = {
     "Cursor": Cursor,
     "unpack": unpack,
     "bound": bound,
+    "interpret": interpret,
     **{marker.name: marker for marker in type(UNBOUND)},
 }

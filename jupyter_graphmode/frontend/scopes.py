@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ from .names import Function, Loop, inner_blocks, names_in, parameters, walk_scop
 
 _RESIZING_METHODS = frozenset({"append", "extend", "insert", "pop"})
 _FRAME_READERS = frozenset({"dir", "eval", "exec", "globals", "locals", "vars"})
+_FRAME_GETTERS = frozenset({"_getframe", "currentframe"})
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,17 @@ def frame_dependence(nodes: Iterable[ast.AST]) -> str:
 
 def reads_own_frame(nodes: Iterable[ast.AST]) -> bool:
     """Whether the code may look its variables up by name, so that all of them must stay as is."""
-    calls = (node.func for node in walk_scope(nodes) if isinstance(node, ast.Call))
-    return any(isinstance(called, ast.Name) and called.id in _FRAME_READERS for called in calls)
+    for node in walk_scope(nodes):
+        match node:
+            case ast.Call(ast.Name(name)) if name in _FRAME_READERS | _FRAME_GETTERS:
+                return True
+            case ast.Call(ast.Attribute(attr=name)) if name in _FRAME_GETTERS:
+                return True
+            # Since Python 3.12 a comprehension runs in the frame round it.
+            case ast.ListComp() | ast.SetComp() | ast.DictComp():
+                if reads_own_frame(ast.iter_child_nodes(node)):
+                    return True
+    return False
 
 
 @dataclass
@@ -109,10 +120,7 @@ def name_scopes(function: ast.FunctionDef | ast.AsyncFunctionDef) -> dict[ast.AS
 
 def _own_names(statement: ast.stmt, known: set[str]) -> NameScope:
     """The names of a statement apart from the statements inside it; adds new ones to `known`."""
-    parts: list[ast.AST] = [statement]
-    if inner_blocks(statement):
-        nested = ast.stmt | ast.ExceptHandler | ast.match_case
-        parts = [part for part in ast.iter_child_nodes(statement) if not isinstance(part, nested)]
+    parts = [_without_blocks(statement) if inner_blocks(statement) else statement]
     names = names_in(parts)
     scope = NameScope(set(), names.globals, names.nonlocals, names.reads, set(names.binds))
     scope.created = names.binds - known
@@ -124,6 +132,17 @@ def _own_names(statement: ast.stmt, known: set[str]) -> NameScope:
             case ast.Call(ast.Attribute(owner, method)) if method in _RESIZING_METHODS:
                 scope.resized.update(_path(owner))
     return scope
+
+
+def _without_blocks(node: ast.AST) -> ast.AST:
+    """A copy of a compound statement, or of one of its clauses, with no statements inside."""
+    head = copy.copy(node)
+    for name, value in ast.iter_fields(node):
+        if name in ("body", "orelse", "finalbody"):
+            setattr(head, name, [])
+        elif name in ("handlers", "cases"):
+            setattr(head, name, [_without_blocks(clause) for clause in value])
+    return head
 
 
 def _path(node: ast.expr) -> list[str]:

@@ -4,12 +4,15 @@ import __future__
 
 import ast
 import functools
+import inspect
 import linecache
 import types
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 from ..ir.errors import Declined
+from ..ir.spans import Span
 from .codegen import first_line_number, nested_code
 from .names import Function
 from .scopes import FrameLayout, frame_dependence, reads_own_frame
@@ -44,8 +47,11 @@ def source_of(function: types.FunctionType) -> FunctionSource:
     code = function.__code__
     found = hooked_source(code)
     if not found:
-        linecache.lazycache(code.co_filename, function.__globals__)
-        found = _find(code, code.co_filename)
+        path = code.co_filename
+        if path.startswith("<frozen "):
+            path = function.__globals__.get("__file__", path)
+        linecache.lazycache(path, function.__globals__)
+        found = _find(code, path)
     if not found:
         raise Declined(
             f"the source of `{function.__name__}` is missing or has changed since it was defined",
@@ -56,44 +62,75 @@ def source_of(function: types.FunctionType) -> FunctionSource:
 
 # Code objects from different files can be equal, so the file is part of the key.
 @functools.lru_cache(maxsize=512)
-def _find(code: types.CodeType, filename: str) -> FunctionSource | None:
+def _find(code: types.CodeType, path: str) -> FunctionSource | None:
     flags = code.co_flags & FUTURE_FLAGS
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            module = ast.parse("".join(linecache.getlines(filename)))
-        except (SyntaxError, ValueError):
-            return None
-        for statement in module.body:
-            if statement.end_lineno is None or statement.end_lineno < code.co_firstlineno:
-                continue
-            # IPython compiles each statement alone, which changes how calls on a module are coded.
-            for unit in (module, ast.Module([statement], [])):
-                syntax = _matching_syntax(code, unit, flags)
-                if syntax:
-                    outer = FrameLayout(filename, locals=frozenset(code.co_freevars), flags=flags)
-                    return FunctionSource(syntax, outer.nested(syntax, code.co_qualname))
-            if statement.lineno > code.co_firstlineno:
-                break
-    return None
-
-
-def _matching_syntax(code: types.CodeType, unit: ast.Module, flags: int) -> Function | None:
-    try:
-        compiled = compile(unit, code.co_filename, "exec", flags, dont_inherit=True)
-    except SyntaxError:
+    code = code.replace(co_flags=code.co_flags & ~inspect.CO_ITERABLE_COROUTINE)  # a decorator's
+    syntax = _syntax_in("".join(linecache.getlines(path)), code, flags)
+    if not syntax:
+        linecache.checkcache(path)  # the file may have been edited and reloaded
+        syntax = _syntax_in("".join(linecache.getlines(path)), code, flags)
+    if not syntax:
         return None
-    if code not in _all_code(compiled):
+    outer = FrameLayout(code.co_filename, locals=frozenset(code.co_freevars), flags=flags)
+    return FunctionSource(syntax, outer.nested(syntax, code.co_qualname))
+
+
+def _syntax_in(text: str, code: types.CodeType, flags: int) -> Function | None:
+    statements, loadable = _read(text, flags)
+    line = code.co_firstlineno
+    around = [s for s in statements if first_line_number(s) <= line <= (s.end_lineno or line)]
+    # IPython compiles each statement alone, which changes how calls on a module are coded.
+    if code not in loadable and not any(code in _code_in([s], flags) for s in around):
         return None
     candidates = [
         node
-        for node in ast.walk(unit)
+        for statement in around
+        for node in ast.walk(statement)
         if isinstance(node, Function)
         and getattr(node, "name", "<lambda>") == code.co_name
-        and first_line_number(node) == code.co_firstlineno
+        and first_line_number(node) == line
     ]
-    # Two lambdas on one line cannot be told apart.
-    return candidates[0] if len(candidates) == 1 else None
+    if len(candidates) == 1:
+        return candidates[0]
+    lambdas = [node for node in candidates if isinstance(node, ast.Lambda) and _is_of(node, code)]
+    # What lies in a lambda's body also lies in the bodies round it, which `walk` finds first.
+    return lambdas[-1] if lambdas else None
+
+
+def _is_of(syntax: ast.Lambda, code: types.CodeType) -> bool:
+    """Whether the code was made from something in this lambda's body."""
+    body = Span.of(syntax.body, code.co_filename)
+    starts = [(line, col or 0) for line, _, col, end in code.co_positions() if line and end]
+    if starts:
+        first, last = (body.line, body.column), (body.end_line, body.end_column)
+        return any(first <= start < last for start in starts)
+    # Python 3.12 gives no position to a body that is a constant.
+    alone = _code_in([ast.copy_location(ast.Expr(syntax), syntax)], 0)
+    return any(code == one.replace(co_flags=code.co_flags) for one in alone)
+
+
+@functools.lru_cache(maxsize=8)
+def _read(text: str, flags: int) -> tuple[list[ast.stmt], list[types.CodeType]]:
+    """A file's statements, and the code of all that it defines."""
+    try:
+        statements = _compile(text, flags | ast.PyCF_ONLY_AST).body
+    except (SyntaxError, ValueError):
+        return [], []
+    return statements, _code_in(text, flags)
+
+
+def _code_in(source: str | list[ast.stmt], flags: int) -> list[types.CodeType]:
+    unit = source if isinstance(source, str) else ast.Module(source, [])
+    try:
+        return list(_all_code(_compile(unit, flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)))
+    except SyntaxError:
+        return []
+
+
+def _compile(source: str | ast.Module, flags: int) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # whoever first compiled this text has given them
+        return compile(source, "<source>", "exec", flags, dont_inherit=True)
 
 
 def _all_code(code: types.CodeType) -> Iterator[types.CodeType]:

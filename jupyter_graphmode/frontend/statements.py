@@ -28,9 +28,13 @@ class OpenLoop(NamedTuple):
 
 class StatementParser(ExpressionParser):
     def __init__(
-        self, name: str, layout: FrameLayout, tracked: frozenset[str], trace: Trace | None
+        self,
+        start: ast.stmt | ast.expr,
+        layout: FrameLayout,
+        tracked: frozenset[str],
+        trace: Trace | None,
     ) -> None:
-        super().__init__(name, layout, tracked, trace)
+        super().__init__(start, layout, tracked, trace)
         self.open_loops: list[OpenLoop] = []
 
     def reach(self, statement: ast.stmt, at_header: bool) -> None:
@@ -57,6 +61,10 @@ class StatementParser(ExpressionParser):
                     self.assign(target, node)
             case ast.AnnAssign(target, _, ast.expr() as value):
                 self.assign(target, self.expression(value))
+            case ast.AnnAssign(ast.Attribute(owner)):
+                self.expression(owner)  # with no value, the target is evaluated up to the store
+            case ast.AnnAssign(ast.Subscript(owner, index)):
+                self.expressions([owner, index])
             case ast.AugAssign():
                 self._augmented(statement)
             case ast.Expr(value):

@@ -13,6 +13,12 @@ def is_hidden(name: str) -> bool:
     return name.startswith("<")
 
 
+def unbound_local(name: str) -> UnboundLocalError:
+    return UnboundLocalError(
+        f"cannot access local variable {name!r} where it is not associated with a value"
+    )
+
+
 def read_cell(cell: types.CellType) -> Any:
     try:
         return cell.cell_contents
@@ -22,7 +28,7 @@ def read_cell(cell: types.CellType) -> Any:
 
 def read_global(namespace: dict[str, Any], name: str) -> Any:
     value = namespace.get(name, UNBOUND)
-    return getattr(builtins, name, UNBOUND) if value is UNBOUND else value
+    return vars(builtins).get(name, UNBOUND) if value is UNBOUND else value
 
 
 class Variables:

@@ -33,8 +33,9 @@ class _Executor:
     def call(self, callee: FuncGraph | Closure, arguments: Sequence[Any]) -> Any:
         while True:
             if isinstance(callee, Closure):
-                callee, arguments = callee.graph, (*callee.arguments, *arguments)
-            graph = callee
+                graph, arguments = callee.graph, (*callee.arguments, *arguments)
+            else:
+                graph = callee
             self.values.update(zip(graph.params, arguments, strict=True))
             for node in graph.nodes:
                 values = [self.value(arg) for arg in node.inputs]

@@ -1,5 +1,6 @@
 """Prints a graph as Python: each graph is a `def`, each node an assignment."""
 
+import cmath
 import collections
 import keyword
 import math
@@ -9,8 +10,12 @@ from .nodes import CONSTANT, FuncGraph, Node
 
 
 def format_graph(graph: FuncGraph) -> str:
-    printer = _Printer()
-    for block in graph.reachable():
+    blocks = graph.reachable()
+    # A variable that is not a node is printed by its name, which is its node's attr.
+    attrs = (node.attr for block in blocks for node in block.walk())
+    printer = _Printer({attr for attr in attrs if isinstance(attr, str)})
+    printer.taken.discard(graph.name)  # a recursive call means the function itself
+    for block in blocks:
         printer.graph(block, "")
     return "\n".join(printer.lines)
 
@@ -18,6 +23,8 @@ def format_graph(graph: FuncGraph) -> str:
 def format_constant(value: object) -> str:
     if isinstance(value, float) and not math.isfinite(value):
         return f"float('{value}')"
+    if isinstance(value, complex) and not cmath.isfinite(value):
+        return f"complex('{value}')"
     if isinstance(value, int) and value.bit_length() > 1024:
         return hex(value)  # `repr` refuses very long integers
     text = "..." if value is Ellipsis else repr(value)
@@ -25,7 +32,8 @@ def format_constant(value: object) -> str:
 
 
 class _Printer:
-    def __init__(self) -> None:
+    def __init__(self, taken: set[str]) -> None:
+        self.taken = taken
         self.lines: list[str] = []
         self.names: dict[Node | FuncGraph, str] = {}
         self.counts: collections.Counter[str] = collections.Counter()
@@ -35,13 +43,20 @@ class _Printer:
             is_graph = isinstance(item.attr, FuncGraph)
             return self.name(item.attr) if is_graph else format_constant(item.attr)
         if item not in self.names:
-            usable = item.name.isidentifier() and not keyword.iskeyword(item.name)
-            stem = item.name if usable else "t"
-            self.counts[stem] += 1
-            # Values always take a number, so that none hides a global of the same name.
-            bare = isinstance(item, FuncGraph) and self.counts[stem] == 1
-            self.names[item] = stem if bare else f"{stem}_{self.counts[stem]}"
+            self.names[item] = self.fresh_name(item)
         return self.names[item]
+
+    def fresh_name(self, item: Node | FuncGraph) -> str:
+        usable = item.name.isidentifier() and not keyword.iskeyword(item.name)
+        stem = item.name if usable else "t"
+        while True:
+            self.counts[stem] += 1
+            # Values always take a number, so that none hides a built-in of the same name.
+            bare = isinstance(item, FuncGraph) and self.counts[stem] == 1
+            name = stem if bare else f"{stem}_{self.counts[stem]}"
+            if name not in self.taken:
+                self.taken.add(name)
+                return name
 
     def graph(self, graph: FuncGraph, indent: str) -> None:
         params = ", ".join(self.name(param) + self.annotation(param) for param in graph.params)

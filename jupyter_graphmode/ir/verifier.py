@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from .control import CALL, IF, LOOP, WHILE
+from .control import CALL, IF, LOOP, PARTIAL, SWITCH, WHILE
 from .errors import MalformedGraph
 from .nodes import CONSTANT, TUPLE, FuncGraph, Node
 from .types import ArrayType
@@ -27,12 +27,12 @@ def verify(entry: FuncGraph, after: str) -> None:
 
 def _dominator_tree(entry: FuncGraph) -> dict[FuncGraph, list[FuncGraph]]:
     """One pass in reverse postorder is enough, because Python's loops have one entry each."""
-    callees = {graph: graph.callees() for graph in entry.reachable()}
-    postorder, seen, stack = [], {entry}, [(entry, iter(callees[entry]))]
+    callees = {entry: entry.callees()}
+    postorder, stack = [], [(entry, iter(callees[entry]))]
     while stack:
-        following = next((graph for graph in stack[-1][1] if graph not in seen), None)
+        following = next((graph for graph in stack[-1][1] if graph not in callees), None)
         if following:
-            seen.add(following)
+            callees[following] = following.callees()
             stack.append((following, iter(callees[following])))
         else:
             postorder.append(stack.pop()[0])
@@ -74,8 +74,12 @@ def _check_visible(used: Iterable[Node], user: object, visible: set[Node]) -> No
 
 
 def _check_arity(node: Node) -> None:
-    if node.op is CALL and isinstance(callee := node.args[0].attr, FuncGraph):
-        _check_passed(node, node.args[1:], callee.params)
+    if node.op is CALL:
+        callee = node.args[0]
+        for choice in callee.args[1:] if callee.op is SWITCH else [callee]:
+            target, *given = choice.args if choice.op is PARTIAL else [choice]
+            if isinstance(target.attr, FuncGraph):
+                _check_passed(node, (*given, *node.args[1:]), target.attr.params)
     elif node.op is IF:
         for branch in node.graphs:
             _check_passed(node, node.args[1:], branch.params)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..frontend.blocks import Block
 from ..frontend.python_ops import OPERATOR, OPERATORS
 from ..ir.control import CALL, IF, SWITCH, WHILE, WhileForm
-from ..ir.nodes import EXTRACT, PARAMETER, UNDEFINED, FuncGraph, Node, constant
+from ..ir.nodes import EXTRACT, PARAMETER, TUPLE, UNDEFINED, FuncGraph, Node, constant
 
 Target = Block | None  # None stands for returning
 
@@ -82,15 +82,15 @@ class _Structurer:
 
     def branch(self, switch: Node, graph: FuncGraph) -> _Leaving:
         arms = [FuncGraph(arm.attr.name, span=switch.span) for arm in switch.args[1:]]
-        ends = [self.follow(b.attr, arm) for b, arm in zip(switch.args[1:], arms, strict=True)]
+        ends = [
+            self.follow(switch.args[1].attr, arms[0]),
+            self.follow(switch.args[2].attr, arms[1]),
+        ]
         return self.merge(switch.args[0], arms, ends, graph)
 
     def go_on_if_chosen(self, block: Block, leaving: _Leaving, graph: FuncGraph) -> _Leaving:
         others = {target: args for target, args in leaving.arguments.items() if target is not block}
-        equals = OPERATORS[ast.Eq]
-        chosen = graph.add(
-            Node(OPERATOR, [leaving.which, self.code(block)], equals, span=block.span)
-        )
+        chosen = _operate(ast.Eq, leaving.which, self.code(block), graph, block)
         arms = [FuncGraph("true_fn", span=block.span), FuncGraph("false_fn", span=block.span)]
         which = self.code(*others) if len(others) == 1 else leaving.which
         return self.merge(
@@ -103,9 +103,9 @@ class _Structurer:
         targets = list(ends[0].arguments | ends[1].arguments)
         coded = len(targets) > 1
         for arm, end in zip(arms, ends, strict=True):
-            arm.set_outputs([end.which] * coded + _flatten(end, targets))
+            _set_outputs(arm, [end.which] * coded + _flatten(end, targets))
         node = graph.add(Node(IF, [test], graphs=tuple(arms), span=arms[0].span))
-        which = graph.add(Node(EXTRACT, [node], 0, name="which")) if coded else self.code(*targets)
+        which = _item(node, 0, "which", graph) if coded else self.code(*targets)
         return _Leaving(which, _extract(node, int(coded), targets, graph))
 
     def loop(self, header: Block, initial: Sequence[Node], graph: FuncGraph) -> _Leaving:
@@ -124,9 +124,9 @@ class _Structurer:
             values.insert(0, constant(0))
             outputs.insert(0, self.stop_flag(header, end, body))
             for part in (condition, body):
-                part.params.insert(0, Node(PARAMETER, name="stopped"))
-                part.params += [Node(PARAMETER) for _ in extra]
-        body.set_outputs(outputs)
+                part.params.insert(0, Node(PARAMETER, name="stopped", span=header.span))
+                part.params += [Node(PARAMETER, span=header.span) for _ in extra]
+        _set_outputs(body, outputs)
         form = WhileForm(len(values), stops=bool(exits))
         node = graph.add(Node(WHILE, values, form, graphs=(condition, body), span=header.span))
 
@@ -135,7 +135,7 @@ class _Structurer:
         if not exits:
             return self.going_to(header.loop.exhausted, ())
         self.codes[header.loop.exhausted] = 0
-        stopped = graph.add(Node(EXTRACT, [node], 0, name="stopped"))
+        stopped = _item(node, 0, "stopped", graph)
         return _Leaving(stopped, {header.loop.exhausted: (), **results})
 
     def enter(self, header: Block, name: str) -> FuncGraph:
@@ -147,8 +147,20 @@ class _Structurer:
         """The code of where the body goes, or zero if that is the header."""
         if header not in end.arguments:
             return end.which
-        leaves = body.add(Node(OPERATOR, [end.which, self.code(header)], OPERATORS[ast.NotEq]))
-        return body.add(Node(OPERATOR, [end.which, leaves], OPERATORS[ast.Mult], name="stopped"))
+        leaves = _operate(ast.NotEq, end.which, self.code(header), body, header)
+        return _operate(ast.Mult, end.which, leaves, body, header)
+
+
+def _operate(op: type[ast.AST], left: Node, right: Node, graph: FuncGraph, at: Block) -> Node:
+    return graph.add(Node(OPERATOR, [left, right], OPERATORS[op], span=at.span))
+
+
+def _item(node: Node, position: int, name: str, graph: FuncGraph) -> Node:
+    return graph.add(Node(EXTRACT, [node], position, span=node.span, name=name))
+
+
+def _set_outputs(graph: FuncGraph, outputs: Sequence[Node]) -> None:
+    graph.result = graph.add(Node(TUPLE, outputs, span=graph.span))
 
 
 def _flatten(end: _Leaving, targets: Sequence[Target]) -> list[Node]:
@@ -164,7 +176,7 @@ def _extract(
     arguments: dict[Target, Sequence[Node]] = {}
     for target in targets:
         numbered = enumerate(_names(target), position)
-        arguments[target] = [graph.add(Node(EXTRACT, [node], k, name=name)) for k, name in numbered]
+        arguments[target] = [_item(node, k, name, graph) for k, name in numbered]
         position += len(arguments[target])
     return arguments
 

@@ -7,17 +7,18 @@ step(v)   = header(*body(v))
 from collections.abc import Sequence
 
 from ..ir.control import CALL, IF, PARTIAL, SWITCH, WHILE
-from ..ir.nodes import EXTRACT, PARAMETER, FuncGraph, Node, constant
+from ..ir.nodes import EXTRACT, PARAMETER, TUPLE, FuncGraph, Node, constant
 
 
 def while_to_switch(graph: FuncGraph) -> FuncGraph:
     nodes, graph.nodes = graph.nodes, []
     for node in nodes:
-        inner = [while_to_switch(part) for part in node.graphs]
+        for inner in node.graphs:
+            while_to_switch(inner)
         if node.op is IF:
-            node.op, node.args = CALL, (_switch(graph, node.args[0], inner, node.args[1:]),)
+            node.op, node.args = CALL, (_switch(graph, node.args[0], node.graphs, node.args[1:]),)
         elif node.op is WHILE:
-            header = _header(node, *inner)
+            header = _header(node, *node.graphs)
             node.op, node.args, node.attr = CALL, (constant(header), *node.args), None
         node.graphs = ()
         graph.add(node)
@@ -26,30 +27,36 @@ def while_to_switch(graph: FuncGraph) -> FuncGraph:
 
 def _header(loop: Node, condition: FuncGraph, body: FuncGraph) -> FuncGraph:
     def like_body(name: str) -> FuncGraph:
-        return FuncGraph(name, [Node(PARAMETER, name=p.name) for p in body.params], loop.span)
+        params = [Node(PARAMETER, name=param.name, span=param.span) for param in body.params]
+        return FuncGraph(name, params, loop.span)
+
+    def call(caller: FuncGraph, callee: FuncGraph, values: Sequence[Node]) -> Node:
+        return caller.add(Node(CALL, [constant(callee), *values], span=loop.span))
 
     carried = loop.attr.carried
     header, step, leave = like_body("header"), like_body("step"), like_body("exit")
-    leave.set_outputs(leave.params[:carried])
+    leave.result = leave.add(Node(TUPLE, leave.params[:carried], span=loop.span))
 
-    stepped = step.add(Node(CALL, [constant(body), *step.params]))
-    values = [step.add(Node(EXTRACT, [stepped], position)) for position in range(carried)]
-    step.result = step.add(Node(CALL, [constant(header), *values, *step.params[carried:]]))
+    stepped = call(step, body, step.params)
+    values = [step.add(Node(EXTRACT, [stepped], k, span=loop.span)) for k in range(carried)]
+    step.result = call(step, header, values + step.params[carried:])
 
     testing = header
     if loop.attr.stops:
         testing = like_body("running")
         _branch(header, header.params[0], [leave, testing])
-    _branch(testing, testing.add(Node(CALL, [constant(condition), *testing.params])), [step, leave])
+    _branch(testing, call(testing, condition, testing.params), [step, leave])
     return header
 
 
 def _branch(graph: FuncGraph, test: Node, arms: Sequence[FuncGraph]) -> None:
-    graph.result = graph.add(Node(CALL, [_switch(graph, test, arms, graph.params)]))
+    chosen = _switch(graph, test, arms, graph.params)
+    graph.result = graph.add(Node(CALL, [chosen], span=chosen.span))
 
 
 def _switch(
     graph: FuncGraph, test: Node, arms: Sequence[FuncGraph], values: Sequence[Node]
 ) -> Node:
-    closures = [graph.add(Node(PARTIAL, [constant(arm), *values])) for arm in arms]
-    return graph.add(Node(SWITCH, [test, *closures]))
+    span = arms[0].span
+    closures = [graph.add(Node(PARTIAL, [constant(arm), *values], span=span)) for arm in arms]
+    return graph.add(Node(SWITCH, [test, *closures], span=span))

@@ -19,6 +19,7 @@ from .context import CompileMode, Options
 from .twins import twin_of
 
 _F = TypeVar("_F", bound=Callable[..., Any])
+_NOT_GIVEN = object()
 
 
 def _python_function(function: object, caller: str) -> types.FunctionType:
@@ -32,24 +33,51 @@ def _python_function(function: object, caller: str) -> types.FunctionType:
 def jit(function: _F, /, *, compile: CompileMode = ...) -> _F: ...
 @overload
 def jit(*, compile: CompileMode = ...) -> Callable[[_F], _F]: ...
-def jit(function: Any = None, /, *, compile: CompileMode = "auto") -> Any:
+def jit(function: Any = _NOT_GIVEN, /, *, compile: CompileMode = "auto") -> Any:
     """Do for one function, and for the functions that it calls, what `%%graphmode` does for a cell.
 
     Use it as `@jit` or as `@jit(compile="always")`. The result is an ordinary function that gives
     the same answers. A function whose source cannot be found runs as it is.
     """
     options = Options(compile)
-    if function is None:
+    if function is _NOT_GIVEN:
         return functools.partial(jit, compile=compile)
     original = _python_function(function, "jit")
     try:
         twin = twin_of(original, options)
     except Declined:
         return original
-    for name in ("__module__", "__doc__", "__annotations__"):
+    for name in functools.WRAPPER_ASSIGNMENTS:
         setattr(twin, name, getattr(original, name))
     vars(twin).update(vars(original))
     return twin
+
+
+def _arguments(
+    function: types.FunctionType, args: tuple[Any, ...], keywords: dict[str, Any]
+) -> list[Any]:
+    """A value for each parameter, in source order.
+
+    A stand-in with the same signature is called, so that a bad call gets Python's own message.
+    """
+    code, stand_in = function.__code__, (lambda: locals()).__code__
+    named = code.co_argcount + code.co_kwonlyargcount
+    variadic = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    names = list(code.co_varnames[: named + variadic.bit_count()])
+    stand_in = stand_in.replace(
+        co_argcount=code.co_argcount,
+        co_posonlyargcount=code.co_posonlyargcount,
+        co_kwonlyargcount=code.co_kwonlyargcount,
+        co_flags=stand_in.co_flags | variadic,
+        co_nlocals=len(names),
+        co_varnames=tuple(names),
+    )
+    bind = types.FunctionType(stand_in, {}, argdefs=function.__defaults__)
+    bind.__kwdefaults__, bind.__qualname__ = function.__kwdefaults__, function.__qualname__
+    given = bind(*args, **keywords)
+    if variadic & inspect.CO_VARARGS:
+        names.insert(code.co_argcount, names.pop(named))
+    return [given[name] for name in names]
 
 
 class Graph:
@@ -63,11 +91,10 @@ class Graph:
         self._text = format_graph(blocks)
         self._graph = run_passes(blocks, FOR_EXECUTOR, self._trace)
 
-    def __call__(self, *args: Any, **keywords: Any) -> Any:
-        call = inspect.signature(self._function, follow_wrapped=False).bind(*args, **keywords)
-        call.apply_defaults()
+    def __call__(self, /, *args: Any, **keywords: Any) -> Any:
+        arguments = _arguments(self._function, args, keywords)
         frame = Variables.for_call(self._function, self._source.layout)
-        return execute(self._graph, list(call.arguments.values()), frame)
+        return execute(self._graph, arguments, frame)
 
     def __repr__(self) -> str:
         return self._text
