@@ -37,9 +37,11 @@ def remove_trivial_phis(builder: BlockBuilder) -> None:
         if _leaves_loop(home[phi], home.get(only)):
             continue
         replaced[phi] = only
-        pending += users[phi]
+        # Leaving out the phis that have gone keeps a long chain of joins linear.
+        waiting = [user for user in users.pop(phi, ()) if user not in replaced]
+        pending += waiting
         if only in incoming:
-            users[only] += users[phi]
+            users[only] += waiting
         builder.span = phi.span
         why = "Every way into {block} brings the same {name}, so it needs no parameter."
         builder.note("remove", home[phi], phi.name, [phi, only], why)

@@ -27,24 +27,22 @@ class _Executor:
         self.frame = frame
         self.values: dict[Node, Any] = {}
 
-    def value(self, node: Node) -> Any:
-        return node.attr if node.op is CONSTANT else self.values[node]
-
     def call(self, callee: FuncGraph | Closure, arguments: Sequence[Any]) -> Any:
+        known = self.values
         while True:
             if isinstance(callee, Closure):
                 graph, arguments = callee.graph, (*callee.arguments, *arguments)
             else:
                 graph = callee
-            self.values.update(zip(graph.params, arguments, strict=True))
+            known.update(zip(graph.params, arguments, strict=True))
             for node in graph.nodes:
-                values = [self.value(arg) for arg in node.inputs]
+                values = [arg.attr if arg.op is CONSTANT else known[arg] for arg in node.inputs]
                 if node.op is CALL and node is graph.result and node is graph.nodes[-1]:
                     callee, *arguments = values
                     break
-                self.values[node] = self.run(node, values)
+                known[node] = self.run(node, values)
             else:
-                return self.value(graph.result)
+                return graph.result.attr if graph.result.op is CONSTANT else known[graph.result]
 
     def run(self, node: Node, inputs: list[Any]) -> Any:
         op, values = node.op, inputs[: len(node.args)]
