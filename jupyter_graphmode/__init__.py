@@ -14,6 +14,6 @@ __all__ = ["GraphModeError", "jit", "last_run", "parse"]
 
 def load_ipython_extension(shell: _Any) -> None:
     """What `%load_ext jupyter_graphmode` calls."""
-    from .notebook.magics import register
+    from .notebook.magics import GraphMode
 
-    register(shell)
+    GraphMode(shell).install()

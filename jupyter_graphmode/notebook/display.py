@@ -16,10 +16,13 @@ class Progress:
 
     def __init__(self) -> None:
         self._handle: Any = None
+        self._shown = ""
 
     def __call__(self, what: str) -> None:
-        bundle = {"text/plain": f"graphmode: {what}..."} if what else {"text/plain": ""}
+        if what == self._shown:
+            return
+        self._shown, bundle = what, {"text/plain": what and f"graphmode: {what}"}
         if self._handle:
             self._handle.update(bundle, raw=True)
-        elif what:
+        else:
             self._handle = display(bundle, raw=True, display_id=True)

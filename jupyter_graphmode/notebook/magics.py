@@ -1,11 +1,7 @@
 """The `%%graphmode` magic."""
 
-import ast
-import inspect
-import tokenize
 from typing import Any
 
-from IPython.core.displayhook import DisplayHook
 from IPython.core.error import UsageError
 from IPython.core.magic import Magics, cell_magic, magics_class, no_var_expand
 from IPython.core.magic_arguments import argument, magic_arguments, parse_argstring
@@ -14,24 +10,33 @@ from ..frontend.source import FUTURE_FLAGS
 from ..runtime.cells import Cell
 from ..runtime.context import COMPILE_MODES, Context, Options, running
 from ..runtime.pacing import reset_hooks
-from ..runtime.tracebacks import without_our_frames
+from ..runtime.report import Report
+from .cell_text import python_source, syntax_tree
 from .display import Progress, show_summary
+from .errors import PlainTracebacks
 
 _REMEMBERED_CELLS = 128
 
 
-def register(shell: Any) -> None:
-    shell.register_magics(GraphMode(shell))
-    # A function defined under the magic may be called from any later cell.
-    if reset_hooks not in shell.events.callbacks["pre_execute"]:
-        shell.events.register("pre_execute", reset_hooks)
-
-
 @magics_class
 class GraphMode(Magics):
+    shell: Any
+
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
-        self._cells: dict[tuple[str, int, bool], Cell] = {}
+        self._cells: dict[tuple[Any, ...], Cell] = {}
+        self._tracebacks = PlainTracebacks(shell)
+        self._unshown: list[Report] = []
+        # A function defined under the magic may be called from any later cell.
+        self._callbacks = {"pre_execute": reset_hooks, "post_execute": self._after_cell}
+
+    def install(self) -> None:
+        if previous := self.shell.magics_manager.registry.get(type(self).__name__):
+            for event, callback in previous._callbacks.items():
+                self.shell.events.unregister(event, callback)
+        for event, callback in self._callbacks.items():
+            self.shell.events.register(event, callback)
+        self.shell.register_magics(self)
 
     @no_var_expand
     @magic_arguments()
@@ -39,8 +44,8 @@ class GraphMode(Magics):
         "--compile",
         choices=COMPILE_MODES,
         default="auto",
-        help="auto (default): compile what is worth about 20 ms of plain time; "
-        "always: compile at first entry; never: run in Python",
+        help="auto (the default) compiles what is worth about 20 ms of plain time; "
+        "always compiles at first entry; never runs the cell in Python",
     )
     @argument("--quiet", action="store_true", help="show nothing but the cell's own output")
     @argument("--no-quiet", dest="quiet", action="store_false", help="show the summary (default)")
@@ -51,75 +56,56 @@ class GraphMode(Magics):
         The cell leaves the same variables, output and exceptions as it does without the magic.
         What cannot be compiled runs in Python, and the summary under the cell says why.
         """
-        shell: Any = self.shell
-        try:
-            flags = parse_argstring(self.graphmode, line.partition("#")[0])
-        except ValueError as error:
-            raise UsageError(f"%%graphmode: {error}") from None
+        flags, shell = self._flags(line), self.shell
         context = Context(Options(flags.compile), show_progress=None if flags.quiet else Progress())
+        hooked = flags.compile != "never" and shell.user_ns is shell.user_global_ns
         try:
             with running(context):
                 with context.compiling():
-                    compiled = self._compiled(cell, hooked=flags.compile != "never")
-                result = compiled.run(shell.user_ns)
-        except UsageError:
-            raise
+                    compiled = self._compiled(cell, hooked)
+                result = compiled.run(shell.user_global_ns, shell.user_ns)
         except BaseException as error:
-            _show_as_plain_cell(shell, error)
+            self._tracebacks.expect(error)
+            # Whoever interrupts a cell wants to know why it was slow.
+            if isinstance(error, KeyboardInterrupt) and not flags.quiet:
+                self._unshown.append(context.report)
             raise
         if not flags.quiet:
-            show_summary(context.report)
-        return None if _ends_in_semicolon(cell) else result
+            self._unshown.append(context.report)
+        return result
 
-    def _compiled(self, cell: str, hooked: bool) -> Cell:
-        shell: Any = self.shell
-        # The blank line stands for the magic's own, so that line numbers are the cell's.
-        blank_lines = len(cell.splitlines()) - len(cell.lstrip().splitlines())
-        source = "\n" * (1 + blank_lines) + shell.transform_cell(cell)
-        key = source, shell.compile.flags & FUTURE_FLAGS, hooked
-        filename = shell.compile.cache(
-            source, shell.execution_count, raw_code=f"%%graphmode\n{cell}"
+    def _flags(self, line: str) -> Any:
+        parser = self.graphmode.parser
+        parser.allow_abbrev = False  # or a later flag could break a cell that works today
+        try:
+            return parse_argstring(self.graphmode, line.partition("#")[0])
+        except (UsageError, ValueError) as error:
+            modes = "|".join(COMPILE_MODES)
+            raise UsageError(f"{error}\nusage: %%graphmode [--compile {modes}] [--quiet]") from None
+
+    def _compiled(self, body: str, hooked: bool) -> Cell:
+        shell, source = self.shell, python_source(self.shell, body)
+        filename = shell.compile.cache(source, shell.execution_count)
+        key = (
+            source,
+            hooked,
+            shell.compile.flags,
+            shell.ast_node_interactivity,
+            *shell.ast_transformers,
         )
-        compiled = self._cells.pop(key, None)
-        if compiled is None:
-            tree = shell.transform_ast(shell.compile.ast_parse(source, filename))
-            _check_syntax(shell, tree, filename)
-            compiled = Cell(tree, filename, shell.compile.flags & FUTURE_FLAGS, hooked)
-        self._cells[key] = compiled
+        cell = self._cells.pop(key, None)
+        if cell is None:
+            tree = syntax_tree(shell, source, filename)
+            cell = Cell(tree, filename, shell.compile.flags & FUTURE_FLAGS, hooked)
+        # A terminal names each run anew, and its tracebacks should give this run's number.
+        getattr(shell.compile, "_filename_map", {})[cell.layout.filename] = shell.execution_count
+        self._cells[key] = cell
         if len(self._cells) > _REMEMBERED_CELLS:
             del self._cells[next(iter(self._cells))]
-        return compiled
+        return cell
 
-
-def _check_syntax(shell: Any, tree: ast.Module, filename: str) -> None:
-    """Give the compiler's errors and warnings, and let IPython see `__future__` imports."""
-    with shell.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
-        for statement in tree.body:
-            code = shell.compile(ast.Module([statement], []), filename, "exec")
-            if code.co_flags & inspect.CO_COROUTINE:
-                raise UsageError(
-                    f"%%graphmode cannot run a top-level `await` (line {statement.lineno}): "
-                    "move it to a plain cell"
-                )
-
-
-def _ends_in_semicolon(cell: str) -> bool:
-    try:
-        return bool(DisplayHook.semicolon_at_end_of_expression(cell))
-    except (tokenize.TokenError, SyntaxError):
-        return False
-
-
-def _show_as_plain_cell(shell: Any, error: BaseException) -> None:
-    """Have IPython start the traceback at the cell's own line, not at the call of the magic."""
-    traceback = without_our_frames(error.__traceback__)
-
-    def render() -> list[str]:
-        del error._render_traceback_  # type: ignore[attr-defined]
-        lines: list[str] = shell.InteractiveTB.structured_traceback(
-            type(error), error, traceback, tb_offset=0
-        )
-        return lines
-
-    if traceback and not hasattr(error, "_render_traceback_"):
-        vars(error)["_render_traceback_"] = render
+    def _after_cell(self) -> None:
+        """The summary waits until now, so that it stands under the cell's result."""
+        self._tracebacks.give_back()
+        while self._unshown:
+            show_summary(self._unshown.pop(0))

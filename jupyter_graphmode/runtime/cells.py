@@ -1,9 +1,9 @@
-"""Runs the text of a cell in a namespace, with hooks."""
+"""Runs the statements of a cell in a namespace, with hooks."""
 
 import ast
 import re
 import types
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..frontend.codegen import Assembler, template
 from ..frontend.scopes import FrameLayout
@@ -13,8 +13,20 @@ from .context import current_context
 from .faults import faults_as_refusals
 from .hooks import RESULT, Instrumenter
 from .pacing import reset_hooks
+from .report import Line
 
-_BYTECODE_READERS = re.compile("jit$|vectorize$|cfunc$|stencil$|overload")
+MAX_CELL_LINES = 10_000
+
+_BYTECODE_READERS = re.compile("jit$|vectorize$|cfunc$|stencil$")
+_NOTHING_TO_GAIN = "its time goes to library code, or to single NumPy operations"
+
+
+class _Step(NamedTuple):
+    """A top-level statement, or a run of them."""
+
+    code: types.CodeType
+    line: int
+    reason: str  # why it stays in Python, if it turns out slow and no hook says
 
 
 class Cell:
@@ -24,64 +36,60 @@ class Cell:
         statements = list(tree.body)
         if statements and isinstance(last := statements[-1], ast.Expr):
             statements[-1:] = template("RESULT = VALUE", last, RESULT=RESULT, VALUE=last.value)
-        layout = FrameLayout(filename, flags=flags)
-        self.filename, self.note = filename, ""
-        self.steps: list[types.CodeType] | None = None
-        if hooked:
-            try:
-                with faults_as_refusals():
-                    self.steps = _with_hooks(statements, layout)
-            except Declined as declined:
-                self.note = f"Python  the whole cell: {declined}"
-        if self.steps is None:
-            self.steps = [Assembler(layout).module([statement]) for statement in statements]
+        self.layout = FrameLayout(filename, flags=flags)
+        self.note = "" if hooked else "compiling is switched off"
+        if statements and (statements[-1].end_lineno or 0) > MAX_CELL_LINES + 1:
+            self.note = f"the cell is longer than {MAX_CELL_LINES:,} lines"
+        if self.note:
+            self.steps = [self._plain([statement], "") for statement in statements]
+        else:
+            untouchable = _handed_to_compilers(tree)
+            pieces = Instrumenter(self.layout, None).pieces(statements)
+            self.steps = [self._hooked(piece, untouchable) for piece in pieces]
 
-    def run(self, namespace: dict[str, Any]) -> Any:
-        """The value of the last statement, if that is an expression."""
-        report = current_context().report
-        report.filename = self.filename
-        report.notes += [self.note] * bool(self.note)
-        for step in self.steps or ():
+    def _plain(self, piece: list[ast.stmt], reason: str) -> _Step:
+        return _Step(Assembler(self.layout).module(piece), piece[0].lineno, reason)
+
+    def _hooked(self, piece: list[ast.stmt], untouchable: frozenset[str]) -> _Step:
+        instrumenter = Instrumenter(self.layout, None, untouchable=untouchable)
+        try:
+            with faults_as_refusals():
+                try:
+                    code = instrumenter.assembler.module(instrumenter.block(piece, None))
+                except SyntaxError as error:  # a hook adds blocks, and Python limits their depth
+                    raise Declined(f"with our hooks it would have {error.msg}") from None
+        except Declined as declined:
+            return self._plain(piece, str(declined))
+        is_import = isinstance(piece[0], ast.Import | ast.ImportFrom)
+        return _Step(code, piece[0].lineno, "" if is_import else _NOTHING_TO_GAIN)
+
+    def run(self, namespace: dict[str, Any], local: dict[str, Any] | None = None) -> Any:
+        """The value of the last statement, if that is an expression.
+
+        Only a cell with no hooks may have `local` names apart from its globals.
+        """
+        report, result = current_context().report, None
+        report.filename, report.note = self.layout.filename, self.note
+        names = namespace if local is None else local
+        for step in self.steps:
             reset_hooks()
             try:
-                exec(step, namespace)
-                result = namespace.get(RESULT)
+                with report.step(Line(self.layout.filename, step.line), step.reason):
+                    exec(step.code, namespace, names)
+                result = names.get(RESULT)
             finally:
-                if any(map(is_hidden, step.co_names)):
-                    for name in [key for key in namespace if type(key) is str and is_hidden(key)]:
-                        del namespace[name]
-        return result if self.steps else None
+                if any(map(is_hidden, step.code.co_names)):
+                    for name in [key for key in list(names) if type(key) is str and is_hidden(key)]:
+                        del names[name]
+        return result
 
 
-def _with_hooks(statements: list[ast.stmt], layout: FrameLayout) -> list[types.CodeType]:
-    instrumenter = Instrumenter(layout, None, untouchable=_handed_to_compilers(statements))
-    steps, pending = [], []
-    try:
-        for statement in instrumenter.block(statements, None):
-            pending.append(statement)
-            if not any(
-                is_hidden(getattr(t, "id", "")) and t.id != RESULT
-                for t in getattr(statement, "targets", ())
-            ):
-                steps.append(instrumenter.assembler.module(pending))
-                pending = []
-    except SyntaxError as error:
-        raise Declined(f"with hooks it has {error.msg}") from None
-    return steps
-
-
-def _handed_to_compilers(statements: list[ast.stmt]) -> frozenset[str]:
+def _handed_to_compilers(tree: ast.Module) -> frozenset[str]:
     """The names in calls such as `numba.njit(f)`, which would not understand our hooks."""
-    calls = (
-        node
-        for statement in statements
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Call)
-    )
-    return frozenset(
-        arg.id
-        for call in calls
-        for arg in call.args
-        if isinstance(arg, ast.Name)
-        and _BYTECODE_READERS.search(ast.unparse(call.func).partition("(")[0])
-    )
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call):
+            callee = node.func.func if isinstance(node.func, ast.Call) else node.func
+            if _BYTECODE_READERS.search(getattr(callee, "attr", "") or getattr(callee, "id", "")):
+                names |= {arg.id for arg in node.args if isinstance(arg, ast.Name)}
+    return frozenset(names)

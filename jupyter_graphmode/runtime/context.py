@@ -2,7 +2,6 @@
 
 import contextlib
 import contextvars
-import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -34,23 +33,19 @@ class Context:
     show_progress: Callable[[str], None] | None = None
 
     @contextlib.contextmanager
-    def compiling(self, what: str = "") -> Iterator[None]:
-        """Count the time as compile time."""
-        start, timer = time.perf_counter(), None
-        if what and self.show_progress:
-            wait = max(_PATIENCE_SECONDS - self.report.compile_seconds, 0)
-            # The copy of the context lets a kernel send the output to the right cell.
-            timer = threading.Timer(
-                wait, contextvars.copy_context().run, (self.show_progress, what)
-            )
-            timer.start()
+    def compiling(self, what: str = "") -> Iterator[Callable[[], None]]:
+        """Count the time as compile time. Call what this gives now and then, to show progress."""
+        start, show = time.perf_counter(), self.show_progress or (lambda _: None)
+
+        def tick() -> None:
+            seconds = self.report.compile_seconds + time.perf_counter() - start
+            if seconds > _PATIENCE_SECONDS:
+                show(f"{what} ({seconds:.0f} s)")
+
         try:
-            yield
+            yield tick
         finally:
-            if timer and self.show_progress:
-                timer.cancel()
-                timer.join()
-                self.show_progress("")
+            show("")
             self.report.compile_seconds += time.perf_counter() - start
 
 

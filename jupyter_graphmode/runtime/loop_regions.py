@@ -41,7 +41,7 @@ class LoopRegion(Region):
         (loop,) = self.statements
         return cursor_name(loop) if isinstance(loop, ast.For) else ""
 
-    def zip_of(self, function: Any, *args: Any) -> Any:
+    def zip_of(self, function: Any, args: tuple[Any, ...]) -> Any:
         """`function(*args)`; but for `zip` or `enumerate` of arrays, something we can index."""
         if args and all(map(_is_indexable, args)):
             if function is zip:
@@ -69,28 +69,27 @@ class LoopRegion(Region):
         if match and match.specialisation.declined:
             self.explain(match, context, mode == "always" or self._is_long(variables) or None)
         elif match and mode == "always":
-            return self.compiled(match, context)
+            return self.compiled(match, variables, context)
         elif match:
-            work = match.specialisation.estimator.nanoseconds(match.sources)
+            work = match.specialisation.plain_nanoseconds(match.sources)
             if not self._cursor:
-                return self._decide_while(match, work, context, is_first)
+                return self._counting(match, work, is_first) or self.compiled(
+                    match, variables, context
+                )
             if work > 2 * ENTRY_COST:
                 is_due = match.specialisation.native or self.is_worth_compiling(0, work)
-                return self.compiled(match, context) if is_due else None
+                return self.compiled(match, variables, context) if is_due else None
         self.earn(-ENTRY_COST)
         return None
 
-    def _decide_while(
-        self, match: Match, work: float, context: Context, is_first: bool
-    ) -> _Decision:
-        if match.specialisation.native:
-            return match
+    def _counting(self, match: Match, work: float, is_first: bool) -> _Counting | None:
+        """What Python should run of a `while` before native code is worth it."""
+        if match.specialisation.native or not work:
+            return None
         if is_first and any(other.native for other in self.specialisations[0]):
             return _Counting(1, work)  # the types may settle on those that are compiled
         still_needed = WORTH_COMPILING - self.credit[0]
-        if work < still_needed:
-            return _Counting(int(still_needed / work), work)
-        return self.compiled(match, context)
+        return _Counting(int(still_needed / work), work) if work < still_needed else None
 
     def _is_long(self, variables: Variables) -> bool:
         items = variables.get(self._cursor) if self._cursor else None

@@ -34,7 +34,7 @@ class Hook:
     def earn(self, nanoseconds: float) -> None:
         if not self._is_listed:
             self._is_listed = True
-            _used.add(self)
+            _used.add(weakref.ref(self, _used.discard))
         self._balance = min(self._balance + nanoseconds, _MAX_BALANCE)
         if self._balance < 0:
             self.on, self.has_slept = False, True
@@ -47,20 +47,34 @@ class Hook:
             self.on, self._balance = True, _SECOND_ALLOWANCE
 
 
-_used: weakref.WeakSet[Hook] = weakref.WeakSet()
+# A plain set, because copying one is atomic and other threads may be adding to it.
+_used: set[weakref.ref[Hook]] = set()
+_progress = 0.0
+
+
+def note_progress(nanoseconds: float) -> None:
+    global _progress
+    _progress += max(nanoseconds, 0)
+
+
+def progress() -> float:
+    """The work so far that went native, or that counts toward compiling."""
+    return _progress
 
 
 def reset_hooks() -> None:
     """Start the accounts afresh, as each top-level statement does."""
-    for hook in list(_used):
-        _used.discard(hook)
-        hook.reset()
+    for reference in _used.copy():
+        _used.discard(reference)
+        if hook := reference():
+            hook.reset()
 
 
 def nudge_hooks() -> None:
     """Let each sleeping hook have another look, because the values may have grown."""
-    for hook in list(_used):
-        hook.nudge()
+    for reference in _used.copy():
+        if hook := reference():
+            hook.nudge()
 
 
 class SizeWatch:
@@ -69,7 +83,7 @@ class SizeWatch:
     def __init__(self) -> None:
         self._largest = 0
 
-    def see(self, *arguments: Any) -> None:
+    def see(self, arguments: tuple[Any, ...]) -> None:
         size = 0
         for value in arguments:
             kind = type(value)

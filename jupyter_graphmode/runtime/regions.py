@@ -6,7 +6,6 @@ import ast
 import collections
 import functools
 import sys
-import threading
 import time
 import types
 from collections.abc import Callable, Sequence
@@ -21,7 +20,7 @@ from ..ir.nodes import UNDEFINED
 from ..ir.types import scalar_type_of
 from . import continuations
 from .context import Context, Options
-from .pacing import ENTRY_COST, WORTH_COMPILING, Hook
+from .pacing import ENTRY_COST, WORTH_COMPILING, Hook, note_progress
 from .report import Line
 from .specialisation import Specialisation
 from .tracebacks import without_our_frames
@@ -30,8 +29,6 @@ MAX_SPECIALISATIONS = 8
 
 _EXIT_COST = 3 * ENTRY_COST
 _NANOSECONDS_PER_WORK = 10
-
-_compiler_lock = threading.RLock()
 
 
 class Match(NamedTuple):
@@ -121,7 +118,7 @@ class Region(Hook):
         return Line(self.layout.filename, self.statements[position].lineno)
 
     def look_up(self, position: int, variables: Variables, context: Context) -> Match | None:
-        known = self.specialisations[position]
+        known = [one for one in self.specialisations[position] if one.is_intact]
         for specialisation in known:
             if (sources := specialisation.signature.match(variables)) is not None:
                 return Match(position, specialisation, sources)
@@ -131,7 +128,7 @@ class Region(Hook):
             context.report.note_refusal(self.line(position), reason, is_hot=None)
             self.sleep()
             return None
-        with _compiler_lock, context.compiling():
+        with context.compiling():
             made = self.specialise(position, variables)
             self.specialisations[position] = [made, *known][:MAX_SPECIALISATIONS]
         sources = made.signature.match(variables)
@@ -140,18 +137,22 @@ class Region(Hook):
     def is_worth_compiling(self, position: int, work: float) -> bool:
         """Credit the region with work that Python is about to do."""
         self.earn(0)
+        note_progress(work)
         self.credit[position] += work
         return self.credit[position] >= WORTH_COMPILING
 
-    def compiled(self, match: Match, context: Context) -> Match | None:
+    def compiled(self, match: Match, variables: Variables, context: Context) -> Match | None:
         position, specialisation, sources = match
-        if not specialisation.native and specialisation.has_work:
-            progress = f"compiling from line {self.statements[position].lineno}"
-            with _compiler_lock, context.compiling(progress):
-                if not specialisation.native and not specialisation.declined:
-                    specialisation.compile(sources)
-            self.explain(match, context, is_hot=True)
-        return match if specialisation.native else None
+        if specialisation.native:
+            return match
+        if specialisation.declined or not specialisation.has_work:
+            return None
+        with context.compiling(f"compiling from line {self.line(position).number}") as tick:
+            specialisation.compile(sources, tick)
+        self.explain(match, context, is_hot=True)
+        # Another thread may have compiled it, for arrays that do not overlap as these do.
+        now = specialisation.signature.match(variables) if specialisation.native else None
+        return None if now is None else Match(position, specialisation, now)
 
     def explain(self, match: Match, context: Context, is_hot: bool | None) -> None:
         if declined := match.specialisation.declined:
@@ -176,7 +177,9 @@ class Region(Hook):
         why = outcome.exit.why
         if why and why.span:
             context.report.exits[Line.of(why.span), why.reason] += 1
-        self.earn(outcome.work * _NANOSECONDS_PER_WORK - ENTRY_COST - _EXIT_COST * bool(why))
+        gain = outcome.work * _NANOSECONDS_PER_WORK - ENTRY_COST - _EXIT_COST * bool(why)
+        self.earn(gain)
+        note_progress(gain)
         return self.host.carry_on(statements, outcome, variables)
 
 

@@ -1,7 +1,10 @@
-"""What happened while a cell ran, and its summary as text."""
+"""What happened while a cell ran, and its summary as text. Only the report looks at the clock."""
 
 import collections
+import contextlib
 import linecache
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -27,24 +30,21 @@ class NativeRecord:
     calls: int = 0
 
 
-class Refusal(NamedTuple):
-    reason: str
-    is_hot: bool | None  # None where the amount of work is unknown
-
-
 @dataclass
 class Report:
     """The report of one cell. Only `kernel_calls` and `str()` are stable."""
 
     kernel_calls: int = 0  # calls from Python into native code
     filename: str = ""
+    note: str = ""  # why the whole cell ran in Python
     seconds: float = 0.0
     compile_seconds: float = 0.0
     native_seconds: float = 0.0
     native: dict[Line, NativeRecord] = field(default_factory=dict)
-    refusals: dict[Line, Refusal] = field(default_factory=dict)
+    refusals: dict[Line, str] = field(default_factory=dict)
+    hot: set[Line] = field(default_factory=set)
     exits: collections.Counter[tuple[Line, str]] = field(default_factory=collections.Counter)
-    notes: list[str] = field(default_factory=list)
+    _suspects: set[Line] = field(default_factory=set)
 
     def note_call(self, line: Line, last_line: int, kernels: int, seconds: float) -> None:
         self.kernel_calls += 1
@@ -52,36 +52,52 @@ class Report:
         self.native.setdefault(line, NativeRecord(last_line, kernels)).calls += 1
 
     def note_refusal(self, line: Line, reason: str, is_hot: bool | None) -> None:
-        """Keep the first reason for each line, or a later one that is more likely to matter."""
-        rank = [False, None, True].index
-        if line not in self.refusals or rank(is_hot) > rank(self.refusals[line].is_hot):
-            self.refusals[line] = Refusal(reason, is_hot)
+        """With `is_hot` None, the line is hot if Python is slow over the top-level statement."""
+        self.refusals.setdefault(line, reason)
+        if is_hot is not False:
+            (self.hot if is_hot else self._suspects).add(line)
 
-    def __str__(self) -> str:
-        run_seconds = self.seconds - self.compile_seconds
-        head = f"graphmode: ran in {_duration(run_seconds)}"
+    @contextlib.contextmanager
+    def step(self, line: Line, reason: str) -> Iterator[None]:
+        """Watch a top-level statement. If it is slow and no line in it explains, `reason` does."""
+        start, explained = self._python_clock(), self._explanations()
+        self._suspects = set()
+        try:
+            yield
+        finally:
+            if self._python_clock() - start > _NOTICEABLE_SECONDS:
+                if reason and not self._suspects and explained == self._explanations():
+                    self.note_refusal(line, reason, is_hot=True)
+                self.hot |= self._suspects
+
+    def _explanations(self) -> int:
+        return len(self.hot) + self.exits.total()
+
+    def _python_clock(self) -> float:
+        return time.perf_counter() - self.compile_seconds - self.native_seconds
+
+    def __repr__(self) -> str:
+        head = f"graphmode: ran in {_duration(self.seconds - self.compile_seconds)}"
         if self.native:
             head += f" ({_duration(self.native_seconds)} native)"
         if self.compile_seconds >= 0.001:
             head += f", compiled in {_duration(self.compile_seconds)}"
-        # Without a count of its work, a line is taken as hot if Python had time to spend on it.
-        was_slow = run_seconds - self.native_seconds > _NOTICEABLE_SECONDS
         native = [self._native(line, record) for line, record in self.native.items()]
         python = [
             f"Python  {self._place(line)}: {reason}"
-            for line, (reason, is_hot) in self.refusals.items()
-            if is_hot or (is_hot is None and was_slow)
+            for line, reason in self.refusals.items()
+            if line in self.hot
         ]
         exits = [
-            f"exit    {self._place(line)}: Python took over {_times(count)}, as {reason}"
+            f"exit    {self._place(line)}: {reason}; Python took over {_times(count)}"
             for (line, reason), count in self.exits.most_common()
         ]
-        details = [*self.notes, *_capped(native), *_capped(python), *_capped(exits)]
+        details = [*_capped(native), *_capped(python), *_capped(exits)]
         if not details:
-            head += ", all in Python: nothing was worth compiling"
+            head += f"; all in Python, as {self.note or 'nothing was worth compiling'}"
         return "\n  ".join([head, *details])
 
-    __repr__ = __str__
+    __str__ = __repr__
 
     def _native(self, line: Line, record: NativeRecord) -> str:
         kernels = f"{record.kernels} fused kernel{'s' * (record.kernels > 1)}"
@@ -93,7 +109,7 @@ class Report:
         if line.filename == self.filename:
             return numbers
         text = linecache.getline(*line).strip()
-        return f"`{text[:40]}{'...' * (len(text) > 40)}` ({numbers} of its own cell or file)"
+        return f"`{text[:40]}{'...' * (len(text) > 40)}` ({numbers} of another cell or file)"
 
 
 def _duration(seconds: float) -> str:

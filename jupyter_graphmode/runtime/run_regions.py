@@ -87,11 +87,13 @@ class RunRegion(Region):
             specialisation = match.specialisation
             stop = start + len(specialisation.statements)
             if mode == "always" and specialisation.has_work:
-                return _Stretch(start, stop, self.compiled(match, context))
-            work = specialisation.has_gain and specialisation.estimator.nanoseconds(match.sources)
+                return _Stretch(start, stop, self.compiled(match, variables, context))
+            work = specialisation.has_gain and specialisation.plain_nanoseconds(match.sources)
             if work > 2 * ENTRY_COST:
                 is_due = specialisation.native or self.is_worth_compiling(start, work)
-                return _Stretch(start, stop, self.compiled(match, context) if is_due else None)
+                return _Stretch(
+                    start, stop, self.compiled(match, variables, context) if is_due else None
+                )
         # Shared among the statements, or a long run would fall asleep before its end.
         self.earn(-ENTRY_COST * min(1, 8 / len(self.statements)))
         return _Stretch(start, stop)

@@ -1,8 +1,10 @@
 """Some statements, typed for one kind of live values, and compiled when that becomes worthwhile."""
 
 import ast
-import functools
-from collections.abc import Sequence
+import concurrent.futures
+import os
+import threading
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,17 @@ from .estimate import Estimator, has_gain
 from .faults import faults_as_refusals
 from .native import NativeCode
 
+_WAIT_SECONDS = 0.1
+
+# Passes change a graph in place, so they must not run beside anything else that reads it.
+_graph_lock = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_graph_lock.acquire,
+        after_in_parent=_graph_lock.release,
+        after_in_child=_graph_lock.release,
+    )
+
 
 class Specialisation:
     """Either a typed graph or a refusal. Both hold for any values that match the signature."""
@@ -33,6 +46,8 @@ class Specialisation:
         self.graph = FuncGraph(variables.layout.name)
         self.declined: Declined | None = None
         self.native: NativeCode | None = None
+        self.is_intact = True  # False if an interrupt stopped a pass halfway
+        self._compiling: concurrent.futures.Future[NativeCode] | None = None
         entry = Entry(self.graph, variables)
         self.signature = entry.signature
         try:
@@ -41,22 +56,25 @@ class Specialisation:
                 infer(run_passes(blocks, STRUCTURING), outputs, entry)
                 verify(self.graph, after="infer")
         except Declined as declined:
-            self.decline(declined)
-        self.estimator = Estimator(self.graph, isinstance(statements[0], ast.While))
+            self._decline(declined)
+        self.has_work = has_gain(self.graph, least_array_operations=1)
+        # NumPy does a lone operation about as fast as a kernel would.
+        self.has_gain = has_gain(self.graph, least_array_operations=2)
+        self._estimator = Estimator(self.graph, isinstance(statements[0], ast.While))
 
-    def decline(self, declined: Declined) -> None:
+    def _decline(self, declined: Declined) -> None:
         # Its traceback would keep the user's arrays alive.
         declined.__cause__ = declined.__context__ = None
         self.declined = declined.with_traceback(None)
 
-    @functools.cached_property
-    def has_work(self) -> bool:
-        return has_gain(self.graph, least_array_operations=1)
-
-    @functools.cached_property
-    def has_gain(self) -> bool:
-        """NumPy does a lone operation about as fast as a kernel would."""
-        return has_gain(self.graph, least_array_operations=2)
+    def plain_nanoseconds(self, sources: list[Any]) -> float:
+        """How long Python would take; for a `while` loop, over one iteration."""
+        try:
+            with _graph_lock, faults_as_refusals():
+                return self._estimator.nanoseconds(sources)
+        except Declined as declined:
+            self._decline(declined)
+            return 0
 
     def plan(self, sources: list[Any]) -> Plan:
         def inputs_overlap(left: Node, right: Node) -> bool:
@@ -67,11 +85,31 @@ class Specialisation:
                 self.signature.apart.append(pair)  # so each entry checks that they still do not
             return False
 
-        return Plan(run_passes(self.graph, SIMPLIFYING), inputs_overlap)
+        self.is_intact = False
+        run_passes(self.graph, SIMPLIFYING)
+        self.is_intact = True
+        return Plan(self.graph, inputs_overlap)
 
-    def compile(self, sources: list[Any]) -> None:
+    def compile(self, sources: list[Any], while_waiting: Callable[[], None]) -> None:
+        """Numba runs on another thread, so an interrupt is prompt and never lands inside it."""
         try:
             with faults_as_refusals():
-                self.native = NativeCode(emit_program(self.plan(sources)), self.graph.params)
+                with _graph_lock:
+                    if self._compiling is None:
+                        program = emit_program(self.plan(sources))
+                        self._compiling = _started(NativeCode, program, self.graph.params)
+                while not concurrent.futures.wait([self._compiling], _WAIT_SECONDS).done:
+                    while_waiting()
+                self.native = self._compiling.result()
         except Declined as declined:
-            self.decline(declined)
+            self.is_intact = True
+            self._decline(declined)
+
+
+def _started(
+    function: Callable[..., NativeCode], *args: Any
+) -> concurrent.futures.Future[NativeCode]:
+    pool = concurrent.futures.ThreadPoolExecutor(1, "graphmode-compiler")
+    future = pool.submit(function, *args)
+    pool.shutdown(wait=False)
+    return future

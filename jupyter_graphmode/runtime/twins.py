@@ -7,15 +7,14 @@ from __future__ import annotations
 
 import ast
 import builtins
-import contextlib
 import copy
 import functools
 import itertools
 import types
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
-from ..frontend.codegen import Assembler, expression_template, map_children, template
+from ..frontend.codegen import expression_template, map_children, template
 from ..frontend.names import Comprehension
 from ..frontend.source import FunctionSource, hooked_source, source_of
 from ..frontend.variables import is_hidden
@@ -24,20 +23,18 @@ from ..passes.inline import is_users
 from . import hooks
 from .context import Options
 from .faults import faults_as_refusals
-from .pacing import ENTRY_COST, Hook
+from .pacing import ENTRY_COST, Hook, progress
 
+_CALL_COST = ENTRY_COST / 4
 _BUILT_IN_METHODS = frozenset(
     {*dir(str), "append", "extend", "get", "items", "keys", "pop", "values"}
 )
 
 
-class _Twin(NamedTuple):
-    code: types.CodeType
-    regions: Sequence[Hook]
-
-
 @functools.lru_cache(maxsize=256)
-def _hooked(source: FunctionSource, free: tuple[str, ...], options: Options | None) -> _Twin | None:
+def _hooked(
+    source: FunctionSource, free: tuple[str, ...], options: Options | None
+) -> types.CodeType | None:
     definition = source.syntax
     if isinstance(definition, ast.Lambda):
         (wrapper,) = template("def f(): BODY", definition, BODY=list(source.body))
@@ -46,11 +43,10 @@ def _hooked(source: FunctionSource, free: tuple[str, ...], options: Options | No
         definition = wrapper
     instrumenter = hooks.Instrumenter(source.layout, options)
     hooked = instrumenter.function(definition, source)
-    if not instrumenter.hook_count:
+    if not instrumenter.has_hooks:
         return None
     vars(hooked)["type_params"] = []  # they would wrap the code in one more scope
-    code = instrumenter.assembler.function(hooked, free, _class_name(source.layout.qualname))
-    return _Twin(code, instrumenter.regions)
+    return instrumenter.assembler.function(hooked, free, _class_name(source.layout.qualname))
 
 
 def _class_name(qualname: str) -> str:
@@ -60,7 +56,7 @@ def _class_name(qualname: str) -> str:
     return classes[-1] if classes else ""
 
 
-def _twin_code(function: types.FunctionType, options: Options | None) -> _Twin | None:
+def _twin_code(function: types.FunctionType, options: Options | None) -> types.CodeType | None:
     with faults_as_refusals():
         return _hooked(source_of(function), function.__code__.co_freevars, options)
 
@@ -78,7 +74,7 @@ def _with_code(function: types.FunctionType, code: types.CodeType) -> types.Func
 def twin_of(function: types.FunctionType, options: Options) -> types.FunctionType:
     """A new function that does what `function` does. Raises `Declined` if it has no source."""
     twin = _twin_code(function, options)
-    return _with_code(function, twin.code if twin else function.__code__)
+    return _with_code(function, twin or function.__code__)
 
 
 class CallHook(Hook):
@@ -87,27 +83,30 @@ class CallHook(Hook):
     def __init__(self, options: Options | None) -> None:
         super().__init__()
         self.options = options
+        self._progress = progress()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CallHook, (self.options,)
 
     def twin(self, callee: Any) -> Any:
+        # It pays its way only if the calls that it let through have led to native code.
+        self.earn(progress() - self._progress - _CALL_COST)
+        self._progress = progress()
         is_method = type(callee) is types.MethodType
         function = callee.__func__ if is_method else callee
-        twin = None
-        if self.on and is_users(function) and not hooked_source(function.__code__):
-            # Whoever tried to inline it has reported a refusal already.
-            with contextlib.suppress(Declined):
-                twin = _twin_code(function, self.options)
-        if not twin or not any(region.on for region in twin.regions):
-            self.earn(-ENTRY_COST / 4)
-        if not twin:
+        if not is_users(function) or hooked_source(function.__code__):
             return callee
-        hooked = _with_code(function, twin.code)
-        return types.MethodType(hooked, callee.__self__) if is_method else hooked
+        try:
+            code = _twin_code(function, self.options)
+        except Declined:
+            return callee  # whoever tried to inline it has reported why
+        twin = _with_code(function, code) if code else function
+        return types.MethodType(twin, callee.__self__) if is_method else twin
 
 
-def calling_twins(expression: ast.expr, assembler: Assembler, options: Options | None) -> ast.expr:
+def calling_twins(
+    expression: ast.expr, embed: Callable[[object], ast.expr], options: Options | None
+) -> ast.expr:
     """`(calls to twins) if HOOK.on else (the expression)`, where the expression calls anything."""
 
     def with_hooked_elements(node: ast.AST) -> ast.AST:
@@ -116,7 +115,7 @@ def calling_twins(expression: ast.expr, assembler: Assembler, options: Options |
             return (
                 node if isinstance(node, ast.Lambda) else map_children(node, with_hooked_elements)
             )
-        element = calling_twins(node.elt, assembler, options)
+        element = calling_twins(node.elt, embed, options)
         return map_children(node, lambda child: element if child is node.elt else child)
 
     def swapped(node: ast.AST) -> ast.AST:
@@ -126,16 +125,17 @@ def calling_twins(expression: ast.expr, assembler: Assembler, options: Options |
         if isinstance(changed, ast.Call) and _may_be_users(changed.func):
             changed = copy.copy(changed)
             changed.func = expression_template(
-                "HOOK.twin(F)", changed.func, HOOK=hook, F=changed.func
+                "HOOK.twin(F)", changed.func, HOOK=hook(), F=changed.func
             )
         return changed
 
-    plain, hook = with_hooked_elements(expression), assembler.embed(CallHook(options))
+    hook = functools.cache(lambda: embed(CallHook(options)))
+    plain = with_hooked_elements(expression)
     hooked = swapped(plain)
     assert isinstance(plain, ast.expr) and isinstance(hooked, ast.expr)
     if hooked is plain:
         return plain
-    return expression_template("A if HOOK.on else B", expression, A=hooked, HOOK=hook, B=plain)
+    return expression_template("A if HOOK.on else B", expression, A=hooked, HOOK=hook(), B=plain)
 
 
 def _may_be_users(callee: ast.expr) -> bool:

@@ -1,0 +1,41 @@
+"""Hooks that only tell the report why a loop has no region."""
+
+import ast
+from typing import Any
+
+from ..frontend.names import Comprehension, Loop, free_jumps, walk_scope
+from ..frontend.scopes import frame_dependence
+from .context import current_context
+from .pacing import Hook
+from .report import Line
+
+MAX_LOOP_LINES = 1000
+
+
+class Remark(Hook):
+    def __init__(self, line: Line, reason: str) -> None:
+        super().__init__()
+        self.line = line
+        self.reason = reason
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Remark, (self.line, self.reason)
+
+    def tell(self) -> None:
+        current_context().report.note_refusal(self.line, self.reason, is_hot=None)
+        self.sleep()
+
+
+def why_no_region(statement: ast.stmt) -> str:
+    """Why a loop or a comprehension stays in Python whatever its values; otherwise ''."""
+    if not isinstance(statement, Loop):
+        parts = [part for part in ast.iter_child_nodes(statement) if isinstance(part, ast.expr)]
+        if any(isinstance(node, Comprehension) for node in walk_scope(parts)):
+            return "a comprehension is not compiled; write a loop that fills an array"
+        return ""
+    if (statement.end_lineno or 0) - statement.lineno >= MAX_LOOP_LINES:
+        return f"the loop is longer than {MAX_LOOP_LINES:,} lines; move parts of it into functions"
+    if not free_jumps([statement]) <= {ast.Return}:
+        return "the loop's `else` leaves an outer loop, so it compiles only as a part of that one"
+    dependence = frame_dependence([statement])
+    return dependence and f"the loop is not compiled because {dependence}"

@@ -1,0 +1,54 @@
+import signal
+
+import pytest
+from oracle import run
+
+# Sends SIGINT once the loop has got further than Python alone would in the time.
+ARMED = """
+import signal, threading, time
+steps = np.zeros(1, dtype=int)
+def watch():
+    while steps[0] < 3_000_000:
+        time.sleep(0.005)
+    signal.raise_signal(signal.SIGINT)
+threading.Thread(target=watch, daemon=True).start()
+"""
+
+
+@pytest.fixture(autouse=True)
+def default_handler():
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+def test_interrupt_stops_a_loop_between_iterations():
+    result = run("count = 0\nwhile True:\n    count += 1\n    steps[0] += 1", ARMED)
+    assert result.report.kernel_calls == 1
+    assert result.error == (KeyboardInterrupt, "", [("<module>", 2)])
+    assert result.names["count"] == result.names["steps"][0]
+
+
+def test_interrupt_reaches_an_inner_loop_of_an_inlined_function():
+    result = run(
+        """
+        def spin(steps):
+            for outer in range(3):
+                while True:
+                    steps[0] += 1
+        started = 1 + 1
+        spin(steps)
+        """,
+        ARMED,
+    )
+    assert result.report.kernel_calls == 1
+    assert result.error == (KeyboardInterrupt, "", [("<module>", 7), ("spin", 4)])
+    assert result.names["started"] == 2
+
+
+def test_loop_sees_a_flag_that_a_signal_handler_sets():
+    handler = "def finish(*_):\n    global done\n    done = True\ndone = False\n"
+    setup = f"{ARMED}\n{handler}signal.signal(signal.SIGINT, finish)"
+    result = run("while not done:\n    steps[0] += 1", setup)
+    assert result.report.kernel_calls
+    assert result.error is None
