@@ -4,6 +4,7 @@ The values are fetched one after another, each from the frame or from an earlier
 compared by its *key*: all that inference may learn from it. Sizes and numbers are not in a key.
 """
 
+import functools
 import types
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ import numpy as np
 from ..frontend.variables import Variables
 from ..ir.nodes import UNBOUND
 from ..ir.types import NATIVE_DTYPES, ArrayType, scalar_type_of
-from .primitives import TINY_EXTENT, Array
+from .primitives import TINY_EXTENT, Array, Shape
 from .values import Zipped
 
 MAX_TUPLE_LENGTH = 32
@@ -66,32 +67,43 @@ def _is_unbound(function: types.BuiltinFunctionType) -> bool:
 
 
 def _array_key(array: Array) -> ArrayKey | None:
-    dtype, shape, flags = array.dtype, array.shape, array.flags
-    if dtype not in NATIVE_DTYPES or dtype.type is not np.dtype(dtype.name).type:
+    dtype, flags = array.dtype, array.flags
+    if not dtype.isnative or dtype.metadata or not flags.aligned or dtype.kind not in "biuf":
         return None
-    if not shape or not flags.aligned or dtype.metadata:
+    return _layout_key(dtype.type, array.shape, array.strides, flags.c_contiguous, flags.writeable)
+
+
+@functools.lru_cache(maxsize=256)
+def _layout_key(
+    scalar: type, shape: Shape, strides: Shape, is_c_contiguous: bool, writeable: bool
+) -> ArrayKey | None:
+    dtype = np.dtype(scalar)
+    # `np.longlong` equals `np.int64`, but its elements are scalars of another class.
+    if dtype not in NATIVE_DTYPES or scalar is not np.dtype(dtype.name).type or not shape:
         return None
     tiny = tuple(extent if 0 < extent <= TINY_EXTENT else None for extent in shape)
-    if flags.c_contiguous:
-        return ArrayKey(
-            ArrayType(dtype, tuple(range(len(shape))), len(shape), flags.writeable), tiny
-        )
-    order = order_by_strides(array)
-    packed, dense, reach = 0, True, array.itemsize
+    if is_c_contiguous:
+        return ArrayKey(ArrayType(dtype, tuple(range(len(shape))), len(shape), writeable), tiny)
+    order = _order(shape, strides)
+    packed, dense, reach = 0, True, dtype.itemsize
     for axis in reversed(order):
-        stride = array.strides[axis]
+        stride = strides[axis]
         if shape[axis] > 1:
-            if abs(stride) < reach or stride % array.itemsize:
+            if abs(stride) < reach or stride % dtype.itemsize:
                 return None  # it may overlap itself
             dense = dense and stride == reach
             reach += abs(stride) * (shape[axis] - 1)
         packed += dense
-    return ArrayKey(ArrayType(dtype, order, packed, flags.writeable), tiny)
+    return ArrayKey(ArrayType(dtype, order, packed, writeable), tiny)
 
 
 def order_by_strides(array: Array) -> tuple[int, ...]:
-    by_stride = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
-    return canonical_order(by_stride, [extent == 1 for extent in array.shape])
+    return _order(array.shape, array.strides)
+
+
+def _order(shape: Shape, strides: Shape) -> tuple[int, ...]:
+    by_stride = sorted(range(len(shape)), key=lambda axis: -abs(strides[axis]))
+    return canonical_order(by_stride, [extent == 1 for extent in shape])
 
 
 def canonical_order(order: Any, is_unit: list[bool]) -> tuple[int, ...]:

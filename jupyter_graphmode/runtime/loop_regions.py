@@ -17,7 +17,7 @@ from ..frontend.variables import Variables
 from ..ops.values import Zipped
 from .context import Context, current_context
 from .continuations import AT_HEADER
-from .pacing import ENTRY_COST, WORTH_COMPILING, nudge_hooks
+from .pacing import ENTRY_COST, WORTH_CALLING, WORTH_COMPILING, nudge_hooks
 from .regions import Activation, Match, Region
 
 _NANOSECONDS_PER_SYNTAX_NODE = 15
@@ -76,7 +76,7 @@ class LoopRegion(Region):
                 return self._counting(match, work, is_first) or self.compiled(
                     match, variables, context
                 )
-            if work > 2 * ENTRY_COST:
+            if work > WORTH_CALLING:
                 is_due = match.specialisation.native or self.is_worth_compiling(0, work)
                 return self.compiled(match, variables, context) if is_due else None
         self.earn(-ENTRY_COST)
@@ -119,7 +119,7 @@ class LoopRegion(Region):
         returned = self.host.run_iterations(budget, variables)
         work = (counting.iterations - operator.length_hint(budget)) * counting.work_of_each
         self.is_worth_compiling(0, work)
-        if work < 2 * ENTRY_COST:
+        if work < WORTH_CALLING:
             self.earn(-ENTRY_COST)
         return returned
 

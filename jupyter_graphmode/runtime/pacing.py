@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 
 WORTH_COMPILING = 20e6
-ENTRY_COST = 10e3
+WORTH_CALLING = 100e3  # with a margin, since work on arrays in cache is overestimated
+ENTRY_COST = 10e3  # to decide
+CALL_COST = 30e3  # to call native code and take its results
 
 _ALLOWANCE = 20 * ENTRY_COST
 _SECOND_ALLOWANCE = ENTRY_COST
@@ -21,6 +23,8 @@ _MAX_BALANCE = 500 * ENTRY_COST
 
 class Hook:
     """An object that is a constant of hooked code."""
+
+    __slots__ = ("__dict__", "__weakref__", "on")  # a slot is the quickest attribute to test
 
     def __init__(self) -> None:
         self.reset()

@@ -20,14 +20,14 @@ from ..ir.nodes import UNDEFINED
 from ..ir.types import scalar_type_of
 from . import continuations
 from .context import Context, Options
-from .pacing import ENTRY_COST, WORTH_COMPILING, Hook, note_progress
+from .pacing import CALL_COST, WORTH_COMPILING, Hook, note_progress
 from .report import Line
 from .specialisation import Specialisation
 from .tracebacks import without_our_frames
 
 MAX_SPECIALISATIONS = 8
 
-_EXIT_COST = 3 * ENTRY_COST
+_EXIT_COST = CALL_COST
 _NANOSECONDS_PER_WORK = 10
 
 
@@ -177,7 +177,7 @@ class Region(Hook):
         why = outcome.exit.why
         if why and why.span:
             context.report.exits[Line.of(why.span), why.reason] += 1
-        gain = outcome.work * _NANOSECONDS_PER_WORK - ENTRY_COST - _EXIT_COST * bool(why)
+        gain = outcome.work * _NANOSECONDS_PER_WORK - CALL_COST - _EXIT_COST * bool(why)
         self.earn(gain)
         note_progress(gain)
         return self.host.carry_on(statements, outcome, variables)

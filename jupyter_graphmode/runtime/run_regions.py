@@ -17,7 +17,7 @@ from ..frontend.variables import Variables
 from ..ir.nodes import UNDEFINED
 from ..passes.inline import is_users
 from .context import Context, current_context
-from .pacing import ENTRY_COST
+from .pacing import ENTRY_COST, WORTH_CALLING
 from .regions import Activation, Match, Region
 from .specialisation import Specialisation
 
@@ -89,7 +89,7 @@ class RunRegion(Region):
             if mode == "always" and specialisation.has_work:
                 return _Stretch(start, stop, self.compiled(match, variables, context))
             work = specialisation.has_gain and specialisation.plain_nanoseconds(match.sources)
-            if work > 2 * ENTRY_COST:
+            if work > WORTH_CALLING:
                 is_due = specialisation.native or self.is_worth_compiling(start, work)
                 return _Stretch(
                     start, stop, self.compiled(match, variables, context) if is_due else None

@@ -25,7 +25,7 @@ from .context import Options
 from .faults import faults_as_refusals
 from .pacing import ENTRY_COST, Hook, progress
 
-_CALL_COST = ENTRY_COST / 4
+_SWAP_COST = ENTRY_COST / 4
 _BUILT_IN_METHODS = frozenset(
     {*dir(str), "append", "extend", "get", "items", "keys", "pop", "values"}
 )
@@ -90,7 +90,7 @@ class CallHook(Hook):
 
     def twin(self, callee: Any) -> Any:
         # It pays its way only if the calls that it let through have led to native code.
-        self.earn(progress() - self._progress - _CALL_COST)
+        self.earn(progress() - self._progress - _SWAP_COST)
         self._progress = progress()
         is_method = type(callee) is types.MethodType
         function = callee.__func__ if is_method else callee

@@ -45,7 +45,7 @@ def test_while_loop_compiles_in_mid_run():
 
 def test_calls_from_python_add_up():
     cell = "def f(x): return (x * 2 + 1) * x\nys = [f(x)[-1] for _ in range(800)]"
-    calls = check(cell, "x = np.ones(50_000)", mode="auto", native=False).report.kernel_calls
+    calls = check(cell, "x = np.ones(100_000)", mode="auto", native=False).report.kernel_calls
     assert 0 < calls < 800
 
 
