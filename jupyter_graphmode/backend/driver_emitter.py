@@ -1,8 +1,4 @@
-"""Writes a region's driver: its control flow, scalar code, guards, allocations and kernel launches.
-
-An array in memory is a pointer, a handle, a tag (see `frame`) and the strides that its type does
-not imply. A view is only arithmetic on those, done where the view is needed.
-"""
+"""Writes a region's driver: control flow, scalar code, guards, allocations and kernel launches."""
 
 from collections.abc import Sequence
 
@@ -10,16 +6,16 @@ from ..ir.control import GUARD, IF, LOOP, POLL, TEST
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, EXTRACT, FuncGraph, Node
 from ..ir.types import DType
-from ..loops import terms as t
 from ..loops.fusion import needs_no_kernel
 from ..loops.nests import Kernel
 from ..loops.plan import Plan
 from ..loops.terms import Term
 from ..ops.builder import Exit, is_arithmetic
 from ..ops.elementwise import Elementwise
-from ..ops.primitives import FILL, LOAD, STORE, VIEW, ViewParts, makes_array
+from ..ops.primitives import FILL, LOAD, STORE, VIEW, makes_array
 from . import frame
 from . import writer as w
+from .driver_values import DriverValues
 from .kernel_emitter import emit_kernel
 from .program import ExitPoint, Program, Site, unpacked_axes
 
@@ -38,20 +34,33 @@ class _DriverEmitter:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.out = w.Writer()
+        self.values = DriverValues(plan.graph, self.out)
+        self.scalar = self.values.scalar
         self.program = program = Program()
         self.kernels_at: dict[Node, list[Kernel]] = {}
         for kernel in plan.kernels:
             self.kernels_at.setdefault(kernel.nodes[-1], []).append(kernel)
         self.allocated: set[Node] = set()
         self.computed: set[Node] = set()
-        self.tags: dict[Node, int] = {}
         totals = (sum(not node.is_array for node in k.nodes) for k in plan.kernels)
         program.kernels_at = frame.VARIABLE_PART + frame.MAX_CHUNKS * max(totals, default=0)
 
     def emit(self) -> Program:
         program, graph = self.program, self.plan.graph
-        position = program.kernels_at + len(self.plan.kernels)
-        for param in graph.params:
+        program.outputs_at = program.frame_words = self.read_inputs()
+        self.out.line(f"fuel = {frame.FUEL}")
+        if self.values.tagged_views:
+            self.out.line("views = 0")
+        self.nodes(graph)
+        self.leave(graph.result, None)
+        head = ["@native(pointer_to(int64))", "def run(frame):"]
+        program.driver = w.HEADER + "\n".join([*head, *self.out.lines, ""])
+        return program
+
+    def read_inputs(self) -> int:
+        """Take the parameters from the frame, and give the position after the last."""
+        position = self.program.kernels_at + len(self.plan.kernels)
+        for param in self.plan.graph.params:
             if param.is_array:
                 strides = range(position + 1, position + 1 + len(unpacked_axes(param.array_type)))
                 values = [
@@ -64,59 +73,8 @@ class _DriverEmitter:
             else:
                 values = [f"read(frame[{position}], {w.type_name(param.dtype)})"]
                 position += 1
-            self.move(self.variables(param), values)
-        program.outputs_at = program.frame_words = position
-        self.out.line(f"fuel = {frame.FUEL}")
-        self.nodes(graph)
-        self.leave(graph.result, None)
-        head = ["@native(pointer_to(int64))", "def run(frame):"]
-        program.driver = w.HEADER + "\n".join([*head, *self.out.lines, ""])
-        return program
-
-    # Values
-
-    def scalar(self, node: Node) -> str:
-        return w.literal(node.attr, node.dtype) if node.op is CONSTANT else self.variables(node)[0]
-
-    def variables(self, node: Node) -> list[str]:
-        """The variables that hold a scalar, or an array's pointer, handle, tag and strides."""
-        name = self.out.name(node, node.name)
-        if not node.is_array:
-            return [name]
-        strides = (f"{name}_stride{axis}" for axis in unpacked_axes(node.array_type))
-        return [name, f"{name}_handle", f"{name}_tag", *strides]
-
-    def stride(self, array: Node, axis: int) -> str:
-        if array.op is VIEW:
-            base, _, steps, axes = ViewParts.of(array)
-            if axis not in axes:
-                return "0"
-            return f"{self.stride(base, axes.index(axis))} * {self.scalar(steps[axes.index(axis)])}"
-        type = array.array_type
-        if axis in unpacked_axes(type):
-            return f"{self.variables(array)[0]}_stride{axis}"
-        inner = type.order[type.order.index(axis) + 1 :]
-        return " * ".join(self.scalar(array.shape[one]) for one in inner) or "1"
-
-    def offset(self, array: Node, index: Sequence[Node]) -> str:
-        parts = (f"{self.scalar(i)} * {self.stride(array, axis)}" for axis, i in enumerate(index))
-        return " + ".join(part.removesuffix(" * 1") for part in parts)
-
-    def passed(self, value: Node, phi: Node) -> list[str]:
-        """What `value` gives to each variable of `phi`."""
-        if not phi.is_array:
-            return [self.scalar(value)]
-        axes = unpacked_axes(phi.array_type)
-        if value.op is CONSTANT:
-            return [f"pointer(0, {w.element_name(phi.dtype)})", "0", "0", *("0" for _ in axes)]
-        if value.op is VIEW:
-            base, starts, _, _ = ViewParts.of(value)
-            pointer, handle, *_ = self.variables(base)
-            tag = self.tags.setdefault(value, len(self.tags) + 1)
-            head = [f"advanced({pointer}, {self.offset(base, starts)})", handle, str(tag)]
-        else:
-            head = self.variables(value)[:3]
-        return head + [self.stride(value, axis) for axis in axes]
+            self.move(self.values.variables(param), values)
+        return position
 
     def move(self, targets: Sequence[str], values: Sequence[str]) -> None:
         for target, value in zip(targets, values, strict=True):
@@ -126,11 +84,11 @@ class _DriverEmitter:
     def fill_phis(
         self, phis: Sequence[Node], values: Sequence[Node], at_once: bool = False
     ) -> None:
-        targets = [name for phi in phis for name in self.variables(phi)]
+        targets = [name for phi in phis for name in self.values.variables(phi)]
         texts = [
             text
             for phi, value in zip(phis, values, strict=True)
-            for text in self.passed(value, phi)
+            for text in self.values.passed(value, phi)
         ]
         if at_once:
             self.move([f"{target}_next" for target in targets], texts)
@@ -153,13 +111,17 @@ class _DriverEmitter:
                 operands = [self.scalar(arg) for arg in node.args]
                 value = w.operation(node.op, operands, node.args[-1].dtype, node.dtype)
                 out.line(f"{self.scalar(node)} = {value}")
+            elif node in self.values.tagged_views:
+                out.line(f"{self.values.tag(node)} = views = views + 1")
             elif node.op is LOAD:
                 array, *index = node.args
-                value = w.load(self.variables(array)[0], self.offset(array, index), node.dtype)
+                value = w.load(
+                    self.values.name(array), self.values.offset(array, index), node.dtype
+                )
                 out.line(f"{self.scalar(node)} = {value}")
             elif node.op is STORE:
                 array, stored, *index = node.args
-                place = self.variables(array)[0], self.offset(array, index)
+                place = self.values.name(array), self.values.offset(array, index)
                 out.line(w.store(*place, self.scalar(stored), array.dtype))
             elif node.op is GUARD:
                 with out.block(f"if not {self.scalar(node.args[0])}"):
@@ -203,7 +165,7 @@ class _DriverEmitter:
         scalars, arrays = self.needed_by(checkpoint)
         values = [self.scalar(scalar) for scalar in scalars]
         for array in arrays:
-            pointer, handle, tag, *strides = self.variables(array)
+            pointer, handle, tag, *strides = self.values.passed(array, array)
             values += [handle, tag, pointer, *strides]
         program.exits.append(ExitPoint(checkpoint, scalars, arrays, why, resumable))
         program.frame_words = max(program.frame_words, program.outputs_at + len(values))
@@ -226,12 +188,17 @@ class _DriverEmitter:
             seen.add(node)
             if not node.is_array:
                 scalars.append(node)
-            elif node.op is VIEW or (makes_array(node) and node not in self.computed):
+            elif self.is_left_to_host(node):
                 pending += node.inputs
             else:
                 arrays.append(node)
                 pending += node.shape
         return scalars, arrays
+
+    def is_left_to_host(self, array: Node) -> bool:
+        if array.op is VIEW:
+            return array not in self.values.tagged_views
+        return makes_array(array) and array not in self.computed
 
     # Kernels
 
@@ -247,7 +214,7 @@ class _DriverEmitter:
             for one in plan.lifetimes.in_use(at)
             if one in self.allocated or not makes_array(one)
         ]
-        handles = [self.variables(one)[1] for one in (*in_use, *also_busy) if one is not array]
+        handles = [self.values.handle(one) for one in (*in_use, *also_busy) if one is not array]
         if len(handles) >= frame.MAX_BUFFERS:
             raise Declined(
                 f"more than {frame.MAX_BUFFERS} new arrays are in use at once", span=at.span
@@ -255,7 +222,7 @@ class _DriverEmitter:
         zeroed = array.op is FILL and needs_no_kernel(array)
         self.put(frame.REQUEST, [str(len(sites)), f"mask_of({_tuple(handles)})", *extents])
         sites.append(Site(array.array_type, zeroed, bool(plan.timeline.loops_round(at))))
-        pointer, handle, tag = self.variables(array)
+        pointer, handle, tag = self.values.variables(array)
         out.line(
             f"{handle} = acquire(frame, {' * '.join(extents)} * {array.dtype.itemsize}, {zeroed})"
         )
@@ -267,12 +234,11 @@ class _DriverEmitter:
         )
         self.allocated.add(array)
 
-    def term(self, term: Term) -> str:
-        return self.stride(*term.attr) if term.op is t.STRIDE else self.scalar(term.attr)
-
     def launch(self, kernel: Kernel) -> None:
         out, program = self.out, self.program
-        extent, work = (w.index_text(term, self.term) for term in (kernel.extent, kernel.work))
+        extent, work = (
+            w.index_text(term, self.values.term) for term in (kernel.extent, kernel.work)
+        )
         out.line(f"work = {work}")
         out.line("fuel -= work")
         chunks = self.out.name(kernel, "chunks")
@@ -286,7 +252,7 @@ class _DriverEmitter:
             if node in self.plan.stored and node not in self.allocated:
                 self.allocate(node, self.extents(node), last, first)
         for count, (row, length) in enumerate(kernel.scratch.items()):
-            extents = [chunks, w.operand_text(length, self.term)]
+            extents = [chunks, w.operand_text(length, self.values.term)]
             self.allocate(row, extents, last, first, list(kernel.scratch)[:count])
 
         totals = [node for node in kernel.nodes if node.type and not node.is_array]
@@ -297,9 +263,9 @@ class _DriverEmitter:
             )
         source = emit_kernel(kernel)
         arguments = [
-            self.term(one)
+            self.values.term(one)
             if isinstance(one, Term)
-            else self.variables(one)[0] + "_shares" * (one in totals)
+            else self.values.name(one) + "_shares" * (one in totals)
             for one in source.arguments
         ]
         address = f"frame[{program.kernels_at + len(program.kernels)}]"

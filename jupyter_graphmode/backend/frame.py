@@ -25,4 +25,5 @@ MAX_CHUNKS = 64
 FUEL = 1 << 25  # between two polls, in additions: some milliseconds
 
 # An array's *handle* says whose memory it is: buffer `h` if positive, source `-1 - h` if negative,
-# and nobody's if zero. Its *tag* is zero for that array itself, and tells views of it apart.
+# and nobody's if zero. Its *tag* is zero for that array itself. Each view that is
+# made has a new one, so that two variables get one object exactly if they would in Python.

@@ -64,6 +64,7 @@ class Lowering:
         self.stored = stored
         self.equal = equal
         self.computed: dict[tuple[Node, Index], Term] = {}
+        self._split_depth = 0  # of the loop that threads share
 
     def scalar(self, node: Node) -> Term:
         while node in self.equal:
@@ -73,7 +74,7 @@ class Lowering:
         return self.terms.make(SCALAR, (), node, node.dtype)
 
     def jobs(self, node: Node) -> list[Job]:
-        self.computed = {}
+        self.computed, self._split_depth = {}, 0
         if node.op is REDUCE and not node.is_array:
             value = self._reduction(node, {}, node.attr.axes, ())
             folds = [term for term in walk([value]) if term.op is FOLD and not term.free]
@@ -176,10 +177,10 @@ class Lowering:
         term = None
         if used == frozenset(outer) and not self._outer_axes(node):
             term = self._reduction(node, point, node.attr.axes, outer)
-        # With no loop round it, each chunk of the kernel would repeat it.
-        if node not in self.stored and (
-            term is None or (path and not used and cost_of(term) > CHEAP)
-        ):
+        # Outside the loop that threads share, each chunk would repeat it. Worse, its own loop might
+        # have the same variable as that one, and so cover only the chunk's range.
+        is_outside = bool(path) and len(used) <= self._split_depth
+        if node not in self.stored and (term is None or (is_outside and cost_of(term) > CHEAP)):
             raise NeedsMemory(node)
         assert term
         return term
@@ -221,11 +222,12 @@ class Lowering:
             index = tuple(
                 terms.zero if axis is None else point[axis] for axis in self._kept_axes(node)
             )
+            split = next(variable for variable in path if variable in index)
+            self._split_depth = split.depth
             share = self._reduction(node, point, inner, path)
             writes.append(
                 Write(path, node, index, self._combined(node, terms.read(node, index), share))
             )
-        split = next(variable for variable in path if variable in writes[0].index)
         return [clearing, Job(node, writes, split, self.computed, alone=True)]
 
 

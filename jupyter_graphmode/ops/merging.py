@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..ir.control import IF, LOOP
 from ..ir.errors import Declined
-from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, Node
+from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
 from ..ir.types import Type
 from . import elementwise as e
 from .builder import Builder, Position
@@ -41,7 +41,7 @@ def choose(b: Builder, test: Node, *arms: Callable[[], Value]) -> Value:
     form: Form = NOTHING
     for place, outcome in zip(places, outcomes, strict=True):
         with b.inside(place):
-            form = widened(b, form, outcome, lambda node: node.id < places[0].graph.id)
+            form = widened(b, form, outcome, _is_older_than(places[0].graph))
     for place, outcome in zip(places, outcomes, strict=True):
         place.graph.set_outputs(flattened(b, form, outcome))
     node = b.at.graph.add(Node(IF, [test], graphs=tuple(p.graph for p in places), span=span))
@@ -80,7 +80,7 @@ def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value
                 return params[-1]
 
             following = step(built(form, parameter))
-            wider = widened(b, form, following, lambda node, start=body.id: node.id < start)  # type: ignore[misc]
+            wider = widened(b, form, following, _is_older_than(body))
         if wider == form:
             body.set_outputs(flattened(b, form, following))
             node = Node(LOOP, flattened(b, form, initial), graphs=(body,), span=span)
@@ -89,6 +89,10 @@ def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value
             return _results(b, node, form)
         form = wider
     raise Declined("the types in the loop do not settle", "keep each variable to one type", span)
+
+
+def _is_older_than(graph: FuncGraph) -> Callable[[Node], bool]:
+    return lambda node: node.id < graph.id
 
 
 def _loosened(form: Form) -> Form:

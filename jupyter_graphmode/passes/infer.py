@@ -6,9 +6,7 @@ evaluated away, and what is not becomes typed nodes, through the definitions in 
 
 import ast
 import functools
-import operator
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from ..frontend import python_ops as py
 from ..frontend.interpret import INTERPRET
@@ -17,14 +15,11 @@ from ..ir.control import CHECKPOINT, IF, POLL, TEST, TRIPS, WHILE
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, EXTRACT, TUPLE, UNBOUND, FuncGraph, Node, Op
 from ..ops import elementwise as e
-from ..ops import indexing, registry, sequences
+from ..ops import registry, sequences
 from ..ops.builder import Builder
 from ..ops.entry import Entry
 from ..ops.forms import code_of
 from ..ops.merging import choose, for_each_alternative, narrowed, repeat
-from ..ops.numbers import OPERATOR_UFUNCS
-from ..ops.primitives import VIEW
-from ..ops.ufuncs import apply_ufunc
 from ..ops.values import (
     ArrayMethod,
     Loaded,
@@ -33,11 +28,10 @@ from ..ops.values import (
     Static,
     Value,
     Variant,
-    describe,
-    is_array,
     literal,
 )
 from . import inline
+from .operations import OPERATIONS
 from .states import Frame, captured, final_state
 
 MAX_NODES = 20_000
@@ -90,9 +84,8 @@ class _Inference:
         if node.op is py.CALL_OBJECT:
             # An inlined function sorts out the variants among its own arguments.
             return for_each_alternative(self.b, lambda f: self.call(node, f, args[1:]), args[0])
-        return for_each_alternative(
-            self.b, functools.partial(_OPERATIONS[node.op], self, node), *args
-        )
+        operation = functools.partial(OPERATIONS[node.op], self.b, node)
+        return for_each_alternative(self.b, operation, *args)
 
     # Control flow and variables
 
@@ -160,7 +153,10 @@ class _Inference:
         what = _SYNTAX_NAMES.get(type(syntax)) or f"`{ast.unparse(syntax).splitlines()[0][:40]}`"
         raise Declined(f"{what} is not compiled")
 
-    # Operations, on values that hold no variant
+    def make_list(self, node: Node, args: list[Value]) -> Value:
+        raise Declined("a list is not compiled", "use a tuple or a NumPy array")
+
+    # Calls
 
     def call(self, node: Node, callee: Value, values: list[Value]) -> Value:
         args, keywords = py.split_arguments(node.attr.keywords, values)
@@ -211,49 +207,6 @@ class _Inference:
             b.take_checkpoint(*captured(frame))
         return result
 
-    def operator(self, node: Node, *operands: Value) -> Value:
-        definition = registry.definition_of(node.attr.function)
-        if definition is None:
-            raise Declined(f"`{node.attr.symbol}` is not compiled")
-        return definition(self.b, *operands)
-
-    def in_place(self, node: Node, target: Value, value: Value) -> Value:
-        if not is_array(target):
-            return self.operator(node, target, value)
-        if node.attr.function is operator.matmul:
-            raise Declined("`@=` is not compiled")
-        return apply_ufunc(OPERATOR_UFUNCS[node.attr.function], self.b, target, value, out=target)
-
-    def get_attribute(self, node: Node, owner: Value) -> Value:
-        name = node.attr
-        if is_array(owner) and name in registry.ARRAY_ATTRIBUTES:
-            return registry.ARRAY_ATTRIBUTES[name](self.b, owner)
-        if is_array(owner) and name in registry.ARRAY_METHODS:
-            return Method(Static(ArrayMethod(name)), owner)
-        if isinstance(owner, Static | Loaded):
-            value = self.b.entry.attribute(owner, name)
-            if value is not UNBOUND:
-                return value
-        raise Declined(f"`.{name}` of {describe(owner)} is not compiled")
-
-    def set_item(self, node: Node, owner: Value, index: Value, value: Value) -> Value:
-        if not is_array(owner):
-            raise Declined(f"storing into {describe(owner)} is not compiled", "use a NumPy array")
-        updated = node.args[2]
-        if is_array(value) and updated.op is py.IN_PLACE and value.op is VIEW:
-            part = updated.args[0]
-            if part.op is py.GET_ITEM and part.args == node.args[:2]:
-                return  # `a[i] += x` has already written through the view
-        indexing.set_item(self.b, owner, index, value)
-
-    def set_attribute(self, node: Node, owner: Value, value: Value) -> Value:
-        raise Declined(
-            f"assigning `.{node.attr}` is not compiled", "use a local variable in the loop"
-        )
-
-    def make_list(self, node: Node, args: list[Value]) -> Value:
-        raise Declined("a list is not compiled", "use a tuple or a NumPy array")
-
 
 def _is_iterated(call: ast.Call, statement: ast.stmt) -> bool:
     """Whether the call's result goes straight to the `for`, or into a call whose result does."""
@@ -265,10 +218,6 @@ def _is_iterated(call: ast.Call, statement: ast.stmt) -> bool:
         if isinstance(outer, ast.Call) and getattr(outer.func, "id", "") in ("zip", "enumerate"):
             pending += outer.args
     return False
-
-
-def _defined_by(definition: registry.Definition) -> Callable[..., Value]:
-    return lambda inference, _, *values: definition(inference.b, *values)
 
 
 _SYNTAX_NAMES: dict[type[ast.AST], str] = {
@@ -301,20 +250,4 @@ _STRUCTURAL: dict[Op, Callable[[_Inference, Node, list[Value]], Value]] = {
     py.BOUND: _Inference.bound,
     py.LOAD: _Inference.load,
     py.STORE: _Inference.store,
-}
-
-# These run once for each alternative of the variants among their arguments.
-_OPERATIONS: dict[Op, Callable[..., Any]] = {
-    py.OPERATOR: _Inference.operator,
-    py.IN_PLACE: _Inference.in_place,
-    py.GET_ATTRIBUTE: _Inference.get_attribute,
-    py.SET_ATTRIBUTE: _Inference.set_attribute,
-    py.GET_ITEM: _defined_by(sequences.get_item),
-    py.SET_ITEM: _Inference.set_item,
-    py.UNPACK: lambda inference, node, value: sequences.unpack(inference.b, value, node.attr),
-    py.TRUTH: _defined_by(sequences.truth),
-    py.ITERATE: _defined_by(sequences.iterate),
-    py.HAS_ITEM: _defined_by(sequences.has_item),
-    py.ITEM: _defined_by(sequences.item),
-    py.ADVANCE: _defined_by(sequences.advance),
 }

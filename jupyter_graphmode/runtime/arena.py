@@ -24,8 +24,7 @@ class Arena:
         self.sites = sites
         self.sources = sources
         self.buffers: list[Array | None] = []
-        self._handed_out: dict[tuple[Any, ...], Array] = {}
-        self._owners: dict[int, Array] = {}
+        self._handed_out: dict[tuple[int, int], Array] = {}  # by handle and tag
 
     def _entry(self, handle: int) -> slice:
         start = layout.BUFFERS + layout.BUFFER_WORDS * (handle - 1)
@@ -66,17 +65,16 @@ class Arena:
         for axis in reversed(type.order):
             strides[axis] = known.get(axis, stride) * type.dtype.itemsize
             stride *= shape[axis]
-        key = (handle, tag, address, shape, *strides) if tag else (handle,)
-        if key not in self._handed_out:
+        if (handle, tag) not in self._handed_out:
             memory = self.sources[-1 - handle] if handle < 0 else self.buffers[handle - 1]
             assert memory is not None
             if tag:
-                base = self._owners.get(handle, memory)
+                base = self._handed_out.get((handle, 0), memory)
                 made = _view(base, address - address_of(memory), type, shape, strides)
             else:
-                made = self._owners[handle] = _exactly(memory, type, shape, strides)
-            self._handed_out[key] = made
-        return self._handed_out[key]
+                made = _exactly(memory, type, shape, strides)
+            self._handed_out[handle, tag] = made
+        return self._handed_out[handle, tag]
 
 
 def _exactly(buffer: Array, type: ArrayType, shape: tuple[int, ...], strides: list[int]) -> Array:
@@ -105,7 +103,7 @@ def _view(
     if 0 in shape:
         offset = 0
     address = address_of(base) + offset
-    if owner.flags.forc and owner.size:
+    if owner.flags.forc and owner.size and owner.flags.writeable >= base.flags.writeable:
         view: Array = np.ndarray(shape, type.dtype, owner, address - address_of(owner), strides)
     else:
         data = address, not base.flags.writeable

@@ -78,4 +78,5 @@ def acquire(frame: Any, size: int, zeroed: bool) -> int:
             if zeroed:
                 clear(address, size)
             return handle
-    return _ask(frame)  # type: ignore[no-any-return]
+    answer: int = _ask(frame)
+    return answer

@@ -1,0 +1,205 @@
+"""Runs generated drivers and kernels as plain Python, with every memory access checked.
+
+It needs no compiling, so thousands of programs can go through the whole back end. It is also
+harsher than the real thing: every kernel is cut into chunks, which run last first; memory is dirty
+when it is handed out; `noalias` is enforced; and any poll can be made to fail.
+"""
+
+import ast
+import contextlib
+import ctypes
+import itertools
+import math
+import operator
+import struct
+import types
+
+import numpy as np
+import pytest
+from numpy.lib.array_utils import byte_bounds
+
+from jupyter_graphmode.backend import frame as layout
+from jupyter_graphmode.backend.writer import HEADER
+from jupyter_graphmode.ir.types import NATIVE_DTYPES
+from jupyter_graphmode.runtime import native
+
+_CHUNKS = 3
+
+
+class Pointer:
+    def __init__(self, address, kind, bounds):
+        self.address, self.kind, self.bounds = address, kind, bounds
+        self.dtype = np.dtype(kind)
+        self.ctype = np.ctypeslib.as_ctypes_type(self.dtype)
+        self.reads, self.writes = set(), set()
+
+    def _element(self, offset, log):
+        address = self.address + int(offset) * self.dtype.itemsize
+        assert self.bounds[0] <= address <= self.bounds[1] - self.dtype.itemsize, "out of bounds"
+        log.add(address)
+        return self.ctype.from_address(address)
+
+    def __getitem__(self, offset):
+        return self.kind(self._element(offset, self.reads).value)
+
+    def __setitem__(self, offset, value):
+        self._element(offset, self.writes).value = self.kind(value).item()
+
+    def advanced(self, count):
+        return Pointer(self.address + int(count) * self.dtype.itemsize, self.kind, self.bounds)
+
+
+class _Total(ast.NodeTransformer):
+    """Native division never raises, even by a literal zero."""
+
+    def visit_BinOp(self, node):
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Div | ast.FloorDiv | ast.Mod):
+            node.right = ast.Call(ast.Name("as_numpy", ast.Load()), [node.right], [])
+        return node
+
+
+def _word(value):
+    if isinstance(value, float | np.floating):
+        return struct.unpack("q", struct.pack("d", value))[0]
+    return value.address if isinstance(value, Pointer) else int(value)
+
+
+def _object_at(address):
+    return ctypes.cast(int(address), ctypes.py_object).value
+
+
+class Emulator:
+    """`fail_at` is the number of the poll that tells the region to leave."""
+
+    def __init__(self, fail_at=None):
+        self.functions = []
+        self.requests = itertools.count()
+        self.fail_at = fail_at
+
+    def compiled(self, source):
+        names = {str(dtype): dtype.type for dtype in NATIVE_DTYPES} | _PRELUDE
+        names |= {"poll": self.poll, "acquire": self.acquire, "launch": self.launch}
+        # With little fuel, every iteration polls.
+        source = source.removeprefix(HEADER).replace(f"fuel = {layout.FUEL}", "fuel = 0")
+        exec(
+            compile(
+                ast.fix_missing_locations(_Total().visit(ast.parse(source))), "<emulated>", "exec"
+            ),
+            names,
+        )
+        self.functions.append(names["run"])
+        return types.SimpleNamespace(address=len(self.functions) - 1)
+
+    def driver(self, address):
+        def run(frame):
+            start = ctypes.addressof(frame)
+            with np.errstate(all="ignore"):
+                bounds = start, start + ctypes.sizeof(frame)
+                self.functions[address](Pointer(start, np.int64, bounds))
+
+        return run
+
+    def ask(self, frame):
+        _object_at(frame[layout.HOST])()
+        return int(frame[layout.ANSWER])
+
+    def poll(self, frame):
+        frame[layout.REQUEST] = layout.POLLING
+        return next(self.requests) != self.fail_at and self.ask(frame)
+
+    def acquire(self, frame, size, zeroed):
+        site, busy = int(frame[layout.REQUEST]), int(frame[layout.REQUEST + 1])
+        reused = []
+        for handle in range(1, layout.MAX_BUFFERS + 1):
+            address, capacity, made_for = _entry(frame, handle)
+            if address == 0:
+                break
+            if capacity >= 0 and not busy >> handle & 1:
+                ctypes.memset(address, 0x55, capacity)
+                if capacity == size or (capacity > size and made_for == site):
+                    reused.append(handle)
+        handle = reused[0] if reused else self.ask(frame)
+        if handle and (reused or not zeroed):
+            ctypes.memset(_entry(frame, handle)[0], 0 if zeroed else 0x55, int(size))
+        return handle
+
+    def launch(self, pool, kernel, extent, chunks, arguments):
+        uses = []
+        for chunk in reversed(range(chunks)):
+            own = [one.advanced(0) if isinstance(one, Pointer) else one for one in arguments]
+            lo, hi = (extent * edge // chunks for edge in (chunk, chunk + 1))
+            self.functions[kernel](chunk, lo, hi, *own)
+            uses += [one for one in own if isinstance(one, Pointer)]
+        for writer, other in itertools.permutations(uses, 2):
+            assert writer.writes.isdisjoint(other.reads | other.writes), "a race, or an alias"
+
+
+def _entry(frame, handle):
+    start = layout.BUFFERS + layout.BUFFER_WORDS * (handle - 1)
+    return [int(frame[start + word]) for word in range(layout.BUFFER_WORDS)]
+
+
+def _put(frame, position, values):
+    for offset, value in enumerate(values):
+        frame[position + offset] = (_word(value) + 2**63) % 2**64 - 2**63
+
+
+def _read(word, kind):
+    is_float = issubclass(kind, np.floating)
+    return kind(word.view(np.float64)) if is_float else word.astype(kind)
+
+
+def _pointer(address, kind):
+    if isinstance(address, Pointer):
+        return Pointer(address.address, kind, address.bounds)
+    return Pointer(address, kind, (0, 0))
+
+
+def _buffer(frame, handle):
+    address, size, _ = _entry(frame, handle)
+    return Pointer(address, np.uint8, (address, address + size))
+
+
+def _data_of(identity, kind):
+    array = _object_at(identity)
+    return Pointer(array.ctypes.data, kind, byte_bounds(array))
+
+
+_PRELUDE = {
+    "native": lambda *_: lambda function: function,
+    "pointer_to": lambda kind: kind,
+    "no_overlap": lambda: None,
+    "boolean": np.bool_,
+    "uint64": lambda value: int(value) % 2**64,  # only ever compared
+    "as_numpy": lambda value: np.asarray(value)[()],
+    "inf": math.inf,
+    "nan": math.nan,
+    "put": _put,
+    "read": _read,
+    "pointer": _pointer,
+    "address_of": _buffer,
+    "data_of": _data_of,
+    "advanced": Pointer.advanced,
+    "mask_of": lambda handles: sum({1 << int(handle) for handle in handles if handle > 0}),
+    "chunks_for": lambda most, work: _CHUNKS,
+    "rarely": bool,
+    "select": lambda test, then, otherwise: then if test else otherwise,
+    "fits": lambda name, *both: -(2**63) <= getattr(operator, name)(*map(int, both)) < 2**63,
+    "llvm": lambda name, operands: getattr(np, name)(*operands),
+    "exp": np.exp,
+    "add_in_any_order": operator.add,
+    "multiply_in_any_order": operator.mul,
+    "add_compensated": lambda total, error, term: (total + term, error),
+    "float_maximum": np.maximum,
+    "float_minimum": np.minimum,
+}
+
+
+@contextlib.contextmanager
+def emulated(fail_at=None):
+    emulator = Emulator(fail_at)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(native, "compiled", emulator.compiled)
+        patch.setattr(native, "_Driver", emulator.driver)
+        yield emulator
