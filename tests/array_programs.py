@@ -61,7 +61,7 @@ class _Generator:
             self.sizes = dict(zip("nmk", sizes, strict=True))
         self.dtype = self.pick("float64", "float64", "int64")
         self.shapes = sorted({self.pick(*SHAPES) for _ in range(self.pick(1, 2, 3))})
-        self.failures = int(self.chance(0.35))
+        self.failures = self.pick(0, 0, 1, 2)
         self.functions = {}  # name: the shape of its two arrays and of its result
         self.lines, self.indent, self.names = [], "", 0
         self.scope = _Scope({}, is_function=False)
@@ -113,8 +113,12 @@ class _Generator:
                 kept = [name for name in self.scope.arrays if self.chance(0.6)]
                 self.line(f"return {', '.join([*kept, 's', 't'])}")
             setup = self.taken()
-            self.line(f"{', '.join(f'got_{name}' for name in [*kept, 's', 't'])} = \\")
-            self.line(f"    main({arguments})")
+            results = ", ".join(f"got_{name}" for name in [*kept, "s", "t"])
+            self.line(f"{results} = main({arguments})")
+            if self.chance(0.4):  # the same code meets other aliasing
+                others = (self.pick(*self.named(shape)) for shape in inputs.values())
+                self.line("print(end='')")
+                self.line(f"again = main({', '.join(others)}, s, t)")
         else:
             self.body()
         return Program(self.taken(), setup)
@@ -150,6 +154,28 @@ class _Generator:
         if self.chance(0.7):
             self.loop(nesting=2)
         self.statements(self.pick(1, 2, 3), nesting=self.pick(0, 0, 2))
+
+    def chain(self):
+        """Statements on one shape with nothing between them, so that much can fuse."""
+        shape = self.shape()
+        for _ in range(self.pick(2, 3, 5)):
+            names = [self.pick(*self.named(shape) or [self.leaf(shape)]) for _ in range(3)]
+            x, y, z = names
+            how = f"axis={self.pick(-1, -1, self.random.randrange(len(shape)))}, keepdims=True"
+            value = self.pick(
+                f"{x} - {y}",
+                f"({x} + {y}) % 7",
+                f"({x} * {y} + {x}.sum({how})) % 11",
+                f"({x} - ({y} % 3).sum({how})) % 11",
+                f"np.where({x} > 2, {y}, {z})",
+            )
+            kind = self.pick("new", "new", "new", "store", "add", "total")
+            if kind == "total":
+                self.line(f"{self.fresh('total')} = ({value}).sum()")
+            elif kind == "new" or not z.isidentifier():
+                self.line(f"{self.target(shape)} = {value}")
+            else:
+                self.line(f"{z}[:] = {value}" if kind == "store" else f"{z} += {value}")
 
     # Expressions
 
@@ -225,6 +251,8 @@ class _Generator:
             f"np.roll({x}, {shift}, axis={axis})",
             f"np.floor(np.exp({x} % 3)).astype(dtype)",
             self.pick(f"abs({x})", f"{x}.copy()", f"{x}[::-1]", f"({x} % 5)"),
+            self.pick(f"({x} > {y}).astype(dtype)", f"({x} % 9).astype(np.int32).astype(dtype)"),
+            self.pick(f"({x} + {x})", f"{self.array(shape[::-1], depth - 1)}.T"),
         )
 
     def reduced(self, operand, axes, arguments):
@@ -271,7 +299,7 @@ class _Generator:
     # Statements
 
     def statements(self, count, nesting):
-        simple = [self.assign] * 5 + [self.update] * 4
+        simple = [self.assign] * 5 + [self.update] * 4 + [self.chain] * 3
         simple += [self.shifted, self.swap, self.scalar, self.scalar, self.element, self.rows]
         simple += [
             self.alias,

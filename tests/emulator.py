@@ -8,17 +8,20 @@ when it is handed out; `noalias` is enforced; and any poll can be made to fail.
 import ast
 import contextlib
 import ctypes
+import functools
 import itertools
 import math
 import operator
 import struct
 import types
 
+import numba
 import numpy as np
 import pytest
 from numpy.lib.array_utils import byte_bounds
 
 from jupyter_graphmode.backend import frame as layout
+from jupyter_graphmode.backend.cpu import prelude
 from jupyter_graphmode.backend.writer import HEADER
 from jupyter_graphmode.ir.types import NATIVE_DTYPES
 from jupyter_graphmode.runtime import native
@@ -78,7 +81,10 @@ class Emulator:
         self.fail_at = fail_at
 
     def compiled(self, source):
-        names = {str(dtype): dtype.type for dtype in NATIVE_DTYPES} | _PRELUDE
+        names = {
+            name: functools.partial(_call_real, name) for name in vars(prelude) if name[0] != "_"
+        }
+        names |= {str(dtype): dtype.type for dtype in NATIVE_DTYPES} | _PRELUDE
         names |= {"poll": self.poll, "acquire": self.acquire, "launch": self.launch}
         # With little fuel, every iteration polls.
         source = source.removeprefix(HEADER).replace(f"fuel = {layout.FUEL}", "fuel = 0")
@@ -108,7 +114,8 @@ class Emulator:
         frame[layout.REQUEST] = layout.POLLING
         return next(self.requests) != self.fail_at and self.ask(frame)
 
-    def acquire(self, frame, size, zeroed):
+    def acquire(self, frame, rank, itemsize, zeroed):
+        size = itemsize * math.prod(int(frame[layout.REQUEST + 2 + axis]) for axis in range(rank))
         site, busy = int(frame[layout.REQUEST]), int(frame[layout.REQUEST + 1])
         reused = []
         for handle in range(1, layout.MAX_BUFFERS + 1):
@@ -164,6 +171,17 @@ def _buffer(frame, handle):
 def _data_of(identity, kind):
     array = _object_at(identity)
     return Pointer(array.ctypes.data, kind, byte_bounds(array))
+
+
+def _call_real(name, *operands):
+    """A function of the prelude that has no stand-in here."""
+    return _wrapper(name, len(operands))(*operands)
+
+
+@functools.cache
+def _wrapper(name, arity):
+    operands = ", ".join("abcdef"[:arity])
+    return numba.njit(eval(f"lambda {operands}: {name}({operands})", dict(vars(prelude))))
 
 
 _PRELUDE = {

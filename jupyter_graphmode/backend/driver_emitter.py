@@ -20,10 +20,21 @@ from .kernel_emitter import emit_kernel
 from .program import ExitPoint, Program, Site, unpacked_axes
 
 _NO_MEMORY = "there is not enough memory"
+# A driver is Python, which allows 20 nested loops and 100 indents. Each `elif` takes one.
+_MAX_LOOPS, _MAX_DEPTH = 18, 90
 
 
 def emit_program(plan: Plan) -> Program:
+    _check_nesting(plan.graph, loops=0, depth=0)
     return _DriverEmitter(plan).emit()
+
+
+def _check_nesting(graph: FuncGraph, loops: int, depth: int) -> None:
+    if loops > _MAX_LOOPS or depth > _MAX_DEPTH:
+        raise Declined("loops and branches nest too deeply once inlined", span=graph.span)
+    for node in graph.nodes:
+        for inner in node.graphs:
+            _check_nesting(inner, loops + (node.op is LOOP), depth + 1)
 
 
 def _tuple(items: Sequence[str]) -> str:
@@ -223,9 +234,7 @@ class _DriverEmitter:
         self.put(frame.REQUEST, [str(len(sites)), f"mask_of({_tuple(handles)})", *extents])
         sites.append(Site(array.array_type, zeroed, bool(plan.timeline.loops_round(at))))
         pointer, handle, tag = self.values.variables(array)
-        out.line(
-            f"{handle} = acquire(frame, {' * '.join(extents)} * {array.dtype.itemsize}, {zeroed})"
-        )
+        out.line(f"{handle} = acquire(frame, {len(extents)}, {array.dtype.itemsize}, {zeroed})")
         with out.block(f"if {handle} == 0"):
             self.leave(plan.fallback[first], Exit(_NO_MEMORY, at.span), bool(plan.resumable[first]))
         self.move(

@@ -15,7 +15,7 @@ from ..ops.builder import is_arithmetic
 from ..ops.folding import known
 from ..ops.primitives import ASSIGN, EMPTY, FILL, REDUCE
 from .aliasing import Aliasing
-from .lowering import CHEAP, Job, Lowering, NeedsMemory, Write, cost_of
+from .lowering import Job, Lowering, NeedsMemory, Write, is_costly
 from .storage import is_formula, must_be_stored, overwritten_formulas
 from .terms import FOLD, LITERAL, READ, Index, Term, Terms, walk
 from .timeline import Timeline
@@ -147,15 +147,16 @@ class Fusion:
 
     def _check_repeats(self) -> None:
         """Store the last costly formula whose elements are computed in several places."""
-        places: dict[Node, set[tuple[int, Index]]] = collections.defaultdict(set)
-        costly = set()
+        copies: dict[Node, dict[tuple[int, Index], Term]] = collections.defaultdict(dict)
         for number, group in enumerate(self.groups):
             for job in group.jobs:
-                for (node, index), term in job.computed.items():
-                    # The unrolled copies along a tiny axis are different elements.
-                    places[node].add((number, tuple(part for part in index if part.free)))
-                    if len(places[node]) > 1 and cost_of(term) > CHEAP:
-                        costly.add(node)
+                for node, places in job.places.items():
+                    copies[node].update(((number, place), term) for place, term in places.items())
+        costly = [
+            node
+            for node, terms in copies.items()
+            if len(terms) > 1 and any(map(is_costly, terms.values()))
+        ]
         if costly:
             raise NeedsMemory(max(costly, key=self.timeline.position.__getitem__))
 

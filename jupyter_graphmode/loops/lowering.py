@@ -23,7 +23,11 @@ from .terms import FOLD, LITERAL, SCALAR, WRAP, Index, Term, Terms, walk
 CHEAP = 8  # a formula that costs no more than this is computed again rather than stored
 _MAX_UNROLLED = 16
 
+_MAX_PLACES = 16  # a chain of stencils would otherwise double the terms at each link
+
 Path = tuple[Term, ...]  # loop variables, outermost first
+# Where a job computes each formula. The unrolled copies along a tiny axis count as one place.
+Places = dict[Node, dict[Index, Term]]
 
 
 class NeedsMemory(Exception):
@@ -50,12 +54,13 @@ class Job(NamedTuple):
     node: Node
     writes: list[Write]
     split: Term | None  # the loop whose range threads can share
-    computed: dict[tuple[Node, Index], Term]  # the elements of formulas that it computes
+    places: Places
     alone: bool = False
 
 
-def cost_of(term: Term) -> int:
-    return sum(CHEAP + 1 if part.op is FOLD else part.cost for part in walk([term]))
+def is_costly(term: Term) -> bool:
+    costs = (CHEAP + 1 if part.op is FOLD else part.cost for part in walk([term]))
+    return any(total > CHEAP for total in itertools.accumulate(costs))
 
 
 class Lowering:
@@ -63,7 +68,8 @@ class Lowering:
         self.terms = terms
         self.stored = stored
         self.equal = equal
-        self.computed: dict[tuple[Node, Index], Term] = {}
+        self._computed: dict[tuple[Node, Index], Term] = {}
+        self._places: Places = {}
         self._split_depth = 0  # of the loop that threads share
 
     def scalar(self, node: Node) -> Term:
@@ -74,12 +80,12 @@ class Lowering:
         return self.terms.make(SCALAR, (), node, node.dtype)
 
     def jobs(self, node: Node) -> list[Job]:
-        self.computed, self._split_depth = {}, 0
+        self._computed, self._places, self._split_depth = {}, {}, 0
         if node.op is REDUCE and not node.is_array:
             value = self._reduction(node, {}, node.attr.axes, ())
             folds = [term for term in walk([value]) if term.op is FOLD and not term.free]
             split = value.args[1] if folds == [value] else None
-            return [Job(node, [Write((), node, (), value)], split, self.computed)]
+            return [Job(node, [Write((), node, (), value)], split, self._places)]
         if node.op is REDUCE and (outer := self._outer_axes(node)):
             return self._accumulation(node, outer)
         target = node.args[0] if node.op is ASSIGN else node
@@ -92,7 +98,7 @@ class Lowering:
             else:
                 value = self._compute(node, index, path)
             writes.append(Write(path, *self._locate(target, index), value))
-        return [Job(node, writes, path[0] if path else None, self.computed)]
+        return [Job(node, writes, path[0] if path else None, self._places)]
 
     def _loops(
         self, array: Node, axes: Sequence[int], outer: Path
@@ -124,11 +130,15 @@ class Lowering:
         array, index = self._locate(array, index)
         if not is_formula(array, self.stored):
             return self.terms.read(array, index)
-        if (array, index) not in self.computed:
-            self.computed[array, index] = self._compute(array, index, path)
-        term = self.computed[array, index]
+        if (array, index) not in self._computed:
+            places = self._places.setdefault(array, {})
+            if len(places) > _MAX_PLACES and is_costly(next(iter(places.values()))):
+                raise NeedsMemory(array)
+            self._computed[array, index] = self._compute(array, index, path)
+            places[tuple(part for part in index if part.free)] = self._computed[array, index]
+        term = self._computed[array, index]
         # An outer loop that the value does not depend on would compute it over and over.
-        if term.free != frozenset(path[: len(term.free)]) and cost_of(term) > CHEAP:
+        if term.free != frozenset(path[: len(term.free)]) and is_costly(term):
             raise NeedsMemory(array)
         return term
 
@@ -180,7 +190,7 @@ class Lowering:
         # Outside the loop that threads share, each chunk would repeat it. Worse, its own loop might
         # have the same variable as that one, and so cover only the chunk's range.
         is_outside = bool(path) and len(used) <= self._split_depth
-        if node not in self.stored and (term is None or (is_outside and cost_of(term) > CHEAP)):
+        if node not in self.stored and (term is None or (is_outside and is_costly(term))):
             raise NeedsMemory(node)
         assert term
         return term
@@ -228,7 +238,7 @@ class Lowering:
             writes.append(
                 Write(path, node, index, self._combined(node, terms.read(node, index), share))
             )
-        return [clearing, Job(node, writes, split, self.computed, alone=True)]
+        return [clearing, Job(node, writes, split, self._places, alone=True)]
 
 
 def _is_tiny(extent: Term) -> bool:

@@ -10,7 +10,7 @@ from ..ir.types import Type
 from . import elementwise as e
 from .builder import Builder, Position
 from .forms import NOTHING, Composite, Fixed, Form, Varying, built, flattened, widened
-from .values import Value, Variant, is_scalar, rebuilt
+from .values import Range, Rows, Value, Variant, Zip, is_scalar, rebuilt
 
 _MAX_LOOP_PASSES = 8
 
@@ -68,7 +68,6 @@ def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value
     since, span = len(b.written), b.span
     form = widened(b, NOTHING, initial, lambda _: True)
     assert isinstance(form, Composite)
-    # A number that has a phi is all but certain to change, and knowing so saves a pass.
     form = Composite(tuple, tuple(_loosened(part) for part in form.parts))
     for _ in range(_MAX_LOOP_PASSES):
         del b.written[since:]
@@ -96,6 +95,14 @@ def _is_older_than(graph: FuncGraph) -> Callable[[Node], bool]:
 
 
 def _loosened(form: Form) -> Form:
+    """A number with a phi is all but certain to change, and so is the position of an iteration.
+
+    Knowing so saves a pass. Nested loops would multiply that pass by each other's.
+    """
+    if isinstance(form, Composite) and form.kind in (Range, Rows, Zip):
+        moving = {Range: [0], Rows: [1], Zip: range(len(form.parts))}[form.kind]
+        parts = (_loosened(part) if k in moving else part for k, part in enumerate(form.parts))
+        return Composite(form.kind, tuple(parts))
     return Varying(form.value.type) if isinstance(form, Fixed) and is_scalar(form.value) else form
 
 

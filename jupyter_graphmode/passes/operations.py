@@ -60,6 +60,10 @@ def _set_attribute(b: Builder, node: Node, owner: Value, value: Value) -> Value:
     raise Declined(f"assigning `.{node.attr}` is not compiled", "use a local variable in the loop")
 
 
+def _unpack(b: Builder, node: Node, value: Value) -> Value:
+    return sequences.unpack(b, value, node.attr)
+
+
 def _defined_by(definition: registry.Definition) -> Callable[..., Value]:
     return lambda b, _, *values: definition(b, *values)
 
@@ -71,7 +75,7 @@ OPERATIONS: dict[Op, Callable[..., Value]] = {
     py.SET_ATTRIBUTE: _set_attribute,
     py.GET_ITEM: _defined_by(sequences.get_item),
     py.SET_ITEM: _set_item,
-    py.UNPACK: lambda b, node, value: sequences.unpack(b, value, node.attr),
+    py.UNPACK: _unpack,
     py.TRUTH: _defined_by(sequences.truth),
     py.ITERATE: _defined_by(sequences.iterate),
     py.HAS_ITEM: _defined_by(sequences.has_item),

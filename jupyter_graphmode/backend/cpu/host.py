@@ -61,13 +61,19 @@ def address_of(_: Any, frame: Any, handle: Any) -> Typed:
 
 
 @numba.njit(
-    types.int64(types.CPointer(types.int64), types.int64, types.boolean),
+    types.int64(types.CPointer(types.int64), types.int64, types.int64, types.boolean),
     no_cfunc_wrapper=True,
     no_cpython_wrapper=True,
 )
-def acquire(frame: Any, size: int, zeroed: bool) -> int:
+def acquire(frame: Any, rank: int, itemsize: int, zeroed: bool) -> int:
     """The handle of a buffer for the request in the frame; zero if there is no memory."""
     site, busy = frame[_REQUEST], frame[_REQUEST + 1]
+    size, estimate = itemsize, float(itemsize)
+    for axis in range(rank):
+        size *= frame[_REQUEST + 2 + axis]
+        estimate *= frame[_REQUEST + 2 + axis]
+    if estimate > 2.0**62:
+        return 0  # the size may have wrapped round to one that fits
     for handle in range(1, _MAX_BUFFERS + 1):
         entry = _BUFFERS + _WORDS * (handle - 1)
         address, capacity = frame[entry], frame[entry + 1]

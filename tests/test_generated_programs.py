@@ -1,0 +1,58 @@
+"""Generated array programs against NumPy. Set GRAPHMODE_TEST_SEEDS=START:STOP for a longer run.
+
+A program takes about 0.1 s on the executor or the emulator, and 2 s through Numba.
+"""
+
+import os
+
+import oracle
+import pytest
+from array_programs import random_program
+from emulator import emulated
+from stages import Stages
+
+from jupyter_graphmode.passes.pipeline import SIMPLIFYING
+
+
+def seeds(quick):
+    chosen = os.environ.get("GRAPHMODE_TEST_SEEDS")
+    return range(*map(int, chosen.split(":"))) if chosen else range(quick)
+
+
+def agrees(seed, **options):
+    """Whether native code ran. The program is printed for pytest to show after a failure."""
+    program = random_program(seed, **options)
+    print(f"# Seed {seed}\n{program}")
+    return oracle.check(*program, native=False).report.kernel_calls > 0
+
+
+def share_that(test, seeds, capsys):
+    count = 0
+    for seed in seeds:
+        capsys.readouterr()
+        count += test(seed)
+    return count / len(seeds)
+
+
+def test_every_pass_keeps_the_meaning(capsys):
+    def finishes(seed):
+        program = random_program(seed)
+        print(f"# Seed {seed}\n{program}")
+        stages = Stages(*program)
+        return not stages.declined and stages.apply(*SIMPLIFYING).finishes
+
+    assert share_that(finishes, seeds(40), capsys) > 0.4
+
+
+def test_emulated(capsys):
+    def test(seed):
+        # Every third program is stopped at one of its polls.
+        with emulated(fail_at=None if seed % 3 else seed // 3 % 8):
+            return agrees(seed)
+
+    assert share_that(test, seeds(100), capsys) > 0.85
+
+
+@pytest.mark.parametrize("large", [False, True], ids=["small", "large"])
+def test_compiled(large, capsys):
+    assert share_that(lambda seed: agrees(2 * seed + large, large=large), seeds(2), capsys) > 0.85
