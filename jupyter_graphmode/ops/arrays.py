@@ -1,6 +1,8 @@
 """What the definitions of array operations share: broadcasting, memory order and conversion."""
 
+import contextlib
 import functools
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,35 +16,51 @@ from .builder import Builder
 from .folding import known
 from .primitives import ASSIGN, FILL
 from .signature import canonical_order, order_by_strides
-from .values import Value, describe, is_array, is_python_number
+from .values import DTYPE_REMEDY, Value, is_array, is_native, is_none, is_python_number, refusal
 
 EXACT_IN_FLOAT = 2**53
+
+# Any other way to name a dtype may make NumPy warn, or run the user's code.
+_DTYPE_CLASSES = (bool, int, float, *(dtype.type for dtype in NATIVE_DTYPES))
+_DTYPE_NAME = re.compile(r"[<>=|]?(\?|[b-zA-Z]\w*)")
 
 
 def need_array(value: Value) -> Node:
     if not is_array(value):
-        raise Declined(f"{describe(value)} stands where only an array is compiled")
+        raise refusal("an array function on", value, "give it a NumPy array")
     return need_number(value)
 
 
 def need_number(value: Value) -> Node:
+    """A scalar or an array."""
     if not isinstance(value, Node):
-        hint = "use an array of booleans, integers, float32 or float64"
-        raise Declined(f"arithmetic on {describe(value)} is not compiled", hint)
+        raise refusal("computing with", value, "use numbers or NumPy arrays")
     return value
 
 
 def native(dtype: DType) -> DType:
-    if dtype not in NATIVE_DTYPES or dtype.type is not np.dtype(dtype.name).type or dtype.metadata:
-        raise Declined(f"the dtype {dtype} is not compiled")
+    if not is_native(dtype):
+        name = dtype.type.__name__ if dtype in NATIVE_DTYPES else dtype
+        raise Declined(f"the dtype {name} is not compiled", DTYPE_REMEDY)
     return dtype
 
 
 def dtype_argument(b: Builder, value: Value) -> DType:
-    try:
-        return native(np.dtype(b.static(value, "the dtype")))
-    except TypeError as error:
-        raise Declined(str(error)) from None
+    given = b.static(value, "the dtype")
+    is_name = type(given) is str and _DTYPE_NAME.fullmatch(given)
+    is_class = any(given is kind for kind in _DTYPE_CLASSES)
+    if is_name or is_class or given is None or isinstance(given, np.dtype):
+        with contextlib.suppress(TypeError):
+            return native(np.dtype(given))
+    name = given.__name__ if isinstance(given, type) else repr(given)
+    raise Declined(f"the dtype {name} is not compiled", DTYPE_REMEDY)
+
+
+def flag_argument(b: Builder, value: Value, name: str) -> bool:
+    flag = b.static(value, f"`{name}`")
+    if type(flag) not in (bool, int) or flag not in (0, 1):
+        raise Declined(f"`{name}` is compiled only as True or False")
+    return bool(flag)
 
 
 def axis_argument(b: Builder, value: Value, rank: int) -> int:
@@ -50,6 +68,16 @@ def axis_argument(b: Builder, value: Value, rank: int) -> int:
     if isinstance(axis, bool) or not isinstance(axis, int | np.integer) or not -rank <= axis < rank:
         raise Declined(f"{axis!r} is no axis of the array")
     return int(axis) % rank
+
+
+def axes_argument(b: Builder, value: Value, rank: int) -> tuple[int, ...]:
+    """One axis, a tuple of them, or None for all."""
+    if is_none(value):
+        return tuple(range(rank))
+    axes = [axis_argument(b, one, rank) for one in (value if type(value) is tuple else [value])]
+    if not axes or len(set(axes)) < len(axes):
+        raise Declined("the axes are empty or repeated")
+    return tuple(sorted(axes))
 
 
 def unit_axes(shape: Sequence[Node]) -> list[bool]:
@@ -93,10 +121,17 @@ def _result_order(arrays: Sequence[Node]) -> tuple[int, ...]:
     return order_by_strides(np.nditer([*samples, None], order="K").operands[-1])
 
 
+def require_cast(source: DType, target: DType) -> None:
+    if e.CAST.source(source, target) is None:
+        raise Declined(f"converting {source} to {target} is not compiled", "convert to int64 first")
+
+
 def map_elements(b: Builder, op: e.Elementwise, dtype: DType, *operands: Node) -> Node:
     """Apply `op` to operands that have its loop's dtypes. Scalars alone give a NumPy scalar."""
-    if op.source(operands[-1].dtype, dtype) is None:
-        raise Declined(f"`{op.name}` from {operands[-1].dtype} to {dtype} is not compiled")
+    if op is e.CAST:
+        require_cast(operands[0].dtype, dtype)
+    elif op.source(operands[-1].dtype, dtype) is None:
+        raise Declined(f"`{op.name}` of {operands[-1].dtype} is not compiled")
     arrays = [operand for operand in operands if operand.is_array]
     if not arrays:
         return b.apply(op, ScalarType(dtype), *operands)
@@ -104,14 +139,13 @@ def map_elements(b: Builder, op: e.Elementwise, dtype: DType, *operands: Node) -
 
 
 def require_between(b: Builder, value: Node, low: float, high: float, reason: str) -> None:
-    if value.dtype.kind in "iu":
-        limits = np.iinfo(value.dtype)
-        bounds = [(e.GREATER_EQUAL, low)] * (low > limits.min)
-        bounds += [(e.LESS_EQUAL, high)] * (high < limits.max)
-    else:
-        bounds = [(e.GREATER_EQUAL, low), (e.LESS_EQUAL, high)]
-    if bounds:
-        tests = [b.test(op, value, bound) for op, bound in bounds]
+    limits = np.iinfo(value.dtype) if value.dtype.kind in "iu" else None
+    tests = []
+    if not limits or low > limits.min:
+        tests.append(b.test(e.GREATER_EQUAL, value, low))
+    if not limits or high < limits.max:
+        tests.append(b.test(e.LESS_EQUAL, value, high))
+    if tests:
         b.guard(functools.reduce(functools.partial(b.test, e.AND), tests), reason)
 
 
@@ -149,9 +183,10 @@ def assign(b: Builder, target: Node, source: Node) -> None:
     dtype, shape, order = target.dtype, target.shape, target.array_type.order
     if not source.is_array:
         values = new_array(b, FILL, [fit_scalar(b, source, dtype)], dtype, shape, order)
-    elif len(source.shape) > len(shape) or e.CAST.source(source.dtype, dtype) is None:
-        raise Declined(f"assigning {source.type} to {target.type} is not compiled")
+    elif len(source.shape) > len(shape):
+        raise Declined("the value has more axes than the array that it is stored in")
     else:
+        require_cast(source.dtype, dtype)
         for given, wanted in zip(source.shape[::-1], shape[::-1], strict=False):
             if known(given) != 1:
                 b.require_same(given, wanted, "the shapes of the two sides differ")

@@ -7,24 +7,28 @@ import numpy as np
 
 from ..ir.errors import Declined
 from ..ir.nodes import Node
-from ..ir.types import FLOAT, INT, DType
+from ..ir.types import BOOL, FLOAT, INT, DType
 from . import elementwise as e
 from .arrays import (
     as_dtype,
     dtype_argument,
     fit_scalar,
+    flag_argument,
     map_elements,
     need_array,
     new_array,
     require_between,
+    require_cast,
 )
 from .builder import Builder
-from .indexing import range_length
+from .folding import known
+from .indexing import WHOLE, get_item, range_count
 from .primitives import EMPTY, FILL, IOTA
 from .registry import defines
-from .values import Value, describe, is_none, is_scalar, literal
+from .values import Range, Value, is_none, is_scalar, literal, refusal
 
-_MAX_ELEMENTS = 2.0**46  # no machine has the memory, and sizes below it cannot overflow
+_TOO_LARGE = "an array is too large"
+_MAX_ELEMENTS = 2**46  # no machine has the memory, and sizes below it cannot overflow
 
 
 def _shape(b: Builder, value: Value) -> list[Node]:
@@ -36,7 +40,7 @@ def _shape(b: Builder, value: Value) -> list[Node]:
         b.guard(b.test(e.GREATER_EQUAL, extent, 0), "an extent is negative")
         nonzero = b.convert(b.index(e.MAXIMUM, extent, 1), FLOAT)
         elements = b.apply(e.MULTIPLY, FLOAT, elements, nonzero)
-    b.guard(b.test(e.LESS, elements, _MAX_ELEMENTS), "an array is too large")
+    b.guard(b.test(e.LESS, elements, _MAX_ELEMENTS), _TOO_LARGE)
     return shape
 
 
@@ -56,7 +60,7 @@ def _filled(
     if fill is None:
         return new_array(b, EMPTY, [], dtype, shape, order)
     if not is_scalar(fill):
-        raise Declined(f"filling an array with {describe(fill)} is not compiled")
+        raise refusal("filling an array with", fill)
     return new_array(b, FILL, [fit_scalar(b, fill, dtype)], dtype, shape, order)
 
 
@@ -97,8 +101,7 @@ def full_like(b: Builder, /, a: Value, fill_value: Value, dtype: Value = None) -
 @defines(method="astype")
 def converted(b: Builder, a: Value, /, dtype: Value, order: Value = "K") -> Node:
     array, wanted = need_array(a), dtype_argument(b, dtype)
-    if e.CAST.source(array.dtype, wanted) is None:
-        raise Declined(f"converting {array.dtype} to {wanted} is not compiled")
+    require_cast(array.dtype, wanted)
     layout = _order(b, order, len(array.shape), array)
     return new_array(b, e.CAST, [array], wanted, array.shape, layout)
 
@@ -126,13 +129,94 @@ def as_array(b: Builder, /, a: Value, dtype: Value = None) -> Node:
     return converted(b, array, dtype)
 
 
+def _bounds(name: str, *values: Value) -> list[Node]:
+    for value in values:
+        if not is_scalar(value) or value.dtype not in (INT.dtype, FLOAT.dtype):
+            raise refusal(f"`{name}` with", value, "use Python's integers and floats")
+    return list(values)
+
+
+def _progression(b: Builder, counting: Node, start: Node, step: Node) -> Node:
+    scaled = as_dtype(b, counting, start.dtype)
+    if step.dtype.kind == "f" or known(step) != 1:
+        scaled = map_elements(b, e.MULTIPLY, start.dtype, scaled, step)
+    return map_elements(b, e.ADD, start.dtype, scaled, start)
+
+
+def _with_element(b: Builder, array: Node, counting: Node, index: Node, value: Node) -> Node:
+    is_there = map_elements(b, e.EQUAL, BOOL.dtype, counting, index)
+    return map_elements(b, e.SELECT, array.dtype, is_there, value, array)
+
+
 @defines(np.arange)
-def arange(b: Builder, first: Value, second: Value = None, /) -> Node:
-    start, stop = (literal(0), first) if is_none(second) else (first, second)
-    if not all(is_scalar(bound) and bound.dtype == INT.dtype for bound in (start, stop)):
-        raise Declined("`np.arange` is compiled for integers only")
-    start, stop = b.convert(start, INT), b.convert(stop, INT)
-    for bound in (start, stop):
-        require_between(b, bound, -int(_MAX_ELEMENTS), int(_MAX_ELEMENTS), "an array is too large")
-    counting = new_array(b, IOTA, [], INT.dtype, [range_length(b, start, stop, literal(1), True)])
-    return map_elements(b, e.ADD, INT.dtype, counting, as_dtype(b, start, INT.dtype))
+def arange(
+    b: Builder, first: Value, /, stop: Value = None, step: Value = None, dtype: Value = None
+) -> Node:
+    ends = (literal(0), first) if is_none(stop) else (first, stop)
+    bounds = _bounds("np.arange", *ends, literal(1) if is_none(step) else step)
+    b.guard(b.test(e.NOT_EQUAL, bounds[2], 0), "the step of a range is zero")
+    for bound in bounds:
+        if bound.dtype.kind == "i":
+            require_between(b, bound, -_MAX_ELEMENTS, _MAX_ELEMENTS, "a range is huge")
+    is_whole = all(bound.dtype.kind == "i" for bound in bounds)
+    natural = INT if is_whole else FLOAT
+    wanted = natural.dtype if is_none(dtype) else dtype_argument(b, dtype)
+    if wanted.kind == "b" or (wanted != natural.dtype and not is_whole):
+        raise Declined(f"`np.arange` of {natural} as {wanted} is not compiled", "use `.astype`")
+    start, stop, step = (b.convert(bound, natural) for bound in bounds)
+    if not is_whole:
+        return _float_range(b, start, stop, step)
+    if wanted != INT.dtype:
+        # NumPy counts in the dtype itself, which is the same as converting where all is exact.
+        second = b.index(e.ADD, start, step)
+        if wanted.kind == "f":
+            exact = 2 ** np.finfo(wanted).nmant
+            for bound in (start, second, stop):
+                require_between(b, bound, -exact, exact, f"{wanted} cannot count that far")
+        else:
+            for bound in (start, second):
+                fit_scalar(b, bound, wanted)
+    counting = new_array(b, IOTA, [], INT.dtype, [range_count(b, Range(start, stop, step))])
+    return as_dtype(b, _progression(b, counting, start, step), wanted)
+
+
+def _float_range(b: Builder, start: Node, stop: Node, step: Node) -> Node:
+    """NumPy stores `start` and `start + step`, and goes on by the difference of those two."""
+    if _arange_fuses():
+        raise Declined("`np.arange` of floats is not compiled on this processor")
+    span = b.apply(e.SUBTRACT, FLOAT, stop, start)
+    steps = b.apply(e.DIVIDE, FLOAT, span, step)
+    require_between(b, steps, -_MAX_ELEMENTS, _MAX_ELEMENTS, _TOO_LARGE)
+    is_clear = b.test(e.OR, b.test(e.NOT_EQUAL, steps, 0), b.test(e.EQUAL, span, 0))
+    b.guard(is_clear, "the step of a range is huge")
+    count = b.index(e.MAXIMUM, b.convert(b.apply(e.CEIL, FLOAT, steps), INT), 0)
+    counting = new_array(b, IOTA, [], INT.dtype, [count])
+    second = b.apply(e.ADD, FLOAT, start, step)
+    values = _progression(b, counting, start, b.apply(e.SUBTRACT, FLOAT, second, start))
+    for index, value in enumerate((start, second)):
+        values = _with_element(b, values, counting, literal(index), value)
+    return values
+
+
+@functools.cache
+def _arange_fuses() -> bool:
+    """Whether NumPy's C compiler made one fused multiply-add of `start + i * step`."""
+    return not np.array_equal(np.arange(0.1, 9.95, 0.1), np.arange(99) * 0.1 + 0.1)
+
+
+@defines(np.linspace)
+def linspace(
+    b: Builder, /, start: Value, stop: Value, num: Value = None, endpoint: Value = True
+) -> Node:
+    start, stop = (b.convert(end, FLOAT) for end in _bounds("np.linspace", start, stop))
+    (count,) = _shape(b, (50 if num is None else num,))
+    is_closed = flag_argument(b, endpoint, "endpoint")
+    gaps = b.index(e.ADD, count, -is_closed)
+    b.guard(b.test(e.GREATER, gaps, 0), "`np.linspace` has too few points")
+    step = b.apply(e.DIVIDE, FLOAT, b.apply(e.SUBTRACT, FLOAT, stop, start), b.convert(gaps, FLOAT))
+    b.guard(b.test(e.NOT_EQUAL, step, 0), "the step of `np.linspace` is zero")
+    counting = new_array(b, IOTA, [], INT.dtype, [count])
+    values = _progression(b, counting, start, step)
+    if is_closed:
+        values = _with_element(b, values, counting, gaps, stop)
+    return get_item(b, values, WHOLE)  # NumPy's result is a view too

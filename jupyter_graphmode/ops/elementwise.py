@@ -40,13 +40,16 @@ def elementwise(
     *,
     cost: int = 1,
     vectorises: bool = True,
+    total: Callable[..., Any] | None = None,
     **sources: Source,
 ) -> Elementwise:
+    """`total` is evaluated in place of a `function` that can raise."""
+
     def evaluate(node: Node, shape: tuple[int, ...], *values: Any) -> Any:
         assert node.type
         with np.errstate(all="ignore"):
             operands = (np.asarray(v, a.dtype) for v, a in zip(values, node.args, strict=True))
-            result = np.asarray(function(*operands))
+            result = np.asarray((total or function)(*operands))
             if not isinstance(node.type, ArrayType):
                 return node.type.box(result.astype(node.dtype)[()])
             array = node.type.empty(shape)
@@ -66,6 +69,18 @@ def elementwise(
     return op
 
 
+@functools.cache
+def _casts_through_int32(operand: DType, result: DType) -> bool:
+    """Whether NumPy's vector, remainder and strided loops all keep the low bits of an int32."""
+    probes = np.array([300.5, 70000.5, 2**31 + 256, 2**32 + 512, 1e30, np.inf, np.nan], operand)
+    runs = [np.full(131, probe, operand) for probe in (*probes, *-probes)]
+    with np.errstate(all="ignore"):
+        return all(
+            np.array_equal(run.astype(result), run.astype(np.int32).astype(result))
+            for run in (*runs, *(run[::2] for run in runs))
+        )
+
+
 def _cast(operand: DType, result: DType) -> str | None:
     if operand == result:
         return "{0}"
@@ -73,6 +88,8 @@ def _cast(operand: DType, result: DType) -> str | None:
         return "{0} != 0"
     if operand.kind != "f" or result.kind == "f":
         return f"{result}({{0}})"
+    if result.itemsize < 4 and _casts_through_int32(operand, result):
+        return _cast(operand, np.dtype(np.int32))
     if result not in (np.int32, np.int64):
         return None  # out of range, NumPy's answer depends on how it was compiled
     with np.errstate(all="ignore"):
@@ -90,6 +107,22 @@ def _extreme(ufunc: np.ufunc, symbol: str) -> str:
         return f"float_{ufunc.__name__}({{0}}, {{1}})"
     comparison = f"{{0}} {symbol}{'=' if second else ''} {{1}}"
     return f"select(({comparison}) | ({{0}} != {{0}}), {{0}}, {{1}})"
+
+
+def _wrapping(name: str, symbol: str, right: str = "{1}") -> Source:
+    # Numba widens the narrower integers, so only int64 can overflow while it is signed.
+    plain, wrapping = f"{{0}} {symbol} {right}", f"wrapping_{name}({{0}}, {right})"
+    return lambda operand, _: wrapping if operand == np.int64 else plain
+
+
+def _total_power(base: Any, exponent: Any) -> Any:
+    if base.dtype.kind == "f":
+        return np.power(base, exponent)
+    return np.power(base.astype(np.uint64), exponent.astype(np.uint64)).astype(base.dtype)
+
+
+def _scaled_as(ufunc: np.ufunc) -> Source:
+    return lambda operand, _: f"{{0}} * {operand}({float(ufunc(operand.type(1)))!r})"
 
 
 def _exactly(operation: Callable[[int, int], int]) -> Callable[[Any, Any], bool]:
@@ -114,15 +147,17 @@ CAST = elementwise(lambda value: value, "cast", cost=0, biuf=_cast)
 TRUNCATE = elementwise(np.trunc, "truncate", f="select(abs({0}) < 2.0**63, int64({0}), 0)")
 SELECT = elementwise(np.where, "select", biuf="select({0}, {1}, {2})")
 
-ADD = elementwise(np.add, iuf="{0} + {1}", b="{0} | {1}")
-SUBTRACT = elementwise(np.subtract, iuf="{0} - {1}")
-MULTIPLY = elementwise(np.multiply, iuf="{0} * {1}", b="{0} & {1}")
+ADD = elementwise(np.add, iuf=_wrapping("add", "+"), b="{0} | {1}")
+SUBTRACT = elementwise(np.subtract, iuf=_wrapping("subtract", "-"))
+MULTIPLY = elementwise(np.multiply, iuf=_wrapping("multiply", "*"), b="{0} & {1}")
 DIVIDE = elementwise(np.divide, cost=6, f="{0} / {1}")
 FLOOR_DIVIDE = elementwise(
     np.floor_divide, cost=30, i="select({1} == -1, -{0}, {0} // {1})", uf="{0} // {1}"
 )
 REMAINDER = elementwise(np.remainder, cost=30, iuf="{0} % {1}")
-POWER = elementwise(np.power, cost=60, f="power({0}, {1})", iu="{0} ** {1}")
+POWER = elementwise(
+    np.power, cost=60, total=_total_power, f="power({0}, {1})", iu="wrapping_power({0}, {1})"
+)
 SCALAR_POWER = elementwise(
     lambda base, exponent: base[()] ** exponent[()],
     "scalar_power",
@@ -133,7 +168,7 @@ SCALAR_POWER = elementwise(
 NEGATIVE = elementwise(np.negative, iuf="-{0}")
 POSITIVE = elementwise(np.positive, cost=0, iuf="{0}")
 ABSOLUTE = elementwise(np.absolute, f="abs({0})", i="select({0} < 0, -{0}, {0})", ub="{0}")
-SQUARE = elementwise(np.square, iuf="{0} * {0}")
+SQUARE = elementwise(np.square, iuf=_wrapping("multiply", "*", "{0}"))
 SQRT = elementwise(np.sqrt, cost=8, f="llvm('sqrt', ({0},))")
 MAXIMUM = elementwise(
     np.maximum,
@@ -152,9 +187,11 @@ CEIL = elementwise(np.ceil, f="llvm('ceil', ({0},))", biu="{0}")
 RINT = elementwise(np.rint, f="llvm('rint', ({0},))")
 elementwise(np.trunc, f="llvm('trunc', ({0},))", biu="{0}")
 elementwise(np.fabs, f="abs({0})")
-elementwise(np.copysign, f="llvm('copysign', ({0}, {1}))")
+COPYSIGN = elementwise(np.copysign, f="llvm('copysign', ({0}, {1}))")
 elementwise(np.reciprocal, cost=6, f=lambda operand, _: f"{operand}(1) / {{0}}")
 elementwise(np.sign, iuf="select({0} != {0}, {0}, int64({0} > 0) - int64({0} < 0))")
+for _angle in (np.deg2rad, np.radians, np.rad2deg, np.degrees):
+    elementwise(_angle, f=_scaled_as(_angle))
 
 EQUAL = elementwise(np.equal, biuf="{0} == {1}")
 NOT_EQUAL = elementwise(np.not_equal, biuf="{0} != {1}")

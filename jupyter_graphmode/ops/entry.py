@@ -11,7 +11,7 @@ from ..ir.nodes import CONSTANT, PARAMETER, UNBOUND, FuncGraph, Node
 from ..ir.types import INT, ScalarType
 from .elementwise import Elementwise
 from .signature import MAX_TUPLE_LENGTH, ArrayKey, Identity, Signature, Source, key_of
-from .values import Loaded, Method, Range, Static, Value, Zip, Zipped, literal
+from .values import Loaded, Method, Range, Static, Value, Zip, Zipped, literal, obstacle_of
 
 
 class Input(NamedTuple):
@@ -33,6 +33,10 @@ class Entry:
         self.objects: list[Any] = []  # the live value of each source
         self._values: dict[Source, Value] = {}
         self._examples: dict[Node, Any] = {}
+
+    def release(self) -> None:
+        """Let go of the user's objects now. What inference built has cycles, and so dies late."""
+        del self.variables, self.objects
 
     def variable(self, name: str) -> Value:
         return self.load(None, Variables.get, name, name)
@@ -73,7 +77,7 @@ class Entry:
             return Zip(self.load(index, getattr, "parts"))
         if kind is types.MethodType:
             return Method(*(self.load(index, getattr, part) for part in ("__func__", "__self__")))
-        return Loaded(index, kind)
+        return Loaded(index, kind, obstacle_of(value))
 
     def _parameter(self, origin: Input, name: str, **details: Any) -> Node:
         self.graph.params.append(Node(PARAMETER, attr=origin, name=name, **details))

@@ -7,14 +7,18 @@ from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, Node
 from ..ir.types import ArrayType, ScalarType
 from . import elementwise as e
-from .arrays import assign, fit_scalar, need_number, unit_axes
+from .arrays import assign, fit_scalar, need_number, require_between, unit_axes
 from .builder import Builder
 from .folding import known
 from .primitives import LOAD, STORE, VIEW, ViewParts
 from .signature import canonical_order
-from .values import NONE, Slice, Static, Value, is_array, is_none, literal
+from .values import NONE, Range, Slice, Static, Value, is_array, is_none, literal
 
 WHOLE = Slice(NONE, NONE, NONE)
+REVERSED = Slice(NONE, NONE, literal(-1))
+
+_MAX_STEP = 2**31  # so that the product of two steps, or of a step and an index, cannot overflow
+_HUGE_STEP = "a slice step is huge"
 
 
 class Pick(NamedTuple):
@@ -32,6 +36,8 @@ def whole_axis(axis: int) -> Pick:
 def view(b: Builder, array: Node, picks: Sequence[Pick], shape: Sequence[Node]) -> Node:
     array, picks = _on_base(b, array, picks)
     starts, steps, axes = zip(*picks, strict=True)
+    if any(axis not in axes and not unit for axis, unit in enumerate(unit_axes(shape))):
+        raise Declined("slicing an axis that `None` added is not compiled", "slice first")
     return b.emit(VIEW, [array, *starts, *steps], axes, _view_type(array, picks, shape), shape)
 
 
@@ -48,7 +54,10 @@ def _composed(b: Builder, outer: Pick, picks: Sequence[Pick]) -> Pick:
         return outer
     inner = picks[outer.axis]
     start = b.index(e.ADD, outer.start, b.index(e.MULTIPLY, outer.step, inner.start))
-    return Pick(start, b.index(e.MULTIPLY, outer.step, inner.step), inner.axis)
+    step = b.index(e.MULTIPLY, outer.step, inner.step)
+    if 1 not in (known(outer.step), known(inner.step)):
+        require_between(b, step, -_MAX_STEP, _MAX_STEP, _HUGE_STEP)
+    return Pick(start, step, inner.axis)
 
 
 def _view_type(base: Node, picks: Sequence[Pick], shape: Sequence[Node]) -> ArrayType:
@@ -81,22 +90,22 @@ def _slice(b: Builder, bounds: Slice, extent: Node) -> tuple[Node, Node, Node]:
     """The start, step and length of a slice."""
     start, stop, step = (None if is_none(v) else b.integer(v, "a slice bound") for v in bounds)
     step = step or literal(1)
+    require_between(b, step, -_MAX_STEP, _MAX_STEP, _HUGE_STEP)
     if all(bound is None or bound.op is CONSTANT for bound in (start, stop, step)):
         plain = slice(*(bound.attr if bound else None for bound in (start, stop, step)))
         if plain.step == 0:
             raise Declined("a slice step is zero")
+        if plain == slice(None, None, 1):
+            return literal(0), step, extent
         if extent.op is CONSTANT:
             chosen = range(extent.attr)[plain]
-            return (
-                literal(chosen.start),
-                step,
-                extent if plain == slice(None, None, 1) else literal(len(chosen)),
-            )
+            return literal(chosen.start), step, literal(len(chosen))
         if plain.step == 1 and (simple := _unclamped(b, plain, extent)):
             return simple[0], step, simple[1]
-    forward = (known(step) or 1) > 0
-    if step.op is not CONSTANT:
-        b.guard(b.test(e.GREATER, step, 0), "a slice step that varies is not positive")
+    forward = (b.example(step) or 1) > 0
+    b.guard(
+        b.test(e.GREATER if forward else e.LESS, step, 0), "a slice step is zero or changed sign"
+    )
     low, high = (literal(0), extent) if forward else (literal(-1), b.index(e.ADD, extent, -1))
 
     def clamped(bound: Node) -> Node:
@@ -138,6 +147,14 @@ def range_length(b: Builder, start: Node, stop: Node, step: Node, forward: bool)
     return b.index(e.MAXIMUM, span, 0)
 
 
+def range_count(b: Builder, bounds: Range) -> Node:
+    """The length of a range whose step may have either sign."""
+    if bounds.step.op is CONSTANT:
+        return range_length(b, *bounds, forward=known(bounds.step) > 0)
+    up, down = (range_length(b, *bounds, forward=forward) for forward in (True, False))
+    return b.select(b.test(e.GREATER, bounds.step, 0), up, down)
+
+
 def _resolve(b: Builder, array: Node, index: Value) -> tuple[list[Pick], list[Node]]:
     items = list(index) if type(index) is tuple else [index]
     if any(map(is_array, items)):
@@ -145,7 +162,7 @@ def _resolve(b: Builder, array: Node, index: Value) -> tuple[list[Pick], list[No
     dots = [k for k, item in enumerate(items) if isinstance(item, Static) and item.value is ...]
     spare = len(array.shape) - sum(not is_none(item) for item in items) + len(dots)
     if spare < 0 or len(dots) > 1:
-        raise Declined("the index does not fit the array")
+        raise Declined("the index has too many entries for the array")
     gap = dots[0] if dots else len(items)
     items[gap : gap + 1] = [WHOLE] * spare
     picks: list[Pick] = []
@@ -186,9 +203,9 @@ def set_item(b: Builder, array: Node, index: Value, value: Value) -> None:
     if shape:
         assign(b, view(b, array, picks, shape), source)
         return
-    if source.is_array or not array.array_type.writeable:
-        raise Declined(
-            "the array is read-only" if not source.is_array else "an array is stored in one element"
-        )
+    if not array.array_type.writeable:
+        raise Declined("the array is read-only")
+    if source.is_array:
+        raise Declined("an array is stored in one element")
     base, *place = _element(b, array, picks)
     b.emit(STORE, [base, fit_scalar(b, source, array.dtype), *place])

@@ -21,8 +21,8 @@ from .builder import Builder
 from .folding import known
 from .merging import choose, for_each_alternative
 from .registry import defines
-from .ufuncs import apply_ufunc
-from .values import Value, describe, is_python_number, is_scalar
+from .ufuncs import apply_operator, as_uint64
+from .values import Value, is_python_number, is_scalar, refusal
 
 _OVERFLOW = "an integer outgrew 64 bits"
 _CHECKS = {e.ADD: e.SUM_FITS, e.SUBTRACT: e.DIFFERENCE_FITS, e.MULTIPLY: e.PRODUCT_FITS}
@@ -52,13 +52,16 @@ OPERATOR_UFUNCS: dict[Callable[..., Any], np.ufunc] = {
     operator.gt: np.greater,
     operator.ge: np.greater_equal,
     abs: np.absolute,
+    pow: np.power,
 }
 
 
 def arithmetic(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Node:
     """The operator that stands for `ufunc` on NumPy's values, on any numbers."""
+    if len(operands) != ufunc.nin:
+        raise Declined(f"`{ufunc.__name__}` is not compiled with {len(operands)} operands")
     if not all(map(is_python_number, operands)):
-        return apply_ufunc(ufunc, b, *operands)
+        return apply_operator(ufunc, b, *operands)
     op = e.UFUNCS[ufunc]
     kinds = {operand.type for operand in operands}
     if kinds == {BOOL} and op in (e.AND, e.OR, e.XOR):
@@ -75,7 +78,13 @@ def arithmetic(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Node:
 
 
 for _function, _ufunc in OPERATOR_UFUNCS.items():
-    defines(_function)(functools.partial(arithmetic, _ufunc))
+    if _ufunc not in (np.equal, np.not_equal):  # `sequences` has these, for strings and tuples too
+        defines(_function)(functools.partial(arithmetic, _ufunc))
+
+
+@defines(divmod)
+def quotient_and_remainder(b: Builder, left: Value, right: Value, /) -> tuple[Node, Node]:
+    return arithmetic(np.floor_divide, b, left, right), arithmetic(np.remainder, b, left, right)
 
 
 def _on_floats(b: Builder, op: e.Elementwise, *operands: Node) -> Node:
@@ -115,7 +124,6 @@ def _int_power(b: Builder, base: Node, exponent: Node) -> Node:
     floats = b.convert(base, FLOAT), b.convert(exponent, FLOAT)
 
     def whole() -> Node:
-        require_between(b, exponent, 0, 2**16, _OVERFLOW)
         estimate = b.apply(e.SCALAR_POWER, FLOAT, *floats)
         require_between(b, estimate, -9.2e18, 9.2e18, _OVERFLOW)
         return b.apply(e.POWER, INT, base, exponent)
@@ -126,13 +134,13 @@ def _int_power(b: Builder, base: Node, exponent: Node) -> Node:
 
 
 def _finite(b: Builder, result: Node) -> Node:
-    b.guard(b.test(e.IS_FINITE, result), "a result is outside the range or domain of `math`")
+    b.guard(b.test(e.IS_FINITE, result), "a power or a `math` function has no finite result")
     return result
 
 
 def _scalar(value: Value) -> Node:
     if not is_scalar(value):
-        raise Declined(f"{describe(value)} stands where only a number is compiled")
+        raise refusal("a scalar function of", value)
     return need_number(value)
 
 
@@ -152,7 +160,7 @@ def _rounding(op: e.Elementwise, b: Builder, number: Value, /) -> Node:
     if _scalar(number).dtype.kind == "f":
         return to_int(b, b.apply(op, FLOAT, to_float(b, number)))
     if not is_python_number(number):
-        raise Declined("rounding a NumPy integer is not compiled")
+        raise Declined("rounding a NumPy integer is not compiled", "use `int`")
     return to_int(b, number)
 
 
@@ -162,10 +170,13 @@ defines(math.ceil)(functools.partial(_rounding, e.CEIL))
 
 
 def _extreme(beats: np.ufunc, b: Builder, /, *numbers: Value) -> Value:
-    if len(numbers) == 1 and type(numbers[0]) is tuple and numbers[0]:
+    if len(numbers) == 1:
+        if type(numbers[0]) is not tuple:
+            hint = "use the `.min()` or `.max()` of a NumPy array"
+            raise refusal("Python's `min` or `max` of", numbers[0], hint)
         numbers = numbers[0]
-    elif len(numbers) < 2:
-        raise Declined("`min` and `max` are compiled for numbers, not for a container")
+    if not numbers:
+        raise Declined("`min` or `max` is given no numbers")
     best, *others = map(_scalar, numbers)
     for other in others:
         best = _better(b, beats, best, other)
@@ -188,11 +199,12 @@ defines(max)(functools.partial(_extreme, np.greater))
 
 def _math(op: e.Elementwise, arity: int, b: Builder, /, *numbers: Value) -> Node:
     if len(numbers) != arity:
-        raise Declined("this form of the `math` function is not compiled")
+        raise Declined(f"this `math` function is not compiled with {len(numbers)} arguments")
     operands = [to_float(b, number) for number in numbers]
     if op in (e.IS_FINITE, e.IS_NAN, e.IS_INF):
         return b.test(op, *operands)
-    return _finite(b, b.apply(op, FLOAT, *operands))
+    result = b.apply(op, FLOAT, *operands)
+    return result if op in (e.ABSOLUTE, e.COPYSIGN) else _finite(b, result)
 
 
 _MATH: dict[Callable[..., Any], e.Elementwise] = {
@@ -203,18 +215,20 @@ _MATH: dict[Callable[..., Any], e.Elementwise] = {
     math.isinf: e.IS_INF,
 }
 for _function in (
-    *(math.exp, math.expm1, math.log, math.log2, math.log10),
+    *(math.exp, math.expm1, math.log, math.log2, math.log10, math.log1p, math.erf, math.erfc),
     *(math.sin, math.cos, math.tan, math.asin, math.acos, math.atan),
-    *(math.sinh, math.cosh, math.tanh),
+    *(math.sinh, math.cosh, math.tanh, math.asinh, math.acosh, math.atanh),
 ):
     _MATH[_function] = e.libm(_function)
 for _function, _op in _MATH.items():
     defines(_function)(functools.partial(_math, _op, 1))
+defines(math.copysign)(functools.partial(_math, e.COPYSIGN, 2))
 defines(math.pow)(functools.partial(_math, e.SCALAR_POWER, 2))
 defines(math.atan2)(functools.partial(_math, e.libm(math.atan2, 2), 2))
 
 
 def _numpy_scalar(dtype: DType, b: Builder, number: Value, /) -> Node:
+    number = as_uint64(number) if dtype == np.uint64 else number
     return b.convert(as_dtype(b, _scalar(number), dtype), dtype)
 
 

@@ -7,9 +7,17 @@ import numpy as np
 
 from ..ir.errors import Declined
 from ..ir.nodes import Node
-from ..ir.types import BOOL, FLOAT, ScalarType
+from ..ir.types import BOOL, FLOAT, INT, ScalarType
 from . import elementwise as e
-from .arrays import as_dtype, axis_argument, dtype_argument, native, need_array, new_array, size
+from .arrays import (
+    as_dtype,
+    axes_argument,
+    dtype_argument,
+    flag_argument,
+    need_array,
+    new_array,
+    size,
+)
 from .builder import Builder
 from .primitives import REDUCE, Reduction
 from .registry import defines
@@ -18,13 +26,7 @@ from .values import Value, is_none, literal
 
 
 def _axes(b: Builder, array: Node, axis: Value) -> tuple[int, ...]:
-    rank = len(array.shape)
-    if is_none(axis):
-        return tuple(range(rank))
-    axes = [axis_argument(b, one, rank) for one in (axis if type(axis) is tuple else [axis])]
-    if not axes or len(set(axes)) < len(axes):
-        raise Declined("the axes are empty or repeated")
-    return tuple(sorted(axes))
+    return axes_argument(b, axis, len(array.shape))
 
 
 def _count(b: Builder, array: Node, axis: Value) -> Node:
@@ -33,7 +35,7 @@ def _count(b: Builder, array: Node, axis: Value) -> Node:
 
 def reduce(b: Builder, ufunc: np.ufunc, array: Node, axis: Value, keepdims: Value) -> Node:
     """Reduce in the array's own dtype."""
-    axes, keeps = _axes(b, array, axis), bool(b.static(keepdims, "`keepdims`"))
+    axes, keeps = _axes(b, array, axis), flag_argument(b, keepdims, "keepdims")
     if ufunc.identity is None:
         b.guard(b.test(e.GREATER, _count(b, array, axis), 0), "a reduction has no elements")
     how = Reduction(e.UFUNCS[ufunc], ufunc, axes, keeps)
@@ -56,10 +58,9 @@ def _accumulated(
     keepdims: Value = False,
 ) -> Node:
     array = need_array(a)
-    wide = (
-        ufunc.reduce(np.ones(1, array.dtype)).dtype if is_none(dtype) else dtype_argument(b, dtype)
-    )
-    return reduce(b, ufunc, as_dtype(b, array, native(wide)), axis, keepdims)
+    if is_none(dtype):
+        dtype = ufunc.reduce(np.ones(1, array.dtype)).dtype
+    return reduce(b, ufunc, as_dtype(b, array, dtype_argument(b, dtype)), axis, keepdims)
 
 
 def _extreme(
@@ -80,6 +81,15 @@ defines(np.max, np.amax, method="max")(functools.partial(_extreme, np.maximum))
 defines(np.min, np.amin, method="min")(functools.partial(_extreme, np.minimum))
 defines(np.any, method="any")(functools.partial(_logical, np.logical_or))
 defines(np.all, method="all")(functools.partial(_logical, np.logical_and))
+
+
+@defines(np.count_nonzero)
+def count_nonzero(b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False) -> Node:
+    count = _accumulated(np.add, b, as_dtype(b, need_array(a), BOOL.dtype), axis, keepdims=keepdims)
+    # Before NumPy 2.3, the count over a whole array is Python's integer.
+    sample: object = np.count_nonzero([1])
+    is_python = is_none(axis) and not count.is_array and type(sample) is int
+    return b.convert(count, INT) if is_python else count
 
 
 def _floating(b: Builder, value: Value) -> Node:

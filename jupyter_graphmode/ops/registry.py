@@ -43,8 +43,13 @@ def defined_functions() -> list[object]:
 def call(
     b: Builder, definition: Definition, name: str, args: Any, keywords: dict[str, Any]
 ) -> Value:
+    signature = inspect.signature(definition)
     try:
-        inspect.signature(definition).bind(b, *args, **keywords)
+        signature.bind(b, *args, **keywords)
     except TypeError:
-        raise Declined(f"`{name}` is not compiled with these arguments") from None
+        parameters = signature.parameters.values()
+        named = {one.name for one in parameters if one.kind is not one.POSITIONAL_ONLY}
+        unknown = [f"the keyword `{keyword}`" for keyword in keywords if keyword not in named]
+        culprit = unknown[0] if unknown else "these arguments"
+        raise Declined(f"`{name}` is not compiled with {culprit}") from None
     return definition(b, *args, **keywords)

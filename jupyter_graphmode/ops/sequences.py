@@ -1,10 +1,14 @@
 """Tuples, ranges, truth and iteration. An iteration is a value: advancing it gives a new one."""
 
+import ast
 import functools
 import operator
 import types
 from typing import Any
 
+import numpy as np
+
+from ..frontend.python_ops import OPERATORS
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, Node
 from ..ir.types import BOOL
@@ -12,21 +16,22 @@ from . import elementwise as e
 from . import indexing
 from .arrays import require_between
 from .builder import Builder
-from .folding import known
-from .indexing import Pick, range_length, select_part, whole_axis
+from .indexing import REVERSED, Pick, range_count, select_part, whole_axis
+from .numbers import arithmetic
 from .registry import defines
 from .values import (
     Loaded,
     Range,
     Rows,
     Slice,
+    Static,
     Value,
     Zip,
-    describe,
     is_array,
     is_none,
     is_scalar,
     literal,
+    refusal,
 )
 
 _SIZED = (list, tuple, str, bytes, dict, set, frozenset)
@@ -41,7 +46,9 @@ def length(b: Builder, value: Value, /) -> Value:
         return literal(len(value))
     if isinstance(value, Loaded) and value.kind in _SIZED:
         return b.entry.length(value)
-    raise Declined(f"`len` of {describe(value)} is not compiled")
+    if isinstance(value, Range):
+        return range_count(b, iterate(b, value))
+    raise refusal("`len` of", value)
 
 
 @defines(bool)
@@ -53,7 +60,7 @@ def truth(b: Builder, value: Value, /) -> Node:
         return b.convert(literal(is_function), BOOL)
     if type(value) is tuple or (isinstance(value, Loaded) and value.kind in _SIZED):
         return b.convert(length(b, value), BOOL)
-    raise Declined(f"the truth of {describe(value)} is not compiled")
+    raise refusal("the truth of", value, "use `.any()` or `.all()`" * is_array(value))
 
 
 @defines(operator.not_)
@@ -73,12 +80,62 @@ def not_identical(b: Builder, left: Value, right: Value, /) -> Node:
     return negation(b, identical(b, left, right))
 
 
+def _is_string(value: Value) -> bool:
+    kind = type(value.value) if isinstance(value, Static) else None
+    return kind is str or (isinstance(value, Loaded) and value.kind is str)
+
+
+@defines(operator.eq)
+def equal(b: Builder, left: Value, right: Value, /) -> Value:
+    if _is_string(left) and _is_string(right):
+        return literal(b.static(left, "a string") == b.static(right, "a string"))
+    if type(left) is type(right) is tuple:
+        if len(left) != len(right):
+            return literal(False)
+        matches = [_matches(b, *pair) for pair in zip(left, right, strict=True)]
+        return functools.reduce(functools.partial(b.test, e.AND), matches, literal(True))
+    return arithmetic(np.equal, b, left, right)
+
+
+@defines(operator.ne)
+def not_equal(b: Builder, left: Value, right: Value, /) -> Value:
+    if isinstance(left, Node):
+        return arithmetic(np.not_equal, b, left, right)
+    return negation(b, equal(b, left, right))
+
+
+def _matches(b: Builder, left: Value, right: Value) -> Node:
+    """Equality as a container tests it, for which a NaN equals the very same object."""
+    if is_scalar(right) and right.dtype.kind == "f":
+        b.guard(b.test(e.EQUAL, right, right), "a tuple that is searched or compared holds NaN")
+    return truth(b, equal(b, left, right))
+
+
+@defines(OPERATORS[ast.In].function)
+def contained(b: Builder, wanted: Value, items: Value, /) -> Node:
+    if type(items) is not tuple:
+        raise refusal("`in` on", items, "use a short tuple")
+    matches = [_matches(b, wanted, one) for one in items]
+    return functools.reduce(functools.partial(b.test, e.OR), matches, truth(b, literal(False)))
+
+
+@defines(OPERATORS[ast.NotIn].function)
+def not_contained(b: Builder, wanted: Value, items: Value, /) -> Node:
+    return negation(b, contained(b, wanted, items))
+
+
 @defines(operator.getitem)
 def get_item(b: Builder, owner: Value, index: Value, /) -> Value:
     if is_array(owner):
         return indexing.get_item(b, owner, index)
     if type(owner) is not tuple:
-        raise Declined(f"indexing {describe(owner)} is not compiled", "use a NumPy array")
+        raise refusal("indexing", owner, "use a NumPy array")
+    is_uniform = all(is_scalar(part) and part.type == owner[0].type for part in owner)
+    if owner and is_uniform and is_scalar(index) and index.op is not CONSTANT:
+        place, chosen = indexing.position(b, index, literal(len(owner))), owner[0]
+        for position, part in enumerate(owner[1:], 1):
+            chosen = b.select(b.test(e.EQUAL, place, position), part, chosen)
+        return chosen
     static = functools.partial(b.static, role="an index into a tuple")
     try:
         return owner[slice(*map(static, index)) if isinstance(index, Slice) else static(index)]
@@ -91,7 +148,7 @@ def unpack(b: Builder, value: Value, count: int) -> tuple[Value, ...]:
         b.require_same(value.shape[0], literal(count), "the number of values to unpack is wrong")
         return tuple(item(b, Rows(value, literal(position))) for position in range(count))
     if type(value) is not tuple:
-        raise Declined(f"unpacking {describe(value)} is not compiled")
+        raise refusal("unpacking", value, "use a tuple or a NumPy array")
     if len(value) != count:
         raise Declined("the number of values to unpack is wrong")
     return value
@@ -112,12 +169,26 @@ def zipped(b: Builder, /, *parts: Value) -> Zip:
 
 
 def enumerated(b: Builder, items: Value, /, start: Value = 0) -> Zip:
-    return zipped(b, make_range(b, start, _MAX_RANGE_BOUND), items)
+    counts = make_range(b, start, _MAX_RANGE_BOUND)
+    # The count must not run out before the items do.
+    b.guard(b.test(e.LESS, counts.start, _MAX_RANGE_BOUND // 2), "`enumerate` has a huge start")
+    return zipped(b, counts, items)
+
+
+def reversed_items(b: Builder, items: Value, /) -> Value:
+    if is_array(items):
+        return iterate(b, indexing.get_item(b, items, REVERSED))
+    if not isinstance(items, Range):
+        raise refusal("`reversed` of", items, "loop over a range or a NumPy array")
+    start, _, step = iterate(b, items)
+    before = b.index(e.SUBTRACT, start, step)
+    last = b.index(e.ADD, before, b.index(e.MULTIPLY, range_count(b, items), step))
+    return iterate(b, Range(last, before, b.index(e.NEGATIVE, step)))
 
 
 # These make iterators, which change as they are read. They compile only where a `for` takes them at
 # once, so that nothing else can see that.
-ITERATOR_MAKERS: dict[Any, Any] = {zip: zipped, enumerate: enumerated}
+ITERATOR_MAKERS: dict[Any, Any] = {zip: zipped, enumerate: enumerated, reversed: reversed_items}
 
 
 def iterate(b: Builder, items: Value) -> Value:
@@ -131,8 +202,7 @@ def iterate(b: Builder, items: Value) -> Value:
         return zipped(b, *items)
     if isinstance(items, Rows):
         return items
-    hint = "loop over a range or a NumPy array"
-    raise Declined(f"a loop over {describe(items)} is not compiled", hint)
+    raise refusal("a loop over", items, "loop over a range or a NumPy array")
 
 
 def remaining(b: Builder, cursor: Value) -> Node:
@@ -141,11 +211,7 @@ def remaining(b: Builder, cursor: Value) -> Node:
     if isinstance(cursor, Zip):
         counts = (remaining(b, part) for part in cursor)
         return functools.reduce(functools.partial(b.index, e.MINIMUM), counts)
-    start, stop, step = cursor
-    if step.op is CONSTANT:
-        return range_length(b, start, stop, step, forward=known(step) > 0)
-    up, down = (range_length(b, start, stop, step, forward) for forward in (True, False))
-    return b.select(b.test(e.GREATER, cursor.step, 0), up, down)
+    return range_count(b, cursor)
 
 
 def has_item(b: Builder, cursor: Value) -> Node:

@@ -5,9 +5,10 @@ import numpy as np
 from ..ir.errors import Declined
 from ..ir.nodes import Node
 from . import elementwise as e
-from .arrays import assign, axis_argument, need_array, need_number, new_array, size
+from .arrays import assign, axes_argument, axis_argument, need_array, need_number, new_array, size
 from .builder import Builder
-from .indexing import WHOLE, get_item, view, whole_axis
+from .folding import known
+from .indexing import REVERSED, WHOLE, get_item, view, whole_axis
 from .primitives import ROLL
 from .registry import defines
 from .ufuncs import apply_ufunc
@@ -34,6 +35,11 @@ def dtype_of(b: Builder, a: Node, /) -> Value:
     return Static(a.dtype)
 
 
+@defines(np.real, attribute="real")
+def real_part(b: Builder, a: Value, /) -> Node:
+    return need_array(a)
+
+
 @defines(np.transpose, attribute="T")
 def transpose(b: Builder, /, a: Value, axes: Value = None) -> Node:
     rank = len(need_array(a).shape)
@@ -49,6 +55,47 @@ def transpose(b: Builder, /, a: Value, axes: Value = None) -> Node:
 @defines(method="transpose")
 def transpose_method(b: Builder, a: Value, /, *axes: Value) -> Node:
     return transpose(b, a, axes[0] if len(axes) == 1 else axes or None)
+
+
+@defines(np.swapaxes)
+def swap_axes(b: Builder, /, a: Value, axis1: Value, axis2: Value) -> Node:
+    order = list(range(len(need_array(a).shape)))
+    first, second = (axis_argument(b, axis, len(order)) for axis in (axis1, axis2))
+    order[first], order[second] = second, first
+    return transpose(b, a, tuple(order))
+
+
+@defines(method="swapaxes")
+def swap_axes_method(b: Builder, a: Value, first: Value, second: Value, /) -> Node:
+    return swap_axes(b, a, first, second)
+
+
+@defines(np.flip)
+def flip(b: Builder, /, m: Value, axis: Value = None) -> Node:
+    rank = len(need_array(m).shape)
+    axes = axes_argument(b, axis, rank)
+    return get_item(b, m, tuple(REVERSED if one in axes else WHOLE for one in range(rank)))
+
+
+@defines(np.expand_dims)
+def expand_dims(b: Builder, /, a: Value, axis: Value) -> Node:
+    added = axis if type(axis) is tuple else (axis,)
+    rank = len(need_array(a).shape) + len(added)
+    axes = axes_argument(b, added, rank)
+    return get_item(b, a, tuple(NONE if one in axes else WHOLE for one in range(rank)))
+
+
+@defines(method="reshape")
+def reshape(b: Builder, a: Node, /, *shape: Value) -> Node:
+    """Only where it adds axes of length 1 to a vector, which is a view whatever the stride."""
+    given = shape[0] if len(shape) == 1 and type(shape[0]) is tuple else shape
+    extents = [b.integer(extent, "an extent") for extent in given]
+    proper = [extent for extent in extents if known(extent) != 1]
+    if len(a.shape) != 1 or len(proper) != 1 or len(extents) < 2:
+        raise Declined("`reshape` is compiled only to add axes of length 1 to a vector")
+    if known(proper[0]) != -1:
+        b.require_same(a.shape[0], proper[0], "the new shape does not fit the array")
+    return get_item(b, a, tuple(NONE if known(extent) == 1 else WHOLE for extent in extents))
 
 
 @defines(method="fill")
@@ -73,7 +120,8 @@ def roll(b: Builder, /, a: Value, shift: Value, axis: Value = None) -> Node:
         within = b.index(e.REMAINDER, b.integer(amount, "a shift"), array.shape[along])
         order = array.array_type.order
         array = new_array(b, ROLL, [array, within], array.dtype, array.shape, order, along)
-    return array
+    # With no axis NumPy reshapes its result, which thus does not own its memory.
+    return get_item(b, array, WHOLE) if is_none(axis) else array
 
 
 @defines(np.diff)

@@ -2,23 +2,25 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..ir.errors import Declined
-from ..ir.nodes import CONSTANT, Node, constant
+from ..ir.nodes import Node, constant
 from ..ir.types import BOOL, FLOAT, INT, DType, ScalarType
 from . import elementwise as e
 from .arrays import as_dtype, assign, map_elements, native, need_array, need_number, size
 from .builder import Builder
 from .entry import Input
+from .folding import known
 from .registry import defines
-from .values import Value, is_none, is_python_number
+from .values import NONE, Static, Value, is_none, is_python_number, is_scalar, literal
 
 # Above this many elements NumPy's vector loops beat one libm call for each.
 _SCALAR_MATH_LIMIT = 256
-_MAX_INT_EXPONENT = 2**16  # past it, Numba goes through floats
+_MAX_DECIMALS = 22  # the last power of ten that a float holds exactly
 
 
 def _loop_dtypes(ufunc: np.ufunc, operands: list[Node], out: Node | None) -> list[DType]:
@@ -31,23 +33,53 @@ def _loop_dtypes(ufunc: np.ufunc, operands: list[Node], out: Node | None) -> lis
     except TypeError as error:
         raise Declined(str(error).rstrip(".")) from None
     if len(set(dtypes[:-1])) > 1:
-        raise Declined(f"`{ufunc.__name__}` of {dtypes[0]} and {dtypes[1]} is not compiled")
+        reason = f"`{ufunc.__name__}` of {dtypes[0]} and {dtypes[1]} is not compiled"
+        raise Declined(reason, "convert one to the dtype of the other")
+    if dtypes[0] == np.float16:
+        reason = f"`{ufunc.__name__}` of {operands[0].dtype} gives float16, which is not compiled"
+        raise Declined(reason, "convert it to float32 first")
     return [native(dtype) for dtype in dtypes]
 
 
+def as_uint64(value: Value) -> Value:
+    """A literal between 2**63 and 2**64, as hashes use, as the uint64 that NumPy makes of it."""
+    is_large = isinstance(value, Static) and type(value.value) is int and 0 < value.value < 2**64
+    return literal(np.uint64(value.value)) if is_large else value
+
+
+def _operands(
+    b: Builder, ufunc: np.ufunc, args: Sequence[Value], out: Node | None
+) -> tuple[list[Node], DType]:
+    is_unsigned = any(isinstance(arg, Node) and arg.dtype == np.uint64 for arg in args)
+    if is_unsigned and ufunc not in (np.logical_and, np.logical_or, np.logical_xor):
+        args = list(map(as_uint64, args))
+    given = list(map(need_number, args))
+    if ufunc is np.power and given[0].dtype.kind == "b":
+        raise Declined("powers of booleans are not compiled")  # `**` and `np.power` differ
+    *wanted, dtype = _loop_dtypes(ufunc, given, out)
+    return [as_dtype(b, operand, to) for operand, to in zip(given, wanted, strict=True)], dtype
+
+
+def apply_operator(ufunc: np.ufunc, b: Builder, /, *args: Value) -> Node:
+    """As `apply_ufunc`, but that `**` on scalars is C's `pow`, which never takes a root."""
+    if ufunc is np.power and all(map(is_scalar, args)):
+        operands, dtype = _operands(b, ufunc, args, None)
+        if dtype.kind == "f":
+            return map_elements(b, e.SCALAR_POWER, dtype, *operands)
+    return apply_ufunc(ufunc, b, *args)
+
+
 def apply_ufunc(ufunc: np.ufunc, b: Builder, /, *args: Value, out: Value = None) -> Node:
-    if len(args) == ufunc.nin + 1 and out is None:
+    # For `maximum` and `minimum`, NumPy warns of a third argument.
+    if len(args) == ufunc.nin + 1 and out is None and ufunc not in (np.maximum, np.minimum):
         args, out = args[:-1], args[-1]
     if len(args) != ufunc.nin:
-        raise Declined(f"`{ufunc.__name__}` takes {ufunc.nin} operands")
+        count = ("one operand", "two operands")[ufunc.nin - 1]
+        raise Declined(f"`{ufunc.__name__}` takes {count}", "give an output array as `out=`")
     target = None if is_none(out) else need_array(out)
-    given = list(map(need_number, args))
-    *wanted, dtype = _loop_dtypes(ufunc, given, target)
-    operands = [as_dtype(b, operand, to) for operand, to in zip(given, wanted, strict=True)]
+    operands, dtype = _operands(b, ufunc, args, target)
     if ufunc is np.power:
-        if given[0].dtype.kind == "b":
-            raise Declined("powers of booleans are not compiled")  # `**` and `np.power` differ
-        result = _power(b, given[1], *operands)
+        result = _power(b, args[1], *operands)
     else:
         result = map_elements(b, e.UFUNCS[ufunc], dtype, *operands)
     if not getattr(result.op, "vectorises", True) and result.is_array:
@@ -64,25 +96,25 @@ for _ufunc in e.UFUNCS:
     defines(_ufunc)(functools.partial(apply_ufunc, _ufunc))
 
 
-def _power(b: Builder, given_exponent: Node, base: Node, exponent: Node) -> Node:
+def _power(b: Builder, given_exponent: Value, base: Node, exponent: Node) -> Node:
     dtype = base.dtype
-    if dtype.kind != "f":
-        if exponent.is_array:
-            raise Declined("an array of integer exponents is not compiled")
-        in_range = b.test(e.LESS, b.convert(exponent, np.dtype(np.uint64)), _MAX_INT_EXPONENT)
-        b.guard(in_range, "an integer exponent is negative or huge")
-    elif not base.is_array and not exponent.is_array:
-        return map_elements(b, e.SCALAR_POWER, dtype, base, exponent)
-    if not exponent.is_array:
-        if isinstance(given_exponent.attr, Input) and b.example(given_exponent) in (2, 0.5):
-            exponent = constant(b.static(given_exponent, "the exponent"), given_exponent.type)
-        if exponent.op is CONSTANT and (result := _small_power(b, base, float(exponent.attr))):
-            return result
-        if dtype.kind == "f":
-            # NumPy takes a square root for it, which differs from `pow` at -0.0 and -inf.
-            b.guard(b.test(e.NOT_EQUAL, exponent, 0.5), "the exponent became 0.5")
-    elif b.example(size(b, exponent.shape)) == 1:
-        raise Declined("an exponent array of one element is not compiled")
+    if exponent.is_array:
+        if dtype.kind == "i":  # NumPy raises if one is negative
+            raise Declined("an array of signed integer exponents is not compiled", "use floats")
+        if b.example(size(b, exponent.shape)) == 1:
+            raise Declined("an exponent array of one element is not compiled", "use a number")
+        return map_elements(b, e.POWER, dtype, base, exponent)
+    if dtype.kind == "i":
+        b.guard(b.test(e.GREATER_EQUAL, exponent, 0), "an integer is raised to a negative power")
+    value = known(exponent)
+    is_input = value is None and isinstance(given_exponent.attr, Input)
+    if is_input and b.example(given_exponent) in (2, 0.5):
+        value = b.static(given_exponent, "the exponent")
+    if value is not None and (result := _small_power(b, base, float(value))):
+        return result
+    if dtype.kind == "f":
+        # NumPy takes a square root for it, which differs from `pow` at -0.0 and -inf.
+        b.guard(b.test(e.NOT_EQUAL, exponent, 0.5), "the exponent became 0.5")
     return map_elements(b, e.POWER, dtype, base, exponent)
 
 
@@ -122,7 +154,7 @@ def _small_power(b: Builder, x: Node, exponent: float) -> Node | None:
 
 def common_dtype(*operands: Node) -> DType:
     """NumPy 2's promotion: a Python number gives way to any dtype of its kind."""
-    samples = (o.type.box(0) if is_python_number(o) else o.dtype for o in operands)  # type: ignore[union-attr]
+    samples = (o.dtype.type(0).item() if is_python_number(o) else o.dtype for o in operands)
     return native(np.result_type(*samples))
 
 
@@ -136,13 +168,43 @@ def where(b: Builder, condition: Value, x: Value, y: Value, /) -> Node:
     return map_elements(b, e.SELECT, dtype, as_dtype(b, condition, BOOL.dtype), *choices)
 
 
-@defines(np.clip, method="clip")
-def clip(b: Builder, a: Value, low: Value, high: Value, /) -> Node:
-    if is_none(low) or is_none(high):
-        return apply_ufunc(*((np.minimum, b, a, high) if is_none(low) else (np.maximum, b, a, low)))
-    operands = list(map(need_number, (a, low, high)))
-    if is_python_number(a) or operands[1].is_array or operands[2].is_array:
-        raise Declined("`clip` is compiled for a NumPy value between two scalars")
+@defines(np.round, np.around, method="round")
+def rounded(b: Builder, /, a: Value, decimals: Value = 0) -> Node:
+    number, places = need_number(a), b.static(decimals, "`decimals`")
+    if number.dtype.kind != "f":
+        raise Declined("`np.round` is compiled for floats")
+    if type(places) is not int or abs(places) > _MAX_DECIMALS:
+        raise Declined(f"`np.round` is compiled for up to {_MAX_DECIMALS} decimals")
+    if not places:
+        return apply_ufunc(np.rint, b, number)
+    if list(number.array_type.order if number.is_array else ()) != list(range(len(number.shape))):
+        raise Declined("`np.round` with `decimals` is compiled for arrays in C order")
+    scale = literal(float(10 ** abs(places)))
+    there, back = (np.multiply, np.divide) if places > 0 else (np.divide, np.multiply)
+    return apply_ufunc(
+        back, b, apply_ufunc(np.rint, b, apply_ufunc(there, b, number, scale)), scale
+    )
+
+
+@defines(method="clip")
+def clip_method(b: Builder, a: Value, /, min: Value = NONE, max: Value = NONE) -> Node:
+    return clip(b, a, min, max)
+
+
+@defines(np.clip)
+def clip(b: Builder, /, a: Value, a_min: Value, a_max: Value) -> Node:
+    if is_python_number(a):  # NumPy makes an array of it, so it does not give way
+        a = b.convert(a, a.dtype)
+    if is_none(a_min):
+        if is_none(a_max):
+            return apply_ufunc(np.positive, b, a)
+        return apply_ufunc(np.minimum, b, a, a_max)
+    if is_none(a_max):
+        return apply_ufunc(np.maximum, b, a, a_min)
+    operands = list(map(need_number, (a, a_min, a_max)))
+    if operands[1].is_array or operands[2].is_array:
+        hint = "use `np.minimum` and `np.maximum`"
+        raise Declined("`clip` between arrays is not compiled", hint)
     dtype = common_dtype(*operands)
     value, *bounds = (as_dtype(b, operand, dtype) for operand in operands)
     for bound, beyond in zip(bounds, (e.LESS, e.GREATER), strict=True):

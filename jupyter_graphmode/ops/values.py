@@ -1,11 +1,14 @@
 """What inference knows about a Python value: a typed node, or a structure that holds nodes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from ..ir.errors import Declined
 from ..ir.nodes import Marker, Node, constant
-from ..ir.types import ScalarType, scalar_type_of
+from ..ir.types import NATIVE_DTYPES, DType, ScalarType, scalar_type_of
 
 # A `Node`, a `Marker`, one of the classes below, or a plain tuple of values.
 Value = Any
@@ -18,12 +21,20 @@ class Static:
     value: Any
 
 
+class Obstacle(NamedTuple):
+    """What a number or an array is that native code cannot hold, and what to do about it."""
+
+    description: str
+    remedy: str = ""
+
+
 @dataclass(frozen=True)
 class Loaded:
     """An object that native code only passes on. It is fetched again at each entry."""
 
     source: int
     kind: type
+    obstacle: Obstacle | None = field(default=None, compare=False)
 
 
 class Slice(NamedTuple):
@@ -67,6 +78,7 @@ class Variant:
 
 
 NONE = Static(None)
+DTYPE_REMEDY = "use bool, an integer dtype, float32 or float64"
 
 
 def literal(value: Any) -> Value:
@@ -126,12 +138,62 @@ class Zipped:
         return Zipped([part[chosen] for part in self.parts])
 
 
+def is_native(dtype: DType) -> bool:
+    # `np.longlong` equals `np.int64`, yet its scalars are of another type.
+    return dtype in NATIVE_DTYPES and dtype.type is np.dtype(dtype.name).type and not dtype.metadata
+
+
+def obstacle_of(value: object) -> Obstacle | None:
+    """For an object that did not become a node. None if it is neither a number nor an array."""
+    kind = type(value)
+    if kind is int:
+        return Obstacle("an integer that does not fit int64")
+    if issubclass(kind, complex | np.complexfloating):
+        return Obstacle("a complex number", "keep the real and imaginary parts apart")
+    if not (issubclass(kind, np.ndarray) and isinstance(value, np.ndarray)):
+        return None
+    if kind is not np.ndarray:
+        return Obstacle(f"an array of the subclass `{kind.__name__}`", "use a plain `ndarray`")
+    dtype = value.dtype
+    if dtype.names:
+        return Obstacle("a structured array", "keep each field in an array of its own")
+    if not dtype.isnative:
+        return Obstacle("a byte-swapped array", f"convert it with `.astype(np.{dtype.name})`")
+    if not is_native(dtype):
+        name = f"{dtype} with metadata" if dtype.metadata else dtype.type.__name__.rstrip("_")
+        return Obstacle(f"an array of {name}", DTYPE_REMEDY)
+    if not value.ndim:
+        return Obstacle("a 0-d array", "take its number with `[()]`")
+    if not value.flags.aligned:
+        return Obstacle("an unaligned array", "use a copy of it")
+    return Obstacle("an array whose strides overlap or interleave", "use a copy of it")
+
+
+def _obstacle(value: Value) -> Obstacle | None:
+    if isinstance(value, Static):
+        return obstacle_of(value.value)
+    return value.obstacle if isinstance(value, Loaded) else None
+
+
 def describe(value: Value) -> str:
     """A value's kind, for a sentence."""
     if isinstance(value, Node):
-        return f"a {value.dtype} array" if value.is_array else f"a number ({value.type})"
+        return f"an array of {value.dtype}" if value.is_array else f"a number ({value.type})"
+    if obstacle := _obstacle(value):
+        return obstacle.description
+    if is_none(value):
+        return "None"
+    if isinstance(value, Loaded) and value.kind is tuple:
+        return "a long tuple"
     if isinstance(value, Static | Loaded):
         kind = value.kind if isinstance(value, Loaded) else type(value.value)
         name = getattr(getattr(value, "value", None), "__name__", None)
         return f"`{name}`" if name else f"a value of type `{kind.__name__}`"
     return f"a {type(value).__name__.lower()}"
+
+
+def refusal(action: str, value: Value, hint: str = "") -> Declined:
+    """Declines `action` on the value. What is wrong with an array comes before a general `hint`."""
+    obstacle = _obstacle(value)
+    reason = f"{action} {describe(value)} is not compiled"
+    return Declined(reason, obstacle.remedy if obstacle else hint)

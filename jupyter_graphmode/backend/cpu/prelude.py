@@ -38,6 +38,10 @@ from .scalars import (
     multiply_in_any_order,
     rarely,
     select,
+    wrapping_add,
+    wrapping_multiply,
+    wrapping_power,
+    wrapping_subtract,
 )
 from .threads import launch
 from .vecmath import *

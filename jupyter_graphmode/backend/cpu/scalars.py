@@ -83,6 +83,38 @@ float_maximum = _binary(lambda builder, args: _call_llvm(builder, "maximum", arg
 float_minimum = _binary(lambda builder, args: _call_llvm(builder, "minimum", args))
 
 
+def _on_words(build: Callable[[Any, Any, Any], Any]) -> Any:
+    def typed(_: Any, left: Any, right: Any) -> Typed:
+        signature = types.int64(types.int64, types.int64)
+        return signature, lambda _, builder, __, args: build(builder, *args)
+
+    return intrinsic(typed)
+
+
+def _power_by_squaring(builder: Any, base: Any, exponent: Any) -> Any:
+    """Modulo 2**64, with the exponent taken as unsigned."""
+    one = base.type(1)
+    slots = [cgutils.alloca_once_value(builder, value) for value in (one, base, exponent)]
+    step, done = builder.append_basic_block("power"), builder.append_basic_block("powered")
+    builder.branch(step)
+    builder.position_at_end(step)
+    result, square, bits = map(builder.load, slots)
+    result = builder.select(builder.trunc(bits, ir.IntType(1)), builder.mul(result, square), result)
+    following = result, builder.mul(square, square), builder.lshr(bits, one)
+    for value, slot in zip(following, slots, strict=True):
+        builder.store(value, slot)
+    builder.cbranch(builder.icmp_unsigned(">", bits, one), step, done)
+    builder.position_at_end(done)
+    return result
+
+
+# Numba's own operators tell LLVM that int64 never overflows, so `x + 1 > x` would fold to True.
+wrapping_add = _on_words(ir.IRBuilder.add)
+wrapping_subtract = _on_words(ir.IRBuilder.sub)
+wrapping_multiply = _on_words(ir.IRBuilder.mul)
+wrapping_power = _on_words(_power_by_squaring)
+
+
 @intrinsic
 def add_compensated(_: Any, total: Any, error: Any, term: Any) -> Typed:
     """The new total, and `error` plus what rounding took from it (Knuth's two-sum)."""
