@@ -1,6 +1,7 @@
 """The parser's entry points: a function to show and execute, and code to compile."""
 
 import ast
+import functools
 import types
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -89,6 +90,13 @@ class _CheckpointParser(StatementParser):
         names = (*sorted(live & self.tracked | self.kept), *cursors)
         values = [self.builder.read(self.block, name) for name in names]
         self.emit(CHECKPOINT, values, Point(statement, at_header, names))
+
+    def statement(self, statement: ast.stmt) -> bool:
+        if isinstance(statement, ast.Assert) and __debug__ and not names_in([statement]).binds:
+            # The failing arm is a side exit, so Python runs the whole statement and only once.
+            fails = functools.partial(self._interpreted, statement)
+            return self.branch(self.condition(statement.test), lambda: True, fails)
+        return super().statement(statement)
 
 
 class _RegionParser(_CheckpointParser):

@@ -136,7 +136,7 @@ class Region(Hook):
 
     def is_worth_compiling(self, position: int, work: float) -> bool:
         """Credit the region with work that Python is about to do."""
-        self.earn(0)
+        self.earn(work / 4)  # enough to stay awake until then
         note_progress(work)
         self.credit[position] += work
         return self.credit[position] >= WORTH_COMPILING

@@ -2,6 +2,7 @@
 
 import ast
 import concurrent.futures
+import itertools
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -57,6 +58,8 @@ class Specialisation:
                 verify(self.graph, after="infer")
         except Declined as declined:
             self._decline(declined)
+        finally:
+            entry.release()
         self.has_work = has_gain(self.graph, least_array_operations=1)
         # NumPy does a lone operation about as fast as a kernel would.
         self.has_gain = has_gain(self.graph, least_array_operations=2)
@@ -77,9 +80,13 @@ class Specialisation:
             return 0
 
     def plan(self, sources: list[Any]) -> Plan:
+        arrays = [param.attr.source for param in self.graph.params if param.is_array]
+        pairs = itertools.permutations(arrays, 2)
+        overlapping = {(a, b) for a, b in pairs if np.may_share_memory(sources[a], sources[b])}
+
         def inputs_overlap(left: Node, right: Node) -> bool:
             pair = left.attr.source, right.attr.source
-            if np.may_share_memory(*(sources[source] for source in pair)):
+            if pair in overlapping:
                 return True
             if pair not in self.signature.apart:
                 self.signature.apart.append(pair)  # so each entry checks that they still do not

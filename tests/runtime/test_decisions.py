@@ -49,6 +49,12 @@ def test_calls_from_python_add_up():
     assert 0 < calls < 800
 
 
+def test_statement_beside_one_that_stays_in_python_still_gets_hot():
+    cell = "for _ in range(200):\n    u[1:] += 0.5 * u[:-1] - 1\n    peaks.append(u[5])"
+    setup = "u = np.ones(100_000); peaks = []"
+    assert check(cell, setup, mode="auto", native=False).report.kernel_calls > 50
+
+
 def test_hook_that_slept_on_small_arrays_wakes_for_large_ones():
     cell = """
     def f(x): return (x * 2 + 1) * x

@@ -212,9 +212,13 @@ def test_errstate_that_wants_to_hear_keeps_the_code_in_numpy(state):
     assert check(cell, "x = np.zeros(9)", native=False).report.kernel_calls == 0
 
 
-def test_regions_keep_no_array_alive():
-    names = run(TOTAL + "y = x * 2 + 1\ns = total(y)\nz = np.sort(y)", "x = np.ones(99)").names
-    watched = [weakref.ref(names.pop(name)) for name in "xyz"]
-    gc.collect()
-    assert [reference() for reference in watched] == [None] * 3
+def test_arrays_die_as_soon_as_the_user_drops_them():
+    cell = TOTAL + "y = x * 2 + 1\ns = total(y)\nz = np.sort(y)\nfor i in range(3): w = z * i"
+    gc.disable()
+    try:
+        names = run(cell, "x = np.ones(99)").names
+        watched = [weakref.ref(names.pop(name)) for name in "wxyz"]
+        assert [reference() is None for reference in watched] == [True] * 4
+    finally:
+        gc.enable()
     assert names["total"](np.ones(2)) == 4

@@ -80,6 +80,12 @@ def test_division_by_zero(operator):
     assert reasons(result) == {"division by zero"}
 
 
+@pytest.mark.parametrize("failing", ["assert i < 7, f'at {i}'", "if i > 6: raise ValueError(i)"])
+def test_users_own_checks_cost_nothing_until_they_fail(failing):
+    result = check(f"for i in range(9):\n    out[i] += 1\n    {failing}", "out = np.zeros(9)")
+    assert result.error[1].endswith("7")
+
+
 def test_exit_after_a_call_that_wrote_does_not_write_again():
     result = check(
         """
