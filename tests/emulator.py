@@ -2,7 +2,7 @@
 
 It needs no compiling, so thousands of programs can go through the whole back end. It is also
 harsher than the real thing: every kernel is cut into chunks, which run last first; memory is dirty
-when it is handed out; `noalias` is enforced; and any poll can be made to fail.
+when it is handed out; `noalias` is enforced; and any poll or allocation can be made to fail.
 """
 
 import ast
@@ -73,12 +73,12 @@ def _object_at(address):
 
 
 class Emulator:
-    """`fail_at` is the number of the poll that tells the region to leave."""
+    """`fail_at` numbers the poll that tells the region to leave, `starve_at` the allocation."""
 
-    def __init__(self, fail_at=None):
+    def __init__(self, fail_at=None, starve_at=None):
         self.functions = []
-        self.requests = itertools.count()
-        self.fail_at = fail_at
+        self.polls, self.allocations = itertools.count(), itertools.count()
+        self.fail_at, self.starve_at = fail_at, starve_at
 
     def compiled(self, source):
         names = {
@@ -112,9 +112,11 @@ class Emulator:
 
     def poll(self, frame):
         frame[layout.REQUEST] = layout.POLLING
-        return next(self.requests) != self.fail_at and self.ask(frame)
+        return next(self.polls) != self.fail_at and self.ask(frame)
 
     def acquire(self, frame, rank, itemsize, zeroed):
+        if next(self.allocations) == self.starve_at:
+            return 0
         size = itemsize * math.prod(int(frame[layout.REQUEST + 2 + axis]) for axis in range(rank))
         site, busy = int(frame[layout.REQUEST]), int(frame[layout.REQUEST + 1])
         reused = []
@@ -215,8 +217,8 @@ _PRELUDE = {
 
 
 @contextlib.contextmanager
-def emulated(fail_at=None):
-    emulator = Emulator(fail_at)
+def emulated(**failures):
+    emulator = Emulator(**failures)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(native, "compiled", emulator.compiled)
         patch.setattr(native, "_Driver", emulator.driver)
