@@ -16,6 +16,7 @@ from . import elementwise as e
 from . import indexing
 from .arrays import require_between
 from .builder import Builder
+from .entry import Input
 from .indexing import REVERSED, Pick, range_count, select_part, whole_axis
 from .numbers import arithmetic
 from .registry import defines
@@ -90,10 +91,10 @@ def equal(b: Builder, left: Value, right: Value, /) -> Value:
     if _is_string(left) and _is_string(right):
         return literal(b.static(left, "a string") == b.static(right, "a string"))
     if type(left) is type(right) is tuple:
-        if len(left) != len(right):
-            return literal(False)
-        matches = [_matches(b, *pair) for pair in zip(left, right, strict=True)]
-        return functools.reduce(functools.partial(b.test, e.AND), matches, literal(True))
+        # Python compares the items first, which can raise, even where the lengths differ.
+        matches = [_matches(b, *pair) for pair in zip(left, right, strict=False)]
+        is_as_long = literal(len(left) == len(right))
+        return functools.reduce(functools.partial(b.test, e.AND), matches, is_as_long)
     return arithmetic(np.equal, b, left, right)
 
 
@@ -131,7 +132,8 @@ def get_item(b: Builder, owner: Value, index: Value, /) -> Value:
     if type(owner) is not tuple:
         raise refusal("indexing", owner, "use a NumPy array")
     is_uniform = all(is_scalar(part) and part.type == owner[0].type for part in owner)
-    if owner and is_uniform and is_scalar(index) and index.op is not CONSTANT:
+    varies = is_scalar(index) and index.op is not CONSTANT and not isinstance(index.attr, Input)
+    if owner and is_uniform and varies:
         place, chosen = indexing.position(b, index, literal(len(owner))), owner[0]
         for position, part in enumerate(owner[1:], 1):
             chosen = b.select(b.test(e.EQUAL, place, position), part, chosen)
