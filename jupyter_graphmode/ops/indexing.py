@@ -12,7 +12,7 @@ from .builder import Builder
 from .folding import known
 from .primitives import LOAD, STORE, VIEW, ViewParts
 from .signature import canonical_order
-from .values import NONE, Range, Slice, Static, Value, is_array, is_none, literal
+from .values import NONE, Range, Slice, Static, Value, is_array, is_none, is_scalar, literal
 
 WHOLE = Slice(NONE, NONE, NONE)
 REVERSED = Slice(NONE, NONE, literal(-1))
@@ -199,6 +199,9 @@ def get_item(b: Builder, array: Node, index: Value) -> Node:
 
 def set_item(b: Builder, array: Node, index: Value, value: Value) -> None:
     picks, shape = _resolve(b, array, index)
+    if type(value) is tuple and len(value) > 1 and len(shape) == 1 and all(map(is_scalar, value)):
+        _store_each(b, view(b, array, picks, shape), value)
+        return
     source = need_number(value)
     if shape:
         assign(b, view(b, array, picks, shape), source)
@@ -209,3 +212,14 @@ def set_item(b: Builder, array: Node, index: Value, value: Value) -> None:
         raise Declined("an array is stored in one element")
     base, *place = _element(b, array, picks)
     b.emit(STORE, [base, fit_scalar(b, source, array.dtype), *place])
+
+
+def _store_each(b: Builder, row: Node, scalars: Sequence[Node]) -> None:
+    """`row[:] = x, y, z`. Every check comes before the first store."""
+    if not row.array_type.writeable:
+        raise Declined("the array is read-only")
+    b.require_same(row.shape[0], literal(len(scalars)), "the shapes of the two sides differ")
+    fitted = [fit_scalar(b, scalar, row.dtype) for scalar in scalars]
+    for count, scalar in enumerate(fitted):
+        base, *place = _element(b, row, [Pick(literal(count), literal(1), None)])
+        b.emit(STORE, [base, scalar, *place])

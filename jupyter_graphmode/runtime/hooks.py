@@ -143,16 +143,16 @@ class Instrumenter:
         if not isinstance(plain, ast.For):
             return self._hook(region, [plain])
         # The items are evaluated once, and then either taken by the region or left for the loop.
-        items = self._zipping(plain.iter, region)
+        items = self._indexable(plain.iter, region)
         boxing = template("ITEMS = [VALUE]", plain.iter, ITEMS=_ITEMS, VALUE=items)
         plain.iter = expression_template("ITEMS.pop()", plain.iter, ITEMS=_ITEMS)
         return boxing + self._hook(region, [plain], boxed=True)
 
-    def _zipping(self, items: ast.expr, region: Region) -> ast.expr:
+    def _indexable(self, items: ast.expr, region: Region) -> ast.expr:
         match items:
-            case ast.Call(ast.Name("zip" | "enumerate") as function, args, []):
-                parts = ast.Tuple([self._zipping(arg, region) for arg in args], ast.Load())
-                code = "REGION.zip_of(F, PARTS)"
+            case ast.Call(ast.Name("zip" | "enumerate" | "reversed") as function, args, []):
+                parts = ast.Tuple([self._indexable(arg, region) for arg in args], ast.Load())
+                code = "REGION.items_of(F, PARTS)"
                 return expression_template(
                     code, items, REGION=self._embed(region), F=function, PARTS=parts
                 )

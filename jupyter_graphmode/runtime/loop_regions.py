@@ -41,11 +41,13 @@ class LoopRegion(Region):
         (loop,) = self.statements
         return cursor_name(loop) if isinstance(loop, ast.For) else ""
 
-    def zip_of(self, function: Any, args: tuple[Any, ...]) -> Any:
-        """`function(*args)`; but for `zip` or `enumerate` of arrays, something we can index."""
+    def items_of(self, function: Any, args: tuple[Any, ...]) -> Any:
+        """`function(*args)`; but an iterator over arrays or ranges as something we can index."""
         if args and all(map(_is_indexable, args)):
             if function is zip:
                 return Zipped(args)
+            if function is reversed and len(args) == 1 and type(args[0]) is not Zipped:
+                return args[0][::-1]
             if function is enumerate and len(args) == 1:
                 return Zipped((range(sys.maxsize >> 2), *args))
         return function(*args)

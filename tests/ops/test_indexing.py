@@ -68,3 +68,14 @@ def test_views_in_native_code():
         """,
         "a = np.arange(42).reshape(7, 6); out = np.zeros((4, 3), int); step = -2",
     )
+
+
+def test_tuple_of_numbers_fills_a_row_or_a_column():
+    cell = "for i in range(5):\n    a[i] = i, 0.5 * i, a[i, 0]\n    b[:, i] = i / 2, True"
+    assert check(cell, "a = np.ones((5, 3)); b = np.ones((2, 5), int)").names["a"][4, 1] == 2
+
+
+def test_tuple_of_the_wrong_length_stores_nothing():
+    assert (
+        check("for i in range(5):\n    a[i] = i, i", "a = np.ones((5, 9))").error[0] is ValueError
+    )

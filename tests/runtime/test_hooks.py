@@ -133,6 +133,11 @@ def test_return_from_inside_a_loop_and_loop_else():
     assert result.names["found"] == [3, [-7]]
 
 
+@pytest.mark.parametrize("items", ["reversed(range(9))", "reversed(x)", "zip(reversed(x), x)"])
+def test_top_level_loop_over_a_built_in_iterator(items):
+    check(f"n = 0\nfor item in {items}:\n    n += 1\n    x[8 - n] += 1", "x = np.arange(9)")
+
+
 def test_statement_that_does_not_compile_splits_its_run():
     result = check(
         "b = a * 2 + 1\nc = np.sort(b)[::-1]\nd = c * c - a", "a = np.arange(9.0)", native=False
