@@ -62,6 +62,7 @@ class _Generator:
         self.dtype = self.pick("float64", "float64", "int64")
         self.shapes = sorted({self.pick(*SHAPES) for _ in range(self.pick(1, 2, 3))})
         self.failures = self.pick(0, 0, 1, 2)
+        self.is_tangled = not large and self.chance(0.3)  # more control flow, less arithmetic
         self.functions = {}  # name: the shape of its two arrays and of its result
         self.lines, self.indent, self.names = [], "", 0
         self.scope = _Scope({}, is_function=False)
@@ -101,7 +102,7 @@ class _Generator:
         self.line("n, m, k = {n}, {m}, {k}".format(**self.sizes))
         self.line("s, t, steps, huge = 1, 2, 3, 2**61")
         inputs = self.inputs()
-        for _ in range(self.pick(0, 0, 1, 2)):
+        for _ in range(self.pick(0, 0, 1, 2) + self.is_tangled):
             self.function(inputs)
         in_function = self.chance(0.4)
         setup = "" if in_function else self.taken()
@@ -145,14 +146,14 @@ class _Generator:
             for array, its in visible.items():
                 self.line(f"own_{array} = {array}")
                 self.scope.arrays[f"own_{array}"] = its
-            self.statements(self.pick(1, 2, 3), nesting=1)
+            self.statements(self.pick(1, 2, 3), nesting=1 + self.is_tangled)
             self.line(f"return {self.bounded(shape)}")
         self.functions[name] = shape
 
     def body(self):
         self.statements(self.pick(0, 1, 2), nesting=0)
         if self.chance(0.7):
-            self.loop(nesting=2)
+            self.loop(nesting=2 + self.is_tangled)
         self.statements(self.pick(1, 2, 3), nesting=self.pick(0, 0, 2))
 
     def chain(self):
@@ -289,7 +290,7 @@ class _Generator:
         return self.pick("1", "2", self.counter(), *self.scope.numbers)
 
     def bounded(self, shape):
-        value = self.array(shape, self.pick(0, 1, 1, 2, 2, 3))
+        value = self.array(shape, self.pick(0, 1) if self.is_tangled else self.pick(0, 1, 2, 2, 3))
         return f"{value} % 11" if "*" in value or value.count(" ") > 6 else value
 
     def condition(self):
@@ -309,8 +310,11 @@ class _Generator:
             self.pick(self.columns, self.ragged),
         ]
         compound = [self.loop, self.branch, self.branch, self.unbound]
+        if self.is_tangled:
+            simple = [self.jump, self.jump, self.scalar, self.element, self.alias, self.swap]
+            simple += [self.fail, self.invoke, self.invoke, self.update, self.assign]
         for _ in range(count):
-            if nesting and self.chance(0.3):
+            if nesting and self.chance(0.5 if self.is_tangled else 0.3):
                 self.pick(*compound)(nesting)
             else:
                 self.pick(*simple)()
@@ -369,6 +373,23 @@ class _Generator:
             return self.scalar()
         index = ", ".join(map(self.position, shape))
         self.line(f"{name}[{index}] {self.pick('=', '+=')} {self.number(1)}")
+
+    def invoke(self):
+        """A call in each place that a continuation has to cope with."""
+        if not self.functions:
+            return self.scalar()
+        call = self.call(self.pick(*self.functions), 0)
+        total = f"{call}.sum() % 5"
+        self.line(
+            self.pick(
+                call,
+                f"s += {total}",
+                f"t = {self.number(0)} % 3 + {total}",
+                f"t = {total} if s < t else 1",
+                f"if {total} > 2: s = 1",
+                f"for t in range(int({total}) % 2): s = 2",
+            )
+        )
 
     def rows(self):
         """A softmax in outline: a costly term that is reduced and then used again."""

@@ -53,6 +53,18 @@ def test_emulated(capsys):
     assert share_that(test, seeds(100), capsys) > 0.85
 
 
+def test_emulated_with_an_allocation_refused(capsys):
+    def test(seed):
+        with emulated(starve_at=seed % 4):
+            error = oracle.run(*random_program(seed)).error
+        if error and error[0] is MemoryError:
+            return False  # in mid-statement and after a write, Python cannot take over
+        with emulated(starve_at=seed % 4):
+            return agrees(seed)
+
+    assert share_that(test, seeds(20), capsys) > 0.8
+
+
 @pytest.mark.parametrize("large", [False, True], ids=["small", "large"])
 def test_compiled(large, capsys):
     assert share_that(lambda seed: agrees(2 * seed + large, large=large), seeds(2), capsys) > 0.85

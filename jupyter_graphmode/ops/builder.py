@@ -36,6 +36,14 @@ class Exit(NamedTuple):
         return repr(self.reason)
 
 
+class CannotResume(Declined):
+    """Native code might have to leave after a write that Python would do again."""
+
+    def __init__(self) -> None:
+        reason = "the statement writes to an array and then does something that can fail"
+        super().__init__(reason, "split it in two")
+
+
 @dataclasses.dataclass
 class Position:
     """What holds at the end of the graph being built."""
@@ -149,10 +157,7 @@ class Builder:
         if spoiler is None:
             nodes.append(guard)
         elif spoiler not in nodes or not insert_early(nodes, nodes.index(spoiler), guard):
-            raise Declined(
-                "the statement writes to an array and then does something that can fail",
-                "split it in two",
-            )
+            raise CannotResume
 
     def take_checkpoint(self, values: Sequence[Node], state: object) -> None:
         self.at.checkpoint = self.emit(CHECKPOINT, values, state)

@@ -16,7 +16,7 @@ from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, EXTRACT, TUPLE, UNBOUND, FuncGraph, Node, Op
 from ..ops import elementwise as e
 from ..ops import registry, sequences
-from ..ops.builder import Builder
+from ..ops.builder import Builder, CannotResume
 from ..ops.entry import Entry
 from ..ops.forms import code_of
 from ..ops.merging import choose, for_each_alternative, narrowed, repeat
@@ -112,10 +112,7 @@ class _Inference:
 
         results = repeat(b, initial, iteration)
         if b.at.spoiled_by and not frame.resumable:
-            raise Declined(
-                "a function that loops and writes to arrays is called in mid-expression",
-                "assign its result to a variable first",
-            )
+            raise CannotResume  # at a poll
         return results
 
     def checkpoint(self, node: Node, args: list[Value]) -> Value:
@@ -200,6 +197,14 @@ class _Inference:
         self.frame = frame
         try:
             result = self.run(graph, arguments)
+        except CannotResume:
+            if frame.resumable or not caller.resumable:
+                raise
+            reason = (
+                f"`{ast.unparse(node.attr.syntax.func)}` is called in mid-expression, and may loop"
+                " or fail after an array is written"
+            )
+            raise Declined(reason, "assign its result to a variable first") from None
         finally:
             self.frame = caller
         if b.at.spoiled_by and frame.resumable:

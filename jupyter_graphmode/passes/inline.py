@@ -15,6 +15,7 @@ from ..frontend.source import FunctionSource, hooked_source, source_of
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, FuncGraph
 from ..ops.builder import Builder
+from ..ops.merging import for_each_alternative
 from ..ops.values import Loaded, Value
 from .lift import lift
 from .states import Frame
@@ -108,16 +109,22 @@ def outer_value(b: Builder, frame: Frame, name: str) -> Value:
     assert frame.function and frame.source
     region, variables = frame.stack()[0], b.entry.variables
     assert region.point
+    value: Value = UNBOUND  # on the paths where the region has not assigned it
     if name in region.point.names and name not in variables.layout.locals:
         is_cell = name in frame.source.layout.free
         same_globals = b.entry.objects[frame.function.source].__globals__ is variables.globals
-        if is_cell or _calls_in_target(region.point.statement):
+        # A closure's variable is never a global, whatever its name.
+        may_be_same = is_cell == (name in variables.layout.cells) and (is_cell or same_globals)
+        if may_be_same and (is_cell or _calls_in_target(region.point.statement)):
             raise Declined(f"`{name}` is assigned here and read by `{frame.source.layout.name}`")
-        if same_globals and name not in variables.cells:
+        if may_be_same:
             value = region.values[region.point.names.index(name)]
-            if value is not UNBOUND:
-                return value
-    return b.entry.outer_name(frame.function, name)
+    function = frame.function
+
+    def or_at_entry(assigned: Value) -> Value:
+        return b.entry.outer_name(function, name) if assigned is UNBOUND else assigned
+
+    return for_each_alternative(b, or_at_entry, value)
 
 
 def _calls_in_target(statement: ast.stmt) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from ..frontend import python_ops as py
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, Node, Op
+from ..ir.types import BOOL, INT
 from ..ops import indexing, registry, sequences
 from ..ops.builder import Builder
 from ..ops.numbers import OPERATOR_UFUNCS
@@ -18,6 +19,11 @@ from ..ops.values import ArrayMethod, Loaded, Method, Static, Value, describe, i
 
 
 def _operator(b: Builder, node: Node, *operands: Value) -> Value:
+    types = [getattr(operand, "type", None) for operand in operands]
+    if node.attr.function is operator.mul and types == [INT, BOOL]:
+        # This cannot overflow. A loop's stop flag is made so, after the body's last write, where a
+        # guard would have nowhere to leave for.
+        return b.select(operands[1], operands[0], 0)
     definition = registry.definition_of(node.attr.function)
     if definition is None:
         raise Declined(f"`{node.attr.symbol}` is not compiled")

@@ -35,6 +35,13 @@ def test_a_variable_may_change_type_or_stay_unbound(source):
     assert not check(source).report.exits
 
 
+@pytest.mark.parametrize("jump", ["break", "return i"])
+def test_a_loop_may_write_after_a_jump_that_is_not_taken(jump):
+    setup = f"def f():\n for i in range(9):\n  if a[0] > 3: {jump}\n  a[:] = a + 1"
+    run = check("y = f()", setup)
+    assert (run.names["a"][0], run.report.exits.total()) == (4, 0)
+
+
 def test_a_constant_condition_leaves_no_branch():
     stages = Stages("y = f(a)", SETUP + "def f(x, w=None): return x if w is None else x * w")
     assert (stages.finishes, stages.count(IF)) == (True, 0)
@@ -56,12 +63,15 @@ WRITES = "def f(x):\n x[0] += 1\n return 2\n"
         ("r = f(a, 1, k=i)", "def f(x, /, *rest, k=2, j=3): return x * k + rest[0] + j"),
         ("r = f(a - i)", "def f(x):\n for v in x[:5]:\n  if v > 2: return v"),
         ("k = i + 5; a[i] = f()", "k = 1\ndef f(): return k"),
+        ("a[i] = f(); k = i + 5", "k = 1\ndef f(): return k"),
+        ("a[i] = f()", "def make(i):\n def f(): return i\n return f\nf = make(7)"),
         ("a[0] += f(a)", WRITES),
         ("c = a * 2 + f(a) + a; d = a.sum() + f(a)", WRITES),
     ],
 )
 def test_calls_are_inlined(source, setup):
-    assert check(f"for i in range(3): {source}", setup).report.kernel_calls == 1
+    report = check(f"for i in range(3): {source}", setup).report
+    assert (report.kernel_calls, report.exits.total()) == (1, 0)
 
 
 @pytest.mark.parametrize(
@@ -96,6 +106,7 @@ def test_a_branch_that_does_not_compile_is_a_side_exit():
     [
         ("y = f(3)", "def f(k): return f(k - 1)", "recursive"),
         ("y = a[0] + f(a)", "def f(x):\n for j in range(3): x[j] = 1\n return 1", "mid-expression"),
+        ("y = a[0] + f(a)", "def f(x):\n x[0] = 1\n return x[int(x[1])]", "mid-expression"),
         ("a[0] = a[int(a[0])] = 2", "", "split it in two"),
         ("y = f(1, 2)", "def f(k): return k", "does not fit"),
         ("y = f()", "def f(k): return k", "lacks an argument"),
@@ -103,6 +114,18 @@ def test_a_branch_that_does_not_compile_is_a_side_exit():
 )
 def test_refusals(source, setup, reason):
     assert reason in str(Stages(source, SETUP + setup).declined)
+
+
+def test_a_closure_sees_what_the_loop_assigns():
+    setup = """
+def main():
+    k = 1
+    def f(): return k
+    for i in range(3):
+        k += 1
+        a[i] = f()
+"""
+    assert list(check("main()", setup, native=False).names["a"][:3]) == [2, 3, 4]
 
 
 def test_code_that_nests_deeper_than_python_allows_is_declined():
