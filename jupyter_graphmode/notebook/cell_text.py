@@ -3,6 +3,7 @@
 import ast
 import inspect
 import io
+from collections.abc import Callable
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -18,10 +19,28 @@ def python_source(shell: Any, body: str) -> str:
     return "# %%graphmode\n" + "\n" * blank + transformed
 
 
-def syntax_tree(shell: Any, source: str, filename: str) -> ast.Module:
-    """The tree to run. Its last statement is an expression only if that is the cell's result."""
+def parsed(shell: Any, source: str, filename: str) -> ast.Module:
     try:
-        tree: ast.Module = shell.transform_ast(shell.compile.ast_parse(source, filename))
+        tree: ast.Module = shell.compile.ast_parse(source, filename)
+    except SyntaxError as error:
+        raise error.with_traceback(None) from None
+    return tree
+
+
+def syntax_tree(
+    shell: Any,
+    source: str,
+    filename: str,
+    relocate: Callable[[ast.Module], ast.Module] | None = None,
+) -> ast.Module:
+    """The tree to run. Its last statement is an expression only if that is the cell's result.
+
+    `relocate` moves the syntax of a rewritten `source` to the lines of the cell.
+    """
+    written = parsed(shell, source, filename)
+    is_silenced = bool(written.body) and _ends_in_semicolon(source, written.body[-1])
+    try:
+        tree: ast.Module = shell.transform_ast(relocate(written) if relocate else written)
         _check(shell, tree, filename)
     except SyntaxError as error:
         raise error.with_traceback(None) from None
@@ -30,7 +49,7 @@ def syntax_tree(shell: Any, source: str, filename: str) -> ast.Module:
     last, mode = tree.body[-1], shell.ast_node_interactivity
     if mode == "last_expr_or_assign" and (name := _only_assigned_name(last)):
         tree.body.append(ast.copy_location(ast.Expr(expression_template("X", last, X=name)), last))
-    if mode == "none" or _ends_in_semicolon(source, last):
+    if mode == "none" or is_silenced:
         tree.body.append(ast.copy_location(ast.Pass(), last))
     elif mode in ("all", "last"):
         start = 0 if mode == "all" else -1

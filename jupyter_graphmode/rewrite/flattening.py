@@ -1,0 +1,107 @@
+"""Gives each nested operation a statement and a name of its own.
+
+Operands move out in their order of evaluation. One stays behind only if reading it later can
+neither fail nor give another object. What is evaluated conditionally or repeatedly never moves.
+"""
+
+import ast
+import functools
+from collections.abc import Iterator
+
+from .layout import Layout
+from .outside import UNKNOWN
+from .program import numbered, word_for
+from .scope import Scope
+from .syntax import first_value, is_dotted, operands, whole
+from .text import Splice
+
+_BINDS_OR_SUSPENDS = ast.NamedExpr | ast.Yield | ast.YieldFrom | ast.Await
+
+
+def flatten(layout: Layout, statements: list[ast.stmt]) -> list[Splice]:
+    flattener = _Flattener(layout)
+    return [splice for statement in statements for splice in flattener.statement(statement)]
+
+
+def is_steady(node: ast.expr, scope: Scope, at: ast.stmt) -> bool:
+    """Whether reading this gives the same object, without fail, whatever is called first."""
+    match node:
+        case ast.Constant() | ast.UnaryOp(ast.USub(), ast.Constant(int() | float())):
+            return True
+        case ast.Name(name):
+            return bool(scope.known_definitions(name, at)[1]) and scope.is_bound(name, at)
+        case ast.Tuple() | ast.Slice():
+            parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
+            return all(is_steady(part, scope, at) for part in parts)
+    return scope.resolve(node, at) is not UNKNOWN
+
+
+class _Flattener:
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._program, self._text = layout, layout.program, layout.text
+        self._candidates = functools.cache(numbered)
+        self._taken: set[str] = set()
+        self._lines: list[str] = []
+
+    def statement(self, statement: ast.stmt) -> list[Splice]:
+        scope = self._program.scope_of(statement)
+        if scope.is_class or scope.is_inspected or self._layout.is_elif(statement):
+            return []
+        if any(isinstance(node, _BINDS_OR_SUSPENDS) for node in scope.flow.heads[statement].nodes):
+            return []
+        match statement:
+            case ast.AugAssign(ast.Name() as target, _, value):
+                parts = [value] if is_steady(target, scope, statement) else []
+            case ast.Return(ast.expr() as value) if not isinstance(value, ast.Tuple):
+                parts = [value]
+            case _:
+                first = first_value(statement)
+                parts = list(operands(first)) if first else []
+        self._lines = []
+        splices = self._name_parts(parts, scope, statement)
+        return self._layout.above(statement, self._lines) + splices
+
+    def _name_parts(self, parts: list[ast.expr], scope: Scope, at: ast.stmt) -> list[Splice]:
+        parts = list(_leaves(parts))
+        while parts and (is_dotted(parts[-1]) or is_steady(parts[-1], scope, at)):
+            parts.pop()  # nothing moves past these
+        splices = []
+        for part in parts:
+            if not is_steady(part, scope, at):
+                inner = self._name_parts(list(operands(part)), scope, at)
+                code = whole(self._text.rendered(part, inner))
+                name = self._fresh(word_for(part))
+                self._lines.append(f"{name} = {code}")
+                splices.append(self._replaced(part, name, at))
+        return splices
+
+    def _fresh(self, stem: str) -> str:
+        names = self._candidates(stem.strip("_") if stem.strip("_").isidentifier() else "value")
+        name = next(n for n in names if self._program.is_free(n) and n not in self._taken)
+        self._taken.add(name)
+        return name
+
+    def _replaced(self, part: ast.expr, name: str, at: ast.stmt) -> Splice:
+        """The name for the part, and for brackets that only group it."""
+        text = self._text
+        start, end = text.start(part), text.end(part)
+        if (text.string[start - 1], text.string[end]) == ("(", ")"):
+            before = text.string[text.line_start(start) : start - 1].rstrip()
+            if before.endswith((*"=+-*/@%,([", " return")) and not text.string[end + 1].isalpha():
+                gap = " " * text.string[start - 2].isalpha()
+                return Splice(start - 1, end + 1, [gap + name], inline=True)
+        return self._layout.fitted(name, ast.Name(name), part, at)
+
+
+def _leaves(parts: list[ast.expr]) -> Iterator[ast.expr]:
+    """The parts, with slices, which cannot stand alone, opened up."""
+    for part in parts:
+        if isinstance(part, ast.Tuple) and any(isinstance(e, ast.Starred) for e in part.elts):
+            return
+        if isinstance(part, ast.Slice | ast.Tuple):
+            inner = list(operands(part))
+            yield from _leaves(inner)
+            if any(isinstance(n, ast.Starred | ast.GeneratorExp) for n in ast.walk(part)):
+                return
+        else:
+            yield part
