@@ -74,7 +74,7 @@ def check(source, setup="", *, exact=True, native=True, mode="always"):
     want, got = run(source, setup, None), run(source, setup, mode)
     assert got.error == want.error
     assert got.output == want.output
-    assert got.names.keys() == want.names.keys()
+    assert got.names.keys() ^ want.names.keys() <= {"__warningregistry__"}
     for name, value in want.names.items():
         if not name.startswith("__"):
             assert_same(value, got.names[name], exact, name)

@@ -13,7 +13,7 @@ from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, UNDEFINED, Node, constant
 from ..ir.types import INT, ArrayType, ScalarType, Type
 from .builder import Builder
-from .values import Static, Value, Variant, literal, rebuilt
+from .values import ArrayMethod, Static, Value, Variant, literal, rebuilt
 
 MAX_ALTERNATIVES = 5
 
@@ -54,7 +54,7 @@ def code_of(b: Builder, value: Value) -> int:
     elif isinstance(value, tuple):
         kind = type(value), len(value)
     elif isinstance(value, Static):
-        kind = value.value if type(value.value) is str else id(value.value)
+        kind = value.value if type(value.value) in (str, ArrayMethod) else id(value.value)
     return b.codes.setdefault(kind, len(b.codes))
 
 

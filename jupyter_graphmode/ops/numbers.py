@@ -66,6 +66,9 @@ def arithmetic(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Node:
     kinds = {operand.type for operand in operands}
     if kinds == {BOOL} and op in (e.AND, e.OR, e.XOR):
         return b.test(op, *operands)
+    if op is e.MULTIPLY and [operand.type for operand in operands] == [INT, BOOL]:
+        # No guard: a loop's stop flag is made so, after the last write, where none could leave.
+        return b.select(operands[1], operands[0], 0)
     if FLOAT not in kinds:
         if op is e.INVERT and kinds == {BOOL}:
             raise Declined("`~` on a bool is deprecated")

@@ -239,6 +239,7 @@ _SYNTAX_NAMES: dict[type[ast.AST], str] = {
     ast.Try: "`try`",
     ast.With: "`with`",
     ast.Raise: "`raise`",
+    ast.Assert: "an `assert` that fails",
 }
 
 # These pass variants on as they are.

@@ -9,21 +9,15 @@ from collections.abc import Callable
 from ..frontend import python_ops as py
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, Node, Op
-from ..ir.types import BOOL, INT
 from ..ops import indexing, registry, sequences
 from ..ops.builder import Builder
 from ..ops.numbers import OPERATOR_UFUNCS
 from ..ops.primitives import VIEW
 from ..ops.ufuncs import apply_ufunc
-from ..ops.values import ArrayMethod, Loaded, Method, Static, Value, describe, is_array
+from ..ops.values import ArrayMethod, Loaded, Method, Static, Value, describe, is_array, refusal
 
 
 def _operator(b: Builder, node: Node, *operands: Value) -> Value:
-    types = [getattr(operand, "type", None) for operand in operands]
-    if node.attr.function is operator.mul and types == [INT, BOOL]:
-        # This cannot overflow. A loop's stop flag is made so, after the body's last write, where a
-        # guard would have nowhere to leave for.
-        return b.select(operands[1], operands[0], 0)
     definition = registry.definition_of(node.attr.function)
     if definition is None:
         raise Declined(f"`{node.attr.symbol}` is not compiled")
@@ -53,7 +47,7 @@ def _get_attribute(b: Builder, node: Node, owner: Value) -> Value:
 
 def _set_item(b: Builder, node: Node, owner: Value, index: Value, value: Value) -> Value:
     if not is_array(owner):
-        raise Declined(f"storing into {describe(owner)} is not compiled", "use a NumPy array")
+        raise refusal("storing into", owner, "use a NumPy array")
     updated = node.args[2]
     if is_array(value) and updated.op is py.IN_PLACE and value.op is VIEW:
         part = updated.args[0]

@@ -7,6 +7,7 @@ refer to the checkpoint's arguments by position, so passes can replace those fre
 from __future__ import annotations
 
 import ast
+import functools
 import types
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -84,33 +85,31 @@ def final_state(
 
 def restored(value: Value, argument: Callable[[int], Any], sources: Sequence[Any]) -> Any:
     """The Python object for a value of a state."""
-
-    def restore(value: Value) -> Any:
-        match value:
-            case _Argument(position):
-                return argument(position)
-            case Marker():
-                return value
-            case v.Static(known):
-                return known
-            case v.Loaded(source):
-                return sources[source]
-            case v.Variant(tag, alternatives):
-                return restore(alternatives[restore(tag)])
-        parts = tuple(map(restore, value))
-        match value:
-            case v.Slice():
-                return slice(*parts)
-            case v.Range():
-                return range(*parts)
-            case v.Rows():
-                return parts[0][parts[1] :]
-            case v.Zip():
-                return v.Zipped(parts)
-            case v.Method() if isinstance(parts[0], v.ArrayMethod):
-                return getattr(parts[1], parts[0])
-            case v.Method():
-                return types.MethodType(*parts)
-        return parts
-
-    return restore(value)
+    # Not a recursive closure, which is a cycle and would keep the user's arrays alive.
+    restore = functools.partial(restored, argument=argument, sources=sources)
+    match value:
+        case _Argument(position):
+            return argument(position)
+        case Marker():
+            return value
+        case v.Static(known):
+            return known
+        case v.Loaded(source):
+            return sources[source]
+        case v.Variant(tag, alternatives):
+            return restore(alternatives[restore(tag)])
+    parts = tuple(map(restore, value))
+    match value:
+        case v.Slice():
+            return slice(*parts)
+        case v.Range():
+            return range(*parts)
+        case v.Rows():
+            return parts[0][parts[1] :]
+        case v.Zip():
+            return v.Zipped(parts)
+        case v.Method() if isinstance(parts[0], v.ArrayMethod):
+            return getattr(parts[1], parts[0])
+        case v.Method():
+            return types.MethodType(*parts)
+    return parts

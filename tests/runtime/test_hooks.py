@@ -138,6 +138,15 @@ def test_top_level_loop_over_a_built_in_iterator(items):
     check(f"n = 0\nfor item in {items}:\n    n += 1\n    x[8 - n] += 1", "x = np.arange(9)")
 
 
+def test_array_method_kept_in_a_loop_variable():
+    result = check(
+        "for i in range(3):\n    mean = x.mean\n    x[i] = mean()",
+        "x = np.arange(8.0)",
+        exact=False,
+    )
+    assert result.names["mean"].__self__ is result.names["x"]
+
+
 def test_statement_that_does_not_compile_splits_its_run():
     result = check(
         "b = a * 2 + 1\nc = np.sort(b)[::-1]\nd = c * c - a", "a = np.arange(9.0)", native=False
