@@ -39,11 +39,14 @@ def _is_dead(statement: ast.stmt, scope: Scope, dropped: set[ast.stmt], keep_err
     if not isinstance(statement, ast.Assign | ast.AnnAssign) or not statement.value:
         return False
     flow = scope.flow
+    is_none = isinstance(statement.value, ast.Constant) and statement.value.value is None
     for name in flow.heads[statement].binds:
         # A read that comes too early must go on failing, not find a global of that name.
         is_read_unbound = name not in scope.parameters and (None, name) in flow.uses
         if not scope.is_private(name) or is_read_unbound:
             return False
+        if is_none and (name in scope.parameters or len(flow.definitions[name]) > 1):
+            return False  # it lets go of an object
     if not flow.users(statement) <= dropped or not only_binds(statement, scope):
         return False
     if keep_errors or scope.program.is_guarded(statement):

@@ -112,9 +112,9 @@ def _renames(layout: Layout, old: ast.stmt, name: str, new_name: str) -> list[Sp
     splices = []
     for user in scope.flow.uses.get((old, name), ()):
         head = scope.flow.heads[user]
-        if user is old:
-            continue
-        if new_name in program.identifiers or scope.flow.reaching(user, name) != {old}:
+        if user is old or new_name in program.identifiers:
+            return None
+        if scope.flow.reaching(user, name) != {old}:
             return None
         if name in head.deferred | head.inner | head.uncertain | head.deletes:
             return None

@@ -56,7 +56,7 @@ class _Flattener:
                 parts = [value]
             case _:
                 first = first_value(statement)
-                parts = list(operands(first)) if first else []
+                parts = _movable(first) if first else []
         self._lines = []
         splices = self._name_parts(parts, scope, statement)
         return self._layout.above(statement, self._lines) + splices
@@ -68,7 +68,7 @@ class _Flattener:
         splices = []
         for part in parts:
             if not is_steady(part, scope, at):
-                inner = self._name_parts(list(operands(part)), scope, at)
+                inner = self._name_parts(_movable(part), scope, at)
                 code = whole(self._text.rendered(part, inner))
                 name = self._fresh(word_for(part))
                 self._lines.append(f"{name} = {code}")
@@ -91,6 +91,19 @@ class _Flattener:
                 gap = " " * text.string[start - 2].isalpha()
                 return Splice(start - 1, end + 1, [gap + name], inline=True)
         return self._layout.fitted(name, ast.Name(name), part, at)
+
+
+def _movable(node: ast.expr) -> list[ast.expr]:
+    """The operands. A test within a test stays: with a name, its truth would be asked twice."""
+    parts = list(operands(node))
+    return _movable(parts[0]) if parts and _tests(node) and _tests(parts[0], True) else parts
+
+
+def _tests(node: ast.expr, or_chains: bool = False) -> bool:
+    match node:
+        case ast.BoolOp() | ast.IfExp() | ast.UnaryOp(ast.Not()):
+            return True
+    return or_chains and isinstance(node, ast.Compare) and len(node.ops) > 1
 
 
 def _leaves(parts: list[ast.expr]) -> Iterator[ast.expr]:

@@ -102,7 +102,7 @@ class Program:
         labels = {}
         for statement, label in kept.items():
             if statement is self.definition:
-                label = Label("")
+                label = label or Label("")
             elif not label:
                 label = Label(next(n for n in candidates(_stem(statement)) if n not in taken))
                 taken.add(label.name)

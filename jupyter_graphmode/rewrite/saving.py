@@ -25,7 +25,7 @@ from .constants import is_immutable
 from .network import Network
 from .outside import UNKNOWN, Outside, closure_of, is_users
 from .program import numbered
-from .sources import class_name, function_text
+from .sources import class_name, function_text, lines_of
 from .spelling import import_line, import_path, stem_for
 from .text import Text, quietly_compiled
 from .values import literal_text, literal_value
@@ -273,7 +273,8 @@ def _literal_members(definition: Any) -> dict[str, Any]:
 def _is_state(kind: type, name: str, member: object, own: list[types.FunctionType]) -> bool:
     """Whether a class's member may have been set after its body ran."""
     if isinstance(member, types.FunctionType):
-        return is_users(member) and not any(one in own for one in portable.functions_in(member))
+        is_written = is_users(member) and bool(lines_of(member))  # a dataclass makes its own
+        return is_written and not any(one in own for one in portable.functions_in(member))
     is_special = name.startswith("_") and (name.endswith("_") or issubclass(kind, tuple))
     is_made = hasattr(type(member), "__get__") or isinstance(member, type) or name == "_abc_impl"
     return not (is_special or is_made or issubclass(kind, enum.Enum))

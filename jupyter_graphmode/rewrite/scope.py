@@ -24,7 +24,8 @@ class Scope:
 
     def __init__(self, program: Program, owner: Definition | None, parent: Scope | None) -> None:
         self.program, self.owner, self.parent = program, owner, parent
-        self.body = owner.body if owner else program.text.statements
+        # Outside a lone function there is no text: even its own name is looked up live.
+        self.body = owner.body if owner else program.text.statements if program.is_cell else []
         self.flow = Flow(self.body)
         self.is_function = isinstance(owner, ast.FunctionDef | ast.AsyncFunctionDef)
         self.is_class = isinstance(owner, ast.ClassDef)

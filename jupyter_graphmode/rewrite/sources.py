@@ -60,7 +60,8 @@ def cells_holding(function: types.FunctionType, value: object) -> list[str]:
 
 def lines_of(function: types.FunctionType) -> list[str]:
     path = function.__code__.co_filename
-    return linecache.getlines(path) or linecache.getlines(function.__globals__.get("__file__", ""))
+    is_frozen = path.startswith("<frozen ")
+    return linecache.getlines(function.__globals__.get("__file__", "") if is_frozen else path)
 
 
 def function_text(function: types.FunctionType) -> Text:
