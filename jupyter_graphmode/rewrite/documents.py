@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..ir.errors import GraphModeError
 from .layout import Layout
-from .outside import UNKNOWN, Outside, closure_of, is_users, items_of
+from .outside import UNKNOWN, Outside, Reach, closure_of, is_users, items_of
 from .program import Program
 from .sources import Target, function_text, layers_of, target_of
 from .text import Splice, Text, quietly_compiled
@@ -177,9 +177,9 @@ class Workspace:
     def open_cell(self, text: Text, outside: Outside) -> None:
         self.root = Document(self, Program(text, outside, is_cell=True), None)
 
-    def open(self, target: Target) -> Document:
+    def open(self, target: Target, caller: Callable[[], Reach] | None = None) -> Document:
         function = layers_of(target.function)[-1]
-        outside = Outside(function.__globals__, closure_of(function), target.receiver)
+        outside = Outside(function.__globals__, closure_of(function), target.receiver, caller)
         document = Document(self, Program(function_text(function), outside, False), target)
         self._documents[target.key] = document
         return document
@@ -191,7 +191,7 @@ class Workspace:
             return None
         if target.key not in self._documents:
             with contextlib.suppress(GraphModeError):
-                self.open(target).path = path
+                self.open(target, lambda: self.root.program.reach).path = path
         return self._documents.get(target.key)
 
     def document_at(self, path: list[str]) -> Document:

@@ -6,8 +6,10 @@ neither fail nor give another object. What is evaluated conditionally or repeate
 
 import ast
 import functools
+import inspect
 from collections.abc import Iterator
 
+from .effects import is_pure
 from .layout import Layout
 from .outside import UNKNOWN
 from .program import numbered, word_for
@@ -23,17 +25,26 @@ def flatten(layout: Layout, statements: list[ast.stmt]) -> list[Splice]:
     return [splice for statement in statements for splice in flattener.statement(statement)]
 
 
-def is_steady(node: ast.expr, scope: Scope, at: ast.stmt) -> bool:
-    """Whether reading this gives the same object, without fail, whatever is called first."""
+def is_steady(node: ast.expr, scope: Scope, at: ast.stmt, past_calls: bool = True) -> bool:
+    """Whether reading this later gives the same object, without fail.
+
+    A function may be handed a callback that nothing in sight names, so past a call its outer data
+    is not steady.
+    """
+    value = scope.resolve(node, at)
+    is_data = not (callable(value) or inspect.ismodule(value))
+    is_exposed = past_calls and is_data and scope.is_function
     match node:
         case ast.Constant() | ast.UnaryOp(ast.USub(), ast.Constant(int() | float())):
             return True
         case ast.Name(name):
-            return bool(scope.known_definitions(name, at)[1]) and scope.is_bound(name, at)
+            holder, definitions = scope.known_definitions(name, at)
+            is_safe = bool(definitions) and (holder.is_function or not is_exposed)
+            return is_safe and scope.is_bound(name, at)
         case ast.Tuple() | ast.Slice():
             parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
-            return all(is_steady(part, scope, at) for part in parts)
-    return scope.resolve(node, at) is not UNKNOWN
+            return all(is_steady(part, scope, at, past_calls) for part in parts)
+    return value is not UNKNOWN and not is_exposed
 
 
 class _Flattener:
@@ -66,8 +77,9 @@ class _Flattener:
         while parts and (is_dotted(parts[-1]) or is_steady(parts[-1], scope, at)):
             parts.pop()  # nothing moves past these
         splices = []
-        for part in parts:
-            if not is_steady(part, scope, at):
+        active = [index for index, part in enumerate(parts) if not is_pure(part, scope, at)]
+        for index, part in enumerate(parts):
+            if not is_steady(part, scope, at, past_calls=index < max(active, default=0)):
                 inner = self._name_parts(_movable(part), scope, at)
                 code = whole(self._text.rendered(part, inner))
                 name = self._fresh(word_for(part))

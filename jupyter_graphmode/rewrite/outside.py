@@ -13,7 +13,7 @@ import site
 import sys
 import sysconfig
 import types
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -109,6 +109,7 @@ class Outside:
     namespace: Mapping[str, Any]
     cells: Mapping[str, types.CellType] = field(default_factory=dict)
     receiver: Any = UNKNOWN  # a method's `self`
+    caller: Callable[[], Reach] | None = None  # of a sub-tree: what the whole tree may assign
     extras: dict[str, Any] = field(default_factory=dict)  # objects that edits have brought in
 
     def get(self, name: str) -> Any:
@@ -142,6 +143,11 @@ class Reach:
                 if id(value) not in seen:
                     seen[id(value)] = value
                     pending += self._visit(value)
+        if outside.caller:
+            whole = outside.caller()
+            self.names |= whole.names
+            self.variables |= whole.variables
+            self.attributes |= whole.attributes
 
     def _visit(self, value: Any) -> Iterator[Any]:
         kind = type(value)

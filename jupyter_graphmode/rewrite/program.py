@@ -159,6 +159,7 @@ class Program:
         names = {node.id for node in nodes if isinstance(node, ast.Name)}
         reach = Reach(self.outside, names.union(node.attr for node in attributes))
         reach.attributes.update(a.attr for a in attributes if not isinstance(a.ctx, ast.Load))
+        reach.variables |= self.declared
         return reach
 
     def may_rebind(self, name: str) -> bool:

@@ -138,11 +138,11 @@ class _Module:
             self._emit(name)
         return name
 
-    def _define(self, value: Any) -> str:
+    def _define(self, value: Any, wish: str = "") -> str:
         """The name of a module, function or class, which is defined by the time it is given."""
         if id(value) in self._defined:
             return self._defined[id(value)][0]
-        return self._now(self._name(value, stem_for(value), None))
+        return self._now(self._name(value, wish or stem_for(value), None))
 
     def _emit(self, name: str) -> None:
         value = self._waiting.pop(name)
@@ -226,7 +226,10 @@ class _Module:
             base = self._define(kind.__bases__[0])
             methods = {key: one for key, one in vars(kind).items() if callable(one)}
             lines = [f"class {name}({base}):", "    __slots__ = ()"]
-            lines += (f"    {key} = {self._define(one)}" for key, one in methods.items())
+            for key, method in methods.items():
+                # Inside a class, a name that starts like `__call__` and ends otherwise is private.
+                wish = f"{base.lstrip('_')}_{key.strip('_')}"
+                lines.append(f"    {key} = {self._define(method, wish)}")
             return "\n".join(lines)
         text, functions = portable.class_text(kind)
         (definition,) = text.statements

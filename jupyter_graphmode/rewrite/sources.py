@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..frontend.codegen import first_line_number
 from ..frontend.source import source_of
 from ..ir.errors import Declined, GraphModeError
-from .outside import UNKNOWN, Outside, attribute, closure_of
+from .outside import UNKNOWN, Outside, attribute, closure_of, is_users
 from .text import Text
 
 ENTRY_METHODS = ("construct", "forward", "__call__")
@@ -40,6 +40,9 @@ def target_of(value: object) -> Target | None:
         return None
     found = {name: attribute(value, name) for name in ENTRY_METHODS}
     methods = {name: one for name, one in found.items() if type(one) is types.MethodType}
+    call = methods.get("__call__")
+    if call and is_users(call.__func__) and set(ENTRY_METHODS).isdisjoint(call.__code__.co_names):
+        return target_of(call)  # calling the object never gets to its `forward`
     return next(filter(None, map(target_of, methods.values())), None)
 
 

@@ -83,7 +83,7 @@ f(xp.zeros((2, 2)), xp.ones(2))"""
     assert "Singular" in str(shell.run_cell(cell).error_in_exec)
     text = shown(capsys)
     assert "----> 6 f(xp.zeros" in text
-    assert "----> 5     return t @ b" in text
+    assert re.search("----> 5 +return t @ b", text)
 
 
 def test_a_syntax_error_is_pythons(shell):

@@ -160,6 +160,18 @@ FUNCTIONS = {
         def f(n):
             return np.maximum(n, 0)
     """,
+    "objects that are called directly": """
+        class Slotted:
+            __slots__ = ("k",)
+            def forward(self, n):
+                return None
+            def __call__(self, n):
+                return np.maximum(n, 0) * self.k
+        layers = {"a": Slotted(), "b": Slotted()}
+        layers["a"].k, layers["b"].k = 2, 3
+        def f(n):
+            return layers["a"](n) + layers["b"](n)
+    """,
     "aliases and library decorators": """
         import dataclasses, functools
         @dataclasses.dataclass(frozen=True)

@@ -114,6 +114,31 @@ def test_flatten_reads_a_global_before_the_call_that_rebinds_it():
     assert tree.get_network()() == 1
 
 
+def test_flatten_reads_a_global_before_a_callback_rebinds_it():
+    f = define("n = 1\ndef f(callback): return n + callback()")
+    tree = SymbolTree.create(f)
+    assert tree.flatten()
+    assert tree.get_network()(lambda: f.__globals__.update(n=5) or 0) == 1
+
+
+def test_fold_in_a_sub_tree_knows_what_the_caller_assigns():
+    f = define("""
+        FAST = True
+        def g():
+            if FAST: return 1
+        def f():
+            global FAST
+            FAST = False
+            y = g()
+    """)
+    assert not SymbolTree.create(f).get_node("y").get_sub_tree().fold_constant_ifs()
+
+
+def test_flatten_leaves_a_test_inside_a_test():
+    text = "def f(a, b, c):\n    y = 1 if a or b else not a < b < c\n"
+    assert after("flatten", text) == text
+
+
 def test_fold_leaves_the_winner_under_a_comment():
     text = "def f(x):\n  if FAST:  # a\n    x = 1\n  elif x:\n    # b\n    x = 2\n  return x\n"
     assert after("fold_constant_ifs", text, FAST=True) == (
