@@ -1,6 +1,6 @@
 """Run unmodified NumPy code on fused, vectorised, threaded Numba kernels.
 
-The names in `__all__` are the public API. Every submodule is internal.
+The names in `__all__`, here and in `rewrite`, are the public API. Everything else is internal.
 """
 
 from typing import Any as _Any

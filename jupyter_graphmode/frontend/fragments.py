@@ -1,7 +1,7 @@
 """Runs some of the user's statements in CPython, away from the frame in which they were written.
 
-A fragment has that frame's name, file, line numbers, globals and cells, so its errors read the
-same. Its plain locals are copied in before and out after, whichever way it ends.
+A fragment has that frame's name, parameters, file, line numbers, globals and cells, so its errors
+read the same. Its plain locals are copied in before and out after, whichever way it ends.
 """
 
 import ast
@@ -43,10 +43,11 @@ class Fragment:
         if not self._is_function:
             exec(self._code, variables.globals)
             return UNDEFINED
-        closure = tuple(variables.cells[name] for name in self._code.co_freevars)
+        cells = variables.cells | {_SLOTS: types.CellType(variables.locals)}
+        closure = tuple(cells[name] for name in self._code.co_freevars)
         function = types.FunctionType(self._code, variables.globals, closure=closure)
         try:
-            return function(variables.locals)
+            return function(*[None] * self._code.co_argcount)
         except NameError as error:
             if not self._read_own_empty_cell(error, variables.layout):
                 raise
@@ -70,10 +71,10 @@ def _as_function(statements: list[ast.stmt], assembler: Assembler) -> types.Code
     if outside := sorted(names.binds - layout.cells - set(slots)):
         prologue.append(ast.copy_location(ast.Global(outside), at))
     for name in slots:
-        key = ast.Constant(name)
-        prologue += template("if KEY in S: NAME = S[KEY]", at, KEY=key, NAME=name, S=_SLOTS)
+        code = "if KEY in S: NAME = S[KEY]" + "\nelse: del NAME" * (name in layout.parameters)
+        prologue += template(code, at, KEY=ast.Constant(name), NAME=name, S=_SLOTS)
     (definition,) = template(
-        "def f(slots):\n PROLOGUE\n try: BODY\n finally: COPIER.copy_out(S, NAMES)\n return END",
+        "def f():\n PROLOGUE\n try: BODY\n finally: COPIER.copy_out(S, NAMES)\n return END",
         at,
         PROLOGUE=prologue,
         BODY=[_movable(statement) for statement in statements],
@@ -83,8 +84,9 @@ def _as_function(statements: list[ast.stmt], assembler: Assembler) -> types.Code
         END=assembler.embed(UNDEFINED),
     )
     assert isinstance(definition, ast.FunctionDef)
-    definition.name, definition.args.args[0].arg = layout.name, _SLOTS
-    return assembler.function(definition, layout.cells)
+    definition.name = layout.name
+    definition.args.args = [ast.copy_location(ast.arg(name), at) for name in layout.parameters]
+    return assembler.function(definition, layout.cells | {_SLOTS})
 
 
 def _movable(node: _Node) -> _Node:

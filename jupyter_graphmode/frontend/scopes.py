@@ -26,6 +26,7 @@ class FrameLayout:
     cells: frozenset[str] = frozenset()  # shared with nested or enclosing functions
     free: frozenset[str] = frozenset()  # the cells that belong to enclosing functions
     flags: int = 0  # `from __future__` switches, as `compile` takes them
+    parameters: tuple[str, ...] = ()  # those among `locals`
 
     def nested(self, function: Function, qualname: str) -> FrameLayout:
         """The layout of a function that is defined in this scope."""
@@ -42,6 +43,7 @@ class FrameLayout:
             cells=frozenset(own & names.captured | free),
             free=frozenset(free),
             flags=self.flags,
+            parameters=tuple(a.arg for a in parameters(function) if a.arg not in names.captured),
         )
 
 

@@ -190,9 +190,10 @@ class Host:
             if error:
                 raise error
             return frames[0].values[0]
-        returned = self._resume(
-            source.body, frames, Variables.for_call(function, source.layout), error
-        )
+        variables = Variables.for_call(function, source.layout)
+        # A checkpoint drops dead parameters, but a traceback lists them all.
+        variables.locals.update(dict.fromkeys(source.layout.parameters, UNDEFINED))
+        returned = self._resume(source.body, frames, variables, error)
         return None if returned is UNDEFINED else returned
 
 

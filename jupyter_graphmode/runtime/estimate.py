@@ -11,7 +11,8 @@ from ..ops.folding import known
 from ..ops.primitives import ASSIGN, EMPTY, LOAD, REDUCE, STORE, VIEW, makes_array
 
 # Nanoseconds.
-_ARITHMETIC, _INDEXING, _ARRAY_CALL, _ELEMENT = 15, 80, 600, 0.5
+_ARITHMETIC, _INDEXING, _ARRAY_CALL = 15, 80, 600
+_ELEMENT_IN_CACHE, _ELEMENT_IN_MEMORY, _CACHED_ELEMENTS = 0.25, 0.6, 2**19
 _UNKNOWN_SIZE = 10  # stands for a trip count or an extent that depends on the data
 _MAX_REMEMBERED = 64
 
@@ -76,11 +77,14 @@ class _Walk:
             elif node.op in (LOAD, STORE, VIEW):
                 total += _INDEXING
             elif is_array_work(node):
-                elements = math.prod(
-                    map(self.size, (node.args[0] if node.op is REDUCE else node).shape)
-                )
-                total += _ARRAY_CALL + elements * _ELEMENT * (1 + getattr(node.op, "cost", 0) / 10)
+                total += self._array_operation(node)
         return total
+
+    def _array_operation(self, node: Node) -> float:
+        elements = math.prod(map(self.size, (node.args[0] if node.op is REDUCE else node).shape))
+        each = _ELEMENT_IN_CACHE if elements < _CACHED_ELEMENTS else _ELEMENT_IN_MEMORY
+        cost: int = getattr(node.op, "cost", 0)
+        return _ARRAY_CALL + elements * each * (1 + cost / 10)
 
     def _loop(self, loop: Node, once: bool) -> float:
         (body,) = loop.graphs

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 WORTH_COMPILING = 20e6
-WORTH_CALLING = 100e3  # with a margin, since work on arrays in cache is overestimated
+WORTH_CALLING = 130e3
 ENTRY_COST = 10e3  # to decide
-CALL_COST = 30e3  # to call native code and take its results
+CALL_COST = 50e3  # to call native code and take its results
 
 _ALLOWANCE = 20 * ENTRY_COST
 _SECOND_ALLOWANCE = ENTRY_COST

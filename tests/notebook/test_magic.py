@@ -85,8 +85,10 @@ def test_wrong_flag_is_a_usage_error_and_runs_nothing(shell, capsys, flags):
     assert "usage: %%graphmode [--compile auto|always|never]" in capsys.readouterr().err
 
 
-def test_traceback_is_that_of_the_plain_cell(shell, capsys):
-    cell = "\ndef at(x, i):\n    return x[i]\nx = xp.ones(9)\nfor i in range(20):\n    y = at(x, i)"
+@pytest.mark.parametrize("body", ["return x[i]", "x[0] += unused; return x[i]"])
+def test_traceback_is_that_of_the_plain_cell(shell, capsys, body):
+    cell = f"\ndef at(x, i, unused=1):\n    {body}\n"
+    cell += "x = xp.ones(9)\nfor i in range(20):\n    y = at(x, i)"
     texts = []
     for first_line in ("# %%graphmode\n", ALWAYS):
         assert isinstance(shell.run_cell(first_line + cell).error_in_exec, IndexError)

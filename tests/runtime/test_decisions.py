@@ -45,13 +45,13 @@ def test_while_loop_compiles_in_mid_run():
 
 def test_calls_from_python_add_up():
     cell = "def f(x): return (x * 2 + 1) * x\nys = [f(x)[-1] for _ in range(800)]"
-    calls = check(cell, "x = np.ones(100_000)", mode="auto", native=False).report.kernel_calls
+    calls = check(cell, "x = np.ones(300_000)", mode="auto", native=False).report.kernel_calls
     assert 0 < calls < 800
 
 
 def test_statement_beside_one_that_stays_in_python_still_gets_hot():
     cell = "for _ in range(200):\n    u[1:] += 0.5 * u[:-1] - 1\n    peaks.append(u[5])"
-    setup = "u = np.ones(100_000); peaks = []"
+    setup = "u = np.ones(300_000); peaks = []"
     assert check(cell, setup, mode="auto", native=False).report.kernel_calls > 50
 
 
