@@ -8,7 +8,7 @@ from ..frontend.scopes import frame_dependence
 from .layout import Layout
 from .scope import Scope
 from .syntax import fitted
-from .text import Splice
+from .text import Splice, comments_in
 
 _Clause = ast.For | ast.If
 
@@ -32,7 +32,7 @@ def comprehensions(layout: Layout, statements: list[ast.stmt]) -> tuple[list[Spl
                 if _is_safe(name, clauses, item, scope, liveness[scope]):
                     line = f"{text.of(target)} = [{_code(layout, clauses, item)}]"
                     kept = layout.comments(start) + layout.comments(loop)
-                    lines = [*(comment for comment in kept if comment not in line), line]
+                    lines = [*(one for one in kept if one not in comments_in(line)), line]
                     splices += (
                         layout.replaced(start, []),
                         layout.replaced(loop, [layout.as_lines(lines, loop)]),

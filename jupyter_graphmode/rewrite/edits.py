@@ -9,7 +9,7 @@ from .flow import Definition, Head, statements_in
 from .layout import Layout
 from .program import Program, parsed
 from .syntax import expression, parents
-from .text import Splice, Text
+from .text import Splice, Text, comments_in
 from .values import checked_name
 
 
@@ -81,26 +81,52 @@ def replace(layout: Layout, old: ast.stmt, source: str) -> list[Splice]:
     """The new code's last value takes the place of the old statement's."""
     new = statements_of(source)
     last, rewiring, aliases = new.statements[-1], list[Splice](), list[str]()
-    if isinstance(last, ast.Expr) and isinstance(old, ast.Assign | ast.Return):
-        prefix = "return "
-        if isinstance(old, ast.Assign):
-            prefix = "".join(f"{ast.unparse(target)} = " for target in old.targets)
+    if isinstance(last, ast.Expr) and (prefix := _prefix(layout.text, old)):
         new = new.spliced([Splice(new.start(last), new.start(last), [prefix])], [])[0]
     else:
-        bound = {name for one in statements_in(new.statements) for name in Head(one).binds}
-        olds, news = target_names(old), target_names(last)
-        for before, after in zip(olds, news, strict=True) if len(olds) == len(news) else ():
-            if before not in bound:
-                renames = _renames(layout, old, before, after)
-                rewiring += renames or ()
-                aliases += [f"{before} = {after}"] * (renames is None)
-    comments = [comment for comment in layout.comments(old) if comment not in source]
+        for before, after in _successors(layout.program, old, new):
+            renames = _renames(layout, old, before, after)
+            rewiring += renames or ()
+            aliases += [f"{before} = {after}"] * (renames is None)
+    repeated = comments_in(source)
+    comments = [comment for comment in layout.comments(old) if comment not in repeated]
     pieces = [layout.as_lines(comments, old), layout.as_block(new, old)]
     return [layout.replaced(old, [*pieces, layout.as_lines(aliases, old)]), *rewiring]
 
 
-def target_names(statement: ast.stmt) -> list[str]:
-    return [target.id for target in targets_of(statement) if isinstance(target, ast.Name)]
+def _prefix(text: Text, old: ast.stmt) -> str:
+    """What an expression needs in front of it to take the statement's place."""
+
+    def code(node: ast.expr) -> str:
+        return text.of(node) if node.lineno == node.end_lineno else ast.unparse(node)
+
+    match old:
+        case ast.Assign(targets):
+            return "".join(f"{code(target)} = " for target in targets)
+        case ast.AnnAssign(target, annotation, ast.expr()):
+            return f"{code(target)}: {code(annotation)} = "
+        case ast.AugAssign(target):
+            return f"{code(target)} = "
+    return "return " if isinstance(old, ast.Return) else ""
+
+
+def _successors(program: Program, old: ast.stmt, new: Text) -> list[tuple[str, str]]:
+    """Each old target that the new code does not bind, with the new one in its position."""
+    bound = {name for one in statements_in(new.statements) for name in Head(one).binds}
+    olds, news = targets_of(old), targets_of(new.statements[-1])
+    if not any(isinstance(target, ast.Name) for target in news):
+        return []
+    pairs = []
+    for index, before in enumerate(olds):
+        if not isinstance(before, ast.Name) or before.id in bound:
+            continue
+        if len(olds) == len(news) and isinstance(after := news[index], ast.Name):
+            pairs.append((before.id, after.id))
+        elif any(name == before.id for _, name in outside_uses(program, old)):
+            raise GraphModeError(
+                f"the edit would leave `{before.id}` undefined or stale: no new target matches it"
+            )
+    return pairs
 
 
 def _renames(layout: Layout, old: ast.stmt, name: str, new_name: str) -> list[Splice] | None:

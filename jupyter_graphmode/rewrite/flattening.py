@@ -76,6 +76,10 @@ class _Flattener:
         parts = list(_leaves(parts))
         while parts and (is_dotted(parts[-1]) or is_steady(parts[-1], scope, at)):
             parts.pop()  # nothing moves past these
+        if len(parts) == 1 and isinstance(method := parts[0], ast.Attribute):
+            nodes = scope.flow.heads[at].nodes
+            if any(isinstance(node, ast.Call) and node.func is method for node in nodes):
+                return self._name_parts([method.value], scope, at)  # it stays a method call
         splices = []
         active = [index for index, part in enumerate(parts) if not is_pure(part, scope, at)]
         for index, part in enumerate(parts):

@@ -194,7 +194,7 @@ class Layout:
             comment
             for splice in splices
             for comment in comments_in(self.text.string[splice.start : splice.end])
-            if comment not in self.text.joined(splice.pieces)
+            if comment not in comments_in(self.text.joined(splice.pieces))
         ]
         return self.above(statement, lost)
 

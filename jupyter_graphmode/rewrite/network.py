@@ -9,6 +9,7 @@ import ast
 import copy
 import hashlib
 import linecache
+import operator
 import sys
 import types
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from ..frontend.codegen import nested_code
 from ..frontend.source import FUTURE_FLAGS
 from ..ir.errors import GraphModeError
 from .documents import Document
-from .outside import UNKNOWN, closure_of
+from .outside import UNKNOWN, closure_of, items_of
 from .sources import Target, cells_holding, class_name, layers_of
 from .text import quietly_compiled
 
@@ -39,10 +40,12 @@ class Network:
                     self._copies[id(target.function)] = function
                 elif document is root or document.is_edited or self._stand_ins(document):
                     methods.append((target, function))
+        self._methods: dict[tuple[int, int], types.MethodType] = {}
         self._install(methods)
         for cell, value in self._unfilled:
             cell.cell_contents = self._copy(value)
         self.variables = {name: self._copy(one) for name, one in self._stand_ins(root).items()}
+        self._rebind_stored_methods()
         self.callable: Callable[..., Any] = self._entry(root.target) if root.target else self._run
 
     def _stand_ins(self, document: Document) -> dict[str, Any]:
@@ -59,7 +62,26 @@ class Network:
             for callee, name in document.callees.values()
             if name and callee in self._affected
         )
-        return _deep_copy(value, self._copies) if holds_edits else value
+        return self._rebound(_deep_copy(value, self._copies)) if holds_edits else value
+
+    def _rebound(self, value: Any) -> Any:
+        if type(value) is types.MethodType:
+            return self._methods.get((id(value.__func__), id(value.__self__)), value)
+        if type(value) is tuple:
+            items = tuple(map(self._rebound, value))
+            return value if all(map(operator.is_, items, value)) else items
+        return value
+
+    def _rebind_stored_methods(self) -> None:
+        """After `self.act = self.relu`, a copy's `act` still holds the unedited function."""
+        for key, twin in list(self._copies.items()):
+            if key in self._modules or type(twin) is tuple:  # its holder replaces a tuple
+                continue
+            has_dict = type(twin).__dictoffset__ != 0
+            holder: Any = vars(twin) if has_dict else twin
+            for place, value in list(items_of(holder).items()):
+                if (new := self._rebound(value)) is not value:
+                    holder[place] = new
 
     def _rebuilt(self, document: Document, target: Target) -> types.FunctionType:
         *wrappers, original = layers_of(target.function)
@@ -87,9 +109,15 @@ class Network:
             if twin is receiver:
                 raise GraphModeError(f"a {base.__name__} cannot be copied, so it cannot be edited")
             names = {"__module__": base.__module__, "__doc__": base.__doc__, "__slots__": ()}
-            subclass = type(base.__name__, (base,), own | names)
-            object.__setattr__(twin, "__class__", subclass)
+            try:
+                subclass = type(base.__name__, (base,), own | names)
+                object.__setattr__(twin, "__class__", subclass)
+            except Exception as error:  # from a metaclass or `__init_subclass__`
+                raise GraphModeError(f"`{base.__name__}` cannot be subclassed: {error}") from None
             self.subclasses.append(subclass)
+        for target, function in methods:
+            twin = self._copies[id(target.receiver)]
+            self._methods[id(target.function), id(twin)] = types.MethodType(function, twin)
 
     def _entry(self, target: Target) -> Any:
         if target.receiver is UNKNOWN:
@@ -130,8 +158,8 @@ def _affected(root: Document) -> list[Document]:
 def _deep_copy(value: Any, copies: dict[int, Any]) -> Any:
     try:
         return copy.deepcopy(value, copies)
-    except (TypeError, copy.Error) as error:
-        raise GraphModeError(f"a {type(value).__name__} cannot be copied: {error}") from None
+    except Exception as error:  # copying runs the object's own hooks
+        raise GraphModeError(f"a {type(value).__name__} cannot be copied: {error!r}") from None
 
 
 def _registered(code: str) -> str:

@@ -20,7 +20,7 @@ from .sources import target_of
 from .spelling import stem_for
 from .syntax import expression, whole
 from .text import Splice
-from .values import ScopedValue, code_of, literal_value
+from .values import ScopedValue, checked_keywords, code_of, literal_value
 
 if TYPE_CHECKING:
     from .tree import SymbolTree
@@ -75,7 +75,9 @@ class Node:
         if not callable(function):
             raise GraphModeError(f"`function` must be callable, not a {type(function).__name__}")
         parts = [argument_code(value) for value in as_list(args)]
-        parts += [f"{key}={argument_code(value)}" for key, value in (kwargs or {}).items()]
+        parts += [
+            f"{key}={argument_code(value)}" for key, value in checked_keywords(kwargs).items()
+        ]
         names = ", ".join(map(argument_code, as_list(targets)))
         call = f"{stem_for(function)}({', '.join(parts)})"
         node = cls.from_source(f"{names} = {call}" if names else call)

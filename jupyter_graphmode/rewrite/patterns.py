@@ -22,7 +22,7 @@ from .substitution import Form, searching
 from .syntax import whole
 from .templates import Template, checked_expression, read_pattern, read_template, wildcards
 from .tree import SymbolTree, callers_names
-from .values import ScopedValue, checked_name, literal_text, literal_value
+from .values import ScopedValue, checked_keywords, checked_name, literal_text, literal_value
 
 Operands = Mapping[str, ScopedValue]
 
@@ -47,7 +47,9 @@ class PatternNode:
             raise GraphModeError(f"`inputs` must be a list, not {type(inputs).__name__}")
         self._fixed: dict[str, Fixed | InstanceOf] = {}
         operands = list(map(self._operand, inputs))
-        words = [ast.keyword(key, self._operand(one)) for key, one in (kwargs or {}).items()]
+        words = [
+            ast.keyword(key, self._operand(one)) for key, one in checked_keywords(kwargs).items()
+        ]
         self._syntax: ast.expr
         if kind := _OPERATOR_SYNTAX.get(id(target)):
             self._syntax = _operation(kind(), operands)

@@ -1,16 +1,20 @@
 """The text of a function or class, changed so that it means the same in a module of its own."""
 
 import ast
+import dataclasses
+import functools
 import linecache
 import sys
 import types
+import typing
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..frontend.names import names_in
 from ..ir.errors import GraphModeError
-from .outside import is_users
+from .outside import Outside, attribute, is_users
 from .sources import lines_of, text_at
+from .syntax import is_dotted
 from .text import Splice, Text, quietly_compiled
 
 
@@ -71,6 +75,38 @@ def free_names(text: Text) -> set[str]:
     nodes = (node for one in text.statements for node in without_annotations(one))
     used = {node.id for node in nodes if isinstance(node, ast.Name)}
     return names_in(text.statements).reads & used
+
+
+def field_markers(text: Text, outside: Outside) -> set[str]:
+    """The names in annotations, such as `ClassVar`, by which a dataclass tells its fields."""
+    markers = (typing, typing.ClassVar, dataclasses, dataclasses.InitVar, dataclasses.KW_ONLY)
+    return {
+        node.id
+        for statement in ast.walk(text.statements[0])
+        if isinstance(statement, ast.AnnAssign)
+        for node in ast.walk(statement.annotation)
+        if isinstance(node, ast.Name) and any(outside.get(node.id) is one for one in markers)
+    }
+
+
+def submodules(text: Text, outside: Outside) -> Iterator[types.ModuleType]:
+    """Those that the text reaches through a package, which may not import them by itself."""
+    for node in (node for one in text.statements for node in without_annotations(one)):
+        if isinstance(node, ast.Attribute) and is_dotted(node):
+            root, *path = ast.unparse(node).split(".")
+            package = outside.get(root)
+            if isinstance(package, types.ModuleType):
+                name = ".".join([package.__name__, *path])
+                is_automatic = name.rpartition(".")[0] in ("numpy", "scipy", "os")
+                if not is_automatic and (module := sys.modules.get(name)):
+                    yield module
+
+
+def enclosing_class(kind: type) -> type | None:
+    """The class in whose body this one is defined, if that can still be reached by its name."""
+    *path, name = kind.__qualname__.split(".")
+    outer = functools.reduce(attribute, path, sys.modules.get(kind.__module__))
+    return outer if isinstance(outer, type) and vars(outer).get(name) is kind else None
 
 
 def _changed(text: Text, splices: list[Splice]) -> Text:

@@ -23,7 +23,7 @@ from ..ir.errors import GraphModeError
 from . import portable
 from .constants import is_immutable
 from .network import Network
-from .outside import UNKNOWN, Outside, closure_of, is_users
+from .outside import UNKNOWN, Outside, attribute, closure_of, is_users
 from .program import numbered
 from .sources import class_name, function_text, lines_of
 from .spelling import import_line, import_path, stem_for
@@ -76,6 +76,12 @@ def _is_code(value: object) -> bool:
     return isinstance(value, types.ModuleType) or is_users(value) or is_users(inner)
 
 
+def _has_overloads(wrapper: object) -> bool:
+    """Whether functions were registered with it, which `singledispatch` would not do again."""
+    registry = attribute(wrapper, "registry")
+    return isinstance(registry, types.MappingProxyType) and len(registry) > 1
+
+
 class _Pickler(pickle.Pickler):
     def __init__(self, name_of: Callable[[Any], str]) -> None:
         self.stream, self._name_of = io.BytesIO(), name_of
@@ -110,6 +116,7 @@ class _Module:
                     raise GraphModeError(f"cannot save the cell: `{name}` is not defined")
                 if value is not UNKNOWN:
                     self._name(value, name, outside.namespace)
+            self._import_submodules(root.program.text, outside)
             tail = [root.program.text.indented("")]
         while self._waiting:
             self._emit(next(iter(self._waiting)))
@@ -133,6 +140,10 @@ class _Module:
             self._taken[name], self._waiting[name] = owner, value
         return name
 
+    def _import_submodules(self, text: Text, outside: Outside) -> None:
+        for module in portable.submodules(text, outside):
+            self._name(module, f"_{module.__name__.replace('.', '_')}", None)
+
     def _now(self, name: str) -> str:
         if name in self._waiting:
             self._emit(name)
@@ -145,7 +156,15 @@ class _Module:
         return self._now(self._name(value, wish or stem_for(value), None))
 
     def _emit(self, name: str) -> None:
-        value = self._waiting.pop(name)
+        value = self._waiting[name]
+        if (
+            isinstance(value, type)
+            and is_users(value)
+            and (outer := portable.enclosing_class(value))
+        ):
+            self._define(outer)  # its data may need this class, and then defines it
+        if self._waiting.pop(name, UNKNOWN) is UNKNOWN:
+            return
         if value is vars(builtins).get(name, UNKNOWN):
             return
         if id(value) in self._defined:
@@ -170,7 +189,9 @@ class _Module:
             _Pickler(self._define).dump(value)
             start = self._pickler.stream.tell()
             self._pickler.dump(value)
-        except (pickle.PicklingError, TypeError, AttributeError) as error:
+        except GraphModeError:
+            raise
+        except Exception as error:  # pickling runs the object's own hooks
             raise GraphModeError(f"cannot save `{name}`: {error}") from None
         encoded = base64.b64encode(self._pickler.stream.getvalue()[start:]).decode()
         rows = (encoded[first : first + 92] for first in range(0, len(encoded), 92))
@@ -182,7 +203,7 @@ class _Module:
         text = function_text(function)
         if function is value:
             text = portable.undecorated(text)
-        elif not getattr(text.statements[0], "decorator_list", None):
+        elif not getattr(text.statements[0], "decorator_list", None) or _has_overloads(value):
             raise GraphModeError(f"cannot save `{name}`, which a library has wrapped")
         if owner := class_name(function):
             text = portable.out_of_its_class(text, owner)
@@ -208,8 +229,9 @@ class _Module:
             for node in portable.without_annotations(part)
             if isinstance(node, ast.Name)
         }
-        names = {}
-        for name in sorted(portable.free_names(text)):
+        names, markers = {}, portable.field_markers(text, outside)
+        self._import_submodules(text, outside)
+        for name in sorted(portable.free_names(text) | markers):
             value = outside.get(name)
             if value is UNKNOWN:
                 continue  # it is the class's own, or as undefined there as it is here
@@ -232,7 +254,21 @@ class _Module:
                 lines.append(f"    {key} = {self._define(method, wish)}")
             return "\n".join(lines)
         text, functions = portable.class_text(kind)
-        (definition,) = text.statements
+        if outer := portable.enclosing_class(kind):  # written twice, it would be two classes
+            self._blocks.append(f"{name} = {self._define(outer)}.{kind.__name__}")
+        else:
+            self._blocks.append(self._class_code(kind, name, text, functions))
+        written = _literal_members(text.statements[0])
+        return "\n".join(
+            f"{name}.{key} = {self._data(member, key)}"
+            for key, member in vars(kind).items()
+            if _is_state(kind, key, member, functions)
+            and not (is_immutable(member) and repr(written.get(key, UNKNOWN)) == repr(member))
+        )
+
+    def _class_code(
+        self, kind: type, name: str, text: Text, functions: list[types.FunctionType]
+    ) -> str:
         module = sys.modules.get(kind.__module__)
         namespace = functions[0].__globals__ if functions else vars(module) if module else {}
         cells = {key: cell for one in functions for key, cell in closure_of(one).items()}
@@ -243,14 +279,7 @@ class _Module:
             if "__" in "".join(n for n in vars(kind) if not n.endswith("__")):
                 raise GraphModeError(f"cannot save two classes called `{kind.__name__}`")
             code = portable.named(Text(code), name).string
-        self._blocks.append(code)
-        written = _literal_members(definition)
-        return "\n".join(
-            f"{name}.{key} = {self._data(member, key)}"
-            for key, member in vars(kind).items()
-            if _is_state(kind, key, member, functions)
-            and not (is_immutable(member) and repr(written.get(key, UNKNOWN)) == repr(member))
-        )
+        return code
 
 
 def _evaluated_at_definition(definition: ast.stmt) -> list[ast.AST]:

@@ -1,6 +1,7 @@
 """Finds code that names a given object at a given statement, however the user imported it."""
 
 import ast
+import dataclasses
 import functools
 import itertools
 import sys
@@ -17,6 +18,8 @@ def import_path(value: object) -> list[str]:
     """The shortest dotted path by which a module, or a library's function or class, is imported."""
     if isinstance(value, types.ModuleType):
         return value.__name__.split(".")
+    if value is dataclasses.KW_ONLY:  # it has no name, and a copy would not do
+        return ["dataclasses", "KW_ONLY"]
     name = getattr(value, "__name__", None) if callable(value) else None
     if not isinstance(name, str) or is_users(getattr(value, "__wrapped__", value)):
         return []

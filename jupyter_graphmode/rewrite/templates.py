@@ -17,6 +17,7 @@ from .syntax import expression, is_dotted, parents
 from .text import Text
 
 _USUAL_MODULES = {"np": "numpy", "numpy": "numpy", "scipy": "scipy", "math": "math"}
+_DTYPES = ("bool", "int", "float", "complex", "str", "object")
 _BINDERS = ast.Lambda | Comprehension | ast.NamedExpr | ast.JoinedStr | ast.Yield | ast.Await
 
 
@@ -78,7 +79,7 @@ def _outer_names(
 
 
 def read_pattern(code: str, namespace: Mapping[str, Any]) -> Pattern:
-    """A name is a wildcard unless it is called, or is a module whose member is taken."""
+    """A name is a wildcard unless it is called, a dtype, or a module whose member is taken."""
     _, syntax = checked_expression(code, "the pattern")
     if isinstance(syntax, ast.Name):
         raise GraphModeError(f"the pattern `{syntax.id}` would match everything")
@@ -87,6 +88,8 @@ def read_pattern(code: str, namespace: Mapping[str, Any]) -> Pattern:
         match node:
             case ast.Call(ast.Name() as name):
                 outer.append(name)
+            case ast.Name() if node.id in _DTYPES:
+                outer.append(node)
             case ast.Attribute(ast.Name() as name):
                 if isinstance(_lookup(name.id, namespace), types.ModuleType):
                     outer.append(name)

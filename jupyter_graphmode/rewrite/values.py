@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import keyword
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,11 @@ def literal_text(value: object) -> str:
     """Code for a literal that needs no name to be defined."""
     if type(value) is float and not math.isfinite(value):
         return "(1e999 - 1e999)" if math.isnan(value) else "-" * (value < 0) + "1e999"
+    if type(value) is complex:  # its `repr` can lose the sign of a zero, or say `inf`
+        for code in (repr(value), f"{value.imag}j", f"({value.real}{value.imag:+}j)"):
+            if repr(literal_value(ast.parse(code, mode="eval").body)) == repr(value):
+                return code
+        return f"(0j).__class__({literal_text(value.real)}, {literal_text(value.imag)})"
     if type(value) in (tuple, list):
         assert isinstance(value, tuple | list)
         items = ", ".join(map(literal_text, value))
@@ -23,9 +29,15 @@ def literal_text(value: object) -> str:
     if type(value) is dict:
         pairs = (f"{literal_text(key)}: {literal_text(item)}" for key, item in value.items())
         return f"{{{', '.join(pairs)}}}"
-    if value is None or value is ... or type(value) in (bool, int, float, complex, str, bytes):
+    if value is None or value is ... or type(value) in (bool, int, float, str, bytes):
         return "..." if value is ... else repr(value)
     raise GraphModeError(f"a {type(value).__name__} is not a literal; refer to it by a name")
+
+
+def checked_keywords(kwargs: Mapping[str, Any] | None) -> dict[str, Any]:
+    if kwargs is not None and not isinstance(kwargs, Mapping):
+        raise GraphModeError(f"`kwargs` must be a dict, not {type(kwargs).__name__}")
+    return {checked_name(key): value for key, value in (kwargs or {}).items()}
 
 
 def checked_name(name: object) -> str:
