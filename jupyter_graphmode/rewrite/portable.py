@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import functools
 import linecache
+import os
 import sys
 import types
 import typing
@@ -41,8 +42,10 @@ def class_text(kind: type) -> tuple[Text, list[types.FunctionType]]:
     elif path := getattr(sys.modules.get(kind.__module__), "__file__", None):
         files, line = [linecache.getlines(path)], 0
     else:  # the latest cell that defines it
-        entries = reversed(list(linecache.cache.values()))
-        files, line = [entry[2] for entry in entries if len(entry) > 2 and entry[1] is None], 0
+        entries = [entry for entry in linecache.cache.copy().values() if len(entry) == 4]
+        # IPython 7 gives a cell a time, as if it were a file.
+        cells = [e[2] for e in entries if e[1] is None or not os.path.exists(e[3])]
+        files, line = cells[::-1], 0
     for lines in files:
         if kind.__name__ not in (code := "".join(lines)):
             continue
