@@ -55,6 +55,8 @@ class _Walk:
             return node.attr.read(self.sources)
         if node.op is EXTRACT and node.args[0].op is IF:
             return self.value(node.args[0].graphs[0].outputs[node.attr])
+        if node.op is EXTRACT:
+            return self.values.get(node.args[0].graphs[0].params[node.attr])
         if not is_arithmetic(node):
             return None
         operands = [self.value(arg) for arg in node.args]
@@ -90,7 +92,10 @@ class _Walk:
         (body,) = loop.graphs
         count = next((node.args[0] for node in body.nodes if node.op is TRIPS), None)
         trips = 1 if once else self.size(count) if count else _UNKNOWN_SIZE
+        extents = {extent for param in body.params for extent in param.shape}
         for param, initial, following in zip(body.params, loop.args, body.outputs, strict=True):
+            if param in extents:  # of buffers that are swapped, say; zero if there is no array yet
+                self.values[param] = self.value(initial) or None
             # A counter is taken at its middle, for the inner loops and slices that depend on it.
             counts = following.op is e.ADD and following.args[0] is param and param.dtype == "int64"
             step = known(following.args[1]) if counts else None

@@ -116,8 +116,11 @@ def test_a_saved_model_runs_under_jit_in_a_new_process(model, tmp_path):
     tree.save(tmp_path / "saved.py")
     (tmp_path / "use.py").write_text(
         "import numpy as np\nfrom jupyter_graphmode import jit\nfrom saved import network\n"
-        "@jit(compile='always')\ndef run(x):\n    return network(x)\n"
-        "np.save('out.npy', run(np.linspace(-1, 1, 6).reshape(2, 3)))\n"
+        "from jupyter_graphmode.runtime.context import Context, running\n"
+        "@jit(compile='always')\ndef run(x):\n    return network.construct(x)\n"
+        "with running(context := Context()):\n"
+        "    np.save('out.npy', run(np.linspace(-1, 1, 6).reshape(2, 3)))\n"
+        "assert context.report.kernel_calls\n"
     )
     subprocess.run([sys.executable, "use.py"], cwd=tmp_path, check=True)
     np.testing.assert_allclose(np.load(tmp_path / "out.npy"), tree.get_network()(X), rtol=1e-12)

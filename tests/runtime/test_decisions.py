@@ -37,6 +37,11 @@ def test_prediction_sees_through_calls_and_broadcasting():
     assert check(cell, "x = np.arange(4000.0)", mode="auto").report.kernel_calls == 1
 
 
+def test_prediction_follows_buffers_that_are_swapped():
+    cell = "for _ in range(200):\n    v[1:-1] = u[2:] - u[:-2]\n    u, v = v, u"
+    assert check(cell, "u, v = np.ones((2, 400_000))", mode="auto").report.kernel_calls == 1
+
+
 def test_while_loop_compiles_in_mid_run():
     cell = "i = s = 0\nwhile i < n:\n    s += i % 7\n    i += 1\nelse:\n    s = -s"
     assert check(cell, "n = 1000", mode="auto", native=False).report.kernel_calls == 0
