@@ -161,7 +161,7 @@ class Host:
                 return hooked.block(_required(statements_from(statements, place, first)), NOTHING)
             return self._rest_of_region(hooked, statements, place, first)
 
-        key = place, at_header, call, bool(error), len(statements), frame.source
+        key = place, at_header, call, bool(error), statements[-1], frame.source
         return self._fragment(key, variables.layout, build).run(variables)
 
     def _rest_of_region(

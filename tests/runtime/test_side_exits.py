@@ -155,3 +155,20 @@ def test_huge_allocation_raises_memory_error():
 def test_region_that_keeps_leaving_is_retired():
     result = check("h = 1\nfor i in range(5000):\n    h = (h * 2**40 + i) % (2**61 - 1)")
     assert result.report.kernel_calls < 20
+
+
+def test_two_stretches_of_one_run_that_leave_at_the_same_line_each_finish_their_own():
+    result = check(
+        """
+        def f(p, q, x, k):
+            y = p * 2
+            x[0] += 1
+            t = k * k
+            q *= 2
+        [f(*pair, x, 2**40) for pair in [(x, items), (items, last)]]
+        """,
+        "x, last, items = np.ones(9), np.ones(9), [1]",
+        native=False,
+    )
+    assert result.report.exits.total() == 2
+    assert result.names["last"][0] == 2
