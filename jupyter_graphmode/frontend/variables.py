@@ -19,6 +19,10 @@ def unbound_local(name: str) -> UnboundLocalError:
     )
 
 
+def closure_of(function: types.FunctionType) -> dict[str, types.CellType]:
+    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+
+
 def read_cell(cell: types.CellType) -> Any:
     try:
         return cell.cell_contents
@@ -50,7 +54,7 @@ class Variables:
     def for_call(cls, function: types.FunctionType, layout: FrameLayout) -> "Variables":
         """An empty frame of `function`, sharing its globals and closure."""
         cells = {name: types.CellType() for name in layout.cells}
-        cells.update(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        cells.update(closure_of(function))
         return cls(layout, function.__globals__, cells, {})
 
     def get(self, name: str) -> Any:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from ..ir.control import ASSUME, CHECKPOINT, GUARD
 from ..ir.nodes import CONSTANT, FuncGraph, Node
 from ..ops import elementwise as e
-from ..ops.builder import is_arithmetic
+from ..ops.builder import is_arithmetic, representative
 from ..ops.folding import known
 from ..ops.primitives import ASSIGN, EMPTY, FILL, REDUCE
 from .aliasing import Aliasing
@@ -96,10 +96,7 @@ class Fusion:
     def _with_equality(self, equal: dict[Node, Node], condition: Node) -> dict[Node, Node]:
         if condition.op is not e.EQUAL or condition.args[0].dtype.kind != "i":
             return equal
-        sides = list(condition.args)
-        for side in (0, 1):
-            while sides[side] in equal:
-                sides[side] = equal[sides[side]]
+        sides = [representative(side, equal) for side in condition.args]
         older, newer = sorted(sides, key=lambda node: self.timeline.position.get(node, -1))
         return equal if newer is older or newer.op is CONSTANT else {**equal, newer: older}
 

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..ir.nodes import CONSTANT, Node
+from ..ops.builder import representative
 from ..ops.elementwise import CAST, POSITIVE
 from ..ops.folding import known
 from ..ops.primitives import ASSIGN, FILL, IOTA, REDUCE, ROLL, TINY_EXTENT, VIEW, ViewParts
@@ -73,8 +74,7 @@ class Lowering:
         self._split_depth = 0  # of the loop that threads share
 
     def scalar(self, node: Node) -> Term:
-        while node in self.equal:
-            node = self.equal[node]
+        node = representative(node, self.equal)
         if node.op is CONSTANT:
             return self.terms.literal(node.attr, node.dtype)
         return self.terms.make(SCALAR, (), node, node.dtype)

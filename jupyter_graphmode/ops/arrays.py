@@ -176,10 +176,14 @@ def as_dtype(b: Builder, operand: Node, dtype: DType) -> Node:
     return operand if operand.dtype == dtype else map_elements(b, e.CAST, dtype, operand)
 
 
+def require_writeable(array: Node) -> None:
+    if not array.array_type.writeable:
+        raise Declined("the array is read-only")
+
+
 def assign(b: Builder, target: Node, source: Node) -> None:
     """`target[...] = source`."""
-    if not target.array_type.writeable:
-        raise Declined("the array is read-only")
+    require_writeable(target)
     dtype, shape, order = target.dtype, target.shape, target.array_type.order
     if not source.is_array:
         values = new_array(b, FILL, [fit_scalar(b, source, dtype)], dtype, shape, order)

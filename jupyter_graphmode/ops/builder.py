@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..ir.control import CHECKPOINT, GUARD
@@ -128,9 +128,7 @@ class Builder:
         return self.entry.example(node)
 
     def representative(self, extent: Node) -> Node:
-        while extent in self.at.equal:
-            extent = self.at.equal[extent]
-        return extent
+        return representative(extent, self.at.equal)
 
     def same(self, left: Node, right: Node) -> bool:
         left, right = self.representative(left), self.representative(right)
@@ -188,6 +186,13 @@ class Builder:
 def spoils(written: Node, checkpoint: Node) -> bool:
     """Whether a write rules out the checkpoint. Python would make a younger array again."""
     return not (makes_array(written) and written.id > checkpoint.id)
+
+
+def representative(node: Node, equal: Mapping[Node, Node]) -> Node:
+    """The node that stands for all those which guards have shown to equal this one."""
+    while node in equal:
+        node = equal[node]
+    return node
 
 
 def seniority(node: Node) -> int:

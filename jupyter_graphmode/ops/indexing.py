@@ -7,7 +7,7 @@ from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, Node
 from ..ir.types import ArrayType, ScalarType
 from . import elementwise as e
-from .arrays import assign, fit_scalar, need_number, require_between, unit_axes
+from .arrays import assign, fit_scalar, need_number, require_between, require_writeable, unit_axes
 from .builder import Builder
 from .folding import known
 from .primitives import LOAD, STORE, VIEW, ViewParts
@@ -206,8 +206,7 @@ def set_item(b: Builder, array: Node, index: Value, value: Value) -> None:
     if shape:
         assign(b, view(b, array, picks, shape), source)
         return
-    if not array.array_type.writeable:
-        raise Declined("the array is read-only")
+    require_writeable(array)
     if source.is_array:
         raise Declined("an array is stored in one element")
     base, *place = _element(b, array, picks)
@@ -216,8 +215,7 @@ def set_item(b: Builder, array: Node, index: Value, value: Value) -> None:
 
 def _store_each(b: Builder, row: Node, scalars: Sequence[Node]) -> None:
     """`row[:] = x, y, z`. Every check comes before the first store."""
-    if not row.array_type.writeable:
-        raise Declined("the array is read-only")
+    require_writeable(row)
     b.require_same(row.shape[0], literal(len(scalars)), "the shapes of the two sides differ")
     fitted = [fit_scalar(b, scalar, row.dtype) for scalar in scalars]
     for count, scalar in enumerate(fitted):

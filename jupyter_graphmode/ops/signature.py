@@ -13,9 +13,9 @@ import numpy as np
 
 from ..frontend.variables import Variables
 from ..ir.nodes import UNBOUND
-from ..ir.types import NATIVE_DTYPES, ArrayType, scalar_type_of
+from ..ir.types import ArrayType, scalar_type_of
 from .primitives import TINY_EXTENT, Array, Shape
-from .values import Zipped
+from .values import Zipped, is_native
 
 MAX_TUPLE_LENGTH = 32
 _ARRAY_FUNCTION = type(np.sum)
@@ -78,8 +78,7 @@ def _layout_key(
     scalar: type, shape: Shape, strides: Shape, is_c_contiguous: bool, writeable: bool
 ) -> ArrayKey | None:
     dtype = np.dtype(scalar)
-    # `np.longlong` equals `np.int64`, but its elements are scalars of another class.
-    if dtype not in NATIVE_DTYPES or scalar is not np.dtype(dtype.name).type or not shape:
+    if not is_native(dtype) or not shape:
         return None
     tiny = tuple(extent if 0 < extent <= TINY_EXTENT else None for extent in shape)
     if is_c_contiguous:

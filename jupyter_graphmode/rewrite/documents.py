@@ -9,9 +9,10 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from ..frontend.variables import closure_of
 from ..ir.errors import GraphModeError
 from .layout import Layout
-from .outside import UNKNOWN, Outside, Reach, closure_of, is_users, items_of
+from .outside import UNKNOWN, Outside, Reach, is_users, items_of
 from .program import Program
 from .sources import Target, function_text, layers_of, target_of
 from .text import Splice, Text, quietly_compiled

@@ -17,9 +17,10 @@ from typing import Any
 
 from ..frontend.codegen import nested_code
 from ..frontend.source import FUTURE_FLAGS
+from ..frontend.variables import closure_of
 from ..ir.errors import GraphModeError
 from .documents import Document
-from .outside import UNKNOWN, closure_of, items_of
+from .outside import UNKNOWN, items_of
 from .sources import Target, cells_holding, class_name, layers_of
 from .text import quietly_compiled
 

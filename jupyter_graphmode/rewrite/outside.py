@@ -18,6 +18,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..frontend.codegen import nested_code
+from ..frontend.variables import closure_of
 from ..passes import inline
 
 UNKNOWN: Any = object()
@@ -96,10 +97,6 @@ def imported(statement: ast.Import | ast.ImportFrom, name: str) -> Any:
             module = sys.modules.get(statement.module or "", UNKNOWN)
             return attribute(module, alias.name if alias.asname else name)
     return UNKNOWN
-
-
-def closure_of(function: types.FunctionType) -> dict[str, types.CellType]:
-    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
 
 
 @dataclass

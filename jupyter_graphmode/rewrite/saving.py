@@ -19,11 +19,12 @@ from pathlib import Path
 from typing import Any
 
 from ..frontend.names import names_in
+from ..frontend.variables import closure_of
 from ..ir.errors import GraphModeError
 from . import portable
 from .constants import is_immutable
 from .network import Network
-from .outside import UNKNOWN, Outside, attribute, closure_of, is_users
+from .outside import UNKNOWN, Outside, attribute, is_users
 from .program import numbered
 from .sources import class_name, function_text, lines_of
 from .spelling import import_line, import_path, stem_for

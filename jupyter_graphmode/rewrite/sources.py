@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from ..frontend.codegen import first_line_number
 from ..frontend.source import source_of
+from ..frontend.variables import closure_of
 from ..ir.errors import Declined, GraphModeError
-from .outside import UNKNOWN, Outside, attribute, closure_of, is_users
+from .outside import UNKNOWN, Outside, attribute, is_users
 from .text import Text
 
 ENTRY_METHODS = ("construct", "forward", "__call__")

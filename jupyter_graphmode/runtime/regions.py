@@ -15,7 +15,7 @@ import numpy as np
 
 from ..frontend.liveness import Live
 from ..frontend.scopes import FrameLayout
-from ..frontend.variables import Variables
+from ..frontend.variables import Variables, closure_of
 from ..ir.nodes import UNDEFINED
 from ..ir.types import scalar_type_of
 from . import continuations
@@ -94,9 +94,8 @@ class Region(Hook):
 
     def hooked_variables(self, cells: types.FunctionType | None) -> Variables:
         """The variables of the frame that called `open`. `cells` is a closure over its cells."""
-        frame, shared, slots = sys._getframe(2), {}, {}
-        if cells:
-            shared = dict(zip(cells.__code__.co_freevars, cells.__closure__ or (), strict=True))
+        frame, slots = sys._getframe(2), {}
+        shared = closure_of(cells) if cells else {}
         if self.layout.is_function:
             snapshot = frame.f_locals
             slots = dict(snapshot)

@@ -17,7 +17,7 @@ from typing import Any
 from ..frontend.codegen import expression_template, map_children, template
 from ..frontend.names import Comprehension
 from ..frontend.source import FunctionSource, hooked_source, source_of
-from ..frontend.variables import is_hidden
+from ..frontend.variables import closure_of, is_hidden
 from ..ir.errors import Declined
 from ..passes.inline import is_users
 from . import hooks
@@ -62,7 +62,7 @@ def _twin_code(function: types.FunctionType, options: Options | None) -> types.C
 
 
 def _with_code(function: types.FunctionType, code: types.CodeType) -> types.FunctionType:
-    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    cells = closure_of(function)
     closure = tuple(cells[name] for name in code.co_freevars)
     twin = types.FunctionType(
         code, function.__globals__, function.__name__, function.__defaults__, closure
