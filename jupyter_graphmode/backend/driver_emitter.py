@@ -1,25 +1,20 @@
-"""Writes a region's driver: control flow, scalar code, guards, allocations and kernel launches."""
+"""Writes a region's driver: its control flow, scalar code and exits."""
 
 from collections.abc import Sequence
 
 from ..ir.control import GUARD, IF, LOOP, POLL, TEST
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, EXTRACT, FuncGraph, Node
-from ..ir.types import DType
-from ..loops.fusion import needs_no_kernel
-from ..loops.nests import Kernel
 from ..loops.plan import Plan
-from ..loops.terms import Term
 from ..ops.builder import Exit, is_arithmetic
 from ..ops.elementwise import Elementwise
-from ..ops.primitives import FILL, LOAD, STORE, VIEW, makes_array
-from . import frame
+from ..ops.primitives import LOAD, STORE, VIEW, makes_array
+from . import frame, words
 from . import writer as w
+from .array_emitter import ArrayEmitter
 from .driver_values import DriverValues
-from .kernel_emitter import emit_kernel
-from .program import ExitPoint, Program, Site, unpacked_axes
+from .program import ExitPoint, Program, unpacked_axes
 
-_NO_MEMORY = "there is not enough memory"
 # A driver is Python, which allows 20 nested loops and 100 indents. Each `elif` takes one.
 _MAX_LOOPS, _MAX_DEPTH = 18, 90
 
@@ -37,10 +32,6 @@ def _check_nesting(graph: FuncGraph, loops: int, depth: int) -> None:
             _check_nesting(inner, loops + (node.op is LOOP), depth + 1)
 
 
-def _tuple(items: Sequence[str]) -> str:
-    return f"({', '.join(items)}{',' * (len(items) == 1)})"
-
-
 class _DriverEmitter:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -48,13 +39,8 @@ class _DriverEmitter:
         self.values = DriverValues(plan.graph, self.out)
         self.scalar = self.values.scalar
         self.program = program = Program()
-        self.kernels_at: dict[Node, list[Kernel]] = {}
-        for kernel in plan.kernels:
-            self.kernels_at.setdefault(kernel.nodes[-1], []).append(kernel)
-        self.allocated: set[Node] = set()
-        self.computed: set[Node] = set()
-        totals = (sum(not node.is_array for node in k.nodes) for k in plan.kernels)
-        program.kernels_at = frame.VARIABLE_PART + frame.MAX_CHUNKS * max(totals, default=0)
+        self.arrays = ArrayEmitter(plan, program, self.values, self.out, self.leave)
+        program.kernels_at = frame.VARIABLE_PART + self.arrays.scratch_words
 
     def emit(self) -> Program:
         program, graph = self.program, self.plan.graph
@@ -70,7 +56,7 @@ class _DriverEmitter:
 
     def read_inputs(self) -> int:
         """Take the parameters from the frame, and give the position after the last."""
-        position = self.program.kernels_at + len(self.plan.kernels)
+        position = self.program.kernels_at + self.arrays.kernel_count
         for param in self.plan.graph.params:
             if param.is_array:
                 strides = range(position + 1, position + 1 + len(unpacked_axes(param.array_type)))
@@ -82,15 +68,10 @@ class _DriverEmitter:
                 ]
                 position = strides.stop
             else:
-                values = [f"read(frame[{position}], {w.type_name(param.dtype)})"]
-                position += 1
-            self.move(self.values.variables(param), values)
+                values = [words.read(position, param.dtype)]
+                position += words.width(param.dtype)
+            self.out.move(self.values.variables(param), values)
         return position
-
-    def move(self, targets: Sequence[str], values: Sequence[str]) -> None:
-        for target, value in zip(targets, values, strict=True):
-            if target != value:
-                self.out.line(f"{target} = {value}")
 
     def fill_phis(
         self, phis: Sequence[Node], values: Sequence[Node], at_once: bool = False
@@ -102,22 +83,18 @@ class _DriverEmitter:
             for text in self.values.passed(value, phi)
         ]
         if at_once:
-            self.move([f"{target}_next" for target in targets], texts)
+            self.out.move([f"{target}_next" for target in targets], texts)
             texts = [f"{target}_next" for target in targets]
-        self.move(targets, texts)
+        self.out.move(targets, texts)
 
     # Statements
 
     def nodes(self, graph: FuncGraph) -> None:
         out = self.out
         for node in graph.nodes:
-            if node in self.kernels_at:
-                for kernel in self.kernels_at[node]:
-                    self.launch(kernel)
-            elif node in self.plan.stored and needs_no_kernel(node):
-                self.allocate(node, self.extents(node), at=node, first=node)
-                self.computed.add(node)
-            elif is_arithmetic(node):
+            if self.arrays.emit(node):
+                continue
+            if is_arithmetic(node):
                 assert isinstance(node.op, Elementwise)
                 operands = [self.scalar(arg) for arg in node.args]
                 value = w.operation(node.op, operands, node.args[-1].dtype, node.dtype)
@@ -174,19 +151,15 @@ class _DriverEmitter:
     def leave(self, checkpoint: Node, why: Exit | None, resumable: bool = True) -> None:
         program = self.program
         scalars, arrays = self.needed_by(checkpoint)
-        values = [self.scalar(scalar) for scalar in scalars]
+        values = [word for one in scalars for word in words.split(self.scalar(one), one.dtype)]
         for array in arrays:
             pointer, handle, tag, *strides = self.values.passed(array, array)
             values += [handle, tag, pointer, *strides]
         program.exits.append(ExitPoint(checkpoint, scalars, arrays, why, resumable))
         program.frame_words = max(program.frame_words, program.outputs_at + len(values))
-        self.put(program.outputs_at, values)
-        self.put(frame.EXIT, [str(len(program.exits)), "fuel"])
+        self.out.put(program.outputs_at, values)
+        self.out.put(frame.EXIT, [str(len(program.exits)), "fuel"])
         self.out.line("return")
-
-    def put(self, position: int, values: Sequence[str]) -> None:
-        if values:
-            self.out.line(f"put(frame, {position}, {_tuple(values)})")
 
     def needed_by(self, checkpoint: Node) -> tuple[list[Node], list[Node]]:
         """What the host cannot work out by itself: it has the inputs, and can apply formulas."""
@@ -209,88 +182,7 @@ class _DriverEmitter:
     def is_left_to_host(self, array: Node) -> bool:
         if array.op is VIEW:
             return array not in self.values.tagged_views
-        return makes_array(array) and array not in self.computed
-
-    # Kernels
-
-    def extents(self, array: Node) -> list[str]:
-        return [self.scalar(extent) for extent in array.shape]
-
-    def allocate(
-        self, array: Node, extents: list[str], at: Node, first: Node, also_busy: Sequence[Node] = ()
-    ) -> None:
-        plan, out, sites = self.plan, self.out, self.program.sites
-        in_use = [
-            one
-            for one in plan.lifetimes.in_use(at)
-            if one in self.allocated or not makes_array(one)
-        ]
-        handles = [self.values.handle(one) for one in (*in_use, *also_busy) if one is not array]
-        if len(handles) >= frame.MAX_BUFFERS:
-            raise Declined(
-                f"more than {frame.MAX_BUFFERS} new arrays are in use at once", span=at.span
-            )
-        zeroed = array.op is FILL and needs_no_kernel(array)
-        self.put(frame.REQUEST, [str(len(sites)), f"mask_of({_tuple(handles)})", *extents])
-        sites.append(Site(array.array_type, zeroed, bool(plan.timeline.loops_round(at))))
-        pointer, handle, tag = self.values.variables(array)
-        out.line(f"{handle} = acquire(frame, {len(extents)}, {array.dtype.itemsize}, {zeroed})")
-        with out.block(f"if {handle} == 0"):
-            self.leave(plan.fallback[first], Exit(_NO_MEMORY, at.span), bool(plan.resumable[first]))
-        self.move(
-            [pointer, tag],
-            [f"pointer(address_of(frame, {handle}), {w.element_name(array.dtype)})", "0"],
-        )
-        self.allocated.add(array)
-
-    def launch(self, kernel: Kernel) -> None:
-        out, program = self.out, self.program
-        extent, work = (
-            w.index_text(term, self.values.term) for term in (kernel.extent, kernel.work)
-        )
-        out.line(f"work = {work}")
-        out.line("fuel -= work")
-        chunks = self.out.name(kernel, "chunks")
-        out.line(
-            f"{chunks} = "
-            + (f"chunks_for(({extent}) // {kernel.shortest_chunk}, work)" if kernel.split else "1")
-        )
-        program.is_threaded |= kernel.split is not None
-        first, last = kernel.nodes[0], kernel.nodes[-1]
-        for node in kernel.nodes:
-            if node in self.plan.stored and node not in self.allocated:
-                self.allocate(node, self.extents(node), last, first)
-        for count, (row, length) in enumerate(kernel.scratch.items()):
-            extents = [chunks, w.operand_text(length, self.values.term)]
-            self.allocate(row, extents, last, first, list(kernel.scratch)[:count])
-
-        totals = [node for node in kernel.nodes if node.type and not node.is_array]
-        for count, total in enumerate(totals):
-            place = f"advanced(frame, {frame.VARIABLE_PART + frame.MAX_CHUNKS * count})"
-            out.line(
-                f"{self.scalar(total)}_shares = pointer({place}, {w.element_name(total.dtype)})"
-            )
-        source = emit_kernel(kernel)
-        arguments = [
-            self.values.term(one)
-            if isinstance(one, Term)
-            else self.values.name(one) + "_shares" * (one in totals)
-            for one in source.arguments
-        ]
-        address = f"frame[{program.kernels_at + len(program.kernels)}]"
-        program.kernels.append(source.text)
-        out.line(f"launch(frame[{frame.POOL}], {address}, {extent}, {chunks}, {_tuple(arguments)})")
-        self.computed.update(kernel.nodes)
-        for total in totals:
-            self.combine_shares(self.scalar(total), total.attr.combine, total.dtype, chunks)
-
-    def combine_shares(self, total: str, combine: Elementwise, dtype: DType, chunks: str) -> None:
-        self.out.line(f"{total} = {w.load(f'{total}_shares', '0', dtype)}")
-        with self.out.block(f"for chunk in range(1, {chunks})"):
-            self.out.line(f"{total}_share = {w.load(f'{total}_shares', 'chunk', dtype)}")
-            self.out.line(
-                f"{total} = {w.operation(combine, [total, f'{total}_share'], dtype, dtype)}"
-            )
+        return makes_array(array) and array not in self.arrays.computed
 
 
 def _results(node: Node, graph: FuncGraph) -> list[Node]:

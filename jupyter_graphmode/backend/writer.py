@@ -30,6 +30,15 @@ class Writer:
     def line(self, text: str) -> None:
         self.lines.append(self._indent + text)
 
+    def move(self, targets: Sequence[str], values: Sequence[str]) -> None:
+        for target, value in zip(targets, values, strict=True):
+            if target != value:
+                self.line(f"{target} = {value}")
+
+    def put(self, position: int, values: Sequence[str]) -> None:
+        if values:
+            self.line(f"put(frame, {position}, {tuple_text(values)})")
+
     @contextlib.contextmanager
     def block(self, header: str) -> Iterator[None]:
         self.line(f"{header}:")
@@ -38,6 +47,10 @@ class Writer:
         if len(self.lines) == count:
             self.line("pass")
         self._indent = outer
+
+
+def tuple_text(items: Sequence[str]) -> str:
+    return f"({', '.join(items)}{',' * (len(items) == 1)})"
 
 
 def type_name(dtype: DType) -> str:

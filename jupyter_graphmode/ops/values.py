@@ -60,6 +60,10 @@ class Zip(tuple[Value, ...]):
     """Iterations that advance together."""
 
 
+class Display(tuple[Value, ...]):
+    """A list that is written straight into a library call, so that nothing else can see it."""
+
+
 class Method(NamedTuple):
     function: Value
     owner: Value

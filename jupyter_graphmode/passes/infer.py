@@ -22,6 +22,7 @@ from ..ops.forms import code_of
 from ..ops.merging import choose, for_each_alternative, narrowed, repeat
 from ..ops.values import (
     ArrayMethod,
+    Display,
     Loaded,
     Method,
     Slice,
@@ -35,6 +36,7 @@ from .operations import OPERATIONS
 from .states import Frame, captured, final_state
 
 MAX_NODES = 20_000
+_NO_LISTS = ("a list is not compiled", "use a tuple or a NumPy array")
 
 
 def infer(region: FuncGraph, outputs: tuple[str, ...], entry: Entry) -> FuncGraph:
@@ -55,9 +57,11 @@ class _Inference:
         self.b = b
         self.frame = Frame()
         self.budget = MAX_NODES
+        self.displays: set[Node] = set()
 
     def run(self, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
         values = dict(zip(graph.params, arguments, strict=True))
+        self.displays |= _displays(graph)
 
         def value_of(node: Node) -> Value:
             return literal(node.attr) if node.op is CONSTANT else values[node]
@@ -84,6 +88,8 @@ class _Inference:
         if node.op is py.CALL_OBJECT:
             # An inlined function sorts out the variants among its own arguments.
             return for_each_alternative(self.b, lambda f: self.call(node, f, args[1:]), args[0])
+        if node.op not in OPERATIONS:
+            raise Declined(f"`{node.op.name}` is not compiled")
         operation = functools.partial(OPERATIONS[node.op], self.b, node)
         return for_each_alternative(self.b, operation, *args)
 
@@ -151,7 +157,9 @@ class _Inference:
         raise Declined(f"{what} is not compiled")
 
     def make_list(self, node: Node, args: list[Value]) -> Value:
-        raise Declined("a list is not compiled", "use a tuple or a NumPy array")
+        if node not in self.displays:
+            raise Declined(*_NO_LISTS)
+        return Display(args)
 
     # Calls
 
@@ -160,6 +168,8 @@ class _Inference:
         if isinstance(callee, Method):
             callee, args = callee.function, [callee.owner, *args]
         if inline.is_users_function(self.b, callee):
+            if any(isinstance(value, Display) for value in values):
+                raise Declined(*_NO_LISTS)
             return self.call_inline(node, callee, args, keywords)
         name = ast.unparse(node.attr.syntax.func)
         definition = self.definition(callee, node.attr.syntax)
@@ -211,6 +221,17 @@ class _Inference:
             frame.point, frame.values = None, [result]
             b.take_checkpoint(*captured(frame))
         return result
+
+
+def _displays(graph: FuncGraph) -> set[Node]:
+    """The list literals that only calls see."""
+    displays, seen_elsewhere = set(), {graph.result}
+    for node in reversed(graph.nodes):
+        if node.op is py.LIST and node not in seen_elsewhere:
+            displays.add(node)
+        elif node.op is not py.CALL_OBJECT:
+            seen_elsewhere.update(node.args)
+    return displays
 
 
 def _is_iterated(call: ast.Call, statement: ast.stmt) -> bool:

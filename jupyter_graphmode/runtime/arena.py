@@ -30,7 +30,7 @@ class Arena:
         start = layout.BUFFERS + layout.BUFFER_WORDS * (handle - 1)
         return slice(start, start + layout.BUFFER_WORDS)
 
-    def allocate(self) -> int:
+    def serve(self) -> int:
         """Serve the request in the frame, which no free buffer fits. Zero if there is no memory."""
         number, busy = self.frame[layout.REQUEST : layout.REQUEST + 2]
         site = self.sites[number]

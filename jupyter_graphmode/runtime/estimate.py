@@ -1,18 +1,17 @@
 """Predicts how long plain Python would take over a region, from sizes and never from a clock."""
 
-import math
 from typing import Any
 
 from ..ir.control import IF, LOOP, TRIPS
 from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
+from ..loops.costs import has_array_gain, is_array_work, numpy_nanoseconds
 from ..ops import elementwise as e
 from ..ops.builder import is_arithmetic
 from ..ops.folding import known
-from ..ops.primitives import ASSIGN, EMPTY, LOAD, REDUCE, STORE, VIEW, makes_array
+from ..ops.primitives import LOAD, STORE, VIEW
 
 # Nanoseconds.
-_ARITHMETIC, _INDEXING, _ARRAY_CALL = 15, 80, 600
-_ELEMENT_IN_CACHE, _ELEMENT_IN_MEMORY, _CACHED_ELEMENTS = 0.25, 0.6, 2**19
+_ARITHMETIC, _INDEXING = 15, 80
 _UNKNOWN_SIZE = 10  # stands for a trip count or an extent that depends on the data
 _MAX_REMEMBERED = 64
 
@@ -79,14 +78,8 @@ class _Walk:
             elif node.op in (LOAD, STORE, VIEW):
                 total += _INDEXING
             elif is_array_work(node):
-                total += self._array_operation(node)
+                total += numpy_nanoseconds(node, self.size)
         return total
-
-    def _array_operation(self, node: Node) -> float:
-        elements = math.prod(map(self.size, (node.args[0] if node.op is REDUCE else node).shape))
-        each = _ELEMENT_IN_CACHE if elements < _CACHED_ELEMENTS else _ELEMENT_IN_MEMORY
-        cost: int = getattr(node.op, "cost", 0)
-        return _ARRAY_CALL + elements * each * (1 + cost / 10)
 
     def _loop(self, loop: Node, once: bool) -> float:
         (body,) = loop.graphs
@@ -104,14 +97,7 @@ class _Walk:
         return trips * self.time(body)
 
 
-def is_array_work(node: Node) -> bool:
-    return node.op is REDUCE or (makes_array(node) and node.op is not EMPTY)
-
-
 def has_gain(graph: FuncGraph, least_array_operations: int) -> bool:
     """Whether there is a loop, or enough array operations."""
     nodes = list(graph.walk())
-    operations = sum(map(is_array_work, nodes))
-    if least_array_operations > 1:
-        operations -= sum(node.op is ASSIGN and node.args[1].args[0].is_array for node in nodes)
-    return any(node.op is LOOP for node in nodes) or operations >= least_array_operations
+    return any(node.op is LOOP for node in nodes) or has_array_gain(nodes, least_array_operations)

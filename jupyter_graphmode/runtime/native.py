@@ -1,13 +1,13 @@
 """Calls a compiled region, and reads what it left."""
 
 import ctypes
-import struct
 from collections.abc import Callable
 from typing import Any
 
 from ..backend import frame as layout
 from ..backend.cache import compiled
 from ..backend.program import ExitPoint, Program, unpacked_axes
+from ..backend.words import from_words, to_words
 from ..ir.nodes import CONSTANT, PARAMETER, UNDEFINED, Node
 from ..ir.types import ScalarType
 from .arena import Arena
@@ -17,18 +17,6 @@ _Driver = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _restore_error = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3)(
     ("PyErr_Restore", ctypes.pythonapi)
 )
-
-
-def _to_word(value: Any, type: ScalarType) -> int:
-    is_float = type.dtype.kind == "f"
-    word: int = struct.unpack("q", struct.pack("d", value))[0] if is_float else int(value)
-    return word
-
-
-def _from_word(word: int, type: ScalarType) -> Any:
-    if type.dtype.kind == "f":
-        return type.box(struct.unpack("d", struct.pack("q", word))[0])
-    return type.box(word % 2**64 if type.dtype.kind == "u" else word)
 
 
 class NativeCode:
@@ -53,13 +41,13 @@ class NativeCode:
             nonlocal polls
             is_poll = frame[layout.REQUEST] == layout.POLLING
             polls += is_poll
-            frame[layout.ANSWER] = may_go_on() if is_poll else arena.allocate()
+            frame[layout.ANSWER] = may_go_on() if is_poll else arena.serve()
 
         words = [kernel.address for kernel in self.kernels]
         for param in self.params:
             value = param.attr.read(sources)
             if isinstance(param.type, ScalarType):
-                words.append(_to_word(value, param.type))
+                words += to_words(value, param.type)
             else:
                 words.append(id(value))
                 words += (
@@ -95,7 +83,7 @@ class Outcome:
         self._values: dict[Node, Any] = {}
         for scalar in self.exit.scalars:
             assert isinstance(scalar.type, ScalarType)
-            self._values[scalar] = _from_word(next(words), scalar.type)
+            self._values[scalar] = from_words(words, scalar.type)
         described = [
             (array, [next(words) for _ in range(3 + len(unpacked_axes(array.array_type)))])
             for array in self.exit.arrays

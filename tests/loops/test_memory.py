@@ -20,13 +20,13 @@ def check(source, setup="", **options):
 @pytest.fixture
 def allocations(monkeypatch):
     """The handle given for each request that reached NumPy."""
-    handles, allocate = [], Arena.allocate
+    handles, serve = [], Arena.serve
 
     def recording(arena):
-        handles.append(allocate(arena))
+        handles.append(serve(arena))
         return handles[-1]
 
-    monkeypatch.setattr(Arena, "allocate", recording)
+    monkeypatch.setattr(Arena, "serve", recording)
     return handles
 
 
