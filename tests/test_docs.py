@@ -1,19 +1,17 @@
 import re
+import runpy
 from pathlib import Path
 
 from oracle import prepared
 
-from jupyter_graphmode.ops import registry
-
 ROOT = Path(__file__).parents[1]
 
 
-def test_every_registered_function_is_in_the_table_of_operations():
-    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs/operations.md").read_text(encoding="utf-8")))
-    libraries = ("numpy", "math", "builtins")
-    functions = registry.defined_functions()
-    names = {f.__name__ for f in functions if getattr(f, "__module__", "").startswith(libraries)}
-    assert names | {*registry.ARRAY_METHODS, *registry.ARRAY_ATTRIBUTES} <= listed
+def test_page_of_functions_is_what_the_registry_gives():
+    script = runpy.run_path(str(ROOT / "docs/list_functions.py"))
+    written = script["PAGE"].read_text(encoding="utf-8")
+    assert written == script["page"](), "run `python docs/list_functions.py`"
+    assert "`sum`" in written
 
 
 def test_example_in_the_usage_page_runs():

@@ -1,0 +1,68 @@
+"""Writes functions.md from the registry. Run it after adding an operation."""
+
+import builtins
+import collections
+import inspect
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from jupyter_graphmode.ops import registry
+
+PAGE = Path(__file__).with_name("functions.md")
+_HEAD = """\
+# Functions that compile
+
+Each row gives the optional arguments that compile; with any other, the call stays in Python.
+[Operations](operations.md) has the values, the syntax and the exceptions.
+`python docs/list_functions.py` writes this page from the registry.
+"""
+
+
+def _library_of(function: object) -> str | None:
+    """The shortest public module that has the function. None for operators and methods."""
+    name = getattr(function, "__name__", "")
+    if getattr(builtins, name, None) is function:
+        return "Built-in"
+    homes = [
+        path
+        for path, module in list(sys.modules.items())
+        if path.partition(".")[0] in ("math", "cmath", "random", "numpy", "scipy")
+        and "._" not in path
+        and vars(module).get(name) is function
+    ]
+    home = getattr(function, "__module__", None)
+    return f"`{home if home in homes else min(homes, key=len)}`" if homes else None
+
+
+def _options(definition: registry.Definition) -> str:
+    parameters = inspect.signature(definition).parameters.values()
+    optional = (one for one in parameters if one.default is not one.empty)
+    return " ".join(f"`{one.name}`" for one in optional)
+
+
+def _entries() -> Iterator[tuple[str, str, registry.Definition]]:
+    for function in registry.defined_functions():
+        definition, library = registry.definition_of(function), _library_of(function)
+        if definition and library:
+            yield library, function.__name__, definition  # type: ignore[attr-defined]
+    for name, definition in registry.ARRAY_METHODS.items():
+        yield "Methods of arrays", name, definition
+    for name, definition in registry.ARRAY_ATTRIBUTES.items():
+        yield "Attributes of arrays", name, definition
+
+
+def page() -> str:
+    sections: dict[str, dict[str, set[str]]] = collections.defaultdict(dict)
+    for section, name, definition in _entries():
+        sections[section].setdefault(_options(definition), set()).add(f"`{name}`")
+    lines = [_HEAD]
+    for section, rows in sorted(sections.items()):
+        lines += [f"## {section}", "", "| Names | Optional arguments |", "|---|---|"]
+        lines += sorted(f"| {' '.join(sorted(names))} | {how} |" for how, names in rows.items())
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
