@@ -3,6 +3,8 @@
 import types
 from typing import Any
 
+from IPython.core.error import UsageError
+
 from ..runtime.tracebacks import without_our_frames
 
 
@@ -15,7 +17,7 @@ class PlainTracebacks:
 
     def expect(self, error: BaseException) -> None:
         shell, users_frames = self._shell, without_our_frames(error.__traceback__)
-        if self._borrowed or isinstance(error, shell.custom_exceptions):
+        if self._borrowed or isinstance(error, (UsageError, *shell.custom_exceptions)):
             return
 
         def show(

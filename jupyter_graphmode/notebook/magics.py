@@ -1,21 +1,23 @@
 """The `%%graphmode` magic."""
 
 from collections import ChainMap
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from IPython.core.error import UsageError
 from IPython.core.magic import Magics, cell_magic, magics_class, no_var_expand
-from IPython.core.magic_arguments import argument, magic_arguments, parse_argstring
+from IPython.core.magic_arguments import magic_arguments
 from IPython.display import display
 
 from ..frontend.source import FUTURE_FLAGS
 from ..runtime.cells import Cell
-from ..runtime.context import COMPILE_MODES, Context, Options, running
+from ..runtime.context import Context, running
+from ..runtime.options import Options
 from ..runtime.pacing import reset_hooks
 from ..runtime.report import Report
 from .cell_text import parsed, python_source, syntax_tree
 from .display import Progress, show_summary
 from .errors import PlainTracebacks
+from .flags import Defaults, shared_flags
 
 if TYPE_CHECKING:
     from .rewriting import Rewritten
@@ -23,8 +25,13 @@ if TYPE_CHECKING:
 _REMEMBERED_CELLS = 128
 
 
+class Ran(NamedTuple):
+    result: Any  # the value of the cell's last expression
+    report: Report
+
+
 @magics_class
-class GraphMode(Magics):
+class GraphMode(Magics, Defaults):
     shell: Any
 
     def __init__(self, shell: Any) -> None:
@@ -39,28 +46,14 @@ class GraphMode(Magics):
         if previous := self.shell.magics_manager.registry.get(type(self).__name__):
             for event, callback in previous._callbacks.items():
                 self.shell.events.unregister(event, callback)
+            self.shell.configurables.remove(previous)
         for event, callback in self._callbacks.items():
             self.shell.events.register(event, callback)
         self.shell.register_magics(self)
 
     @no_var_expand
     @magic_arguments()
-    @argument(
-        "--compile",
-        choices=COMPILE_MODES,
-        default="auto",
-        help="auto (the default) compiles what is worth about 20 ms of plain time; "
-        "always compiles at first entry; never runs the cell in Python",
-    )
-    @argument(
-        "--rewrite",
-        action="append",
-        metavar="NAME",
-        help="first apply the pattern engine, the list of engines or the library rule of that "
-        "name, and show the diff; may be repeated",
-    )
-    @argument("--quiet", action="store_true", help="show nothing but the cell's own output")
-    @argument("--no-quiet", dest="quiet", action="store_false", help="show the summary (default)")
+    @shared_flags
     @cell_magic
     def graphmode(self, line: str, cell: str) -> Any:
         """Run the cell with its loops and array code compiled.
@@ -68,54 +61,60 @@ class GraphMode(Magics):
         The cell leaves the same variables, output and exceptions as it does without the magic.
         What cannot be compiled runs in Python, and the summary under the cell says why.
         """
-        flags, shell = self._flags(line), self.shell
-        change = self._rewritten(cell, flags.rewrite, flags.quiet) if flags.rewrite else None
-        context = Context(Options(flags.compile), show_progress=None if flags.quiet else Progress())
-        hooked = flags.compile != "never" and shell.user_ns is shell.user_global_ns
+        options, typed = self.read_flags(self.graphmode, line)
+        return self.run(cell, options, typed.rewrite).result
+
+    def run(
+        self,
+        body: str,
+        options: Options,
+        rewrite: Sequence[str] = (),
+        transform: "Callable[[Rewritten, Report], Rewritten] | None" = None,
+    ) -> Ran:
+        """Run a cell's text in the notebook's namespace. Its summary shows when the cell ends.
+
+        `transform` changes the text after the engines that `rewrite` names have.
+        """
+        shell, source = self.shell, python_source(self.shell, body)
+        report = Report(body=body, source=source)
+        context = Context(options, report, None if options.quiet else Progress())
+        hooked = options.compile != "never" and shell.user_ns is shell.user_global_ns
         try:
+            change = None
+            if rewrite or transform:
+                change = self._rewritten(source, rewrite, options.quiet)
+                change = transform(change, report) if transform else change
             with running(context):
                 with context.compiling():
-                    compiled = self._compiled(cell, hooked, change)
+                    compiled = self._compiled(source, hooked, change)
                 result = compiled.run(shell.user_global_ns, shell.user_ns)
         except BaseException as error:
             self._tracebacks.expect(error)
             # Whoever interrupts a cell wants to know why it was slow.
-            if isinstance(error, KeyboardInterrupt) and not flags.quiet:
-                self._unshown.append(context.report)
+            if isinstance(error, KeyboardInterrupt) and not options.quiet:
+                self._unshown.append(report)
             raise
-        if not flags.quiet:
-            self._unshown.append(context.report)
-        return result
+        if not options.quiet:
+            self._unshown.append(report)
+        return Ran(result, report)
 
-    def _flags(self, line: str) -> Any:
-        parser = self.graphmode.parser
-        parser.allow_abbrev = False  # or a later flag could break a cell that works today
-        try:
-            return parse_argstring(self.graphmode, line.partition("#")[0])
-        except (UsageError, ValueError) as error:
-            modes = "|".join(COMPILE_MODES)
-            usage = f"%%graphmode [--compile {modes}] [--rewrite NAME]... [--quiet]"
-            raise UsageError(f"{error}\nusage: {usage}") from None
-
-    def _rewritten(self, body: str, names: list[str], quiet: bool) -> "Rewritten":
+    def _rewritten(self, source: str, names: Sequence[str], quiet: bool) -> "Rewritten":
         """Engines, and what the cell's names stand for, can change, so this is never cached."""
-        from .rewriting import engines_named, rewritten  # most cells never need the rewriter
+        from .rewriting import Rewritten, engines_named, rewritten  # most cells never need them
 
-        shell, source = self.shell, python_source(self.shell, body)
+        shell = self.shell
         namespace = ChainMap(shell.user_ns, shell.user_global_ns)
         engines = engines_named(names, namespace)
-        try:
-            parsed(shell, source, shell.compile.cache(source, shell.execution_count))
-            change, counts = rewritten(source, engines, namespace)
-        except Exception as error:
-            self._tracebacks.expect(error)
-            raise
+        parsed(shell, source, shell.compile.cache(source, shell.execution_count))
+        if not names:
+            return Rewritten(source, source, tuple(range(1, source.count("\n") + 2)))
+        change, counts = rewritten(source, engines, namespace)
         if not quiet:
             display({"text/plain": change.diff(counts)}, raw=True)
         return change
 
-    def _compiled(self, body: str, hooked: bool, change: "Rewritten | None") -> Cell:
-        shell, source = self.shell, python_source(self.shell, body)
+    def _compiled(self, source: str, hooked: bool, change: "Rewritten | None") -> Cell:
+        shell = self.shell
         filename = shell.compile.cache(source, shell.execution_count)
         key = (
             source,

@@ -5,7 +5,7 @@ import html
 import inspect
 import types
 from collections.abc import Callable
-from typing import Any, TypeVar, overload
+from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from ..frontend.parser import parse_function
 from ..frontend.source import source_of
@@ -15,7 +15,7 @@ from ..ir.executor import execute
 from ..ir.printer import format_graph
 from ..ir.trace import Trace
 from ..passes.pipeline import FOR_EXECUTOR, run_passes
-from .context import CompileMode, Options
+from .options import CompileMode, Device, Options, View
 from .twins import twin_of
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -29,19 +29,32 @@ def _python_function(function: object, caller: str) -> types.FunctionType:
     return function
 
 
+class _Flags(TypedDict, total=False):
+    compile: CompileMode
+    device: Device
+    fastmath: bool
+    strict: bool
+    check: bool
+    show: View | None
+    quiet: bool
+
+
 @overload
-def jit(function: _F, /, *, compile: CompileMode = ...) -> _F: ...
+def jit(function: _F, /, **flags: Unpack[_Flags]) -> _F: ...
 @overload
-def jit(*, compile: CompileMode = ...) -> Callable[[_F], _F]: ...
-def jit(function: Any = _NOT_GIVEN, /, *, compile: CompileMode = "auto") -> Any:
+def jit(**flags: Unpack[_Flags]) -> Callable[[_F], _F]: ...
+def jit(function: Any = _NOT_GIVEN, /, **flags: Unpack[_Flags]) -> Any:
     """Do for one function, and for the functions that it calls, what `%%graphmode` does for a cell.
 
     Use it as `@jit` or as `@jit(compile="always")`. The result is an ordinary function that gives
     the same answers. A function whose source cannot be found runs as it is.
     """
-    options = Options(compile)
+    if unknown := flags.keys() - _Flags.__optional_keys__:
+        known = ", ".join(_Flags.__annotations__)
+        raise TypeError(f"`jit` has no keyword `{min(unknown)}`; it has {known}")
+    options = Options(**flags)
     if function is _NOT_GIVEN:
-        return functools.partial(jit, compile=compile)
+        return functools.partial(jit, **flags)
     original = _python_function(function, "jit")
     try:
         twin = twin_of(original, options)

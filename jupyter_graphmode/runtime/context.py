@@ -5,24 +5,11 @@ import contextvars
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, get_args
 
-from ..ir.errors import GraphModeError
+from .options import Options as Options
 from .report import Report
 
-CompileMode = Literal["auto", "always", "never"]
-COMPILE_MODES = get_args(CompileMode)
-
 _PATIENCE_SECONDS = 1.0
-
-
-@dataclass(frozen=True)
-class Options:
-    compile: CompileMode = "auto"
-
-    def __post_init__(self) -> None:
-        if self.compile not in COMPILE_MODES:
-            raise GraphModeError(f"compile must be one of {COMPILE_MODES}, not {self.compile!r}")
 
 
 @dataclass
@@ -61,6 +48,7 @@ def current_context() -> Context:
 @contextlib.contextmanager
 def running(context: Context) -> Iterator[None]:
     global _latest
+    context.report.options = context.options
     token, start = _current.set(context), time.perf_counter()
     try:
         yield

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..ir.spans import Span
+from .options import Options
 
 _MAX_LINES = 6
 _NOTICEABLE_SECONDS = 0.05
@@ -35,7 +36,10 @@ class Report:
     """The report of one cell. Only `kernel_calls` and `str()` are stable."""
 
     kernel_calls: int = 0  # calls from Python into native code
+    options: Options = field(default_factory=Options)
     filename: str = ""
+    body: str = ""  # the cell as it was typed, without its first line
+    source: str = ""  # the Python that the line numbers refer to
     note: str = ""  # why the whole cell ran in Python
     seconds: float = 0.0
     compile_seconds: float = 0.0
