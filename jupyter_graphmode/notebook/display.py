@@ -6,8 +6,10 @@ from IPython.display import display
 
 from ..runtime.report import Report
 
+VIEWS = ("source", "graph", "phi", "passes", "kernels", "rewrite", "sparse")
 
-def show_summary(report: Report) -> None:
+
+def show_summary(report: Report, view: str | None = None) -> None:
     display({"text/plain": str(report)}, raw=True)
 
 
