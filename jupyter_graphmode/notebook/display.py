@@ -6,10 +6,8 @@ from IPython.display import display
 
 from ..runtime.report import Report
 
-VIEWS = ("source", "graph", "phi", "passes", "kernels", "rewrite", "sparse")
 
-
-def show_summary(report: Report, view: str | None = None) -> None:
+def show_summary(report: Report) -> None:
     display({"text/plain": str(report)}, raw=True)
 
 

@@ -4,8 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from ..ir.nodes import FuncGraph
-from ..ir.printer import format_graph
-from ..ir.trace import Snapshot, Trace
+from ..ir.trace import Trace
 from ..ir.verifier import verify
 from .column_layout import choose_layouts
 from .common_subexpressions import share_common_subexpressions
@@ -41,5 +40,5 @@ def run_passes(graph: FuncGraph, passes: Sequence[Pass], trace: Trace | None = N
         seconds = time.perf_counter() - start
         verify(graph, after=run.__name__)
         if trace:
-            trace.snapshots.append(Snapshot(run.__name__, format_graph(graph), seconds))
+            trace.record(run.__name__, graph, seconds)
     return graph
