@@ -11,14 +11,16 @@ from ..loops.plan import Plan
 from ..loops.terms import Term
 from ..ops.builder import Exit
 from ..ops.elementwise import Elementwise
-from ..ops.primitives import FILL, makes_array
-from . import frame
+from ..ops.primitives import FILL, LIBRARY, RESULT, RESULT_EXTENT, makes_array
+from . import frame, words
 from . import writer as w
+from .call_sites import CallSite
 from .driver_values import DriverValues
 from .kernel_emitter import emit_kernel
 from .program import Program, Site
 
 _NO_MEMORY = "there is not enough memory"
+_LIBRARY_WORK = 1000  # in additions; only for pacing, since Python looks for signals in the call
 
 
 class ArrayEmitter:
@@ -41,6 +43,7 @@ class ArrayEmitter:
             self.kernels_at.setdefault(kernel.nodes[-1], []).append(kernel)
         self.allocated: set[Node] = set()
         self.computed: set[Node] = set()
+        self.calls: dict[Node, CallSite] = {}
         totals = (sum(not node.is_array for node in k.nodes) for k in plan.kernels)
         self.scratch_words = frame.MAX_CHUNKS * max(totals, default=0)
         self.kernel_count = len(plan.kernels)
@@ -50,6 +53,10 @@ class ArrayEmitter:
         if node in self.kernels_at:
             for kernel in self.kernels_at[node]:
                 self.launch(kernel)
+        elif node.op is LIBRARY:
+            self.call_library(node)
+        elif node.op in (RESULT, RESULT_EXTENT):
+            self.take_result(node)
         elif node in self.plan.stored and needs_no_kernel(node):
             self.allocate(node, self.extents(node), at=node, first=node)
             self.computed.add(node)
@@ -60,32 +67,73 @@ class ArrayEmitter:
     def extents(self, array: Node) -> list[str]:
         return [self.scalar(extent) for extent in array.shape]
 
+    def busy_mask(self, at: Node, also_busy: Sequence[Node] = (), wanted: int = 1) -> str:
+        """The buffers that must be left alone while `wanted` more are found."""
+        in_use = [
+            one
+            for one in self.plan.lifetimes.in_use(at)
+            if one in self.allocated or not makes_array(one)
+        ]
+        handles = [self.values.handle(one) for one in (*in_use, *also_busy)]
+        if len(handles) + wanted > frame.MAX_BUFFERS:
+            raise Declined(
+                f"more than {frame.MAX_BUFFERS} new arrays are in use at once", span=at.span
+            )
+        return f"mask_of({w.tuple_text(handles)})"
+
     def allocate(
         self, array: Node, extents: list[str], at: Node, first: Node, also_busy: Sequence[Node] = ()
     ) -> None:
         plan, out, sites = self.plan, self.out, self.program.sites
-        in_use = [
-            one
-            for one in plan.lifetimes.in_use(at)
-            if one in self.allocated or not makes_array(one)
-        ]
-        handles = [self.values.handle(one) for one in (*in_use, *also_busy) if one is not array]
-        if len(handles) >= frame.MAX_BUFFERS:
-            raise Declined(
-                f"more than {frame.MAX_BUFFERS} new arrays are in use at once", span=at.span
-            )
         zeroed = array.op is FILL and needs_no_kernel(array)
-        out.put(frame.REQUEST, [str(len(sites)), f"mask_of({w.tuple_text(handles)})", *extents])
+        out.put(frame.REQUEST, [str(len(sites)), self.busy_mask(at, also_busy), *extents])
         sites.append(Site(array.array_type, zeroed, bool(plan.timeline.loops_round(at))))
-        pointer, handle, tag = self.values.variables(array)
+        handle = self.values.handle(array)
         out.line(f"{handle} = acquire(frame, {len(extents)}, {array.dtype.itemsize}, {zeroed})")
         with out.block(f"if {handle} == 0"):
             self.leave(plan.fallback[first], Exit(_NO_MEMORY, at.span), bool(plan.resumable[first]))
-        out.move(
+        self.take_buffer(array)
+
+    def take_buffer(self, array: Node) -> None:
+        pointer, handle, tag = self.values.variables(array)
+        self.out.move(
             [pointer, tag],
             [f"pointer(address_of(frame, {handle}), {w.element_name(array.dtype)})", "0"],
         )
         self.allocated.add(array)
+
+    def call_library(self, node: Node) -> None:
+        program, values = self.program, self.values
+        given = []
+        for operand in node.args:
+            if operand.is_array:
+                strides = (values.stride(operand, axis) for axis in range(len(operand.shape)))
+                given += [values.passed(operand, operand)[0], *self.extents(operand), *strides]
+            else:
+                given += words.split(self.scalar(operand), operand.dtype)
+        at, in_loop = program.outputs_at, bool(self.plan.timeline.loops_round(node))
+        site = self.calls[node] = CallSite(node.attr, at, at + len(given), in_loop)
+        end = max(site.end, site.place_of(len(node.attr.results)))
+        program.frame_words = max(program.frame_words, end)
+        busy = self.busy_mask(node, wanted=len(node.attr.results))
+        self.out.put(frame.REQUEST, [str(len(program.sites)), busy])
+        program.sites.append(site)
+        self.out.put(site.at, given)
+        self.out.line(f"fuel -= {_LIBRARY_WORK}")
+        self.out.line(f"{self.scalar(node)} = ask(frame) != 0")
+
+    def take_result(self, node: Node) -> None:
+        site = self.calls[node.args[0]]
+        if node.op is RESULT_EXTENT:
+            number, axis = node.attr
+            self.out.line(f"{self.scalar(node)} = frame[{site.place_of(number) + 1 + axis}]")
+        elif node.is_array:
+            self.out.line(f"{self.values.handle(node)} = frame[{site.place_of(node.attr)}]")
+            self.take_buffer(node)
+            self.computed.add(node)
+        else:
+            value = words.read(site.place_of(node.attr), node.dtype)
+            self.out.line(f"{self.scalar(node)} = {value}")
 
     def launch(self, kernel: Kernel) -> None:
         out, program = self.out, self.program

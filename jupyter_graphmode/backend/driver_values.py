@@ -35,7 +35,7 @@ class DriverValues:
 
     def term(self, term: Term) -> str:
         """A scalar or a stride that a kernel takes."""
-        return self._stride(*term.attr) if term.op is STRIDE else self.scalar(term.attr)
+        return self.stride(*term.attr) if term.op is STRIDE else self.scalar(term.attr)
 
     def handle(self, array: Node) -> str:
         return f"{self.name(array)}_handle"
@@ -47,7 +47,7 @@ class DriverValues:
         """The variables that hold a scalar, or an array's pointer, handle, tag and strides."""
         if not node.is_array:
             return [self.name(node)]
-        strides = (self._stride(node, axis) for axis in unpacked_axes(node.array_type))
+        strides = (self.stride(node, axis) for axis in unpacked_axes(node.array_type))
         return [self.name(node), self.handle(node), self.tag(node), *strides]
 
     def passed(self, value: Node, phi: Node) -> list[str]:
@@ -62,20 +62,20 @@ class DriverValues:
             pointer = f"advanced({self.name(base)}, {self.offset(base, starts)})"
         else:
             base, pointer = value, self.name(value)
-        strides = (self._stride(value, axis) for axis in axes)
+        strides = (self.stride(value, axis) for axis in axes)
         return [pointer, self.handle(base), self.tag(value), *strides]
 
     def offset(self, array: Node, index: Sequence[Node]) -> str:
-        parts = (f"{self.scalar(i)} * {self._stride(array, axis)}" for axis, i in enumerate(index))
+        parts = (f"{self.scalar(i)} * {self.stride(array, axis)}" for axis, i in enumerate(index))
         return " + ".join(part.removesuffix(" * 1") for part in parts)
 
-    def _stride(self, array: Node, axis: int) -> str:
+    def stride(self, array: Node, axis: int) -> str:
         if array.op is VIEW:
             base, _, steps, axes = ViewParts.of(array)
             if axis not in axes:
                 return "0"
             base_axis = axes.index(axis)
-            return f"{self._stride(base, base_axis)} * {self.scalar(steps[base_axis])}"
+            return f"{self.stride(base, base_axis)} * {self.scalar(steps[base_axis])}"
         type = array.array_type
         if axis in unpacked_axes(type):
             return f"{self.name(array)}_stride{axis}"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from ..ir.nodes import Node
-from ..ops.primitives import ASSIGN, EMPTY, REDUCE, makes_array
+from ..ops.primitives import ASSIGN, EMPTY, REDUCE, RESULT, makes_array
 
 # Nanoseconds.
 _ARRAY_CALL = 600
@@ -12,7 +12,7 @@ _ELEMENT_IN_CACHE, _ELEMENT_IN_MEMORY, _CACHED_ELEMENTS = 0.25, 0.6, 2**19
 
 
 def is_array_work(node: Node) -> bool:
-    return node.op is REDUCE or (makes_array(node) and node.op is not EMPTY)
+    return node.op is REDUCE or (makes_array(node) and node.op not in (EMPTY, RESULT))
 
 
 def numpy_nanoseconds(node: Node, size: Callable[[Node], float]) -> float:

@@ -13,7 +13,7 @@ from ..ir.nodes import CONSTANT, FuncGraph, Node
 from ..ops import elementwise as e
 from ..ops.builder import is_arithmetic, representative
 from ..ops.folding import known
-from ..ops.primitives import ASSIGN, EMPTY, FILL, REDUCE
+from ..ops.primitives import ASSIGN, EMPTY, FILL, REDUCE, RESULT
 from .aliasing import Aliasing
 from .lowering import Job, Lowering, NeedsMemory, Write, is_costly
 from .storage import is_formula, must_be_stored, overwritten_formulas
@@ -36,7 +36,7 @@ class Group:
 
 def needs_no_kernel(node: Node) -> bool:
     """Whether the allocator can make the array: zeroed pages cost nothing until they are used."""
-    return node.op is EMPTY or (
+    return node.op in (EMPTY, RESULT) or (
         node.op is FILL
         and known(node.args[0]) is not None
         and not any(node.dtype.type(node.args[0].attr).tobytes())

@@ -8,7 +8,7 @@ import bisect
 
 from ..ir.control import CHECKPOINT
 from ..ir.nodes import Effect, FuncGraph, Node
-from ..ops.primitives import ASSIGN, EMPTY, REDUCE, VIEW, base_of, makes_array
+from ..ops.primitives import ASSIGN, REDUCE, VIEW, base_of, makes_array
 from .aliasing import Aliasing
 from .timeline import Timeline
 
@@ -48,7 +48,7 @@ def must_be_stored(graph: FuncGraph, timeline: Timeline) -> set[Node]:
             depth[node] = 1 + max((depth.get(o, 0) for o in operands if o not in stored), default=0)
         else:
             stored.update(operands)
-        if node.op is EMPTY or depth.get(node, 0) > _MAX_FORMULA_DEPTH:
+        if getattr(node.op, "is_stored", False) or depth.get(node, 0) > _MAX_FORMULA_DEPTH:
             stored.add(node)
     return set(filter(makes_array, stored))
 

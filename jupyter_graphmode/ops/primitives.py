@@ -4,6 +4,7 @@ A node that makes an array stands for a new array with the values of that moment
 gets memory is for `loops/` to say.
 """
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,18 +86,34 @@ def _reduce(node: Node, shape: Shape, array: Array) -> Any:
     return result if isinstance(node.type, ScalarType) else _filled(node, shape, result)
 
 
-def _making(name: str, evaluate: Any) -> Op:
-    return Op(name, evaluate=evaluate, takes_shape=True)
+@dataclass(frozen=True, eq=False, repr=False)
+class Maker(Op):
+    """An operation, other than an elementwise one, whose array is new."""
+
+    is_stored: bool = False  # its elements cannot be computed one by one where they are used
 
 
-VIEW = _making("view", _view)  # (base, *starts, *steps)
-EMPTY = _making("empty", lambda node, shape: node.array_type.empty(shape))
+def _making(name: str, evaluate: Any, is_stored: bool = False) -> Maker:
+    return Maker(name, evaluate=evaluate, takes_shape=True, is_stored=is_stored)
+
+
+VIEW = Op("view", evaluate=_view, takes_shape=True)  # (base, *starts, *steps)
+EMPTY = _making("empty", lambda node, shape: node.array_type.empty(shape), is_stored=True)
 FILL = _making("fill", _filled)  # (scalar)
 IOTA = _making("iota", lambda _, shape: np.arange(shape[0], dtype=np.int64))
 ROLL = _making(  # (array, shift), with 0 <= shift < extent
     "roll", lambda node, shape, array, shift: _filled(node, shape, np.roll(array, shift, node.attr))
 )
 REDUCE = _making("reduce", _reduce)  # (array)
+
+# (*operands); attr: a `LibraryCall`. True if the call gave results of the types that were expected.
+LIBRARY = Op("library", evaluate=lambda node, *operands: node.attr.run(operands))
+# (call); attr: which result.
+RESULT = _making("result", lambda node, _, results: results[node.attr], is_stored=True)
+# (call); attr: which result, and which of its axes.
+RESULT_EXTENT = Op(
+    "result_extent", evaluate=lambda node, results: results[node.attr[0]].shape[node.attr[1]]
+)
 
 LOAD = Op("load", evaluate=lambda _, array, *index: array[index])
 STORE = Op("store", Effect.WRITES, lambda _, array, value, *index: array.__setitem__(index, value))
@@ -106,5 +123,4 @@ ASSIGN = Op("assign", Effect.WRITES, lambda _, target, source: target.__setitem_
 
 def makes_array(node: Node) -> bool:
     """Whether the node's value is a new array, which nothing else can alias."""
-    made = isinstance(node.op, Elementwise) or node.op in (EMPTY, FILL, IOTA, ROLL, REDUCE)
-    return made and node.is_array
+    return isinstance(node.op, Elementwise | Maker) and node.is_array

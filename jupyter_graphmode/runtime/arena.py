@@ -1,16 +1,23 @@
 """The memory of one call of a region. NumPy allocates it, so results are ordinary arrays."""
 
+import ctypes
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..backend import frame as layout
+from ..backend.call_sites import CallSite
 from ..backend.program import Site, unpacked_axes
-from ..ir.types import ArrayType
+from ..backend.words import from_words, to_words
+from ..ir.types import ArrayType, Type
 from ..ops.primitives import Array
 
 _FREED = [1, -1, -1]  # an entry that fits no request, and does not end the table
+# The operands of a library call are views of this, which takes a fifth of the time of finding their
+# owners. None outlives the call.
+_ADDRESS_SPACE = memoryview((ctypes.c_char * 2**62).from_address(1)).toreadonly()
 
 
 def address_of(array: Array) -> int:
@@ -19,7 +26,7 @@ def address_of(array: Array) -> int:
 
 
 class Arena:
-    def __init__(self, frame: Any, sites: list[Site], sources: list[Any]) -> None:
+    def __init__(self, frame: Any, sites: Sequence[Site | CallSite], sources: list[Any]) -> None:
         self.frame = frame
         self.sites = sites
         self.sources = sources
@@ -34,13 +41,10 @@ class Arena:
         """Serve the request in the frame, which no free buffer fits. Zero if there is no memory."""
         number, busy = self.frame[layout.REQUEST : layout.REQUEST + 2]
         site = self.sites[number]
+        if isinstance(site, CallSite):
+            return self._call(site, number, busy)
         shape = tuple(self.frame[layout.REQUEST + 2 : layout.REQUEST + 2 + site.type.rank])
-        free = [handle for handle in range(1, len(self.buffers) + 1) if not busy >> handle & 1]
-        outgrown = [handle for handle in free if self.frame[self._entry(handle)][2] == number]
-        is_full = len(self.buffers) == layout.MAX_BUFFERS
-        # In a loop, the other free buffers will be wanted again by the next iteration.
-        for handle in outgrown if site.in_loop and not is_full else free:
-            self.buffers[handle - 1], self.frame[self._entry(handle)] = None, _FREED
+        outgrown = self._release(number, busy, site.in_loop)
         try:
             if outgrown:  # and likely to grow again
                 size = math.prod(shape) * 3 // 2
@@ -49,10 +53,41 @@ class Arena:
                 buffer = site.type.empty(shape, site.zeroed)
         except (MemoryError, ValueError):
             return 0
-        handle = next((h for h in free if self.buffers[h - 1] is None), len(self.buffers) + 1)
+        return self._keep(buffer, number)
+
+    def _release(self, site: int, busy: int, in_loop: bool, wanted: int = 1) -> bool:
+        """Let go of free buffers, and say whether one of them was made for this site."""
+        free = [handle for handle in range(1, len(self.buffers) + 1) if not busy >> handle & 1]
+        own = [handle for handle in free if self.frame[self._entry(handle).stop - 1] == site]
+        is_full = len(self.buffers) + wanted > layout.MAX_BUFFERS
+        # In a loop, the other free buffers will be wanted again by the next iteration.
+        for handle in own if in_loop and not is_full else free:
+            self.buffers[handle - 1], self.frame[self._entry(handle)] = None, _FREED
+        return bool(own)
+
+    def _keep(self, buffer: Array, site: int) -> int:
+        vacant = (handle for handle, held in enumerate(self.buffers, 1) if held is None)
+        handle = next(vacant, len(self.buffers) + 1)
         self.buffers[handle - 1 : handle] = [buffer]
-        self.frame[self._entry(handle)] = [address_of(buffer), buffer.nbytes, number]
+        self.frame[self._entry(handle)] = [address_of(buffer), buffer.nbytes, site]
         return handle
+
+    def _call(self, site: CallSite, number: int, busy: int) -> bool:
+        """Make a library call. Its results become buffers of the region."""
+        call = site.call
+        self._release(number, busy, site.in_loop, len(call.results))
+        words = iter(self.frame[site.at : site.end])
+        results = call.run([_operand(words, type) for type in call.operands])
+        if results is None:
+            return False
+        answer: list[int] = []
+        for result, type in zip(results, call.results, strict=True):
+            if isinstance(type, ArrayType):
+                answer += (self._keep(result, number), *result.shape)
+            else:
+                answer += to_words(result, type)
+        self.frame[site.at : site.at + len(answer)] = answer
+        return True
 
     def array(self, type: ArrayType, shape: tuple[int, ...], words: list[int]) -> Array:
         """The object for an array that the region left. Whole arrays must come before views."""
@@ -75,6 +110,15 @@ class Arena:
                 made = _exactly(memory, type, shape, strides)
             self._handed_out[handle, tag] = made
         return self._handed_out[handle, tag]
+
+
+def _operand(words: Iterator[int], type: Type) -> Any:
+    if not isinstance(type, ArrayType):
+        return from_words(words, type)
+    address, rank, itemsize = next(words), type.rank, type.dtype.itemsize
+    shape = [next(words) for _ in range(rank)]
+    strides = [next(words) * itemsize for _ in range(rank)]
+    return np.ndarray(shape, type.dtype, _ADDRESS_SPACE, max(address - 1, 0), strides)
 
 
 def _exactly(buffer: Array, type: ArrayType, shape: tuple[int, ...], strides: list[int]) -> Array:
