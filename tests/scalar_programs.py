@@ -7,6 +7,7 @@ import random
 import textwrap
 import warnings
 
+from jupyter_graphmode import parse
 from jupyter_graphmode.frontend.parser import parse_function
 from jupyter_graphmode.frontend.python_ops import PRELUDE
 from jupyter_graphmode.frontend.source import source_of
@@ -61,6 +62,23 @@ def from_printed(function, graph):
         exec(format_graph(graph), namespace, defined)
     (printed,) = defined.values()
     return printed
+
+
+def function_with(body):
+    return define("def f(n):\n" + textwrap.indent(body, " "))
+
+
+def agrees_in_every_form(f):
+    """Assert that `f(n)` does the same in CPython, through `parse` and after each pass."""
+    world = World(f)
+
+    def behaviour(run):
+        return [world.observe(run, n) for n in range(4)]
+
+    expected = behaviour(f)
+    assert behaviour(parse(f)) == expected
+    for name, graph in forms(f):
+        assert behaviour(on_executor(f, graph)) == expected, name
 
 
 class World:

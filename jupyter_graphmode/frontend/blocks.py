@@ -6,7 +6,7 @@ of phis use work lists, so a long chain of blocks needs no recursion.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..ir.control import CALL, SWITCH
@@ -50,9 +50,10 @@ class BlockBuilder:
         return self.blocks[-1]
 
     def note(
-        self, kind: EventKind, block: Block, name: str, nodes: Iterable[Node], why: str
+        self, kind: EventKind, block: Block, name: str, nodes: Sequence[Node], why: str
     ) -> None:
         if self.trace:
+            self.trace.nodes.update((node.id, node) for node in nodes)
             ids = tuple(node.id for node in nodes)
             reason = why.format(name=f"`{name}`", block=block.name)
             self.trace.events.append(PhiEvent(kind, block.id, name, ids, self.span, reason))

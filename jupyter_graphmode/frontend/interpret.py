@@ -32,12 +32,18 @@ class Interpreted:
     """
 
     def __init__(
-        self, syntax: ast.stmt | ast.expr, layout: FrameLayout, takes: list[str], writes: list[str]
+        self,
+        syntax: ast.stmt | ast.expr,
+        layout: FrameLayout,
+        takes: list[str],
+        writes: list[str],
+        inner_cells: dict[str, str],
     ) -> None:
         self.syntax = syntax
         self.layout = layout
         self.takes = takes
         self.writes = writes
+        self.inner_cells = inner_cells  # the hidden names of the comprehension variables it shares
 
     @functools.cached_property
     def _fragment(self) -> Fragment:
@@ -56,7 +62,8 @@ class Interpreted:
 
     def run(self, frame: Variables, values: tuple[Any, ...]) -> Any:
         slots = {n: v for n, v in zip(self.takes, values, strict=True) if v is not UNBOUND}
-        returned = self._fragment.run(Variables(self.layout, frame.globals, frame.cells, slots))
+        cells = frame.cells | {name: frame.cells[kept] for name, kept in self.inner_cells.items()}
+        returned = self._fragment.run(Variables(self.layout, frame.globals, cells, slots))
         if isinstance(self.syntax, ast.expr):
             return returned
         outcome = slots[_OUTCOME] if returned is UNDEFINED else Outcome.RETURN
@@ -75,7 +82,7 @@ def interpret(mode: str, text: str, /, **values: Any) -> Any:
     layout = FrameLayout("<graph>", "interpret", "interpret", True, frozenset(values))
     writes = sorted(names_in([syntax]).binds & layout.locals)
     frame = Variables(layout, sys._getframe(1).f_globals, {}, {})
-    return Interpreted(syntax, layout, list(values), writes).run(frame, tuple(values.values()))
+    return Interpreted(syntax, layout, list(values), writes, {}).run(frame, tuple(values.values()))
 
 
 class WholeFunction:

@@ -1,13 +1,12 @@
 """The parser's entry points: a function to show and execute, and code to compile."""
 
 import ast
-import functools
 import types
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from ..ir.control import CHECKPOINT
-from ..ir.nodes import EXTRACT, PARAMETER, TUPLE, UNBOUND, Node, constant
+from ..ir.nodes import EXTRACT, PARAMETER, TUPLE, UNBOUND, Effect, Node, Op, constant
 from ..ir.spans import Span
 from ..ir.trace import Trace
 from . import python_ops as py
@@ -28,17 +27,35 @@ class Point(NamedTuple):
     at_header: bool  # before an iteration of the statement, not before the statement
     names: tuple[str, ...]
 
+    @property
+    def in_expression(self) -> bool:
+        return False
+
     def __repr__(self) -> str:
         return f"line={self.statement.lineno}"
 
 
+class _InnerHeader(Point):
+    """Before an iteration of a comprehension. Python cannot take over there, so it has no names."""
+
+    @property
+    def in_expression(self) -> bool:
+        return True
+
+
 def parse_function(source: FunctionSource, function: types.FunctionType, trace: Trace) -> Block:
     """A graph that does all that the function does, on the executor."""
-    parser = StatementParser(source.syntax, source.layout, source.layout.locals, trace)
+    parser = _FunctionParser(source.syntax, source.layout, source.layout.locals, trace)
     if source.needs_own_frame:
         params = parser.entry.params = _parameters(source)
         parser.finish_with(parser.emit(INTERPRET, params, WholeFunction(source.syntax, function)))
         return _finish(parser)
+    return _parse_call(parser, source)
+
+
+def parse_to_show(source: FunctionSource, trace: Trace) -> Block:
+    """A graph to look at and never to run, so even a generator's body is parsed."""
+    parser = _FunctionParser(source.syntax, source.layout, source.layout.locals, trace)
     return _parse_call(parser, source)
 
 
@@ -70,6 +87,23 @@ def parse_region(
     return _finish(parser), outputs
 
 
+class _FunctionParser(StatementParser):
+    """Its graph raises Python's errors itself, where native code leaves that to Python."""
+
+    def emit(self, op: Op, args: Iterable[Node] = (), attr: Any = None) -> Node:
+        if op is py.LOAD and self.scope.has_own_frame and attr in self.layout.cells:
+            op = py.LOAD_CAPTURED
+        if self.scope.in_generator and op.effect is Effect.ANY and op is not py.BOUND:
+            op = py.in_generator(op)
+        return super().emit(op, args, attr)
+
+    def declare(self, hidden: str, is_shared: bool) -> None:
+        if is_shared:
+            self.emit(py.NEW_CELL, attr=hidden)
+        else:
+            super().declare(hidden, is_shared)
+
+
 class _CheckpointParser(StatementParser):
     def __init__(
         self,
@@ -85,18 +119,19 @@ class _CheckpointParser(StatementParser):
 
     def reach(self, statement: ast.stmt, at_header: bool) -> None:
         live = (self.liveness.at_header if at_header else self.liveness.before)[statement]
-        loops = (loop.syntax for loop in self.open_loops)
+        loops = [*(loop.syntax for loop in self.open_loops), *[statement] * at_header]
         cursors = [cursor_name(loop) for loop in loops if isinstance(loop, ast.For)]
         names = (*sorted(live & self.tracked | self.kept), *cursors)
         values = [self.builder.read(self.block, name) for name in names]
         self.emit(CHECKPOINT, values, Point(statement, at_header, names))
+        self._statement = statement
 
-    def statement(self, statement: ast.stmt) -> bool:
-        if isinstance(statement, ast.Assert) and __debug__ and not names_in([statement]).binds:
-            # The failing arm is a side exit, so Python runs the whole statement and only once.
-            fails = functools.partial(self._interpreted, statement)
-            return self.branch(self.condition(statement.test), lambda: True, fails)
-        return super().statement(statement)
+    def reach_inner_header(self) -> None:
+        self.emit(CHECKPOINT, attr=_InnerHeader(self._statement, True, ()))
+
+    def raised(self, node: Node) -> bool:
+        # Its arm becomes a side exit. Leaving the graph here would give each loop a stop flag.
+        return True
 
 
 class _RegionParser(_CheckpointParser):

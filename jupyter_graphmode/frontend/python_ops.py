@@ -1,15 +1,19 @@
 """The operations of an untyped graph. Each means exactly what its syntax means in Python."""
 
 import ast
+import builtins
+import dataclasses
 import functools
 import operator
 import types
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..ir.nodes import UNBOUND, Effect, Node, Op
+from . import semantics
 from .interpret import interpret
-from .variables import Variables, unbound_local
+from .semantics import Cursor, bound, unpack
+from .variables import Variables, unbound_free, unbound_local
 
 
 class Operator(NamedTuple):
@@ -49,53 +53,31 @@ OPERATORS: dict[type[ast.AST], Operator] = {
 }
 
 
-class Cursor:
-    """A position in an iteration. Advancing gives a new cursor, so a loop can carry it in a phi."""
-
-    def __init__(self, items: Iterable[Any] = (), iterator: Iterator[Any] | None = None) -> None:
-        self._iterator = iter(items) if iterator is None else iterator
-        self.item: Any = UNBOUND
-
-    def has_item(self) -> bool:
-        self.item = next(self._iterator, UNBOUND)
-        return self.item is not UNBOUND
-
-    def advance(self) -> "Cursor":
-        return Cursor(iterator=self._iterator)
-
-
-@functools.cache
-def _unpacker(count: int) -> types.CodeType:
-    names = "".join(f"v{position}," for position in range(count))
-    return compile(f"[{names}] = items; items = ({names})", "<unpack>", "exec")
-
-
-def unpack(items: Iterable[Any], count: int) -> tuple[Any, ...]:
-    # Python's own unpacking, for its messages and for how far it reads an iterator.
-    scope = {"items": items}
-    exec(_unpacker(count), scope)
-    return tuple(scope["items"])
-
-
-def bound(value: Any, name: str) -> None:
-    if value is UNBOUND:
-        raise unbound_local(name)
-
-
 def _load(node: Node, frame: Variables) -> Any:
     name = node.attr
     value = frame.get(name)
     if value is not UNBOUND:
         return value
     if name in frame.layout.free:
-        raise NameError(
-            f"cannot access free variable {name!r} where it is not associated with a value"
-            " in enclosing scope",
-            name=name,
-        )
+        raise unbound_free(name)
     if name in frame.layout.cells:
         raise unbound_local(name)
     raise NameError(f"name {name!r} is not defined", name=name)
+
+
+def _load_captured(node: Node, frame: Variables) -> Any:
+    if frame.get(node.attr) is UNBOUND:
+        raise unbound_free(node.attr)
+    return frame.get(node.attr)
+
+
+def _delete(node: Node, frame: Variables) -> None:
+    name = node.attr
+    if name in frame.cells:
+        _load(node, frame)
+        del frame.cells[name].cell_contents
+    elif frame.globals.pop(name, UNBOUND) is UNBOUND:
+        raise NameError(f"name {name!r} is not defined", name=name)
 
 
 def split_arguments(keywords: tuple[str, ...], values: Any) -> tuple[list[Any], dict[str, Any]]:
@@ -114,6 +96,14 @@ def _show_call(node: Node, callee: str, *texts: str) -> str:
     return f"{callee}({', '.join(args + [f'{key}={text}' for key, text in keywords.items()])})"
 
 
+def _call_spread(node: Node, callee: Any, args: Any, *values: Any) -> Any:
+    return callee(*args, **split_arguments(node.attr.keywords, values)[1])
+
+
+def _show_dict(node: Node, *texts: str) -> str:
+    return f"{{{', '.join(map('{}: {}'.format, texts[::2], texts[1::2]))}}}"
+
+
 def _show_operator(node: Node, *operands: str) -> str:
     symbol = node.attr.symbol
     return f" {symbol} ".join(operands) if len(operands) == 2 else f"{symbol}{operands[0]}"
@@ -122,6 +112,7 @@ def _show_operator(node: Node, *operands: str) -> str:
 class CallSite(NamedTuple):
     keywords: tuple[str, ...]
     syntax: ast.Call
+    is_iterated: bool = False  # its result goes straight to a loop, or to a `zip` whose result does
 
 
 def _op(
@@ -131,6 +122,33 @@ def _op(
         text = show
         return Op(name, Effect.ANY, evaluate, lambda node, *args: text.format(*args, a=node.attr))
     return Op(name, Effect.ANY, evaluate, show)
+
+
+def _helper(name: str, function: Callable[..., Any]) -> Op:
+    """It calls a function of `semantics` with its attr, if any, and its arguments."""
+
+    def evaluate(node: Node, *values: Any) -> Any:
+        return function(*values) if node.attr is None else function(node.attr, *values)
+
+    def show(node: Node, *texts: str) -> str:
+        attr = [] if node.attr is None else [getattr(node.attr, "__name__", repr(node.attr))]
+        return f"semantics.{function.__name__}({', '.join([*attr, *texts])})"
+
+    return _op(name, evaluate, show)
+
+
+@functools.cache
+def in_generator(op: Op) -> Op:
+    """`op` as it behaves in a generator, which no `StopIteration` may leave."""
+
+    def evaluate(*args: Any) -> Any:
+        assert op.evaluate
+        try:
+            return op.evaluate(*args)
+        except StopIteration as stop:
+            raise RuntimeError("generator raised StopIteration") from stop
+
+    return dataclasses.replace(op, evaluate=evaluate)
 
 
 LOAD = Op("load", Effect.ANY, _load, lambda node: node.attr, takes_frame=True)
@@ -167,9 +185,64 @@ HAS_ITEM = _op("has_item", lambda _, cursor: cursor.has_item(), "{0}.has_item()"
 ITEM = _op("item", lambda _, cursor: cursor.item, "{0}.item")
 ADVANCE = _op("advance", lambda _, cursor: cursor.advance(), "{0}.advance()")
 
+
+# Variables
+NAMED = _op("named", lambda _, value: None, "None  # {a} := {0}")  # follows the assignment
+FORGET = _op("del", lambda _: None, "None  # del {a}")  # follows the assignment of UNBOUND
+DELETE = Op("del", Effect.ANY, _delete, takes_frame=True)  # a variable that stays in the frame
+LOAD_CAPTURED = dataclasses.replace(LOAD, evaluate=_load_captured)  # from a comprehension's frame
+NEW_CELL = Op(
+    "new_cell",
+    Effect.ANY,
+    lambda node, frame: frame.cells.update({node.attr: types.CellType()}),
+    takes_frame=True,
+)
+
+# Containers. `DICT` takes a key, its value, the next key and so on.
+SET = _op("set", lambda _, *items: set(items), lambda _, *items: f"set([{', '.join(items)}])")
+DICT = _op("dict", lambda _, *parts: dict(zip(parts[::2], parts[1::2], strict=True)), _show_dict)
+APPEND = _op("append", lambda _, made, item: made.append(item), "{0}.append({1})")
+ADD = _op("add", lambda _, made, item: made.add(item), "{0}.add({1})")
+EXTEND = _op("extend", lambda _, made, items: made.extend([*items]), "{0}.extend([*{1}])")
+UPDATE = _op("update", lambda _, made, items: made.update(items), "{0}.update({1})")
+MERGE = _op("merge", lambda _, made, mapping: made.update({**mapping}), "{0}.update({{**{1}}})")
+DELETE_ITEM = _op("delitem", lambda _, *args: operator.delitem(*args), "operator.delitem({}, {})")
+DELETE_ATTRIBUTE = _op("delattr", lambda n, owner: delattr(owner, n.attr), "delattr({0}, {a!r})")
+
+# Stars. `UNPACK_STARRED` has the number of targets and the position of the starred one.
+SPREAD = _op("spread", lambda _, items: (*items,), "(*{0},)")
+CONCATENATE = _op("concatenate", lambda _, *parts: sum(parts, ()), lambda _, *p: " + ".join(p))
+UNPACK_STARRED = _op(
+    "unpack_starred", lambda node, items: unpack(items, *node.attr), "unpack({0}, {a[0]}, {a[1]})"
+)
+CALL_SPREAD = _op(
+    "call_spread",
+    _call_spread,
+    lambda node, callee, args, *texts: _show_call(node, callee, f"*{args}", *texts),
+)
+MERGE_KEYWORDS = _helper("merge_keywords", semantics.merge_keywords)
+CALL_MAPPED = _op("call_mapped", lambda _, f, args, named: f(*args, **named), "{0}(*{1}, **{2})")
+
+# `sum`, `min` or `max`, which is the attr, of the items that a loop gives one by one.
+IS_BUILTIN = _op(
+    "is_builtin",
+    lambda node, callee: callee is node.attr,
+    "{0} is builtins.{a.__name__}",
+)
+FOLD_START = _helper("fold_start", semantics.fold_start)
+FOLD = _helper("fold", semantics.fold)
+FOLD_END = _helper("fold_end", semantics.fold_end)
+
+FORMAT = _helper("format", semantics.format_value)
+JOIN_TEXT = _op("join_text", lambda _, *p: "".join(p), lambda _, *p: f"''.join([{', '.join(p)}])")
+RAISE = _helper("raise", semantics.throw)
+FAIL = _helper("assert", semantics.fail)
+
 # What the printed form of a structured graph needs in scope, beside the function's globals, to run.
 PRELUDE = {
+    "builtins": builtins,
     "operator": operator,
+    "semantics": semantics,
     "Cursor": Cursor,
     "unpack": unpack,
     "bound": bound,

@@ -5,7 +5,7 @@ import copy
 from collections.abc import Sequence
 
 from .codegen import first_line, map_children, template
-from .names import Loop
+from .names import Comprehension, Loop
 from .statements import cursor_name
 
 _ONCE = "<once>"
@@ -29,6 +29,8 @@ def can_resume_in(statement: ast.stmt, call: ast.Call) -> bool:
 def _comes_first(node: ast.AST, call: ast.Call) -> bool:
     if node is call:
         return True
+    if isinstance(node, Comprehension | ast.Dict | ast.Lambda):
+        return False  # their parts run many times, or in another order than they are listed
     children = [c for c in ast.iter_child_nodes(node) if isinstance(c, ast.expr | ast.keyword)]
     for child in children:
         if any(inner is call for inner in ast.walk(child)):

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from ..ir.nodes import EXTRACT, Node, constant
 from ..ir.trace import Trace
+from . import closures
 from . import python_ops as py
-from .blocks import Block, LoopBlocks
+from .emitter import Exits
 from .expressions import ExpressionParser
 from .interpret import Outcome
-from .names import Loop, free_jumps
+from .names import Loop, free_jumps, names_in
 from .scopes import FrameLayout
 
 
@@ -22,8 +23,7 @@ def cursor_name(loop: ast.For) -> str:
 
 class OpenLoop(NamedTuple):
     syntax: Loop
-    header: Block
-    after: Block
+    exits: Exits
 
 
 class StatementParser(ExpressionParser):
@@ -43,6 +43,10 @@ class StatementParser(ExpressionParser):
     def finish_with(self, value: Node) -> None:
         self.block.result = value
 
+    def raised(self, node: Node) -> bool:
+        self.finish_with(node)
+        return False
+
     def statements(self, statements: Sequence[ast.stmt]) -> bool:
         for statement in statements:
             self.locate(statement)
@@ -52,9 +56,9 @@ class StatementParser(ExpressionParser):
         return True
 
     def statement(self, statement: ast.stmt) -> bool:
-        if not is_modelled(statement, self.layout):
-            return self._interpreted(statement)
         match statement:
+            case ast.AnnAssign() if not self.layout.is_function:
+                return self._interpreted(statement)  # it also fills `__annotations__`
             case ast.Assign(targets, value):
                 node = self.expression(value)
                 for target in targets:
@@ -72,28 +76,51 @@ class StatementParser(ExpressionParser):
             case ast.If(test, body, orelse):
                 arms = (functools.partial(self.statements, arm) for arm in (body, orelse))
                 return self.branch(self.condition(test), *arms)
-            case ast.While() | ast.For():
-                return self._loop(statement)
+            case ast.While():
+                return self._while(statement)
+            case ast.For():
+                return self._for(statement)
             case ast.Break():
                 return self._leave(Outcome.BREAK)
             case ast.Continue():
                 return self._leave(Outcome.CONTINUE)
             case ast.Return(returned):
                 return self._leave(Outcome.RETURN, *self.expressions([returned]))
+            case ast.Raise(error, cause):
+                return self.raised(
+                    self.emit(py.RAISE, self.expressions(filter(None, [error, cause])))
+                )
+            case ast.Assert(test, message) if __debug__:
+                fails = functools.partial(self._fail, message)
+                return self.branch(self.condition(test), lambda: True, fails)
+            case ast.Delete(targets):
+                self._delete(targets)
+            case ast.FunctionDef(name) if closures.is_closure(self, statement):
+                self.write(name, closures.closure(self, statement))
+            case ast.AnnAssign() | ast.Assert() | ast.Pass() | ast.Global() | ast.Nonlocal():
+                pass
+            case _:
+                return self._interpreted(statement)
         return True
 
-    def assign(self, target: ast.expr, value: Node) -> None:
-        match target:
-            case ast.Name(name):
-                self.write(name, value)
-            case ast.Tuple(targets) | ast.List(targets):
-                items = self.emit(py.UNPACK, [value], len(targets))
-                for position, inner in enumerate(targets):
-                    self.assign(inner, self.emit(EXTRACT, [items], position))
-            case ast.Attribute(owner, name):
-                self.emit(py.SET_ATTRIBUTE, [self.expression(owner), value], name)
-            case ast.Subscript(owner, index):
-                self.emit(py.SET_ITEM, [*self.expressions([owner, index]), value])
+    def _fail(self, message: ast.expr | None) -> bool:
+        return self.raised(self.emit(py.FAIL, [self.expression(message)] if message else []))
+
+    def _delete(self, targets: Sequence[ast.expr]) -> None:
+        for target in targets:
+            match target:
+                case ast.Name(name) if name in self.tracked:
+                    self.read(name)
+                    self.write(name, self.unbound)
+                    self.emit(py.FORGET, attr=name)
+                case ast.Name(name):
+                    self.emit(py.DELETE, attr=name)
+                case ast.Tuple(inner) | ast.List(inner):
+                    self._delete(inner)
+                case ast.Attribute(owner, name):
+                    self.emit(py.DELETE_ATTRIBUTE, [self.expression(owner)], name)
+                case ast.Subscript(owner, index):
+                    self.emit(py.DELETE_ITEM, self.expressions([owner, index]))
 
     def _augmented(self, statement: ast.AugAssign) -> None:
         def updated(current: Node) -> Node:
@@ -115,52 +142,54 @@ class StatementParser(ExpressionParser):
         if outcome is Outcome.RETURN:
             assert value
             self.finish_with(value)
-        elif outcome is Outcome.CONTINUE:
-            self.builder.jump(self.block, self.open_loops[-1].header)
-        else:
-            _, header, after = self.open_loops[-1]
-            after.breaks_from = header
-            self.builder.jump(self.block, after)
-        return False
+            return False
+        jump = self.next_iteration if outcome is Outcome.CONTINUE else self.break_out
+        return jump(self.open_loops[-1].exits)
 
-    def _loop(self, loop: Loop) -> bool:
-        builder = self.builder
-        if isinstance(loop, ast.For):
-            items = self.emit(py.ITERATE, [self.expression(loop.iter)])
-            builder.write(self.block, cursor_name(loop), items)
-        header, after = self.new_block("header"), self.new_block("after")
-        builder.jump(self.block, header)
-        exhausted = self.new_block("exhausted")
-        self.loops = header.loops = (*self.loops, header)
-        self.open_loops.append(OpenLoop(loop, header, after))
-
-        self.block = header
-        self.reach(loop, at_header=True)
-        if isinstance(loop, ast.For):
-            cursor = builder.read(header, cursor_name(loop))
-            test = self.emit(py.HAS_ITEM, [cursor])
-        else:
-            test = self.condition(loop.test)
-        header.loop = LoopBlocks(self.block, exhausted, after)
-        self.block = self.new_block("body")
-        builder.branch(header.loop.test, test, self.block, exhausted)
-        if isinstance(loop, ast.For):
-            item = self.emit(py.ITEM, [cursor])
-            builder.write(self.block, cursor_name(loop), self.emit(py.ADVANCE, [cursor]))
-            self.assign(loop.target, item)
-        if self.statements(loop.body):
-            builder.jump(self.block, header)
-        self.locate(loop)
-        builder.mature(header)
-
+    def _body(self, loop: Loop, exits: Exits) -> bool:
+        self.open_loops.append(OpenLoop(loop, exits))
+        goes_on = self.statements(loop.body)
         self.open_loops.pop()
-        self.loops = self.loops[:-1]
-        self.block = exhausted
-        if self.statements(loop.orelse):
-            builder.jump(self.block, after)
-        self.block = after
-        builder.mature(after)
-        return bool(after.predecessors)
+        return goes_on
+
+    def _for(self, loop: ast.For) -> bool:
+        def body(item: Node, exits: Exits) -> bool:
+            self.assign(loop.target, item)
+            return self._body(loop, exits)
+
+        self.builder.write(self.block, cursor_name(loop), self.cursor(loop.iter))
+        at_header = functools.partial(self.reach, loop, at_header=True)
+        return self.iterate(
+            cursor_name(loop), at_header, body, lambda: self.statements(loop.orelse)
+        )
+
+    def _while(self, loop: ast.While) -> bool:
+        assigns = not self.tracked.isdisjoint(names_in([loop.test]).binds)
+
+        def test() -> Node:
+            self.reach(loop, at_header=True)
+            return constant(True) if assigns else self.condition(loop.test)
+
+        orelse = functools.partial(self.statements, loop.orelse)
+        if not assigns:
+            return self.loop(test, functools.partial(self._body, loop), orelse)
+
+        # A test that assigns moves into the body, and leaves by a `break` that a flag tells apart.
+        flag = f"<exhausted {loop.lineno}:{loop.col_offset}>"
+
+        def body(exits: Exits) -> bool:
+            def exhausted() -> bool:
+                self.builder.write(self.block, flag, constant(True))
+                return self.break_out(exits)
+
+            self.branch(self.condition(loop.test), lambda: True, exhausted)
+            return self._body(loop, exits)
+
+        self.builder.write(self.block, flag, constant(False))
+        self.loop(test, body, lambda: True)
+        if not loop.orelse:
+            return True
+        return self.branch(self.builder.read(self.block, flag), orelse, lambda: True)
 
     def _interpreted(self, statement: ast.stmt) -> bool:
         ran = self.interpret(statement)
@@ -178,21 +207,11 @@ class StatementParser(ExpressionParser):
 _JUMPS = {ast.Break: Outcome.BREAK, ast.Continue: Outcome.CONTINUE, ast.Return: Outcome.RETURN}
 
 
-def own_expressions(statement: ast.stmt) -> list[ast.expr]:
-    return [part for part in ast.iter_child_nodes(statement) if isinstance(part, ast.expr)]
-
-
 def is_modelled(statement: ast.stmt, layout: FrameLayout) -> bool:
-    """Whether the statement becomes nodes of its own, and not one `interpret` node."""
-    if isinstance(statement, ast.AnnAssign) and not layout.is_function:
-        return False  # it also fills `__annotations__`
-    kinds = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr | ast.If | Loop
-    kinds_without_parts = ast.Break | ast.Continue | ast.Pass | ast.Global | ast.Nonlocal
-    if not isinstance(statement, kinds | ast.Return | kinds_without_parts):
-        return False
-    parts = (node for part in own_expressions(statement) for node in ast.walk(part))
-    return not any(
-        isinstance(node, ast.NamedExpr)
-        or (isinstance(node, ast.Starred) and isinstance(node.ctx, ast.Store))
-        for node in parts
+    """Whether native code could do all that this kind of statement does."""
+    if isinstance(statement, ast.AnnAssign):
+        return layout.is_function
+    kinds = ast.Assign | ast.AugAssign | ast.Expr | ast.If | Loop | ast.Return
+    return isinstance(
+        statement, kinds | ast.Break | ast.Continue | ast.Pass | ast.Global | ast.Nonlocal
     )

@@ -19,6 +19,14 @@ def unbound_local(name: str) -> UnboundLocalError:
     )
 
 
+def unbound_free(name: str) -> NameError:
+    return NameError(
+        f"cannot access free variable {name!r} where it is not associated with a value"
+        " in enclosing scope",
+        name=name,
+    )
+
+
 def closure_of(function: types.FunctionType) -> dict[str, types.CellType]:
     return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
 
@@ -58,14 +66,14 @@ class Variables:
         return cls(layout, function.__globals__, cells, {})
 
     def get(self, name: str) -> Any:
-        if name in self.layout.locals or is_hidden(name):
+        if name in self.layout.locals or (is_hidden(name) and name not in self.cells):
             return self.locals.get(name, UNBOUND)
         if name in self.cells:
             return read_cell(self.cells[name])
         return read_global(self.globals, name)
 
     def set(self, name: str, value: Any) -> None:
-        if name in self.layout.locals or is_hidden(name):
+        if name in self.layout.locals or (is_hidden(name) and name not in self.cells):
             self.locals[name] = value
         elif name in self.cells:
             self.cells[name].cell_contents = value

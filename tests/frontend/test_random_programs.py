@@ -22,8 +22,8 @@ from jupyter_graphmode.frontend.codegen import Assembler, template
 from jupyter_graphmode.frontend.fragments import Fragment
 from jupyter_graphmode.frontend.liveness import NOTHING, Liveness
 from jupyter_graphmode.frontend.parser import parse_callee, parse_region
-from jupyter_graphmode.frontend.python_ops import Cursor
 from jupyter_graphmode.frontend.resumption import remainder, statements_from
+from jupyter_graphmode.frontend.semantics import Cursor
 from jupyter_graphmode.frontend.source import source_of
 from jupyter_graphmode.frontend.variables import Variables
 from jupyter_graphmode.ir.control import CHECKPOINT

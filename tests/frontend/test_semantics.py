@@ -1,10 +1,9 @@
 """Each program runs in CPython, on the executor in every form, and through `parse`."""
 
 import sys
-import textwrap
 
 import pytest
-from scalar_programs import World, define, forms, on_executor
+from scalar_programs import World, agrees_in_every_form, define, function_with
 
 from jupyter_graphmode import parse
 
@@ -94,16 +93,7 @@ if sys.version_info >= (3, 12):
 
 @pytest.mark.parametrize("body", BODIES.values(), ids=BODIES)
 def test_body(body):
-    f = define("def f(n):\n" + textwrap.indent(body, " "))
-    world = World(f)
-
-    def behaviour(run):
-        return [world.observe(run, n) for n in range(4)]
-
-    expected = behaviour(f)
-    assert behaviour(parse(f)) == expected
-    for name, graph in forms(f):
-        assert behaviour(on_executor(f, graph)) == expected, name
+    agrees_in_every_form(function_with(body))
 
 
 CALLS = [

@@ -1,0 +1,110 @@
+"""The `closure` node: a `lambda` or a nested `def`, made from its defaults and annotations."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import functools
+import sys
+import types
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..ir.nodes import Effect, Node, Op, constant
+from . import python_ops as py
+from .codegen import Assembler, template
+from .names import Function, names_in
+from .source import FUTURE_FLAGS, FunctionSource
+from .variables import Variables
+
+if TYPE_CHECKING:
+    from .expressions import ExpressionParser
+
+
+class Definition:
+    """The node's arguments are the defaults that `defaults` names, and then the annotations."""
+
+    def __init__(self, source: FunctionSource, inner_cells: Mapping[str, str]) -> None:
+        self.source = source
+        self.inner_cells = inner_cells  # the hidden names of the comprehension variables it shares
+        args = source.syntax.args
+        positional = [arg.arg for arg in (*args.posonlyargs, *args.args)]
+        self._positional = positional[len(positional) - len(args.defaults) :]
+        pairs = zip(args.kwonlyargs, args.kw_defaults, strict=True)
+        self._keyword_only = [arg.arg for arg, default in pairs if default]
+        self.defaults = (*self._positional, *self._keyword_only)
+
+    @functools.cached_property
+    def _code(self) -> types.CodeType:
+        syntax, layout = self.source.syntax, self.source.layout
+        definition: ast.stmt
+        if isinstance(syntax, ast.Lambda):
+            (definition,) = template("def f(): BODY", syntax, BODY=list(self.source.body))
+            vars(definition).update(name=layout.name, args=syntax.args)
+        else:
+            definition = copy.copy(syntax)
+        return Assembler(layout).function(definition, layout.free)
+
+    def function(
+        self, namespace: dict[str, Any], cells: Mapping[str, types.CellType], values: Sequence[Any]
+    ) -> types.FunctionType:
+        """What Python makes here, given the frame's globals and cells and the node's arguments."""
+        closure = tuple(cells[self.inner_cells.get(name, name)] for name in self._code.co_freevars)
+        made = types.FunctionType(self._code, namespace, closure=closure)
+        given = iter(values)
+        made.__defaults__ = tuple(next(given) for _ in self._positional) or None
+        made.__kwdefaults__ = {name: next(given) for name in self._keyword_only} or None
+        made.__annotations__ = dict(zip(_annotations(self.source.syntax), given, strict=True))
+        return made
+
+
+def _make(node: Node, frame: Variables, *values: Any) -> types.FunctionType:
+    definition: Definition = node.attr
+    return definition.function(frame.globals, frame.cells, values)
+
+
+CLOSURE = Op(
+    "closure",
+    Effect.ANY,
+    _make,
+    lambda node, *values: f"closure({', '.join([repr(node.attr.source.layout.name), *values])})",
+    takes_frame=True,
+)
+
+
+def _annotations(syntax: Function) -> dict[str, ast.expr]:
+    """In the order in which CPython evaluates them."""
+    args = syntax.args
+    every = [*args.args, *args.posonlyargs, args.vararg, *args.kwonlyargs, args.kwarg]
+    found = {arg.arg: arg.annotation for arg in every if arg and arg.annotation}
+    returns = getattr(syntax, "returns", None)
+    return found | {"return": returns} if returns else found
+
+
+def is_closure(p: ExpressionParser, syntax: Function) -> bool:
+    """Whether it can be a node: no part of it is lazy, and all that it shares can be a cell."""
+    annotations = _annotations(syntax).values()
+    if getattr(syntax, "type_params", ()) or (annotations and sys.version_info >= (3, 14)):
+        return False
+    shared = (p.scope.hidden.get(name) for name in names_in([syntax]).captured)
+    return p.tracked.isdisjoint(shared) and not any(isinstance(a, ast.Starred) for a in annotations)
+
+
+def closure(p: ExpressionParser, syntax: Function) -> Node:
+    """The function, with its decorators applied."""
+    written = getattr(syntax, "decorator_list", [])
+    decorators = p.expressions(written)
+    values = p.expressions(filter(None, (*syntax.args.defaults, *syntax.args.kw_defaults)))
+    for annotation in _annotations(syntax).values():
+        is_text = p.layout.flags & FUTURE_FLAGS
+        values.append(constant(ast.unparse(annotation)) if is_text else p.expression(annotation))
+    layout, cells = p.visible(names_in([syntax]).captured)
+    name = getattr(syntax, "name", "<lambda>")
+    is_local = isinstance(syntax, ast.Lambda) or name in layout.locals | layout.cells
+    prefix = f"{layout.qualname}.<locals>." if layout.is_function and is_local else ""
+    source = FunctionSource(syntax, layout.nested(syntax, prefix + p.scope.qualname + name))
+    made = p.emit(CLOSURE, values, Definition(source, cells))
+    for decorator, text in zip(reversed(decorators), reversed(written), strict=True):
+        site = py.CallSite((), ast.copy_location(ast.Call(text, [], []), text))
+        made = p.emit(py.CALL_OBJECT, [decorator, made], site)
+    return made
