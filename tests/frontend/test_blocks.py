@@ -81,5 +81,5 @@ def test_only_a_variable_that_may_be_unbound_is_checked():
 
 
 def test_an_interpret_node_takes_only_the_variables_that_it_names():
-    (node,) = nodes_of("def f(a, b, c):\n return (a for _ in c)", INTERPRET)
+    (node,) = nodes_of("def f(a, b, c):\n return (k for k in a + c)", INTERPRET)
     assert [arg.name for arg in node.args] == ["a", "c"]
