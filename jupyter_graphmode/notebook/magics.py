@@ -10,7 +10,7 @@ from IPython.display import display
 
 from ..frontend.source import FUTURE_FLAGS
 from ..runtime.cells import Cell
-from ..runtime.context import Context, running
+from ..runtime.context import Context, running, use_outside_cells
 from ..runtime.options import Options
 from ..runtime.pacing import reset_hooks
 from ..runtime.report import Report
@@ -40,7 +40,7 @@ class GraphMode(Magics, Defaults):
         self._tracebacks = PlainTracebacks(shell)
         self._unshown: list[Report] = []
         # A function defined under the magic may be called from any later cell.
-        self._callbacks = {"pre_execute": reset_hooks, "post_execute": self._after_cell}
+        self._callbacks = {"pre_execute": self._before_cell, "post_execute": self._after_cell}
 
     def install(self) -> None:
         if previous := self.shell.magics_manager.registry.get(type(self).__name__):
@@ -137,6 +137,10 @@ class GraphMode(Magics, Defaults):
         if len(self._cells) > _REMEMBERED_CELLS:
             del self._cells[next(iter(self._cells))]
         return cell
+
+    def _before_cell(self) -> None:
+        use_outside_cells(self.options(strict=False, check=False))
+        reset_hooks()
 
     def _after_cell(self) -> None:
         """The summary waits until now, so that it stands under the cell's result."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..frontend.codegen import Assembler, template
 from ..frontend.scopes import FrameLayout
 from ..frontend.variables import is_hidden
-from ..ir.errors import Declined
+from ..ir.errors import Declined, GraphModeError
 from .context import current_context
 from .faults import faults_as_refusals
 from .hooks import RESULT, Instrumenter
@@ -27,6 +27,7 @@ class _Step(NamedTuple):
     code: types.CodeType
     line: int
     reason: str  # why it stays in Python, if it turns out slow and no hook says
+    is_refused: bool = False
 
 
 class Cell:
@@ -48,7 +49,7 @@ class Cell:
             self.steps = [self._hooked(piece, untouchable) for piece in pieces]
 
     def _plain(self, piece: list[ast.stmt], reason: str) -> _Step:
-        return _Step(Assembler(self.layout).module(piece), piece[0].lineno, reason)
+        return _Step(Assembler(self.layout).module(piece), piece[0].lineno, reason, bool(reason))
 
     def _hooked(self, piece: list[ast.stmt], untouchable: frozenset[str]) -> _Step:
         instrumenter = Instrumenter(self.layout, None, untouchable=untouchable)
@@ -68,13 +69,19 @@ class Cell:
 
         Only a cell with no hooks may have `local` names apart from its globals.
         """
-        report, result = current_context().report, None
+        context, result = current_context(), None
+        report = context.report
         report.filename, report.note = self.layout.filename, self.note
         names = namespace if local is None else local
+        if self.note and context.options.strict:
+            raise GraphModeError(f"the cell would stay in Python, as {self.note}")
         for step in self.steps:
             reset_hooks()
+            line = Line(self.layout.filename, step.line)
+            if step.is_refused:
+                context.refuse(line, step.reason, False, None)
             try:
-                with report.step(Line(self.layout.filename, step.line), step.reason):
+                with report.step(line, step.reason):
                     exec(step.code, namespace, names)
                 result = names.get(RESULT)
             finally:

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from .options import Options as Options
-from .report import Report
+from .pacing import reset_hooks
+from .report import Line, Report
+from .strictness import strict_error
 
 _PATIENCE_SECONDS = 1.0
 
@@ -18,6 +20,17 @@ class Context:
     report: Report = field(default_factory=Report)
     # Told what is being compiled once compiling has taken a while, and '' when that is over.
     show_progress: Callable[[str], None] | None = None
+    is_binding: bool = False  # its options hold even in a function under `jit`
+
+    def options_for(self, own: Options | None) -> Options:
+        """`own` are those of a function under `jit`."""
+        return self.options if own is None or self.is_binding else own
+
+    def refuse(self, line: Line, reason: str, is_hot: bool | None, own: Options | None) -> None:
+        """Report a loop or an array statement that stays in Python."""
+        self.report.note_refusal(line, reason, is_hot)
+        if self.options_for(own).strict:
+            raise strict_error(line, reason)
 
     @contextlib.contextmanager
     def compiling(self, what: str = "") -> Iterator[Callable[[], None]]:
@@ -38,11 +51,29 @@ class Context:
 
 _current: contextvars.ContextVar[Context | None] = contextvars.ContextVar("graphmode", default=None)
 _latest: Report | None = None
+_outside_cells = Options()
 
 
 def current_context() -> Context:
     """Outside a cell, a context whose report nobody reads."""
-    return _current.get() or Context()
+    return _current.get() or Context(_outside_cells)
+
+
+def use_outside_cells(options: Options) -> None:
+    """Set the options for hooked code that a plain cell, or another thread, calls."""
+    global _outside_cells
+    _outside_cells = options
+
+
+@contextlib.contextmanager
+def in_plain_python() -> Iterator[None]:
+    """No hook enters native code, and the running cell's report hears nothing."""
+    token = _current.set(Context(Options("never"), is_binding=True))
+    try:
+        yield
+    finally:
+        _current.reset(token)
+        reset_hooks()
 
 
 @contextlib.contextmanager

@@ -9,6 +9,10 @@ from ..ir.errors import Declined
 raise_faults = False
 
 
+class Fault(Declined):
+    """A refusal that is our bug. Under `strict` it is an error, whatever the statement."""
+
+
 @contextlib.contextmanager
 def faults_as_refusals() -> Iterator[None]:
     try:
@@ -21,4 +25,4 @@ def faults_as_refusals() -> Iterator[None]:
         if raise_faults:
             raise
         first_line = str(error).partition("\n")[0][:100]
-        raise Declined(f"a bug in graphmode ({type(error).__name__}: {first_line})") from error
+        raise Fault(f"a bug in graphmode ({type(error).__name__}: {first_line})") from error

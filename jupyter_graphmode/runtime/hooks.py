@@ -23,7 +23,7 @@ from typing import Any
 
 from ..frontend.codegen import Assembler, expression_template, first_line, template
 from ..frontend.liveness import NOTHING, Live, Liveness
-from ..frontend.names import Comprehension, Loop, free_jumps, names_in, parameters
+from ..frontend.names import Loop, free_jumps, names_in, parameters
 from ..frontend.resumption import is_scaffold, remainder
 from ..frontend.scopes import FrameLayout, frame_dependence, reads_own_frame
 from ..frontend.source import FunctionSource
@@ -44,7 +44,7 @@ MAX_RUN_LENGTH = 48
 _ENTRY, _ITEMS = "<entry>", "<items>"
 _HARMLESS_DECORATORS = frozenset({"classmethod", "property", "staticmethod"})
 _JUMPS_AND_DECLARATIONS = Loop | ast.Break | ast.Continue | ast.Global | ast.Nonlocal
-_NEVER_NATIVE = Comprehension | ast.JoinedStr | ast.Lambda | ast.Dict | ast.Set
+_NEVER_NATIVE = ast.JoinedStr | ast.Lambda
 _WORK = ast.BinOp | ast.UnaryOp | ast.Compare | ast.Call | ast.AugAssign
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
@@ -107,7 +107,8 @@ class Instrumenter:
         if is_scaffold(first) or reads_own_frame(piece):
             return plain
         if reason := why_no_region(first):
-            remark = self._embed(Remark(Line(self.layout.filename, first.lineno), reason))
+            line = Line(self.layout.filename, first.lineno)
+            remark = self._embed(Remark(line, reason, self.options))
             return [*template("if IT.on: IT.tell()", first_line(first), IT=remark), *plain]
         if isinstance(first, Loop):
             return self._loop(first, plain[0])

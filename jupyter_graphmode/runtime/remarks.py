@@ -3,9 +3,10 @@
 import ast
 from typing import Any
 
-from ..frontend.names import Comprehension, Loop, free_jumps, walk_scope
+from ..frontend.names import Loop, free_jumps
 from ..frontend.scopes import frame_dependence
 from .context import current_context
+from .options import Options
 from .pacing import Hook
 from .report import Line
 
@@ -13,25 +14,23 @@ MAX_LOOP_LINES = 1000
 
 
 class Remark(Hook):
-    def __init__(self, line: Line, reason: str) -> None:
+    def __init__(self, line: Line, reason: str, options: Options | None) -> None:
         super().__init__()
         self.line = line
         self.reason = reason
+        self.options = options
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Remark, (self.line, self.reason)
+        return Remark, (self.line, self.reason, self.options)
 
     def tell(self) -> None:
-        current_context().report.note_refusal(self.line, self.reason, is_hot=None)
+        current_context().refuse(self.line, self.reason, None, self.options)
         self.sleep()
 
 
 def why_no_region(statement: ast.stmt) -> str:
-    """Why a loop or a comprehension stays in Python whatever its values; otherwise ''."""
+    """Why a loop stays in Python whatever its values; otherwise ''."""
     if not isinstance(statement, Loop):
-        parts = [part for part in ast.iter_child_nodes(statement) if isinstance(part, ast.expr)]
-        if any(isinstance(node, Comprehension) for node in walk_scope(parts)):
-            return "a comprehension is not compiled; write a loop that fills an array"
         return ""
     if (statement.end_lineno or 0) - statement.lineno >= MAX_LOOP_LINES:
         return f"the loop is longer than {MAX_LOOP_LINES:,} lines; move parts of it into functions"

@@ -31,6 +31,11 @@ class NativeRecord:
     calls: int = 0
 
 
+class Check(NamedTuple):
+    last_line: int
+    verdict: str
+
+
 @dataclass
 class Report:
     """The report of one cell. Only `kernel_calls` and `str()` are stable."""
@@ -44,6 +49,8 @@ class Report:
     seconds: float = 0.0
     compile_seconds: float = 0.0
     native_seconds: float = 0.0
+    check_seconds: float = 0.0
+    checks: dict[Line, Check] = field(default_factory=dict)
     native: dict[Line, NativeRecord] = field(default_factory=dict)
     refusals: dict[Line, str] = field(default_factory=dict)
     hot: set[Line] = field(default_factory=set)
@@ -77,15 +84,30 @@ class Report:
     def _explanations(self) -> int:
         return len(self.hot) + self.exits.total()
 
+    @contextlib.contextmanager
+    def checking(self) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.check_seconds += time.perf_counter() - start
+
+    def clock(self) -> float:
+        """It stands still while we compile or check."""
+        return time.perf_counter() - self.compile_seconds - self.check_seconds
+
     def _python_clock(self) -> float:
-        return time.perf_counter() - self.compile_seconds - self.native_seconds
+        return self.clock() - self.native_seconds
 
     def __repr__(self) -> str:
-        head = f"graphmode: ran in {_duration(self.seconds - self.compile_seconds)}"
+        seconds = self.seconds - self.compile_seconds - self.check_seconds
+        head = f"graphmode: ran in {_duration(seconds)}"
         if self.native:
             head += f" ({_duration(self.native_seconds)} native)"
         if self.compile_seconds >= 0.001:
             head += f", compiled in {_duration(self.compile_seconds)}"
+        if self.check_seconds:
+            head += f", checked in {_duration(self.check_seconds)}"
         native = [self._native(line, record) for line, record in self.native.items()]
         python = [
             f"Python  {self._place(line)}: {reason}"
@@ -97,6 +119,10 @@ class Report:
             for (line, reason), count in self.exits.most_common()
         ]
         details = [*_capped(native), *_capped(python), *_capped(exits)]
+        details += (
+            f"check   {self._place(line, last)}: {verdict}"
+            for line, (last, verdict) in self.checks.items()
+        )
         if not details:
             head += f"; all in Python, as {self.note or 'nothing was worth compiling'}"
         return "\n  ".join([head, *details])

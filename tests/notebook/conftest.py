@@ -4,6 +4,9 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from jupyter_graphmode.runtime.context import use_outside_cells
+from jupyter_graphmode.runtime.options import Options
+
 
 @pytest.fixture
 def shell():
@@ -11,6 +14,7 @@ def shell():
     shell.run_cell("%load_ext jupyter_graphmode\nimport numpy as xp")
     yield shell
     InteractiveShell.clear_instance()
+    use_outside_cells(Options())
 
 
 @pytest.fixture

@@ -4,22 +4,12 @@ import re
 
 import pytest
 from IPython.core.error import UsageError
-from IPython.core.interactiveshell import InteractiveShell
-from traitlets.config import Config
 
 from jupyter_graphmode import last_run
 from jupyter_graphmode.runtime import context
 
 ALWAYS = "%%graphmode --compile always --quiet\n"
 LOOP = "größe = 0\nfor i in range(5):\n    größe += xp.sqrt(i * i)\ngröße"
-
-
-@pytest.fixture
-def shell():
-    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
-    shell.run_cell("%load_ext jupyter_graphmode\nimport numpy as xp")
-    yield shell
-    InteractiveShell.clear_instance()
 
 
 def shown(capsys):
