@@ -6,7 +6,7 @@ import linecache
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..ir.spans import Span
 from .options import Options
@@ -55,6 +55,7 @@ class Report:
     refusals: dict[Line, str] = field(default_factory=dict)
     hot: set[Line] = field(default_factory=set)
     exits: collections.Counter[tuple[Line, str]] = field(default_factory=collections.Counter)
+    specialisations: dict[Any, None] = field(default_factory=dict)  # those met, as an ordered set
     _suspects: set[Line] = field(default_factory=set)
 
     def note_call(self, line: Line, last_line: int, kernels: int, seconds: float) -> None:
