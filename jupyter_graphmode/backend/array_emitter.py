@@ -117,7 +117,7 @@ class ArrayEmitter:
         program.frame_words = max(program.frame_words, end)
         busy = self.busy_mask(node, wanted=len(node.attr.results))
         self.out.put(frame.REQUEST, [str(len(program.sites)), busy])
-        program.sites.append(site)
+        program.sites.append(site)  # type: ignore[arg-type]
         self.out.put(site.at, given)
         self.out.line(f"fuel -= {_LIBRARY_WORK}")
         self.out.line(f"{self.scalar(node)} = ask(frame) != 0")

@@ -41,7 +41,7 @@ class KernelSource(NamedTuple):
 
 
 def emit_kernel(kernel: Kernel) -> KernelSource:
-    emitter = _KernelEmitter(kernel)
+    emitter = KernelEmitter(kernel)
     emitter.statements(kernel.body)
     types = ", ".join(["int64"] * 3 + list(emitter.parameters.values()))
     names = ", ".join(["chunk", "lo", "hi", *map(emitter.out.name, emitter.parameters)])
@@ -51,7 +51,7 @@ def emit_kernel(kernel: Kernel) -> KernelSource:
     )
 
 
-def _is_float_sum(fold: Term) -> bool:
+def is_float_sum(fold: Term) -> bool:
     return fold.attr.combine is e.ADD and fold.dtype.kind == "f"
 
 
@@ -63,7 +63,7 @@ def _steps_with(index: Term, variable: Term) -> bool:
     return index is variable
 
 
-class _KernelEmitter:
+class KernelEmitter:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
         self.out = w.Writer()
@@ -103,11 +103,11 @@ class _KernelEmitter:
                     self.out.line(w.store(*place, self.index(value), array.dtype))
                 case StartFold(fold):
                     identity = w.literal(fold.attr.identity(fold.dtype), fold.dtype)
-                    error = f"{self.part(fold, 'error')} = " if _is_float_sum(fold) else ""
+                    error = f"{self.part(fold, 'error')} = " if is_float_sum(fold) else ""
                     self.out.line(f"{self.atom(fold)} = {error}{identity}")
                 case AddToFold(fold):
                     self.add_to(fold)
-                case FinishFold(fold) if _is_float_sum(fold):
+                case FinishFold(fold) if is_float_sum(fold):
                     total, error = self.atom(fold), self.part(fold, "error")
                     self.out.line(
                         f"{total} = select(abs({total}) < inf, {total} + {error}, {total})"
@@ -130,7 +130,7 @@ class _KernelEmitter:
 
     def add_to(self, fold: Term) -> None:
         combine, total, value = fold.attr.combine, self.atom(fold), self.operand(fold.args[0])
-        if _is_float_sum(fold):
+        if is_float_sum(fold):
             total = self.part(fold, "block")
             combined = f"add_in_any_order({total}, {value})"
         elif fold.dtype.kind == "f":
@@ -144,7 +144,7 @@ class _KernelEmitter:
         lo, hi = (
             ("lo", "hi") if loop.variable is self.kernel.split else ("0", self.index(loop.extent))
         )
-        sums = [s.fold for s in body if isinstance(s, AddToFold) and _is_float_sum(s.fold)]
+        sums = [s.fold for s in body if isinstance(s, AddToFold) and is_float_sum(s.fold)]
         lets = [s.term for s in body if isinstance(s, Let)]
         wraps = [
             term for term in lets if term.op is t.WRAP and _steps_with(term.args[0], loop.variable)

@@ -1,4 +1,4 @@
 """What each operation means: its types, its checks and its primitives. Internal."""
 
 # Importing these fills the registry.
-from . import creation, numbers, reductions, sequences, shapes, ufuncs  # noqa: F401
+from . import creation, numbers, products, reductions, sequences, shapes, ufuncs  # noqa: F401

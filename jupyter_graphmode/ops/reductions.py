@@ -1,7 +1,6 @@
-"""Reductions, and the statistics and inner products that are defined over them."""
+"""Reductions, and the statistics that are defined over them."""
 
 import functools
-import operator
 
 import numpy as np
 
@@ -126,15 +125,6 @@ def deviation(
     b: Builder, /, a: Value, axis: Value = None, *, ddof: Value = 0, keepdims: Value = False
 ) -> Node:
     return apply_ufunc(np.sqrt, b, variance(b, a, axis, ddof=ddof, keepdims=keepdims))
-
-
-@defines(np.dot, np.inner, np.vdot, np.matmul, operator.matmul, method="dot")
-def inner_product(b: Builder, left: Value, right: Value, /) -> Node:
-    vectors = need_array(left), need_array(right)
-    if any(len(vector.shape) != 1 for vector in vectors):
-        raise Declined("matrix products are left to BLAS")
-    b.require_same(left.shape[0], right.shape[0], "the lengths of the vectors differ")
-    return reduce(b, np.add, apply_ufunc(np.multiply, b, *vectors), None, False)
 
 
 @defines(np.linalg.norm)

@@ -36,7 +36,7 @@ def _ask_host(context: Any, builder: Any, frame: Any) -> Any:
 
 
 @intrinsic
-def _ask(_: Any, frame: Any) -> Typed:
+def ask(_: Any, frame: Any) -> Typed:
     return types.int64(frame), lambda context, b, _, args: _ask_host(context, b, args[0])
 
 
@@ -84,5 +84,5 @@ def acquire(frame: Any, rank: int, itemsize: int, zeroed: bool) -> int:
             if zeroed:
                 clear(address, size)
             return handle
-    answer: int = _ask(frame)
+    answer: int = ask(frame)
     return answer

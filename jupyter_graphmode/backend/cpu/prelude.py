@@ -24,7 +24,7 @@ from numba.extending import intrinsic
 
 from ..frame import MAX_CHUNKS
 from .atomics import word
-from .host import acquire, address_of, poll
+from .host import acquire, address_of, ask, poll
 from .memory import advanced, data_of, mask_of, no_overlap, pointer, put, read
 from .scalars import (
     Typed,
