@@ -92,6 +92,7 @@ class _DriverEmitter:
     def nodes(self, graph: FuncGraph) -> None:
         out = self.out
         for node in graph.nodes:
+            self.program.origins.append((len(out.lines), node))
             if self.arrays.emit(node):
                 continue
             if is_arithmetic(node):

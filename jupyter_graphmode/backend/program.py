@@ -32,6 +32,7 @@ class Program:
     kernels: list[str] = field(default_factory=list)
     exits: list[ExitPoint] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
+    origins: list[tuple[int, Node]] = field(default_factory=list)  # each node's first line
     is_threaded: bool = False
     # Positions in the frame.
     kernels_at: int = 0  # the kernels' addresses, then the inputs

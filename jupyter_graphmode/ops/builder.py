@@ -2,13 +2,15 @@
 
 A guard leaves for the oldest checkpoint since which nothing visible was written: Python then runs
 the pure statements after it again. That keeps intermediate arrays out of checkpoints, where they
-would get in the way of fusion.
+would get in the way of fusion. Where there is no such checkpoint, the guard *restarts* the region:
+the host takes back every write, and Python runs all of it.
 """
 
 from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -36,12 +38,15 @@ class Exit(NamedTuple):
         return repr(self.reason)
 
 
-class CannotResume(Declined):
-    """Native code might have to leave after a write that Python would do again."""
+RESTART = "restart"  # the state of the checkpoint that stands for the region's entry
 
-    def __init__(self) -> None:
-        reason = "the statement writes to an array and then does something that can fail"
-        super().__init__(reason, "split it in two")
+
+class Mutation(Op):
+    """Changes what its first argument stands for, which is not an array."""
+
+
+class Allocation(Op):
+    """Makes something for a `Mutation` to change."""
 
 
 @dataclasses.dataclass
@@ -60,8 +65,14 @@ class Builder:
         self.at = Position(graph)
         self.entry = entry
         self.span: Span | None = None
-        self.written: list[Node] = []  # the base of every array written so far
+        self.written: list[Node] = []  # the base of everything written so far
         self.codes: dict[Any, int] = {}  # the tag for each kind of alternative of a variant
+        self._root = graph
+
+    @functools.cached_property
+    def restart(self) -> Node:
+        self._root.nodes.insert(0, Node(CHECKPOINT, attr=RESTART))
+        return self._root.nodes[0]
 
     def emit(
         self,
@@ -75,7 +86,7 @@ class Builder:
         if (simpler := folded(node)) is not node:
             return simpler
         self.at.graph.add(node)
-        if op.effect is Effect.WRITES:
+        if writes(op):
             self.written.append(base_of(node.args[0]))
             self.note_writes(node, since=len(self.written) - 1)
         return node
@@ -155,7 +166,8 @@ class Builder:
         if spoiler is None:
             nodes.append(guard)
         elif spoiler not in nodes or not insert_early(nodes, nodes.index(spoiler), guard):
-            raise CannotResume
+            guard.args = condition, self.restart
+            nodes.append(guard)
 
     def take_checkpoint(self, values: Sequence[Node], state: object) -> None:
         self.at.checkpoint = self.emit(CHECKPOINT, values, state)
@@ -185,7 +197,15 @@ class Builder:
 
 def spoils(written: Node, checkpoint: Node) -> bool:
     """Whether a write rules out the checkpoint. Python would make a younger array again."""
-    return not (makes_array(written) and written.id > checkpoint.id)
+    return not (is_new(written) and written.id > checkpoint.id)
+
+
+def writes(op: Op) -> bool:
+    return op.effect is Effect.WRITES or isinstance(op, Mutation)
+
+
+def is_new(node: Node) -> bool:
+    return makes_array(node) or isinstance(node.op, Allocation)
 
 
 def representative(node: Node, equal: Mapping[Node, Node]) -> Node:

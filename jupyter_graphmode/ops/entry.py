@@ -31,6 +31,7 @@ class Entry:
         self.variables = variables
         self.signature = Signature()
         self.objects: list[Any] = []  # the live value of each source
+        self.saves: dict[int, Callable[[Any], Callable[[], None]]] = {}
         self._values: dict[Source, Value] = {}
         self._examples: dict[Node, Any] = {}
 
@@ -100,6 +101,10 @@ class Entry:
     def length(self, container: Loaded) -> Value:
         """Native code resizes no container, so a length holds for the whole region."""
         return self.load(container.source, _length, None, "length")
+
+    def undoable(self, source: int, save: Callable[[Any], Callable[[], None]]) -> None:
+        """Native code changes this source. `save` takes it, and gives what would put it back."""
+        self.saves[source] = save
 
     def pin(self, value: Value, role: str) -> Any:
         if isinstance(value, Static):

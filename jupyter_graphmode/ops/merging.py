@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 
-from ..ir.control import IF, LOOP
+from ..ir.control import GUARD, IF, LOOP
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
 from ..ir.types import Type
@@ -84,10 +84,19 @@ def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value
             body.set_outputs(flattened(b, form, following))
             node = Node(LOOP, flattened(b, form, initial), graphs=(body,), span=span)
             b.note_writes(b.at.graph.add(node), since)
+            if b.at.spoiled_by:
+                _restart_instead(b, body)
             b.at.stale = True
             return _results(b, node, form)
         form = wider
     raise Declined("the types in the loop do not settle", "keep each variable to one type", span)
+
+
+def _restart_instead(b: Builder, body: FuncGraph) -> None:
+    """From the second iteration on, even the guards above a loop's writes come after them."""
+    for node in body.walk():
+        if node.op is GUARD and node.args[1] is b.at.checkpoint:
+            node.args = node.args[0], b.restart
 
 
 def _is_older_than(graph: FuncGraph) -> Callable[[Node], bool]:

@@ -1,15 +1,16 @@
 """Which checkpoint Python could resume from at each node."""
 
 from ..ir.control import CHECKPOINT
-from ..ir.nodes import Effect, FuncGraph, Node
-from ..ops.builder import spoils
+from ..ir.nodes import FuncGraph, Node
+from ..ops.builder import spoils, writes
 from ..ops.primitives import base_of
+from .states import is_last_resort
 
 
 def writes_in(node: Node) -> list[Node]:
-    """The base of each array that the node, or anything inside it, writes."""
+    """The base of everything that the node, or anything inside it, writes."""
     inner = (one for graph in node.graphs for one in graph.walk())
-    return [base_of(one.args[0]) for one in (node, *inner) if one.op.effect is Effect.WRITES]
+    return [base_of(one.args[0]) for one in (node, *inner) if writes(one.op)]
 
 
 def valid_checkpoints(graph: FuncGraph) -> dict[Node, Node | None]:
@@ -19,7 +20,7 @@ def valid_checkpoints(graph: FuncGraph) -> dict[Node, Node | None]:
     def visit(graph: FuncGraph, current: Node | None) -> None:
         for node in graph.nodes:
             before = valid[node] = current
-            if node.op is CHECKPOINT:
+            if node.op is CHECKPOINT and not is_last_resort(node):
                 current = node
             elif current and any(spoils(base, current) for base in writes_in(node)):
                 current = None

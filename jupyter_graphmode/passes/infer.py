@@ -14,9 +14,10 @@ from ..frontend.parser import Point
 from ..ir.control import CHECKPOINT, IF, POLL, TEST, TRIPS, WHILE
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, EXTRACT, TUPLE, UNBOUND, FuncGraph, Node, Op
+from ..ir.trace import Trace
 from ..ops import elementwise as e
 from ..ops import registry, sequences
-from ..ops.builder import Builder, CannotResume
+from ..ops.builder import Builder
 from ..ops.entry import Entry
 from ..ops.forms import code_of
 from ..ops.merging import choose, for_each_alternative, narrowed, repeat
@@ -33,16 +34,16 @@ from ..ops.values import (
 )
 from . import inline
 from .operations import OPERATIONS
-from .states import Frame, captured, final_state
+from .states import Frame, Unwinding, captured, final_state
 
 MAX_NODES = 20_000
 _NO_LISTS = ("a list is not compiled", "use a tuple or a NumPy array")
 
 
-def infer(region: FuncGraph, outputs: tuple[str, ...], entry: Entry) -> FuncGraph:
+def infer(region: FuncGraph, outputs: tuple[str, ...], entry: Entry, trace: Trace) -> FuncGraph:
     """The typed graph, whose result is a checkpoint with what was returned and the `outputs`."""
     b = Builder(entry.graph, entry)
-    inference = _Inference(b)
+    inference = _Inference(b, trace)
     try:
         returned, *values = inference.run(region, ())
     except Declined as declined:
@@ -53,8 +54,9 @@ def infer(region: FuncGraph, outputs: tuple[str, ...], entry: Entry) -> FuncGrap
 
 
 class _Inference:
-    def __init__(self, b: Builder) -> None:
+    def __init__(self, b: Builder, trace: Trace) -> None:
         self.b = b
+        self.trace = trace
         self.frame = Frame()
         self.budget = MAX_NODES
         self.displays: set[Node] = set()
@@ -78,6 +80,7 @@ class _Inference:
                 raise
             if isinstance(values[node], Node):
                 values[node].name = values[node].name or node.name
+            self.trace.note_value(node, values[node])
             if node.op is py.BOUND and node.args[0].op is not CONSTANT:
                 values[node.args[0]] = values[node]
         return value_of(graph.result)
@@ -100,7 +103,7 @@ class _Inference:
         return choose(self.b, sequences.truth(self.b, args[0]), *arms)
 
     def loop(self, node: Node, args: list[Value]) -> Value:
-        b, (condition, body), frame = self.b, node.graphs, self.frame
+        b, (condition, body) = self.b, node.graphs
         initial, lifted = tuple(args[: node.attr.carried]), args[node.attr.carried :]
         has_item = condition.result
         trips = None
@@ -116,10 +119,7 @@ class _Inference:
             b.emit(TEST, [self.run(condition, (*carried, *lifted))])
             return self.run(body, (*carried, *lifted))
 
-        results = repeat(b, initial, iteration)
-        if b.at.spoiled_by and not frame.resumable:
-            raise CannotResume  # at a poll
-        return results
+        return repeat(b, initial, iteration)
 
     def checkpoint(self, node: Node, args: list[Value]) -> Value:
         b, point = self.b, node.attr
@@ -127,9 +127,12 @@ class _Inference:
         self.frame.point, self.frame.values = point, args
         if self.frame.resumable and (b.at.stale or point.at_header):
             b.take_checkpoint(*captured(self.frame))
-        if point.at_header:
+        if point.at_header and self.frame.resumable:
             assert b.at.checkpoint
             b.emit(POLL, [b.at.checkpoint])
+        elif point.at_header:
+            values, frames = captured(self.frame.last_resumable())
+            b.emit(POLL, [b.emit(CHECKPOINT, values, Unwinding(frames))])
 
     def bound(self, node: Node, args: list[Value]) -> Value:
         (value,) = args
@@ -207,14 +210,6 @@ class _Inference:
         self.frame = frame
         try:
             result = self.run(graph, arguments)
-        except CannotResume:
-            if frame.resumable or not caller.resumable:
-                raise
-            reason = (
-                f"`{ast.unparse(node.attr.syntax.func)}` is called in mid-expression, and may loop"
-                " or fail after an array is written"
-            )
-            raise Declined(reason, "assign its result to a variable first") from None
         finally:
             self.frame = caller
         if b.at.spoiled_by and frame.resumable:

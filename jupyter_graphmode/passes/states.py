@@ -17,6 +17,7 @@ from ..frontend.parser import Point
 from ..frontend.source import FunctionSource
 from ..ir.nodes import Marker, Node
 from ..ops import values as v
+from ..ops.builder import RESTART
 from ..ops.values import Value
 
 
@@ -36,6 +37,9 @@ class Frame:
         """Outermost first."""
         return [*self.caller.stack(), self] if self.caller else [self]
 
+    def last_resumable(self) -> Frame:
+        return self.caller.last_resumable() if self.caller and not self.resumable else self
+
 
 class FrameState(NamedTuple):
     function: v.Loaded | None
@@ -46,6 +50,17 @@ class FrameState(NamedTuple):
 
     def __repr__(self) -> str:
         return repr(self.point)
+
+
+class Unwinding(NamedTuple):
+    """A state in the middle of a statement. An interrupt is raised from it; nothing resumes."""
+
+    frames: tuple[FrameState, ...]
+
+
+def is_last_resort(node: Node) -> bool:
+    """Whether this is a checkpoint that may restart the region."""
+    return node.attr is RESTART or isinstance(node.attr, Unwinding)
 
 
 class FinalState(NamedTuple):

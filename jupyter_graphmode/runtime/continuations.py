@@ -25,7 +25,8 @@ from ..frontend.scopes import FrameLayout
 from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
 from ..ir.nodes import UNBOUND, UNDEFINED
-from ..passes.states import FinalState, FrameState, restored
+from ..ops.builder import RESTART
+from ..passes.states import FinalState, FrameState, Unwinding, restored
 from . import hooks
 from .context import Options
 from .native import Outcome
@@ -127,7 +128,7 @@ class Host:
             frame._replace(
                 function=frame.function and restore(frame.function), values=restore(frame.values)
             )
-            for frame in state
+            for frame in (state.frames if isinstance(state, Unwinding) else state)
         ]
         return self._resume(statements, frames, variables, error)
 
@@ -195,6 +196,11 @@ class Host:
         variables.locals.update(dict.fromkeys(source.layout.parameters, UNDEFINED))
         returned = self._resume(source.body, frames, variables, error)
         return None if returned is UNDEFINED else returned
+
+
+def must_restart(outcome: Outcome) -> bool:
+    state = outcome.exit.checkpoint.attr
+    return state is RESTART or (isinstance(state, Unwinding) and not outcome.error)
 
 
 def _assign(variables: Variables, names: Sequence[str], values: Sequence[Any]) -> None:

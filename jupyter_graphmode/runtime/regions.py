@@ -22,7 +22,7 @@ from . import continuations
 from .context import Context, Options
 from .pacing import CALL_COST, WORTH_COMPILING, Hook, note_progress
 from .report import Line
-from .specialisation import Specialisation
+from .specialisation import Specialisation, Target
 from .tracebacks import without_our_frames
 
 MAX_SPECIALISATIONS = 8
@@ -89,8 +89,8 @@ class Region(Hook):
     def host(self) -> continuations.Host:
         return continuations.Host(self.statements, self.layout, self.live_after, self.options)
 
-    def specialise(self, position: int, variables: Variables) -> Specialisation:
-        return Specialisation(self.statements, self.live_after, variables)
+    def specialise(self, position: int, variables: Variables, target: Target) -> Specialisation:
+        return Specialisation(self.statements, self.live_after, variables, target)
 
     def hooked_variables(self, cells: types.FunctionType | None) -> Variables:
         """The variables of the frame that called `open`. `cells` is a closure over its cells."""
@@ -118,8 +118,11 @@ class Region(Hook):
 
     def look_up(self, position: int, variables: Variables, context: Context) -> Match | None:
         known = [one for one in self.specialisations[position] if one.is_intact]
-        for specialisation in known:
+        options = self.options or context.options
+        target = Target(options.device, options.fastmath)
+        for specialisation in (one for one in known if one.target == target):
             if (sources := specialisation.signature.match(variables)) is not None:
+                context.report.specialisations[specialisation] = None
                 return Match(position, specialisation, sources)
         self._replaced += len(known) == MAX_SPECIALISATIONS
         if self._replaced > MAX_SPECIALISATIONS:
@@ -128,8 +131,9 @@ class Region(Hook):
             self.sleep()
             return None
         with context.compiling():
-            made = self.specialise(position, variables)
+            made = self.specialise(position, variables, target)
             self.specialisations[position] = [made, *known][:MAX_SPECIALISATIONS]
+        context.report.specialisations[made] = None
         sources = made.signature.match(variables)
         return None if sources is None else Match(position, made, sources)
 
@@ -170,12 +174,20 @@ class Region(Hook):
             return now is not None and all(map(_is_unchanged, sources, now))
 
         start = time.perf_counter()
+        undos = specialisation.undo.save(sources)
         outcome = native.call(sources, inputs_hold)
         seconds, last_line = time.perf_counter() - start, statements[-1].end_lineno or 0
         context.report.note_call(self.line(position), last_line, len(native.kernels), seconds)
         why = outcome.exit.why
         if why and why.span:
             context.report.exits[Line.of(why.span), why.reason] += 1
+        if continuations.must_restart(outcome):
+            for undo in undos:
+                undo()
+            if outcome.error:
+                raise outcome.error
+            self.sleep()
+            return self.host.run_statements(position, position + len(statements), variables)
         gain = outcome.work * _NANOSECONDS_PER_WORK - CALL_COST - _EXIT_COST * bool(why)
         self.earn(gain)
         note_progress(gain)

@@ -19,7 +19,7 @@ from ..passes.inline import is_users
 from .context import Context, current_context
 from .pacing import ENTRY_COST, WORTH_CALLING
 from .regions import Activation, Match, Region
-from .specialisation import Specialisation
+from .specialisation import Specialisation, Target
 
 _LARGE_ARRAY, _LARGE_NUMBER = 64, 100
 
@@ -45,11 +45,11 @@ class RunRegion(Region):
     def _has_large_literal(self) -> list[bool]:
         return [any(map(_is_large_literal, ast.walk(statement))) for statement in self.statements]
 
-    def specialise(self, position: int, variables: Variables) -> Specialisation:
+    def specialise(self, position: int, variables: Variables, target: Target) -> Specialisation:
         def up_to(stop: int) -> Specialisation:
             statements = self.statements[position:stop]
             live = None if self.live_after is None else self._liveness.after[statements[-1]]
-            return Specialisation(statements, live, variables)
+            return Specialisation(statements, live, variables, target)
 
         # Trying the first alone keeps a run of refusals from being parsed over and over.
         first = up_to(position + 1)

@@ -6,7 +6,7 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ..frontend.parser import parse_region
 from ..frontend.variables import Variables
 from ..ir.errors import Declined
 from ..ir.nodes import FuncGraph, Node
+from ..ir.trace import Trace
 from ..ir.verifier import verify
 from ..loops.plan import Plan
 from ..ops.entry import Entry
@@ -24,6 +25,7 @@ from ..passes.pipeline import SIMPLIFYING, STRUCTURING, run_passes
 from .estimate import Estimator, has_gain
 from .faults import faults_as_refusals
 from .native import NativeCode
+from .undoing import UndoPlan
 
 _WAIT_SECONDS = 0.1
 
@@ -37,13 +39,30 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+class Target(NamedTuple):
+    """The options that shape machine code."""
+
+    device: str = "cpu"
+    fastmath: bool = False
+
+
+DEFAULT_TARGET = Target()
+
+
 class Specialisation:
     """Either a typed graph or a refusal. Both hold for any values that match the signature."""
 
     def __init__(
-        self, statements: Sequence[ast.stmt], live_after: Live | None, variables: Variables
+        self,
+        statements: Sequence[ast.stmt],
+        live_after: Live | None,
+        variables: Variables,
+        target: Target = DEFAULT_TARGET,
     ) -> None:
         self.statements = statements
+        self.target = target
+        self.trace = Trace()
+        self.planned: Plan | None = None
         self.graph = FuncGraph(variables.layout.name)
         self.declined: Declined | None = None
         self.native: NativeCode | None = None
@@ -54,12 +73,13 @@ class Specialisation:
         try:
             with faults_as_refusals():
                 blocks, outputs = parse_region(statements, variables.layout, live_after)
-                infer(run_passes(blocks, STRUCTURING), outputs, entry)
+                infer(run_passes(blocks, STRUCTURING), outputs, entry, self.trace)
                 verify(self.graph, after="infer")
         except Declined as declined:
             self._decline(declined)
         finally:
             entry.release()
+        self.undo = UndoPlan(self.graph, entry.saves)
         self.has_work = has_gain(self.graph, least_array_operations=1)
         # NumPy does a lone operation about as fast as a kernel would.
         self.has_gain = has_gain(self.graph, least_array_operations=2)
@@ -74,7 +94,7 @@ class Specialisation:
         """How long Python would take; for a `while` loop, over one iteration."""
         try:
             with _graph_lock, faults_as_refusals():
-                return self._estimator.nanoseconds(sources)
+                return self._estimator.nanoseconds(sources) - self.undo.nanoseconds(sources)
         except Declined as declined:
             self._decline(declined)
             return 0
@@ -93,9 +113,11 @@ class Specialisation:
             return False
 
         self.is_intact = False
-        run_passes(self.graph, SIMPLIFYING)
+        self.trace.record("infer", self.graph)
+        run_passes(self.graph, SIMPLIFYING, self.trace)
         self.is_intact = True
-        return Plan(self.graph, inputs_overlap)
+        self.planned = Plan(self.graph, inputs_overlap)
+        return self.planned
 
     def compile(self, sources: list[Any], while_waiting: Callable[[], None]) -> None:
         """Numba runs on another thread, so an interrupt is prompt and never lands inside it."""
