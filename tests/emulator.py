@@ -9,11 +9,13 @@ import ast
 import contextlib
 import ctypes
 import functools
+import importlib
 import itertools
 import math
 import operator
 import struct
 import types
+from pathlib import Path
 
 import numba
 import numpy as np
@@ -86,6 +88,7 @@ class Emulator:
         }
         names |= {str(dtype): dtype.type for dtype in NATIVE_DTYPES} | _PRELUDE
         names |= {"poll": self.poll, "acquire": self.acquire, "launch": self.launch}
+        names |= {"ask": self.ask} | _stand_ins()
         # With little fuel, every iteration polls.
         source = source.removeprefix(HEADER).replace(f"fuel = {layout.FUEL}", "fuel = 0")
         exec(
@@ -142,6 +145,14 @@ class Emulator:
             uses += [one for one in own if isinstance(one, Pointer)]
         for writer, other in itertools.permutations(uses, 2):
             assert writer.writes.isdisjoint(other.reads | other.writes), "a race, or an alias"
+
+
+@functools.cache
+def _stand_ins():
+    """Each file in `stand_ins/` has the Python versions of one family of intrinsics."""
+    paths = sorted(Path(__file__).with_name("stand_ins").glob("*.py"))
+    modules = (importlib.import_module(f"stand_ins.{path.stem}") for path in paths)
+    return {name: one for module in modules for name, one in module.STAND_INS.items()}
 
 
 def _entry(frame, handle):
