@@ -69,7 +69,9 @@ class LoopRegion(Region):
         mode = self.mode(context)
         match = None if mode == "never" else self.look_up(0, variables, context)
         if match and match.specialisation.declined:
-            self.explain(match, context, mode == "always" or self._is_long(variables) or None)
+            self.explain(
+                match, variables, context, mode == "always" or self._is_long(variables) or None
+            )
         elif match and mode == "always":
             return self.compiled(match, variables, context)
         elif match:

@@ -18,11 +18,13 @@ from ..frontend.scopes import FrameLayout
 from ..frontend.variables import Variables, closure_of
 from ..ir.nodes import UNDEFINED
 from ..ir.types import scalar_type_of
-from . import continuations
+from . import checking, continuations
 from .context import Context, Options
+from .faults import Fault
 from .pacing import CALL_COST, WORTH_COMPILING, Hook, note_progress
 from .report import Line
 from .specialisation import Specialisation, Target
+from .strictness import must_compile, strict_error
 from .tracebacks import without_our_frames
 
 MAX_SPECIALISATIONS = 8
@@ -104,12 +106,12 @@ class Region(Hook):
         return Variables(self.layout, frame.f_globals, shared, slots)
 
     def mode(self, context: Context) -> str:
-        mode = (self.options or context.options).compile
+        mode = context.options_for(self.options).compile
         if not self.on or mode == "never":
             return "never"
         if not {"ignore", "warn"}.issuperset(np.geterr().values()):
             reason = "`np.errstate` asks to hear of floating-point errors"
-            context.report.note_refusal(self.line(0), reason, is_hot=None)
+            context.refuse(self.line(0), reason, None, self.options)
             return "never"
         return mode
 
@@ -127,7 +129,7 @@ class Region(Hook):
         self._replaced += len(known) == MAX_SPECIALISATIONS
         if self._replaced > MAX_SPECIALISATIONS:
             reason = f"it meets more than {MAX_SPECIALISATIONS} combinations of types"
-            context.report.note_refusal(self.line(position), reason, is_hot=None)
+            context.refuse(self.line(position), reason, None, self.options)
             self.sleep()
             return None
         with context.compiling():
@@ -152,18 +154,26 @@ class Region(Hook):
             return None
         with context.compiling(f"compiling from line {self.line(position).number}") as tick:
             specialisation.compile(sources, tick)
-        self.explain(match, context, is_hot=True)
+        self.explain(match, variables, context, is_hot=True)
         # Another thread may have compiled it, for arrays that do not overlap as these do.
         now = specialisation.signature.match(variables) if specialisation.native else None
         return None if now is None else Match(position, specialisation, now)
 
-    def explain(self, match: Match, context: Context, is_hot: bool | None) -> None:
+    def explain(
+        self, match: Match, variables: Variables, context: Context, is_hot: bool | None
+    ) -> None:
         if declined := match.specialisation.declined:
             line = Line.of(declined.span) if declined.span else self.line(match.position)
             context.report.note_refusal(line, str(declined), is_hot)
+            if context.options_for(self.options).strict and (
+                type(declined) is Fault or must_compile(self.statements[match.position], variables)
+            ):
+                raise strict_error(line, str(declined))
 
     def run_native(self, match: Match, variables: Variables, context: Context) -> Any:
         """Run native code, and then whatever it leaves to Python. See `Host.carry_on`."""
+        if checking.is_due(self, match, context):
+            return checking.run_checked(self, match, variables, context)
         position, specialisation, sources = match
         native, statements = specialisation.native, specialisation.statements
         assert native

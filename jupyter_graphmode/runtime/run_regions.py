@@ -82,7 +82,9 @@ class RunRegion(Region):
         if mode == "always" or (mode == "auto" and is_promising):
             match = self.look_up(start, variables, context)
         if match and match.specialisation.declined:
-            self.explain(match, context, None if any(map(_is_array_or_users, values)) else False)
+            self.explain(
+                match, variables, context, None if any(map(_is_array_or_users, values)) else False
+            )
         elif match:
             specialisation = match.specialisation
             stop = start + len(specialisation.statements)
