@@ -21,7 +21,7 @@ _MAX_LOOPS, _MAX_DEPTH = 18, 90
 
 def emit_program(plan: Plan) -> Program:
     _check_nesting(plan.graph, loops=0, depth=0)
-    return _DriverEmitter(plan).emit()
+    return DriverEmitter(plan).emit()
 
 
 def _check_nesting(graph: FuncGraph, loops: int, depth: int) -> None:
@@ -32,14 +32,17 @@ def _check_nesting(graph: FuncGraph, loops: int, depth: int) -> None:
             _check_nesting(inner, loops + (node.op is LOOP), depth + 1)
 
 
-class _DriverEmitter:
+class DriverEmitter:
+    header = w.HEADER
+    array_emitter = ArrayEmitter
+
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.out = w.Writer()
         self.values = DriverValues(plan.graph, self.out)
         self.scalar = self.values.scalar
         self.program = program = Program()
-        self.arrays = ArrayEmitter(plan, program, self.values, self.out, self.leave)
+        self.arrays = self.array_emitter(plan, program, self.values, self.out, self.leave)
         program.kernels_at = frame.VARIABLE_PART + self.arrays.scratch_words
 
     def emit(self) -> Program:
@@ -51,7 +54,7 @@ class _DriverEmitter:
         self.nodes(graph)
         self.leave(graph.result, None)
         head = ["@native(pointer_to(int64))", "def run(frame):"]
-        program.driver = w.HEADER + "\n".join([*head, *self.out.lines, ""])
+        program.driver = self.header + "\n".join([*head, *self.out.lines, ""])
         return program
 
     def read_inputs(self) -> int:
@@ -103,15 +106,9 @@ class _DriverEmitter:
             elif node in self.values.tagged_views:
                 out.line(f"{self.values.tag(node)} = views = views + 1")
             elif node.op is LOAD:
-                array, *index = node.args
-                value = w.load(
-                    self.values.name(array), self.values.offset(array, index), node.dtype
-                )
-                out.line(f"{self.scalar(node)} = {value}")
+                self.load(node)
             elif node.op is STORE:
-                array, stored, *index = node.args
-                place = self.values.name(array), self.values.offset(array, index)
-                out.line(w.store(*place, self.scalar(stored), array.dtype))
+                self.store(node)
             elif node.op is GUARD:
                 with out.block(f"if not {self.scalar(node.args[0])}"):
                     self.leave(node.args[1], node.attr)
@@ -124,6 +121,16 @@ class _DriverEmitter:
                 self.branch(node, _results(node, graph))
             elif node.op is LOOP:
                 self.loop(node, _results(node, graph))
+
+    def load(self, node: Node) -> None:
+        array, *index = node.args
+        value = w.load(self.values.name(array), self.values.offset(array, index), node.dtype)
+        self.out.line(f"{self.scalar(node)} = {value}")
+
+    def store(self, node: Node) -> None:
+        array, stored, *index = node.args
+        place = self.values.name(array), self.values.offset(array, index)
+        self.out.line(w.store(*place, self.scalar(stored), array.dtype))
 
     def branch(self, node: Node, results: list[Node]) -> None:
         for header, arm in zip(

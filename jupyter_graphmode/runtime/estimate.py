@@ -1,5 +1,6 @@
 """Predicts how long plain Python would take over a region, from sizes and never from a clock."""
 
+from collections.abc import Callable
 from typing import Any
 
 from ..ir.control import IF, LOOP, TRIPS
@@ -16,9 +17,22 @@ _UNKNOWN_SIZE = 10  # stands for a trip count or an extent that depends on the d
 _MAX_REMEMBERED = 64
 
 
+# What one node costs, given the size that each extent has.
+Cost = Callable[[Node, Callable[[Node], float]], float]
+
+
+def plain_cost(node: Node, size: Callable[[Node], float]) -> float:
+    if is_arithmetic(node):
+        return _ARITHMETIC
+    if node.op in (LOAD, STORE, VIEW):
+        return _INDEXING
+    return numpy_nanoseconds(node, size) if is_array_work(node) else 0
+
+
 class Estimator:
-    def __init__(self, graph: FuncGraph, is_while_loop: bool) -> None:
+    def __init__(self, graph: FuncGraph, is_while_loop: bool, cost: Cost = plain_cost) -> None:
         self.graph = graph
+        self.cost = cost
         self.is_while_loop = is_while_loop  # then the estimate is for one iteration
         self._matter: set[Node] = set()  # the parameters that it has ever depended on
         self._remembered: dict[tuple[Any, ...], float] = {}
@@ -26,7 +40,7 @@ class Estimator:
     def nanoseconds(self, sources: list[Any]) -> float:
         key = tuple(param.attr.read(sources) for param in tuple(self._matter))
         if key not in self._remembered:
-            walk = _Walk(sources)
+            walk = _Walk(sources, self.cost)
             total = walk.time(self.graph, once=self.is_while_loop)
             if not walk.inputs <= self._matter or len(self._remembered) > _MAX_REMEMBERED:
                 self._matter, self._remembered = self._matter | walk.inputs, {}
@@ -36,7 +50,8 @@ class Estimator:
 
 
 class _Walk:
-    def __init__(self, sources: list[Any]) -> None:
+    def __init__(self, sources: list[Any], cost: Cost) -> None:
+        self.cost = cost
         self.sources = sources
         self.inputs: set[Node] = set()
         self.values: dict[Node, Any] = {}
@@ -73,12 +88,8 @@ class _Walk:
                 total += self._loop(node, once)
             elif node.op is IF:
                 total += max(map(self.time, node.graphs))
-            elif is_arithmetic(node):
-                total += _ARITHMETIC
-            elif node.op in (LOAD, STORE, VIEW):
-                total += _INDEXING
-            elif is_array_work(node):
-                total += numpy_nanoseconds(node, self.size)
+            else:
+                total += self.cost(node, self.size)
         return total
 
     def _loop(self, loop: Node, once: bool) -> float:

@@ -34,7 +34,7 @@ class NativeCode:
     def call(self, sources: list[Any], may_go_on: Callable[[], bool]) -> "Outcome":
         """Run the region. At each poll, `may_go_on` says whether its inputs still hold."""
         program, frame = self.program, self._frame_type()
-        arena = Arena(frame, program.sites, sources)
+        arena = self.new_arena(frame, sources)
         polls = 0
 
         def host() -> None:
@@ -66,7 +66,13 @@ class NativeCode:
                 raise
             error = raised
         work = (polls + 1) * layout.FUEL - frame[layout.FUEL_LEFT]
-        return Outcome(program, arena, work, error)
+        return self.outcome(arena, work, error)
+
+    def new_arena(self, frame: Any, sources: list[Any]) -> Arena:
+        return Arena(frame, self.program.sites, sources)
+
+    def outcome(self, arena: Arena, work: int, error: BaseException | None) -> "Outcome":
+        return Outcome(self.program, arena, work, error)
 
 
 class Outcome:

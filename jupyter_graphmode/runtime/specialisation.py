@@ -62,9 +62,9 @@ class Specialisation:
         self.statements = statements
         self.target = target
         self.trace = Trace()
-        self.planned: Plan | None = None
         self.graph = FuncGraph(variables.layout.name)
         self.declined: Declined | None = None
+        self.planned: Plan | None = None
         self.native: NativeCode | None = None
         self.is_intact = True  # False if an interrupt stopped a pass halfway
         self._compiling: concurrent.futures.Future[NativeCode] | None = None
@@ -116,8 +116,7 @@ class Specialisation:
         self.trace.record("infer", self.graph)
         run_passes(self.graph, SIMPLIFYING, self.trace)
         self.is_intact = True
-        self.planned = Plan(self.graph, inputs_overlap)
-        return self.planned
+        return Plan(self.graph, inputs_overlap)
 
     def compile(self, sources: list[Any], while_waiting: Callable[[], None]) -> None:
         """Numba runs on another thread, so an interrupt is prompt and never lands inside it."""
@@ -125,8 +124,9 @@ class Specialisation:
             with faults_as_refusals():
                 with _graph_lock:
                     if self._compiling is None:
-                        program = emit_program(self.plan(sources))
-                        self._compiling = _started(NativeCode, program, self.graph.params)
+                        self.planned = self.plan(sources)
+                        program = emit_program(self.planned)
+                        self._compiling = started(NativeCode, program, self.graph.params)
                 while not concurrent.futures.wait([self._compiling], _WAIT_SECONDS).done:
                     while_waiting()
                 self.native = self._compiling.result()
@@ -135,7 +135,7 @@ class Specialisation:
             self._decline(declined)
 
 
-def _started(
+def started(
     function: Callable[..., NativeCode], *args: Any
 ) -> concurrent.futures.Future[NativeCode]:
     pool = concurrent.futures.ThreadPoolExecutor(1, "graphmode-compiler")
