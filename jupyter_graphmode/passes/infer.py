@@ -40,10 +40,12 @@ MAX_NODES = 20_000
 _NO_LISTS = ("a list is not compiled", "use a tuple or a NumPy array")
 
 
-def infer(region: FuncGraph, outputs: tuple[str, ...], entry: Entry, trace: Trace) -> FuncGraph:
+def infer(
+    region: FuncGraph, outputs: tuple[str, ...], entry: Entry, trace: Trace | None = None
+) -> FuncGraph:
     """The typed graph, whose result is a checkpoint with what was returned and the `outputs`."""
     b = Builder(entry.graph, entry)
-    inference = _Inference(b, trace)
+    inference = _Inference(b, trace or Trace())
     try:
         returned, *values = inference.run(region, ())
     except Declined as declined:
@@ -124,10 +126,12 @@ class _Inference:
     def checkpoint(self, node: Node, args: list[Value]) -> Value:
         b, point = self.b, node.attr
         assert isinstance(point, Point)
-        self.frame.point, self.frame.values = point, args
-        if self.frame.resumable and (b.at.stale or point.at_header):
+        resumable = self.frame.resumable and not point.in_expression
+        if not point.in_expression:
+            self.frame.point, self.frame.values = point, args
+        if resumable and (b.at.stale or point.at_header):
             b.take_checkpoint(*captured(self.frame))
-        if point.at_header and self.frame.resumable:
+        if point.at_header and resumable:
             assert b.at.checkpoint
             b.emit(POLL, [b.at.checkpoint])
         elif point.at_header:

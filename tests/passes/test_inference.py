@@ -88,6 +88,12 @@ def test_calls_are_inlined(source, setup):
         ("c = g(a, i)", WRITES + "def g(x, i): return f(x) // (2 - i)", ZeroDivisionError),
         ("t = a[0] + f(a * 2)", "def f(x):\n for j in range(9): x[j] += 1", IndexError),
         ("c = f(a, i)", "def f(x, i):\n for j in range(7 + i): x[j] += 1", IndexError),
+        (
+            "y = a[0] + f(a, i)",
+            "def f(x, i):\n for j in range(7 + i): x[j] += 1\n return 1",
+            IndexError,
+        ),
+        ("a[0] = a[int(a[0]) + 4 * i] = 2", "", IndexError),
     ],
 )
 def test_a_failure_leaves_what_python_would(source, setup, error):
@@ -105,9 +111,6 @@ def test_a_branch_that_does_not_compile_is_a_side_exit():
     ("source", "setup", "reason"),
     [
         ("y = f(3)", "def f(k): return f(k - 1)", "recursive"),
-        ("y = a[0] + f(a)", "def f(x):\n for j in range(3): x[j] = 1\n return 1", "mid-expression"),
-        ("y = a[0] + f(a)", "def f(x):\n x[0] = 1\n return x[int(x[1])]", "mid-expression"),
-        ("a[0] = a[int(a[0])] = 2", "", "split it in two"),
         ("y = f(1, 2)", "def f(k): return k", "does not fit"),
         ("y = f()", "def f(k): return k", "lacks an argument"),
     ],
