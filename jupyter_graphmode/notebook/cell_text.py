@@ -9,14 +9,15 @@ from typing import Any
 from IPython.core.error import UsageError
 
 from ..frontend.codegen import expression_template, map_children
+from .timing import compile_timed
 
 
-def python_source(shell: Any, body: str) -> str:
+def python_source(shell: Any, body: str, first_line: int = 2) -> str:
     """The body as Python, with every line where it stands in the cell."""
     lines = io.StringIO(body, newline=None).readlines()
     blank = next((count for count, line in enumerate(lines) if line.strip()), 0)
     transformed: str = shell.transform_cell("".join(lines[blank:]))
-    return "# %%graphmode\n" + "\n" * blank + transformed
+    return "# %%graphmode\n" + "\n" * (first_line - 2 + blank) + transformed
 
 
 def parsed(shell: Any, source: str, filename: str) -> ast.Module:
@@ -31,22 +32,29 @@ def syntax_tree(
     shell: Any,
     source: str,
     filename: str,
+    mode: str,
     relocate: Callable[[ast.Module], ast.Module] | None = None,
-) -> ast.Module:
+) -> tuple[ast.Module, SyntaxError | None]:
     """The tree to run. Its last statement is an expression only if that is the cell's result.
 
-    `relocate` moves the syntax of a rewritten `source` to the lines of the cell.
+    IPython compiles each statement when it comes to it. So the tree stops short of one that does
+    not compile, and that error is to be raised afterwards.
+
+    `mode` is a value of `ast_node_interactivity`. `relocate` moves the syntax of a rewritten
+    `source` to the lines of the cell.
     """
     written = parsed(shell, source, filename)
     is_silenced = bool(written.body) and _ends_in_semicolon(source, written.body[-1])
     try:
         tree: ast.Module = shell.transform_ast(relocate(written) if relocate else written)
-        _check(shell, tree, filename)
     except SyntaxError as error:
         raise error.with_traceback(None) from None
+    compile_timed(tree)
+    if late_error := _cut_at_error(shell, tree, filename):
+        mode, is_silenced = "all" if mode == "all" else "none", False
     if not tree.body:
-        return tree
-    last, mode = tree.body[-1], shell.ast_node_interactivity
+        return tree, late_error
+    last = tree.body[-1]
     if mode == "last_expr_or_assign" and (name := _only_assigned_name(last)):
         tree.body.append(ast.copy_location(ast.Expr(expression_template("X", last, X=name)), last))
     if mode == "none" or is_silenced:
@@ -54,19 +62,24 @@ def syntax_tree(
     elif mode in ("all", "last"):
         start = 0 if mode == "all" else -1
         tree.body[start:] = map(_displaying, tree.body[start:])
-    return tree
+    return tree, late_error
 
 
-def _check(shell: Any, tree: ast.Module, filename: str) -> None:
+def _cut_at_error(shell: Any, tree: ast.Module, filename: str) -> SyntaxError | None:
     """Give the compiler's errors and warnings, and let IPython see `__future__` imports."""
     with shell.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
-        for statement in tree.body:
-            code = shell.compile(ast.Module([statement], []), filename, "exec")
+        for position, statement in enumerate(tree.body):
+            try:
+                code = shell.compile(ast.Module([statement], []), filename, "exec")
+            except SyntaxError as error:
+                del tree.body[position:]
+                return error.with_traceback(None)
             if code.co_flags & inspect.CO_COROUTINE:
                 raise UsageError(
                     f"%%graphmode cannot run the top-level `await` on line {statement.lineno}; "
                     "move it to a plain cell"
                 )
+    return None
 
 
 def _ends_in_semicolon(source: str, last: ast.stmt) -> bool:

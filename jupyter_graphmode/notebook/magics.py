@@ -10,7 +10,7 @@ from IPython.display import display
 
 from ..frontend.source import FUTURE_FLAGS
 from ..runtime.cells import Cell
-from ..runtime.context import Context, running, use_outside_cells
+from ..runtime.context import Context, current_context, running, use_outside_cells
 from ..runtime.options import Options
 from ..runtime.pacing import reset_hooks
 from ..runtime.report import Report
@@ -52,7 +52,7 @@ class GraphMode(Magics, Defaults):
         self.shell.register_magics(self)
 
     @no_var_expand
-    @magic_arguments()
+    @magic_arguments("%graphmode")
     @shared_flags
     @cell_magic
     def graphmode(self, line: str, cell: str) -> Any:
@@ -60,6 +60,19 @@ class GraphMode(Magics, Defaults):
 
         The cell leaves the same variables, output and exceptions as it does without the magic.
         What cannot be compiled runs in Python, and the summary under the cell says why.
+        Functions that the cell defines or calls are compiled too. For example::
+
+          %%graphmode
+          for step in range(1000):
+              u[1:-1] += 0.1 * (u[2:] - 2 * u[1:-1] + u[:-2])
+
+        In the summary, `native` lines ran as machine code, `Python` lines were slow and did not
+        compile, and at `exit` lines Python took over for a moment. Library sums and functions such
+        as `np.exp` may round differently; all else matches to the bit.
+
+        `%config GraphMode.compile = "always"` sets a default for the notebook, for any flag but
+        `--rewrite`. `%graphmode` opens the inspector, and `jupyter_graphmode.jit` is the same
+        compiler as a decorator.
         """
         options, typed = self.read_flags(self.graphmode, line)
         return self.run(cell, options, typed.rewrite).result
@@ -78,16 +91,13 @@ class GraphMode(Magics, Defaults):
         shell, source = self.shell, python_source(self.shell, body)
         report = Report(body=body, source=source)
         context = Context(options, report, None if options.quiet else Progress())
-        hooked = options.compile != "never" and shell.user_ns is shell.user_global_ns
         try:
             change = None
             if rewrite or transform:
                 change = self._rewritten(source, rewrite, options.quiet)
                 change = transform(change, report) if transform else change
             with running(context):
-                with context.compiling():
-                    compiled = self._compiled(source, hooked, change)
-                result = compiled.run(shell.user_global_ns, shell.user_ns)
+                result = self._execute(source, change, shell.ast_node_interactivity)
         except BaseException as error:
             self._tracebacks.expect(error)
             # Whoever interrupts a cell wants to know why it was slow.
@@ -97,6 +107,23 @@ class GraphMode(Magics, Defaults):
         if not options.quiet:
             self._unshown.append(report)
         return Ran(result, report)
+
+    def run_timed(self, text: str, line: int, is_whole_cell: bool) -> Any:
+        """What `%time` calls, inside a running cell."""
+        source, report = python_source(self.shell, text, line), current_context().report
+        if is_whole_cell:
+            report.filename, report.source = "", source
+        return self._execute(source, None, "last_expr")
+
+    def _execute(self, source: str, change: "Rewritten | None", mode: str) -> Any:
+        shell, context = self.shell, current_context()
+        hooked = context.options.compile != "never" and shell.user_ns is shell.user_global_ns
+        with context.compiling():
+            cell, late_error = self._compiled(source, hooked, change, mode)
+        result = cell.run(shell.user_global_ns, shell.user_ns)
+        if late_error:
+            raise late_error
+        return result
 
     def _rewritten(self, source: str, names: Sequence[str], quiet: bool) -> "Rewritten":
         """Engines, and what the cell's names stand for, can change, so this is never cached."""
@@ -113,7 +140,9 @@ class GraphMode(Magics, Defaults):
             display({"text/plain": change.diff(counts)}, raw=True)
         return change
 
-    def _compiled(self, source: str, hooked: bool, change: "Rewritten | None") -> Cell:
+    def _compiled(
+        self, source: str, hooked: bool, change: "Rewritten | None", mode: str
+    ) -> tuple[Cell, SyntaxError | None]:
         shell = self.shell
         filename = shell.compile.cache(source, shell.execution_count)
         key = (
@@ -121,22 +150,25 @@ class GraphMode(Magics, Defaults):
             change,
             hooked,
             shell.compile.flags,
-            shell.ast_node_interactivity,
+            mode,
             *shell.ast_transformers,
         )
-        cell = self._cells.pop(key, None)
+        cell, late_error = self._cells.pop(key, None), None
         if cell is None:
             if change:
-                tree = syntax_tree(shell, change.source, filename, change.relocated)
+                tree, late_error = syntax_tree(
+                    shell, change.source, filename, mode, change.relocated
+                )
             else:
-                tree = syntax_tree(shell, source, filename)
+                tree, late_error = syntax_tree(shell, source, filename, mode)
             cell = Cell(tree, filename, shell.compile.flags & FUTURE_FLAGS, hooked)
         # A terminal names each run anew, and its tracebacks should give this run's number.
         getattr(shell.compile, "_filename_map", {})[cell.layout.filename] = shell.execution_count
-        self._cells[key] = cell
+        if not late_error:
+            self._cells[key] = cell
         if len(self._cells) > _REMEMBERED_CELLS:
             del self._cells[next(iter(self._cells))]
-        return cell
+        return cell, late_error
 
     def _before_cell(self) -> None:
         use_outside_cells(self.options(strict=False, check=False))

@@ -1,7 +1,6 @@
 """Runs the statements of a cell in a namespace, with hooks."""
 
 import ast
-import re
 import types
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from .report import Line
 
 MAX_CELL_LINES = 10_000
 
-_BYTECODE_READERS = re.compile("jit$|vectorize$|cfunc$|stencil$")
+_MAGIC = "`%timeit`, other magics and shell commands run their own text as it is"
 _NOTHING_TO_GAIN = "its time goes to library code, or to single NumPy operations"
 
 
@@ -44,15 +43,14 @@ class Cell:
         if self.note:
             self.steps = [self._plain([statement], "") for statement in statements]
         else:
-            untouchable = _handed_to_compilers(tree)
             pieces = Instrumenter(self.layout, None).pieces(statements)
-            self.steps = [self._hooked(piece, untouchable) for piece in pieces]
+            self.steps = [self._hooked(piece) for piece in pieces]
 
     def _plain(self, piece: list[ast.stmt], reason: str) -> _Step:
         return _Step(Assembler(self.layout).module(piece), piece[0].lineno, reason, bool(reason))
 
-    def _hooked(self, piece: list[ast.stmt], untouchable: frozenset[str]) -> _Step:
-        instrumenter = Instrumenter(self.layout, None, untouchable=untouchable)
+    def _hooked(self, piece: list[ast.stmt]) -> _Step:
+        instrumenter = Instrumenter(self.layout, None)
         try:
             with faults_as_refusals():
                 try:
@@ -62,7 +60,8 @@ class Cell:
         except Declined as declined:
             return self._plain(piece, str(declined))
         is_import = isinstance(piece[0], ast.Import | ast.ImportFrom)
-        return _Step(code, piece[0].lineno, "" if is_import else _NOTHING_TO_GAIN)
+        reason = _MAGIC if "get_ipython" in code.co_names else _NOTHING_TO_GAIN
+        return _Step(code, piece[0].lineno, "" if is_import else reason)
 
     def run(self, namespace: dict[str, Any], local: dict[str, Any] | None = None) -> Any:
         """The value of the last statement, if that is an expression.
@@ -71,7 +70,8 @@ class Cell:
         """
         context, result = current_context(), None
         report = context.report
-        report.filename, report.note = self.layout.filename, self.note
+        report.filename = report.filename or self.layout.filename
+        report.note = self.note
         names = namespace if local is None else local
         if self.note and context.options.strict:
             raise GraphModeError(f"the cell would stay in Python, as {self.note}")
@@ -89,14 +89,3 @@ class Cell:
                     for name in [key for key in list(names) if type(key) is str and is_hidden(key)]:
                         del names[name]
         return result
-
-
-def _handed_to_compilers(tree: ast.Module) -> frozenset[str]:
-    """The names in calls such as `numba.njit(f)`, which would not understand our hooks."""
-    names = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Call):
-            callee = node.func.func if isinstance(node.func, ast.Call) else node.func
-            if _BYTECODE_READERS.search(getattr(callee, "attr", "") or getattr(callee, "id", "")):
-                names |= {arg.id for arg in node.args if isinstance(arg, ast.Name)}
-    return frozenset(names)

@@ -58,12 +58,10 @@ class Instrumenter:
         layout: FrameLayout,
         options: Options | None,
         assembler: Assembler | None = None,
-        untouchable: frozenset[str] = frozenset(),
     ) -> None:
         self.layout = layout
         self.options = options
         self.assembler = assembler or Assembler(layout)
-        self.untouchable = untouchable  # the functions to leave alone
         self.has_hooks = False
         self.hooks_runs = True
         self._liveness: Liveness | None = None  # None where every variable counts as live
@@ -104,6 +102,8 @@ class Instrumenter:
 
     def _piece(self, piece: list[ast.stmt]) -> list[ast.stmt]:
         first, plain = piece[0], [self._inside(statement) for statement in piece]
+        if isinstance(first, Definition):
+            return self._annexed(first, plain[0])
         if is_scaffold(first) or reads_own_frame(piece):
             return plain
         if reason := why_no_region(first):
@@ -203,13 +203,23 @@ class Instrumenter:
             setattr(hooked, field, part)
         return hooked
 
+    def _annexed(self, written: ast.stmt, hooked: ast.stmt) -> list[ast.stmt]:
+        if hooked is written or not isinstance(hooked, ast.FunctionDef) or hooked.decorator_list:
+            return [hooked]
+        code, hook = "if HOOK.on: HOOK.defined(F)", self._embed(twins.DefinitionHook())
+        return [hooked, *template(code, first_line(hooked), HOOK=hook, F=hooked.name)]
+
     def _definition(self, definition: ast.stmt, prefix: str) -> ast.stmt:
         if isinstance(definition, ast.ClassDef):
             hooked = copy.copy(definition)
             inner = f"{prefix}{definition.name}."
-            hooked.body = [self._definition(member, inner) for member in definition.body]
+            hooked.body = [
+                statement
+                for member in definition.body
+                for statement in self._annexed(member, self._definition(member, inner))
+            ]
             return hooked
-        if not isinstance(definition, Definition) or definition.name in self.untouchable:
+        if not isinstance(definition, Definition):
             return definition
         # Another decorator may read the bytecode, as Numba's do.
         if any(
@@ -219,10 +229,10 @@ class Instrumenter:
         source = FunctionSource(
             definition, self.layout.nested(definition, prefix + definition.name)
         )
-        nested = Instrumenter(source.layout, self.options, self.assembler, self.untouchable)
+        nested = Instrumenter(source.layout, self.options, self.assembler)
         function = nested.function(definition, source)
         self.has_hooks |= nested.has_hooks
-        return function
+        return function if nested.has_hooks else definition
 
 
 def _stays_in_python(name: str) -> bool:

@@ -14,13 +14,14 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from ..frontend.codegen import expression_template, map_children, template
+from ..frontend.codegen import Assembler, expression_template, map_children, template
 from ..frontend.names import Comprehension
 from ..frontend.source import FunctionSource, hooked_source, source_of
 from ..frontend.variables import closure_of, is_hidden
 from ..ir.errors import Declined
 from ..passes.inline import is_users
 from . import hooks
+from .annex import annex
 from .context import Options
 from .faults import faults_as_refusals
 from .pacing import ENTRY_COST, Hook, progress
@@ -31,21 +32,25 @@ _BUILT_IN_METHODS = frozenset(
 )
 
 
-@functools.lru_cache(maxsize=256)
-def _hooked(
-    source: FunctionSource, free: tuple[str, ...], options: Options | None
-) -> types.CodeType | None:
-    definition = source.syntax
+def _definition(source: FunctionSource) -> ast.FunctionDef | ast.AsyncFunctionDef:
+    definition = copy.copy(source.syntax)
     if isinstance(definition, ast.Lambda):
         (wrapper,) = template("def f(): BODY", definition, BODY=list(source.body))
         assert isinstance(wrapper, ast.FunctionDef)
         wrapper.name, wrapper.args = source.layout.name, definition.args
-        definition = wrapper
+        return wrapper
+    vars(definition)["type_params"] = []  # they would wrap the code in one more scope
+    return definition
+
+
+@functools.lru_cache(maxsize=256)
+def _hooked(
+    source: FunctionSource, free: tuple[str, ...], options: Options | None
+) -> types.CodeType | None:
     instrumenter = hooks.Instrumenter(source.layout, options)
-    hooked = instrumenter.function(definition, source)
+    hooked = instrumenter.function(_definition(source), source)
     if not instrumenter.has_hooks:
         return None
-    vars(hooked)["type_params"] = []  # they would wrap the code in one more scope
     return instrumenter.assembler.function(hooked, free, _class_name(source.layout.qualname))
 
 
@@ -74,7 +79,22 @@ def _with_code(function: types.FunctionType, code: types.CodeType) -> types.Func
 def twin_of(function: types.FunctionType, options: Options) -> types.FunctionType:
     """A new function that does what `function` does. Raises `Declined` if it has no source."""
     twin = _twin_code(function, options)
-    return _with_code(function, twin or function.__code__)
+    hooked = _with_code(function, twin or function.__code__)
+    annex(hooked, plain_function(function))
+    return hooked
+
+
+@functools.lru_cache(maxsize=256)
+def _plain_code(source: FunctionSource, free: tuple[str, ...]) -> types.CodeType:
+    definition = _definition(source)
+    return Assembler(source.layout).function(definition, free, _class_name(source.layout.qualname))
+
+
+def plain_function(function: types.FunctionType) -> types.FunctionType:
+    """The function without hooks."""
+    if not (source := hooked_source(function.__code__)):
+        return function
+    return _with_code(function, _plain_code(source, function.__code__.co_freevars))
 
 
 class CallHook(Hook):
@@ -143,3 +163,14 @@ def _may_be_users(callee: ast.expr) -> bool:
     if isinstance(callee, ast.Name):
         return not hasattr(builtins, callee.id) and not is_hidden(callee.id)
     return getattr(callee, "attr", "") not in _BUILT_IN_METHODS
+
+
+class DefinitionHook(Hook):
+    """Stands after a `def`, and gives the function its annex, unless closures are made in bulk."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DefinitionHook, ()
+
+    def defined(self, function: Any) -> None:
+        self.earn(-ENTRY_COST / 10)
+        annex(function, plain_function(function))

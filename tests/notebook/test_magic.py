@@ -89,12 +89,14 @@ def test_traceback_is_that_of_the_plain_cell(shell, capsys, body):
     assert shell.custom_exceptions == ()
 
 
-@pytest.mark.parametrize("broken", ["y = (1 +", "for i in x:\npass", "return 1"])
+@pytest.mark.parametrize(
+    "broken", ["y = (1 +", "for i in x:\npass", "print(x)\nx\nreturn 1\nx = 2", "break"]
+)
 def test_syntax_error_reads_as_in_a_plain_cell(shell, capsys, broken):
     texts = []
     for first_line in ("# plain\n", ALWAYS):
         assert not shell.run_cell(f"{first_line}x = 1\n{broken}").success
-        texts.append(shown(capsys))
+        texts.append((shown(capsys), shell.user_ns.pop("x", None)))
     assert texts[1] == texts[0]
 
 
