@@ -18,6 +18,7 @@ from .cell_text import parsed, python_source, syntax_tree
 from .display import Progress, show_summary
 from .errors import PlainTracebacks
 from .flags import Defaults, shared_flags
+from .inspector_magic import install_inspector
 
 if TYPE_CHECKING:
     from .rewriting import Rewritten
@@ -50,6 +51,7 @@ class GraphMode(Magics, Defaults):
         for event, callback in self._callbacks.items():
             self.shell.events.register(event, callback)
         self.shell.register_magics(self)
+        install_inspector(self.shell)
 
     @no_var_expand
     @magic_arguments("%graphmode")

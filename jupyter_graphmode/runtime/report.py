@@ -29,6 +29,12 @@ class NativeRecord:
     last_line: int
     kernels: int
     calls: int = 0
+    seconds: float = 0.0
+
+    @property
+    def description(self) -> str:
+        kernels = f"{self.kernels} fused kernel{'s' * (self.kernels > 1)}"
+        return f"{kernels if self.kernels else 'scalar code'}, run {_times(self.calls)}"
 
 
 class Check(NamedTuple):
@@ -56,12 +62,15 @@ class Report:
     hot: set[Line] = field(default_factory=set)
     exits: collections.Counter[tuple[Line, str]] = field(default_factory=collections.Counter)
     specialisations: dict[Any, None] = field(default_factory=dict)  # those met, as an ordered set
+    steps: dict[Line, float] = field(default_factory=dict)  # Python's time in each top-level step
     _suspects: set[Line] = field(default_factory=set)
 
     def note_call(self, line: Line, last_line: int, kernels: int, seconds: float) -> None:
         self.kernel_calls += 1
         self.native_seconds += seconds
-        self.native.setdefault(line, NativeRecord(last_line, kernels)).calls += 1
+        record = self.native.setdefault(line, NativeRecord(last_line, kernels))
+        record.calls += 1
+        record.seconds += seconds
 
     def note_refusal(self, line: Line, reason: str, is_hot: bool | None) -> None:
         """With `is_hot` None, the line is hot if Python is slow over the top-level statement."""
@@ -77,7 +86,8 @@ class Report:
         try:
             yield
         finally:
-            if self._python_clock() - start > _NOTICEABLE_SECONDS:
+            self.steps[line] = self._python_clock() - start
+            if self.steps[line] > _NOTICEABLE_SECONDS:
                 if reason and not self._suspects and explained == self._explanations():
                     self.note_refusal(line, reason, is_hot=True)
                 self.hot |= self._suspects
@@ -131,9 +141,7 @@ class Report:
     __str__ = __repr__
 
     def _native(self, line: Line, record: NativeRecord) -> str:
-        kernels = f"{record.kernels} fused kernel{'s' * (record.kernels > 1)}"
-        what = kernels if record.kernels else "scalar code"
-        return f"native  {self._place(line, record.last_line)}: {what}, run {_times(record.calls)}"
+        return f"native  {self._place(line, record.last_line)}: {record.description}"
 
     def _place(self, line: Line, last: int = 0) -> str:
         numbers = f"lines {line.number}-{last}" if last > line.number else f"line {line.number}"
