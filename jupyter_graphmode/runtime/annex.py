@@ -12,22 +12,18 @@ from typing import Any
 from . import travel
 
 _PLAIN = "__graphmode_plain__"
-_OURS = ("__numba__", _PLAIN)
+_UNLISTED = ("__numba__", _PLAIN)
 
 
-class Annex(dict[str, Any]):
+class _Attributes(dict[str, Any]):
     """A hooked function's `__dict__`.
 
-    It does not list our entries. If `functools.wraps` copied them, Numba would compile the wrapped
-    function in place of the wrapper.
+    It does not list Numba's entries. If `functools.wraps` copied them, Numba would compile the
+    wrapped function in place of the wrapper.
     """
 
-    def __init__(self, function: types.FunctionType, plain: types.FunctionType) -> None:
-        super().__init__(vars(function) | {"__numba__": _PLAIN, _PLAIN: plain})
-        self._function = weakref.ref(function)
-
     def _listed(self) -> dict[str, Any]:
-        return {key: value for key, value in super().items() if key not in _OURS}
+        return {key: value for key, value in super().items() if key not in _UNLISTED}
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._listed())
@@ -47,21 +43,27 @@ class Annex(dict[str, Any]):
     def items(self) -> Any:
         return self._listed().items()
 
+
+class _Luggage:
+    def __init__(self, function: types.FunctionType, plain: types.FunctionType) -> None:
+        self._function = weakref.ref(function)
+        self._plain = plain
+
     def __reduce__(self) -> tuple[Any, ...]:
         function = self._function()
-        tickets = travel.tickets(function) if function else []
-        return _arrived, (self._listed(), tickets, self[_PLAIN])
+        return _arrived, (travel.tickets(function) if function else [], self._plain)
 
 
-def _arrived(
-    listed: dict[str, Any], tickets: list[travel.Ticket], plain: types.FunctionType
-) -> dict[str, Any]:
+def _arrived(tickets: list[travel.Ticket], plain: types.FunctionType) -> _Luggage | None:
     travel.arrive(tickets)
-    if tickets:
-        function, *_ = tickets[0]
-        annex(function, plain)  # Dask pickles a task again on its way to the worker
-    return listed
+    if not tickets:
+        return None
+    function, *_ = tickets[0]
+    return annex(function, plain)  # Dask pickles a task again on its way to the worker
 
 
-def annex(function: types.FunctionType, plain: types.FunctionType) -> None:
-    function.__dict__ = Annex(function, plain)
+def annex(function: types.FunctionType, plain: types.FunctionType) -> _Luggage:
+    luggage = _Luggage(function, plain)
+    ours = {"__graphmode__": luggage, "__numba__": _PLAIN, _PLAIN: plain}
+    function.__dict__ = _Attributes(vars(function) | ours)
+    return luggage

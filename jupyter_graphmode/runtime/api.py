@@ -57,13 +57,9 @@ def jit(function: Any = _NOT_GIVEN, /, **flags: Unpack[_Flags]) -> Any:
         return functools.partial(jit, **flags)
     original = _python_function(function, "jit")
     try:
-        twin = twin_of(original, options)
+        return twin_of(original, options)
     except Declined:
         return original
-    for name in functools.WRAPPER_ASSIGNMENTS:
-        setattr(twin, name, getattr(original, name))
-    vars(twin).update(vars(original))
-    return twin
 
 
 def _arguments(

@@ -24,6 +24,7 @@ _REMEMBERED = 1024
 class Ticket(NamedTuple):
     function: types.FunctionType
     token: str  # the same for each copy of its code
+    filename: str  # cloudpickle may leave it out
     first_line: int
     lines: list[str]  # the top-level statement that defines it
 
@@ -50,13 +51,20 @@ def tickets(function: types.FunctionType) -> list[Ticket]:
 
 
 def arrive(tickets: list[Ticket]) -> None:
-    for function, token, first_line, lines in tickets:
-        if token not in _arrived:
-            _add_lines(function.__code__.co_filename, first_line, lines)
-        function.__code__ = _arrived.setdefault(token, function.__code__)
+    for function, token, filename, first_line, lines in tickets:
+        code = _arrived.get(token)
+        if not code:
+            _add_lines(filename, first_line, lines)
+            code = _arrived.setdefault(token, _in_file(function.__code__, filename))
+        function.__code__ = code
     while len(_arrived) > _REMEMBERED:
         _arrived.popitem(last=False)
     nudge_hooks()  # no cell comes by to wake them
+
+
+def _in_file(code: types.CodeType, filename: str) -> types.CodeType:
+    constants = (_in_file(c, filename) if type(c) is types.CodeType else c for c in code.co_consts)
+    return code.replace(co_filename=filename, co_consts=tuple(constants))
 
 
 def _is_class(value: object) -> bool:
@@ -80,7 +88,7 @@ def _used_by(function: types.FunctionType) -> Iterator[Any]:
 
 # Code objects from different files can be equal, so the file is part of the key.
 @functools.lru_cache(maxsize=_REMEMBERED)
-def _papers(code: types.CodeType, filename: str) -> tuple[str, int, list[str]]:
+def _papers(code: types.CodeType, filename: str) -> tuple[str, str, int, list[str]]:
     lines, token = linecache.getlines(filename), uuid.uuid4().hex
     try:
         statements = ast.parse("".join(lines)).body
@@ -89,8 +97,8 @@ def _papers(code: types.CodeType, filename: str) -> tuple[str, int, list[str]]:
     for statement in statements:
         first, last = first_line_number(statement), statement.end_lineno or 0
         if first <= code.co_firstlineno <= last:
-            return token, first, lines[first - 1 : last]
-    return token, 1, []
+            return token, filename, first, lines[first - 1 : last]
+    return token, filename, 1, []
 
 
 def _add_lines(filename: str, first_line: int, lines: list[str]) -> None:

@@ -80,6 +80,9 @@ def twin_of(function: types.FunctionType, options: Options) -> types.FunctionTyp
     """A new function that does what `function` does. Raises `Declined` if it has no source."""
     twin = _twin_code(function, options)
     hooked = _with_code(function, twin or function.__code__)
+    for name in functools.WRAPPER_ASSIGNMENTS:
+        setattr(hooked, name, getattr(function, name))
+    vars(hooked).update(vars(function))
     annex(hooked, plain_function(function))
     return hooked
 

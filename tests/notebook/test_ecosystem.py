@@ -105,11 +105,6 @@ def test_numba_compiles_a_function_from_an_earlier_magic_cell(shell, definition,
     assert shell.run_cell(use).result == 8
 
 
-def test_function_lists_only_its_own_attributes(shell):
-    shell.run_cell(ALWAYS + TOTAL + "total.unit = 'm'")
-    assert dict(vars(shell.user_ns["total"])) == {"unit": "m"}
-
-
 def test_terminal_ipython(tmp_path):
     script = tmp_path / "session.ipy"
     cell = "%%graphmode --compile always\ns = 0\nfor i in range(9):\n    s += i * i\nprint(s)\n"
