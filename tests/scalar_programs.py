@@ -81,6 +81,11 @@ def agrees_in_every_form(f):
         assert behaviour(on_executor(f, graph)) == expected, name
 
 
+def operations(f):
+    """The names of the operations in the function's graph, and in those of its closures."""
+    return {node.op.name for block in blocks_of(f).reachable() for node in block.nodes}
+
+
 class World:
     """The globals of a test program. They record all that it does, in order."""
 
@@ -238,7 +243,8 @@ class _Generator:
         def maybe(head):
             return clause(head) if self.chance(0.4) else []
 
-        kinds = ["if"] * 4 + ["for", "for", "while"] + ["try", "with", "match"] * self.interpreted
+        kinds = ["if"] * 4 + ["for", "for", "while"] + ["try", "match"] * self.interpreted
+        kinds += ["with"] * 2 * self.closures  # what it assigns lives in cells
         match self.pick(kinds):
             case "if":
                 return clause("if {t}:") + maybe("elif {t}:") + maybe("else:")

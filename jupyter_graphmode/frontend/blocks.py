@@ -2,10 +2,17 @@
 
 Reads walk back through predecessors and place phis where paths meet. Both the walk and the filling
 of phis use work lists, so a long chain of blocks needs no recursion.
+
+Left to itself the walk places a phi at every `if` and loop between a write and a read, which makes
+long functions quadratic. So it leaps over any long stretch of them that does not write the name.
 """
 
 from __future__ import annotations
 
+import bisect
+import collections
+import functools
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +20,9 @@ from ..ir.control import CALL, SWITCH
 from ..ir.nodes import PARAMETER, FuncGraph, Node, constant
 from ..ir.spans import Span
 from ..ir.trace import EventKind, PhiEvent, Trace
+
+_SHORTEST_LEAP = 4  # over fewer, the trace shows the algorithm as it was published
+_time_of = operator.attrgetter("time")
 
 
 class Block(FuncGraph):
@@ -23,6 +33,8 @@ class Block(FuncGraph):
         self.loops = loops  # the headers of the loops round it
         self.predecessors: list[Block] = []
         self.matured = False
+        self.time = 0  # when it matured
+        self.series = [self]  # one arm's first block, and the one after each `if` and loop in it
         self.variables: dict[str, Node] = {}
         self.join: Block | None = None  # where the branches that leave this block meet
         self.loop: LoopBlocks | None = None  # set on a header
@@ -43,6 +55,8 @@ class BlockBuilder:
         self.blocks: list[Block] = []
         self.span: Span | None = None
         self.incoming: dict[Node, list[Node]] = {}  # a phi's argument from each predecessor
+        self._time = 0
+        self._write_times: dict[str, list[int]] = collections.defaultdict(list)
         self._unfilled: list[tuple[Block, Node]] = []
 
     def new_block(self, name: str, loops: tuple[Block, ...]) -> Block:
@@ -55,11 +69,12 @@ class BlockBuilder:
         if self.trace:
             self.trace.nodes.update((node.id, node) for node in nodes)
             ids = tuple(node.id for node in nodes)
-            reason = why.format(name=f"`{name}`", block=block.name)
+            reason = _reason(why, name, block.name)
             self.trace.events.append(PhiEvent(kind, block.id, name, ids, self.span, reason))
 
     def write(self, block: Block, name: str, value: Node) -> None:
         block.variables[name] = value
+        self._write_times[name].append(self._time)
         self.note("write", block, name, [value], "{name} now stands for this node in {block}.")
 
     def read(self, block: Block, name: str) -> Node:
@@ -80,17 +95,22 @@ class BlockBuilder:
             target.predecessors.append(block)
             self.mature(target)
 
-    def mature(self, block: Block) -> None:
-        block.matured = True
+    def mature(self, block: Block, resumes: Block | None = None) -> None:
+        """`resumes` is the block that ended in the `if` or loop that this one comes after."""
+        self._time += 1
+        block.matured, block.time = True, self._time
+        if resumes:
+            block.series = resumes.series
+            block.series.append(block)
         self.note("mature", block, "", block.params, "Every way into {block} is now known.")
         self._unfilled += [(block, phi) for phi in block.params if phi in self.incoming]
         self._fill_phis()
 
     def _find(self, block: Block, name: str) -> Node:
         passed = []
-        while name not in block.variables and _has_one_way_in(block):
+        while name not in block.variables and (earlier := self._as_good(block, name)):
             passed.append(block)
-            block = block.predecessors[0]
+            block = earlier
         if name in block.variables:
             self.note("read", block, name, [block.variables[name]], "{block} knows {name}.")
         elif block.matured and not block.predecessors:
@@ -101,6 +121,18 @@ class BlockBuilder:
         for successor in passed:
             successor.variables[name] = block.variables[name]
         return block.variables[name]
+
+    def _as_good(self, block: Block, name: str) -> Block | None:
+        """An earlier block that ends with the value that `block` starts with."""
+        if len(block.series) > _SHORTEST_LEAP and block.matured:
+            times = self._write_times[name]
+            count = bisect.bisect_left(times, block.time)
+            # From 1, because a header starts its series but matures last.
+            place = functools.partial(bisect.bisect_right, block.series, lo=1, key=_time_of)
+            first = place(times[count - 1] if count else 0)
+            if place(block.time) - first > _SHORTEST_LEAP:
+                return block.series[first]
+        return block.predecessors[0] if _has_one_way_in(block) else None
 
     def _add_phi(self, block: Block, name: str) -> None:
         # Written before it is filled, which ends the search round a loop.
@@ -128,6 +160,11 @@ class BlockBuilder:
         for block in self.blocks:
             for position, predecessor in enumerate(block.predecessors):
                 predecessor.result.args += tuple(self.incoming[p][position] for p in block.params)
+
+
+@functools.lru_cache(maxsize=1024)
+def _reason(why: str, name: str, block: str) -> str:
+    return why.format(name=f"`{name}`", block=block)
 
 
 def _has_one_way_in(block: Block) -> bool:

@@ -10,15 +10,18 @@ import types
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..ir.nodes import Effect, Node, Op, constant
+from ..ir.executor import execute
+from ..ir.nodes import Effect, FuncGraph, Node, Op, constant
 from . import python_ops as py
 from .codegen import Assembler, template
-from .names import Function, names_in
+from .names import Function, names_in, parameters
 from .source import FUTURE_FLAGS, FunctionSource
 from .variables import Variables
 
 if TYPE_CHECKING:
     from .expressions import ExpressionParser
+
+_GRAPH = "<graph>"
 
 
 class Definition:
@@ -34,23 +37,49 @@ class Definition:
         self._keyword_only = [arg.arg for arg, default in pairs if default]
         self.defaults = (*self._positional, *self._keyword_only)
 
-    @functools.cached_property
-    def _code(self) -> types.CodeType:
+    def _compiled(self, body: list[ast.stmt]) -> types.CodeType:
         syntax, layout = self.source.syntax, self.source.layout
-        definition: ast.stmt
-        if isinstance(syntax, ast.Lambda):
-            (definition,) = template("def f(): BODY", syntax, BODY=list(self.source.body))
-            vars(definition).update(name=layout.name, args=syntax.args)
-        else:
+        (definition,) = template("def f(): BODY", syntax, BODY=body)
+        if not isinstance(syntax, ast.Lambda):
             definition = copy.copy(syntax)
-        return Assembler(layout).function(definition, layout.free)
+        vars(definition).update(name=layout.name, args=syntax.args, body=body)
+        return Assembler(layout).function(definition, {*layout.free, _GRAPH})
+
+    @functools.cached_property
+    def _own_code(self) -> types.CodeType:
+        return self._compiled(self.source.body)
+
+    @functools.cached_property
+    def _stub_code(self) -> types.CodeType:
+        """The same signature and docstring, round a call of the graph."""
+        syntax = self.source.syntax
+        names: list[ast.expr] = [ast.Name(arg.arg, ast.Load()) for arg in parameters(syntax)]
+        call = template("return GRAPH(ALL)", syntax, GRAPH=_GRAPH, ALL=ast.Tuple(names, ast.Load()))
+        is_documented = not isinstance(syntax, ast.Lambda) and ast.get_docstring(syntax) is not None
+        return self._compiled(self.source.body[:is_documented] + call)
 
     def function(
-        self, namespace: dict[str, Any], cells: Mapping[str, types.CellType], values: Sequence[Any]
+        self,
+        namespace: dict[str, Any],
+        cells: Mapping[str, types.CellType],
+        values: Sequence[Any],
+        body: FuncGraph | None = None,
     ) -> types.FunctionType:
-        """What Python makes here, given the frame's globals and cells and the node's arguments."""
-        closure = tuple(cells[self.inner_cells.get(name, name)] for name in self._code.co_freevars)
-        made = types.FunctionType(self._code, namespace, closure=closure)
+        """What Python makes here, given the frame's globals and cells and the node's arguments.
+
+        With a `body`, calling the function runs that on the executor.
+        """
+        layout = self.source.layout
+        shared = {name: cells[self.inner_cells.get(name, name)] for name in layout.free}
+
+        def run(arguments: Sequence[Any]) -> Any:
+            assert body
+            own = {name: types.CellType() for name in layout.cells}
+            return execute(body, arguments, Variables(layout, namespace, own | shared, {}))
+
+        code = self._stub_code if body else self._own_code
+        closure = [shared[n] if n in shared else types.CellType(run) for n in code.co_freevars]
+        made = types.FunctionType(code, namespace, closure=tuple(closure))
         given = iter(values)
         made.__defaults__ = tuple(next(given) for _ in self._positional) or None
         made.__kwdefaults__ = {name: next(given) for name in self._keyword_only} or None
@@ -58,16 +87,19 @@ class Definition:
         return made
 
 
-def _make(node: Node, frame: Variables, *values: Any) -> types.FunctionType:
-    definition: Definition = node.attr
-    return definition.function(frame.globals, frame.cells, values)
-
-
 CLOSURE = Op(
     "closure",
     Effect.ANY,
-    _make,
+    lambda node, frame, *values: node.attr.function(frame.globals, frame.cells, values),
     lambda node, *values: f"closure({', '.join([repr(node.attr.source.layout.name), *values])})",
+    takes_frame=True,
+)
+# The same, with the body's graph before the other arguments. Inference parses a body at its call.
+FUNCTION = Op(
+    "closure",
+    Effect.ANY,
+    lambda node, frame, body, *values: node.attr.function(frame.globals, frame.cells, values, body),
+    lambda _, *texts: f"closure({', '.join(texts)})",
     takes_frame=True,
 )
 
@@ -103,7 +135,7 @@ def closure(p: ExpressionParser, syntax: Function) -> Node:
     is_local = isinstance(syntax, ast.Lambda) or name in layout.locals | layout.cells
     prefix = f"{layout.qualname}.<locals>." if layout.is_function and is_local else ""
     source = FunctionSource(syntax, layout.nested(syntax, prefix + p.scope.qualname + name))
-    made = p.emit(CLOSURE, values, Definition(source, cells))
+    made = p.make_closure(Definition(source, cells), values)
     for decorator, text in zip(reversed(decorators), reversed(written), strict=True):
         site = py.CallSite((), ast.copy_location(ast.Call(text, [], []), text))
         made = p.emit(py.CALL_OBJECT, [decorator, made], site)

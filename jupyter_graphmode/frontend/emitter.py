@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 from ..ir.nodes import CONSTANT, UNBOUND, Node, Op, constant
 from ..ir.spans import Span
 from ..ir.trace import Trace
+from . import conditions
 from . import python_ops as py
 from .blocks import Block, BlockBuilder, LoopBlocks
 from .interpret import INTERPRET, Interpreted
 from .names import names_in
+from .phis import drop_needless_checks, remove_trivial_phis
 from .scopes import FrameLayout
 
 Arm = Callable[[], bool]  # parses something, and says whether control gets to its end
@@ -53,6 +55,7 @@ class Emitter:
         self.entry = self.block = self.new_block(layout.name)
         self.builder.mature(self.entry)
         self.unbound = constant(UNBOUND)
+        self.doubtful: set[Node] = set()  # the parameters and results that may be UNBOUND
 
     def new_block(self, name: str) -> Block:
         return self.builder.new_block(name, self.loops)
@@ -64,9 +67,12 @@ class Emitter:
         return self.block.add(Node(op, args, attr, span=self.builder.span))
 
     def operator(self, op: ast.AST, *operands: Node) -> Node:
-        return self.emit(py.OPERATOR, operands, py.OPERATORS[type(op)])
+        known = conditions.folded(op, operands)
+        return known or self.emit(py.OPERATOR, operands, py.OPERATORS[type(op)])
 
     def truth(self, value: Node) -> Node:
+        if conditions.is_known(value):
+            return constant(bool(value.attr))
         return self.emit(py.TRUTH, [value])
 
     # Variables
@@ -123,6 +129,8 @@ class Emitter:
 
     def branch(self, test: Node, *arms: Arm) -> bool:
         """Parse two arms and join them. Like each arm, say whether control gets to the end."""
+        if conditions.is_known(test):
+            return arms[not test.attr]()
         start, span = self.block, self.builder.span
         blocks = self.new_block("true_fn"), self.new_block("false_fn")
         self.builder.branch(start, test, *blocks)
@@ -136,7 +144,7 @@ class Emitter:
             self.block = start.join = self.new_block("join")
             for end in ends:
                 self.builder.jump(end, self.block)
-            self.builder.mature(self.block)
+            self.builder.mature(self.block, resumes=start)
         return bool(ends)
 
     def choose(self, test: Node, *sides: Callable[[], list[Node]]) -> list[Node]:
@@ -155,7 +163,7 @@ class Emitter:
 
     def loop(self, test: Callable[[], Node], body: Callable[[Exits], bool], orelse: Arm) -> bool:
         """Only the loop's phis outlive `test`, so it must assign nothing."""
-        builder, span = self.builder, self.builder.span
+        builder, span, start = self.builder, self.builder.span, self.block
         header, after = self.new_block("header"), self.new_block("after")
         builder.jump(self.block, header)
         exhausted = self.new_block("exhausted")
@@ -163,6 +171,8 @@ class Emitter:
 
         self.block = header
         goes_on = test()
+        if goes_on.op is CONSTANT:
+            goes_on = self.emit(py.TRUTH, [goes_on])  # a loop's test is always a node of its own
         header.loop = LoopBlocks(self.block, exhausted, after)
         self.block = self.new_block("body")
         builder.branch(header.loop.test, goes_on, self.block, exhausted)
@@ -176,7 +186,7 @@ class Emitter:
         if orelse():
             builder.jump(self.block, after)
         self.block = after
-        builder.mature(after)
+        builder.mature(after, resumes=start)
         return bool(after.predecessors)
 
     def iterate(
@@ -208,6 +218,12 @@ class Emitter:
         exits.after.breaks_from = exits.header
         self.builder.jump(self.block, exits.after)
         return False
+
+    def finish(self) -> Block:
+        remove_trivial_phis(self.builder)
+        drop_needless_checks(self.builder, self.doubtful)
+        self.builder.finish()
+        return self.entry
 
     def reach_inner_header(self) -> None:
         """Called where an iteration of a comprehension starts."""

@@ -104,6 +104,9 @@ class ExpressionParser(Emitter):
             case ast.Subscript(owner, index):
                 self.emit(py.SET_ITEM, [*self.expressions([owner, index]), value])
 
+    def make_closure(self, definition: closures.Definition, values: list[Node]) -> Node:
+        return self.emit(closures.CLOSURE, values, definition)
+
     def cursor(self, items: ast.expr) -> Node:
         """The start of a loop over `items`."""
         pending = [items]

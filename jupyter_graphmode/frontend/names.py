@@ -1,15 +1,34 @@
 """Which names a piece of syntax reads and binds in the scope where it stands."""
 
 import ast
+import functools
+import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any, get_args
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Loop = ast.For | ast.While
 
+CLASS_CELL = "__class__"
+
 _Definition = Function | ast.ClassDef
 _Scope = _Definition | Comprehension
+_SCOPE_KINDS = frozenset(get_args(_Scope))
+_NAMELESS = frozenset(
+    {
+        ast.Assign,
+        ast.Attribute,
+        ast.BinOp,
+        ast.Call,
+        ast.Compare,
+        ast.Constant,
+        ast.If,
+        ast.Subscript,
+    }
+)
+_NOT_SYNTAX = frozenset({"attr", "ctx", "id", "op", "ops", "type_comment"})
 _LAZY = ("TypeAlias", "TypeVar")  # since Python 3.12; their values are evaluated when first used
 
 
@@ -23,23 +42,61 @@ class Names:
     nonlocals: set[str] = field(default_factory=set)
 
 
+def class_round(qualname: str) -> str:
+    """The name of the innermost class round a function, or ''."""
+    pairs = itertools.pairwise(qualname.split("."))
+    classes = [name for name, after in pairs if after != "<locals>" and name.isidentifier()]
+    return classes[-1] if classes else ""
+
+
+def is_private(name: str) -> bool:
+    return name.startswith("__") and not name.endswith("__")
+
+
 def parameters(function: Function) -> list[ast.arg]:
     args = function.args
     every = [*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg]
     return [arg for arg in every if arg]
 
 
+def children(node: ast.AST) -> list[ast.AST]:
+    """Like `ast.iter_child_nodes` but faster, since it leaves out contexts and operators."""
+    found: list[Any] = []
+    for name in _child_fields(type(node)):
+        value = getattr(node, name, None)
+        if type(value) is list:
+            found += value
+        else:
+            found.append(value)
+    return [child for child in found if isinstance(child, ast.AST)]
+
+
+@functools.cache
+def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    fields = () if kind is ast.Constant else kind._fields
+    return tuple(name for name in fields if name not in _NOT_SYNTAX)
+
+
+def walk(nodes: Iterable[ast.AST]) -> list[ast.AST]:
+    """Like `ast.walk`, without what `children` leaves out."""
+    found = list(nodes)
+    for node in found:
+        if type(node) is not ast.Name:
+            found += children(node)
+    return found
+
+
 def _split(node: ast.AST) -> tuple[list[ast.AST], list[ast.AST]]:
     """A node's children: those that run in the current scope, and those in a scope of its own."""
-    children = list(ast.iter_child_nodes(node))
+    parts = children(node)
     if isinstance(node, _Definition):
         inner: list[ast.AST] = [*node.body] if isinstance(node.body, list) else [node.body]
         own = set(inner)
-        return [child for child in children if child not in own], inner
+        return [child for child in parts if child not in own], inner
     if isinstance(node, Comprehension):
         first = node.generators[0]
-        return [first.iter], [c for c in children if c is not first] + [first.target, *first.ifs]
-    return children, []
+        return [first.iter], [c for c in parts if c is not first] + [first.target, *first.ifs]
+    return parts, []
 
 
 def walk_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -48,12 +105,15 @@ def walk_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     while pending:
         node = pending.pop()
         yield node
-        pending += _split(node)[0]
+        if type(node) is not ast.Name:
+            pending += _split(node)[0] if type(node) in _SCOPE_KINDS else children(node)
 
 
 def names_in(nodes: Iterable[ast.AST]) -> Names:
     names = Names()
     for node in walk_scope(nodes):
+        if type(node) in _NAMELESS:
+            continue
         match node:
             case ast.Name(name, ast.Load()) | ast.AugAssign(ast.Name(name)):
                 names.reads.add(name)
@@ -108,6 +168,15 @@ def inner_blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
     clauses = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
     blocks = [getattr(statement, part, []) for part in ("body", "orelse", "finalbody")]
     return [block for block in (*blocks, *(clause.body for clause in clauses)) if block]
+
+
+def walk_statements(statements: Iterable[ast.stmt]) -> list[ast.stmt]:
+    """These statements and those inside them that share their scope."""
+    found = list(statements)
+    for statement in found:
+        if hasattr(statement, "body") or isinstance(statement, ast.Match):
+            found += (inner for block in inner_blocks(statement) for inner in block)
+    return found
 
 
 def free_jumps(statements: Iterable[ast.stmt]) -> set[type[ast.stmt]]:

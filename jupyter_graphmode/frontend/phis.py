@@ -1,4 +1,4 @@
-"""Removes the phis that choose nothing.
+"""Removes the phis that choose nothing, and then the checks that cannot fail.
 
 A phi with one distinct argument besides itself is that argument. Replacing it can do the same for
 the phis that use it, so they are looked at again until nothing changes.
@@ -6,8 +6,9 @@ the phis that use it, so they are looked at again until nothing changes.
 
 import collections
 
-from ..ir.nodes import Node
+from ..ir.nodes import UNBOUND, Node
 from .blocks import Block, BlockBuilder
+from .python_ops import BOUND
 
 
 def remove_trivial_phis(builder: BlockBuilder) -> None:
@@ -60,3 +61,22 @@ def remove_trivial_phis(builder: BlockBuilder) -> None:
 def _leaves_loop(block: Block, source: Block | None) -> bool:
     """Whether a `break` carries the value out: `structure` makes that phi a loop's result."""
     return source is not None and block.breaks_from in source.loops
+
+
+def drop_needless_checks(builder: BlockBuilder, doubtful: set[Node]) -> None:
+    """Keep a `bound` check only where some path brings UNBOUND, or one of the `doubtful` nodes."""
+    users: dict[Node, list[Node]] = {}
+    for phi, arguments in builder.incoming.items():
+        for argument in arguments:
+            users.setdefault(argument, []).append(phi)
+    pending = [node for node in users if node in doubtful or node.attr is UNBOUND]
+    while pending:
+        fresh = set(users.get(pending.pop(), ())) - doubtful
+        doubtful |= fresh
+        pending += fresh
+    for block in builder.blocks:
+        block.nodes = [
+            node
+            for node in block.nodes
+            if node.op is not BOUND or node.args[0] in doubtful or node.args[0].attr is UNBOUND
+        ]

@@ -60,7 +60,7 @@ def _load(node: Node, frame: Variables) -> Any:
         return value
     if name in frame.layout.free:
         raise unbound_free(name)
-    if name in frame.layout.cells:
+    if name in frame.cells:
         raise unbound_local(name)
     raise NameError(f"name {name!r} is not defined", name=name)
 
@@ -237,6 +237,9 @@ FORMAT = _helper("format", semantics.format_value)
 JOIN_TEXT = _op("join_text", lambda _, *p: "".join(p), lambda _, *p: f"''.join([{', '.join(p)}])")
 RAISE = _helper("raise", semantics.throw)
 FAIL = _helper("assert", semantics.fail)
+
+# Starts the branch that `# @jit.cond` rules out. Native code leaves here, and the executor goes on.
+RULED_OUT = _op("@jit.cond", lambda _: None, "None  # not if @jit.cond: {a} holds")
 
 # What the printed form of a structured graph needs in scope, beside the function's globals, to run.
 PRELUDE = {

@@ -7,9 +7,21 @@ import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from .names import Function, Loop, inner_blocks, names_in, parameters, walk_scope
+from .names import (
+    CLASS_CELL,
+    Function,
+    Loop,
+    class_round,
+    inner_blocks,
+    is_private,
+    names_in,
+    parameters,
+    walk,
+    walk_scope,
+)
 
 _RESIZING_METHODS = frozenset({"append", "extend", "insert", "pop"})
+_PAUSES = frozenset({ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith})
 _FRAME_READERS = frozenset({"dir", "eval", "exec", "globals", "locals", "vars"})
 _FRAME_GETTERS = frozenset({"_getframe", "currentframe"})
 
@@ -33,7 +45,11 @@ class FrameLayout:
         names = names_in(function.body if isinstance(function.body, list) else [function.body])
         own = (names.binds | {arg.arg for arg in parameters(function)}) - names.globals
         own -= names.nonlocals
-        free = ((names.reads | names.nonlocals) - own - names.globals) & (self.locals | self.cells)
+        used, outer = names.reads | names.nonlocals, self.locals | self.cells
+        if class_round(qualname):
+            used |= {CLASS_CELL} if "super" in used else set()
+            outer |= {CLASS_CELL}
+        free = (used - own - names.globals) & outer
         return FrameLayout(
             self.filename,
             getattr(function, "name", "<lambda>"),
@@ -50,18 +66,19 @@ class FrameLayout:
 def frame_dependence(nodes: Iterable[ast.AST]) -> str:
     """Why this code works only in the frame where it was written; '' if it can be moved."""
     nodes = list(nodes)
-    for node in walk_scope(nodes):
-        if isinstance(node, ast.Yield | ast.YieldFrom):
-            return "it yields"
-        if isinstance(node, ast.Await | ast.AsyncFor | ast.AsyncWith):
+    every = walk(nodes)
+    if not _PAUSES.isdisjoint(map(type, every)):
+        for node in walk_scope(nodes):
+            if type(node) in _PAUSES:
+                return "it yields" if isinstance(node, ast.Yield | ast.YieldFrom) else "it awaits"
+    explicit = {node.func for node in every if type(node) is ast.Call and node.args}
+    for node in every:
+        if type(node) is ast.comprehension and node.is_async:
             return "it awaits"
-    for node in (inner for outer in nodes for inner in ast.walk(outer)):
-        name = getattr(node, "attr", None) or getattr(node, "id", "")
-        if isinstance(node, ast.comprehension) and node.is_async:
-            return "it awaits"
-        if isinstance(node, ast.Name) and name in ("super", "__class__"):
-            return f"it uses `{name}`"
-        if name.startswith("__") and not name.endswith("__"):
+        name = node.id if type(node) is ast.Name else getattr(node, "attr", "")
+        if name == "super" and type(node) is ast.Name and node not in explicit:
+            return "it uses `super`"
+        if name and is_private(name):
             return f"it uses the private name `{name}`"
     return ""
 

@@ -75,6 +75,12 @@ def fail(*message: Any) -> NoReturn:
     raise AssertionError(*message)
 
 
+def within(body: Callable[..., tuple[int, Any]], manager: Any, *values: Any) -> tuple[int, Any]:
+    with manager as entered:
+        return body(entered, *values)
+    return 0, None  # the manager swallowed an exception, so the next statement follows
+
+
 class _Terms(list[Any]):
     """The start and the items of a sum that has not been added up yet."""
 

@@ -11,10 +11,11 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from ..ir.errors import Declined
+from ..ir.errors import Declined, Status
 from ..ir.spans import Span
 from .codegen import first_line_number, nested_code
-from .names import Function
+from .members import spelt_out
+from .names import CLASS_CELL, Function, class_round, walk
 from .scopes import FrameLayout, frame_dependence, reads_own_frame
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag
@@ -28,6 +29,15 @@ class FunctionSource:
         self.layout = layout
         body = syntax.body
         self.body = body if isinstance(body, list) else [ast.copy_location(ast.Return(body), body)]
+        if class_name := class_round(layout.qualname):
+            self.body = spelt_out(self.body, class_name, self._instance())
+
+    def _instance(self) -> str:
+        """The parameter that `super()` takes, if it is the built-in and has a class to take too."""
+        args, layout = self.syntax.args, self.layout
+        first = next((arg.arg for arg in (*args.posonlyargs, *args.args)), "")
+        is_plain = CLASS_CELL in layout.free and "super" not in layout.locals | layout.cells
+        return first if is_plain else ""
 
     @functools.cached_property
     def needs_own_frame(self) -> str:
@@ -56,6 +66,7 @@ def source_of(function: types.FunctionType) -> FunctionSource:
         raise Declined(
             f"the source of `{function.__name__}` is missing or has changed since it was defined",
             "run its definition again",
+            status=Status.NO_SOURCE,
         )
     return found
 
@@ -84,8 +95,7 @@ def _syntax_in(text: str, code: types.CodeType, flags: int) -> Function | None:
         return None
     candidates = [
         node
-        for statement in around
-        for node in ast.walk(statement)
+        for node in walk(around)
         if isinstance(node, Function)
         and getattr(node, "name", "<lambda>") == code.co_name
         and first_line_number(node) == line

@@ -5,20 +5,29 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..ir.nodes import EXTRACT, Node, constant
+from ..ir.nodes import EXTRACT, PARAMETER, Node, constant
+from ..ir.spans import Span
 from ..ir.trace import Trace
-from . import closures
+from . import closures, conditions
 from . import python_ops as py
-from .emitter import Exits
+from .blocks import Block
+from .emitter import Arm, Exits
 from .expressions import ExpressionParser
 from .interpret import Outcome
-from .names import Loop, free_jumps, names_in
+from .names import Loop, free_jumps, names_in, parameters
 from .scopes import FrameLayout
+from .source import FunctionSource
 
 
 def cursor_name(loop: ast.For) -> str:
     """The hidden variable that holds what is left of a `for` loop's items."""
     return f"<rest {loop.lineno}:{loop.col_offset}>"
+
+
+def parameter_nodes(source: FunctionSource) -> list[Node]:
+    filename = source.layout.filename
+    args = parameters(source.syntax)
+    return [Node(PARAMETER, name=arg.arg, span=Span.of(arg, filename)) for arg in args]
 
 
 class OpenLoop(NamedTuple):
@@ -47,6 +56,14 @@ class StatementParser(ExpressionParser):
         self.finish_with(node)
         return False
 
+    def function(self, source: FunctionSource) -> Block:
+        self.entry.params = parameter_nodes(source)
+        for param in self.entry.params:
+            self.write(param.name, param)
+        if self.statements(source.body):
+            self.finish_with(constant(None))
+        return self.finish()
+
     def statements(self, statements: Sequence[ast.stmt]) -> bool:
         for statement in statements:
             self.locate(statement)
@@ -58,7 +75,7 @@ class StatementParser(ExpressionParser):
     def statement(self, statement: ast.stmt) -> bool:
         match statement:
             case ast.AnnAssign() if not self.layout.is_function:
-                return self._interpreted(statement)  # it also fills `__annotations__`
+                return self.interpreted(statement)  # it also fills `__annotations__`
             case ast.Assign(targets, value):
                 node = self.expression(value)
                 for target in targets:
@@ -73,19 +90,18 @@ class StatementParser(ExpressionParser):
                 self._augmented(statement)
             case ast.Expr(value):
                 self.expression(value)
-            case ast.If(test, body, orelse):
-                arms = (functools.partial(self.statements, arm) for arm in (body, orelse))
-                return self.branch(self.condition(test), *arms)
+            case ast.If():
+                return self.branch(self.condition(statement.test), *self._arms(statement))
             case ast.While():
                 return self._while(statement)
             case ast.For():
                 return self._for(statement)
             case ast.Break():
-                return self._leave(Outcome.BREAK)
+                return self.leave(Outcome.BREAK)
             case ast.Continue():
-                return self._leave(Outcome.CONTINUE)
+                return self.leave(Outcome.CONTINUE)
             case ast.Return(returned):
-                return self._leave(Outcome.RETURN, *self.expressions([returned]))
+                return self.leave(Outcome.RETURN, *self.expressions([returned]))
             case ast.Raise(error, cause):
                 return self.raised(
                     self.emit(py.RAISE, self.expressions(filter(None, [error, cause])))
@@ -100,8 +116,23 @@ class StatementParser(ExpressionParser):
             case ast.AnnAssign() | ast.Assert() | ast.Pass() | ast.Global() | ast.Nonlocal():
                 pass
             case _:
-                return self._interpreted(statement)
+                return self.interpreted(statement)
         return True
+
+    def _arms(self, statement: ast.If) -> Sequence[Arm]:
+        claim = conditions.claim(statement, self.layout.filename)
+        arms = [
+            functools.partial(self.statements, arm) for arm in (statement.body, statement.orelse)
+        ]
+        if claim is not None:
+            other = statement.orelse if claim else statement.body
+            arms[claim] = functools.partial(self._ruled_out, statement, claim, other)
+        return arms
+
+    def _ruled_out(self, statement: ast.If, claim: bool, arm: list[ast.stmt]) -> bool:
+        self.locate(statement)
+        self.emit(py.RULED_OUT, attr=claim)
+        return self.statements(arm)
 
     def _fail(self, message: ast.expr | None) -> bool:
         return self.raised(self.emit(py.FAIL, [self.expression(message)] if message else []))
@@ -138,7 +169,7 @@ class StatementParser(ExpressionParser):
                 place = self.expressions([owner, index])
                 self.emit(py.SET_ITEM, [*place, updated(self.emit(py.GET_ITEM, place))])
 
-    def _leave(self, outcome: Outcome, value: Node | None = None) -> bool:
+    def leave(self, outcome: Outcome, value: Node | None = None) -> bool:
         if outcome is Outcome.RETURN:
             assert value
             self.finish_with(value)
@@ -182,8 +213,8 @@ class StatementParser(ExpressionParser):
                 self.builder.write(self.block, flag, constant(True))
                 return self.break_out(exits)
 
-            self.branch(self.condition(loop.test), lambda: True, exhausted)
-            return self._body(loop, exits)
+            holds = self.branch(self.condition(loop.test), lambda: True, exhausted)
+            return holds and self._body(loop, exits)
 
         self.builder.write(self.block, flag, constant(False))
         self.loop(test, body, lambda: True)
@@ -191,16 +222,21 @@ class StatementParser(ExpressionParser):
             return True
         return self.branch(self.builder.read(self.block, flag), orelse, lambda: True)
 
-    def _interpreted(self, statement: ast.stmt) -> bool:
+    def interpreted(self, statement: ast.stmt) -> bool:
         ran = self.interpret(statement)
         for position, name in enumerate(ran.attr.writes, start=2):
-            self.write(name, self.emit(EXTRACT, [ran], position))
+            self.doubtful.add(value := self.emit(EXTRACT, [ran], position))
+            self.write(name, value)
+        return self.follow_outcome(ran, statement)
+
+    def follow_outcome(self, ran: Node, statement: ast.stmt) -> bool:
+        """`ran` gives how the statement ended and what it returned."""
         jumps = free_jumps([statement])
         for kind, outcome in _JUMPS.items():
             if kind in jumps:
                 code, returned = self.emit(EXTRACT, [ran], 0), self.emit(EXTRACT, [ran], 1)
                 taken = self.operator(ast.Eq(), code, constant(int(outcome)))
-                self.branch(taken, functools.partial(self._leave, outcome, returned), lambda: True)
+                self.branch(taken, functools.partial(self.leave, outcome, returned), lambda: True)
         return True
 
 

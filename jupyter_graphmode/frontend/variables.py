@@ -66,16 +66,16 @@ class Variables:
         return cls(layout, function.__globals__, cells, {})
 
     def get(self, name: str) -> Any:
-        if name in self.layout.locals or (is_hidden(name) and name not in self.cells):
-            return self.locals.get(name, UNBOUND)
         if name in self.cells:
             return read_cell(self.cells[name])
+        if name in self.layout.locals or is_hidden(name):
+            return self.locals.get(name, UNBOUND)
         return read_global(self.globals, name)
 
     def set(self, name: str, value: Any) -> None:
-        if name in self.layout.locals or (is_hidden(name) and name not in self.cells):
-            self.locals[name] = value
-        elif name in self.cells:
+        if name in self.cells:
             self.cells[name].cell_contents = value
+        elif name in self.layout.locals or is_hidden(name):
+            self.locals[name] = value
         else:
             self.globals[name] = value

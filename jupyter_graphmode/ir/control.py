@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .nodes import Effect, FuncGraph, Op
+from .nodes import Effect, FuncGraph, Node, Op
 
 
 class Closure(NamedTuple):
@@ -15,6 +15,12 @@ class Closure(NamedTuple):
 CALL = Op("Call", Effect.ANY, show=lambda _, callee, *args: f"{callee}({', '.join(args)})")
 SWITCH = Op("Switch", evaluate=lambda _, test, then, otherwise: then if test else otherwise)
 PARTIAL = Op("Partial", evaluate=lambda _, graph, *arguments: Closure(graph, arguments))
+
+
+def own_body(node: Node) -> FuncGraph | None:
+    """The graph of a closure or a `with`: its first argument, which uses no node from outside."""
+    first = node.args[0].attr if node.args and node.op not in (CALL, PARTIAL) else None
+    return first if isinstance(first, FuncGraph) else None
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,14 @@ The graphs of one node get the same signature. Inner nodes are lifted first, so 
 among their arguments, and no graph is looked at twice however deeply it lies.
 """
 
+from ..ir.control import own_body
 from ..ir.nodes import CONSTANT, PARAMETER, FuncGraph, Node
 
 
 def lift(graph: FuncGraph) -> FuncGraph:
     for node in graph.nodes:
+        if body := own_body(node):
+            lift(body)
         free: dict[Node, None] = {}
         for inner in node.graphs:
             free.update(dict.fromkeys(_free_variables(lift(inner))))

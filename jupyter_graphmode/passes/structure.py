@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..frontend.blocks import Block
 from ..frontend.python_ops import OPERATOR, OPERATORS
-from ..ir.control import CALL, IF, SWITCH, WHILE, WhileForm
+from ..ir.control import CALL, IF, SWITCH, WHILE, WhileForm, own_body
 from ..ir.nodes import EXTRACT, PARAMETER, TUPLE, UNDEFINED, FuncGraph, Node, constant
 
 Target = Block | None  # None stands for returning
@@ -52,6 +52,8 @@ class _Structurer:
             branches = callee is not None and callee.op is SWITCH
             for node in block.nodes:
                 node.substitute(self.replaced)
+                if body := own_body(node):
+                    node.args = (constant(structure(body)), *node.args[1:])
             graph.nodes += block.nodes[: len(block.nodes) - (callee is not None) - branches]
             if callee is None:
                 return self.going_to(None, [block.result])

@@ -6,14 +6,14 @@ step(v)   = header(*body(v))
 
 from collections.abc import Sequence
 
-from ..ir.control import CALL, IF, PARTIAL, SWITCH, WHILE
+from ..ir.control import CALL, IF, PARTIAL, SWITCH, WHILE, own_body
 from ..ir.nodes import EXTRACT, PARAMETER, TUPLE, FuncGraph, Node, constant
 
 
 def while_to_switch(graph: FuncGraph) -> FuncGraph:
     nodes, graph.nodes = graph.nodes, []
     for node in nodes:
-        for inner in node.graphs:
+        for inner in filter(None, (*node.graphs, own_body(node))):
             while_to_switch(inner)
         if node.op is IF:
             node.op, node.args = CALL, (_switch(graph, node.args[0], node.graphs, node.args[1:]),)

@@ -1,7 +1,7 @@
 """Comprehensions, displays, stars, f-strings and closures: nodes that do as Python does."""
 
 import pytest
-from scalar_programs import agrees_in_every_form, blocks_of, function_with
+from scalar_programs import agrees_in_every_form, function_with, operations
 
 from jupyter_graphmode.frontend.parser import parse_callee
 from jupyter_graphmode.frontend.source import source_of
@@ -75,10 +75,6 @@ def test_nodes_of_its_own(body):
     f = function_with(body)
     agrees_in_every_form(f)
     assert "interpret" not in operations(f)
-
-
-def operations(f):
-    return {node.op.name for block in blocks_of(f).reachable() for node in block.nodes}
 
 
 def test_python_cannot_take_over_at_the_header_of_a_comprehension():
