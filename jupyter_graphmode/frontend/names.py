@@ -62,7 +62,8 @@ def parameters(function: Function) -> list[ast.arg]:
 def children(node: ast.AST) -> list[ast.AST]:
     """Like `ast.iter_child_nodes` but faster, since it leaves out contexts and operators."""
     found: list[Any] = []
-    for name in _child_fields(type(node)):
+    kind: Any = type(node)
+    for name in _child_fields(kind):
         value = getattr(node, name, None)
         if type(value) is list:
             found += value

@@ -28,6 +28,7 @@ class FunctionSource:
         self.syntax = syntax
         self.layout = layout
         body = syntax.body
+        self.body: list[ast.stmt]
         self.body = body if isinstance(body, list) else [ast.copy_location(ast.Return(body), body)]
         if class_name := class_round(layout.qualname):
             self.body = spelt_out(self.body, class_name, self._instance())

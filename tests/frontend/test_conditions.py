@@ -72,4 +72,4 @@ def test_a_true_claim_stays_native():
 def test_a_false_claim_leaves_native_code_and_is_reported():
     report = oracle.check(CLAIMED, "last = 49", native=False).report
     assert report.kernel_calls
-    assert "@jit.cond" in report.summary()
+    assert "@jit.cond" in str(report)
