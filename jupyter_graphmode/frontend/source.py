@@ -80,7 +80,8 @@ def _find(code: types.CodeType, path: str) -> FunctionSource | None:
     syntax = _syntax_in("".join(linecache.getlines(path)), code, flags)
     if not syntax:
         linecache.checkcache(path)  # the file may have been edited and reloaded
-        syntax = _syntax_in("".join(linecache.getlines(path)), code, flags)
+        text = "".join(linecache.getlines(path))
+        syntax = _syntax_in(text, code, flags) or _moved_syntax(text, code, flags)
     if not syntax:
         return None
     outer = FrameLayout(code.co_filename, locals=frozenset(code.co_freevars), flags=flags)
@@ -106,6 +107,25 @@ def _syntax_in(text: str, code: types.CodeType, flags: int) -> Function | None:
     lambdas = [node for node in candidates if isinstance(node, ast.Lambda) and _is_of(node, code)]
     # What lies in a lambda's body also lies in the bodies round it, which `walk` finds first.
     return lambdas[-1] if lambdas else None
+
+
+def _moved_syntax(text: str, code: types.CodeType, flags: int) -> Function | None:
+    """The same `def` on other lines, as `%autoreload` leaves it when it patches a module."""
+    statements, _ = _read(text, flags)
+    wanted = _without_place(code)
+    for statement in statements:
+        for node in ast.walk(statement):
+            if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
+                made = _code_in(text, flags) + _code_in([statement], flags)
+                here = (one for one in made if one.co_firstlineno == first_line_number(node))
+                if wanted in map(_without_place, here):
+                    return node
+    return None
+
+
+def _without_place(code: types.CodeType) -> types.CodeType:
+    constants = (_without_place(c) if type(c) is types.CodeType else c for c in code.co_consts)
+    return code.replace(co_firstlineno=1, co_linetable=b"", co_consts=tuple(constants))
 
 
 def _is_of(syntax: ast.Lambda, code: types.CodeType) -> bool:
