@@ -27,6 +27,8 @@ class ExpressionParser(Emitter):
         self.iterated: set[ast.expr] = set()  # what nothing but a loop will see
 
     def expression(self, syntax: ast.expr) -> Node:
+        if type(syntax) is ast.Constant:
+            return constant(syntax.value)
         outer = self.builder.span
         self.locate(syntax)
         value = self._expression(syntax)
@@ -38,8 +40,6 @@ class ExpressionParser(Emitter):
 
     def _expression(self, syntax: ast.expr) -> Node:
         match syntax:
-            case ast.Constant(value):
-                return constant(value)
             case ast.Name(name):
                 return self.read(name)
             case ast.BinOp():

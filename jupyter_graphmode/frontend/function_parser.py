@@ -9,6 +9,7 @@ import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
+from ..ir.errors import Declined, Status
 from ..ir.executor import execute
 from ..ir.nodes import PARAMETER, TUPLE, Effect, Node, Op, constant
 from ..ir.trace import Trace
@@ -16,6 +17,7 @@ from . import closures, semantics, unrolling
 from . import python_ops as py
 from .blocks import Block
 from .interpret import Outcome
+from .limits import MAX_NESTING
 from .names import names_in, walk_statements
 from .source import FunctionSource
 from .statements import StatementParser
@@ -51,7 +53,12 @@ def function_graph(source: FunctionSource, trace: Trace | None) -> Block:
     parser = FunctionParser(source.syntax, layout, layout.locals, trace)
     for name in sorted(spilled):
         parser.emit(py.NEW_CELL, attr=name)
-    return parser.function(source)
+    try:
+        return parser.function(source)
+    except RecursionError:
+        reason = "the function nests too deeply to parse"
+        hint = f"keep it within {MAX_NESTING} levels by moving parts of it into other functions"
+        raise Declined(reason, hint, parser.builder.span, Status.TOO_DEEP) from None
 
 
 class FunctionParser(StatementParser):

@@ -11,10 +11,10 @@ MAX_UNROLLED_RANGE = 4
 
 
 def why_too_deep(statements: Iterable[ast.stmt]) -> str:
-    """Why these statements are past the limit of nesting; '' if they are not."""
+    """Why a cell's statements are past the limit of nesting; '' if they are not."""
     level: list[ast.AST] = list(statements)
     for _ in range(MAX_NESTING):
         level = [child for node in level for child in children(node)]
         if not level:
             return ""
-    return f"it nests more than {MAX_NESTING} levels deep; move parts of it into functions"
+    return f"the cell nests more than {MAX_NESTING} levels deep"

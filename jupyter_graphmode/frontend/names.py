@@ -16,6 +16,7 @@ CLASS_CELL = "__class__"
 _Definition = Function | ast.ClassDef
 _Scope = _Definition | Comprehension
 _SCOPE_KINDS = frozenset(get_args(_Scope))
+_LEAVES = frozenset({ast.Name, ast.Constant})
 _NAMELESS = frozenset(
     {
         ast.Assign,
@@ -61,28 +62,27 @@ def parameters(function: Function) -> list[ast.arg]:
 
 def children(node: ast.AST) -> list[ast.AST]:
     """Like `ast.iter_child_nodes` but faster, since it leaves out contexts and operators."""
-    found: list[Any] = []
+    found: list[ast.AST] = []
     kind: Any = type(node)
     for name in _child_fields(kind):
         value = getattr(node, name, None)
-        if type(value) is list:
-            found += value
-        else:
+        if isinstance(value, ast.AST):
             found.append(value)
-    return [child for child in found if isinstance(child, ast.AST)]
+        elif value and type(value) is list:
+            found += [item for item in value if isinstance(item, ast.AST)]
+    return found
 
 
 @functools.cache
 def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
-    fields = () if kind is ast.Constant else kind._fields
-    return tuple(name for name in fields if name not in _NOT_SYNTAX)
+    return tuple(name for name in kind._fields if name not in _NOT_SYNTAX)
 
 
 def walk(nodes: Iterable[ast.AST]) -> list[ast.AST]:
     """Like `ast.walk`, without what `children` leaves out."""
     found = list(nodes)
     for node in found:
-        if type(node) is not ast.Name:
+        if type(node) not in _LEAVES:
             found += children(node)
     return found
 
@@ -106,7 +106,7 @@ def walk_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     while pending:
         node = pending.pop()
         yield node
-        if type(node) is not ast.Name:
+        if type(node) not in _LEAVES:
             pending += _split(node)[0] if type(node) in _SCOPE_KINDS else children(node)
 
 

@@ -1,8 +1,10 @@
 """The parser's entry points: a function to show and execute, and code to compile."""
 
 import ast
+import contextlib
+import gc
 import types
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..ir.control import CHECKPOINT
@@ -42,7 +44,21 @@ class _InnerHeader(Point):
         return True
 
 
-def parse_function(source: FunctionSource, function: types.FunctionType, trace: Trace) -> Block:
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """Parsing makes many objects and frees few, so collecting garbage would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def parse_function(
+    source: FunctionSource, function: types.FunctionType, trace: Trace | None = None
+) -> Block:
     """A graph that does all that the function does, on the executor."""
     if not source.needs_own_frame:
         return function_graph(source, trace)

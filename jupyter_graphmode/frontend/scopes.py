@@ -22,6 +22,7 @@ from .names import (
 
 _RESIZING_METHODS = frozenset({"append", "extend", "insert", "pop"})
 _PAUSES = frozenset({ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith})
+_CALLS_AND_COMPREHENSIONS = frozenset({ast.Call, ast.ListComp, ast.SetComp, ast.DictComp})
 _FRAME_READERS = frozenset({"dir", "eval", "exec", "globals", "locals", "vars"})
 _FRAME_GETTERS = frozenset({"_getframe", "currentframe"})
 
@@ -86,6 +87,8 @@ def frame_dependence(nodes: Iterable[ast.AST]) -> str:
 def reads_own_frame(nodes: Iterable[ast.AST]) -> bool:
     """Whether the code may look its variables up by name, so that all of them must stay as is."""
     for node in walk_scope(nodes):
+        if type(node) not in _CALLS_AND_COMPREHENSIONS:
+            continue
         match node:
             case ast.Call(ast.Name(name)) if name in _FRAME_READERS | _FRAME_GETTERS:
                 return True

@@ -15,7 +15,7 @@ from ..ir.errors import Declined, Status
 from ..ir.spans import Span
 from .codegen import first_line_number, nested_code
 from .members import spelt_out
-from .names import CLASS_CELL, Function, class_round, walk
+from .names import CLASS_CELL, Function, children, class_round
 from .scopes import FrameLayout, frame_dependence, reads_own_frame
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag
@@ -91,13 +91,13 @@ def _find(code: types.CodeType, path: str) -> FunctionSource | None:
 def _syntax_in(text: str, code: types.CodeType, flags: int) -> Function | None:
     statements, loadable = _read(text, flags)
     line = code.co_firstlineno
-    around = [s for s in statements if first_line_number(s) <= line <= (s.end_lineno or line)]
+    around = [s for s in statements if _covers(s, line)]
     # IPython compiles each statement alone, which changes how calls on a module are coded.
     if code not in loadable and not any(code in _code_in([s], flags) for s in around):
         return None
     candidates = [
         node
-        for node in walk(around)
+        for node in _over_line(around, line)
         if isinstance(node, Function)
         and getattr(node, "name", "<lambda>") == code.co_name
         and first_line_number(node) == line
@@ -105,8 +105,21 @@ def _syntax_in(text: str, code: types.CodeType, flags: int) -> Function | None:
     if len(candidates) == 1:
         return candidates[0]
     lambdas = [node for node in candidates if isinstance(node, ast.Lambda) and _is_of(node, code)]
-    # What lies in a lambda's body also lies in the bodies round it, which `walk` finds first.
+    # What lies in a lambda's body also lies in the bodies round it, which come first.
     return lambdas[-1] if lambdas else None
+
+
+def _over_line(statements: list[ast.stmt], line: int) -> list[ast.AST]:
+    """Outermost first, all but what is inside a statement on other lines."""
+    found: list[ast.AST] = list(statements)
+    for node in found:
+        if not isinstance(node, ast.stmt) or _covers(node, line):
+            found += children(node)
+    return found
+
+
+def _covers(statement: ast.stmt, line: int) -> bool:
+    return first_line_number(statement) <= line <= (statement.end_lineno or line)
 
 
 def _moved_syntax(text: str, code: types.CodeType, flags: int) -> Function | None:

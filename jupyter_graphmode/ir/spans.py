@@ -16,6 +16,5 @@ class Span(NamedTuple):
     @classmethod
     def of(cls, syntax: ast.stmt | ast.expr | ast.arg, filename: str) -> "Span":
         line, column = syntax.lineno, syntax.col_offset
-        return cls(
-            filename, line, column, syntax.end_lineno or line, syntax.end_col_offset or column
-        )
+        parts = filename, line, column, syntax.end_lineno or line, syntax.end_col_offset or column
+        return tuple.__new__(cls, parts)  # twice as fast as the constructor
