@@ -1,14 +1,8 @@
-"""What the magic shows besides the cell's own output. All of it is plain text."""
+"""The progress line that shows while a cell compiles."""
 
 from typing import Any
 
 from IPython.display import display
-
-from ..runtime.report import Report
-
-
-def show_summary(report: Report) -> None:
-    display({"text/plain": str(report)}, raw=True)
 
 
 class Progress:

@@ -15,7 +15,7 @@ from ..runtime.options import Options
 from ..runtime.pacing import reset_hooks
 from ..runtime.report import Report
 from .cell_text import parsed, python_source, syntax_tree
-from .display import Progress, show_summary
+from .display import Progress
 from .errors import PlainTracebacks
 from .flags import Defaults, shared_flags
 from .inspector_magic import install_inspector
@@ -39,6 +39,7 @@ class GraphMode(Magics, Defaults):
         super().__init__(shell)
         self._cells: dict[tuple[Any, ...], Cell] = {}
         self._tracebacks = PlainTracebacks(shell)
+        self._inspectors = install_inspector(shell)
         self._unshown: list[Report] = []
         # A function defined under the magic may be called from any later cell.
         self._callbacks = {"pre_execute": self._before_cell, "post_execute": self._after_cell}
@@ -51,7 +52,6 @@ class GraphMode(Magics, Defaults):
         for event, callback in self._callbacks.items():
             self.shell.events.register(event, callback)
         self.shell.register_magics(self)
-        install_inspector(self.shell)
 
     @no_var_expand
     @magic_arguments("%graphmode")
@@ -180,4 +180,4 @@ class GraphMode(Magics, Defaults):
         """The summary waits until now, so that it stands under the cell's result."""
         self._tracebacks.give_back()
         while self._unshown:
-            show_summary(self._unshown.pop(0))
+            self._inspectors.show_cell(self._unshown.pop(0))

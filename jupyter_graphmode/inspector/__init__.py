@@ -1,0 +1,11 @@
+"""What the inspector shows, as data that JSON can hold. Internal.
+
+`labextension/src/data.ts` gives the shape of each piece. Nothing here imports IPython.
+"""
+
+from typing import Any
+
+Data = dict[str, Any]
+
+# Saved notebooks hold this number. Raise it when a reader of the old data would be misled.
+FORMAT = 1

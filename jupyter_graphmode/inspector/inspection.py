@@ -1,0 +1,209 @@
+"""One inspector: its subject, and its answers to the browser. Nothing is built until asked for."""
+
+import ast
+import collections
+import functools
+import types
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..frontend.codegen import nested_code
+from ..frontend.source import source_of
+from ..ir.errors import Declined, GraphModeError
+from ..ir.spans import Span
+from ..runtime.regions import Region
+from ..runtime.report import Line, Report
+from ..runtime.specialisation import Specialisation
+from . import FORMAT, Data
+from .lines import Notes, native_lines, spans_of
+from .programs import Types, compiled_program, functions_in, inferred_types, parsed_program
+from .sources import Excerpt, Sources
+from .static import static_text, static_view
+
+if TYPE_CHECKING:
+    from ..rewrite import SymbolTree
+    from .editing import Editor
+
+MAX_PROGRAMS = 40  # of each kind
+
+
+class Inspection:
+    def __init__(
+        self,
+        subject: Excerpt,
+        report: Report,
+        names: Mapping[str, Any],
+        make_tree: "Callable[[], SymbolTree]",
+        text: str,
+        cell_text: str = "",
+    ) -> None:
+        """`text` is the plain view, and `cell_text` what must be in a cell to be written over."""
+        self.subject = subject
+        self.report = report
+        self.names = names
+        self.text = text
+        self.cell_text = cell_text
+        self._make_tree = make_tree
+        self._compiled: list[Specialisation] = [s for s in report.specialisations if s.native]
+
+    @classmethod
+    def of_cell(cls, report: Report, names: Mapping[str, Any], typed: str) -> "Inspection":
+        """`typed` is the whole cell, with its magic."""
+        heading, _, body = typed.lstrip().partition("\n")
+        is_whole_cell = heading.startswith("%%") and body.split() == report.body.split()
+        heading = heading.strip() if is_whole_cell else "%%graphmode"
+
+        def make_tree() -> "SymbolTree":
+            tree = _tree_of(report.body, names)
+            tree._document.workspace.follows_calls = False  # other cells are not ours to change
+            return tree
+
+        subject = Excerpt.of_cell(report.filename, report.source, heading)
+        return cls(subject, report, names, make_tree, str(report), typed if is_whole_cell else "")
+
+    @classmethod
+    def of_function(
+        cls, function: types.FunctionType, names: Mapping[str, Any], latest: Report | None
+    ) -> "Inspection":
+        """It shows what its own hooks have compiled, and what the `latest` cell did with it."""
+        try:
+            source = source_of(function)
+        except Declined as declined:
+            raise GraphModeError(str(declined)) from None
+        subject = Excerpt.of_function(source.layout.filename, source.syntax)
+        report = _part_of(latest or Report(), subject)
+        report.specialisations |= dict.fromkeys(_specialisations_in(function.__code__))
+        for declined_one in filter(None, (one.declined for one in report.specialisations)):
+            if declined_one.span:
+                report.note_refusal(Line.of(declined_one.span), str(declined_one), is_hot=False)
+        count = sum(bool(one.native) for one in report.specialisations)
+        state = f"{count} compiled region{'s' * (count > 1)}" if count else "nothing compiled yet"
+        text = f"graphmode: {function.__qualname__}, {state}"
+        return cls(subject, report, names, lambda: _tree_of(function, names), text)
+
+    @classmethod
+    def of_tree(cls, tree: "SymbolTree", names: Mapping[str, Any]) -> "Inspection":
+        program = tree._document.original
+        title = getattr(program.definition, "name", "cell")
+        lines = program.text.string.replace("\r", "").rstrip("\n").split("\n")
+        subject = Excerpt("", title, 1, lines, [])
+        return cls(subject, Report(), names, lambda: tree, f"symbol tree of {title}\n{tree!r}")
+
+    def static(self, is_open: bool) -> str:
+        headline, *rest = self.text.split("\n")
+        if not self.subject.filename:
+            return static_text(headline, "\n".join(rest))
+        notes = Notes(self.report, [self.subject], self.names).by_line
+        # One line has room for the first thing that the reader may want to fix.
+        remarks = sorted((line.split(None, 1) for line in rest), key=lambda r: r[0] == "native")
+        remark = " ".join(remarks[0]) + f" (+{len(rest) - 1})" * (len(rest) > 1) if rest else ""
+        return static_view(headline, remark, self.subject, notes, is_open)
+
+    def answer(self, question: Data) -> Data:
+        match question:
+            case {"ask": "overview"}:
+                return self.overview()
+            case {"ask": "details", "place": [index, *position]}:
+                from .details import details
+
+                excerpt = self.sources.excerpts[index]
+                return details(excerpt, Span(excerpt.filename, *position))
+            case {"ask": "machine", "program": program, "kernel": kernel}:
+                from .kernels import machine_code
+
+                return machine_code(self._compiled[program], kernel)
+            case {"ask": "compare", "arguments": arguments}:
+                return self.editor.compare(arguments)
+            case {"ask": "edit", "record": record}:
+                self.editor.edit(record)
+            case {"ask": "undo"}:
+                self.editor.tree.undo()
+        return self.editor.state()
+
+    @functools.cached_property
+    def editor(self) -> "Editor":
+        from .editing import Editor  # most cells never need the rewriter
+
+        return Editor(self._make_tree(), self.names)
+
+    @functools.cached_property
+    def sources(self) -> Sources:
+        sources, report = Sources(self.subject), self.report
+        sources.include([*native_lines(self._compiled), *report.native, *report.refusals])
+        return sources
+
+    def overview(self) -> Data:
+        """All that the browser needs to hover, step and diff without asking again."""
+        sources, inferred = self.sources, inferred_types(self.report.specialisations)
+        functions = [source for excerpt in sources.excerpts for source in functions_in(excerpt)]
+        remarks, parsed = [], []
+        for source in functions[:MAX_PROGRAMS]:
+            try:
+                parsed.append(parsed_program(source, sources, inferred))
+            except (Declined, RecursionError) as error:
+                reason = error if isinstance(error, Declined) else "it nests too deeply"
+                remarks.append(f"`{source.layout.name}` has no graph: {reason}")
+        if max(len(functions), len(self._compiled)) > MAX_PROGRAMS:
+            remarks.append(f"only {MAX_PROGRAMS} functions and {MAX_PROGRAMS} regions have graphs")
+        return {
+            "format": FORMAT,
+            "sources": sources.data(),
+            "lines": self._lines(inferred),
+            "summary": self.text.split("\n")[1:] if self.subject.filename else [],
+            "remarks": remarks,
+            "parsed": parsed,
+            "compiled": [compiled_program(one, sources) for one in self._compiled[:MAX_PROGRAMS]],
+            "cellText": self.cell_text,
+            "isTree": not self.subject.filename,
+            "sparse": getattr(self.report, "sparse", None),
+        }
+
+    def _lines(self, inferred: Types) -> list[Data]:
+        notes = Notes(self.report, self.sources.excerpts, self.names).by_line
+        typed: dict[Line, dict[str, str]] = collections.defaultdict(dict)
+        written = {
+            (Line(excerpt.filename, node.lineno), node.id): isinstance(node.ctx, ast.Store)
+            for excerpt in self.sources.excerpts
+            for node in sorted(excerpt.names(), key=lambda name: isinstance(name.ctx, ast.Store))
+        }
+        found = {(Line.of(o.span), o.name): type for o, type in inferred.items() if o.span}
+        for line, name in sorted(found.keys() & written, key=lambda key: (written[key], key)):
+            typed[line][name] = found[line, name]
+        return [
+            {
+                "source": index,
+                "line": line.number,
+                "tier": note.tier,
+                "reasons": note.reasons,
+                "seconds": note.seconds,
+                "types": [[name, type, written[line, name]] for name, type in typed[line].items()],
+            }
+            for line, note in notes.items()
+            if (index := self.sources.index(*line)) is not None
+        ]
+
+
+def _tree_of(source: object, names: Mapping[str, Any]) -> "SymbolTree":
+    from ..rewrite import SymbolTree
+
+    return SymbolTree.create(source, names)
+
+
+def _specialisations_in(code: types.CodeType) -> list[Specialisation]:
+    regions = [value for value in code.co_consts if isinstance(value, Region)]
+    own = [one for region in regions for known in region.specialisations.values() for one in known]
+    return own + [one for inner in nested_code(code) for one in _specialisations_in(inner)]
+
+
+def _part_of(report: Report, excerpt: Excerpt) -> Report:
+    return Report(
+        native={line: one for line, one in report.native.items() if excerpt.holds(*line)},
+        refusals={line: why for line, why in report.refusals.items() if excerpt.holds(*line)},
+        hot=report.hot & set(report.refusals),
+        exits=collections.Counter({k: n for k, n in report.exits.items() if excerpt.holds(*k[0])}),
+        specialisations={
+            one: None
+            for one in report.specialisations
+            if any(excerpt.holds(span.filename, span.line) for span in spans_of(one))
+        },
+    )

@@ -1,0 +1,110 @@
+"""Runs code before and after an edit, in plain Python and on copies, and compares the two."""
+
+import contextlib
+import copy
+import io
+import random
+import time
+import types
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from . import Data
+
+_CLOSE = 1e-6  # of the largest magnitude
+
+
+class _Run(NamedTuple):
+    values: dict[str, Any]
+    seconds: float
+
+
+def compare_cells(before: Callable[[], Data], after: Callable[[], Data]) -> Data:
+    """Each callable copies the cell's inputs for itself, and gives the variables that it binds."""
+    return _compared(_run(before, "original"), _run(after, "edited"))
+
+
+def compare_functions(
+    before: Callable[..., Any], after: Callable[..., Any], typed: str, names: Mapping[str, Any]
+) -> Data:
+    """`typed` is what the user would put between the parentheses of a call."""
+    given = eval(f"(lambda *args, **keywords: (args, keywords))({typed}\n)", dict(names))
+
+    def calling(function: Callable[..., Any]) -> Callable[[], Data]:
+        args, keywords = copy.deepcopy(given)
+        passed = {f"argument {key}": value for key, value in [*enumerate(args), *keywords.items()]}
+        return lambda: {"result": function(*args, **keywords), **passed}
+
+    return compare_cells(calling(before), calling(after))
+
+
+def _run(code: Callable[[], Data], which: str) -> _Run:
+    """Both runs see the same global random state, and leave it as it was."""
+    states = random.getstate(), np.random.get_state()
+    try:
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            start = time.perf_counter()
+            values = code()
+            seconds = time.perf_counter() - start
+    except (Exception, SystemExit) as error:
+        raise TrialError(f"the {which} code raised {type(error).__name__}: {error}") from None
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+    code_kinds = types.ModuleType | types.FunctionType | type
+    values = {name: value for name, value in values.items() if not isinstance(value, code_kinds)}
+    return _Run(values | ({"printed text": text} if (text := printed.getvalue()) else {}), seconds)
+
+
+class TrialError(Exception):
+    """The code under trial failed."""
+
+
+def _compared(before: _Run, after: _Run) -> Data:
+    verdicts = []
+    for name in before.values | after.values:
+        if name in before.values and name in after.values:
+            verdicts.append([name, *_verdict(before.values[name], after.values[name])])
+        else:
+            verdicts.append([name, "absent", "is new" if name in after.values else "is gone"])
+    return {"seconds": [before.seconds, after.seconds], "values": verdicts}
+
+
+def _verdict(old: Any, new: Any) -> tuple[str, str]:
+    if type(old) is not type(new):
+        return "different", f"was {type(old).__name__}, is {type(new).__name__}"
+    if isinstance(old, dict) and old.keys() == new.keys():
+        old, new = list(old.values()), [new[key] for key in old]
+    if isinstance(old, list | tuple) and len(old) == len(new):
+        order = ["same", "close", "unknown", "different"]
+        verdicts = map(_verdict, old, new)
+        return max(verdicts, key=lambda one: order.index(one[0]), default=("same", "is the same"))
+    if scipy.sparse.issparse(old) and old.shape == new.shape:
+        places = (abs(old) + abs(new)).nonzero()
+        old, new = (np.ravel(scipy.sparse.csr_array(one)[places]) for one in (old, new))
+    if isinstance(old, np.ndarray | np.generic | float | complex):
+        return _numeric_verdict(np.asarray(old), np.asarray(new))
+    if isinstance(old, np.random.Generator):
+        return _verdict(old.bit_generator.state, new.bit_generator.state)
+    is_equal = old is new or old == new
+    if not isinstance(is_equal, bool) or (not is_equal and old.__eq__(new) is NotImplemented):
+        return "unknown", f"is a {type(old).__name__}, which cannot be compared"
+    return ("same", "is the same") if is_equal else ("different", "differs")
+
+
+def _numeric_verdict(old: np.ndarray[Any, Any], new: np.ndarray[Any, Any]) -> tuple[str, str]:
+    if (old.dtype, old.shape) != (new.dtype, new.shape):
+        return "different", f"was {old.dtype}{list(old.shape)}, is {new.dtype}{list(new.shape)}"
+    is_inexact = old.dtype.kind in "fc"
+    if np.array_equal(old, new, equal_nan=is_inexact):
+        return "same", "is the same"
+    if not is_inexact:
+        return "different", "differs"
+    changed = (old != new) & ~(np.isnan(old) & np.isnan(new))
+    with np.errstate(all="ignore"):
+        error = np.abs(old[changed] - new[changed]).max()
+    is_close = error <= _CLOSE * np.abs(old[np.isfinite(old)]).max(initial=0)
+    return "close" if is_close else "different", f"differs by up to {error:.2g}"

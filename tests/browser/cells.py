@@ -1,0 +1,58 @@
+"""The cells that the browser tests and the screenshots show."""
+
+SETUP = "%load_ext jupyter_graphmode\nimport numpy as np"
+
+NESTED = """\
+%%graphmode
+def escape_times(xs, ys, limit):
+    counts = np.zeros((len(ys), len(xs)))
+    inside = 0
+    for row in range(len(ys)):
+        for col in range(len(xs)):
+            x = y = 0.0
+            n = 0
+            while n < limit:
+                if x * x + y * y > 4.0:
+                    break
+                x, y = x * x - y * y + xs[col], 2 * x * y + ys[row]
+                n += 1
+            if n == limit:
+                inside += 1
+            else:
+                counts[row, col] = n
+    return counts, inside
+
+
+xs = np.linspace(-2.0, 0.6, 600)
+ys = np.linspace(-1.2, 1.2, 500)
+image, inside = escape_times(xs, ys, 200)
+for step in range(40):
+    blur = (image[2:] + image[:-2]) / 2
+    image[1:-1] = np.log(1 + blur) + blur
+    image /= np.sqrt((image * image).mean())
+modes = np.linalg.svd(image, compute_uv=False)
+labels = sorted(f"{v:.3f}" for v in image.ravel()[::2])
+print(inside, labels[-1])"""
+
+PHI = """\
+%%graphmode --compile always --show phi
+def collatz(n):
+    steps = 0
+    while n != 1:
+        if n % 2:
+            n = 3 * n + 1
+        else:
+            n //= 2
+        steps += 1
+    return steps
+
+collatz(27);"""
+
+EDITABLE = """\
+%%graphmode --show rewrite
+rng = np.random.default_rng(0)
+A = rng.random((600, 600)) + 600 * np.eye(600)
+b = rng.random(600)
+x = np.linalg.inv(A) @ b  # the slow way
+loss = np.log(1 + x).sum()
+unused = np.round(loss, 2)"""
