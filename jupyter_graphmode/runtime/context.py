@@ -50,6 +50,7 @@ class Context:
 
 
 _current: contextvars.ContextVar[Context | None] = contextvars.ContextVar("graphmode", default=None)
+running_context = _current.get  # None outside a cell
 _latest: Report | None = None
 _outside_cells = Options()
 
@@ -85,6 +86,7 @@ def running(context: Context) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+        context.report.settle()
         context.report.seconds = time.perf_counter() - start
         _latest = context.report
 

@@ -29,14 +29,16 @@ from ..frontend.scopes import FrameLayout, frame_dependence, reads_own_frame
 from ..frontend.source import FunctionSource
 from ..frontend.statements import is_modelled
 from ..frontend.variables import is_hidden
+from ..ir.nodes import UNDEFINED
 from . import twins
 from .context import Options
 from .loop_regions import LoopRegion
 from .pacing import SizeWatch
-from .regions import Region
+from .regions import Activation, Region
 from .remarks import Remark, why_no_region
 from .report import Line
 from .run_regions import RunRegion
+from .shortcut import hook as shortcuts
 
 RESULT = "<result>"  # the value of a cell's last expression
 MAX_RUN_LENGTH = 48
@@ -80,14 +82,41 @@ class Instrumenter:
             return definition
         hooked = copy.copy(definition)
         hooked.body = self.block(source.body, NOTHING)
-        if self.has_hooks:
-            self.assembler.attach(hooked, source)
-        if self.has_hooks and self.options:
+        if not self.has_hooks:
+            return hooked
+        self.assembler.attach(hooked, source)
+        at, opening = first_line(source.body[0]), []
+        if shortcuts.may_gain(source):
+            opening += self._shortcut(source, at)
+        if self.options:
             arguments = ast.Tuple(_loads(arg.arg for arg in parameters(definition)), ast.Load())
-            at, watch = first_line(source.body[0]), self._embed(SizeWatch())
-            start = int(ast.get_docstring(definition) is not None)
-            hooked.body[start:start] = template("WATCH.see(ALL)", at, WATCH=watch, ALL=arguments)
+            opening += template("IT.see(ALL)", at, IT=self._embed(SizeWatch()), ALL=arguments)
+        start = int(ast.get_docstring(definition) is not None)
+        hooked.body[start:start] = opening
         return hooked
+
+    def _shortcut(self, source: FunctionSource, at: ast.stmt) -> list[ast.stmt]:
+        hook, embed = self._embed(shortcuts.Shortcut(source, self.options)), self.assembler.embed
+        closure = "lambda: CELLS" if self.layout.cells else "None"
+        cells = ast.Tuple(_loads(sorted(self.layout.cells)), ast.Load())
+        call = expression_template(
+            f"HOOK.enter(GLOBALS(), {closure})", at, HOOK=hook, GLOBALS=embed(globals), CELLS=cells
+        )
+        assert isinstance(call, ast.Call)
+        call.args += (ast.copy_location(name, at) for name in _loads(self.layout.parameters))
+        return template(
+            "if HOOK.on and (ENTRY := CALL) is not MISS:\n"
+            " if TYPE(ENTRY) is not ACTIVATION: return ENTRY\n"
+            " with ENTRY: ENTRY.finish()\n"
+            " return ENTRY.value if ENTRY.returned else None",
+            at,
+            HOOK=hook,
+            ENTRY=_ENTRY,
+            CALL=call,
+            MISS=embed(UNDEFINED),
+            TYPE=embed(type),
+            ACTIVATION=embed(Activation),
+        )
 
     def pieces(self, statements: Sequence[ast.stmt]) -> list[list[ast.stmt]]:
         """The statements in order, each alone unless it is part of a run."""

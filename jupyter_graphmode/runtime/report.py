@@ -37,6 +37,17 @@ class NativeRecord:
         return f"{kernels if self.kernels else 'scalar code'}, run {_times(self.calls)}"
 
 
+class Tally:
+    """A shortcut's count of its calls, which are not timed, and the conditions last checked."""
+
+    __slots__ = ("calls", "context", "error_state")
+
+    def __init__(self) -> None:
+        self.calls = 0
+        self.context: object = None
+        self.error_state: object = None
+
+
 class Check(NamedTuple):
     last_line: int
     verdict: str
@@ -63,6 +74,7 @@ class Report:
     exits: collections.Counter[tuple[Line, str]] = field(default_factory=collections.Counter)
     specialisations: dict[Any, None] = field(default_factory=dict)  # those met, as an ordered set
     steps: dict[Line, float] = field(default_factory=dict)  # Python's time in each top-level step
+    _followed: dict[Tally, tuple[NativeRecord, int]] = field(default_factory=dict)
     _suspects: set[Line] = field(default_factory=set)
 
     def note_call(self, line: Line, last_line: int, kernels: int, seconds: float) -> None:
@@ -71,6 +83,18 @@ class Report:
         record = self.native.setdefault(line, NativeRecord(last_line, kernels))
         record.calls += 1
         record.seconds += seconds
+
+    def follow(self, tally: Tally, line: Line, last_line: int, kernels: int) -> None:
+        """Count the tally's calls from now on. They are added by `settle`."""
+        record = self.native.setdefault(line, NativeRecord(last_line, kernels))
+        self._followed.setdefault(tally, (record, tally.calls))
+
+    def settle(self) -> None:
+        while self._followed:
+            tally, (record, start) = self._followed.popitem()
+            record.calls += tally.calls - start
+            self.kernel_calls += tally.calls - start
+            tally.context = self  # which is no context, so its next call must check again
 
     def note_refusal(self, line: Line, reason: str, is_hot: bool | None) -> None:
         """With `is_hot` None, the line is hot if Python is slow over the top-level statement."""

@@ -1,0 +1,5 @@
+"""A way into native code for a function that is called often and does little each time.
+
+A region's hook takes tens of microseconds, as it interprets its signature and its exits. A shortcut
+compiles the function's whole body, and generates the Python that checks, calls and unpacks for it.
+"""

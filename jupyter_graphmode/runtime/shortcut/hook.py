@@ -1,0 +1,222 @@
+"""The hook at the top of a function, which decides when a shortcut pays."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import types
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...backend.call_sites import CallSite
+from ...frontend.codegen import first_line
+from ...frontend.liveness import NOTHING
+from ...frontend.names import Comprehension, Loop, walk_scope
+from ...frontend.resumption import statements_from
+from ...frontend.source import FunctionSource
+from ...frontend.variables import Variables, closure_of
+from ...ir.nodes import UNDEFINED
+from .. import continuations, hooks
+from ..context import Context, current_context, running_context
+from ..native import NativeCode
+from ..options import Options
+from ..pacing import CALL_COST, ENTRY_COST, WORTH_CALLING, WORTH_COMPILING, Hook
+from ..regions import Activation
+from ..report import Line, Tally
+from ..specialisation import Specialisation, Target
+from .entry_code import ERROR_STATE, entry_function
+from .seats import Seat
+
+_WARM_UP_CALLS = 32
+_LEAST_OPERATIONS = 3
+_MAX_SPECIALISATIONS = 4
+# Nanoseconds: of a call, of each value that it checks, and of each library call that it makes.
+_CALL_COST, _SOURCE_COST, _LIBRARY_COST = 2e3, 200, 10e3
+_CONVERTED = (dict, list, set, str)  # on the way in and out, by the regions' own code
+
+
+def may_gain(source: FunctionSource) -> bool:
+    """A quick look, which spares the smallest functions one more hook."""
+    nodes = list(walk_scope(source.body))
+    operations = sum(isinstance(node, ast.BinOp | ast.AugAssign) for node in nodes)
+    has_loop = any(isinstance(node, Loop | Comprehension) for node in nodes)
+    return (has_loop or operations >= _LEAST_OPERATIONS) and not source.needs_own_frame
+
+
+class _BodyHost(continuations.Host):
+    def _rest_of_region(
+        self,
+        hooked: hooks.Instrumenter,
+        statements: Sequence[ast.stmt],
+        place: ast.stmt,
+        first: ast.stmt,
+    ) -> list[ast.stmt]:
+        """The rest of the function, whose loops have hooks as they do in the function itself."""
+        rest = statements_from(statements, place, first)
+        assert rest
+        return hooked.block(rest, NOTHING)
+
+
+class Shortcut(Hook):
+    """`enter(globals, closure, *arguments)` gives the function's result, or UNDEFINED to have the
+    body run as usual, or an `Activation` if Python must finish the call.
+
+    `enter` is one of three things: a count of calls, a decision, or generated code.
+    """
+
+    __slots__ = ("enter",)
+
+    def __init__(self, source: FunctionSource, options: Options | None) -> None:
+        self.source = source
+        self.options = options
+        self._known: dict[Specialisation, Callable[..., Any] | None] = {}
+        self._tally = Tally()
+        super().__init__()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shortcut, (self.source, self.options)
+
+    def reset(self) -> None:
+        super().reset()
+        self.enter: Callable[..., Any] = self._decide
+        self._calls_to_wait = self._paid_calls = 0
+        self._credit = self._gain = 0.0
+
+    @functools.cached_property
+    def _statements(self) -> list[ast.stmt]:
+        # A region that starts with a loop is that loop alone.
+        return [first_line(self.source.body[0]), *self.source.body]
+
+    @functools.cached_property
+    def _host(self) -> _BodyHost:
+        return _BodyHost(self._statements, self.source.layout, NOTHING, self.options)
+
+    def _variables(
+        self, namespace: dict[str, Any], closure: types.FunctionType | None, *arguments: Any
+    ) -> Variables:
+        layout = self.source.layout
+        slots = dict(zip(layout.parameters, arguments, strict=True))
+        return Variables(layout, namespace, closure_of(closure) if closure else {}, slots)
+
+    def _wait(self, calls: int, work_of_each: float) -> Any:
+        self._calls_to_wait, self.enter = calls, self._count
+        self._credit += max(calls * work_of_each, 1)
+        return UNDEFINED
+
+    def _count(self, *_: Any) -> Any:
+        self._calls_to_wait -= 1
+        if self._calls_to_wait <= 0:
+            self.enter = self._decide
+        return UNDEFINED
+
+    def _pay(self, cost: float) -> None:
+        calls, self._paid_calls = self._tally.calls - self._paid_calls, self._tally.calls
+        self.earn(calls * self._gain - cost)
+
+    def _give_up(self) -> Any:
+        self.enter = self._decide
+        self.sleep()
+        return UNDEFINED
+
+    def _decide(self, *call: Any) -> Any:
+        self._pay(2 * ENTRY_COST)
+        if not self.on:
+            return self._give_up()
+        if not self._credit and not any(self._known.values()):
+            return self._wait(_WARM_UP_CALLS, 0)
+        context, variables = current_context(), self._variables(*call)
+        options = context.options_for(self.options)
+        if options.compile == "never" or options.check or options.device != "cpu":
+            return self._give_up()
+        found = _is_quiet() and self._look_up(variables, context, Target("cpu", options.fastmath))
+        if not found:
+            return self._give_up()
+        specialisation, sources = found
+        work = specialisation.plain_nanoseconds(sources)
+        cost = _CALL_COST + _SOURCE_COST * len(sources)
+        if not self._known.get(specialisation):
+            if not (_suits(specialisation, sources) and cost < work <= WORTH_CALLING):
+                return self._give_up()
+            if options.compile == "auto" and self._credit < WORTH_COMPILING:
+                return self._wait(int((WORTH_COMPILING - self._credit) / work) + 1, work)
+            self._compile(specialisation, sources, context)
+        enter, native = self._known.get(specialisation), specialisation.native
+        # Compiling can add to the signature.
+        if not enter or not native or specialisation.signature.match(variables) is None:
+            return self._give_up()
+        cost += _LIBRARY_COST * sum(isinstance(site, CallSite) for site in native.program.sites)
+        if work < cost:
+            return self._give_up()
+        self._open(enter, specialisation, native, context, work - cost)
+        return enter(*call)
+
+    def _look_up(
+        self, variables: Variables, context: Context, target: Target
+    ) -> tuple[Specialisation, list[Any]] | None:
+        known = [one for one in list(self._known) if one.is_intact]
+        for one in known:
+            if one.target == target and (sources := one.signature.match(variables)) is not None:
+                return one, sources
+        with context.compiling():
+            made = Specialisation(self._statements, NOTHING, variables, target)
+        self._known = {one: self._known.get(one) for one in [made, *known][:_MAX_SPECIALISATIONS]}
+        self.earn(-CALL_COST)
+        sources = made.signature.match(variables)
+        return None if sources is None else (made, sources)
+
+    def _compile(
+        self, specialisation: Specialisation, sources: list[Any], context: Context
+    ) -> None:
+        with context.compiling(f"compiling `{self.source.layout.name}`") as tick:
+            specialisation.compile(sources, tick)
+            if specialisation.native:
+                links = {
+                    "miss": self._decide,
+                    "leave": functools.partial(self._leave, specialisation),
+                    "variables": self._variables,
+                    "is_quiet": _is_quiet,
+                    "tally": self._tally,
+                }
+                self._known[specialisation] = entry_function(
+                    specialisation.native, specialisation.signature, self.source.layout, links
+                )
+
+    def _open(
+        self,
+        enter: Callable[..., Any],
+        specialisation: Specialisation,
+        native: NativeCode,
+        context: Context,
+        gain: float,
+    ) -> None:
+        layout, body = self.source.layout, self.source.body
+        line, last_line = Line(layout.filename, body[0].lineno), body[-1].end_lineno or 0
+        context.report.specialisations[specialisation] = None
+        context.report.follow(self._tally, line, last_line, len(native.kernels))
+        self._tally.context, self._tally.error_state = running_context(), ERROR_STATE.get(None)
+        self.enter, self._gain, self._paid_calls = enter, gain, self._tally.calls
+
+    def _leave(
+        self, specialisation: Specialisation, seat: Seat, sources: list[Any], variables: Variables
+    ) -> Any:
+        outcome = seat.outcome(sources)
+        self._pay(CALL_COST)
+        if (why := outcome.exit.why) and why.span:
+            current_context().report.exits[Line.of(why.span), why.reason] += 1
+        if continuations.must_restart(outcome):  # nothing was written that would need undoing
+            if outcome.error:
+                raise outcome.error
+            return self._give_up()
+        finish = functools.partial(self._host.carry_on, self._statements, outcome, variables)
+        return Activation(variables, finish)
+
+
+def _is_quiet() -> bool:
+    return {"ignore", "warn"}.issuperset(np.geterr().values())
+
+
+def _suits(specialisation: Specialisation, sources: list[Any]) -> bool:
+    needs_converting = any(issubclass(type(source), _CONVERTED) for source in sources)
+    return not (specialisation.declined or specialisation.undo.saves or needs_converting)
