@@ -127,5 +127,5 @@ def test_summary_explains_slow_lines_that_have_no_region():
     """
     summary = str(run(cell, mode="auto").report)
     assert "line 3: the loop is not compiled because it yields" in summary
-    assert "line 5: a comprehension is not compiled" in summary
+    assert "line 5: `naps` is not compiled because it yields" in summary
     assert "line 6: its time goes to library code" in summary
