@@ -7,13 +7,13 @@ import types
 from collections.abc import Callable
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
-from ..frontend.parser import parse_function
+from ..frontend.parser import collector_paused, parse_function
 from ..frontend.source import source_of
 from ..frontend.variables import Variables
 from ..ir.errors import Declined, GraphModeError
 from ..ir.executor import execute
+from ..ir.nodes import FuncGraph
 from ..ir.printer import format_graph
-from ..ir.trace import Trace
 from ..passes.pipeline import FOR_EXECUTOR, run_passes
 from .options import CompileMode, Device, Options, View
 from .twins import twin_of
@@ -95,10 +95,14 @@ class Graph:
     def __init__(self, function: types.FunctionType) -> None:
         self._function = function
         self._source = source_of(function)
-        self._trace = Trace()
-        blocks = parse_function(self._source, function, self._trace)
-        self._text = format_graph(blocks)
-        self._graph = run_passes(blocks, FOR_EXECUTOR, self._trace)
+        self._blocks = parse_function(self._source, function)
+
+    @functools.cached_property
+    def _graph(self) -> FuncGraph:
+        try:
+            return run_passes(parse_function(self._source, self._function), FOR_EXECUTOR)
+        except RecursionError:
+            return self._blocks  # each early `return` nests the structured form, but not the blocks
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
         arguments = _arguments(self._function, args, keywords)
@@ -106,17 +110,16 @@ class Graph:
         return execute(self._graph, arguments, frame)
 
     def __repr__(self) -> str:
-        return self._text
+        return format_graph(self._blocks)
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(self._text)}</pre>"
+        return f"<pre>{html.escape(repr(self))}</pre>"
 
 
 def parse(function: Callable[..., Any], /) -> Graph:
     """The function as a graph of blocks, with phis as parameters."""
     try:
-        return Graph(_python_function(function, "parse"))
+        with collector_paused():
+            return Graph(_python_function(function, "parse"))
     except Declined as declined:
-        raise GraphModeError(str(declined)) from None
-    except RecursionError:
-        raise GraphModeError("the function nests too deeply to parse") from None
+        raise GraphModeError(f"{declined.status.value}: {declined}") from None

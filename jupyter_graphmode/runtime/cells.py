@@ -5,6 +5,7 @@ import types
 from typing import Any, NamedTuple
 
 from ..frontend.codegen import Assembler, template
+from ..frontend.limits import why_too_deep
 from ..frontend.scopes import FrameLayout
 from ..frontend.variables import is_hidden
 from ..ir.errors import Declined, GraphModeError
@@ -40,6 +41,7 @@ class Cell:
         self.note = "" if hooked else "compiling is switched off"
         if statements and (statements[-1].end_lineno or 0) > MAX_CELL_LINES + 1:
             self.note = f"the cell is longer than {MAX_CELL_LINES:,} lines"
+        self.note = self.note or why_too_deep(statements)
         if self.note:
             self.steps = [self._plain([statement], "") for statement in statements]
         else:
