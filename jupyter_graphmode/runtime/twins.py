@@ -9,13 +9,12 @@ import ast
 import builtins
 import copy
 import functools
-import itertools
 import types
 from collections.abc import Callable
 from typing import Any
 
 from ..frontend.codegen import Assembler, expression_template, map_children, template
-from ..frontend.names import Comprehension
+from ..frontend.names import Comprehension, class_round
 from ..frontend.source import FunctionSource, hooked_source, source_of
 from ..frontend.variables import closure_of, is_hidden
 from ..ir.errors import Declined
@@ -51,14 +50,7 @@ def _hooked(
     hooked = instrumenter.function(_definition(source), source)
     if not instrumenter.has_hooks:
         return None
-    return instrumenter.assembler.function(hooked, free, _class_name(source.layout.qualname))
-
-
-def _class_name(qualname: str) -> str:
-    """The innermost class round a function, which its private names are mangled with."""
-    parts = qualname.split(".")
-    classes = [name for name, after in itertools.pairwise(parts) if "<locals>" not in (name, after)]
-    return classes[-1] if classes else ""
+    return instrumenter.assembler.function(hooked, free, class_round(source.layout.qualname))
 
 
 def _twin_code(function: types.FunctionType, options: Options | None) -> types.CodeType | None:
@@ -90,7 +82,7 @@ def twin_of(function: types.FunctionType, options: Options) -> types.FunctionTyp
 @functools.lru_cache(maxsize=256)
 def _plain_code(source: FunctionSource, free: tuple[str, ...]) -> types.CodeType:
     definition = _definition(source)
-    return Assembler(source.layout).function(definition, free, _class_name(source.layout.qualname))
+    return Assembler(source.layout).function(definition, free, class_round(source.layout.qualname))
 
 
 def plain_function(function: types.FunctionType) -> types.FunctionType:
