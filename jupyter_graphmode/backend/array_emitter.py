@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from ..ir.errors import Declined
 from ..ir.nodes import Node
 from ..ir.types import DType
@@ -11,15 +13,27 @@ from ..loops.plan import Plan
 from ..loops.terms import Term
 from ..ops.builder import Exit
 from ..ops.elementwise import Elementwise
-from ..ops.primitives import FILL, LIBRARY, RESULT, RESULT_EXTENT, makes_array
+from ..ops.primitives import (
+    FILL,
+    LIBRARY,
+    PACK,
+    RESULT,
+    RESULT_EXTENT,
+    STRIDE_OF,
+    STRIDED,
+    makes_array,
+)
+from ..ops.values import literal
 from . import frame, words
 from . import writer as w
 from .call_sites import CallSite
 from .driver_values import DriverValues
 from .kernel_emitter import emit_kernel
-from .program import Program, Site
+from .program import Program, Site, unpacked_axes
 
 _NO_MEMORY = "there is not enough memory"
+_TILE_WORK = 1 << 15  # in additions, which keeps the rows of a tile in the second-level cache
+_MAX_TILE_BUFFERS = 16
 _LIBRARY_WORK = 1000  # in additions; only for pacing, since Python looks for signals in the call
 
 
@@ -60,6 +74,12 @@ class ArrayEmitter:
         elif node in self.plan.stored and needs_no_kernel(node):
             self.allocate(node, self.extents(node), at=node, first=node)
             self.computed.add(node)
+            if node.op is PACK:
+                self.store_elements(node)
+        elif node.op is STRIDED:
+            self.take_strides(node)
+        elif node.op is STRIDE_OF:
+            self.out.line(f"{self.scalar(node)} = {self.values.stride(node.args[0], node.attr)}")
         else:
             return False
         return True
@@ -102,6 +122,21 @@ class ArrayEmitter:
         )
         self.allocated.add(array)
 
+    def store_elements(self, array: Node) -> None:
+        indices = np.ndindex(*(extent.attr for extent in array.shape))
+        for index, scalar in zip(indices, array.args, strict=True):
+            offset = self.values.offset(array, literal(index))
+            self.out.line(
+                w.store(self.values.name(array), offset, self.scalar(scalar), array.dtype)
+            )
+
+    def take_strides(self, node: Node) -> None:
+        array, *strides = node.args
+        pointer, handle, *_ = self.values.passed(array, array)
+        given = (self.scalar(strides[axis]) for axis in unpacked_axes(node.array_type))
+        self.out.line("views += 1")
+        self.out.move(self.values.variables(node), [pointer, handle, "views", *given])
+
     def call_library(self, node: Node) -> None:
         program, values = self.program, self.values
         given = []
@@ -142,11 +177,13 @@ class ArrayEmitter:
         )
         out.line(f"work = {work}")
         out.line("fuel -= work")
-        chunks = self.out.name(kernel, "chunks")
-        out.line(
-            f"{chunks} = "
-            + (f"chunks_for(({extent}) // {kernel.shortest_chunk}, work)" if kernel.split else "1")
-        )
+        chunks, most = out.name(kernel, "chunks"), f"({extent}) // {kernel.shortest_chunk}"
+        if kernel.tile:
+            rows = self.scalar(kernel.tile)
+            out.line(f"{rows} = min({extent}, {_TILE_WORK} // (work // max({extent}, 1) + 1))")
+            out.line(f"{rows} = select({rows} > 64, {rows} & -64, max({rows}, 1))")  # whole vectors
+            most = f"min({most}, {_MAX_TILE_BUFFERS})" if kernel.local else most
+        out.line(f"{chunks} = " + (f"chunks_for({most}, work)" if kernel.split else "1"))
         program.is_threaded |= kernel.split is not None
         first, last = kernel.nodes[0], kernel.nodes[-1]
         for node in kernel.nodes:
@@ -156,6 +193,11 @@ class ArrayEmitter:
             extents = [chunks, w.operand_text(length, self.values.term)]
             self.allocate(row, extents, last, first, list(kernel.scratch)[:count])
 
+        for array, shares in kernel.shares.items():
+            identity = w.literal(array.attr.identity(array.dtype), array.dtype)
+            each = w.operand_text(kernel.scratch[shares], self.values.term)
+            with out.block(f"for place in range({chunks} * {each})"):
+                out.line(w.store(self.values.name(shares), "place", identity, array.dtype))
         totals = [node for node in kernel.nodes if node.type and not node.is_array]
         for count, total in enumerate(totals):
             place = f"advanced(frame, {frame.VARIABLE_PART + frame.MAX_CHUNKS * count})"
@@ -175,13 +217,27 @@ class ArrayEmitter:
             f"launch(frame[{frame.POOL}], {address}, {extent}, {chunks}, {w.tuple_text(arguments)})"
         )
         self.computed.update(kernel.nodes)
+        for array, shares in kernel.shares.items():
+            self.combine_arrays(
+                array, shares, w.operand_text(kernel.scratch[shares], self.values.term), chunks
+            )
         for total in totals:
             self.combine_shares(self.scalar(total), total.attr.combine, total.dtype, chunks)
 
-    def combine_shares(self, total: str, combine: Elementwise, dtype: DType, chunks: str) -> None:
+    def combine_arrays(self, array: Node, shares: Node, length: str, chunks: str) -> None:
+        out, name, dtype = self.out, self.values.name(array), array.dtype
+        total = f"{name}_total"
+        with out.block(f"for place in range({' * '.join(self.extents(array))})"):
+            out.line(f"{total}_shares = advanced({self.values.name(shares)}, place)")
+            self.combine_shares(total, array.attr.combine, dtype, chunks, f"chunk * {length}")
+            out.line(w.store(name, "place", total, dtype))
+
+    def combine_shares(
+        self, total: str, combine: Elementwise, dtype: DType, chunks: str, place: str = "chunk"
+    ) -> None:
         self.out.line(f"{total} = {w.load(f'{total}_shares', '0', dtype)}")
         with self.out.block(f"for chunk in range(1, {chunks})"):
-            self.out.line(f"{total}_share = {w.load(f'{total}_shares', 'chunk', dtype)}")
+            self.out.line(f"{total}_share = {w.load(f'{total}_shares', place, dtype)}")
             self.out.line(
                 f"{total} = {w.operation(combine, [total, f'{total}_share'], dtype, dtype)}"
             )

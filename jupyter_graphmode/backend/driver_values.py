@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ..ir.control import LOOP
 from ..ir.nodes import CONSTANT, TUPLE, FuncGraph, Node
 from ..loops.terms import STRIDE, Term
-from ..ops.primitives import VIEW, ViewParts
+from ..ops.primitives import STRIDED, VIEW, ViewParts
 from . import writer as w
 from .program import unpacked_axes
 
@@ -24,7 +24,7 @@ class DriverValues:
             if node.op in (LOOP, TUPLE)
             for value in node.args
             if value.op is VIEW
-        }
+        } | {node for node in graph.walk() if node.op is STRIDED}
 
     def name(self, node: Node) -> str:
         """The variable for a scalar, or for an array's pointer."""

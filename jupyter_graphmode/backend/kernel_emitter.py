@@ -4,6 +4,7 @@ Arrays are bare pointers. Their indices are never negative and never wrap round,
 overlap where one is written, so LLVM vectorises the inner loops with no checks.
 """
 
+import math
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -19,6 +20,9 @@ from ..loops.nests import (
     StartFold,
     Statement,
     Store,
+    StoreIf,
+    Tiles,
+    Update,
 )
 from ..loops.terms import Term
 from ..ops import elementwise as e
@@ -28,6 +32,7 @@ from . import writer as w
 # Its error is thus bounded whatever the length, like that of NumPy's pairwise sum.
 _SUM_BLOCK = 1024
 _FLOAT_FOLDS = {
+    e.ADD: "add_in_any_order",
     e.MULTIPLY: "multiply_in_any_order",
     e.MAXIMUM: "float_maximum",
     e.MINIMUM: "float_minimum",
@@ -55,18 +60,19 @@ def is_float_sum(fold: Term) -> bool:
     return fold.attr.combine is e.ADD and fold.dtype.kind == "f"
 
 
-def _steps_with(index: Term, variable: Term) -> bool:
-    """Whether the index is the variable plus something that stays fixed in its loop."""
-    if index.op is t.SUM:
-        moving = [arg for arg in index.args if variable in arg.free]
-        return len(moving) == 1 and _steps_with(moving[0], variable)
-    return index is variable
+def _is_long_sum(fold: Term) -> bool:
+    factors = [factor for variable in fold.args[1:] for factor in variable.factors]
+    is_short = (
+        all(f.op is t.LITERAL for f in factors) and math.prod(f.attr for f in factors) <= _SUM_BLOCK
+    )
+    return is_float_sum(fold) and not is_short
 
 
 class KernelEmitter:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
         self.out = w.Writer()
+        self.rows = "lo", "hi"  # the range of the split loop
         self.parameters: dict[Node | Term, str] = {}
 
     def pointer(self, array: Node) -> str:
@@ -76,6 +82,8 @@ class KernelEmitter:
     def atom(self, term: Term) -> str:
         if term.op is t.CHUNK:
             return "chunk"
+        if term.op is t.TILE_SHIFT:
+            return "tile_shift"
         if term.op is t.SCALAR or term.op is t.STRIDE:
             self.parameters[term] = w.type_name(term.dtype)
             return self.out.name(term, term.attr.name if term.op is t.SCALAR else "stride")
@@ -101,19 +109,43 @@ class KernelEmitter:
                 case Store(array, offset, value):
                     place = self.pointer(array), self.index(offset)
                     self.out.line(w.store(*place, self.index(value), array.dtype))
+                case StoreIf(store, condition):
+                    with self.out.block(f"if {self.operand(condition)}"):
+                        self.statements([store])
+                case Update(Store(array, offset, value), combine):
+                    place, dtype = (self.pointer(array), self.index(offset)), array.dtype
+                    old = self.part(statement, "old")
+                    self.out.line(f"{old} = {w.load(*place, dtype)}")
+                    new = w.operation(combine, [old, self.operand(value)], dtype, dtype)
+                    self.out.line(w.store(*place, new, dtype))
+                case StartFold(fold) if fold.op is t.RUNNING:
+                    # NumPy copies the first element, and only -0.0 leaves every float as it is.
+                    first = -0.0 if is_float_sum(fold) else fold.attr.identity(fold.dtype)
+                    self.out.line(f"{self.atom(fold)} = {w.literal(first, fold.dtype)}")
                 case StartFold(fold):
                     identity = w.literal(fold.attr.identity(fold.dtype), fold.dtype)
                     error = f"{self.part(fold, 'error')} = " if is_float_sum(fold) else ""
                     self.out.line(f"{self.atom(fold)} = {error}{identity}")
                 case AddToFold(fold):
                     self.add_to(fold)
-                case FinishFold(fold) if is_float_sum(fold):
+                case FinishFold(fold) if _is_long_sum(fold):
                     total, error = self.atom(fold), self.part(fold, "error")
                     self.out.line(
                         f"{total} = select(abs({total}) < inf, {total} + {error}, {total})"
                     )
                 case Loop():
                     self.loop(statement)
+                case Tiles(rows, loops):
+                    self.tiles(self.atom(rows), loops)
+
+    def tiles(self, rows: str, loops: list[Statement]) -> None:
+        self.rows = "tile_start", "tile_stop"
+        self.out.line("tile_start = lo")
+        with self.out.block("while tile_start < hi"):
+            self.out.line(f"tile_stop = min(hi, tile_start + {rows})")
+            self.out.line(f"tile_shift = chunk * {rows} - tile_start")
+            self.statements(loops)
+            self.out.line("tile_start = tile_stop")
 
     def let(self, term: Term) -> None:
         if term.op is t.READ:
@@ -121,6 +153,9 @@ class KernelEmitter:
         elif term.op is t.WRAP:
             index, shift, extent = map(self.operand, term.args)
             value = f"select({index} < {shift}, {extent}, 0) - {shift}"
+        elif term.op is t.RUNNING:
+            operands = [self.atom(term), self.operand(term.args[0])]
+            value = w.operation(term.attr.combine, operands, term.dtype, term.dtype)
         elif isinstance(term.op, e.Elementwise):
             operands = [self.operand(arg) for arg in term.args]
             value = w.operation(term.op, operands, term.args[-1].dtype, term.dtype)
@@ -130,7 +165,7 @@ class KernelEmitter:
 
     def add_to(self, fold: Term) -> None:
         combine, total, value = fold.attr.combine, self.atom(fold), self.operand(fold.args[0])
-        if is_float_sum(fold):
+        if _is_long_sum(fold):
             total = self.part(fold, "block")
             combined = f"add_in_any_order({total}, {value})"
         elif fold.dtype.kind == "f":
@@ -141,13 +176,11 @@ class KernelEmitter:
 
     def loop(self, loop: Loop) -> None:
         out, variable, body = self.out, self.atom(loop.variable), loop.body
-        lo, hi = (
-            ("lo", "hi") if loop.variable is self.kernel.split else ("0", self.index(loop.extent))
-        )
-        sums = [s.fold for s in body if isinstance(s, AddToFold) and is_float_sum(s.fold)]
+        lo, hi = self.rows if loop.variable is self.kernel.split else ("0", self.index(loop.extent))
+        sums = [s.fold for s in body if isinstance(s, AddToFold) and _is_long_sum(s.fold)]
         lets = [s.term for s in body if isinstance(s, Let)]
         wraps = [
-            term for term in lets if term.op is t.WRAP and _steps_with(term.args[0], loop.variable)
+            term for term in lets if term.op is t.WRAP and t.steps_with(term.args[0], loop.variable)
         ]
         if any(isinstance(statement, Loop) for statement in body):
             wraps = []

@@ -1,10 +1,9 @@
 """Which arrays are in use at each allocation. Any other buffer of the region can be used again."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..ir.control import CHECKPOINT, TEST
 from ..ir.nodes import EXTRACT, PARAMETER, FuncGraph, Node
-from .nests import Kernel
 from .storage import is_formula, memory_under
 from .timeline import Timeline
 
@@ -15,7 +14,7 @@ class Lifetimes:
         graph: FuncGraph,
         timeline: Timeline,
         stored: set[Node],
-        kernels: Iterable[Kernel],
+        kernels: Iterable[Sequence[Node]],
         resumes_at: Mapping[Node, Node | None],
     ) -> None:
         self.timeline = timeline
@@ -26,7 +25,7 @@ class Lifetimes:
             if node in stored or (node.is_array and node.op in (EXTRACT, PARAMETER))
             if node.op is not PARAMETER or timeline.home[node] is not graph
         ]
-        runs_at = {node: kernel.nodes[-1] for kernel in kernels for node in kernel.nodes}
+        runs_at = {node: nodes[-1] for nodes in kernels for node in nodes}
         for node in graph.walk():
             if not is_formula(node, stored):
                 user = runs_at.get(node, node)
@@ -44,6 +43,9 @@ class Lifetimes:
             if array in self.timeline.position:
                 until = self.timeline.needed_until(array, user)
                 self._last_use[array] = max(self._last_use.get(array, -1), until)
+
+    def outlives(self, array: Node, node: Node) -> bool:
+        return self._last_use[array] > self.timeline.position[node]
 
     def in_use(self, at: Node) -> list[Node]:
         """The arrays that may be the region's own and are needed by `at` or after it."""

@@ -4,18 +4,19 @@ That gives the vectoriser long runs, and threads enough steps to share, whatever
 """
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import replace
 
 from ..ir.nodes import Node
-from .lowering import Path, Write
-from .terms import FOLD, READ, Index, Term, Terms, walk
+from .lowering import Path, Write, terms_in
+from .terms import FOLD, READ, Index, Term, Terms
 
 
 def collapse_loops(
     terms: Terms, writes: list[Write], split: Term | None, scalar: Callable[[Node], Term]
 ) -> tuple[list[Write], Term | None]:
     while True:
-        paths = [w.path for w in writes] + [t.args[1:] for t in _terms(writes) if t.op is FOLD]
+        paths = [w.path for w in writes] + [t.args[1:] for t in terms_in(writes) if t.op is FOLD]
         pairs = dict.fromkeys(pair for path in paths for pair in itertools.pairwise(path))
         mergeable = (
             (outer, inner)
@@ -28,10 +29,6 @@ def collapse_loops(
         merged = terms.variable(outer.depth, outer.factors + inner.factors)
         writes = _merged(terms, writes, outer, inner, merged)
         split = merged if split in pair else split
-
-
-def _terms(writes: list[Write]) -> Iterator[Term]:
-    return walk(term for write in writes for term in (*write.index, write.value))
 
 
 def _always_adjacent(paths: list[Path], outer: Term, inner: Term) -> bool:
@@ -56,11 +53,14 @@ def _contiguous(
         spanned = (scalar(array.shape[axis]) for axis in order[first + 1 : second + 1])
         return tuple(n for n in spanned if n.attr != 1) == inner.factors
 
-    for term in _terms(writes):
+    for term in terms_in(writes):
         used = term.args[:1] if term.op is FOLD else term.args
         if not (allows(term.attr, used) if term.op is READ else {outer, inner}.isdisjoint(used)):
             return False
-    return all(w.value not in (outer, inner) and allows(w.target, w.index) for w in writes)
+    return all(
+        {outer, inner}.isdisjoint([w.value, w.condition]) and allows(w.target, w.index)
+        for w in writes
+    )
 
 
 def _merged(
@@ -77,7 +77,4 @@ def _merged(
         return {outer: terms.zero, inner: merged}.get(term)
 
     rewrite = terms.rewriter(rule)
-    return [
-        Write(shortened(w.path), w.target, tuple(map(rewrite, w.index)), rewrite(w.value))
-        for w in writes
-    ]
+    return [replace(write.rewritten(rewrite), path=shortened(write.path)) for write in writes]

@@ -25,5 +25,9 @@ def numpy_nanoseconds(node: Node, size: Callable[[Node], float]) -> float:
 def has_array_gain(nodes: Sequence[Node], least_operations: int) -> bool:
     operations = sum(map(is_array_work, nodes))
     if least_operations > 1:
-        operations -= sum(node.op is ASSIGN and node.args[1].args[0].is_array for node in nodes)
+        operations -= sum(_is_plain_copy(node) for node in nodes)
     return operations >= least_operations
+
+
+def _is_plain_copy(node: Node) -> bool:
+    return node.op is ASSIGN and any(operand.is_array for operand in node.args[1].args)

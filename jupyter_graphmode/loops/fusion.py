@@ -1,24 +1,31 @@
 """Gathers successive array operations into kernels, and stores what would be computed too often.
 
 Operations share a kernel if they share their outermost loop and nothing between them needs a
-result. What one of them stores, the next takes straight from the term that computed it.
+result. What one of them stores, the next takes straight from the term that computed it. If it
+needs other elements of the same row, it begins a new *phase*: the kernel takes a few rows at a time
+through each phase in turn, while they are in the cache.
 """
 
 import collections
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 from ..ir.control import ASSUME, CHECKPOINT, GUARD
 from ..ir.nodes import CONSTANT, FuncGraph, Node
 from ..ops import elementwise as e
 from ..ops.builder import is_arithmetic, representative
 from ..ops.folding import known
-from ..ops.primitives import ASSIGN, EMPTY, FILL, REDUCE, RESULT
+from ..ops.primitives import ASSIGN, EMPTY, FILL, PACK, REDUCE, RESULT, SCATTER, base_of
+from . import placing  # noqa: F401
 from .aliasing import Aliasing
-from .lowering import Job, Lowering, NeedsMemory, Write, is_costly
-from .storage import is_formula, must_be_stored, overwritten_formulas
-from .terms import FOLD, LITERAL, READ, Index, Term, Terms, walk
+from .lowering import Job, Lowering, NeedsMemory, Write, is_costly, needs_vectors, terms_in
+from .storage import is_formula, memory_under, must_be_stored, overwritten_formulas
+from .terms import FOLD, LITERAL, READ, Index, Term, Terms, steps_with, walk
 from .timeline import Timeline
+
+_MAX_PHASES = 8  # long kernels compile slowly
+_NEEDS_TOTAL = "it comes after a use of the total that the kernel before computes"
+_OTHER_ORDER = "they touch the same elements in different orders"
 
 
 @dataclass
@@ -27,16 +34,17 @@ class Group:
 
     jobs: list[Job]
     scalar: Callable[[Node], Term]  # what each scalar is, given the guards that hold here
-    writes: list[Write] = field(default_factory=list)
+    phases: list[list[Write]]
+    apart: str  # why it did not join the group before it
 
     @property
     def nodes(self) -> list[Node]:
-        return [job.node for job in self.jobs]
+        return list(dict.fromkeys(job.node for job in self.jobs))
 
 
 def needs_no_kernel(node: Node) -> bool:
     """Whether the allocator can make the array: zeroed pages cost nothing until they are used."""
-    return node.op in (EMPTY, RESULT) or (
+    return node.op in (EMPTY, PACK, RESULT) or (
         node.op is FILL
         and known(node.args[0]) is not None
         and not any(node.dtype.type(node.args[0].attr).tobytes())
@@ -44,7 +52,10 @@ def needs_no_kernel(node: Node) -> bool:
 
 
 class Fusion:
-    def __init__(self, graph: FuncGraph, timeline: Timeline, aliasing: Aliasing) -> None:
+    def __init__(
+        self, graph: FuncGraph, timeline: Timeline, aliasing: Aliasing, tiles: bool
+    ) -> None:
+        self.tiles = tiles
         self.timeline = timeline
         self.aliasing = aliasing
         self.terms = Terms()
@@ -53,6 +64,7 @@ class Fusion:
         while True:
             self.stored = overwritten_formulas(timeline, aliasing, self.stored)
             self.groups = []
+            self._phase_of: list[tuple[Job, int]] = []
             try:
                 self._gather(graph, {})
                 self._check_repeats()
@@ -64,8 +76,9 @@ class Fusion:
 
     def _gather(self, graph: FuncGraph, equal: dict[Node, Node]) -> None:
         open_group: Group | None = None
+        apart = ""
         for node in graph.nodes:
-            if open_group and self._ends(open_group, node):
+            if open_group and (apart := self._ends(open_group, node)):
                 open_group = None
             if node.op is GUARD or node.op is ASSUME:
                 equal = self._with_equality(equal, node.args[0])
@@ -73,25 +86,31 @@ class Fusion:
                 self._gather(inner, equal)
             if not self._runs_here(node):
                 continue
-            lowering = Lowering(self.terms, self.stored, equal)
+            lowering = Lowering(self.terms, self.stored, equal, self.tiles)
             for job in lowering.jobs(node):
                 if node.op is ASSIGN and self._reads_what_it_writes(job):
                     raise NeedsMemory(node.args[1])
-                if not (open_group and self._join(open_group, job)):
-                    open_group = Group([job], lowering.scalar, list(job.writes))
+                if node.op is SCATTER:
+                    self._check_scatter(node)
+                if not open_group or (apart := self._join(open_group, job)):
+                    open_group = Group([job], lowering.scalar, [list(job.writes)], apart)
                     self.groups.append(open_group)
+                self._phase_of.append((job, id(open_group.phases[-1])))
 
     def _runs_here(self, node: Node) -> bool:
         if node in self.stored:
             return not needs_no_kernel(node)
-        return node.op is ASSIGN or (node.op is REDUCE and not node.is_array)
+        return node.op in (ASSIGN, SCATTER) or (node.op is REDUCE and not node.is_array)
 
-    def _ends(self, group: Group, node: Node) -> bool:
+    def _ends(self, group: Group, node: Node) -> str:
+        """Why the group must run before the node, if it must."""
         if node.op is CHECKPOINT:
-            return False
+            return ""
         if any(arg in group.nodes for arg in node.inputs if not arg.is_array):
-            return True
-        return not (self._runs_here(node) or is_arithmetic(node) or is_formula(node, self.stored))
+            return _NEEDS_TOTAL
+        if self._runs_here(node) or is_arithmetic(node) or is_formula(node, self.stored):
+            return ""
+        return "a check, a branch, a call or scalar code stands between them"
 
     def _with_equality(self, equal: dict[Node, Node], condition: Node) -> dict[Node, Node]:
         if condition.op is not e.EQUAL or condition.args[0].dtype.kind != "i":
@@ -112,32 +131,75 @@ class Fusion:
                     return True
         return False
 
-    def _join(self, group: Group, job: Job) -> bool:
-        first = group.jobs[0]
-        if job.split is not first.split or job.alone or first.alone:
-            return False
-        made = {
-            self.terms.read(w.target, w.index): w.value for w in group.writes if w.target.is_array
-        }
-        forward = self.terms.rewriter(made.get)
-        writes = [replace(write, value=forward(write.value)) for write in job.writes]
-        own_reads = walk((write.value for write in job.writes), skip=made.__contains__)
-        if self._clashes([read for read in own_reads if read.op is READ], group.writes):
-            return False
-        everything = [*group.writes, *writes]
-        clashes = self._clashes(_reads(everything) + list(made), writes)
-        clashes += self._clashes(_reads(writes), group.writes)
-        if clashes and not _one_element_at_a_time(everything, clashes):
-            return False
+    def _check_scatter(self, node: Node) -> None:
+        target, *operands = node.args
+        for operand in operands:
+            if operand not in self.stored:
+                read = memory_under(operand, self.stored) if operand.is_array else ()
+                if any(self.aliasing.may_alias(one, target) for one in read):
+                    raise NeedsMemory(base_of(operand))
+
+    def _join(self, group: Group, job: Job) -> str:
+        """Add the job to the group, or say why not."""
+        first, (*earlier, last) = group.jobs[0], group.phases
+        if job.alone or first.alone:
+            return "one of them must add or store in a fixed order"
+        if job.split is not first.split:
+            return "its outer loop has another length"
+        totals = {write.target for phase in group.phases for write in phase if write.is_total}
+        if any(access.attr in totals for access in self._accesses(job.writes)):
+            return _NEEDS_TOTAL
+        if not all(self._can_follow(phase, job) for phase in earlier):
+            return _OTHER_ORDER
+        writes = self._forwarded(last, job)
+        if writes and not (self.tiles and _hinders_vectors([*last, *writes])):
+            last += writes
+        elif self.tiles and len(group.phases) < _MAX_PHASES and self._can_follow(last, job):
+            group.phases.append(list(job.writes))
+        else:
+            return _OTHER_ORDER
         group.jobs.append(job)
-        group.writes += writes
-        return True
+        return ""
+
+    def _forwarded(self, phase: list[Write], job: Job) -> list[Write]:
+        """The job's writes, taking what the phase stores from its terms. Empty if that is wrong."""
+        made = {self.terms.read(w.target, w.index): w.value for w in phase if not w.is_total}
+        forward = self.terms.rewriter(made.get)
+        writes = [write.rewritten(forward) for write in job.writes]
+        own_reads = walk((t for write in job.writes for t in write.terms), skip=made.__contains__)
+        if self._clashes([read for read in own_reads if read.op is READ], phase):
+            return []
+        everything = [*phase, *writes]
+        clashes = self._clashes(_reads(everything) + list(made), writes)
+        clashes += self._clashes(_reads(writes), phase)
+        return [] if clashes and not _one_element_at_a_time(everything, clashes) else writes
+
+    def _accesses(self, writes: list[Write]) -> list[Term]:
+        """Each element that is read or written, as a read."""
+        return _reads(writes) + [
+            self.terms.read(w.target, w.index) for w in writes if not w.is_total
+        ]
+
+    def _can_follow(self, phase: list[Write], job: Job) -> bool:
+        """Whether the job may do some rows when the phase has done only those."""
+        split = job.split
+        if split is None or split.depth > 0:
+            return False
+        if not _outer_folds(phase).isdisjoint(_outer_folds(job.writes)):
+            return False  # one variable would gather both totals
+        clashes = self._clashes(self._accesses(job.writes), phase)
+        clashes += self._clashes(_reads(phase), job.writes)
+        return all(
+            read.attr is write.target
+            and (_same_row(read.args, write.index, split) or _apart(read.args, write.index))
+            for read, write in clashes
+        )
 
     def _clashes(self, reads: list[Term], writes: list[Write]) -> list[tuple[Term, Write]]:
         return [
             (read, write)
             for write in writes
-            if write.target.is_array
+            if not write.is_total
             for read in reads
             if self.aliasing.may_alias(read.attr, write.target)
         ]
@@ -145,10 +207,9 @@ class Fusion:
     def _check_repeats(self) -> None:
         """Store the last costly formula whose elements are computed in several places."""
         copies: dict[Node, dict[tuple[int, Index], Term]] = collections.defaultdict(dict)
-        for number, group in enumerate(self.groups):
-            for job in group.jobs:
-                for node, places in job.places.items():
-                    copies[node].update(((number, place), term) for place, term in places.items())
+        for job, phase in self._phase_of:
+            for node, places in job.places.items():
+                copies[node].update(((phase, place), term) for place, term in places.items())
         costly = [
             node
             for node, terms in copies.items()
@@ -159,7 +220,27 @@ class Fusion:
 
 
 def _reads(writes: list[Write]) -> list[Term]:
-    return [term for term in walk(write.value for write in writes) if term.op is READ]
+    return [term for term in terms_in(writes) if term.op is READ]
+
+
+def _outer_folds(writes: list[Write]) -> set[Term]:
+    return {term for term in terms_in(writes) if term.op is FOLD and not term.free}
+
+
+def _same_row(left: Index, right: Index, split: Term) -> bool:
+    pairs = zip(left, right, strict=True)
+    return any(
+        one is other and one.free == {split} and steps_with(one, split) for one, other in pairs
+    )
+
+
+def _hinders_vectors(writes: list[Write]) -> bool:
+    terms = list(terms_in(writes))
+    outer = {term.free for term in terms if term.op is FOLD}
+    outer.update(
+        frozenset(write.path[:depth]) for write in writes for depth in range(len(write.path))
+    )
+    return any(needs_vectors(term) and term.free in outer for term in terms)
 
 
 def _apart(left: Index, right: Index) -> bool:
@@ -171,7 +252,7 @@ def _one_element_at_a_time(writes: list[Write], clashes: list[tuple[Term, Write]
     """Whether one loop nest reads each clashing element only in the step that then writes it."""
     if len({write.path for write in writes}) > 1:
         return False
-    if any(term.op is FOLD for term in walk(write.value for write in writes)):
+    if any(term.op is FOLD for term in terms_in(writes)):
         return False
     return all(
         read.attr is write.target and (read.args == write.index or _apart(read.args, write.index))

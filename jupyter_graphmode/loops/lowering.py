@@ -9,19 +9,30 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..ir.nodes import CONSTANT, Node
+from ..ir.nodes import CONSTANT, Node, Op
 from ..ops.builder import representative
-from ..ops.elementwise import CAST, POSITIVE
+from ..ops.elementwise import CAST, POSITIVE, Elementwise
 from ..ops.folding import known
-from ..ops.primitives import ASSIGN, FILL, IOTA, REDUCE, ROLL, TINY_EXTENT, VIEW, ViewParts
+from ..ops.primitives import (
+    ASSIGN,
+    FILL,
+    IOTA,
+    REDUCE,
+    ROLL,
+    TINY_EXTENT,
+    VIEW,
+    Reduction,
+    ViewParts,
+)
 from .storage import is_formula
 from .terms import FOLD, LITERAL, SCALAR, WRAP, Index, Term, Terms, walk
 
 CHEAP = 8  # a formula that costs no more than this is computed again rather than stored
+_TRANSCENDENTAL = 20
 _MAX_UNROLLED = 16
 
 _MAX_PLACES = 16  # a chain of stencils would otherwise double the terms at each link
@@ -47,6 +58,25 @@ class Write:
     target: Node
     index: Index
     value: Term
+    combine: Elementwise | None = None  # with what the element holds
+    condition: Term | None = None
+    is_share: bool = False  # it goes to the chunk's own copy of the target
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return *self.index, self.value, *filter(None, [self.condition])
+
+    @property
+    def is_total(self) -> bool:
+        """Whether the target has its value only once the kernel has finished."""
+        return self.is_share or not self.target.is_array
+
+    def rewritten(self, rewrite: Callable[[Term], Term]) -> Write:
+        index, condition = (
+            tuple(map(rewrite, self.index)),
+            self.condition and rewrite(self.condition),
+        )
+        return replace(self, index=index, value=rewrite(self.value), condition=condition)
 
 
 class Job(NamedTuple):
@@ -59,18 +89,42 @@ class Job(NamedTuple):
     alone: bool = False
 
 
+# How the primitives that are not lowered here make their jobs, or compute one element.
+JOB_RULES: dict[Op, Callable[[Lowering, Node], list[Job]]] = {}
+ELEMENT_RULES: dict[Op, Callable[[Lowering, Node, Index, Path], Term]] = {}
+
+
+def terms_in(writes: Iterable[Write]) -> Iterator[Term]:
+    return walk(term for write in writes for term in write.terms)
+
+
+def needs_vectors(term: Term) -> bool:
+    """Whether the operation is many times slower in a loop that holds another loop."""
+    op = term.op
+    return (
+        isinstance(op, Elementwise)
+        and op.vectorises
+        and op.cost >= _TRANSCENDENTAL
+        and bool(term.free)
+    )
+
+
 def is_costly(term: Term) -> bool:
     costs = (CHEAP + 1 if part.op is FOLD else part.cost for part in walk([term]))
     return any(total > CHEAP for total in itertools.accumulate(costs))
 
 
 class Lowering:
-    def __init__(self, terms: Terms, stored: set[Node], equal: Mapping[Node, Node]) -> None:
+    def __init__(
+        self, terms: Terms, stored: set[Node], equal: Mapping[Node, Node], tiles: bool
+    ) -> None:
         self.terms = terms
         self.stored = stored
         self.equal = equal
+        self.tiles = tiles
+        self._folds: dict[Term, Node] = {}
         self._computed: dict[tuple[Node, Index], Term] = {}
-        self._places: Places = {}
+        self.places: Places = {}
         self._split_depth = 0  # of the loop that threads share
 
     def scalar(self, node: Node) -> Term:
@@ -79,36 +133,46 @@ class Lowering:
             return self.terms.literal(node.attr, node.dtype)
         return self.terms.make(SCALAR, (), node, node.dtype)
 
+    def forget(self) -> None:
+        """Begin another job."""
+        self._computed, self.places, self._split_depth = {}, {}, 0
+
     def jobs(self, node: Node) -> list[Job]:
-        self._computed, self._places, self._split_depth = {}, {}, 0
+        self.forget()
+        if node.op in JOB_RULES:
+            return JOB_RULES[node.op](self, node)
         if node.op is REDUCE and not node.is_array:
             value = self._reduction(node, {}, node.attr.axes, ())
             folds = [term for term in walk([value]) if term.op is FOLD and not term.free]
             split = value.args[1] if folds == [value] else None
-            return [Job(node, [Write((), node, (), value)], split, self._places)]
+            return [Job(node, [Write((), node, (), value)], split, self.places)]
         if node.op is REDUCE and (outer := self._outer_axes(node)):
             return self._accumulation(node, outer)
         target = node.args[0] if node.op is ASSIGN else node
-        path, points = self._loops(target, target.array_type.order, ())
+        path, points = self.loops(target, target.array_type.order, ())
         writes = []
         for point in points:
-            index = tuple(point[axis] for axis in range(len(point)))
+            index = in_order(point)
             if node.op is ASSIGN:
                 value = self.element(node.args[1], index, path)
             else:
                 value = self._compute(node, index, path)
-            writes.append(Write(path, *self._locate(target, index), value))
-        return [Job(node, writes, path[0] if path else None, self._places)]
+            writes.append(Write(path, *self.locate(target, index), value))
+        return [Job(node, writes, path[0] if path else None, self.places)]
 
-    def _loops(
-        self, array: Node, axes: Sequence[int], outer: Path
+    def loops(
+        self, array: Node, axes: Sequence[int], outer: Path, unroll: bool = True
     ) -> tuple[Path, Iterator[dict[int, Term]]]:
         """Loops over `axes` inside `outer`, and an index into those axes for each unrolled copy."""
         path, copies = outer, 1
         choices: list[Sequence[Term]] = []
         for axis in axes:
             extent = self.scalar(array.shape[axis])
-            if _is_tiny(extent) and copies * extent.attr <= _MAX_UNROLLED:
+            if (
+                (unroll or extent is self.terms.one)
+                and _is_tiny(extent)
+                and copies * extent.attr <= _MAX_UNROLLED
+            ):
                 copies *= extent.attr
                 choices.append([self.terms.literal(k) for k in range(extent.attr)])
             else:
@@ -116,7 +180,7 @@ class Lowering:
                 choices.append(path[-1:])
         return path, (dict(zip(axes, point, strict=True)) for point in itertools.product(*choices))
 
-    def _locate(self, array: Node, index: Index) -> tuple[Node, Index]:
+    def locate(self, array: Node, index: Index) -> tuple[Node, Index]:
         if array.op is not VIEW:
             return array, index
         base, starts, steps, axes = ViewParts.of(array)
@@ -127,11 +191,11 @@ class Lowering:
         return base, tuple(map(self.terms.add, offsets, map(self.scalar, starts)))
 
     def element(self, array: Node, index: Index, path: Path) -> Term:
-        array, index = self._locate(array, index)
+        array, index = self.locate(array, index)
         if not is_formula(array, self.stored):
             return self.terms.read(array, index)
         if (array, index) not in self._computed:
-            places = self._places.setdefault(array, {})
+            places = self.places.setdefault(array, {})
             if len(places) > _MAX_PLACES and is_costly(next(iter(places.values()))):
                 raise NeedsMemory(array)
             self._computed[array, index] = self._compute(array, index, path)
@@ -140,10 +204,14 @@ class Lowering:
         # An outer loop that the value does not depend on would compute it over and over.
         if term.free != frozenset(path[: len(term.free)]) and is_costly(term):
             raise NeedsMemory(array)
+        if self.tiles and needs_vectors(term) and len(term.free) < len(path):
+            raise NeedsMemory(array)
         return term
 
     def _compute(self, node: Node, index: Index, path: Path) -> Term:
         terms = self.terms
+        if node.op in ELEMENT_RULES:
+            return ELEMENT_RULES[node.op](self, node, index, path)
         if node.op is FILL:
             return self.scalar(node.args[0])
         if node.op is IOTA:
@@ -155,12 +223,17 @@ class Lowering:
             return self.element(node.args[0], rolled, path)
         if node.op is REDUCE:
             return self._reduced_element(node, index, path)
-        operands = [self._operand(operand, index, path) for operand in node.args]
+        operands = [self.operand(operand, index, path) for operand in node.args]
         if node.op in (CAST, POSITIVE) and operands[0].dtype == node.dtype:
             return operands[0]
-        return terms.make(node.op, operands, None, node.dtype)
+        term = terms.make(node.op, operands, None, node.dtype)
+        if self.tiles and self._folds and needs_vectors(term):
+            for part in walk([term], skip=lambda part: part.free != term.free):
+                if part in self._folds:
+                    raise NeedsMemory(self._folds[part])
+        return term
 
-    def _operand(self, operand: Node, index: Index, path: Path) -> Term:
+    def operand(self, operand: Node, index: Index, path: Path) -> Term:
         if not operand.is_array:
             return self.scalar(operand)
         aligned = zip(operand.shape, index[len(index) - len(operand.shape) :], strict=True)
@@ -193,52 +266,62 @@ class Lowering:
         if node not in self.stored and (term is None or (is_outside and is_costly(term))):
             raise NeedsMemory(node)
         assert term
+        if term.op is FOLD and node not in self.stored:
+            self._folds[term] = node
         return term
 
     def _reduction(
         self, node: Node, point: dict[int, Term], axes: Sequence[int], outer: Path
     ) -> Term:
         operand, how = node.args[0], node.attr
-        path, points = self._loops(
+        path, points = self.loops(
             operand, [a for a in operand.array_type.order if a in axes], outer
         )
         indices = (tuple((point | inner)[a] for a in range(len(operand.shape))) for inner in points)
         elements = [self.element(operand, index, path) for index in indices]
         if len(path) == len(outer) and how.ufunc.identity is not None:
             elements.insert(0, self.terms.literal(how.identity(node.dtype), node.dtype))
-        term = functools.reduce(functools.partial(self._combined, node), elements)
+        term = functools.reduce(functools.partial(self.combined, node), elements)
         if len(path) == len(outer):
             return term
-        return self.terms.make(
-            FOLD, (term, *path[len(outer) :]), how._replace(axes=(), keepdims=False), node.dtype
-        )
+        plain = Reduction(how.combine, how.ufunc, (), False)
+        return self.terms.make(FOLD, (term, *path[len(outer) :]), plain, node.dtype)
 
-    def _combined(self, node: Node, left: Term, right: Term) -> Term:
+    def combined(self, node: Node, left: Term, right: Term) -> Term:
         return self.terms.make(node.attr.combine, (left, right), None, node.dtype)
 
     def _accumulation(self, node: Node, outer: list[int]) -> list[Job]:
         """Adds whole rows into the result, as NumPy does, so that memory is read in order."""
         operand, terms = node.args[0], self.terms
-        identity = terms.literal(node.attr.identity(node.dtype), node.dtype)
-        path, points = self._loops(node, node.array_type.order, ())
-        clear = [Write(path, node, tuple(p[a] for a in range(len(p))), identity) for p in points]
-        clearing = Job(node, clear, path[0], {}, alone=True)
-
         inner = [axis for axis in node.attr.axes if axis not in outer]
         looped = [axis for axis in operand.array_type.order if axis not in inner]
-        path, points = self._loops(operand, looped, ())
+        path, points = self.loops(operand, looped, ())
         writes = []
         for point in points:
             index = tuple(
                 terms.zero if axis is None else point[axis] for axis in self._kept_axes(node)
             )
-            split = next(variable for variable in path if variable in index)
+            in_shares = self.tiles and node.attr.has_few_results and path[0] not in index
+            split = path[0] if in_shares else next(one for one in path if one in index)
             self._split_depth = split.depth
             share = self._reduction(node, point, inner, path)
-            writes.append(
-                Write(path, node, index, self._combined(node, terms.read(node, index), share))
-            )
-        return [clearing, Job(node, writes, split, self._places, alone=True)]
+            if in_shares:
+                writes.append(Write(path, node, index, share, node.attr.combine, is_share=True))
+            else:
+                total = self.combined(node, terms.read(node, index), share)
+                writes.append(Write(path, node, index, total))
+        adding = Job(node, writes, split, self.places, alone=not in_shares)
+        return [adding] if in_shares else [self._clearing(node), adding]
+
+    def _clearing(self, node: Node) -> Job:
+        identity = self.terms.literal(node.attr.identity(node.dtype), node.dtype)
+        path, points = self.loops(node, node.array_type.order, ())
+        writes = [Write(path, node, in_order(point), identity) for point in points]
+        return Job(node, writes, path[0], {}, alone=True)
+
+
+def in_order(point: Mapping[int, Term]) -> Index:
+    return tuple(point[axis] for axis in range(len(point)))
 
 
 def _is_tiny(extent: Term) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..ir.nodes import Node
+from ..ops.elementwise import Elementwise
 from .terms import Term
 
 
@@ -20,6 +21,18 @@ class Store(NamedTuple):
     array: Node
     offset: Term
     value: Term
+
+
+class StoreIf(NamedTuple):
+    store: Store
+    condition: Term
+
+
+class Update(NamedTuple):
+    """`array[offset] = combine(array[offset], value)`."""
+
+    store: Store
+    combine: Elementwise
 
 
 class Reload(NamedTuple):
@@ -48,13 +61,23 @@ class Loop(NamedTuple):
     body: list[Statement]
 
 
-Statement = Let | Reload | Store | StartFold | AddToFold | FinishFold | Loop
+class Tiles(NamedTuple):
+    """Runs its loops, which are all over the split variable, on a few rows at a time."""
+
+    rows: Term
+    body: list[Statement]
+
+
+Statement = (
+    Let | Reload | Store | StoreIf | Update | Tiles | StartFold | AddToFold | FinishFold | Loop
+)
 
 
 def loops_in(body: list[Statement]) -> Iterator[Loop]:
     for statement in body:
         if isinstance(statement, Loop):
             yield statement
+        if isinstance(statement, Loop | Tiles):
             yield from loops_in(statement.body)
 
 
@@ -67,3 +90,9 @@ class Kernel:
     shortest_chunk: int
     work: Term  # roughly, in additions
     scratch: dict[Node, Term]  # row buffers, each with the length that one chunk needs
+    apart: str = ""  # why it did not join the kernel before it
+    in_order: bool = False  # some loop's steps depend on each other
+    tile: Node | None = None  # the number of rows in a tile, which the driver works out
+    local: set[Node] = field(default_factory=set)  # its arrays that never exist as a whole
+    # For an array that is reduced over the split loop, the scratch buffer of the chunks' shares.
+    shares: dict[Node, Node] = field(default_factory=dict)

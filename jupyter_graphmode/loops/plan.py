@@ -1,5 +1,6 @@
 """Everything that a back end needs to run a typed graph: its kernels, buffers and exits."""
 
+import collections
 from collections.abc import Callable
 
 from ..ir.control import CHECKPOINT
@@ -8,29 +9,39 @@ from ..passes.checkpoints import valid_checkpoints
 from .aliasing import Aliasing
 from .buffers import Lifetimes
 from .fusion import Fusion, needs_no_kernel
+from .nests import Kernel
 from .scheduling import schedule
 from .timeline import Timeline
 
 
 class Plan:
-    def __init__(self, graph: FuncGraph, inputs_overlap: Callable[[Node, Node], bool]) -> None:
+    def __init__(
+        self, graph: FuncGraph, inputs_overlap: Callable[[Node, Node], bool], tiles: bool = True
+    ) -> None:
+        """Without `tiles`, every kernel has one phase and no array is totalled chunk by chunk."""
         self.graph = graph
         self.timeline = timeline = Timeline(graph)
-        fusion = Fusion(graph, timeline, Aliasing(timeline, inputs_overlap))
-        self.stored = fusion.stored
-        self.kernels = [schedule(fusion.terms, group) for group in fusion.groups]
+        fusion = Fusion(graph, timeline, Aliasing(timeline, inputs_overlap), tiles)
+        groups = [group.nodes for group in fusion.groups]
 
         # Where Python takes over if there is no memory. Where it cannot, MemoryError is raised at
         # the latest checkpoint.
         self.resumable = valid_checkpoints(graph)
         self.fallback: dict[Node, Node] = {}
-        allocating = [k.nodes[0] for k in self.kernels] + list(filter(needs_no_kernel, self.stored))
-        for node in allocating:
+        for node in (*(nodes[0] for nodes in groups), *filter(needs_no_kernel, fusion.stored)):
             self.fallback[node] = self.resumable[node] or self._latest_checkpoint(node)
-        last_nodes = {kernel.nodes[-1]: self.fallback[kernel.nodes[0]] for kernel in self.kernels}
+        last_nodes = {nodes[-1]: self.fallback[nodes[0]] for nodes in groups}
         self.lifetimes = Lifetimes(
-            graph, timeline, self.stored, self.kernels, self.fallback | last_nodes
+            graph, timeline, fusion.stored, groups, self.fallback | last_nodes
         )
+
+        makers = collections.Counter(node for nodes in groups for node in nodes)
+        self.kernels: list[Kernel] = []
+        for group, nodes in zip(fusion.groups, groups, strict=True):
+            own = (node for node in nodes if node in fusion.stored and makers[node] == 1)
+            unseen = {node for node in own if not self.lifetimes.outlives(node, nodes[-1])}
+            self.kernels.append(schedule(fusion.terms, group, unseen))
+        self.stored = fusion.stored.difference(*(kernel.local for kernel in self.kernels))
 
     def _latest_checkpoint(self, node: Node) -> Node:
         timeline = self.timeline

@@ -7,48 +7,101 @@ that two stages need is kept in a row buffer between them.
 
 import collections
 import functools
+import itertools
 from typing import NamedTuple
 
-from ..ir.nodes import Node
-from ..ir.types import ArrayType
+from ..ir.nodes import PARAMETER, Node
+from ..ir.types import INT, ArrayType, DType
 from ..ops.elementwise import Elementwise
-from ..ops.primitives import EMPTY
+from ..ops.primitives import EMPTY, SCATTER
 from .collapse import collapse_loops
 from .fusion import Group
-from .lowering import CHEAP, Path
-from .nests import AddToFold, FinishFold, Kernel, Let, Loop, Reload, StartFold, Statement, Store
-from .terms import CHUNK, FOLD, READ, STRIDE, VARIABLE, Index, Term, Terms, walk
+from .lowering import CHEAP, Path, Write, terms_in
+from .nests import (
+    AddToFold,
+    FinishFold,
+    Kernel,
+    Let,
+    Loop,
+    Reload,
+    StartFold,
+    Statement,
+    Store,
+    StoreIf,
+    Tiles,
+    Update,
+)
+from .terms import (
+    CHUNK,
+    FOLD,
+    READ,
+    RUNNING,
+    SCALAR,
+    STRIDE,
+    TILE_SHIFT,
+    VARIABLE,
+    Index,
+    Term,
+    Terms,
+    walk,
+)
 
 # Chunks of an inner loop that were shorter would share cache lines.
 _SHORTEST_INNER_CHUNK = 256
+_SHORTEST_SHARE = 16  # so that the shares are small beside what they total
+_CACHE_LINE = 128
 
 
 class _Task(NamedTuple):
     path: Path  # the loops still to enter
     terms: tuple[Term, ...]
-    statement: Store | AddToFold
+    statement: Statement
 
 
-def schedule(terms: Terms, group: Group) -> Kernel:
-    writes, split = collapse_loops(terms, group.writes, group.jobs[0].split, group.scalar)
+def schedule(terms: Terms, group: Group, unseen: set[Node]) -> Kernel:
+    """`unseen` are the arrays that the group makes and that nothing after it needs."""
+    flat = [write for phase in group.phases for write in phase]
+    flat, split = collapse_loops(terms, flat, group.jobs[0].split, group.scalar)
     scheduler = _Scheduler(terms, group)
-    tasks = []
-    for write in writes:
-        target = write.target
-        offset = scheduler.offset(target, write.index) if target.is_array else terms.make(CHUNK)
-        store = Store(target, offset, scheduler.flatten(write.value))
-        tasks.append(_Task(write.path, (store.offset, store.value), store))
-    body = scheduler.block(tasks, frozenset(), set())
-    is_inner = split is not None and split.depth > 0 and split is writes[0].path[-1]
+    local = scheduler.localise(unseen, flat, split if len(group.phases) > 1 else None)
+    remaining, bodies = iter(flat), []
+    for phase in group.phases:
+        writes = itertools.islice(remaining, len(phase))
+        tasks = [scheduler.task(w) for w in writes if w.target not in local - set(scheduler.tiled)]
+        bodies.append(scheduler.block(tasks, frozenset(), set()))
+    body = bodies[0] if len(bodies) == 1 else _tiled(bodies, scheduler.tile)
+    is_inner = split is not None and split.depth > 0 and split is flat[0].path[-1]
+    shortest = _SHORTEST_INNER_CHUNK if is_inner else _SHORTEST_SHARE if scheduler.shares else 1
+    is_ordered = any(term.op is RUNNING for term in terms_in(flat))
     return Kernel(
         group.nodes,
         body,
         split,
         scheduler.extent(split) if split else terms.one,
-        _SHORTEST_INNER_CHUNK if is_inner else 1,
+        shortest,
         scheduler.work(body),
         scheduler.scratch,
+        group.apart,
+        in_order=is_ordered or group.nodes[0].op is SCATTER,
+        tile=scheduler.tile.attr if len(bodies) > 1 else None,
+        local=local,
+        shares=scheduler.shares,
     )
+
+
+def _tiled(bodies: list[list[Statement]], rows: Term) -> list[Statement]:
+    """Each body is one loop, with what it needs before it and what it totals after it."""
+    before: list[Statement] = []
+    loops: list[Statement] = []
+    after: list[Statement] = []
+    for body in bodies:
+        count = len(loops)
+        for statement in body:
+            has_begun = len(loops) > count
+            (loops if isinstance(statement, Loop) else after if has_begun else before).append(
+                statement
+            )
+    return [*before, Tiles(rows, loops), *after]
 
 
 class _Scheduler:
@@ -57,10 +110,74 @@ class _Scheduler:
         self.scalar = group.scalar
         self.flatten = terms.rewriter(self._flat_read)
         self.scratch: dict[Node, Term] = {}
+        self.shares: dict[Node, Node] = {}
+        self.tile = terms.make(SCALAR, (), Node(PARAMETER, type=INT, name="tile"))
+        self.tiled: dict[Node, tuple[Node, int]] = {}  # the buffer of tiles, and the axis of rows
+
+    def localise(self, unseen: set[Node], writes: list[Write], split: Term | None) -> set[Node]:
+        """The arrays that need no memory, or only one tile for each chunk."""
+        terms, local = self.terms, set()
+        reads = [term for term in terms_in(writes) if term.op is READ]
+        for array in dict.fromkeys(
+            w.target for w in writes if w.target in unseen and not w.is_total
+        ):
+            places = [read.args for read in reads if read.attr is array]
+            if not places:
+                local.add(array)
+                continue
+            places += (write.index for write in writes if write.target is array)
+            moving = (
+                a for a in array.array_type.order if any(p[a] is not terms.zero for p in places)
+            )
+            axis = next(moving, None)
+            if axis is not None and all(place[axis] is split for place in places):
+                row = tuple(
+                    terms.one if one == axis else terms.zero for one in range(len(array.shape))
+                )
+                length = terms.multiply(self.tile, self.offset(array, row))
+                self.tiled[array] = self._buffer(array.dtype, length, array.name), axis
+                local.add(array)
+        return local
+
+    def _buffer(self, dtype: DType, length: Term, name: str) -> Node:
+        buffer = Node(EMPTY, type=ArrayType.dense(dtype, (0, 1)), name=name)
+        self.scratch[buffer] = length
+        return buffer
+
+    def task(self, write: Write) -> _Task:
+        terms, target = self.terms, write.target
+        if not target.is_array:
+            place = target, terms.make(CHUNK)
+        else:
+            place = self._place(target, write.index)
+        if write.is_share:
+            if target not in self.shares:
+                size = functools.reduce(terms.multiply, map(self.scalar, target.shape))
+                length = terms.add(size, terms.literal(_CACHE_LINE // target.dtype.itemsize))
+                self.shares[target] = self._buffer(target.dtype, length, "shares")
+            shares = self.shares[target]
+            start = terms.multiply(terms.make(CHUNK), self.scratch[shares])
+            place = shares, terms.add(start, place[1])
+        store = Store(*place, self.flatten(write.value))
+        needed = store.offset, store.value
+        if write.condition:
+            condition = self.flatten(write.condition)
+            return _Task(write.path, (*needed, condition), StoreIf(store, condition))
+        return _Task(write.path, needed, Update(store, write.combine) if write.combine else store)
+
+    def _place(self, array: Node, index: Index) -> tuple[Node, Term]:
+        """The memory that holds an element, and its offset there."""
+        buffer, axis = self.tiled.get(array, (array, None))
+        parts = list(map(self.flatten, index))
+        if axis is not None:
+            parts[axis] = self.terms.add(parts[axis], self.terms.make(TILE_SHIFT))
+        return buffer, self.offset(array, tuple(parts))
 
     def _flat_read(self, term: Term) -> Term | None:
-        is_read = term.op is READ
-        return self.terms.read(term.attr, (self.offset(term.attr, term.args),)) if is_read else None
+        if term.op is not READ:
+            return None
+        array, offset = self._place(term.attr, term.args)
+        return self.terms.read(array, (offset,))
 
     def offset(self, array: Node, index: Index) -> Term:
         terms, type = self.terms, array.array_type
@@ -77,6 +194,7 @@ class _Scheduler:
 
     def work(self, body: list[Statement]) -> Term:
         terms = self.terms
+        body = [inner for s in body for inner in (s.body if isinstance(s, Tiles) else [s])]
         own = sum(s.term.cost if isinstance(s, Let) else 1 for s in body)
         loops = (terms.multiply(s.extent, self.work(s.body)) for s in body if isinstance(s, Loop))
         return functools.reduce(terms.add, loops, terms.literal(own))
@@ -110,6 +228,10 @@ class _Scheduler:
             for variable, inner in loops.get(stage, {}).items():
                 kept = reloads.get((stage, variable), [])
                 inside = self.block(inner, bound | {variable}, known | {r.term for r in kept})
+                running = (
+                    t for t in walk(t for task in inner for t in task.terms) if t.op is RUNNING
+                )
+                body += [StartFold(term) for term in running if term.args[1] is variable]
                 body.append(Loop(variable, self.extent(variable), [*kept, *inside]))
         return body + [task.statement for task in tasks if not task.path]
 
@@ -145,8 +267,8 @@ class _Scheduler:
         return reloads
 
     def _row_for(self, term: Term, variable: Term) -> Reload:
-        row = Node(EMPTY, type=ArrayType.dense(term.dtype, (0, 1)), name="row")
-        length = self.scratch[row] = self.extent(variable)
+        length = self.extent(variable)
+        row = self._buffer(term.dtype, length, "row")
         start = self.terms.multiply(self.terms.make(CHUNK), length)
         return Reload(term, row, self.terms.add(start, variable))
 

@@ -8,7 +8,7 @@ import bisect
 
 from ..ir.control import CHECKPOINT
 from ..ir.nodes import Effect, FuncGraph, Node
-from ..ops.primitives import ASSIGN, REDUCE, VIEW, base_of, makes_array
+from ..ops.primitives import ASSIGN, GATHER, REDUCE, SCATTER, VIEW, base_of, makes_array
 from .aliasing import Aliasing
 from .timeline import Timeline
 
@@ -29,7 +29,7 @@ def memory_under(node: Node, stored: set[Node]) -> set[Node]:
             if is_formula(operand, stored):
                 pending += operand.args
             else:
-                found.add(operand)
+                found.add(base_of(operand))
     return found
 
 
@@ -41,8 +41,8 @@ def must_be_stored(graph: FuncGraph, timeline: Timeline) -> set[Node]:
         if node.op is CHECKPOINT and node is not graph.result:
             continue
         operands = [base_of(arg) for arg in node.args if arg.is_array]
-        if makes_array(node) or node.op in (VIEW, REDUCE, ASSIGN):
-            stored.update(operands[: node.op is ASSIGN])
+        if makes_array(node) or node.op in (VIEW, REDUCE, ASSIGN, SCATTER):
+            stored.update(operands[: node.op in (ASSIGN, GATHER, SCATTER)])
             home = timeline.home[node]
             stored.update(operand for operand in operands if timeline.home[operand] is not home)
             depth[node] = 1 + max((depth.get(o, 0) for o in operands if o not in stored), default=0)

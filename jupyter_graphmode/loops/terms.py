@@ -16,11 +16,13 @@ LITERAL = Op("literal")
 SCALAR = Op("scalar")  # attr: a node of the region
 STRIDE = Op("stride")  # attr: an array and an axis
 CHUNK = Op("chunk")
+TILE_SHIFT = Op("tile_shift")  # from a row of the split loop to its place in a buffer of tiles
 SUM = Op("index_sum")
 PRODUCT = Op("index_product")
 WRAP = Op("wrap")  # (index, shift, extent): what rolling adds to the index
 READ = Op("read")  # attr: an array in memory; one argument for each axis
 FOLD = Op("fold")  # (term, *variables); attr: a `Reduction`
+RUNNING = Op("running")  # as `FOLD`, but the total so far, up to and with this step
 
 _LOAD_COST = 1
 
@@ -120,3 +122,11 @@ def walk(roots: Iterable[Term], skip: Callable[[Term], bool] = lambda _: False) 
         elif term not in seen and not skip(term):
             seen.add(term)
             pending += [(term, True), *((arg, False) for arg in reversed(term.args))]
+
+
+def steps_with(index: Term, variable: Term) -> bool:
+    """Whether the index is the variable plus something that stays fixed in its loop."""
+    if index.op is SUM:
+        moving = [arg for arg in index.args if variable in arg.free]
+        return len(moving) == 1 and steps_with(moving[0], variable)
+    return index is variable

@@ -1,4 +1,17 @@
 """What each operation means: its types, its checks and its primitives. Internal."""
 
 # Importing these fills the registry.
-from . import creation, numbers, products, reductions, sequences, shapes, ufuncs  # noqa: F401
+from . import (  # noqa: F401
+    creation,
+    joining,
+    matrices,
+    numbers,
+    products,
+    reductions,
+    reshaping,
+    scans,
+    searching,
+    sequences,
+    shapes,
+    ufuncs,
+)

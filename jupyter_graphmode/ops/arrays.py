@@ -14,11 +14,23 @@ from ..ir.types import FLOAT, INT, NATIVE_DTYPES, ArrayType, DType, ScalarType
 from . import elementwise as e
 from .builder import Builder
 from .folding import known
-from .primitives import ASSIGN, FILL
+from .primitives import ASSIGN, FILL, PACK
 from .signature import canonical_order, order_by_strides
-from .values import DTYPE_REMEDY, Value, is_array, is_native, is_none, is_python_number, refusal
+from .values import (
+    DTYPE_REMEDY,
+    Display,
+    Value,
+    is_array,
+    is_native,
+    is_none,
+    is_python_number,
+    is_scalar,
+    literal,
+    refusal,
+)
 
 EXACT_IN_FLOAT = 2**53
+_MAX_PACKED = 64
 
 # Any other way to name a dtype may make NumPy warn, or run the user's code.
 _DTYPE_CLASSES = (bool, int, float, *(dtype.type for dtype in NATIVE_DTYPES))
@@ -112,7 +124,7 @@ def broadcast_shape(b: Builder, operands: Sequence[Node]) -> list[Node]:
     return shape
 
 
-def _result_order(arrays: Sequence[Node]) -> tuple[int, ...]:
+def result_order(arrays: Sequence[Node]) -> tuple[int, ...]:
     """The layout that NumPy gives the result, found by asking it about miniature operands."""
     rank = max(len(array.shape) for array in arrays)
     if all(list(array.array_type.order) == sorted(array.array_type.order) for array in arrays):
@@ -135,7 +147,7 @@ def map_elements(b: Builder, op: e.Elementwise, dtype: DType, *operands: Node) -
     arrays = [operand for operand in operands if operand.is_array]
     if not arrays:
         return b.apply(op, ScalarType(dtype), *operands)
-    return new_array(b, op, operands, dtype, broadcast_shape(b, arrays), _result_order(arrays))
+    return new_array(b, op, operands, dtype, broadcast_shape(b, arrays), result_order(arrays))
 
 
 def require_between(b: Builder, value: Node, low: float, high: float, reason: str) -> None:
@@ -181,18 +193,46 @@ def require_writeable(array: Node) -> None:
         raise Declined("the array is read-only")
 
 
+def stretched(
+    b: Builder,
+    source: Node,
+    dtype: DType,
+    shape: Sequence[Node],
+    order: Sequence[int] | None = None,
+) -> Node:
+    """A new array that holds `source`, converted and broadcast as an assignment would."""
+    if not source.is_array:
+        return new_array(b, FILL, [fit_scalar(b, source, dtype)], dtype, shape, order)
+    if len(source.shape) > len(shape):
+        raise Declined("the value has more axes than the array that it is stored in")
+    require_cast(source.dtype, dtype)
+    for given, wanted in zip(source.shape[::-1], shape[::-1], strict=False):
+        if known(given) != 1:
+            b.require_same(given, wanted, "the shapes of the two sides differ")
+    return new_array(b, e.CAST, [source], dtype, shape, order)
+
+
 def assign(b: Builder, target: Node, source: Node) -> None:
     """`target[...] = source`."""
     require_writeable(target)
-    dtype, shape, order = target.dtype, target.shape, target.array_type.order
-    if not source.is_array:
-        values = new_array(b, FILL, [fit_scalar(b, source, dtype)], dtype, shape, order)
-    elif len(source.shape) > len(shape):
-        raise Declined("the value has more axes than the array that it is stored in")
-    else:
-        require_cast(source.dtype, dtype)
-        for given, wanted in zip(source.shape[::-1], shape[::-1], strict=False):
-            if known(given) != 1:
-                b.require_same(given, wanted, "the shapes of the two sides differ")
-        values = new_array(b, e.CAST, [source], dtype, shape, order)
+    values = stretched(b, source, target.dtype, target.shape, target.array_type.order)
     b.emit(ASSIGN, [target, values])
+
+
+def is_sequence(value: Value) -> bool:
+    return type(value) in (tuple, Display)
+
+
+def packed(b: Builder, nested: Value, dtype: DType | None = None) -> Node:
+    """The array of some numbers that are written out, as in `[[x, 0], [0, y]]`."""
+    shape, items = [], [nested]
+    while items and all(map(is_sequence, items)) and len(set(map(len, items))) == 1:
+        shape.append(literal(len(items[0])))
+        items = [part for item in items for part in item]
+    if not (shape and 0 < len(items) <= _MAX_PACKED and all(map(is_scalar, items))):
+        raise Declined(f"a list is compiled as an array if it has 1 to {_MAX_PACKED} numbers")
+    if dtype is None:
+        dtype = native(np.array([item.type.box(0) for item in items]).dtype)
+    elif not all(is_python_number(item) or np.can_cast(item.dtype, dtype) for item in items):
+        raise Declined(f"not every number in the list is sure to fit {dtype}")
+    return new_array(b, PACK, [fit_scalar(b, item, dtype) for item in items], dtype, shape)

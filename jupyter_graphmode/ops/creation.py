@@ -14,6 +14,7 @@ from .arrays import (
     dtype_argument,
     fit_scalar,
     flag_argument,
+    is_sequence,
     map_elements,
     need_array,
     new_array,
@@ -31,8 +32,8 @@ _TOO_LARGE = "an array is too large"
 _MAX_ELEMENTS = 2**46  # no machine has the memory, and sizes below it cannot overflow
 
 
-def _shape(b: Builder, value: Value) -> list[Node]:
-    shape = [b.integer(n, "an extent") for n in (value if type(value) is tuple else [value])]
+def checked_shape(b: Builder, value: Value) -> list[Node]:
+    shape = [b.integer(n, "an extent") for n in (value if is_sequence(value) else [value])]
     if not shape:
         raise Declined("a 0-d array is not compiled")
     elements = literal(1.0)
@@ -65,7 +66,7 @@ def _filled(
 
 
 def _new(fill: Value, b: Builder, /, shape: Value, dtype: Value = None, order: Value = "C") -> Node:
-    extents = _shape(b, shape)
+    extents = checked_shape(b, shape)
     return _filled(b, fill, dtype_argument(b, dtype), extents, _order(b, order, len(extents)))
 
 
@@ -114,19 +115,6 @@ def copy(b: Builder, /, a: Value, order: Value = "K") -> Node:
 @defines(method="copy")
 def copy_method(b: Builder, a: Value, /, order: Value = "C") -> Node:
     return copy(b, a, order)
-
-
-@defines(np.array)
-def array_from(b: Builder, source: Value, /, dtype: Value = None) -> Node:
-    return copy(b, source) if is_none(dtype) else converted(b, source, dtype)
-
-
-@defines(np.asarray)
-def as_array(b: Builder, /, a: Value, dtype: Value = None) -> Node:
-    array = need_array(a)
-    if is_none(dtype) or dtype_argument(b, dtype) == array.dtype:
-        return array
-    return converted(b, array, dtype)
 
 
 def _bounds(name: str, *values: Value) -> list[Node]:
@@ -209,7 +197,7 @@ def linspace(
     b: Builder, /, start: Value, stop: Value, num: Value = None, endpoint: Value = True
 ) -> Node:
     start, stop = (b.convert(end, FLOAT) for end in _bounds("np.linspace", start, stop))
-    (count,) = _shape(b, (50 if num is None else num,))
+    (count,) = checked_shape(b, (50 if num is None else num,))
     is_closed = flag_argument(b, endpoint, "endpoint")
     gaps = b.index(e.ADD, count, -is_closed)
     b.guard(b.test(e.GREATER, gaps, 0), "`np.linspace` has too few points")

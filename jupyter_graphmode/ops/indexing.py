@@ -1,4 +1,4 @@
-"""Basic indexing of arrays: integers, slices, None and `...`."""
+"""Subscripts. Integers, slices, None and `...` give a view; arrays then gather from that."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,12 +7,33 @@ from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, Node
 from ..ir.types import ArrayType, ScalarType
 from . import elementwise as e
-from .arrays import assign, fit_scalar, need_number, require_between, require_writeable, unit_axes
+from .arrays import (
+    assign,
+    fit_scalar,
+    is_sequence,
+    need_number,
+    packed,
+    require_between,
+    require_writeable,
+    unit_axes,
+)
 from .builder import Builder
 from .folding import known
+from .gathering import Selection
 from .primitives import LOAD, STORE, VIEW, ViewParts
 from .signature import canonical_order
-from .values import NONE, Range, Slice, Static, Value, is_array, is_none, is_scalar, literal
+from .values import (
+    NONE,
+    Display,
+    Range,
+    Slice,
+    Static,
+    Value,
+    is_array,
+    is_none,
+    is_scalar,
+    literal,
+)
 
 WHOLE = Slice(NONE, NONE, NONE)
 REVERSED = Slice(NONE, NONE, literal(-1))
@@ -157,8 +178,6 @@ def range_count(b: Builder, bounds: Range) -> Node:
 
 def _resolve(b: Builder, array: Node, index: Value) -> tuple[list[Pick], list[Node]]:
     items = list(index) if type(index) is tuple else [index]
-    if any(map(is_array, items)):
-        raise Declined("indexing with an array is not compiled")
     dots = [k for k, item in enumerate(items) if isinstance(item, Static) and item.value is ...]
     spare = len(array.shape) - sum(not is_none(item) for item in items) + len(dots)
     if spare < 0 or len(dots) > 1:
@@ -193,13 +212,53 @@ def _element(b: Builder, array: Node, picks: Sequence[Pick]) -> list[Node]:
     return [array, *(pick.start for pick in picks)]
 
 
+def _has_arrays(index: Value) -> bool:
+    items = index if type(index) is tuple else [index]
+    return any(is_array(item) or type(item) is Display for item in items)
+
+
+def _is_mask(item: Value) -> bool:
+    return is_array(item) and item.dtype.kind == "b"
+
+
+def selection(b: Builder, array: Node, index: Value) -> Selection:
+    """Applies the basic part of an index that holds arrays."""
+    given = index if type(index) is tuple else [index]
+    items = [packed(b, item) if type(item) is Display else item for item in given]
+    widths = [len(item.shape) if _is_mask(item) else not is_none(item) for item in items]
+    basic: list[Value] = []
+    chosen: dict[int, Node] = {}
+    axis = first = 0  # in the view: where the next item goes, and where the first index went
+    advanced = [k for k, item in enumerate(items) if isinstance(item, Node)]
+    for count, (item, width) in enumerate(zip(items, widths, strict=True)):
+        first = axis if count == advanced[0] else first
+        if is_array(item):
+            chosen[axis] = item
+            basic += [WHOLE] * width
+            axis += width
+            continue
+        basic.append(item)
+        if isinstance(item, Static) and item.value is ...:
+            axis += len(array.shape) - sum(widths) + 1
+        else:
+            axis += not is_scalar(item)
+    are_adjacent = advanced[-1] - advanced[0] == len(advanced) - 1
+    return Selection.of(b, get_item(b, array, tuple(basic)), chosen, first if are_adjacent else 0)
+
+
 def get_item(b: Builder, array: Node, index: Value) -> Node:
+    if _has_arrays(index):
+        return selection(b, array, index).gather(b)
     return select_part(b, array, *_resolve(b, array, index))
 
 
 def set_item(b: Builder, array: Node, index: Value, value: Value) -> None:
+    if _has_arrays(index):
+        source = packed(b, value, array.dtype) if is_sequence(value) else need_number(value)
+        selection(b, array, index).scatter(b, source)
+        return
     picks, shape = _resolve(b, array, index)
-    if type(value) is tuple and len(value) > 1 and len(shape) == 1 and all(map(is_scalar, value)):
+    if is_sequence(value) and len(value) > 1 and len(shape) == 1 and all(map(is_scalar, value)):
         _store_each(b, view(b, array, picks, shape), value)
         return
     source = need_number(value)

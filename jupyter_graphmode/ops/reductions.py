@@ -1,6 +1,7 @@
 """Reductions, and the statistics that are defined over them."""
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from .registry import defines
 from .ufuncs import apply_ufunc
 from .values import Value, is_none, literal
 
+_FEW_RESULTS = 4096
+
 
 def _axes(b: Builder, array: Node, axis: Value) -> tuple[int, ...]:
     return axes_argument(b, axis, len(array.shape))
@@ -42,6 +45,7 @@ def reduce(b: Builder, ufunc: np.ufunc, array: Node, axis: Value, keepdims: Valu
     if not kept:
         return b.emit(REDUCE, [array], how, ScalarType(array.dtype))
     shape = [literal(1) if one in axes else array.shape[one] for one in kept]
+    how = how._replace(has_few_results=(b.example(size(b, shape)) or 0) <= _FEW_RESULTS)
     order = [kept.index(one) for one in array.array_type.order if one in kept]
     return new_array(b, REDUCE, [array], array.dtype, shape, order, how)
 
@@ -74,12 +78,15 @@ def _logical(
     return reduce(b, ufunc, as_dtype(b, need_array(a), BOOL.dtype), axis, keepdims)
 
 
-defines(np.sum, method="sum")(functools.partial(_accumulated, np.add))
-defines(np.prod, method="prod")(functools.partial(_accumulated, np.multiply))
-defines(np.max, np.amax, method="max")(functools.partial(_extreme, np.maximum))
-defines(np.min, np.amin, method="min")(functools.partial(_extreme, np.minimum))
-defines(np.any, method="any")(functools.partial(_logical, np.logical_or))
-defines(np.all, method="all")(functools.partial(_logical, np.logical_and))
+total = functools.partial(_accumulated, np.add)
+BY_UFUNC: dict[np.ufunc, Callable[..., Node]] = {
+    np.add: defines(np.sum, method="sum")(total),
+    np.multiply: defines(np.prod, method="prod")(functools.partial(_accumulated, np.multiply)),
+    np.maximum: defines(np.max, np.amax, method="max")(functools.partial(_extreme, np.maximum)),
+    np.minimum: defines(np.min, np.amin, method="min")(functools.partial(_extreme, np.minimum)),
+    np.logical_or: defines(np.any, method="any")(functools.partial(_logical, np.logical_or)),
+    np.logical_and: defines(np.all, method="all")(functools.partial(_logical, np.logical_and)),
+}
 
 
 @defines(np.count_nonzero)

@@ -5,14 +5,24 @@ import numpy as np
 from ..ir.errors import Declined
 from ..ir.nodes import Node
 from . import elementwise as e
-from .arrays import assign, axes_argument, axis_argument, need_array, need_number, new_array, size
+from .arrays import (
+    assign,
+    axes_argument,
+    axis_argument,
+    is_sequence,
+    need_array,
+    need_number,
+    new_array,
+    size,
+)
 from .builder import Builder
-from .folding import known
 from .indexing import REVERSED, WHOLE, get_item, view, whole_axis
 from .primitives import ROLL
 from .registry import defines
 from .ufuncs import apply_ufunc
 from .values import NONE, Slice, Static, Value, is_none, literal
+
+_MAX_DIFFERENCES = 4
 
 
 @defines(np.shape, attribute="shape")
@@ -45,7 +55,7 @@ def transpose(b: Builder, /, a: Value, axes: Value = None) -> Node:
     rank = len(need_array(a).shape)
     if is_none(axes):
         axes = tuple(reversed(range(rank)))
-    order = [axis_argument(b, axis, rank) for axis in axes] if type(axes) is tuple else []
+    order = [axis_argument(b, axis, rank) for axis in axes] if is_sequence(axes) else []
     if sorted(order) != list(range(rank)):
         raise Declined("the axes do not match the array")
     picks = [whole_axis(order.index(axis)) for axis in range(rank)]
@@ -70,6 +80,24 @@ def swap_axes_method(b: Builder, a: Value, first: Value, second: Value, /) -> No
     return swap_axes(b, a, first, second)
 
 
+@defines(np.moveaxis)
+def move_axis(b: Builder, /, a: Value, source: Value, destination: Value) -> Node:
+    order = list(range(len(need_array(a).shape)))
+    old, new = (axis_argument(b, axis, len(order)) for axis in (source, destination))
+    order.insert(new, order.pop(old))
+    return transpose(b, a, tuple(order))
+
+
+@defines(np.flipud)
+def flip_rows(b: Builder, /, m: Value) -> Node:
+    return flip(b, m, 0)
+
+
+@defines(np.fliplr)
+def flip_columns(b: Builder, /, m: Value) -> Node:
+    return flip(b, m, 1)
+
+
 @defines(np.flip)
 def flip(b: Builder, /, m: Value, axis: Value = None) -> Node:
     rank = len(need_array(m).shape)
@@ -83,19 +111,6 @@ def expand_dims(b: Builder, /, a: Value, axis: Value) -> Node:
     rank = len(need_array(a).shape) + len(added)
     axes = axes_argument(b, added, rank)
     return get_item(b, a, tuple(NONE if one in axes else WHOLE for one in range(rank)))
-
-
-@defines(method="reshape")
-def reshape(b: Builder, a: Node, /, *shape: Value) -> Node:
-    """Only where it adds axes of length 1 to a vector, which is a view whatever the stride."""
-    given = shape[0] if len(shape) == 1 and type(shape[0]) is tuple else shape
-    extents = [b.integer(extent, "an extent") for extent in given]
-    proper = [extent for extent in extents if known(extent) != 1]
-    if len(a.shape) != 1 or len(proper) != 1 or len(extents) < 2:
-        raise Declined("`reshape` is compiled only to add axes of length 1 to a vector")
-    if known(proper[0]) != -1:
-        b.require_same(a.shape[0], proper[0], "the new shape does not fit the array")
-    return get_item(b, a, tuple(NONE if known(extent) == 1 else WHOLE for extent in extents))
 
 
 @defines(method="fill")
@@ -125,8 +140,12 @@ def roll(b: Builder, /, a: Value, shift: Value, axis: Value = None) -> Node:
 
 
 @defines(np.diff)
-def difference(b: Builder, /, a: Value, *, axis: Value = -1) -> Node:
-    array = need_array(a)
+def difference(b: Builder, /, a: Value, n: Value = 1, axis: Value = -1) -> Node:
+    array, times = need_array(a), b.static(n, "`n`")
+    if type(times) is not int or not 0 < times <= _MAX_DIFFERENCES:
+        raise Declined(f"`np.diff` is compiled for orders from 1 to {_MAX_DIFFERENCES}")
+    if times > 1:
+        array = difference(b, array, times - 1, axis)
     before = (WHOLE,) * axis_argument(b, axis, len(array.shape))
     later = get_item(b, array, (*before, Slice(literal(1), NONE, NONE)))
     earlier = get_item(b, array, (*before, Slice(NONE, literal(-1), NONE)))

@@ -6,7 +6,7 @@ It stays after its checkpoint, and so after every write that Python would not do
 from ..ir.control import GUARD
 from ..ir.nodes import FuncGraph, Node
 from ..ops.builder import insert_early, is_arithmetic
-from ..ops.primitives import VIEW, makes_array
+from ..ops.primitives import STRIDED, VIEW, makes_array
 
 
 def move_guards_up(graph: FuncGraph) -> FuncGraph:
@@ -24,4 +24,4 @@ def move_guards_up(graph: FuncGraph) -> FuncGraph:
 
 
 def _can_be_passed(node: Node) -> bool:
-    return is_arithmetic(node) or makes_array(node) or node.op is VIEW
+    return is_arithmetic(node) or makes_array(node) or node.op in (VIEW, STRIDED)

@@ -13,7 +13,10 @@ from .dead_code import remove_dead_code
 from .early_guards import move_guards_up
 from .lift import lift
 from .loop_invariants import hoist_loop_invariants
+from .masks import predicate_masks
+from .rebinding import rebind_updates
 from .structure import structure
+from .tiny_arrays import unroll_tiny_arrays
 from .while_to_switch import while_to_switch
 
 Pass = Callable[[FuncGraph], FuncGraph]
@@ -22,8 +25,12 @@ STRUCTURING: tuple[Pass, ...] = (structure, lift)
 FOR_EXECUTOR: tuple[Pass, ...] = (*STRUCTURING, while_to_switch)
 SIMPLIFYING: tuple[Pass, ...] = (
     remove_dead_code,  # first, so that a dead use does not give an array an identity
+    rebind_updates,  # before sharing, while each assigned value has one user
     share_common_subexpressions,
     fold_constants,  # sharing has made extents equal, which settles their guards
+    predicate_masks,  # after sharing, which shows that two masks are one
+    unroll_tiny_arrays,
+    remove_dead_code,
     hoist_loop_invariants,
     share_common_subexpressions,  # what left different loops may now be the same
     fold_constants,

@@ -36,7 +36,7 @@ def counts(source, setup="", exact=True):
         ("y = a * b; s = y.max()", (1, 1)),
         ("y = a - a.sum()", (2, 1)),
         ("y = A - A.sum(axis=1, keepdims=True)", (1, 1)),
-        ("y = (A * B).sum(axis=0)", (2, 1)),  # clearing, and adding rows
+        ("y = (A * B).sum(axis=0)", (1, 1)),
         ("y = np.roll(A, 1, 0) + np.roll(A, -1, 1) - 2 * A", (1, 1)),
         ("B[1:-1, 1:-1] = (A[2:, 1:-1] + A[:-2, 1:-1] + A[1:-1, 2:] + A[1:-1, :-2]) / 4", (1, 0)),
         ("y = np.zeros(30) + a", (1, 1)),

@@ -1,0 +1,172 @@
+"""Uses a mask as a predicate, in place of copying out the elements that it chooses.
+
+Each array that holds chosen elements gets a *twin* beside it, which holds the same for every
+element, chosen or not. Elementwise operations are total, so computing the others does no harm. A
+reduction or a store through the same mask then takes the twin, and the copies are left unused.
+
+Two masks are the same if they have one count, since counts are shared only where that is so.
+"""
+
+from typing import NamedTuple
+
+from ..ir.control import CHECKPOINT
+from ..ir.nodes import Effect, FuncGraph, Node, constant
+from ..ir.types import ArrayType, ScalarType
+from ..ops import elementwise as e
+from ..ops.folding import known
+from ..ops.primitives import (
+    ASSIGN,
+    FILL,
+    GATHER,
+    LOAD,
+    POSITIONS,
+    REDUCE,
+    SCATTER,
+    VIEW,
+    ViewParts,
+    base_of,
+    makes_array,
+)
+from ..ops.values import literal
+
+
+class _Twin(NamedTuple):
+    array: Node
+    mask: Node
+
+
+def predicate_masks(graph: FuncGraph) -> FuncGraph:
+    if any(node.op is POSITIONS for node in graph.walk()):
+        changed = may_be_written(graph)
+        for inner in list(graph.nested()):
+            _Predicator(inner, changed).run()
+    return graph
+
+
+def may_be_written(graph: FuncGraph) -> set[Node]:
+    """The arrays that are written, or passed to where they could be."""
+    found = set()
+    for node in graph.walk():
+        if node.op.effect is Effect.WRITES:
+            found.add(base_of(node.args[0]))
+        elif not (makes_array(node) or node.op in (CHECKPOINT, LOAD, REDUCE, VIEW)):
+            found.update(base_of(arg) for arg in node.args if arg.is_array)
+    return found
+
+
+class _Predicator:
+    def __init__(self, graph: FuncGraph, changed: set[Node]) -> None:
+        self.graph, self.changed = graph, changed
+        self.masks: dict[Node, Node] = {}  # by count: a copy, which no later write can reach
+        self.twins: dict[Node, _Twin] = {}
+
+    def run(self) -> None:
+        nodes, self.graph.nodes = self.graph.nodes, []
+        for node in nodes:
+            self.span = node.span
+            if node.op is POSITIONS and node.shape[0] not in self.masks:
+                self.masks[node.shape[0]] = self._copy(node.args[0])
+            elif node.op is SCATTER:
+                self._store(node)
+            elif node.op is REDUCE and 0 in node.attr.axes:
+                self._reduce(node)
+            elif node.is_array and base_of(node) not in self.changed and (twin := self._twin(node)):
+                self.twins[node] = twin
+            self.graph.add(node)
+
+    def _add(
+        self, like: Node, args: list[Node], order: tuple[int, ...], shape: tuple[Node, ...]
+    ) -> Node:
+        type = ArrayType.dense(like.dtype, order)
+        return self.graph.add(
+            Node(like.op, args, like.attr, type=type, shape=shape, span=self.span)
+        )
+
+    def _copy(self, array: Node) -> Node:
+        return self._add(
+            Node(e.CAST, type=array.type), [array], array.array_type.order, array.shape
+        )
+
+    def _mask_of(self, node: Node, indices: tuple[Node, ...]) -> Node | None:
+        """The mask, if the indices are its positions and stand for the first axes, or for all."""
+        mask, axes = self.masks.get(indices[0].shape[0]), node.attr.axes
+        if not mask or len(indices) != len(mask.shape) or node.attr.end != 1:
+            return None
+        is_whole = all(
+            one.op is POSITIONS
+            and one.attr == axis
+            and one.shape == indices[0].shape
+            and axes[axis] is None
+            for axis, one in enumerate(indices)
+        )
+        is_simple = len(indices) in (1, len(axes)) and self.changed.isdisjoint(indices)
+        return mask if is_whole and is_simple else None
+
+    def _twin(self, node: Node) -> _Twin | None:
+        if node.op is GATHER:
+            mask = self._mask_of(node, node.args[1:])
+            return _Twin(self._copy(node.args[0]), mask) if mask else None
+        twins = [self.twins[arg] for arg in node.args if arg in self.twins]
+        if not twins or any(twin.mask is not twins[0].mask for twin in twins):
+            return None
+        first, mask = twins[0]
+        if len(mask.shape) > 1 and len(node.shape) > 1:
+            return None
+        shape = (*mask.shape, *node.shape[1:])
+        args = [self.twins[arg].array if arg in self.twins else arg for arg in node.args]
+        order = first.array_type.order if len(mask.shape) > 1 else node.array_type.order
+        if isinstance(node.op, e.Elementwise):
+            fits = all(self._broadcasts(arg, node, mask) for arg in node.args)
+        elif node.op is VIEW:
+            base, starts, steps, axes = ViewParts.of(node)
+            fits = (known(starts[0]), known(steps[0]), axes[0]) == (0, 1, 0)
+            fits = fits and node.shape[0] is base.shape[0] and len(mask.shape) == 1
+        else:
+            fits = node.op is REDUCE
+        return _Twin(self._add(node, args, order, shape), mask) if fits else None
+
+    def _broadcasts(self, operand: Node, node: Node, mask: Node) -> bool:
+        """Whether the operand has the chosen elements on the first axis, or lacks that axis."""
+        rank = len(operand.shape)
+        if operand in self.twins:
+            return rank == len(node.shape)
+        return rank < len(node.shape) or known(operand.shape[0]) == 1
+
+    def _chosen(self, mask: Node, array: Node, otherwise: Node, like: Node) -> Node:
+        """`where(mask, array, otherwise)`, with the mask on the first axes."""
+        if extra := len(like.shape) - len(mask.shape):
+            type = ArrayType(mask.dtype, tuple(range(len(like.shape))), 0)
+            shape = (*mask.shape, *[literal(1)] * extra)
+            mask = self.graph.add(
+                Node(VIEW, [mask, literal(0), literal(1)], (0,), type=type, shape=shape)
+            )
+        select = Node(e.SELECT, type=like.type)
+        return self._add(select, [mask, array, otherwise], like.array_type.order, like.shape)
+
+    def _reduce(self, node: Node) -> None:
+        if node.args[0] not in self.twins:
+            return
+        (array, mask), how = self.twins[node.args[0]], node.attr
+        if len(mask.shape) == 1 or not node.is_array:
+            identity = constant(how.identity(node.dtype), ScalarType(node.dtype))
+            node.args = (self._chosen(mask, array, identity, array),)
+            node.attr = how if node.is_array else how._replace(axes=tuple(range(len(array.shape))))
+
+    def _store(self, node: Node) -> None:
+        target, values, *indices = node.args
+        mask = self._mask_of(node, tuple(indices))
+        if not mask or node.attr.update or values in self.changed:
+            return
+        source = values.args[0]
+        if values in self.twins and self.twins[values].mask is mask:
+            source = self.twins[values].array
+        elif values.op is not FILL and not (
+            values.op is e.CAST
+            and source not in self.twins
+            and self._broadcasts(source, values, mask)
+        ):
+            return
+        elif source.dtype != target.dtype:
+            source = self._add(values, [source], source.array_type.order, source.shape)
+        node.op, node.attr = ASSIGN, None
+        node.args = target, self._chosen(mask, source, target, target)

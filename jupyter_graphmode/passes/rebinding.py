@@ -1,0 +1,37 @@
+"""Turns an update of a whole new array into another new array, so that both can stay formulas.
+
+After `t = a * b; t += c`, later code uses the sum in place of `t`. That is safe while nothing but
+reading has been done with `t`: no view, phi or inner graph can still show the old array.
+"""
+
+from ..ir.control import CHECKPOINT
+from ..ir.nodes import Effect, FuncGraph, Node
+from ..ops.primitives import ASSIGN, LOAD, REDUCE, makes_array
+
+
+def rebind_updates(graph: FuncGraph) -> FuncGraph:
+    _rebind(graph, {})
+    return graph
+
+
+def _rebind(graph: FuncGraph, replaced: dict[Node, Node]) -> None:
+    private: set[Node] = set()
+    nodes, graph.nodes = graph.nodes, []
+    for node in nodes:
+        node.substitute(replaced)
+        for inner in node.graphs:
+            _rebind(inner, replaced)
+            private.difference_update(inner.free_variables())
+        if node.op is ASSIGN and (target := node.args[0]) in private:
+            values = node.args[1]
+            values.name, values.type, values.shape = target.name, target.type, target.shape
+            replaced.update({old: values for old, new in replaced.items() if new is target})
+            replaced[target] = values
+            continue
+        if node.op.effect is Effect.WRITES:
+            private.discard(node.args[0])
+        elif not (makes_array(node) or node.op in (CHECKPOINT, LOAD, REDUCE)):
+            private.difference_update(node.args)
+        if makes_array(node) and not getattr(node.op, "is_stored", False):
+            private.add(node)
+        graph.add(node)
