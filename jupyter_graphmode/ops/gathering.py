@@ -25,6 +25,8 @@ from .primitives import GATHER, POSITIONS, SCATTER, Indexing, Reduction
 from .reductions import reduce
 from .values import literal
 
+_UNSIGNED = np.dtype(np.uint64)  # as which a negative index is too large
+
 
 def positions(b: Builder, mask: Node) -> list[Node]:
     """For each axis, where the true elements are."""
@@ -63,7 +65,11 @@ class Selection(NamedTuple):
                 indices.update(enumerate(positions(b, index), axis))
             else:
                 indices[axis] = _from_start(b, index, array.shape[axis])
-                within = map_elements(b, e.WITHIN, BOOL.dtype, indices[axis], array.shape[axis])
+                both = (
+                    as_dtype(b, one, _UNSIGNED)
+                    for one in (indices[axis], b.convert(array.shape[axis], _UNSIGNED))
+                )
+                within = map_elements(b, e.LESS, BOOL.dtype, *both)
                 checks.append(reduce(b, np.logical_and, within, None, False))
         for check in checks:  # after all the reductions, which can then share a kernel
             b.guard(check, "an index is out of bounds")

@@ -1,7 +1,6 @@
 """Reductions, and the statistics that are defined over them."""
 
 import functools
-from collections.abc import Callable
 
 import numpy as np
 
@@ -78,15 +77,12 @@ def _logical(
     return reduce(b, ufunc, as_dtype(b, need_array(a), BOOL.dtype), axis, keepdims)
 
 
-total = functools.partial(_accumulated, np.add)
-BY_UFUNC: dict[np.ufunc, Callable[..., Node]] = {
-    np.add: defines(np.sum, method="sum")(total),
-    np.multiply: defines(np.prod, method="prod")(functools.partial(_accumulated, np.multiply)),
-    np.maximum: defines(np.max, np.amax, method="max")(functools.partial(_extreme, np.maximum)),
-    np.minimum: defines(np.min, np.amin, method="min")(functools.partial(_extreme, np.minimum)),
-    np.logical_or: defines(np.any, method="any")(functools.partial(_logical, np.logical_or)),
-    np.logical_and: defines(np.all, method="all")(functools.partial(_logical, np.logical_and)),
-}
+total = defines(np.sum, method="sum")(functools.partial(_accumulated, np.add))
+defines(np.prod, method="prod")(functools.partial(_accumulated, np.multiply))
+defines(np.max, np.amax, method="max")(functools.partial(_extreme, np.maximum))
+defines(np.min, np.amin, method="min")(functools.partial(_extreme, np.minimum))
+defines(np.any, method="any")(functools.partial(_logical, np.logical_or))
+defines(np.all, method="all")(functools.partial(_logical, np.logical_and))
 
 
 @defines(np.count_nonzero)

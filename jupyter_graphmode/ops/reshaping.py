@@ -63,45 +63,46 @@ def _with_units(b: Builder, array: Node, shape: Sequence[Node]) -> Node:
     return view(b, array, [Pick(literal(0), literal(1), axis) for axis in axes], shape)
 
 
-def _must_copy(b: Builder, array: Node, shape: Sequence[Node]) -> Node:
-    """Whether one new axis would run across two old ones that are not one run in memory."""
+def _reasons_to_copy(b: Builder, array: Node, shape: Sequence[Node]) -> list[list[Node]]:
+    """Tests that all hold if a new axis runs across two old ones with a gap between them."""
     strides, extents = strides_of(b, array), array.shape
     proper = [axis for axis, unit in enumerate(unit_axes(extents)) if not unit]
     borders = [size(b, shape[:axis]) for axis in range(1, len(shape))]
-    answer = literal(False)
+    reasons = []
     for outer, inner in itertools.pairwise(proper):
         span, border = b.index(e.MULTIPLY, strides[inner], extents[inner]), size(b, extents[:inner])
-        tests = [b.test(e.NOT_EQUAL, strides[outer], span)]
+        tests = [b.test(e.NOT_EQUAL, strides[outer], span), b.test(e.GREATER, size(b, extents), 0)]
         tests += (b.test(e.GREATER, extents[axis], 1) for axis in (outer, inner))
-        tests += (b.test(e.NOT_EQUAL, border, other) for other in borders)
-        answer = b.test(e.OR, answer, functools.reduce(functools.partial(b.test, e.AND), tests))
-    return b.test(e.AND, answer, b.test(e.GREATER, size(b, extents), 0))
+        reasons.append(tests + [b.test(e.NOT_EQUAL, border, other) for other in borders])
+    return reasons
 
 
 def _split(b: Builder, array: Node, shape: Sequence[Node]) -> Node:
-    """A view that cuts each old axis into new ones. The present sizes say which go together."""
-    examples = [b.example(extent) for extent in (*array.shape, *shape)]
+    """A view that cuts each run of memory into axes. The present sizes say which go together."""
+    source, extents, steps = array.array_type, list(array.shape), strides_of(b, array)
+    gapped = source.rank - source.packed
+    if source.packed and list(source.order) == sorted(source.order):
+        extents[gapped:], steps[gapped:] = [size(b, extents[gapped:])], [literal(1)]
+    examples = [b.example(extent) for extent in (*extents, *shape)]
     if not all(examples):
         raise Declined("reshaping a slice whose size varies is not compiled", "copy it first")
-    wanted = examples[len(array.shape) :]
-    groups: list[list[int]] = [[] for _ in array.shape]
-    old, covered = 0, 1
-    for axis, extent in enumerate(wanted):
-        while covered == examples[old] and extent > 1 and old + 1 < len(groups):
-            old, covered = old + 1, 1
-        groups[old].append(axis)
-        covered *= extent
+    groups: list[list[int]] = [[] for _ in extents]
+    run, covered = 0, 1
+    for axis, example in enumerate(examples[len(extents) :]):
+        while covered == examples[run] and example > 1 and run + 1 < len(groups):
+            run, covered = run + 1, 1
+        groups[run].append(axis)
+        covered *= example
     strides: list[Node] = []
-    for group, extent, stride in zip(groups, array.shape, strides_of(b, array), strict=True):
+    for group, extent, step in zip(groups, extents, steps, strict=True):
         parts = [shape[axis] for axis in group]
         if b.example(size(b, parts)) != b.example(extent):
             raise Declined("joining the axes of this slice is not compiled", "copy it first")
         b.guard(b.test(e.EQUAL, size(b, parts), extent), "the new shape cuts the axes differently")
-        strides += (b.index(e.MULTIPLY, stride, inner) for inner in _dense_strides(b, parts))
-    source = array.array_type
-    order = tuple(axis for old in source.order for axis in groups[old])
-    packed = sum(len(groups[old]) for old in source.order[source.rank - source.packed :])
-    type = ArrayType(array.dtype, order, packed, source.writeable)
+        strides += (b.index(e.MULTIPLY, step, inner) for inner in _dense_strides(b, parts))
+    runs = [groups[run] for run in source.order[: len(groups)]]
+    order = tuple(itertools.chain(*runs))
+    type = ArrayType(array.dtype, order, sum(map(len, runs[gapped:])), source.writeable)
     return b.emit(STRIDED, [array, *strides], None, type, shape)
 
 
@@ -113,9 +114,11 @@ def reshaped(b: Builder, array: Node, shape: Sequence[Node]) -> Node:
         return _with_units(b, array, [n if known(n) == 1 else next(own) for n in shape])
     if _is_c_contiguous(array):
         return _contiguous_as(b, array, shape)
-    must_copy = _must_copy(b, array, shape)
-    if b.example(must_copy) is False:
+    reasons = _reasons_to_copy(b, array, shape)
+    if all(any(b.example(test) is False for test in tests) for tests in reasons):
         return _split(b, array, shape)
+    each = (functools.reduce(functools.partial(b.test, e.AND), tests) for tests in reasons)
+    must_copy = functools.reduce(functools.partial(b.test, e.OR), each)
     b.guard(must_copy, "`reshape` gives a view where it was taken to copy")
     return _contiguous_as(b, copy(b, array, "C"), shape)
 

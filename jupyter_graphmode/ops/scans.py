@@ -1,4 +1,4 @@
-"""Running totals, and the other methods that apply a ufunc along axes."""
+"""Running totals and products."""
 
 import functools
 
@@ -9,14 +9,11 @@ from ..ir.nodes import Node
 from . import elementwise as e
 from .arrays import as_dtype, axis_argument, need_array, new_array
 from .builder import Builder
-from .indexing import WHOLE, get_item
 from .library import call_library
 from .primitives import SCAN, Reduction
-from .reductions import BY_UFUNC
 from .registry import defines
 from .reshaping import flat
-from .ufuncs import apply_ufunc
-from .values import NONE, Value, is_none
+from .values import Value, is_none
 
 
 def _running(ufunc: np.ufunc, b: Builder, /, a: Value, axis: Value = None) -> Node:
@@ -35,25 +32,11 @@ defines(np.cumsum, method="cumsum")(functools.partial(_running, np.add))
 defines(np.cumprod, method="cumprod")(functools.partial(_running, np.multiply))
 
 
-@defines(method="ufunc.accumulate")
+@defines(np.ufunc.accumulate)
 def accumulate(b: Builder, function: Value, array: Value, /, axis: Value = 0) -> Node:
-    if function.value not in (np.add, np.multiply, np.maximum, np.minimum) or is_none(axis):
-        raise Declined(f"`{function.value.__name__}.accumulate` is not compiled")
-    return _running(function.value, b, array, axis)
-
-
-@defines(method="ufunc.reduce")
-def reduce_with(
-    b: Builder, function: Value, array: Value, /, axis: Value = 0, *, keepdims: Value = False
-) -> Node:
-    if function.value not in BY_UFUNC:
-        raise Declined(f"`{function.value.__name__}.reduce` is not compiled")
-    return BY_UFUNC[function.value](b, array, axis, keepdims=keepdims)
-
-
-@defines(method="ufunc.outer")
-def outer_with(b: Builder, function: Value, left: Value, right: Value, /) -> Node:
-    if function.value not in e.UFUNCS:
-        raise Declined(f"`{function.value.__name__}.outer` is not compiled")
-    index = (WHOLE,) * len(need_array(left).shape) + (NONE,) * len(need_array(right).shape)
-    return apply_ufunc(function.value, b, get_item(b, left, index), right)
+    ufunc = b.static(function, "the ufunc")
+    if is_none(axis) or not any(
+        ufunc is one for one in (np.add, np.multiply, np.maximum, np.minimum)
+    ):
+        raise Declined("`accumulate` of this ufunc is not compiled")
+    return _running(ufunc, b, array, axis)

@@ -111,11 +111,11 @@ def _update(ufunc: np.ufunc) -> Reduction:
     return Reduction(e.UFUNCS[ufunc], ufunc, (), False)
 
 
-@defines(method="ufunc.at")
+@defines(np.ufunc.at)
 def update_at(b: Builder, function: Value, a: Value, indices: Value, values: Value, /) -> Value:
-    ufunc, array = function.value, need_array(a)
-    if ufunc not in e.UFUNCS or ufunc.nin != 2 or ufunc is np.power:
-        raise Declined(f"`{ufunc.__name__}.at` is not compiled")
+    ufunc, array = b.static(function, "the ufunc"), need_array(a)
+    if not any(ufunc is one for one in e.UFUNCS) or ufunc.nin != 2 or ufunc is np.power:
+        raise Declined("`at` of this ufunc is not compiled")
     items = indices if type(indices) is tuple else (indices,)
     if not any(map(is_array, items)):
         raise Declined("`at` is compiled for index arrays")

@@ -158,7 +158,6 @@ def common_dtype(*operands: Node) -> DType:
     return native(np.result_type(*samples))
 
 
-@defines(np.where)
 def where(b: Builder, condition: Value, x: Value, y: Value, /) -> Node:
     condition, x, y = map(need_number, (condition, x, y))
     if not (condition.is_array or x.is_array or y.is_array):

@@ -58,7 +58,7 @@ def test_counts(source, expected):
         ("a += 1; y = a[::-1] * 2", (2, 1)),
         ("y = a[::-1] * 2; a += 1", (2, 1)),
         ("A[0] = A[1] + A[2]", (1, 0)),
-        ("A[steps] = A[1] + 1", (2, 1)),
+        ("A[steps] = A[1] + 1", (1, 0)),
         ("A -= A.sum(axis=1, keepdims=True)", (1, 0)),
         ("A -= A[0]", (2, 1)),
     ],

@@ -6,7 +6,7 @@ from oracle import check
 @pytest.mark.parametrize(
     "expression",
     [
-        "a[i], a[:, j], a[..., i], a[i, j], a[i, :, i], a[:, j, i]",
+        "a[i], a[:, -j], a[..., i], a[i, j], a[i, :, i], a[:, j, i]",
         "a[1, :, i], a[:, 1, i], a[i, None, j], a[None, i, 1:, ::-1], a[i, ..., 0]",
         "a[i[:, None], j], v[i[:, None] + j[None, :3] % 2], v[i.astype(np.uint8) % 7]",
         "a[a > 0], m[m[:, 0] > 0], m[:, m[0] > 0], a[a[..., 0] > 0], a[1:, a[0] > 0], v[v > 99]",
@@ -24,9 +24,9 @@ def test_reading(expression):
 @pytest.mark.parametrize(
     "source",
     [
-        "a[i] = 1\nv[i] = w\nm[:, i] = v\na[i, j] = m[0]",
+        "a[i] = -1\nv[i] = w\nm[:, i] = v\na[i, j] = m[0]",
         "v[i] += w\na[i, :, i] *= 2",
-        "v[i] = v",
+        "v[i] = +v",
         "i[i] = i[::-1] % 5",
         "a[a > 0] = -1\nm[m[:, 0] < 0] = v[:6]\nm[:, m[0] < 0] = 3",
         "a[a > 0] *= 2\nk = v > 0\nv[k] = w[k] + v[k] ** 2\ni[k] = v[k] % 3",
@@ -75,4 +75,4 @@ def test_in_native_code_up_to_an_index_that_is_out_of_bounds():
         chosen = v[v > 1]
         counts = np.bincount(j + 1)
     """
-    assert check(source, SETUP.format(order="C")).error[0] is IndexError
+    assert check(source, SETUP).error[0] is IndexError

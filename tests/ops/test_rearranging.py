@@ -10,17 +10,23 @@ from oracle import check
 @pytest.mark.parametrize(
     "expression",
     [
-        "a.ravel(), a.flatten(), a.reshape(5, 3, n, -1), a[:, None, :1].squeeze(), m.reshape(5, 1, 6)",
+        "a.ravel(), a.flatten(), a.reshape(5, 3, n, -1), a[:, None, :1].squeeze()",
+        "m.reshape(5, 1, 6)",
         "np.concatenate([a, a[1:] * 2]), np.concatenate((m, m > 0), 1), np.append(m, v)",
-        "np.stack([m, m + 1], -1), np.stack((v, i)), np.hstack([0, v, [1, n]]), np.vstack([m, v[1:]])",
-        "np.column_stack([v, w]), np.array([v, w]), np.array([[n, 1], [v[0], 2]]), np.array((n, 2), 'f4')",
+        "np.stack([m, m + 1], -1), np.stack((v, i)), np.hstack([0, v, [1, n]])",
+        "np.vstack([m, v[1:]])",
+        "np.column_stack([v, w]), np.array([v, w]), np.array([[n, 1], [v[0], 2]])",
+        "np.array((n, 2), 'f4')",
         "np.pad(a, 1), np.pad(m, ((0, n), (1, 0)), constant_values=7), np.pad(i, (1, 2))",
-        "np.pad(m, n, 'edge'), np.pad(m, (1, 3), 'wrap'), np.pad(a, 2, 'reflect'), np.pad(v, 3, 'symmetric')",
+        "np.pad(m, n, 'edge'), np.pad(m, (1, 3), 'wrap'), np.pad(a, 2, 'reflect')",
+        "np.pad(v, 3, 'symmetric')",
         "np.repeat(a, n, 1), m.repeat(3), np.tile(v, (n, 3)), np.tile(m.copy(), 2)",
         "np.meshgrid(v, i[1:]), np.meshgrid(v, j[:5], w[:3], indexing='ij')",
-        "np.eye(5, 6, -1), np.identity(n, int), np.tril(a), np.triu(m, 1), np.diag(v), np.diag(m), m.trace()",
+        "np.eye(5, 6, -1), np.identity(n, int), np.tril(a), np.triu(m, 1), np.diag(v)",
+        "np.diag(m), m.trace()",
         "a.cumsum(), a.cumsum(0), np.cumsum(a > 0, 2), np.cumprod(m, 1), np.cumsum(-0.0 * w)",
-        "np.diff(a, 2, 0), np.moveaxis(a, 0, -1), np.fliplr(m), np.cross(m[:, :3], v[:3]), np.cross(v[:3], w[:3])",
+        "np.diff(a, 2, 0), np.moveaxis(a, 0, -1), np.fliplr(m), np.cross(m[:, :3], v[:3])",
+        "np.cross(v[:3], w[:3])",
         "np.lib.stride_tricks.sliding_window_view(m, (2, n)).sum((2, 3)).copy()",
     ],
 )
@@ -75,4 +81,4 @@ def test_in_native_code():
         sums = np.concatenate([np.zeros((5, 1)), np.cumsum(m, 1)], 1)
         m += sums[:, 1:] - sums[:, :-1] + blocks.max(axis=(0, 1))[:6]
     """
-    assert np.isfinite(check(source, SETUP.format(order="C")).names["m"]).all()
+    assert np.isfinite(check(source, SETUP).names["m"]).all()

@@ -12,6 +12,7 @@ claimed chunks. No worker is ever needed for progress.
 """
 
 import ctypes
+import multiprocessing
 import os
 import sys
 import threading
@@ -365,6 +366,10 @@ def _start_pool(threads: int) -> int:
 def _thread_count() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
     cpus = len(affinity(0)) if affinity else os.cpu_count() or 1
+    # Dask and the like tell the workers that they start how many threads each may use.
+    shared = os.environ.get("OMP_NUM_THREADS", "") if multiprocessing.parent_process() else ""
+    if shared.isdecimal() and "NUMBA_NUM_THREADS" not in os.environ:
+        cpus = min(cpus, max(int(shared), 1))
     return min(cpus, int(config.NUMBA_NUM_THREADS), MAX_CHUNKS)
 
 
