@@ -8,12 +8,17 @@ from typing import Any as _Any
 from .ir.errors import GraphModeError
 from .runtime.api import jit, parse
 from .runtime.context import last_run
+from .sparse.api import sparsify
+from .sparse.formats import ArgType, SparseFunc
 
-__all__ = ["GraphModeError", "jit", "last_run", "parse"]
+__all__ = ["ArgType", "GraphModeError", "SparseFunc", "jit", "last_run", "parse", "sparsify"]
 
 
 def load_ipython_extension(shell: _Any) -> None:
     """What `%load_ext jupyter_graphmode` calls."""
     from .notebook.magics import GraphMode
+    from .notebook.sparsify import Sparsify
 
-    GraphMode(shell).install()
+    graphmode = GraphMode(shell)
+    graphmode.install()
+    shell.register_magics(Sparsify(graphmode))

@@ -7,11 +7,12 @@ from typing import Any
 
 from IPython.core.error import UsageError
 from IPython.core.magic_arguments import argument, parse_argstring
-from traitlets import Bool, Enum
+from traitlets import Bool, Enum, Float
 from traitlets.config import Configurable
 
 from ..ir.errors import GraphModeError
 from ..runtime.options import COMPILE_MODES, DEVICES, SWITCHES, VIEWS, Options
+from ..sparse.context import DENSE_LIMIT
 
 _HELP = {
     "compile": "auto compiles what is worth about 20 ms of plain time; always compiles at first "
@@ -55,6 +56,9 @@ class Defaults(Configurable):
     check = Bool(False, help=_HELP["check"]).tag(config=True)
     show = Enum(VIEWS, None, allow_none=True, help=_HELP["show"]).tag(config=True)
     quiet = Bool(False, help=_HELP["quiet"]).tag(config=True)
+    dense_limit = Float(
+        DENSE_LIMIT, min=0, help="bytes of the largest dense matrix that sparsify may build"
+    ).tag(config=True)
 
     def read_flags(self, magic: Any, line: str) -> tuple[Options, argparse.Namespace]:
         """The options that a magic's first line asks for, and all that was typed there."""

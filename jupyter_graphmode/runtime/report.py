@@ -74,6 +74,7 @@ class Report:
     exits: collections.Counter[tuple[Line, str]] = field(default_factory=collections.Counter)
     specialisations: dict[Any, None] = field(default_factory=dict)  # those met, as an ordered set
     steps: dict[Line, float] = field(default_factory=dict)  # Python's time in each top-level step
+    sparse: dict[str, Any] | None = None  # what `%%sparsify` did; see `sparse/report.py`
     _followed: dict[Tally, tuple[NativeRecord, int]] = field(default_factory=dict)
     _suspects: set[Line] = field(default_factory=set)
 

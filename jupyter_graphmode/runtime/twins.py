@@ -68,6 +68,12 @@ def _with_code(function: types.FunctionType, code: types.CodeType) -> types.Func
     return twin
 
 
+def hooked(function: types.FunctionType, options: Options | None) -> types.FunctionType:
+    """A twin for one call, without the attributes that a lasting one needs."""
+    code = _twin_code(function, options)
+    return _with_code(function, code) if code else function
+
+
 def twin_of(function: types.FunctionType, options: Options) -> types.FunctionType:
     """A new function that does what `function` does. Raises `Declined` if it has no source."""
     twin = _twin_code(function, options)

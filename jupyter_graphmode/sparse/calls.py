@@ -1,0 +1,175 @@
+"""What rewritten source calls, as `_sparse`. Users keep that source, so these names must stay.
+
+Each operator has the name that `operator` gives it. `of(x)` is `x` with the attributes, subscripts
+and iteration of its dense form, or, if it is called, with dense meaning for its arguments. Those
+under `lazy` may give a formula, which only another of these calls can take.
+"""
+
+import contextlib
+import dataclasses
+import functools
+import math
+import operator
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from . import dispatch, operators
+from .context import applied, settings
+from .formats import UserRules
+from .formulas import Formula, forced
+from .kinds import ARRAY_METHODS
+from .views import in_format
+
+__all__ = ["in_format", "lazy", "of", "updating", "using"]
+
+_NUMBERS = frozenset({bool, int, float, complex, np.float64, np.float32, np.int64, np.int32})
+_PLAIN = _NUMBERS | {np.ndarray}
+_SEQUENCES = frozenset({list, tuple, dict, range, str})
+
+
+def _held(value: Any) -> Any:
+    return value.detached() if type(value) is Formula else value
+
+
+def _is_matrix(value: Any) -> bool:
+    return type(value) is np.ndarray and value.ndim == 2
+
+
+class _Subject:
+    """Lives only within one expression."""
+
+    __slots__ = ("finish", "value")
+
+    def __init__(self, value: Any, finish: Callable[[Any], Any]) -> None:
+        _SET_VALUE(self, value)
+        _SET_FINISH(self, finish)
+
+    def __getattribute__(self, name: str) -> Any:
+        value, finish = _VALUE(self), _FINISH(self)
+        if name not in ARRAY_METHODS:
+            return operators.attribute(forced(value), name)
+        if not hasattr(type(value), name) and not operators.is_pending(value):
+            found = getattr(value, name)  # it may be data that has a method's name
+            if not callable(found):
+                return found
+        if name == "dot" and _is_matrix(value):
+            return functools.partial(_Subject(np.dot, finish), value)
+        return lambda *args, **keywords: finish(dispatch.call_method(value, name, args, keywords))
+
+    def __call__(self, /, *args: Any, **keywords: Any) -> Any:
+        function, finish = _VALUE(self), _FINISH(self)
+        if finish is _held and len(args) == 2 and not keywords:
+            if function is np.outer and all(type(one) is np.ndarray for one in args):
+                column, row = args[0].reshape(-1, 1), args[1].reshape(1, -1)
+                return finish(operators.operate_lazily(operator.mul, column, row))
+            if function is np.matmul or (function is np.dot and all(map(_is_matrix, args))):
+                return finish(operators.operate_lazily(operator.matmul, *args))
+        return finish(dispatch.call(function, args, keywords))
+
+    def __getitem__(self, index: Any) -> Any:
+        return operators.get_item(_VALUE(self), index)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        operators.set_item(_VALUE(self), index, value)
+
+    def __iter__(self) -> Any:
+        return operators.items(_VALUE(self))
+
+    def __contains__(self, value: Any) -> bool:
+        return operators.contains(_VALUE(self), value)
+
+
+_VALUE, _FINISH = (vars(_Subject)[name].__get__ for name in ("value", "finish"))
+_SET_VALUE, _SET_FINISH = (vars(_Subject)[name].__set__ for name in ("value", "finish"))
+
+
+def of(value: Any) -> Any:
+    return value if type(value) in _SEQUENCES else _Subject(value, forced)
+
+
+def _lazily_of(value: Any) -> Any:
+    return value if type(value) in _SEQUENCES else _Subject(value, _held)
+
+
+class _Updated:
+    """The old value of the target of an augmented assignment."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def update(self, function: Any, other: Any) -> Any:
+        return operators.update(function, self.value, other)
+
+
+class updating:
+    """`of` for the owner in `owner[index] += x` or `owner.name += x`."""
+
+    def __init__(self, owner: Any) -> None:
+        object.__setattr__(self, "owner", owner)
+
+    def __getattribute__(self, name: str) -> _Updated:
+        return _Updated(operators.attribute(object.__getattribute__(self, "owner"), name))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(object.__getattribute__(self, "owner"), name, value)
+
+    def __getitem__(self, index: Any) -> _Updated:
+        return _Updated(operators.get_item(object.__getattribute__(self, "owner"), index))
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        operators.set_item(object.__getattribute__(self, "owner"), index, value)
+
+
+@contextlib.contextmanager
+def using(rules: Any = None, allow_dense: bool = False) -> Iterator[None]:
+    """What `--rules` and `--allow-dense` do."""
+    limit = math.inf if allow_dense else settings().limit
+    with applied(dataclasses.replace(settings(), rules=UserRules(rules), limit=limit)):
+        yield
+
+
+def _eager(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*operands: Any) -> Any:
+        if type(operands[0]) in _PLAIN and type(operands[-1]) in _PLAIN:
+            return function(*operands)
+        return forced(operators.operate(function, *operands))
+
+    return call
+
+
+def _lazy(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*operands: Any) -> Any:
+        if type(operands[0]) in _NUMBERS and type(operands[-1]) in _NUMBERS:
+            return function(*operands)
+        return _held(operators.operate_lazily(function, *operands))
+
+    return call
+
+
+def _in_place(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(target: Any, value: Any) -> Any:
+        if type(target) in _NUMBERS and type(value) in _NUMBERS:
+            return function(target, value)
+        return operators.update(function, target, value)
+
+    return call
+
+
+def _define(module: dict[str, Any], prefix: str, function: Any, call: Any) -> None:
+    call.__name__, call.__qualname__ = function.__name__, prefix + function.__name__
+    module[function.__name__] = call
+
+
+lazy = types.ModuleType(f"{__name__}.lazy")
+vars(lazy)["of"] = _lazily_of
+for _function in operators.OPERATORS:
+    _define(globals(), "", _function, _eager(_function))
+    _define(vars(lazy), "lazy.", _function, _lazy(_function))
+for _function in operators.IN_PLACE:
+    _define(globals(), "", _function, _in_place(_function))
+    setattr(
+        _Updated, f"__{_function.__name__}__", functools.partialmethod(_Updated.update, _function)
+    )

@@ -1,0 +1,119 @@
+"""Operators, ufuncs, and the functions that behave like them."""
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .. import storage
+from ..formulas import Formula, forced
+from ..storage import Array, Matrix, is_sparse
+from .indexing import nonzero
+from .table import rule
+
+LARGE_OUTER = 32  # rows and columns
+
+_OPERANDS = (bool, int, float, complex, np.ndarray, Formula)
+
+
+def operand(value: Any) -> Any:
+    """A number or an array with NumPy's own meaning; None for anything else."""
+    if type(value) in (list, tuple) and not any(map(is_sparse, value)):
+        value = np.asarray(value)
+    if not (type(value) in _OPERANDS or isinstance(value, np.generic) or is_sparse(value)):
+        return None
+    return value if getattr(value, "dtype", np.dtype(int)).kind in "biufc" else None
+
+
+def apply(function: Callable[..., Any], *values: Any) -> Any:
+    """A formula for the function of these values."""
+    operands = list(map(operand, values))
+    if any(one is None for one in operands):
+        return NotImplemented
+    return Formula(function, operands)
+
+
+def in_place(function: Callable[[Any, Any], Any], plain: Any, target: Matrix, value: Any) -> Any:
+    """What `target op= value` stores. `plain` is the operator `function` without its `=`."""
+    result = apply(plain, target, value)
+    if result is NotImplemented:
+        return result
+    if result.shape != target.shape:
+        raise ValueError(
+            f"non-broadcastable output operand with shape {target.shape} "
+            f"doesn't match the broadcast shape {result.shape}"
+        )
+    other = result.operands[1]  # NumPy says whether the result may be cast
+    function(np.zeros(0, target.dtype), np.zeros(0, other.dtype) if np.shape(other) else other)
+    return result
+
+
+def expands(*arrays: Array) -> bool:
+    """Whether a row and a column broadcast to a large matrix."""
+    shapes = {np.shape(np.atleast_2d(one)) for one in arrays}
+    is_outer = {shape.index(1) for shape in shapes if len(shape) == 2 and 1 in shape} == {0, 1}
+    return is_outer and min(map(max, zip(*shapes, strict=True))) >= LARGE_OUTER
+
+
+@rule(np.where, formulas=True, anywhere=True)
+def where(condition: Any, /, *choices: Any) -> Any:
+    if choices:
+        return apply(np.where, condition, *choices) if len(choices) == 2 else NotImplemented
+    return nonzero(matrix) if is_sparse(matrix := forced(condition)) else np.where(matrix)
+
+
+@rule(np.clip, formulas=True, anywhere=True)
+def clip(a: Any, a_min: Any, a_max: Any) -> Any:
+    if a_min is None or a_max is None:
+        return _clip_method(a, a_min, a_max)
+    return apply(np.clip, a, a_min, a_max)
+
+
+@rule("clip", formulas=True, anywhere=True)
+def _clip_method(a: Any, min: Any = None, max: Any = None) -> Any:
+    if min is None and max is None:
+        return NotImplemented
+    if min is None or max is None:
+        return apply(np.minimum, a, max) if min is None else apply(np.maximum, a, min)
+    return apply(np.clip, a, min, max)
+
+
+@rule(np.round, np.around, "round", formulas=True)
+def rounded(a: Any, decimals: int = 0) -> Any:
+    return apply(functools.partial(np.round, decimals=decimals), a)
+
+
+@rule(np.nan_to_num, formulas=True)
+def nan_to_num(x: Any, *, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    return apply(functools.partial(np.nan_to_num, nan=nan, posinf=posinf, neginf=neginf), x)
+
+
+@rule(np.isclose, formulas=True, anywhere=True)
+def isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
+    return apply(functools.partial(np.isclose, rtol=rtol, atol=atol, equal_nan=equal_nan), a, b)
+
+
+@rule(np.angle, formulas=True)
+def angle(z: Any, deg: bool = False) -> Any:
+    return apply(functools.partial(np.angle, deg=deg), z)
+
+
+@rule(abs, formulas=True)
+def absolute(x: Any, /) -> Any:
+    return apply(operator.abs, x)
+
+
+@rule("conj", "conjugate", formulas=True)
+def conjugate(a: Any, /) -> Any:
+    return apply(np.conjugate, a) if a.dtype.kind == "c" else a  # as the method does
+
+
+@rule(np.astype, "astype", formulas=True)
+def astype(x: Any, /, dtype: Any, *, copy: bool = True) -> Any:
+    if not storage.is_storable(np.dtype(dtype)):
+        return NotImplemented
+    if not copy and x.dtype == dtype:
+        return x
+    return apply(functools.partial(np.ndarray.astype, dtype=dtype), x)

@@ -1,0 +1,237 @@
+"""Transposes, copies, diagonals, triangles and stacking."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.lib.array_utils import normalize_axis_index
+
+from .. import storage, views
+from ..formulas import Formula, forced
+from ..storage import Array, Matrix, is_sparse
+from . import elementwise, indexing
+from .table import ATTRIBUTES, rule
+
+
+def _transposed(matrix: Matrix) -> Matrix:
+    return storage.as_array(matrix).T
+
+
+@rule(np.transpose, np.matrix_transpose, "transpose")
+def transpose(a: Matrix, *axes: Any) -> Any:
+    if axes not in ((), (None,), (1, 0), ((1, 0),), ([1, 0],)):
+        return NotImplemented
+    return views.tracked(
+        _transposed(a), a, _transposed, lambda base, view: storage.overwrite(base, view.T)
+    )
+
+
+@rule(np.swapaxes, "swapaxes")
+def swapaxes(a: Matrix, axis1: int, axis2: int) -> Any:
+    return a if normalize_axis_index(axis1, 2) == normalize_axis_index(axis2, 2) else transpose(a)
+
+
+@rule(np.reshape, "reshape")
+def reshape(a: Matrix, *shape: Any) -> Any:
+    old, new = a.shape, np.broadcast_to(False, a.shape).reshape(*shape).shape
+    if len(new) != 2:
+        return NotImplemented
+    return views.reshaped(
+        _reshaped(a, new),
+        a,
+        lambda base: _reshaped(base, new),
+        lambda base, view: storage.overwrite(base, _reshaped(view, old)),
+    )
+
+
+def _reshaped(matrix: Matrix, shape: tuple[int, ...]) -> Matrix:
+    return storage.canonical(matrix).reshape(shape).tocsr(copy=True)
+
+
+@rule(np.copy, "copy")
+def copy(a: Matrix) -> Matrix:
+    return storage.as_array(a).copy()
+
+
+@rule(np.array)
+def array(object: Matrix, dtype: Any = None) -> Any:
+    return copy(object) if dtype is None else elementwise.astype(object, dtype)
+
+
+@rule(np.asarray, np.asanyarray, np.ascontiguousarray, np.atleast_2d)
+def asarray(a: Matrix, dtype: Any = None) -> Any:
+    return a if dtype is None else elementwise.astype(a, dtype, copy=False)
+
+
+def _part(a: Matrix, name: str) -> Matrix:
+    def read(matrix: Matrix) -> Matrix:
+        return Formula(getattr(np, name), [matrix]).value()
+
+    def write(matrix: Matrix, part: Matrix) -> None:
+        def replaced(old: Array, new: Array) -> Array:
+            setattr(old := old.copy(), name, new)
+            return old
+
+        storage.overwrite(matrix, Formula(replaced, [matrix, part]).value())
+
+    return views.tracked(read(a), a, read, write)
+
+
+@rule(np.real)
+def real(val: Matrix) -> Matrix:
+    return _part(val, "real") if val.dtype.kind == "c" else val
+
+
+@rule(np.imag)
+def imag(val: Matrix) -> Matrix:
+    return _part(val, "imag") if val.dtype.kind == "c" else sp.csr_array(val.shape, dtype=val.dtype)
+
+
+ATTRIBUTES.update(
+    T=transpose,
+    mT=transpose,
+    real=real,
+    imag=imag,
+    size=lambda a: math.prod(map(int, a.shape)),
+    itemsize=lambda a: a.dtype.itemsize,
+    nbytes=lambda a: math.prod(map(int, a.shape)) * a.dtype.itemsize,
+)
+
+
+@rule(np.diagonal, "diagonal")
+def diagonal(a: Matrix, offset: int = 0) -> Any:
+    def read(matrix: Matrix) -> Any:
+        return storage.as_array(matrix).diagonal(operator.index(offset))
+
+    return views.tracked(read(a), a, read, None)
+
+
+def writeable_diagonal(a: Matrix) -> Any:
+    return views.tracked(diagonal(a).copy(), a, diagonal, _set_diagonal)
+
+
+def _set_diagonal(a: Matrix, values: Any) -> None:
+    steps = np.arange(min(a.shape))
+    indexing.store(a, (steps, steps), np.resize(values, len(steps)))
+
+
+@rule(np.fill_diagonal, dense=True)
+def fill_diagonal(a: Matrix, val: Any) -> Any:
+    if is_sparse(val) or not np.size(val):
+        return NotImplemented
+    _set_diagonal(a, val)
+    return views.written(a)
+
+
+@rule(np.trace, "trace", dense=True)
+def trace(a: Matrix, offset: int = 0) -> Any:
+    return diagonal(a, offset).sum()
+
+
+def _triangle(matrix: Matrix, keeps: Callable[[Array], Array]) -> Matrix:
+    matrix = storage.canonical(matrix)
+    rows, columns = storage.coordinates(matrix)
+    zero = matrix.dtype.type(0)
+    return storage.with_data(matrix, np.where(keeps(columns - rows), matrix.data, zero))
+
+
+@rule(np.triu)
+def triu(m: Matrix, k: int = 0) -> Matrix:
+    return _triangle(m, lambda offsets: offsets >= k)
+
+
+@rule(np.tril)
+def tril(m: Matrix, k: int = 0) -> Matrix:
+    return _triangle(m, lambda offsets: offsets <= k)
+
+
+@rule(np.concatenate, anywhere=True)
+def concatenate(arrays: Any, /, axis: Any = 0) -> Any:
+    if type(arrays) not in (list, tuple) or axis is None:
+        return NotImplemented
+    parts = [elementwise.operand(forced(one)) for one in arrays]
+    if any(np.ndim(one) != 2 or not storage.is_storable(one.dtype) for one in parts):
+        return NotImplemented
+    axis, dtype = normalize_axis_index(axis, 2), np.result_type(*(one.dtype for one in parts))
+    if not any(map(is_sparse, parts)):
+        return np.concatenate(parts, axis)
+    blocks = [
+        storage.canonical(one, "csr") if is_sparse(one) else sp.csr_array(one) for one in parts
+    ]
+    return (sp.hstack if axis else sp.vstack)([one.astype(dtype) for one in blocks], "csr")
+
+
+def _as_matrices(arrays: Any, vector_shape: tuple[int, int]) -> Any:
+    if type(arrays) not in (list, tuple):
+        return None
+    return [np.reshape(one, vector_shape) if len(np.shape(one)) < 2 else one for one in arrays]
+
+
+@rule(np.vstack, anywhere=True)
+def vstack(tup: Any) -> Any:
+    return concatenate(_as_matrices(tup, (1, -1)), 0)
+
+
+@rule(np.hstack, anywhere=True)
+def hstack(tup: Any) -> Any:
+    return concatenate(tup, 1)
+
+
+@rule(np.column_stack, anywhere=True)
+def column_stack(tup: Any) -> Any:
+    return concatenate(_as_matrices(tup, (-1, 1)), 1)
+
+
+@rule(np.append, anywhere=True)
+def append(arr: Any, values: Any, axis: Any = None) -> Any:
+    return concatenate([arr, values], axis)
+
+
+@rule(np.block, anywhere=True)
+def block(arrays: Any) -> Any:
+    if type(arrays) is not list:
+        return NotImplemented
+    rows: Sequence[Any] = arrays if all(type(row) is list for row in arrays) else [arrays]
+    if any(type(one) in (list, tuple) for row in rows for one in row):
+        return NotImplemented
+    joined = [concatenate(_as_matrices(row, (1, -1)), 1) for row in rows]
+    return concatenate(joined, 0)
+
+
+@rule(np.take, "take")
+def take(a: Matrix, indices: Any, axis: Any = None) -> Any:
+    if axis is None or np.ndim(indices) != 1 or np.asarray(indices).dtype.kind not in "iu":
+        return NotImplemented
+    return indexing.get_item(
+        a, (*[slice(None)] * normalize_axis_index(axis, 2), np.asarray(indices))
+    )
+
+
+def _along(a: Matrix, axis: Any, reorder: Callable[[Array], Array]) -> Any:
+    if not isinstance(axis, int):
+        return NotImplemented
+    return take(a, reorder(np.arange(a.shape[normalize_axis_index(axis, 2)])), axis)
+
+
+@rule(np.roll)
+def roll(a: Matrix, shift: Any, axis: Any = None) -> Any:
+    return _along(a, axis, lambda lines: np.roll(lines, shift))
+
+
+@rule(np.delete)
+def delete(arr: Matrix, obj: Any, axis: Any = None) -> Any:
+    return _along(arr, axis, lambda lines: np.delete(lines, obj))
+
+
+@rule(np.repeat, "repeat")
+def repeat(a: Matrix, repeats: Any, axis: Any = None) -> Any:
+    return _along(a, axis, lambda lines: np.repeat(lines, repeats))
+
+
+@rule(np.diff)
+def diff(a: Matrix, *, axis: int = -1) -> Any:
+    later, earlier = (_along(a, axis, ends) for ends in (lambda x: x[1:], lambda x: x[:-1]))
+    return elementwise.apply(np.not_equal if a.dtype == bool else np.subtract, later, earlier)

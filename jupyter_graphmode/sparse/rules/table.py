@@ -1,0 +1,62 @@
+"""The table of rules, by function or by the name of a method."""
+
+import inspect
+import types
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ..formulas import Formula, forced
+from ..storage import is_sparse
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+# The user's own callables may be unhashable, or have an `__eq__` of their own.
+_KEYS = (str, types.FunctionType, types.BuiltinFunctionType, np.ufunc, type(np.sum))
+
+
+class Rule(NamedTuple):
+    """It answers `NotImplemented`, or lacks a parameter, where the dense function must be used."""
+
+    function: Callable[..., Any]
+    signature: inspect.Signature
+    dense: bool  # it never gives a sparse value, nor a view of one
+    formulas: bool  # it takes formulas as they are, and may give one
+    creates: bool  # it may give a sparse value though it gets none
+    anywhere: bool  # its first argument need not be the sparse one
+
+    def apply(self, args: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+        try:
+            given = self.signature.bind(*args, **keywords).arguments
+        except TypeError:
+            return NotImplemented
+        first = next(iter(given.values()), None)
+        if not (self.anywhere or self.creates or is_sparse(first) or type(first) is Formula):
+            return NotImplemented
+        if not self.formulas and type(first) is Formula:
+            return self.apply(list(map(forced, args)), {k: forced(v) for k, v in keywords.items()})
+        return self.function(*args, **keywords)
+
+
+_RULES: dict[Any, Rule] = {}
+ATTRIBUTES: dict[str, Callable[[Any], Any]] = {}
+
+
+def rule(
+    *operations: Any,
+    dense: bool = False,
+    formulas: bool = False,
+    creates: bool = False,
+    anywhere: bool = False,
+) -> Callable[[_F], _F]:
+    def register(function: _F) -> _F:
+        made = Rule(function, inspect.signature(function), dense, formulas, creates, anywhere)
+        _RULES.update(dict.fromkeys(operations, made))
+        return function
+
+    return register
+
+
+def rule_of(operation: Any) -> Rule | None:
+    return _RULES.get(operation) if type(operation) in _KEYS else None
