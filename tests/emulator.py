@@ -23,12 +23,14 @@ import pytest
 from numpy.lib.array_utils import byte_bounds
 
 from jupyter_graphmode.backend import frame as layout
+from jupyter_graphmode.backend import heap_emitter
 from jupyter_graphmode.backend.cpu import prelude
 from jupyter_graphmode.backend.writer import HEADER
 from jupyter_graphmode.ir.types import NATIVE_DTYPES
 from jupyter_graphmode.runtime import native
 
 _CHUNKS = 3
+_bounds_in_frames = {}  # of the pointers that went through a frame as words
 
 
 class Pointer:
@@ -67,7 +69,10 @@ class _Total(ast.NodeTransformer):
 def _word(value):
     if isinstance(value, float | np.floating):
         return struct.unpack("q", struct.pack("d", value))[0]
-    return value.address if isinstance(value, Pointer) else int(value)
+    if isinstance(value, Pointer):
+        _bounds_in_frames[value.address] = value.bounds
+        return value.address
+    return int(value)
 
 
 def _object_at(address):
@@ -88,9 +93,13 @@ class Emulator:
         }
         names |= {str(dtype): dtype.type for dtype in NATIVE_DTYPES} | _PRELUDE
         names |= {"poll": self.poll, "acquire": self.acquire, "launch": self.launch}
-        names |= {"ask": self.ask} | _stand_ins()
+        names |= {
+            "ask": self.ask,
+            "invoke": lambda address, frame: self.functions[address](frame),
+        } | _stand_ins()
         # With little fuel, every iteration polls.
-        source = source.removeprefix(HEADER).replace(f"fuel = {layout.FUEL}", "fuel = 0")
+        source = source.removeprefix(heap_emitter.HEADER).removeprefix(HEADER)
+        source = source.replace(f"fuel = {layout.FUEL}", "fuel = 0")
         exec(
             compile(
                 ast.fix_missing_locations(_Total().visit(ast.parse(source))), "<emulated>", "exec"
@@ -173,7 +182,7 @@ def _read(word, kind):
 def _pointer(address, kind):
     if isinstance(address, Pointer):
         return Pointer(address.address, kind, address.bounds)
-    return Pointer(address, kind, (0, 0))
+    return Pointer(int(address), kind, _bounds_in_frames.get(address, (0, 0)))
 
 
 def _buffer(frame, handle):

@@ -1,6 +1,7 @@
 """Runs a cell plainly and under graphmode, and compares all that a user could see."""
 
 import ast
+import collections
 import contextlib
 import io
 import itertools
@@ -16,6 +17,8 @@ import numpy as np
 
 from jupyter_graphmode.frontend.scopes import FrameLayout
 from jupyter_graphmode.frontend.variables import Variables
+from jupyter_graphmode.ops.ownership import is_plain_class
+from jupyter_graphmode.ops.scanning import attributes_of
 from jupyter_graphmode.runtime.cells import Cell
 from jupyter_graphmode.runtime.context import Context, Options, running
 from jupyter_graphmode.runtime.specialisation import Specialisation
@@ -79,6 +82,7 @@ def check(source, setup="", *, exact=True, native=True, mode="always"):
         if not name.startswith("__"):
             assert_same(value, got.names[name], exact, name)
     assert _aliasing(got.names) == _aliasing(want.names)
+    assert _sharing(got.names) == _sharing(want.names)
     if native:
         assert not got.report.refusals, got.report.refusals
         assert got.report.kernel_calls
@@ -88,13 +92,17 @@ def check(source, setup="", *, exact=True, native=True, mode="always"):
 def assert_same(want, got, exact=True, where="value"):
     __tracebackhide__ = True
     assert type(want).__name__ == type(got).__name__, f"{where}: {got!r}, not {want!r}"
-    if isinstance(want, tuple | list):
+    if isinstance(want, dict):
+        assert_same(list(want.items()), list(got.items()), exact, where)
+    elif is_plain_class(type(want)):
+        assert_same(attributes_of(want), attributes_of(got), exact, where)
+    elif isinstance(want, tuple | list | set | collections.deque):  # a set's order shows too
         assert len(want) == len(got), where
         for position, pair in enumerate(zip(want, got, strict=True)):
             assert_same(*pair, exact, f"{where}[{position}]")
     elif isinstance(want, np.ndarray | np.generic | float):
         _assert_same_array(np.asarray(want), np.asarray(got), exact, where)
-    elif isinstance(want, int | str | range | slice | dict | set | types.NoneType):
+    elif isinstance(want, int | str | range | slice | types.NoneType):
         assert want == got, f"{where}: {got!r}, not {want!r}"
 
 
@@ -119,6 +127,23 @@ def _aliasing(names):
     pairs = itertools.combinations(arrays, 2)
     shared = {(a, b): x is y for (a, x), (b, y) in pairs if np.shares_memory(x, y)}
     return shared, [name for name, array in arrays if array.base is None]
+
+
+def _sharing(names):
+    """Numbers the lists, dicts and objects as they are met, to show which are one object."""
+    numbers, met = {}, []
+    pending = [value for name, value in sorted(names.items()) if not name.startswith("__")]
+    while pending:
+        value = pending.pop()
+        is_object = is_plain_class(type(value))
+        if type(value) is tuple:
+            pending += value
+        elif is_object or type(value) in (list, dict):
+            if id(value) not in numbers:
+                parts = attributes_of(value) if is_object else value
+                pending += parts.values() if type(parts) is dict else parts
+            met.append(numbers.setdefault(id(value), len(numbers)))
+    return met
 
 
 def typed(source, setup=""):

@@ -1,15 +1,17 @@
 """Writes a region's driver: its control flow, scalar code and exits."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterable, Sequence
 
 from ..ir.control import GUARD, IF, LOOP, POLL, TEST
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, EXTRACT, FuncGraph, Node
 from ..loops.plan import Plan
-from ..ops.builder import Exit, is_arithmetic
+from ..ops.builder import RESTART, Exit, is_arithmetic
 from ..ops.elementwise import Elementwise
+from ..ops.functions import DEPTH_LEFT, INVOKE, RECURSE, RESULT, RETURN
 from ..ops.primitives import LOAD, STORE, VIEW, makes_array
-from . import frame, words
+from . import frame, heap_emitter, passing, words
 from . import writer as w
 from .array_emitter import ArrayEmitter
 from .driver_values import DriverValues
@@ -44,18 +46,31 @@ class DriverEmitter:
         self.program = program = Program()
         self.arrays = self.array_emitter(plan, program, self.values, self.out, self.leave)
         program.kernels_at = frame.VARIABLE_PART + self.arrays.scratch_words
+        self.links: dict[Node, int] = {}  # where each function's address is; what it shares follows
+        self.function: Node | None = None  # the one being written
 
     def emit(self) -> Program:
         program, graph = self.program, self.plan.graph
-        program.outputs_at = program.frame_words = self.read_inputs()
+        position = self.read_inputs()
+        for node in graph.walk():
+            if node.op is INVOKE:
+                self.links[node] = position
+                position += 1 + passing.width(self.values, passing.shared_by(node.graphs[0]))
+        program.outputs_at = program.frame_words = position
+        program.uses_heap = any(map(heap_emitter.uses_heap, graph.walk()))
         self.out.line(f"fuel = {frame.FUEL}")
         if self.values.tagged_views:
             self.out.line("views = 0")
+        self.lines([heap_emitter.OPENING] * program.uses_heap)
         self.nodes(graph)
         self.leave(graph.result, None)
-        head = ["@native(pointer_to(int64))", "def run(frame):"]
-        program.driver = self.header + "\n".join([*head, *self.out.lines, ""])
+        program.driver = self.module()
         return program
+
+    def module(self) -> str:
+        head = ["@native(pointer_to(int64))", "def run(frame):"]
+        imports = heap_emitter.HEADER * (self.program.uses_heap or bool(self.links))
+        return imports + self.header + "\n".join([*head, *self.out.lines, ""])
 
     def read_inputs(self) -> int:
         """Take the parameters from the frame, and give the position after the last."""
@@ -95,7 +110,8 @@ class DriverEmitter:
     def nodes(self, graph: FuncGraph) -> None:
         out = self.out
         for node in graph.nodes:
-            self.program.origins.append((len(out.lines), node))
+            if not self.function:
+                self.program.origins.append((len(out.lines), node))
             if self.arrays.emit(node):
                 continue
             if is_arithmetic(node):
@@ -121,6 +137,18 @@ class DriverEmitter:
                 self.branch(node, _results(node, graph))
             elif node.op is LOOP:
                 self.loop(node, _results(node, graph))
+            elif heap_emitter.uses_heap(node):
+                self.lines(heap_emitter.heap_lines(node, self.scalar))
+            elif node.op in (INVOKE, RECURSE):
+                self.call(node, [n for n in graph.nodes if n.op is RESULT and n.args[0] is node])
+            elif node.op is RETURN:
+                self.send(node.args)
+            elif node.op is DEPTH_LEFT:
+                out.line(f"{self.scalar(node)} = frame[{frame.DEPTH_LEFT}]")
+
+    def lines(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.out.line(line)
 
     def load(self, node: Node) -> None:
         array, *index = node.args
@@ -153,11 +181,50 @@ class DriverEmitter:
         self.out.line(f"fuel -= {2 * sum(1 for _ in graph.walk())}")
         with self.out.block("if rarely(fuel < 0)"):
             self.out.line(f"fuel = {frame.FUEL}")
+            self.out.put(frame.REQUEST + 1, [str(len(self.program.exits))])
             with self.out.block("if not poll(frame)"):
                 self.leave(node.args[0], None)
 
+    # Recursion
+
+    def call(self, node: Node, results: list[Node]) -> None:
+        out, link = self.out, self.links[(node.op is RECURSE and self.function) or node]
+        if node.op is INVOKE:
+            self.program.functions[link] = self.function_text(node)
+            out.put(link + 1, passing.passed(self.values, passing.shared_by(node.graphs[0])))
+        self.send(node.args)
+        out.line(f"invoke(frame[{link}], frame)")
+        with out.block(f"if rarely(frame[{frame.EXIT}] != 0)"):
+            out.line("return")
+        self.receive(results)
+
+    def send(self, nodes: Sequence[Node]) -> None:
+        program, values = self.program, passing.passed(self.values, nodes)
+        program.frame_words = max(program.frame_words, program.outputs_at + len(values))
+        self.out.put(program.outputs_at, values)
+        self.out.put(frame.FUEL_LEFT, ["fuel"])
+
+    def receive(self, nodes: Sequence[Node]) -> None:
+        self.lines(passing.received(self.values, nodes, self.program.outputs_at))
+        self.out.line(f"fuel = frame[{frame.FUEL_LEFT}]")
+
+    def function_text(self, node: Node) -> str:
+        (body,), inner = node.graphs, copy.copy(self)
+        inner.function, inner.out = node, w.Writer()
+        inner.values = DriverValues(body, inner.out)
+        inner.scalar = inner.values.scalar
+        inner.receive(body.params)
+        inner.lines(passing.received(inner.values, passing.shared_by(body), self.links[node] + 1))
+        inner.lines([heap_emitter.OPENING] * self.program.uses_heap)
+        inner.nodes(body)
+        return inner.module()
+
+    # Exits
+
     def leave(self, checkpoint: Node, why: Exit | None, resumable: bool = True) -> None:
         program = self.program
+        if self.function:  # a pass may have found it a checkpoint outside, which is out of reach
+            checkpoint = next(node for node in self.plan.graph.nodes if node.attr is RESTART)
         scalars, arrays = self.needed_by(checkpoint)
         values = [word for one in scalars for word in words.split(self.scalar(one), one.dtype)]
         for array in arrays:

@@ -8,18 +8,23 @@ ERROR = 2  # three words: the exception that a call to the host raised, as `PyEr
 HOST = 5  # the Python function that the region calls
 ANSWER = 6  # what that function replied; zero tells the region to leave
 POOL = 7
+HEAP = 8  # the `id` of its array
+DEPTH_LEFT = 9  # how many more frames Python would allow
 # A request to the host: the site that needs memory, or POLLING; then the buffers in use, as a bit
-# mask; then the extents of the array.
-REQUEST = 8
+# mask, or the number of the poll's exit; then the extents of the array.
+REQUEST = 10
 POLLING = -1
 MAX_RANK = 64
 # The region's buffers: for each, its address, its size in bytes and the site that it was made for.
 BUFFERS = REQUEST + 2 + MAX_RANK
 MAX_BUFFERS = 63
 BUFFER_WORDS = 3
-# From here on: one share for each chunk of each reduction, then the kernels' addresses, the inputs
-# and the values of an exit.
+# From here on: one share for each chunk of each reduction, then the kernels' addresses, the inputs,
+# each recursive function's address and what it shares, and the values of an exit or a call.
 VARIABLE_PART = BUFFERS + BUFFER_WORDS * MAX_BUFFERS
+
+# The first words of the heap: its first free word, its size, and the key that is being looked for.
+HEAP_TOP, HEAP_END, HEAP_KEY, HEAP_START = 0, 1, 2, 72
 
 MAX_CHUNKS = 64
 FUEL = 1 << 25  # between two polls, in additions: some milliseconds

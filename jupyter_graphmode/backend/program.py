@@ -30,10 +30,12 @@ class ExitPoint(NamedTuple):
 class Program:
     driver: str = ""
     kernels: list[str] = field(default_factory=list)
+    functions: dict[int, str] = field(default_factory=dict)  # by the position of the address
     exits: list[ExitPoint] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
     origins: list[tuple[int, Node]] = field(default_factory=list)  # each node's first line
     is_threaded: bool = False
+    uses_heap: bool = False
     # Positions in the frame.
     kernels_at: int = 0  # the kernels' addresses, then the inputs
     outputs_at: int = 0

@@ -2,6 +2,7 @@
 
 # Importing these fills the registry.
 from . import (  # noqa: F401
+    builtin_functions,
     creation,
     joining,
     matrices,

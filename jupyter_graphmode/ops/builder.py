@@ -11,7 +11,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..ir.control import CHECKPOINT, GUARD
@@ -58,13 +58,18 @@ class Position:
     spoiled_by: Node | None = None  # the first node since the checkpoint to write visibly
     stale: bool = True  # the next statement should take a new checkpoint
     equal: dict[Node, Node] = dataclasses.field(default_factory=dict)  # extents, by guards so far
+    fields: dict[Any, Value] = dataclasses.field(default_factory=dict)  # by place
 
 
 class Builder:
+    call: Callable[..., Value]  # inference's way to call a value, or a function of `models`
+
     def __init__(self, graph: FuncGraph, entry: Entry) -> None:
         self.at = Position(graph)
         self.entry = entry
+        self.layouts = entry.layouts
         self.span: Span | None = None
+        self.site: Hashable = None  # the operation in hand, by a name that lasts for every round
         self.written: list[Node] = []  # the base of everything written so far
         self.codes: dict[Any, int] = {}  # the tag for each kind of alternative of a variant
         self._root = graph
@@ -192,7 +197,8 @@ class Builder:
 
     def nested(self, name: str) -> Position:
         graph = FuncGraph(name, span=self.span)
-        return dataclasses.replace(self.at, graph=graph, equal=dict(self.at.equal))
+        at = self.at
+        return dataclasses.replace(at, graph=graph, equal=dict(at.equal), fields=dict(at.fields))
 
 
 def spoils(written: Node, checkpoint: Node) -> bool:

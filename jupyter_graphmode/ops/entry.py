@@ -1,17 +1,39 @@
 """Turns the live values that inference asks for into parameters, and records the signature."""
 
+import functools
 import operator
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
-from ..frontend.variables import Variables, read_cell, read_global
+import numpy as np
+
+from ..frontend.variables import Variables
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, PARAMETER, UNBOUND, FuncGraph, Node
 from ..ir.types import INT, ScalarType
+from . import fetching, scanning
+from . import layouts as lay
+from .cursors import Remaining, Zipped
 from .elementwise import Elementwise
-from .signature import MAX_TUPLE_LENGTH, ArrayKey, Identity, Signature, Source, key_of
-from .values import Loaded, Method, Range, Static, Value, Zip, Zipped, literal, obstacle_of
+from .fetching import Source
+from .layouts import Layout, Layouts
+from .ownership import is_plain_class
+from .signature import MAX_TUPLE_LENGTH, ArrayKey, Identity, Signature, key_of
+from .values import (
+    Held,
+    Loaded,
+    Method,
+    Range,
+    Static,
+    Value,
+    Walk,
+    Zip,
+    is_tuple_class,
+    literal,
+    obstacle_of,
+    rebuilt,
+)
 
 
 class Input(NamedTuple):
@@ -25,6 +47,23 @@ class Input(NamedTuple):
         return value if self.axis is None else value.shape[self.axis]
 
 
+class HeapInput(NamedTuple):
+    """A parameter that is the address of a source's copy on the heap."""
+
+    source: int
+    layout: Layout
+    cost_of_item: float  # to copy it, in nanoseconds
+    apart: set[int]  # the sources that it must not hold, since they are read where they are
+
+    def read(self, values: list[Any]) -> int:
+        """Its length, for predictions."""
+        return _size(values[self.source])
+
+
+def _size(container: Any) -> int:
+    return 1 if is_plain_class(type(container)) else len(container)
+
+
 class Entry:
     def __init__(self, graph: FuncGraph, variables: Variables) -> None:
         self.graph = graph
@@ -32,12 +71,45 @@ class Entry:
         self.signature = Signature()
         self.objects: list[Any] = []  # the live value of each source
         self.saves: dict[int, Callable[[Any], Callable[[], None]]] = {}
+        self.looked_into: set[int] = set()  # sources that must not also be copied to the heap
+        # What the rounds of inference have learnt about the whole region.
+        self.layouts = Layouts()
+        self.fields: dict[Any, Source] = {}  # by place
+        self.assigned_attributes: set[str] = set()  # of objects on the heap
+        self.unresumable: set[Hashable] = set()  # the functions that define functions
+        self._indices: dict[Source, int] = {}
         self._values: dict[Source, Value] = {}
+        self._held: dict[int, Held] = {}
         self._examples: dict[Node, Any] = {}
+
+    def start_round(self) -> int:
+        self.graph.nodes.clear()
+        self.looked_into.clear()
+        # What holds a container is put together again, in case that has moved to the heap.
+        self._values = {s: v for s, v in self._values.items() if not isinstance(v, tuple)}
+        return self.layouts.changes
+
+    def finish(self) -> None:
+        """Add to the signature what only the whole region shows."""
+        signature, names = self.signature, {source.detail for source in self.fields.values()}
+        for source in signature.sources if names else ():
+            place = fetching.place_of(source, self.owner(source))
+            if place and place[1] in names:
+                signature.watch_sharing(source)
+        places = signature.places(self.variables, self.objects)
+        signature.sharing = dict(zip(signature.sharing, places, strict=True))
+        for index, (_, layout) in self._held.items():
+            signature.tests.append((index, functools.partial(scanning.may_fit, layout)))
 
     def release(self) -> None:
         """Let go of the user's objects now. What inference built has cycles, and so dies late."""
         del self.variables, self.objects
+
+    def owner(self, source: Source) -> Any:
+        return self.variables if source.parent is None else self.objects[source.parent]
+
+    def constant(self, value: Hashable) -> Value:
+        return self.load(None, fetching.constant, value)
 
     def variable(self, name: str) -> Value:
         return self.load(None, Variables.get, name, name)
@@ -46,13 +118,43 @@ class Entry:
         self, parent: int | None, fetch: Callable[[Any, Any], Any], detail: Any, name: str = ""
     ) -> Value:
         source = Source(parent, fetch, detail)
-        if source not in self._values:
-            value = fetch(self.variables if parent is None else self.objects[parent], detail)
+        if source not in self._indices:
+            value = fetch(self.owner(source), detail)
+            self._indices[source] = len(self.objects)
             self.objects.append(value)
             self.signature.sources.append(source)
             self.signature.keys.append(key_of(value))
-            self._values[source] = self._value_of(len(self.objects) - 1, name)
-        return self._values[source]
+        if source not in self._values:
+            self._values[source] = self._value_of(self._indices[source], name)
+        found = self._values[source]
+        is_copied = (
+            isinstance(found, Loaded) and id(self.objects[found.source]) in self.layouts.of_objects
+        )
+        return self.held(found) if is_copied else found
+
+    def held(self, loaded: Loaded) -> Value:
+        """The source on the heap, if it can go there. From now on it loads as that."""
+        index, value = loaded.source, self.objects[loaded.source]
+        kind = str if loaded.kind is str else scanning.kind_of(value)
+        if index not in self._held and lay.is_reference(kind):
+            layout = self.layouts.at(index, kind)
+            self.layouts.changes += kind is not str
+            cost = scanning.scan(self.layouts, layout, value) / max(_size(value), 1)
+            address = self._parameter(
+                HeapInput(index, layout, cost, self.looked_into), "", type=INT
+            )
+            self._held[index] = Held(address, layout)
+        return self._held.get(index, loaded)
+
+    def bundle(self, value: Value) -> tuple[Value, ...] | None:
+        """The items of a short list of arrays or functions, which the heap cannot hold."""
+        if not isinstance(value, Loaded) or value.kind is not list:
+            return None
+        items = self.objects[value.source]
+        if not 0 < len(items) <= MAX_TUPLE_LENGTH or not _holds_array(items[0]):
+            return None
+        self.pin(self.length(value), "a length")
+        return tuple(self.load(value.source, _item, k) for k in range(len(items)))
 
     def _value_of(self, index: int, name: str) -> Value:
         value, key = self.objects[index], self.signature.keys[index]
@@ -67,8 +169,15 @@ class Entry:
             return self._parameter(Input(index), name, type=key.type, shape=shape)
         if isinstance(key, Identity):
             return UNBOUND if value is UNBOUND else Static(value)
-        if kind is tuple and len(value) <= MAX_TUPLE_LENGTH:
-            return tuple(self.load(index, operator.getitem, k, name) for k in range(len(value)))
+        if is_tuple_class(kind) and len(value) <= MAX_TUPLE_LENGTH:
+            return rebuilt(
+                kind, [self.load(index, operator.getitem, k, name) for k in range(len(value))]
+            )
+        if kind is Remaining:
+            items, position, size = (
+                self.load(index, getattr, k) for k in ("items", "position", "size")
+            )
+            return Walk(items, position, Static(value.view), size)
         if kind is range:
             start, stop = (self.load(index, getattr, part, part) for part in ("start", "stop"))
             step = literal(1) if value.step == 1 else self.load(index, getattr, "step", "step")
@@ -80,27 +189,25 @@ class Entry:
             return Method(*(self.load(index, getattr, part) for part in ("__func__", "__self__")))
         return Loaded(index, kind, obstacle_of(value))
 
-    def _parameter(self, origin: Input, name: str, **details: Any) -> Node:
+    def _parameter(self, origin: Input | HeapInput, name: str, **details: Any) -> Node:
         self.graph.params.append(Node(PARAMETER, attr=origin, name=name, **details))
         return self.graph.params[-1]
 
     def attribute(self, owner: Static | Loaded, name: str) -> Value:
         """An attribute that can be read without running any code; UNBOUND for any other."""
         if isinstance(owner, Loaded):
-            return self.load(owner.source, _plain_attribute, name, name)
+            return self.load(owner.source, fetching.plain_attribute, name, name)
         if isinstance(owner.value, types.ModuleType):
-            return self.load(None, _module_attribute, (owner.value, name), name)
+            return self.load(None, fetching.module_attribute, (owner.value, name), name)
         return UNBOUND
 
-    def outer_name(self, function: Loaded, name: str) -> Value:
-        return self.load(function.source, _outer_name, name, name)
-
     def default(self, function: Loaded, name: str) -> Value:
-        return self.load(function.source, _default, name, name)
+        return self.load(function.source, fetching.default, name, name)
 
     def length(self, container: Loaded) -> Value:
-        """Native code resizes no container, so a length holds for the whole region."""
-        return self.load(container.source, _length, None, "length")
+        """Only what is on the heap changes, so this holds for the whole region."""
+        self.looked_into.update([container.source] * (container.kind is not str))
+        return self.load(container.source, fetching.length, None, "length")
 
     def undoable(self, source: int, save: Callable[[Any], Callable[[], None]]) -> None:
         """Native code changes this source. `save` takes it, and gives what would put it back."""
@@ -126,7 +233,7 @@ class Entry:
     def example(self, node: Node) -> Any:
         if node.op is CONSTANT:
             return node.attr
-        if isinstance(node.attr, Input):
+        if isinstance(node.attr, Input | HeapInput):
             return node.attr.read(self.objects)
         if node not in self._examples and isinstance(node.op, Elementwise) and not node.is_array:
             values = [self.example(arg) for arg in node.args]
@@ -136,42 +243,15 @@ class Entry:
         return self._examples.get(node)
 
 
-def _module_attribute(_: Variables, place: tuple[types.ModuleType, str]) -> Any:
-    return vars(place[0]).get(place[1], UNBOUND)
+def _item(items: list[Any], position: int) -> Any:
+    return items[position] if position < len(items) else UNBOUND
 
 
-def _length(container: Any, _: None) -> int:
-    return len(container)
-
-
-def _outer_name(function: types.FunctionType, name: str) -> Any:
-    free = function.__code__.co_freevars
-    if function.__closure__ and name in free:
-        return read_cell(function.__closure__[free.index(name)])
-    return read_global(function.__globals__, name)
-
-
-def _default(function: types.FunctionType, name: str) -> Any:
-    code = function.__code__
-    positional = reversed(code.co_varnames[: code.co_argcount])
-    defaults = dict(zip(positional, reversed(function.__defaults__ or ()), strict=False))
-    return (defaults | (function.__kwdefaults__ or {})).get(name, UNBOUND)
-
-
-def _plain_attribute(owner: object, name: str) -> Any:
-    kind = type(owner)
-    if kind.__getattribute__ is not object.__getattribute__:
-        return UNBOUND
-    shared: Any = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), UNBOUND)
-    if isinstance(shared, types.MemberDescriptorType):
-        try:
-            return shared.__get__(owner)
-        except AttributeError:
-            return UNBOUND
-    is_function = isinstance(shared, types.FunctionType)
-    if hasattr(type(shared), "__get__") and not is_function:
-        return UNBOUND
-    own = vars(owner).get(name, UNBOUND) if kind.__dictoffset__ else UNBOUND
-    if own is not UNBOUND:
-        return own
-    return types.MethodType(shared, owner) if is_function else shared
+def _holds_array(item: Any, depth: int = 2) -> bool:
+    if isinstance(item, np.ndarray | types.FunctionType):
+        return True
+    is_object = is_plain_class(type(item))
+    parts = (
+        scanning.attributes_of(item).values() if is_object else item if type(item) is tuple else ()
+    )
+    return depth > 0 and any(_holds_array(part, depth - 1) for part in parts)

@@ -13,9 +13,10 @@ from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, UNDEFINED, Node, constant
 from ..ir.types import INT, ArrayType, ScalarType, Type
 from .builder import Builder
-from .values import ArrayMethod, Static, Value, Variant, literal, rebuilt
+from .layouts import Layout
+from .values import ArrayMethod, Held, Loaded, Static, Value, Variant, literal, rebuilt
 
-MAX_ALTERNATIVES = 5
+MAX_ALTERNATIVES = 6
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,10 @@ def code_of(b: Builder, value: Value) -> int:
     kind: Hashable = value
     if isinstance(value, Node):
         kind = dataclasses.replace(value.array_type, packed=0) if value.is_array else value.type
+    elif isinstance(value, Held):
+        kind = Held, value.kind
+    elif isinstance(value, Layout):
+        kind = Layout
     elif isinstance(value, tuple):
         kind = type(value), len(value)
     elif isinstance(value, Static):
@@ -70,6 +75,10 @@ def widened(b: Builder, form: Form, value: Value, outside: Callable[[Node], bool
     for code, alternative in alternatives_of(b, value).items():
         forms[code] = _widened_alike(b, forms.get(code), alternative, outside)
     if len(forms) > MAX_ALTERNATIVES:
+        # It may be following a chain of objects, which have one type once they are on the heap.
+        for one in forms.values():
+            if isinstance(one, Fixed) and isinstance(one.value, Loaded):
+                b.entry.held(one.value)
         raise Declined("a variable takes too many different types", "keep it to one type")
     return Tagged(forms) if len(forms) > 1 else next(iter(forms.values()), NOTHING)
 
@@ -82,6 +91,8 @@ def _by_code(b: Builder, form: Form) -> dict[int, Form]:
             return dict.fromkeys(alternatives_of(b, value), form)
         case Varying(type):
             return {code_of(b, constant(None, type)): form}
+        case Composite(kind, (_, Fixed(layout))) if kind is Held:
+            return {code_of(b, rebuilt(Held, (None, layout))): form}
         case Composite(kind, parts):
             return {code_of(b, rebuilt(kind, parts)): form}
 
@@ -93,6 +104,8 @@ def _widened_alike(
         before = form.parts if isinstance(form, Composite) else (NOTHING,) * len(value)
         parts = (widened(b, old, part, outside) for old, part in zip(before, value, strict=True))
         return Composite(type(value), tuple(parts))
+    if isinstance(value, Layout) and isinstance(form, Fixed):
+        b.layouts.unify(form.value, value)
     if not isinstance(value, Node):
         return form or Fixed(value)
     assert value.type

@@ -10,44 +10,59 @@ from ..ir.types import Type
 from . import elementwise as e
 from .builder import Builder, Position
 from .forms import NOTHING, Composite, Fixed, Form, Varying, built, flattened, widened
-from .values import Range, Rows, Value, Variant, Zip, is_scalar, rebuilt
+from .values import Range, Rows, Value, Variant, Walk, Zip, is_scalar, rebuilt
 
-_MAX_LOOP_PASSES = 8
+MAX_PASSES = 8
+
+
+class Unreached(Declined):
+    """The code takes a value of which nothing is known yet, so it cannot run as things stand."""
 
 
 def choose(b: Builder, test: Node, *arms: Callable[[], Value]) -> Value:
     """`then() if test else otherwise()`. An arm that does not compile becomes a side exit."""
     if test.op is CONSTANT:
         return arms[not test.attr]()
-    since, span = len(b.written), b.span
+    since, span, site = len(b.written), b.span, b.site
     places = b.nested("true_fn"), b.nested("false_fn")
     outcomes: list[Value] = []
     for place, arm in zip(places, arms, strict=True):
         with b.inside(place):
             try:
-                outcomes.append(arm())
+                outcomes.append((arm(), _fields(b)))
             except Declined as declined:
                 declined.span = declined.span or b.span
                 outcomes.append(declined)
-        b.span = span
+        b.span, b.site = span, site
     refused = [isinstance(outcome, Declined) for outcome in outcomes]
     if all(refused):
-        raise outcomes[0]
+        raise next((one for one in outcomes if isinstance(one, Unreached)), outcomes[0])
     if any(refused):
         lost = refused.index(True)
         _keep_one_arm(b, test if lost else b.test(e.INVERT, test), places[1 - lost], outcomes[lost])
-        return outcomes[1 - lost]
+        return _without_fields(b, outcomes[1 - lost])
 
     form: Form = NOTHING
     for place, outcome in zip(places, outcomes, strict=True):
         with b.inside(place):
-            form = widened(b, form, outcome, _is_older_than(places[0].graph))
+            form = widened(b, form, outcome, is_older_than(places[0].graph))
     for place, outcome in zip(places, outcomes, strict=True):
         place.graph.set_outputs(flattened(b, form, outcome))
     node = b.at.graph.add(Node(IF, [test], graphs=tuple(p.graph for p in places), span=span))
     b.note_writes(node, since)
     b.at.stale |= any(place.stale for place in places)
-    return _results(b, node, form)
+    return _without_fields(b, _results(b, node, form))
+
+
+def _fields(b: Builder) -> tuple[Value, ...]:
+    return tuple(b.at.fields.values())
+
+
+def _without_fields(b: Builder, pair: Value) -> Value:
+    """The fields pass through the same phis as the value that they come with."""
+    value, fields = pair
+    b.at.fields = dict(zip(b.at.fields, fields, strict=True))
+    return value
 
 
 def _keep_one_arm(b: Builder, taken: Node, arm: Position, other: Declined) -> None:
@@ -66,10 +81,12 @@ def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value
     It is built again with wider phis until the values that it gives fit the phis that it got.
     """
     since, span = len(b.written), b.span
-    form = widened(b, NOTHING, initial, lambda _: True)
-    assert isinstance(form, Composite)
-    form = Composite(tuple, tuple(_loosened(part) for part in form.parts))
-    for _ in range(_MAX_LOOP_PASSES):
+    start = initial, _fields(b)
+    loosened = (
+        tuple(_loosened(widened(b, NOTHING, v, lambda _: True)) for v in part) for part in start
+    )
+    form: Form = Composite(tuple, tuple(Composite(tuple, parts) for parts in loosened))
+    for _ in range(MAX_PASSES):
         del b.written[since:]
         with b.inside(b.nested("loop_body")) as place:
             body = place.graph
@@ -78,16 +95,16 @@ def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value
                 params.append(Node(PARAMETER, type=type, shape=shape, span=span))
                 return params[-1]
 
-            following = step(built(form, parameter))
-            wider = widened(b, form, following, _is_older_than(body))
+            following = step(_without_fields(b, built(form, parameter))), _fields(b)
+            wider = widened(b, form, following, is_older_than(body))
         if wider == form:
             body.set_outputs(flattened(b, form, following))
-            node = Node(LOOP, flattened(b, form, initial), graphs=(body,), span=span)
+            node = Node(LOOP, flattened(b, form, start), graphs=(body,), span=span)
             b.note_writes(b.at.graph.add(node), since)
             if b.at.spoiled_by:
                 _restart_instead(b, body)
             b.at.stale = True
-            return _results(b, node, form)
+            return _without_fields(b, _results(b, node, form))
         form = wider
     raise Declined("the types in the loop do not settle", "keep each variable to one type", span)
 
@@ -99,7 +116,7 @@ def _restart_instead(b: Builder, body: FuncGraph) -> None:
             node.args = node.args[0], b.restart
 
 
-def _is_older_than(graph: FuncGraph) -> Callable[[Node], bool]:
+def is_older_than(graph: FuncGraph) -> Callable[[Node], bool]:
     return lambda node: node.id < graph.id
 
 
@@ -108,8 +125,8 @@ def _loosened(form: Form) -> Form:
 
     Knowing so saves a pass. Nested loops would multiply that pass by each other's.
     """
-    if isinstance(form, Composite) and form.kind in (Range, Rows, Zip):
-        moving = {Range: [0], Rows: [1], Zip: range(len(form.parts))}[form.kind]
+    if isinstance(form, Composite) and form.kind in (Range, Rows, Walk, Zip):
+        moving = {Range: [0], Rows: [1], Walk: [1], Zip: range(len(form.parts))}[form.kind]
         parts = (_loosened(part) if k in moving else part for k, part in enumerate(form.parts))
         return Composite(form.kind, tuple(parts))
     return Varying(form.value.type) if isinstance(form, Fixed) and is_scalar(form.value) else form

@@ -1,11 +1,13 @@
 """Which library functions, methods and attributes compile, and the definition of each."""
 
+import collections
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from ..ir.errors import Declined
 from .builder import Builder
+from .layouts import Defaulting, Kind
 from .values import Value
 
 Definition = Callable[..., Value]
@@ -14,6 +16,10 @@ _D = TypeVar("_D", bound=Definition)
 _FUNCTIONS: dict[int, tuple[object, Definition]] = {}
 ARRAY_METHODS: dict[str, Definition] = {}
 ARRAY_ATTRIBUTES: dict[str, Definition] = {}
+MEMBERS: dict[tuple[type, str], Definition] = {}  # the methods of containers
+MEMBER_NAMES: set[str] = set()
+MAPPINGS = (dict, collections.defaultdict, collections.Counter)
+_TAKING_CONTAINERS: set[Definition] = set()
 
 
 def defines(*functions: object, method: str = "", attribute: str = "") -> Callable[[_D], _D]:
@@ -29,6 +35,45 @@ def defines(*functions: object, method: str = "", attribute: str = "") -> Callab
         return definition
 
     return register
+
+
+def member(classes: Iterable[type], *names: str) -> Callable[[_D], _D]:
+    """Register a method of containers. It takes a builder, then the container as a `Held`."""
+
+    def register(definition: _D) -> _D:
+        MEMBERS.update({(kind, name): definition for kind in classes for name in names})
+        MEMBER_NAMES.update(names)
+        return definition
+
+    return register
+
+
+def member_of(kind: Kind, name: str) -> Definition | None:
+    return MEMBERS.get((collections.defaultdict if isinstance(kind, Defaulting) else kind, name))
+
+
+def modelled(model: Callable[..., Any]) -> Definition:
+    """The definition that inlines a function of `models`."""
+
+    def definition(b: Builder, /, *args: Value, **keywords: Value) -> Value:
+        return b.call(model, *args, **keywords)
+
+    signature = inspect.signature(model)
+    builder = inspect.Parameter("b", inspect.Parameter.POSITIONAL_ONLY)
+    vars(definition)["__signature__"] = signature.replace(
+        parameters=[builder, *signature.parameters.values()]
+    )
+    return definition
+
+
+def with_containers(definition: _D) -> _D:
+    """Marks a library's definition as one that may be given a `Held`. No other ever is."""
+    _TAKING_CONTAINERS.add(definition)
+    return definition
+
+
+def takes_containers(definition: Definition) -> bool:
+    return definition in _TAKING_CONTAINERS
 
 
 def definition_of(function: object) -> Definition | None:

@@ -1,4 +1,4 @@
-"""Tuples, ranges, truth and iteration. An iteration is a value: advancing it gives a new one."""
+"""Length, truth, comparison, subscripts and unpacking, for every kind of value."""
 
 import ast
 import functools
@@ -6,50 +6,68 @@ import operator
 import types
 from typing import Any
 
-import numpy as np
-
 from ..frontend.python_ops import OPERATORS
 from ..ir.errors import Declined
-from ..ir.nodes import CONSTANT, Node
+from ..ir.nodes import CONSTANT, UNBOUND, Node, constant
 from ..ir.types import BOOL
 from . import elementwise as e
-from . import indexing
-from .arrays import require_between
+from . import fetching, fields, heap, indexing, lists, models, objects
+from . import layouts as lay
 from .builder import Builder
+from .conversions import as_operand
 from .entry import Input
-from .indexing import REVERSED, Pick, range_count, select_part, whole_axis
-from .numbers import arithmetic
-from .registry import defines
+from .fetching import Source
+from .indexing import range_count
+from .iteration import item, iterate, one_of
+from .merging import choose, for_each_alternative
+from .numbers import OPERATOR_UFUNCS, arithmetic
+from .registry import defines, member_of
 from .values import (
+    Held,
     Loaded,
     Range,
     Rows,
     Slice,
     Static,
     Value,
-    Zip,
     is_array,
     is_none,
     is_scalar,
+    is_tuple,
     literal,
     refusal,
 )
 
 _SIZED = (list, tuple, str, bytes, dict, set, frozenset)
-_MAX_RANGE_BOUND = 2**61  # so that no step of an iteration overflows
+_WRONG_COUNT = "the number of values to unpack is wrong"
+
+
+def special(b: Builder, action: str, name: str, owner: Value, *args: Value) -> Value:
+    """Call a special method of a container, or of an object of the user's."""
+    if heap.is_instance(owner) and (method := objects.special_method(b, owner, name)):
+        return b.call(method, owner, *args)
+    owner = lists.as_sequence(b, owner)
+    if isinstance(owner, Held) and (definition := member_of(owner.kind, name)):
+        return definition(b, owner, *args)
+    raise refusal(action, owner, "use a list, a dict or a NumPy array")
 
 
 @defines(len)
 def length(b: Builder, value: Value, /) -> Value:
     if is_array(value):
         return value.shape[0]
-    if type(value) is tuple:
+    if is_tuple(value):
         return literal(len(value))
     if isinstance(value, Loaded) and value.kind in _SIZED:
         return b.entry.length(value)
     if isinstance(value, Range):
         return range_count(b, iterate(b, value))
-    raise refusal("`len` of", value)
+    count = for_each_alternative(
+        b, lambda n: b.integer(n, "a length"), special(b, "`len` of", "__len__", value)
+    )
+    if heap.is_instance(value):
+        b.guard(b.test(e.GREATER_EQUAL, count, 0), "a length is negative")
+    return count
 
 
 @defines(bool)
@@ -59,21 +77,36 @@ def truth(b: Builder, value: Value, /) -> Node:
     is_function = isinstance(value, Loaded) and value.kind is types.FunctionType
     if is_none(value) or is_function:
         return b.convert(literal(is_function), BOOL)
-    if type(value) is tuple or (isinstance(value, Loaded) and value.kind in _SIZED):
+    if heap.is_instance(value) and not objects.special_method(b, value, "__bool__"):
+        has_length = objects.special_method(b, value, "__len__")
+        return b.convert(length(b, value) if has_length else literal(True), BOOL)
+    if not heap.is_instance(value) and (is_tuple(value) or isinstance(value, Loaded | Held)):
         return b.convert(length(b, value), BOOL)
     raise refusal("the truth of", value, "use `.any()` or `.all()`" * is_array(value))
 
 
+def any_truth(b: Builder, value: Value) -> Node:
+    """Of a value that may be a variant."""
+    result: Node = for_each_alternative(b, functools.partial(truth, b), value)
+    return result
+
+
 @defines(operator.not_)
 def negation(b: Builder, value: Value, /) -> Node:
-    return b.test(e.INVERT, truth(b, value))
+    return b.test(e.INVERT, any_truth(b, value))
 
 
 @defines(operator.is_)
 def identical(b: Builder, left: Value, right: Value, /) -> Value:
-    if not (is_none(left) or is_none(right)):
-        raise Declined("`is` is compiled only for None")
-    return literal(is_none(left) and is_none(right))
+    if is_none(left) or is_none(right):
+        return literal(is_none(left) and is_none(right))
+    left, right = heap.held(b, left), heap.held(b, right)
+    if all(isinstance(one, Held) and one.kind not in _BY_VALUE for one in (left, right)):
+        return b.test(e.EQUAL, left.address, right.address)
+    raise Declined("`is` is compiled only for None, containers and objects", "use `==`")
+
+
+_BY_VALUE = (str, tuple, lay.CHARACTER, lay.OPAQUE)
 
 
 @defines(operator.is_not)
@@ -81,43 +114,119 @@ def not_identical(b: Builder, left: Value, right: Value, /) -> Node:
     return negation(b, identical(b, left, right))
 
 
-def _is_string(value: Value) -> bool:
+def _is_known_string(value: Value) -> bool:
     kind = type(value.value) if isinstance(value, Static) else None
     return kind is str or (isinstance(value, Loaded) and value.kind is str)
 
 
-@defines(operator.eq)
-def equal(b: Builder, left: Value, right: Value, /) -> Value:
-    if _is_string(left) and _is_string(right):
+def _is_text(value: Value) -> bool:
+    return _is_known_string(value) or (
+        isinstance(value, Held) and value.kind in (str, lay.CHARACTER)
+    )
+
+
+def operate(b: Builder, function: Any, /, *operands: Value) -> Value:
+    """One of Python's operators."""
+    if all(isinstance(operand, Node) for operand in operands):
+        return arithmetic(OPERATOR_UFUNCS[function], b, *operands)
+    if any(map(heap.is_instance, operands)):
+        return objects.operate(b, function, *operands)
+    if any(map(is_array, operands)):
+        return arithmetic(OPERATOR_UFUNCS[function], b, *(as_operand(b, one) for one in operands))
+    if function in (operator.eq, operator.ne):
+        is_equal = _equal(b, *operands)
+        return is_equal if function is operator.eq else negation(b, is_equal)
+    if function in (operator.lt, operator.le, operator.gt, operator.ge):
+        return _ordered(b, function, *operands)
+    left, right = operands[0], operands[-1]
+    if function is operator.add and is_tuple(left) and is_tuple(right):
+        return (*left, *right)
+    if function is operator.mul and is_scalar(left):
+        left, right = right, left
+    if function in (operator.add, operator.mul) and not isinstance(left, Node):
+        return special(b, "arithmetic on", f"__{function.__name__}__", left, right)
+    return arithmetic(OPERATOR_UFUNCS[function], b, *operands)
+
+
+def _define_operator(function: Any) -> None:
+    defines(function)(lambda b, /, *operands: operate(b, function, *operands))
+
+
+for _function in OPERATOR_UFUNCS.keys() - {pow}:
+    _define_operator(_function)
+
+
+def _equal(b: Builder, left: Value, right: Value) -> Value:
+    if _is_known_string(left) and _is_known_string(right):
         return literal(b.static(left, "a string") == b.static(right, "a string"))
-    if type(left) is type(right) is tuple:
+    if is_tuple(left) and is_tuple(right):
         # Python compares the items first, which can raise, even where the lengths differ.
         matches = [_matches(b, *pair) for pair in zip(left, right, strict=False)]
         is_as_long = literal(len(left) == len(right))
         return functools.reduce(functools.partial(b.test, e.AND), matches, is_as_long)
-    return arithmetic(np.equal, b, left, right)
+    if any(map(is_none, (left, right))):
+        other = right if is_none(left) else left
+        if (
+            is_none(other)
+            or is_tuple(other)
+            or _is_text(other)
+            or (is_scalar(other) and other.type.python)
+        ):
+            return literal(is_none(other))
+    return _compared(b, operator.eq, left, right, models.are_equal)
 
 
-@defines(operator.ne)
-def not_equal(b: Builder, left: Value, right: Value, /) -> Value:
-    if isinstance(left, Node):
-        return arithmetic(np.not_equal, b, left, right)
-    return negation(b, equal(b, left, right))
+def _compared(b: Builder, function: Any, left: Value, right: Value, *model: Any) -> Value:
+    left, right = heap.held(b, left), heap.held(b, right)
+    if all(isinstance(one, Held) and one.kind == lay.CHARACTER for one in (left, right)):
+        return operate(b, function, left.address, right.address)
+    left, right = lists.as_sequence(b, left), lists.as_sequence(b, right)
+    kinds = {one.kind if isinstance(one, Held) else None for one in (left, right)}
+    if len(kinds) == 1 and kinds <= {list, str, tuple}:
+        return b.call(*model, left, right)
+    raise refusal("comparing", right if isinstance(left, Node) else left)
 
 
-def _matches(b: Builder, left: Value, right: Value) -> Node:
-    """Equality as a container tests it, for which a NaN equals the very same object."""
-    if is_scalar(right) and right.dtype.kind == "f":
-        b.guard(b.test(e.EQUAL, right, right), "a tuple that is searched or compared holds NaN")
-    return truth(b, equal(b, left, right))
+def _ordered(b: Builder, function: Any, left: Value, right: Value) -> Value:
+    if not (is_tuple(left) and is_tuple(right)):
+        return _compared(b, function, left, right, models.are_ordered, Static(function))
+    if not left or not right:
+        return literal(function(len(left), len(right)))
+    return choose(
+        b,
+        _matches(b, left[0], right[0]),
+        lambda: _ordered(b, function, left[1:], right[1:]),
+        lambda: operate(b, function, left[0], right[0]),
+    )
+
+
+@defines(models.matches)
+def _matches(b: Builder, left: Value, right: Value, /) -> Node:
+    """Equality as a container tests it, for which an object equals itself, even a NaN."""
+
+    def is_equal() -> Node:
+        return any_truth(b, operate(b, operator.eq, left, right))
+
+    if is_scalar(right) and right.dtype.kind in "fc":
+        b.guard(b.test(e.EQUAL, right, right), "a container that is searched or compared holds NaN")
+    if is_array(left) or is_array(right):
+        raise refusal("comparing containers that hold", left if is_array(left) else right)
+    if heap.is_instance(left) and heap.is_instance(right):
+        same = identical(b, left, right)
+        return any_truth(b, choose(b, same, lambda: same, is_equal))
+    return is_equal()
 
 
 @defines(OPERATORS[ast.In].function)
 def contained(b: Builder, wanted: Value, items: Value, /) -> Node:
-    if type(items) is not tuple:
-        raise refusal("`in` on", items, "use a short tuple")
-    matches = [_matches(b, wanted, one) for one in items]
-    return functools.reduce(functools.partial(b.test, e.OR), matches, truth(b, literal(False)))
+    if isinstance(items, Static) and type(items.value) is frozenset and not _is_text(wanted):
+        items = literal(tuple(items.value)) if is_scalar(wanted) and len(items.value) < 9 else items
+    if source := _known_item(b, items, wanted):
+        return literal(fields.read(b, source) is not UNBOUND)  # type: ignore[no-any-return]
+    if not is_tuple(items):
+        return any_truth(b, special(b, "`in` on", "__contains__", items, wanted))
+    matches = [_matches(b, one, wanted) for one in items]
+    return functools.reduce(functools.partial(b.test, e.OR), matches, constant(False, BOOL))
 
 
 @defines(OPERATORS[ast.NotIn].function)
@@ -125,118 +234,71 @@ def not_contained(b: Builder, wanted: Value, items: Value, /) -> Node:
     return negation(b, contained(b, wanted, items))
 
 
+def _known_item(b: Builder, owner: Value, key: Value) -> Source | None:
+    """A dict of settings is not copied: its items are read, and assigned, as attributes are."""
+    if isinstance(owner, Loaded) and owner.kind is dict and _is_known_string(key):
+        b.entry.looked_into.add(owner.source)
+        return Source(owner.source, fetching.dict_item, b.static(key, "a key"))
+    return None
+
+
 @defines(operator.getitem)
 def get_item(b: Builder, owner: Value, index: Value, /) -> Value:
     if is_array(owner):
-        return indexing.get_item(b, owner, index)
-    if type(owner) is not tuple:
-        raise refusal("indexing", owner, "use a NumPy array")
-    is_uniform = all(is_scalar(part) and part.type == owner[0].type for part in owner)
-    varies = is_scalar(index) and index.op is not CONSTANT and not isinstance(index.attr, Input)
-    if owner and is_uniform and varies:
-        place, chosen = indexing.position(b, index, literal(len(owner))), owner[0]
-        for position, part in enumerate(owner[1:], 1):
-            chosen = b.select(b.test(e.EQUAL, place, position), part, chosen)
-        return chosen
+        return indexing.get_item(b, owner, as_operand(b, index))
+    if source := _known_item(b, owner, index):
+        if (value := fields.read(b, source)) is UNBOUND:
+            raise Declined("a key is missing")
+        return value
+    parts = owner if is_tuple(owner) else b.entry.bundle(owner)
+    if parts is None or (isinstance(index, Slice) and parts is not owner):
+        return special(b, "indexing", "__getitem__", owner, index)
+    is_uniform = all(is_scalar(part) and part.type == parts[0].type for part in parts)
+    is_known = isinstance(index, Node) and isinstance(index.attr, Input) and not is_uniform
+    if is_scalar(index) and index.op is not CONSTANT and not is_known:
+        return one_of(b, parts, indexing.position(b, index, literal(len(parts))))
     static = functools.partial(b.static, role="an index into a tuple")
     try:
-        return owner[slice(*map(static, index)) if isinstance(index, Slice) else static(index)]
+        return parts[slice(*map(static, index)) if isinstance(index, Slice) else static(index)]
     except (IndexError, TypeError, ValueError) as error:
         raise Declined(str(error)) from None
 
 
-def unpack(b: Builder, value: Value, count: int) -> tuple[Value, ...]:
+def set_item(b: Builder, owner: Value, index: Value, value: Value) -> None:
+    source = _known_item(b, owner, index)
+    if is_array(owner):
+        indexing.set_item(b, owner, as_operand(b, index), as_operand(b, value))
+    elif source and (len(source.detail) != 1 or fields.read(b, source) is not UNBOUND):
+        fields.write(b, source, value)
+    else:
+        special(b, "storing into", "__setitem__", owner, index, value)
+
+
+def spread(b: Builder, value: Value, count: int | None = None) -> tuple[Value, ...]:
+    """The items of something whose length is known, or else must be `count`."""
+    parts = value if is_tuple(value) else b.entry.bundle(value)
+    if parts is not None:
+        return tuple(parts)
     if is_array(value):
-        b.require_same(value.shape[0], literal(count), "the number of values to unpack is wrong")
-        return tuple(item(b, Rows(value, literal(position))) for position in range(count))
-    if type(value) is not tuple:
-        raise refusal("unpacking", value, "use a tuple or a NumPy array")
-    if len(value) != count:
-        raise Declined("the number of values to unpack is wrong")
-    return value
+        extent = value.shape[0]
+        count = b.example(extent) if count is None else count
+        if count is not None and count <= _MAX_SPREAD:
+            b.require_same(extent, literal(count), _WRONG_COUNT)
+            return tuple(item(b, Rows(value, literal(position))) for position in range(count))
+    value = lists.as_sequence(b, value)
+    if isinstance(value, Held) and value.kind in lay.SEQUENCES:
+        count = b.example(value.address) if count is None else count
+        if count is not None and count <= _MAX_SPREAD:
+            b.guard(b.test(e.EQUAL, lists.length(b, value), count), _WRONG_COUNT)
+            return tuple(lists.take(b, value, literal(position)) for position in range(count))
+    raise refusal("unpacking", value, "use a tuple")
 
 
-@defines(range)
-def make_range(b: Builder, first: Value, stop: Value = None, step: Value = 1, /) -> Range:
-    bounds = (0, first, step) if stop is None else (first, stop, step)
-    made = Range(*(b.integer(bound, "a bound of `range`") for bound in bounds))
-    b.guard(b.test(e.NOT_EQUAL, made.step, 0), "the step of a range is zero")
-    return made
+_MAX_SPREAD = 32
 
 
-def zipped(b: Builder, /, *parts: Value) -> Zip:
-    if not parts:
-        raise Declined("`zip` of nothing is not compiled")
-    return Zip(iterate(b, part) for part in parts)
-
-
-def enumerated(b: Builder, items: Value, /, start: Value = 0) -> Zip:
-    counts = make_range(b, start, _MAX_RANGE_BOUND)
-    # The count must not run out before the items do.
-    b.guard(b.test(e.LESS, counts.start, _MAX_RANGE_BOUND // 2), "`enumerate` has a huge start")
-    return zipped(b, counts, items)
-
-
-def reversed_items(b: Builder, items: Value, /) -> Value:
-    if is_array(items):
-        return iterate(b, indexing.get_item(b, items, REVERSED))
-    if not isinstance(items, Range):
-        raise refusal("`reversed` of", items, "loop over a range or a NumPy array")
-    start, _, step = iterate(b, items)
-    before = b.index(e.SUBTRACT, start, step)
-    last = b.index(e.ADD, before, b.index(e.MULTIPLY, range_count(b, items), step))
-    return iterate(b, Range(last, before, b.index(e.NEGATIVE, step)))
-
-
-# These make iterators, which change as they are read. They compile only where a `for` takes them at
-# once, so that nothing else can see that.
-ITERATOR_MAKERS: dict[Any, Any] = {zip: zipped, enumerate: enumerated, reversed: reversed_items}
-
-
-def iterate(b: Builder, items: Value) -> Value:
-    if is_array(items):
-        return Rows(items, literal(0))
-    if isinstance(items, Range):
-        for bound in items:
-            require_between(b, bound, -_MAX_RANGE_BOUND, _MAX_RANGE_BOUND, "a range is huge")
-        return items
-    if isinstance(items, Zip):
-        return zipped(b, *items)
-    if isinstance(items, Rows):
-        return items
-    raise refusal("a loop over", items, "loop over a range or a NumPy array")
-
-
-def remaining(b: Builder, cursor: Value) -> Node:
-    if isinstance(cursor, Rows):
-        return b.index(e.SUBTRACT, cursor.array.shape[0], cursor.position)
-    if isinstance(cursor, Zip):
-        counts = (remaining(b, part) for part in cursor)
-        return functools.reduce(functools.partial(b.index, e.MINIMUM), counts)
-    return range_count(b, cursor)
-
-
-def has_item(b: Builder, cursor: Value) -> Node:
-    if isinstance(cursor, Rows):
-        return b.test(e.LESS, cursor.position, cursor.array.shape[0])
-    if isinstance(cursor, Zip):
-        tests = (has_item(b, part) for part in cursor)
-        return functools.reduce(functools.partial(b.test, e.AND), tests)
-    up, down = (b.test(op, cursor.start, cursor.stop) for op in (e.LESS, e.GREATER))
-    return b.select(b.test(e.GREATER, cursor.step, 0), up, down)
-
-
-def item(b: Builder, cursor: Value) -> Value:
-    if isinstance(cursor, Rows):
-        array, position = cursor
-        picks = [Pick(position, literal(1), None), *map(whole_axis, range(len(array.shape) - 1))]
-        return select_part(b, array, picks, array.shape[1:])
-    return tuple(item(b, part) for part in cursor) if isinstance(cursor, Zip) else cursor.start
-
-
-def advance(b: Builder, cursor: Value) -> Value:
-    if isinstance(cursor, Rows):
-        return Rows(cursor.array, b.index(e.ADD, cursor.position, 1))
-    if isinstance(cursor, Zip):
-        return Zip(advance(b, part) for part in cursor)
-    return cursor._replace(start=b.index(e.ADD, cursor.start, cursor.step))
+def unpack(b: Builder, value: Value, count: int) -> tuple[Value, ...]:
+    parts = spread(b, value, count)
+    if len(parts) != count:
+        raise Declined(_WRONG_COUNT)
+    return parts

@@ -5,6 +5,7 @@ compared by its *key*: all that inference may learn from it. Sizes and numbers a
 """
 
 import functools
+import math
 import types
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -14,10 +15,13 @@ import numpy as np
 from ..frontend.variables import Variables
 from ..ir.nodes import UNBOUND
 from ..ir.types import ArrayType, scalar_type_of
+from .cursors import Remaining, Zipped
+from .fetching import Source, place_of
 from .primitives import TINY_EXTENT, Array, Shape
-from .values import Zipped, is_native
+from .values import is_native, is_tuple_class
 
 MAX_TUPLE_LENGTH = 32
+_SHORT_EXTENT, _LARGE_SIZE = 32, 2**14  # a large table has its few columns compiled in
 _ARRAY_FUNCTION = type(np.sum)
 _STATIC_KINDS = (types.ModuleType, type, np.ufunc, _ARRAY_FUNCTION, np.dtype)
 
@@ -49,13 +53,15 @@ def key_of(value: Any) -> object:
     if scalar := scalar_type_of(value):
         return scalar
     if kind is types.FunctionType:
-        return Identity(value.__code__), Identity(value.__globals__)
-    if kind is tuple and len(value) <= MAX_TUPLE_LENGTH:
+        return kind, Identity(value.__code__)  # not its globals: each unpickled copy has new ones
+    if is_tuple_class(kind) and len(value) <= MAX_TUPLE_LENGTH:
         return kind, len(value)
     if kind is range:
         return kind, value.step == 1
     if kind is Zipped:
         return kind, len(value.parts)
+    if kind is Remaining:
+        return kind, value.view
     is_static = issubclass(kind, _STATIC_KINDS) or value is None or value is UNBOUND
     if is_static or (kind is types.BuiltinFunctionType and _is_unbound(value)):
         return Identity(value)
@@ -80,7 +86,8 @@ def _layout_key(
     dtype = np.dtype(scalar)
     if not is_native(dtype) or not shape:
         return None
-    tiny = tuple(extent if 0 < extent <= TINY_EXTENT else None for extent in shape)
+    limit = _SHORT_EXTENT if is_c_contiguous and math.prod(shape) >= _LARGE_SIZE else TINY_EXTENT
+    tiny = tuple(extent if 0 < extent <= limit else None for extent in shape)
     if is_c_contiguous:
         return ArrayKey(ArrayType(dtype, tuple(range(len(shape))), len(shape), writeable), tiny)
     order = _order(shape, strides)
@@ -111,20 +118,23 @@ def canonical_order(order: Any, is_unit: list[bool]) -> tuple[int, ...]:
     return tuple(axis if unit else next(others) for axis, unit in enumerate(is_unit))
 
 
-class Source(NamedTuple):
-    """The value `fetch(parent's value, detail)`; the frame stands in where there is no parent."""
-
-    parent: int | None
-    fetch: Callable[[Any, Any], Any]
-    detail: Any
-
-
 class Signature:
     def __init__(self) -> None:
         self.sources: list[Source] = []
         self.keys: list[object] = []
         self.pinned: dict[int, Any] = {}  # sources whose very value is compiled in
         self.apart: list[tuple[int, int]] = []  # arrays that must share no memory
+        self.same: set[tuple[int, int]] = set()  # sources that must be one object
+        self.tests: list[tuple[int, Callable[[Any], bool]]] = []  # of the contents of containers
+        self.sharing: dict[Source, int] = {}  # variables with one number must be one variable
+
+    def watch_sharing(self, *sources: Source) -> None:
+        self.sharing.update(dict.fromkeys(sources, 0))
+
+    def places(self, variables: Variables, values: list[Any]) -> list[int]:
+        numbers: dict[object, int] = {}
+        owners = ((s, variables if s.parent is None else values[s.parent]) for s in self.sharing)
+        return [numbers.setdefault(place_of(*pair), len(numbers)) for pair in owners]
 
     def match(self, variables: Variables) -> list[Any] | None:
         """The value of each source, if every assumption holds."""
@@ -137,5 +147,11 @@ class Signature:
         if any(values[source] != value for source, value in self.pinned.items()):
             return None
         if any(np.may_share_memory(values[left], values[right]) for left, right in self.apart):
+            return None
+        if any(values[left] is not values[right] for left, right in self.same):
+            return None
+        if not all(test(values[source]) for source, test in self.tests):
+            return None
+        if self.sharing and self.places(variables, values) != list(self.sharing.values()):
             return None
         return values

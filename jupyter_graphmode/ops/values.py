@@ -1,6 +1,6 @@
 """What inference knows about a Python value: a typed node, or a structure that holds nodes."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from ..ir.errors import Declined
 from ..ir.nodes import Marker, Node, constant
 from ..ir.types import NATIVE_DTYPES, DType, ScalarType, scalar_type_of
+from .layouts import CHARACTER, OPAQUE, Kind, Layout
 
 # A `Node`, a `Marker`, one of the classes below, or a plain tuple of values.
 Value = Any
@@ -56,6 +57,41 @@ class Rows(NamedTuple):
     position: Node
 
 
+class Held(NamedTuple):
+    """A container, a string or an object on the heap. A character has its code for an address."""
+
+    address: Node
+    layout: Layout
+
+    @property
+    def kind(self) -> Kind:
+        return self.layout.kind
+
+
+class View(NamedTuple):
+    """The keys, values or items of a dict."""
+
+    table: Held
+    which: Static
+
+
+class Walk(NamedTuple):
+    """What is left of an iteration over a container or a tuple. See `cursors.Remaining`."""
+
+    items: Value
+    position: Node
+    view: Static
+    size: Node
+
+
+class Closure(NamedTuple):
+    """A function that the region defines, and the inlined frame whose variables it shares."""
+
+    definition: Any
+    frame: Any
+    defaults: tuple[Value, ...]
+
+
 class Zip(tuple[Value, ...]):
     """Iterations that advance together."""
 
@@ -70,7 +106,7 @@ class Method(NamedTuple):
 
 
 class ArrayMethod(str):
-    """The name of a method of arrays, where a `Method` has its function."""
+    """The name of a method of arrays or containers, where a `Method` has its function."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +146,29 @@ def is_array(value: Value) -> bool:
     return isinstance(value, Node) and value.is_array
 
 
+def is_tuple_class(kind: type) -> bool:
+    """`tuple`, or a named tuple of the user's that behaves as one."""
+    if kind is tuple or not issubclass(kind, tuple):
+        return kind is tuple
+    if kind.__dictoffset__ or not hasattr(kind, "_fields") or kind.__module__ == __name__:
+        return False
+    own = (base for base in kind.__mro__ if base not in (tuple, object))
+    return all(_TUPLE_BEHAVIOUR.isdisjoint(vars(base).keys() - _new_of(base)) for base in own)
+
+
+def _new_of(base: type) -> set[str]:
+    return {"__new__"} if "_fields" in vars(base) else set()
+
+
+_TUPLE_BEHAVIOUR = {name for name in dir(tuple) if name.startswith("__")} | {"__bool__", "__radd__"}
+_TUPLE_BEHAVIOUR -= {"__doc__", "__repr__", "__str__", "__getnewargs__", "__class_getitem__"}
+
+
+def is_tuple(value: Value) -> bool:
+    """Whether the value stands for a tuple. Several others are tuples only here."""
+    return is_tuple_class(type(value))
+
+
 def rebuilt(like: type, parts: Iterable[Value]) -> Value:
     """A tuple of the class `like`."""
     return tuple.__new__(like, parts)
@@ -124,22 +183,6 @@ def map_nodes(value: Value, change: Callable[[Node], Any]) -> Value:
     if isinstance(value, tuple):
         return rebuilt(type(value), [map_nodes(part, change) for part in value])
     return value
-
-
-class Zipped:
-    """What is left of a `zip` or an `enumerate`, in a form that native code can take up again."""
-
-    def __init__(self, parts: Sequence[Any]) -> None:
-        self.parts = tuple(parts)
-
-    def __iter__(self) -> Iterator[Any]:
-        return zip(*self.parts, strict=False)
-
-    def __len__(self) -> int:
-        return min(map(len, self.parts))
-
-    def __getitem__(self, chosen: slice) -> "Zipped":
-        return Zipped([part[chosen] for part in self.parts])
 
 
 def is_native(dtype: DType) -> bool:
@@ -187,6 +230,10 @@ def describe(value: Value) -> str:
         return obstacle.description
     if is_none(value):
         return "None"
+    if isinstance(value, Held):
+        is_opaque = value.kind == OPAQUE
+        kind_name = "`str`" if value.kind == CHARACTER else f"`{value.layout}`"
+        return "an array, a big integer or such in a container" if is_opaque else f"a {kind_name}"
     if isinstance(value, Loaded) and value.kind is tuple:
         return "a long tuple"
     if isinstance(value, Static | Loaded):

@@ -1,77 +1,95 @@
 """Specialises a region on live values: infers types, inlines calls and places guards.
 
 It runs the lifted graph abstractly. What is known now (modules, functions, tuples, constants) is
-evaluated away, and what is not becomes typed nodes, through the definitions in `ops/`.
+evaluated away, and what is not becomes typed nodes, through the definitions in `ops/`. A round that
+learns something about the whole region, such as what a list holds, is followed by another.
 """
 
 import ast
 import functools
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from ..frontend import python_ops as py
+from ..frontend.closures import CLOSURE
 from ..frontend.interpret import INTERPRET
 from ..frontend.parser import Point
+from ..frontend.source import FunctionSource
 from ..ir.control import CHECKPOINT, IF, POLL, TEST, TRIPS, WHILE
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, EXTRACT, TUPLE, UNBOUND, FuncGraph, Node, Op
 from ..ir.trace import Trace
 from ..ops import elementwise as e
-from ..ops import registry, sequences
+from ..ops import fields, heap, iteration, sequences
 from ..ops.builder import Builder
 from ..ops.entry import Entry
 from ..ops.forms import code_of
-from ..ops.merging import choose, for_each_alternative, narrowed, repeat
-from ..ops.values import (
-    ArrayMethod,
-    Display,
-    Loaded,
-    Method,
-    Slice,
-    Static,
-    Value,
-    Variant,
-    literal,
-)
-from . import inline
+from ..ops.merging import Unreached, choose, for_each_alternative, narrowed, repeat
+from ..ops.values import Closure, Display, Slice, Value, Variant, literal
+from . import calls, inline, outer_names
 from .operations import OPERATIONS
+from .recursion import Recursion
 from .states import Frame, Unwinding, captured, final_state
 
 MAX_NODES = 20_000
-_NO_LISTS = ("a list is not compiled", "use a tuple or a NumPy array")
+_MAX_ROUNDS = 16
 
 
 def infer(
     region: FuncGraph, outputs: tuple[str, ...], entry: Entry, trace: Trace | None = None
 ) -> FuncGraph:
     """The typed graph, whose result is a checkpoint with what was returned and the `outputs`."""
-    b = Builder(entry.graph, entry)
-    inference = _Inference(b, trace or Trace())
-    try:
-        returned, *values = inference.run(region, ())
-    except Declined as declined:
-        declined.statement = inference.frame.point and inference.frame.point.statement
-        raise
-    entry.graph.result = b.emit(CHECKPOINT, *final_state(returned, outputs, values))
-    return entry.graph
+    recursive: set[FunctionSource] = set()
+    for _ in range(_MAX_ROUNDS):
+        changes = entry.start_round()
+        inference = Inference(entry, outputs, recursive, trace or Trace())
+        b = inference.b
+        try:
+            returned, *values = inference.run(region, ())
+            state = final_state(returned, outputs, values, fields.assigned(b))
+        except Declined as declined:
+            declined.statement = inference.frame.point and inference.frame.point.statement
+            if entry.layouts.changes == changes:
+                entry.finish()
+                raise
+        else:
+            if entry.layouts.changes == changes:
+                entry.graph.result = b.emit(CHECKPOINT, *state)
+                entry.finish()
+                return entry.graph
+    raise Declined("the types in the containers do not settle", "keep each to one type")
 
 
-class _Inference:
-    def __init__(self, b: Builder, trace: Trace) -> None:
-        self.b = b
+class Inference:
+    """One round."""
+
+    def __init__(
+        self, entry: Entry, outputs: tuple[str, ...], recursive: set[FunctionSource], trace: Trace
+    ) -> None:
+        self.b = b = Builder(entry.graph, entry)
+        b.call = self.call_from_definition
+        b.at.fields = fields.initial(b)
+        self.outputs = outputs
         self.trace = trace
         self.frame = Frame()
+        self.recursion = Recursion(self, recursive)
         self.budget = MAX_NODES
-        self.displays: set[Node] = set()
+        self.private: set[Node] = set()  # untyped nodes whose values no variable holds
+        self.iterators: set[Node] = set()  # those of them that gave an iterator
 
     def run(self, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
-        values = dict(zip(graph.params, arguments, strict=True))
-        self.displays |= _displays(graph)
+        b, values = self.b, dict(zip(graph.params, arguments, strict=True))
+        for param, value in values.items():
+            if isinstance(value, Node) and value.op is not CONSTANT:
+                value.name = value.name or param.name
+        self.private |= calls.private_nodes(graph)
 
         def value_of(node: Node) -> Value:
             return literal(node.attr) if node.op is CONSTANT else values[node]
 
         for node in graph.nodes:
-            span = self.b.span = node.span or self.b.span
+            span = b.span = b.span if self.frame.is_model else node.span or b.span
+            b.site = self.frame.site, node
             try:
                 self.budget -= 1
                 if self.budget < 0:
@@ -90,15 +108,12 @@ class _Inference:
     def step(self, node: Node, args: list[Value]) -> Value:
         if handler := _STRUCTURAL.get(node.op):
             return handler(self, node, args)
-        if node.op is py.CALL_OBJECT:
-            # An inlined function sorts out the variants among its own arguments.
-            return for_each_alternative(self.b, lambda f: self.call(node, f, args[1:]), args[0])
         if node.op not in OPERATIONS:
             raise Declined(f"`{node.op.name}` is not compiled")
         operation = functools.partial(OPERATIONS[node.op], self.b, node)
         return for_each_alternative(self.b, operation, *args)
 
-    # Control flow and variables
+    # Control flow
 
     def branch(self, node: Node, args: list[Value]) -> Value:
         arms = (functools.partial(self.run, graph, args[1:]) for graph in node.graphs)
@@ -111,9 +126,9 @@ class _Inference:
         trips = None
         if has_item.op is py.HAS_ITEM:
             cursor = args[condition.params.index(has_item.args[0])]
-            trips = for_each_alternative(b, functools.partial(sequences.remaining, b), cursor)
+            trips = for_each_alternative(b, functools.partial(iteration.remaining, b), cursor)
 
-        def iteration(carried: tuple[Value, ...]) -> Value:
+        def one_iteration(carried: tuple[Value, ...]) -> Value:
             if trips:
                 b.emit(TRIPS, [trips])
             if node.attr.stops:
@@ -121,22 +136,35 @@ class _Inference:
             b.emit(TEST, [self.run(condition, (*carried, *lifted))])
             return self.run(body, (*carried, *lifted))
 
-        return repeat(b, initial, iteration)
+        try:
+            return repeat(b, initial, one_iteration)
+        except Unreached as unreached:
+            b.guard(b.test(e.INVERT, self.run(condition, args)), unreached.reason)
+            return initial
 
     def checkpoint(self, node: Node, args: list[Value]) -> Value:
-        b, point = self.b, node.attr
+        b, point, frame = self.b, node.attr, self.frame
         assert isinstance(point, Point)
-        resumable = self.frame.resumable and not point.in_expression
+        resumable = frame.resumable and not point.in_expression
         if not point.in_expression:
-            self.frame.point, self.frame.values = point, args
+            frame.point, frame.values, frame.unsettled = point, args, frozenset()
         if resumable and (b.at.stale or point.at_header):
-            b.take_checkpoint(*captured(self.frame))
-        if point.at_header and resumable:
+            self.take_checkpoint()
+        if not point.at_header:
+            return
+        if resumable or self.recursion.is_active:
             assert b.at.checkpoint
             b.emit(POLL, [b.at.checkpoint])
-        elif point.at_header:
-            values, frames = captured(self.frame.last_resumable())
-            b.emit(POLL, [b.emit(CHECKPOINT, values, Unwinding(frames))])
+        else:
+            values, frames = captured(frame.last_resumable(), fields.assigned(b))
+            waits = isinstance(point.statement, ast.While) and not point.in_expression
+            state = Unwinding(frames, may_restart=waits and not frame.is_model)
+            b.emit(POLL, [b.emit(CHECKPOINT, values, state)])
+
+    def take_checkpoint(self) -> None:
+        self.b.take_checkpoint(*captured(self.frame, fields.assigned(self.b)))
+
+    # Variables
 
     def bound(self, node: Node, args: list[Value]) -> Value:
         (value,) = args
@@ -150,130 +178,100 @@ class _Inference:
         return narrowed(value.tag, {k: v for k, v in value.alternatives.items() if k != missing})
 
     def load(self, node: Node, args: list[Value]) -> Value:
-        if self.frame.function is None:
-            return self.bound(node, [self.b.entry.variable(node.attr)])
-        return self.bound(node, [inline.outer_value(self.b, self.frame, node.attr)])
+        return self.bound(node, [outer_names.read(self.b, self.frame, node.attr)])
 
-    def store(self, node: Node, args: list[Value]) -> Value:
-        hint = "return the value instead"
-        raise Declined(f"a called function assigns the outer variable `{node.attr}`", hint)
+    def store(self, node: Node, args: list[Value]) -> None:
+        outer_names.write(self.b, self.frame, node.attr, args[0], self.outputs)
+
+    def named(self, node: Node, args: list[Value]) -> None:
+        """After a walrus, the frame's values are out of date until the next statement."""
+        frame = self.frame
+        frame.unsettled = frame.unsettled | {node.attr}
 
     def interpret(self, node: Node, args: list[Value]) -> Value:
         syntax = node.attr.syntax
-        what = _SYNTAX_NAMES.get(type(syntax)) or f"`{ast.unparse(syntax).splitlines()[0][:40]}`"
-        raise Declined(f"{what} is not compiled")
+        text = f"`{ast.unparse(syntax).splitlines()[0][:40]}`"
+        what, hint = _SYNTAX_NAMES.get(type(syntax), (text, ""))
+        raise Declined(f"{what} is not compiled", hint)
 
     def make_list(self, node: Node, args: list[Value]) -> Value:
-        if node not in self.displays:
-            raise Declined(*_NO_LISTS)
-        return Display(args)
+        return Display(args) if node in self.private else heap.new_display(self.b, list, args)
+
+    def make_closure(self, node: Node, args: list[Value]) -> Value:
+        if node not in self.private:
+            if self.frame.source is None:
+                raise Declined("defining a function is not compiled", "define it before the loop")
+            if self.frame.source not in self.b.entry.unresumable:
+                self.b.entry.unresumable.add(self.frame.source)
+                self.b.layouts.changes += 1
+        defaults = tuple(args[: len(node.attr.defaults)])
+        return Closure(node.attr, self.frame, defaults)
 
     # Calls
 
-    def call(self, node: Node, callee: Value, values: list[Value]) -> Value:
-        args, keywords = py.split_arguments(node.attr.keywords, values)
-        if isinstance(callee, Method):
-            callee, args = callee.function, [callee.owner, *args]
-        if inline.is_users_function(self.b, callee):
-            if any(isinstance(value, Display) for value in values):
-                raise Declined(*_NO_LISTS)
-            return self.call_inline(node, callee, args, keywords)
-        name = ast.unparse(node.attr.syntax.func)
-        definition = self.definition(callee, node.attr.syntax)
-        if definition is None:
-            raise Declined(f"`{name}` is not compiled")
-
-        def apply(args: Sequence[Value], named: Sequence[Value]) -> Value:
-            return registry.call(
-                self.b, definition, name, args, dict(zip(keywords, named, strict=True))
-            )
-
-        return for_each_alternative(self.b, apply, tuple(args), tuple(keywords.values()))
-
-    def definition(self, callee: Value, call: ast.Call) -> registry.Definition | None:
-        if isinstance(callee, Loaded):
-            return registry.definition_of(self.b.entry.objects[callee.source])
-        if not isinstance(callee, Static):
-            return None
-        if isinstance(callee.value, ArrayMethod):
-            return registry.ARRAY_METHODS[callee.value]
-        point = self.frame.point
-        if isinstance(callee.value, type) and point and _is_iterated(call, point.statement):
-            return sequences.ITERATOR_MAKERS.get(callee.value) or registry.definition_of(
-                callee.value
-            )
-        return registry.definition_of(callee.value)
-
-    def call_inline(
-        self, node: Node, function: Loaded, args: list[Value], keywords: dict[str, Value]
-    ) -> Value:
-        b, caller = self.b, self.frame
-        frame, graph, arguments = inline.enter(
-            b, caller, node.attr.syntax, function, args, keywords
+    def call(self, node: Node, args: list[Value]) -> Value:
+        callee, *values = args
+        if node.op is py.CALL_SPREAD:
+            spread = functools.partial(sequences.spread, self.b)
+            items = for_each_alternative(self.b, spread, values[0])
+            if isinstance(items, Variant):
+                raise Declined("a call with `*` is given different numbers of arguments")
+            values[:1] = items
+        positional, keywords = py.split_arguments(node.attr.keywords, values)
+        return for_each_alternative(
+            self.b, lambda one: calls.call(self, one, positional, keywords, node), callee
         )
-        self.frame = frame
+
+    def call_from_definition(self, callee: Any, /, *args: Value, **keywords: Value) -> Value:
+        function = self.b.entry.constant(callee) if calls.is_model(callee) else callee
+        return calls.call(self, function, args, keywords)
+
+    def enter(
+        self, function: Value, args: list[Value], keywords: dict[str, Value], call: ast.Call | None
+    ) -> Value:
+        frame, graph, arguments = inline.enter(self.b, self.frame, call, function, args, keywords)
+        if self.recursion.claims(frame):
+            return self.recursion.call(frame, graph, arguments)
+        return self.run_frame(frame, graph, arguments)
+
+    def run_frame(self, frame: Frame, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
+        b, caller = self.b, self.frame
+        span, site, self.frame = b.span, b.site, frame
         try:
             result = self.run(graph, arguments)
+            if b.at.spoiled_by and frame.resumable:
+                frame.point, frame.values = None, [result]
+                self.take_checkpoint()
         finally:
-            self.frame = caller
-        if b.at.spoiled_by and frame.resumable:
-            frame.point, frame.values = None, [result]
-            b.take_checkpoint(*captured(frame))
+            self.frame, b.site = caller, site
+        b.span = span
         return result
 
 
-def _displays(graph: FuncGraph) -> set[Node]:
-    """The list literals that only calls see."""
-    displays, seen_elsewhere = set(), {graph.result}
-    for node in reversed(graph.nodes):
-        if node.op is py.LIST and node not in seen_elsewhere:
-            displays.add(node)
-        elif node.op is not py.CALL_OBJECT:
-            seen_elsewhere.update(node.args)
-    return displays
-
-
-def _is_iterated(call: ast.Call, statement: ast.stmt) -> bool:
-    """Whether the call's result goes straight to the `for`, or into a call whose result does."""
-    pending = [statement.iter] if isinstance(statement, ast.For) else []
-    while pending:
-        outer = pending.pop()
-        if outer is call:
-            return True
-        if isinstance(outer, ast.Call) and getattr(outer.func, "id", "") in ("zip", "enumerate"):
-            pending += outer.args
-    return False
-
-
-_SYNTAX_NAMES: dict[type[ast.AST], str] = {
-    ast.JoinedStr: "an f-string",
-    ast.ListComp: "a comprehension",
-    ast.SetComp: "a comprehension",
-    ast.DictComp: "a comprehension",
-    ast.GeneratorExp: "a generator expression",
-    ast.Dict: "a dict",
-    ast.Set: "a set",
-    ast.Lambda: "making a `lambda`",
-    ast.FunctionDef: "defining a function",
-    ast.Call: "a call with `*` or `**`",
-    ast.Try: "`try`",
-    ast.With: "`with`",
-    ast.Raise: "`raise`",
-    ast.Assert: "an `assert` that fails",
+_SYNTAX_NAMES: dict[type[ast.AST], tuple[str, str]] = {
+    ast.GeneratorExp: ("a generator expression", "write it in square brackets"),
+    ast.Lambda: ("a `lambda` that uses a comprehension's variable", "pass it as a default"),
+    ast.Try: ("`try`", "put it round the loop, or test for the case"),
+    ast.With: ("`with`", "put it round the loop"),
+    ast.Match: ("`match`", "use `if`"),
 }
 
 # These pass variants on as they are.
-_STRUCTURAL: dict[Op, Callable[[_Inference, Node, list[Value]], Value]] = {
+_STRUCTURAL: dict[Op, Callable[[Inference, Node, list[Value]], Value]] = {
     TUPLE: lambda _, node, args: tuple(args),
     EXTRACT: lambda _, node, args: args[0][node.attr],
-    IF: _Inference.branch,
-    WHILE: _Inference.loop,
-    CHECKPOINT: _Inference.checkpoint,
-    INTERPRET: _Inference.interpret,
+    IF: Inference.branch,
+    WHILE: Inference.loop,
+    CHECKPOINT: Inference.checkpoint,
+    INTERPRET: Inference.interpret,
+    CLOSURE: Inference.make_closure,
+    py.CALL_OBJECT: Inference.call,
+    py.CALL_SPREAD: Inference.call,
     py.SLICE: lambda _, node, args: Slice(*args),
-    py.LIST: _Inference.make_list,
+    py.LIST: Inference.make_list,
     py.ENTRY_VALUE: lambda inference, node, _: inference.b.entry.variable(node.attr),
-    py.BOUND: _Inference.bound,
-    py.LOAD: _Inference.load,
-    py.STORE: _Inference.store,
+    py.BOUND: Inference.bound,
+    py.LOAD: Inference.load,
+    py.STORE: Inference.store,
+    py.NAMED: Inference.named,
 }

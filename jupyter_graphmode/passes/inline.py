@@ -1,46 +1,25 @@
-"""Calls to the user's own functions: which they are, their arguments and their outer variables."""
+"""The frame and the arguments of a call that is inlined."""
 
 import ast
 import functools
 import inspect
-import site
-import sysconfig
-import types
-from pathlib import Path
+from collections.abc import Iterator
 
 from ..frontend.names import parameters
 from ..frontend.parser import parse_callee
 from ..frontend.resumption import can_resume_in
-from ..frontend.source import FunctionSource, hooked_source, source_of
+from ..frontend.source import FunctionSource, source_of
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, FuncGraph
+from ..ops import models
 from ..ops.builder import Builder
-from ..ops.merging import for_each_alternative
-from ..ops.values import Loaded, Value
+from ..ops.ownership import is_users as is_users
+from ..ops.values import Closure, Loaded, Value
 from .lift import lift
-from .states import Frame
+from .states import Frame, holds_closure
 from .structure import structure
 
-MAX_INLINE_DEPTH = 12
-
-
-@functools.lru_cache(maxsize=1024)
-def _is_installed(filename: str) -> bool:
-    libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    libraries.append(str(Path(__file__).parents[1]))
-    return filename.startswith("<frozen ") or any(map(Path(filename).is_relative_to, libraries))
-
-
-def is_users(function: object) -> bool:
-    """Whether this is a Python function from a notebook or a script, or one under `jit`."""
-    if type(function) is not types.FunctionType:
-        return False
-    code = function.__code__
-    return not _is_installed(code.co_filename) or hooked_source(code) is not None
-
-
-def is_users_function(b: Builder, callee: Value) -> bool:
-    return isinstance(callee, Loaded) and is_users(b.entry.objects[callee.source])
+MAX_INLINE_DEPTH = 16
 
 
 @functools.lru_cache(maxsize=256)
@@ -51,31 +30,54 @@ def _graph_of(source: FunctionSource) -> FuncGraph:
 def enter(
     b: Builder,
     caller: Frame,
-    call: ast.Call,
-    function: Loaded,
+    call: ast.Call | None,
+    function: Loaded | Closure,
     args: list[Value],
     keywords: dict[str, Value],
 ) -> tuple[Frame, FuncGraph, list[Value]]:
-    """The frame, graph and arguments of an inlined call."""
-    source = source_of(b.entry.objects[function.source])
-    name, stack = source.layout.name, caller.stack()
+    """`call` is None where an operator or a library function makes the call."""
+    if isinstance(function, Closure):
+        source = function.definition.source
+    else:
+        source = source_of(b.entry.objects[function.source])
     if source.needs_own_frame:
-        raise Declined(f"`{name}` is not compiled because {source.needs_own_frame}")
-    if any(frame.source is source for frame in stack):
-        raise Declined(f"`{name}` is recursive, which is not compiled")
-    if len(stack) > MAX_INLINE_DEPTH:
+        raise Declined(f"`{source.layout.name}` is not compiled because {source.needs_own_frame}")
+    if len(caller.stack()) > MAX_INLINE_DEPTH:
         raise Declined(f"calls nest more than {MAX_INLINE_DEPTH} deep")
-    assert caller.point
-    resumable = caller.resumable and not caller.point.at_header and not b.at.spoiled_by
-    resumable = resumable and can_resume_in(caller.point.statement, call)
     arguments = _bind(b, source, function, args, keywords)
-    return Frame(function, source, caller, call, resumable), _graph_of(source), arguments
+    is_model = source.layout.filename == models.__file__
+    # A function that native code has defined is no Python object, so no checkpoint can hold it.
+    has_closure = source in b.entry.unresumable or holds_closure((function, *arguments))
+    resumable = bool(call) and not is_model and not has_closure and _can_resume(b, caller, call)
+    frame = Frame(function, source, caller, call, resumable, is_model, (b.site, source))
+    return frame, _graph_of(source), arguments
+
+
+def _can_resume(b: Builder, caller: Frame, call: ast.Call | None) -> bool:
+    assert caller.point and call
+    if not caller.resumable or caller.point.at_header or b.at.spoiled_by or caller.unsettled:
+        return False
+    # Python would read these again after the call, which may have assigned them.
+    changing = {source.detail for source in b.entry.fields.values()} | b.entry.assigned_attributes
+    statement = caller.point.statement
+    return can_resume_in(statement, call) and changing.isdisjoint(_names_beside(statement, call))
+
+
+def _names_beside(node: ast.AST, call: ast.Call) -> Iterator[str]:
+    """The variables and attributes that a statement's own expressions read, outside the call."""
+    if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+        yield node.target.id
+    if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
+        yield node.id if isinstance(node, ast.Name) else node.attr
+    for child in ast.iter_child_nodes(node):
+        if child is not call and not isinstance(child, ast.stmt):
+            yield from _names_beside(child, call)
 
 
 def _bind(
     b: Builder,
     source: FunctionSource,
-    function: Loaded,
+    function: Loaded | Closure,
     args: list[Value],
     keywords: dict[str, Value],
 ) -> list[Value]:
@@ -98,37 +100,15 @@ def _bind(
     if declared.vararg:
         given.setdefault(declared.vararg.arg, ())
     names = [arg.arg for arg in parameters(source.syntax)]
-    values = [given[n] if n in given else b.entry.default(function, n) for n in names]
+    values = [given[n] if n in given else _default(b, function, n) for n in names]
     if any(value is UNBOUND for value in values):
         raise Declined(f"the call of `{name}` lacks an argument")
     return values
 
 
-def outer_value(b: Builder, frame: Frame, name: str) -> Value:
-    """A global or enclosing variable, which the region itself may have assigned by now."""
-    assert frame.function and frame.source
-    region, variables = frame.stack()[0], b.entry.variables
-    assert region.point
-    value: Value = UNBOUND  # on the paths where the region has not assigned it
-    if name in region.point.names and name not in variables.layout.locals:
-        is_cell = name in frame.source.layout.free
-        same_globals = b.entry.objects[frame.function.source].__globals__ is variables.globals
-        # A closure's variable is never a global, whatever its name.
-        may_be_same = is_cell == (name in variables.layout.cells) and (is_cell or same_globals)
-        if may_be_same and (is_cell or _calls_in_target(region.point.statement)):
-            raise Declined(f"`{name}` is assigned here and read by `{frame.source.layout.name}`")
-        if may_be_same:
-            value = region.values[region.point.names.index(name)]
-    function = frame.function
-
-    def or_at_entry(assigned: Value) -> Value:
-        return b.entry.outer_name(function, name) if assigned is UNBOUND else assigned
-
-    return for_each_alternative(b, or_at_entry, value)
-
-
-def _calls_in_target(statement: ast.stmt) -> bool:
-    """Such a call may come after an assignment that the statement's checkpoint does not show."""
-    targets = statement.targets if isinstance(statement, ast.Assign) else []
-    targets = [statement.target] if isinstance(statement, ast.For) else targets
-    return any(isinstance(node, ast.Call) for target in targets for node in ast.walk(target))
+def _default(b: Builder, function: Loaded | Closure, name: str) -> Value:
+    if isinstance(function, Loaded):
+        return b.entry.default(function, name)
+    return dict(zip(function.definition.defaults, function.defaults, strict=True)).get(
+        name, UNBOUND
+    )

@@ -9,27 +9,34 @@ from __future__ import annotations
 import ast
 import functools
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..frontend.parser import Point
 from ..frontend.source import FunctionSource
+from ..ir.errors import Declined
 from ..ir.nodes import Marker, Node
 from ..ops import values as v
 from ..ops.builder import RESTART
+from ..ops.cursors import Remaining, Zipped
+from ..ops.fetching import Source
+from ..ops.layouts import Layout
 from ..ops.values import Value
 
 
-@dataclass
+@dataclass(eq=False)
 class Frame:
     """The region, or an inlined call, as inference goes through it."""
 
-    function: v.Loaded | None = None
+    function: v.Loaded | v.Closure | None = None
     source: FunctionSource | None = None
     caller: Frame | None = None
     call: ast.Call | None = None  # in the caller's statement
     resumable: bool = True  # Python could finish this call and then the caller's statement
+    is_model: bool = False  # it stands for a library's function
+    site: Hashable = None
+    unsettled: frozenset[str] = frozenset()  # assigned since `values` were taken
     point: Point | None = None  # None once the call has returned its one value
     values: Sequence[Value] = ()
 
@@ -41,12 +48,16 @@ class Frame:
         return self.caller.last_resumable() if self.caller and not self.resumable else self
 
 
+Fields = tuple[tuple[Source, ...], tuple[Value, ...]]
+
+
 class FrameState(NamedTuple):
-    function: v.Loaded | None
+    function: Value
     source: FunctionSource | None
     call: ast.Call | None
     point: Point | None
     values: tuple[Value, ...]
+    fields: Fields = ((), ())  # with the region's own frame
 
     def __repr__(self) -> str:
         return repr(self.point)
@@ -56,17 +67,23 @@ class Unwinding(NamedTuple):
     """A state in the middle of a statement. An interrupt is raised from it; nothing resumes."""
 
     frames: tuple[FrameState, ...]
+    may_restart: bool  # in a loop that may be waiting for another thread to assign a variable
 
 
 def is_last_resort(node: Node) -> bool:
-    """Whether this is a checkpoint that may restart the region."""
+    """Whether this is a checkpoint that Python cannot resume from."""
     return node.attr is RESTART or isinstance(node.attr, Unwinding)
+
+
+def may_restart(node: Node) -> bool:
+    return node.attr is RESTART or (isinstance(node.attr, Unwinding) and node.attr.may_restart)
 
 
 class FinalState(NamedTuple):
     returned: Value  # UNBOUND if the region ran to its end
     names: tuple[str, ...]
     values: tuple[Value, ...]
+    fields: Fields
 
     def __repr__(self) -> str:
         return f"names={self.names}"
@@ -77,31 +94,46 @@ class _Argument:
     position: int
 
 
+def holds_closure(value: Value) -> bool:
+    if isinstance(value, v.Variant):
+        value = tuple(value.alternatives.values())
+    is_whole = isinstance(value, tuple)
+    return isinstance(value, v.Closure) or (is_whole and any(map(holds_closure, value)))
+
+
 def _detached(value: Value, arguments: dict[Node, _Argument]) -> Value:
+    if holds_closure(value):
+        raise Declined("a function that is defined here is kept", "define it before the loop")
     return v.map_nodes(value, lambda node: arguments.setdefault(node, _Argument(len(arguments))))
 
 
-def captured(frame: Frame) -> tuple[list[Node], tuple[FrameState, ...]]:
+def captured(frame: Frame, fields: Fields) -> tuple[list[Node], tuple[FrameState, ...]]:
     arguments: dict[Node, _Argument] = {}
-    states = tuple(
+    first, *rest = (
         FrameState(f.function, f.source, f.call, f.point, _detached(tuple(f.values), arguments))
         for f in frame.stack()
     )
-    return list(arguments), states
+    first = first._replace(fields=(fields[0], _detached(fields[1], arguments)))
+    return list(arguments), (first, *rest)
 
 
 def final_state(
-    returned: Value, names: tuple[str, ...], values: Sequence[Value]
+    returned: Value, names: tuple[str, ...], values: Sequence[Value], fields: Fields
 ) -> tuple[list[Node], FinalState]:
     arguments: dict[Node, _Argument] = {}
-    state = FinalState(_detached(returned, arguments), names, _detached(tuple(values), arguments))
-    return list(arguments), state
+    returned, kept, assigned = _detached((returned, tuple(values), fields[1]), arguments)
+    return list(arguments), FinalState(returned, names, kept, (fields[0], assigned))
 
 
-def restored(value: Value, argument: Callable[[int], Any], sources: Sequence[Any]) -> Any:
+def restored(
+    value: Value,
+    argument: Callable[[int], Any],
+    sources: Sequence[Any],
+    unpack: Callable[[int, Layout], Any] | None = None,
+) -> Any:
     """The Python object for a value of a state."""
     # Not a recursive closure, which is a cycle and would keep the user's arrays alive.
-    restore = functools.partial(restored, argument=argument, sources=sources)
+    restore = functools.partial(restored, argument=argument, sources=sources, unpack=unpack)
     match value:
         case _Argument(position):
             return argument(position)
@@ -113,6 +145,8 @@ def restored(value: Value, argument: Callable[[int], Any], sources: Sequence[Any
             return sources[source]
         case v.Variant(tag, alternatives):
             return restore(alternatives[restore(tag)])
+        case v.Held(address, layout) if unpack:
+            return unpack(restore(address), layout)
     parts = tuple(map(restore, value))
     match value:
         case v.Slice():
@@ -122,9 +156,13 @@ def restored(value: Value, argument: Callable[[int], Any], sources: Sequence[Any
         case v.Rows():
             return parts[0][parts[1] :]
         case v.Zip():
-            return v.Zipped(parts)
+            return Zipped(parts)
+        case v.Walk():
+            return Remaining(*parts)
+        case v.View():
+            return getattr(*parts)()
         case v.Method() if isinstance(parts[0], v.ArrayMethod):
-            return getattr(parts[1], parts[0])
+            return getattr(parts[1], parts[0].removeprefix("ufunc."))
         case v.Method():
             return types.MethodType(*parts)
-    return parts
+    return v.rebuilt(type(value), parts) if v.is_tuple(value) else parts

@@ -26,10 +26,12 @@ from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
 from ..ir.nodes import UNBOUND, UNDEFINED
 from ..ops.builder import RESTART
+from ..ops.fetching import assign
 from ..passes.states import FinalState, FrameState, Unwinding, restored
 from . import hooks
 from .context import Options
 from .native import Outcome
+from .unpacking import Unpacker
 
 AT_HEADER = "<at header>"  # set when Python has stopped before an iteration of the region's loop
 _STEPS, _STEP, _CALLEE, _ERROR = "<steps>", "<step>", "<callee>", "<error>"
@@ -113,10 +115,19 @@ class Host:
         That is the rest of its statements or, in the region's own loop, the rest of the iteration.
         The result is what the user's code returned, or UNDEFINED.
         """
-        restore = functools.partial(restored, argument=outcome.argument, sources=outcome.sources)
+        unpacker = Unpacker(outcome.heap)
+        unpacker.write_back()
+        restore = functools.partial(
+            restored, argument=outcome.argument, sources=outcome.sources, unpack=unpacker.unpack
+        )
         state, error = outcome.exit.checkpoint.attr, outcome.error
         if not outcome.exit.resumable:
             error = error or MemoryError()
+        state = state.frames if isinstance(state, Unwinding) else state
+        places, values = (state if isinstance(state, FinalState) else state[0]).fields
+        for place, value in zip(places, restore(values), strict=True):
+            assert place.parent is not None
+            assign(place, outcome.sources[place.parent], value)
         if isinstance(state, FinalState):
             _assign(variables, state.names, restore(state.values))
             if error:
@@ -128,7 +139,7 @@ class Host:
             frame._replace(
                 function=frame.function and restore(frame.function), values=restore(frame.values)
             )
-            for frame in (state.frames if isinstance(state, Unwinding) else state)
+            for frame in state
         ]
         return self._resume(statements, frames, variables, error)
 

@@ -7,13 +7,19 @@ from ..ir.control import IF, LOOP, TRIPS
 from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
 from ..loops.costs import has_array_gain, is_array_work, numpy_nanoseconds
 from ..ops import elementwise as e
+from ..ops import heap, layouts, tables
 from ..ops.builder import is_arithmetic
+from ..ops.entry import HeapInput
 from ..ops.folding import known
+from ..ops.functions import INVOKE, RECURSE
 from ..ops.primitives import LOAD, STORE, VIEW
 
 # Nanoseconds.
 _ARITHMETIC, _INDEXING = 15, 80
 _UNKNOWN_SIZE = 10  # stands for a trip count or an extent that depends on the data
+_CHAIN_CALLS, _TREE_CALLS = 50, 2000  # stand for how often a recursive function runs
+_ON_HEAP = {heap.WORD: 15, heap.SET_WORD: 15, tables.FIND: 50, heap.NEW_OBJECT: 200}
+_LENGTHS = (layouts.LENGTH, layouts.COUNT)
 _MAX_REMEMBERED = 64
 
 
@@ -26,7 +32,7 @@ def plain_cost(node: Node, size: Callable[[Node], float]) -> float:
         return _ARITHMETIC
     if node.op in (LOAD, STORE, VIEW):
         return _INDEXING
-    return numpy_nanoseconds(node, size) if is_array_work(node) else 0
+    return numpy_nanoseconds(node, size) if is_array_work(node) else _ON_HEAP.get(node.op, 0)
 
 
 class Estimator:
@@ -42,6 +48,9 @@ class Estimator:
         if key not in self._remembered:
             walk = _Walk(sources, self.cost)
             total = walk.time(self.graph, once=self.is_while_loop)
+            copied = (param for param in self.graph.params if isinstance(param.attr, HeapInput))
+            if not self.is_while_loop:
+                total -= sum(param.attr.cost_of_item * walk.value(param) for param in copied)
             if not walk.inputs <= self._matter or len(self._remembered) > _MAX_REMEMBERED:
                 self._matter, self._remembered = self._matter | walk.inputs, {}
                 return total
@@ -71,6 +80,9 @@ class _Walk:
             return self.value(node.args[0].graphs[0].outputs[node.attr])
         if node.op is EXTRACT:
             return self.values.get(node.args[0].graphs[0].params[node.attr])
+        # A container stands for its length on entry, or when it was made.
+        if node.op is heap.NEW_SEQUENCE or (node.op is heap.HEADER and node.attr in _LENGTHS):
+            return self.value(node.args[0]) or None
         if not is_arithmetic(node):
             return None
         operands = [self.value(arg) for arg in node.args]
@@ -86,6 +98,8 @@ class _Walk:
         for node in graph.nodes:
             if node.op is LOOP:
                 total += self._loop(node, once)
+            elif node.op is INVOKE:
+                total += _calls(node.graphs[0]) * self.time(node.graphs[0])
             elif node.op is IF:
                 total += max(map(self.time, node.graphs))
             else:
@@ -108,7 +122,16 @@ class _Walk:
         return trips * self.time(body)
 
 
+def _calls(function: FuncGraph) -> int:
+    in_all = sum(node.op is RECURSE for node in function.walk())
+    loops = (node.graphs[0] for node in function.walk() if node.op is LOOP)
+    in_loop = any(node.op is RECURSE for body in loops for node in body.walk())
+    return _TREE_CALLS if in_all > 1 or in_loop else _CHAIN_CALLS
+
+
 def has_gain(graph: FuncGraph, least_array_operations: int) -> bool:
     """Whether there is a loop, or enough array operations."""
     nodes = list(graph.walk())
-    return any(node.op is LOOP for node in nodes) or has_array_gain(nodes, least_array_operations)
+    return any(node.op in (LOOP, INVOKE) for node in nodes) or has_array_gain(
+        nodes, least_array_operations
+    )

@@ -46,7 +46,6 @@ MAX_RUN_LENGTH = 48
 _ENTRY, _ITEMS = "<entry>", "<items>"
 _HARMLESS_DECORATORS = frozenset({"classmethod", "property", "staticmethod"})
 _JUMPS_AND_DECLARATIONS = Loop | ast.Break | ast.Continue | ast.Global | ast.Nonlocal
-_NEVER_NATIVE = ast.JoinedStr | ast.Lambda
 _WORK = ast.BinOp | ast.UnaryOp | ast.Compare | ast.Call | ast.AugAssign
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
@@ -152,7 +151,7 @@ class Instrumenter:
         if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
             return False  # it may be a docstring
         for node in ast.walk(statement):
-            if isinstance(node, _NEVER_NATIVE | _JUMPS_AND_DECLARATIONS):
+            if isinstance(node, ast.JoinedStr | _JUMPS_AND_DECLARATIONS):
                 return False
             if isinstance(node, ast.stmt) and not is_modelled(node, self.layout):
                 return False

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
-from ..ops.values import Zipped
+from ..ops.cursors import Remaining, Zipped
 from .context import Context, current_context
 from .continuations import AT_HEADER
 from .pacing import ENTRY_COST, WORTH_CALLING, WORTH_COMPILING, nudge_hooks
@@ -43,20 +43,21 @@ class LoopRegion(Region):
 
     def items_of(self, function: Any, args: tuple[Any, ...]) -> Any:
         """`function(*args)`; but an iterator over arrays or ranges as something we can index."""
+        given, args = args, tuple(map(Remaining.of, args))
         if args and all(map(_is_indexable, args)):
             if function is zip:
                 return Zipped(args)
-            if function is reversed and len(args) == 1 and type(args[0]) is not Zipped:
+            if function is reversed and len(args) == 1 and type(args[0]) not in (Zipped, Remaining):
                 return args[0][::-1]
             if function is enumerate and len(args) == 1:
                 return Zipped((range(sys.maxsize >> 2), *args))
-        return function(*args)
+        return function(*given)
 
     def open(self, cells: types.FunctionType | None, *box: list[Any]) -> Activation | None:
         """The box holds what a `for` iterates over. Given None, the hook runs the loop itself."""
         variables, context = self.hooked_variables(cells), current_context()
         if box:
-            variables.set(self._cursor, box[0][0])
+            variables.set(self._cursor, Remaining.of(box[0][0]))
         decision = self._decide(variables, context, is_first=True)
         if decision is not None:
             return Activation(variables, functools.partial(self._run, decision, variables, context))
@@ -97,7 +98,7 @@ class LoopRegion(Region):
 
     def _is_long(self, variables: Variables) -> bool:
         items = variables.get(self._cursor) if self._cursor else None
-        if not _is_indexable(items) and type(items) not in (list, tuple, str):
+        if not _is_indexable(items):
             return False
         assert items is not None
         count = len(items[: sys.maxsize] if type(items) is range else items)
@@ -129,4 +130,6 @@ class LoopRegion(Region):
 
 
 def _is_indexable(items: Any) -> bool:
-    return type(items) in (range, Zipped) or (type(items) is np.ndarray and items.ndim > 0)
+    return type(items) in (range, Zipped, Remaining) or (
+        type(items) is np.ndarray and items.ndim > 0
+    )

@@ -1,6 +1,8 @@
 """Calls a compiled region, and reads what it left."""
 
 import ctypes
+import sys
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -10,13 +12,18 @@ from ..backend.program import ExitPoint, Program, unpacked_axes
 from ..backend.words import from_words, to_words
 from ..ir.nodes import CONSTANT, PARAMETER, UNDEFINED, Node
 from ..ir.types import ScalarType
+from ..ops.entry import HeapInput
+from ..passes.states import is_last_resort, may_restart
 from .arena import Arena
+from .packing import Heap
 
 # Releases the GIL for the length of the call.
 _Driver = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _restore_error = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3)(
     ("PyErr_Restore", ctypes.pythonapi)
 )
+
+_MAX_DEPTH = 4000  # native frames are on the C stack, which a thread may have little of
 
 
 class NativeCode:
@@ -27,25 +34,40 @@ class NativeCode:
         self.params = params
         self._pool_address = pool_address if program.is_threaded else int
         self.kernels = [compiled(source) for source in program.kernels]
+        self._functions = {link: compiled(text) for link, text in program.functions.items()}
+        self._has_heap = program.uses_heap or any(isinstance(p.attr, HeapInput) for p in params)
         self._driver = _Driver(compiled(program.driver).address)
         self._frame_type = ctypes.c_int64 * program.frame_words
         self._pool_address()
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether a call needs nothing set up but its inputs."""
+        return not self._has_heap and not self._functions
 
     def call(self, sources: list[Any], may_go_on: Callable[[], bool]) -> "Outcome":
         """Run the region. At each poll, `may_go_on` says whether its inputs still hold."""
         program, frame = self.program, self._frame_type()
         arena = self.new_arena(frame, sources)
-        polls = 0
+        heap, addresses, polls = Heap() if self._has_heap else None, {}, 0
+
+        def goes_on(checkpoint: Node) -> bool:
+            if is_last_resort(checkpoint):
+                return not may_restart(checkpoint) or may_go_on()
+            return may_go_on() and not (heap and heap.is_crowded())
 
         def host() -> None:
             nonlocal polls
             is_poll = frame[layout.REQUEST] == layout.POLLING
             polls += is_poll
-            frame[layout.ANSWER] = may_go_on() if is_poll else arena.serve()
+            way_out = program.exits[frame[layout.REQUEST + 1]] if is_poll else None
+            frame[layout.ANSWER] = goes_on(way_out.checkpoint) if way_out else arena.serve()
 
         words = [kernel.address for kernel in self.kernels]
         for param in self.params:
             value = param.attr.read(sources)
+            if heap and isinstance(param.attr, HeapInput):
+                value = addresses[param] = heap.pack(param.attr, sources)
             if isinstance(param.type, ScalarType):
                 words += to_words(value, param.type)
             else:
@@ -53,7 +75,10 @@ class NativeCode:
                 words += (
                     value.strides[a] // value.itemsize for a in unpacked_axes(param.array_type)
                 )
-        frame[program.kernels_at : program.outputs_at] = words
+        frame[program.kernels_at : program.kernels_at + len(words)] = words
+        frame[layout.HEAP] = id(heap.words) if heap else 0
+        for link, function in self._functions.items():
+            frame[link], frame[layout.DEPTH_LEFT] = function.address, _depth_left()
         frame[layout.HOST], frame[layout.POOL] = id(host), self._pool_address()
         error = None
         try:
@@ -66,7 +91,10 @@ class NativeCode:
                 raise
             error = raised
         work = (polls + 1) * layout.FUEL - frame[layout.FUEL_LEFT]
-        return self.outcome(arena, work, error)
+        outcome = self.outcome(arena, work, error)
+        outcome.heap = heap
+        outcome.known.update(addresses)
+        return outcome
 
     def new_arena(self, frame: Any, sources: list[Any]) -> Arena:
         return Arena(frame, self.program.sites, sources)
@@ -75,8 +103,16 @@ class NativeCode:
         return Outcome(self.program, arena, work, error)
 
 
+def _depth_left() -> int:
+    """A little less than Python would allow, so that it is Python that raises."""
+    depth = sum(1 for _ in traceback.walk_stack(sys._getframe()))
+    return min(sys.getrecursionlimit() - 2 * depth - 20, _MAX_DEPTH)
+
+
 class Outcome:
     """How a call ended, and the value of each node of its checkpoint."""
+
+    heap: Heap | None = None
 
     def __init__(
         self, program: Program, arena: Arena, work: int, error: BaseException | None
@@ -86,10 +122,10 @@ class Outcome:
         self.error = error
         self.sources = arena.sources
         words = iter(arena.frame[program.outputs_at :])
-        self._values: dict[Node, Any] = {}
+        self.known: dict[Node, Any] = {}
         for scalar in self.exit.scalars:
             assert isinstance(scalar.type, ScalarType)
-            self._values[scalar] = from_words(words, scalar.type)
+            self.known[scalar] = from_words(words, scalar.type)
         described = [
             (array, [next(words) for _ in range(3 + len(unpacked_axes(array.array_type)))])
             for array in self.exit.arrays
@@ -97,7 +133,7 @@ class Outcome:
         for array, description in sorted(described, key=lambda pair: pair[1][1]):
             shape = tuple(map(self.value, array.shape))
             is_set = description[0] != 0
-            self._values[array] = (
+            self.known[array] = (
                 arena.array(array.array_type, shape, description) if is_set else UNDEFINED
             )
 
@@ -107,11 +143,11 @@ class Outcome:
     def value(self, node: Node) -> Any:
         if node.op is CONSTANT:
             return node.attr
-        if node not in self._values:
+        if node not in self.known:
             if node.op is PARAMETER:
                 return node.attr.read(self.sources)
             # A view, or an array that native code never had to store.
             assert node.op.evaluate
             shape = tuple(map(self.value, node.shape))
-            self._values[node] = node.op.evaluate(node, shape, *map(self.value, node.args))
-        return self._values[node]
+            self.known[node] = node.op.evaluate(node, shape, *map(self.value, node.args))
+        return self.known[node]

@@ -22,6 +22,7 @@ from . import checking, continuations
 from .context import Context, Options
 from .faults import Fault
 from .pacing import CALL_COST, WORTH_COMPILING, Hook, note_progress
+from .packing import Misfit
 from .report import Line
 from .specialisation import Specialisation, Target
 from .strictness import must_compile, strict_error
@@ -184,8 +185,11 @@ class Region(Hook):
             return now is not None and all(map(_is_unchanged, sources, now))
 
         start = time.perf_counter()
-        undos = specialisation.undo.save(sources)
-        outcome = native.call(sources, inputs_hold)
+        try:
+            undos = specialisation.undo.save(sources)
+            outcome = native.call(sources, inputs_hold)
+        except Misfit:
+            return self._run_otherwise(match, variables, context)
         seconds, last_line = time.perf_counter() - start, statements[-1].end_lineno or 0
         context.report.note_call(self.line(position), last_line, len(native.kernels), seconds)
         why = outcome.exit.why
@@ -199,9 +203,23 @@ class Region(Hook):
             self.sleep()
             return self.host.run_statements(position, position + len(statements), variables)
         gain = outcome.work * _NANOSECONDS_PER_WORK - CALL_COST - _EXIT_COST * bool(why)
+        gain -= 2 * outcome.heap.nanoseconds + CALL_COST if outcome.heap else 0
         self.earn(gain)
         note_progress(gain)
         return self.host.carry_on(statements, outcome, variables)
+
+    def _run_otherwise(self, match: Match, variables: Variables, context: Context) -> Any:
+        position, specialisation, _ = match
+        count = len(specialisation.statements)
+        self._replaced += 1
+        if self._replaced <= MAX_SPECIALISATIONS:
+            specialisation.is_intact = False  # the next one is made for all that the lists hold
+            again = self.look_up(position, variables, context)
+            again = again and self.compiled(again, variables, context)
+            if again and len(again.specialisation.statements) == count:
+                return self.run_native(again, variables, context)
+        self.sleep()
+        return self.host.run_statements(position, position + count, variables)
 
 
 def _is_unchanged(before: Any, now: Any) -> bool:

@@ -128,5 +128,7 @@ def _may_be_costly(value: Any) -> bool:
         return _is_array_or_users(value)
     if kind is int or issubclass(kind, np.integer):
         return bool(value >= _LARGE_NUMBER)
+    if kind in (list, dict, str):
+        return len(value) >= _LARGE_ARRAY
     holds_arrays = kind is tuple or bool(kind.__dictoffset__)
     return holds_arrays and not issubclass(kind, types.ModuleType | type)

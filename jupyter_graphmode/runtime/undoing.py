@@ -10,7 +10,7 @@ from ..ir.nodes import FuncGraph
 from ..ops.builder import is_new
 from ..ops.primitives import Array
 from ..passes.checkpoints import writes_in
-from ..passes.states import is_last_resort
+from ..passes.states import may_restart
 
 Undo = Callable[[], None]
 Save = Callable[[Any], Undo]
@@ -23,7 +23,7 @@ class UndoPlan:
 
     def __init__(self, graph: FuncGraph, others: dict[int, Save]) -> None:
         self.saves: dict[int, Save] = {}
-        if any(is_last_resort(arg) for node in graph.walk() for arg in node.args):
+        if any(may_restart(arg) for node in graph.walk() for arg in node.args):
             self.saves = dict.fromkeys(_written_inputs(graph), _save_array) | others
 
     def nanoseconds(self, sources: list[Any]) -> float:

@@ -110,7 +110,7 @@ def test_a_branch_that_does_not_compile_is_a_side_exit():
 @pytest.mark.parametrize(
     ("source", "setup", "reason"),
     [
-        ("y = f(3)", "def f(k): return f(k - 1)", "recursive"),
+        ("y = f(3)", "def f(k): return f(k - 1)", "recursion has no end"),
         ("y = f(1, 2)", "def f(k): return k", "does not fit"),
         ("y = f()", "def f(k): return k", "lacks an argument"),
     ],

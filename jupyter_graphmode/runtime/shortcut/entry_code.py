@@ -27,8 +27,9 @@ from ...frontend.scopes import FrameLayout
 from ...frontend.variables import Variables, read_cell, read_global
 from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, Node
 from ...ir.types import FLOAT, INT, ScalarType
+from ...ops.fetching import Source
 from ...ops.primitives import TINY_EXTENT
-from ...ops.signature import ArrayKey, Identity, Signature, Source, key_of
+from ...ops.signature import ArrayKey, Identity, Signature, key_of
 from ...ops.values import Static, Variant
 from ...passes.states import FinalState
 from ..context import running_context

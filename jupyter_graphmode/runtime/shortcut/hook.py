@@ -171,7 +171,7 @@ class Shortcut(Hook):
     ) -> None:
         with context.compiling(f"compiling `{self.source.layout.name}`") as tick:
             specialisation.compile(sources, tick)
-            if specialisation.native:
+            if specialisation.native and specialisation.native.is_self_contained:
                 links = {
                     "miss": self._decide,
                     "leave": functools.partial(self._leave, specialisation),
@@ -219,4 +219,8 @@ def _is_quiet() -> bool:
 
 def _suits(specialisation: Specialisation, sources: list[Any]) -> bool:
     needs_converting = any(issubclass(type(source), _CONVERTED) for source in sources)
-    return not (specialisation.declined or specialisation.undo.saves or needs_converting)
+    signature = specialisation.signature
+    needs_full_check = signature.same or signature.tests or signature.sharing
+    return not (
+        specialisation.declined or specialisation.undo.saves or needs_converting or needs_full_check
+    )

@@ -1,0 +1,172 @@
+"""The heap that holds a region's containers. See `ops/layouts.py` for their words.
+
+Nothing is ever freed: when the garbage mounts, the region leaves at a poll and comes back with a
+new heap that holds only what is alive.
+"""
+
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from ...ops.layouts import COUNT, DATA, DEAD, INDEX, INDEXED, LENGTH, LIVE, ROOM, SEQUENCE_WORDS
+from ..frame import HEAP_END, HEAP_KEY, HEAP_TOP
+from .atomics import word
+from .memory import _as_word
+from .scalars import Typed
+
+_LEAST_ROOM = 4
+_GOLDEN = -0x61C8864680B583EB  # 2**64 over the golden ratio
+
+
+def _tagged(builder: Any, access: Any, zone: str) -> Any:
+    """Tell LLVM that headers and items are apart, so that a length stays in a register."""
+    module = builder.module
+    kind = module.add_metadata([zone, module.add_metadata(["heap"])])
+    access.set_metadata("tbaa", module.add_metadata([kind, kind, word(0)]))
+    return access
+
+
+def _accessors(zone: str) -> tuple[Any, Any]:
+    @intrinsic
+    def get(_: Any, heap: Any, address: Any) -> Typed:
+        def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+            return _tagged(builder, builder.load(builder.gep(args[0], [args[1]])), zone)
+
+        return types.int64(heap, types.int64), emit
+
+    @intrinsic
+    def put(_: Any, heap: Any, address: Any, value: Any) -> Typed:
+        def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
+            bits = _as_word(builder, signature.args[2], args[2])
+            _tagged(builder, builder.store(bits, builder.gep(args[0], [args[1]])), zone)
+
+        return types.void(heap, types.int64, types.unliteral(value)), emit
+
+    return get, put
+
+
+header_word, set_header_word = _accessors("header")
+item_word, set_item_word = _accessors("item")
+
+
+@intrinsic
+def move_words(_: Any, heap: Any, to: Any, start: Any, count: Any) -> Typed:
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
+        places = (builder.gep(args[0], [address]) for address in args[1:3])
+        cgutils.raw_memmove(builder, *places, args[3], 8)
+
+    return types.void(heap, types.int64, types.int64, types.int64), emit
+
+
+@intrinsic
+def invoke(_: Any, address: Any, frame: Any) -> Typed:
+    """Call a native function. Its arguments and results are in the frame."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [args[1].type])
+        builder.call(builder.inttoptr(args[0], kind.as_pointer()), [args[1]])
+
+    return types.void(types.int64, frame), emit
+
+
+_helper = numba.njit(
+    no_cfunc_wrapper=True, no_cpython_wrapper=True, error_model="numpy", _nrt=False
+)
+
+
+@_helper
+def take_words(heap: Any, count: int, width: int) -> int:
+    """The address of so many items, which are not cleared; zero if the heap is full."""
+    top: int = heap[HEAP_TOP]
+    if count > (heap[HEAP_END] - top) // width:
+        return 0
+    heap[HEAP_TOP] = top + count * width
+    return top
+
+
+@_helper
+def new_object(heap: Any, words: int) -> int:
+    address: int = take_words(heap, words, 1)
+    for offset in range(words if address else 0):
+        heap[address + offset] = 0
+    return address
+
+
+@_helper
+def new_sequence(heap: Any, length: int, width: int) -> int:
+    address: int = take_words(heap, SEQUENCE_WORDS, 1)
+    data = take_words(heap, length, width)
+    if address == 0 or data == 0:
+        return 0
+    heap[address + DATA], heap[address + LENGTH], heap[address + ROOM] = data, length, length
+    return address
+
+
+@_helper
+def grow(heap: Any, sequence: int, width: int) -> int:
+    length = heap[sequence + LENGTH]
+    room = 2 * length + _LEAST_ROOM
+    data: int = take_words(heap, room, width)
+    if data:
+        move_words(heap, data, heap[sequence + DATA], length * width)
+        heap[sequence + DATA], heap[sequence + ROOM] = data, room
+    return data
+
+
+@_helper
+def grow_table(heap: Any, table: int, width: int, keeps_history: bool) -> int:
+    """Its room is a power of two, and its index is twice as long."""
+    room, length = _LEAST_ROOM, 0
+    while room < 2 * heap[table + (LENGTH if keeps_history else COUNT)]:
+        room *= 2
+    data: int = take_words(heap, room, width + 2)
+    if data:
+        old = heap[table + DATA]
+        for entry in range(old, old + heap[table + LENGTH] * width, width):
+            if keeps_history or heap[entry] != DEAD:
+                move_words(heap, data + length * width, entry, width)
+                length += 1
+        heap[table + DATA], heap[table + LENGTH], heap[table + ROOM] = data, length, room
+        heap[table + INDEX], heap[table + INDEXED] = data + room * width, 0
+    return data
+
+
+@_helper
+def _first_place(heap: Any, entry: int, offsets: Any) -> int:
+    mixed = 0
+    for offset in offsets:
+        mixed = numba.int64(numba.uint64(mixed ^ heap[entry + offset]) * numba.uint64(_GOLDEN))
+        mixed ^= mixed >> 32
+    return mixed
+
+
+@_helper
+def find(heap: Any, table: int, width: int, offsets: Any) -> int:
+    """The entry whose key is the one at `HEAP_KEY`, or zero. New entries are indexed only here."""
+    if heap[table + COUNT] == 0:
+        return 0
+    index, mask = heap[table + INDEX], 2 * heap[table + ROOM] - 1
+    if heap[table + INDEXED] == 0:
+        for place in range(mask + 1):
+            heap[index + place] = 0
+    for position in range(heap[table + INDEXED], heap[table + LENGTH]):
+        entry: int = heap[table + DATA] + position * width
+        if heap[entry] == LIVE:
+            place = _first_place(heap, entry, offsets) & mask
+            while heap[index + place] and heap[heap[index + place]] == LIVE:
+                place = (place + 1) & mask
+            heap[index + place] = entry
+    heap[table + INDEXED] = heap[table + LENGTH]
+    place = _first_place(heap, HEAP_KEY, offsets) & mask
+    while heap[index + place]:
+        entry = heap[index + place]
+        is_it = heap[entry] == LIVE
+        for offset in offsets:
+            is_it &= heap[entry + offset] == heap[HEAP_KEY + offset]
+        if is_it:
+            return entry  # type: ignore[no-any-return]
+        place = (place + 1) & mask
+    return 0

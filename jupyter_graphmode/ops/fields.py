@@ -1,0 +1,47 @@
+"""Attributes, dict items and outer variables that a region assigns.
+
+Such a *field* is a variable of the region, with phis like any other. The host assigns it on exit.
+"""
+
+from typing import Any
+
+from ..ir.errors import Declined
+from ..ir.nodes import UNBOUND
+from .builder import Builder
+from .fetching import Source, place_of
+from .values import Value
+
+
+def initial(b: Builder) -> dict[Any, Value]:
+    entry = b.entry
+    for place, source in list(entry.fields.items()):
+        if id(entry.owner(source)) in entry.layouts.of_objects:
+            del entry.fields[place]  # its owner has moved to the heap
+    return {place: entry.load(*source, source.detail) for place, source in entry.fields.items()}
+
+
+def read(b: Builder, source: Source) -> Value:
+    place = place_of(source, b.entry.owner(source))
+    if place in b.at.fields:
+        return b.at.fields[place]
+    return b.entry.load(
+        *source, str(source.detail[-1] if type(source.detail) is tuple else source.detail)
+    )
+
+
+def write(b: Builder, source: Source, value: Value) -> None:
+    entry = b.entry
+    place = place_of(source, entry.owner(source))
+    if place in b.at.fields:
+        b.at.fields[place] = value
+    elif entry.load(*source) is UNBOUND:
+        raise Declined(
+            f"`{source.detail}` is assigned for the first time", "give it a value before"
+        )
+    elif place not in entry.fields:
+        entry.fields[place] = source
+        entry.layouts.changes += 1
+
+
+def assigned(b: Builder) -> tuple[tuple[Source, ...], tuple[Value, ...]]:
+    return tuple(b.entry.fields[place] for place in b.at.fields), tuple(b.at.fields.values())

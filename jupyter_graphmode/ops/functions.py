@@ -1,0 +1,10 @@
+"""The primitives of native functions, which only recursion needs."""
+
+from ..ir.nodes import Effect, Op
+
+# `Invoke(depth, *arguments)` holds the function's graph, which may use the nodes round it.
+INVOKE = Op("Invoke", Effect.ANY)
+RECURSE = Op("recurse", Effect.ANY)  # (depth, *arguments): calls the innermost `Invoke`'s graph
+RETURN = Op("return", Effect.ANY)  # (*results)
+RESULT = Op("result", Effect.ANY)  # (call): the attr says which. They all follow the call at once
+DEPTH_LEFT = Op("depth_left")  # how many more frames Python would allow on entry

@@ -1,0 +1,193 @@
+"""Iteration. A cursor is a value: advancing it gives a new one."""
+
+import collections
+import functools
+from typing import Any
+
+from ..ir.errors import Declined
+from ..ir.nodes import Node
+from . import elementwise as e
+from . import heap, indexing, lists, tables
+from . import layouts as lay
+from .arrays import require_between
+from .builder import Builder
+from .indexing import REVERSED, Pick, range_count, select_part, whole_axis
+from .merging import choose
+from .registry import defines
+from .values import (
+    NONE,
+    Held,
+    Loaded,
+    Range,
+    Rows,
+    Static,
+    Value,
+    View,
+    Walk,
+    Zip,
+    is_array,
+    is_none,
+    is_scalar,
+    is_tuple,
+    literal,
+    refusal,
+)
+
+_MAX_RANGE_BOUND = 2**61  # so that no step of an iteration overflows
+
+
+@defines(range)
+def make_range(b: Builder, first: Value, stop: Value = None, step: Value = 1, /) -> Range:
+    bounds = (0, first, step) if stop is None else (first, stop, step)
+    made = Range(*(b.integer(bound, "a bound of `range`") for bound in bounds))
+    b.guard(b.test(e.NOT_EQUAL, made.step, 0), "the step of a range is zero")
+    return made
+
+
+def zipped(b: Builder, /, *parts: Value) -> Zip:
+    if not parts:
+        raise Declined("`zip` of nothing is not compiled")
+    return Zip(iterate(b, part) for part in parts)
+
+
+def enumerated(b: Builder, items: Value, /, start: Value = 0) -> Zip:
+    counts = make_range(b, start, _MAX_RANGE_BOUND)
+    # The count must not run out before the items do.
+    b.guard(b.test(e.LESS, counts.start, _MAX_RANGE_BOUND // 2), "`enumerate` has a huge start")
+    return zipped(b, counts, items)
+
+
+def reversed_items(b: Builder, items: Value, /) -> Value:
+    if is_array(items):
+        return iterate(b, indexing.get_item(b, items, REVERSED))
+    if is_tuple(items):
+        return iterate(b, items[::-1])
+    items = heap.held(b, items)
+    if isinstance(items, Held) and items.kind in lay.SEQUENCES:
+        if items.kind is list and lay.CHANGED in items.layout.marks:
+            raise Declined("`reversed` of a list that changes is not compiled", "use `[::-1]`")
+        return iterate(b, lists.get_item(b, items, REVERSED))
+    if not isinstance(items, Range):
+        raise refusal("`reversed` of", items, "loop over a range, a list or a NumPy array")
+    start, _, step = iterate(b, items)
+    before = b.index(e.SUBTRACT, start, step)
+    last = b.index(e.ADD, before, b.index(e.MULTIPLY, range_count(b, items), step))
+    return iterate(b, Range(last, before, b.index(e.NEGATIVE, step)))
+
+
+# These make iterators, which change as they are read. They compile only where a loop takes them at
+# once, so that nothing else can see that.
+ITERATOR_MAKERS: dict[Any, Any] = {zip: zipped, enumerate: enumerated, reversed: reversed_items}
+
+
+def iterate(b: Builder, items: Value) -> Value:
+    if is_array(items):
+        return Rows(items, literal(0))
+    if isinstance(items, Range):
+        for bound in items:
+            require_between(b, bound, -_MAX_RANGE_BOUND, _MAX_RANGE_BOUND, "a range is huge")
+        return items
+    if isinstance(items, Zip):
+        return zipped(b, *items)
+    if isinstance(items, Rows):
+        return items
+    if isinstance(items, Walk):
+        return items._replace(items=_walked(b, items.items))
+    view, items = (items.which, items.table) if isinstance(items, View) else (NONE, items)
+    items = _walked(b, items)
+    if isinstance(items, Held) and lay.is_mapping(items.kind):
+        view = Static("keys") if is_none(view) else view
+        return Walk(items, literal(0), view, tables.length(b, items))
+    return Walk(items, literal(0), NONE, literal(0))
+
+
+def _walked(b: Builder, items: Value) -> Value:
+    if is_tuple(items) or b.entry.bundle(items) is not None:
+        return items
+    items = lists.as_sequence(b, items)
+    if not isinstance(items, Held) or not (
+        items.kind in lay.SEQUENCES or lay.is_mapping(items.kind)
+    ):
+        is_set = isinstance(items, Held) and items.kind in lay.SETS
+        hint = "use a list or a dict" if is_set else "loop over a range, a list or a NumPy array"
+        raise refusal("a loop over", items, hint)
+    # Python raises, or skips items, if these happen in the loop.
+    change = lay.RESIZED if items.kind is collections.deque else lay.SHRUNK
+    if change in items.layout.marks:
+        raise Declined(f"a loop over a `{items.layout}` that loses items is not compiled")
+    return items
+
+
+def _parts(b: Builder, items: Value) -> tuple[Value, ...]:
+    parts: tuple[Value, ...] = b.entry.bundle(items) if isinstance(items, Loaded) else items  # type: ignore[assignment]
+    return parts
+
+
+def _end(b: Builder, cursor: Walk) -> Node:
+    if not isinstance(cursor.items, Held):
+        return literal(len(_parts(b, cursor.items)))  # type: ignore[no-any-return]
+    return heap.header(b, cursor.items, lay.LENGTH)
+
+
+def remaining(b: Builder, cursor: Value) -> Node:
+    if isinstance(cursor, Rows):
+        return b.index(e.SUBTRACT, cursor.array.shape[0], cursor.position)
+    if isinstance(cursor, Walk):
+        return b.index(e.SUBTRACT, _end(b, cursor), cursor.position)
+    if isinstance(cursor, Zip):
+        counts = (remaining(b, part) for part in cursor)
+        return functools.reduce(functools.partial(b.index, e.MINIMUM), counts)
+    return range_count(b, cursor)
+
+
+def has_item(b: Builder, cursor: Value) -> Node:
+    if isinstance(cursor, Rows):
+        return b.test(e.LESS, cursor.position, cursor.array.shape[0])
+    if isinstance(cursor, Walk):
+        end = _end(b, cursor)
+        if not is_none(cursor.view):
+            b.guard(b.test(e.EQUAL, end, cursor.size), "a dict changed size in a loop over it")
+        return b.test(e.LESS, cursor.position, end)
+    if isinstance(cursor, Zip):
+        tests = (has_item(b, part) for part in cursor)
+        return functools.reduce(functools.partial(b.test, e.AND), tests)
+    up, down = (b.test(op, cursor.start, cursor.stop) for op in (e.LESS, e.GREATER))
+    return b.select(b.test(e.GREATER, cursor.step, 0), up, down)
+
+
+def item(b: Builder, cursor: Value) -> Value:
+    if isinstance(cursor, Rows):
+        array, position = cursor
+        picks = [Pick(position, literal(1), None), *map(whole_axis, range(len(array.shape) - 1))]
+        return select_part(b, array, picks, array.shape[1:])
+    if isinstance(cursor, Walk):
+        items, position, view, _ = cursor
+        if not isinstance(items, Held):
+            return one_of(b, _parts(b, items), position)
+        if is_none(view):
+            return lists.take(b, items, position)
+        return tables.entry_at(b, items, position, view.value)
+    return tuple(item(b, part) for part in cursor) if isinstance(cursor, Zip) else cursor.start
+
+
+def one_of(b: Builder, parts: tuple[Value, ...], position: Node, first: int = 0) -> Value:
+    """The part at a position that is known to be in range."""
+    if not parts:
+        raise heap.empty_container()
+    if len(parts) == 1:
+        return heap.held(b, parts[0])
+    half = len(parts) // 2
+    is_low = b.test(e.LESS, position, first + half)
+    low = functools.partial(one_of, b, parts[:half], position, first)
+    high = functools.partial(one_of, b, parts[half:], position, first + half)
+    if all(is_scalar(part) and part.type == parts[0].type for part in parts):
+        return b.select(is_low, low(), high())
+    return choose(b, is_low, low, high)
+
+
+def advance(b: Builder, cursor: Value) -> Value:
+    if isinstance(cursor, Rows | Walk):
+        return cursor._replace(position=b.index(e.ADD, cursor.position, 1))
+    if isinstance(cursor, Zip):
+        return Zip(advance(b, part) for part in cursor)
+    return cursor._replace(start=b.index(e.ADD, cursor.start, cursor.step))

@@ -1,0 +1,189 @@
+"""How lists, dicts, sets, strings and objects are laid out in the words of a region's heap.
+
+A *layout* is the type of such a value. Each of its parts (the items of a list, say) is a *slot*,
+with one alternative for each kind of value that it may hold. Slots widen, and layouts that meet
+become one; inference starts again until neither happens.
+"""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+from ..ir.errors import Declined
+from ..ir.nodes import UNBOUND
+from ..ir.types import ScalarType
+
+# A kind is a `ScalarType`, the class of a container, one of these, or one of the classes below.
+Kind = Any
+NONE, CHARACTER = "None", "character"
+OPAQUE = "opaque"  # any other object: native code can move it about, and no more
+ABSENT = UNBOUND  # an attribute that has not been set
+
+
+class Tuple(NamedTuple):
+    """A short tuple, whose parts stand right in the slot. A long one is a sequence."""
+
+    type: type
+    length: int
+
+
+class Defaulting(NamedTuple):
+    """A `defaultdict`."""
+
+    factory: type
+
+
+class Instance(NamedTuple):
+    type: type
+
+
+ITEM, KEY, VALUE = "<item>", "<key>", "<value>"
+SEQUENCES = (list, collections.deque, tuple, str)
+SETS = (set, frozenset)
+FACTORIES = (int, float, list, set, dict)
+
+# A container's header. The items of a table are its entries: a state, a key and maybe a value.
+DATA, LENGTH, ROOM, COUNT, INDEX, INDEXED = range(6)
+SEQUENCE_WORDS, TABLE_WORDS = 3, 6
+DEAD, LIVE = 0, 1
+REMOVAL = 2  # a set's order depends on its history, so the host plays that back
+
+MAX_ALTERNATIVES = 6
+MAX_KEY_WORDS = 62
+_MAX_TUPLE_DEPTH = 8
+
+
+def is_mapping(kind: Kind) -> bool:
+    return kind in (dict, collections.Counter) or isinstance(kind, Defaulting)
+
+
+def is_table(kind: Kind) -> bool:
+    return is_mapping(kind) or kind in SETS
+
+
+def is_reference(kind: Kind) -> bool:
+    return kind in SEQUENCES or is_table(kind) or isinstance(kind, Instance)
+
+
+def name_of(kind: Kind) -> str:
+    if isinstance(kind, Defaulting):
+        return "defaultdict"
+    kind = str if kind == CHARACTER else getattr(kind, "type", kind)
+    return getattr(kind, "__name__", str(kind))
+
+
+class Slot(dict[Kind, "Layout"]):
+    """With more than one alternative, its first word is the position of the one that it holds."""
+
+    @property
+    def tag_words(self) -> int:
+        return int(len(self) > 1)
+
+    def width(self, depth: int = 0) -> int:
+        if depth > _MAX_TUPLE_DEPTH:
+            raise Declined("tuples nest too deeply in a container", "use lists")
+        return self.tag_words + max((one.width(depth) for one in self.values()), default=0)
+
+
+class Layout:
+    def __init__(self, kind: Kind) -> None:
+        self.kind = kind
+        self._parts: dict[Hashable, Slot] = {}
+        self._marks: set[str] = set()
+        self._merged_into: Layout | None = None
+
+    @property
+    def root(self) -> Layout:
+        layout = self
+        while layout._merged_into:
+            layout = layout._merged_into
+        return layout
+
+    @property
+    def parts(self) -> dict[Hashable, Slot]:
+        return self.root._parts
+
+    @property
+    def marks(self) -> set[str]:
+        """What the region does to values of this layout: `CHANGED` and so on."""
+        return self.root._marks
+
+    def slot(self, name: Hashable) -> Slot:
+        return self.parts.setdefault(name, Slot())
+
+    def width(self, depth: int = 0) -> int:
+        """In a slot."""
+        if isinstance(self.kind, Tuple):
+            return sum(self.slot(k).width(depth + 1) for k in range(self.kind.length))
+        if isinstance(self.kind, ScalarType):
+            return 2 if self.kind.dtype.kind == "c" else 1
+        return int(self.kind not in (NONE, ABSENT))
+
+    def offsets(self) -> tuple[dict[Hashable, int], int]:
+        """Where each part stands in an item, an entry, a tuple or an object; and its width."""
+        names = _part_names(self.kind) or list(self.parts)
+        offsets, total = {}, int(is_table(self.kind))
+        for name in names:
+            offsets[name], total = total, total + self.slot(name).width()
+        return offsets, max(total, 1)
+
+    def __repr__(self) -> str:
+        return name_of(self.kind)
+
+
+CHANGED, RESIZED, SHRUNK = "changed", "resized", "shrunk"
+
+
+def _part_names(kind: Kind) -> list[Hashable]:
+    if isinstance(kind, Tuple):
+        return list(range(kind.length))
+    if is_table(kind):
+        return [KEY, VALUE] if is_mapping(kind) else [KEY]
+    return [ITEM] if kind in SEQUENCES else []
+
+
+class Layouts:
+    """All the layouts of a region. They last from one round of inference to the next."""
+
+    def __init__(self) -> None:
+        self.changes = 0
+        self.of_objects: dict[int, Layout] = {}  # by `id`, for the inputs and all that they hold
+        self._sites: dict[Hashable, Layout] = {}
+
+    def at(self, site: Hashable, kind: Kind) -> Layout:
+        """The layout of what is made at a site. All strings have one, as do a class's objects."""
+        is_shared = kind in (str, CHARACTER) or isinstance(kind, Instance)
+        key = (None if is_shared else site), kind
+        if key not in self._sites:
+            self._sites[key] = Layout(kind)
+            if kind is str:
+                self._sites[key].slot(ITEM)[CHARACTER] = self.at(None, CHARACTER)
+        return self._sites[key]
+
+    def admit(self, slot: Slot, kind: Kind, layout: Layout | None = None) -> Layout:
+        """The slot's alternative for this kind, which is added if need be."""
+        if kind not in slot:
+            if len(slot) == MAX_ALTERNATIVES:
+                raise Declined("a container holds too many different types", "keep it to one type")
+            is_shared = kind is str or isinstance(kind, Instance)
+            slot[kind] = layout or (self.at(None, kind) if is_shared else Layout(kind))
+            self.changes += 1
+        elif layout:
+            self.unify(slot[kind], layout)
+        return slot[kind]
+
+    def unify(self, left: Layout, right: Layout) -> None:
+        left, right = left.root, right.root
+        if left is not right:
+            parts, right._merged_into = right._parts, left
+            left._marks |= right._marks
+            self.changes += 1
+            for name, slot in parts.items():
+                for kind, layout in list(slot.items()):
+                    self.admit(left.slot(name), kind, layout)
+
+    def mark(self, layout: Layout, *marks: str) -> None:
+        self.changes += not layout.marks.issuperset(marks)
+        layout.marks.update(marks)

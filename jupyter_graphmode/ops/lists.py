@@ -1,0 +1,250 @@
+"""Lists, deques, long tuples and strings: what is not written over these, in `models`."""
+
+import collections
+
+from ..ir.errors import Declined
+from ..ir.nodes import Node
+from ..ir.types import INT
+from . import elementwise as e
+from . import heap, indexing, models
+from . import layouts as lay
+from .arrays import require_between
+from .builder import Builder
+from .folding import known
+from .merging import for_each_alternative
+from .registry import defines, member, modelled
+from .values import Held, Slice, Value, is_scalar, literal, refusal
+
+_CHANGING = (list, collections.deque)
+_SLICED = (list, tuple, str)
+
+
+@defines(models.take)
+def take(b: Builder, items: Held, position: Node, /) -> Value:
+    return heap.read(b, items.layout, lay.ITEM, heap.item_address(b, items, position))
+
+
+@member(lay.SEQUENCES, "__len__")
+def length(b: Builder, items: Held, /) -> Node:
+    return heap.header(b, items, lay.LENGTH)
+
+
+@member(lay.SEQUENCES, "__getitem__")
+def get_item(b: Builder, items: Held, index: Value, /) -> Value:
+    if not isinstance(index, Slice):
+        return take(b, items, indexing.position(b, index, length(b, items)))
+    if items.kind not in _SLICED:
+        raise refusal("slicing", items)
+    start, step, count = indexing._slice(b, index, length(b, items))
+    return b.call(models.picked, items, start, step, count)
+
+
+@member(_CHANGING, "__setitem__")
+def set_item(b: Builder, items: Held, index: Value, value: Value, /) -> None:
+    if isinstance(index, Slice) and items.kind is list:
+        start, step, count = indexing._slice(b, index, length(b, items))
+        b.call(models.set_picked, items, start, step, count, value)
+    else:
+        _put(b, items, indexing.position(b, index, length(b, items)), value)
+
+
+@defines(models.put)
+def _put(b: Builder, items: Held, position: Node, value: Value, /) -> None:
+    b.layouts.mark(items.layout, lay.CHANGED)
+    heap.write(b, items, lay.ITEM, heap.item_address(b, items, position), value)
+
+
+@defines(models.initialise)
+def _initialise(b: Builder, items: Held, position: Node, value: Value, /) -> None:
+    heap.write(b, items, lay.ITEM, heap.item_address(b, items, position), value)
+
+
+@defines(models.blank)
+def _blank(b: Builder, like: Held, count: Node, /) -> Held:
+    return heap.new_sequence(b, b.layouts.at(b.site, like.kind), count)
+
+
+def _resize(b: Builder, items: Held, count: Node) -> None:
+    b.layouts.mark(items.layout, lay.CHANGED, lay.RESIZED)
+    heap.set_header(b, items, lay.LENGTH, count)
+
+
+@member(_CHANGING, "append")
+def append(b: Builder, items: Held, value: Value, /) -> None:
+    value, count = heap.held(b, value), length(b, items)
+    longer = b.index(e.ADD, count, 1)
+    heap.checked(b, heap.RESERVE, [items.address, longer], items.layout.offsets()[1])
+    _put(b, items, count, value)
+    _resize(b, items, longer)
+
+
+def _shift(b: Builder, items: Held, to: Node, start: Node, stop: Node) -> None:
+    words = b.index(e.MULTIPLY, b.index(e.SUBTRACT, stop, start), items.layout.offsets()[1])
+    places = (heap.item_address(b, items, position) for position in (to, start))
+    b.emit(heap.MOVE, [items.address, *places, words])
+
+
+@member([list], "insert")
+def insert(b: Builder, items: Held, index: Value, value: Value, /) -> None:
+    value, count = heap.held(b, value), length(b, items)
+    place, _, _ = indexing._slice(b, Slice(b.integer(index, "an index"), None, None), count)
+    longer = b.index(e.ADD, count, 1)
+    heap.checked(b, heap.RESERVE, [items.address, longer], items.layout.offsets()[1])
+    _shift(b, items, b.index(e.ADD, place, 1), place, count)
+    _put(b, items, place, value)
+    _resize(b, items, longer)
+
+
+@member([collections.deque], "pop")
+def pop_last(b: Builder, items: Held, /) -> Value:
+    last = b.index(e.SUBTRACT, length(b, items), 1)
+    b.guard(b.test(e.GREATER_EQUAL, last, 0), "an item is taken from a container that is empty")
+    value = take(b, items, last)
+    _resize(b, items, last)
+    return value
+
+
+@member([collections.deque], "popleft")
+def pop_first(b: Builder, items: Held, /) -> Value:
+    value = get_item(b, items, literal(0))
+    heap.set_header(b, items, lay.DATA, heap.item_address(b, items, literal(1)))
+    heap.set_header(b, items, lay.ROOM, b.index(e.SUBTRACT, heap.header(b, items, lay.ROOM), 1))
+    _resize(b, items, b.index(e.SUBTRACT, length(b, items), 1))
+    return value
+
+
+@member([list], "pop")
+def pop(b: Builder, items: Held, index: Value = -1, /) -> Value:
+    index = b.integer(index, "an index")
+    if known(index) in (0, -1):
+        return pop_last(b, items) if index.attr else pop_first(b, items)
+    count = length(b, items)
+    place = indexing.position(b, index, count)
+    value = take(b, items, place)
+    _shift(b, items, place, b.index(e.ADD, place, 1), count)
+    _resize(b, items, b.index(e.SUBTRACT, count, 1))
+    return value
+
+
+@member([list], "__delitem__")
+def delete(b: Builder, items: Held, index: Value, /) -> None:
+    pop(b, items, index)
+
+
+@member(_CHANGING, "clear")
+def clear(b: Builder, items: Held, /) -> None:
+    _resize(b, items, literal(0))
+
+
+@member(_SLICED, "__mul__", "__rmul__")
+def repeated(b: Builder, items: Held, count: Value, /) -> Value:
+    if not is_scalar(count) or count.type != INT:  # a NumPy integer may make an array of it
+        raise refusal("repeating a sequence by", count, "use `int`")
+    return b.call(models.repeated, items, count)
+
+
+@member(_SLICED, "__add__")
+def joined(b: Builder, left: Held, right: Value, /) -> Value:
+    right = as_sequence(b, right)
+    if not isinstance(right, Held) or right.kind is not left.kind:
+        raise refusal(f"adding a `{left.layout}` and", right)
+    return b.call(models.joined, left, right)
+
+
+def as_sequence(b: Builder, value: Value) -> Value:
+    """Like `held`, with a character as the string that it is."""
+    value = heap.held(b, value)
+    if isinstance(value, Held) and value.kind == lay.CHARACTER:
+        return heap.new_display(b, str, [value], lay.CHARACTER)
+    return value
+
+
+@defines(ord)
+def code_of(b: Builder, text: Value, /) -> Node:
+    text = heap.held(b, text)
+    if isinstance(text, Held) and text.kind is str:
+        b.guard(b.test(e.EQUAL, length(b, text), 1), "a string is not one character")
+        text = take(b, text, literal(0))
+    if not isinstance(text, Held) or text.kind != lay.CHARACTER:
+        raise refusal("`ord` of", text)
+    return text.address
+
+
+@defines(chr)
+def character_of(b: Builder, code: Value, /) -> Held:
+    code = b.integer(code, "the argument of `chr`")
+    require_between(b, code, 0, 0x10FFFF, "`chr` is given a number out of its range")
+    return heap.character(b, code)
+
+
+@member([str], "__contains__")
+def has_text(b: Builder, text: Held, wanted: Value, /) -> Value:
+    wanted = heap.held(b, wanted)
+    if not isinstance(wanted, Held) or wanted.kind not in (str, lay.CHARACTER):
+        raise refusal("searching a string for", wanted)
+    return b.call(models.has_text if wanted.kind is str else models.has_item, text, wanted)
+
+
+@defines(models.need_text)
+def _need_text(b: Builder, value: Value, /) -> Value:
+    value = heap.held(b, value)
+    if not isinstance(value, Held) or value.kind not in (str, lay.CHARACTER):
+        raise refusal("a string method with", value)
+    return value
+
+
+@defines(list)
+def make_list(b: Builder, items: Value = (), /) -> Value:
+    return _filled(b, list, items)
+
+
+@defines(collections.deque)
+def make_deque(b: Builder, items: Value = (), /) -> Value:
+    return _filled(b, collections.deque, items)
+
+
+def _filled(b: Builder, kind: type, items: Value) -> Held:
+    if type(items) is tuple:
+        return heap.new_display(b, kind, items)
+    made = heap.new_display(b, kind, ())
+    b.call(models.append_all, made, items)
+    return made
+
+
+@member(_CHANGING, "extend")
+def extend(b: Builder, items: Held, more: Value, /) -> None:
+    if isinstance(more := heap.held(b, more), Held) and more.kind is items.kind:
+        b.guard(b.test(e.NOT_EQUAL, more.address, items.address), "a list is extended by itself")
+    b.call(models.append_all, items, more)
+
+
+@member([list], "__iadd__")
+def add_in_place(b: Builder, items: Held, more: Value, /) -> Held:
+    if isinstance(more, Node):  # NumPy may take the operation over
+        raise refusal("`+=` on a list with", more, "use `extend`")
+    extend(b, items, more)
+    return items
+
+
+@defines(models.need_order)
+def _need_order(b: Builder, value: Value, /) -> None:
+    def check(part: Value) -> None:
+        if isinstance(part, Held) and part.kind not in (str, lay.CHARACTER):
+            raise Declined(f"sorting by a `{part.layout}` is not compiled", "give a `key`")
+        if is_scalar(part) and part.dtype.kind == "f":
+            b.guard(b.test(e.EQUAL, part, part), "NaN is sorted")
+        for inner in part if isinstance(part, tuple) and not isinstance(part, Held) else ():
+            check(inner)
+
+    for_each_alternative(b, check, value)
+
+
+_SEARCHED = (*_CHANGING, tuple)
+member(_SEARCHED, "__contains__")(modelled(models.has_item))
+member(_SEARCHED, "index")(modelled(models.index_of))
+member(_SEARCHED, "count")(modelled(models.count_of))
+member([list], "remove")(modelled(models.remove))
+member([list], "copy")(make_list)
+member([list], "reverse")(modelled(models.reverse))
+member([list], "sort")(modelled(models.sort))
+member([str], "join")(modelled(models.join))

@@ -1,0 +1,150 @@
+"""Makes Python objects of what a region left on its heap, and updates those that it was given."""
+
+import collections
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..ir.types import ScalarType
+from ..ops import layouts as lay
+from ..ops import scanning
+from ..ops.layouts import Kind, Layout, Slot
+from ..ops.primitives import Array
+from .packing import WIDE, Heap, item_places
+
+
+class Unpacker:
+    def __init__(self, heap: Heap | None) -> None:
+        self._heap = heap
+        self._pending: list[tuple[Layout, list[int]]] = []
+
+    @property
+    def heap(self) -> Heap:
+        assert self._heap
+        return self._heap
+
+    def write_back(self) -> None:
+        packed = self._heap.packed.items() if self._heap else ()
+        self._pending += [pair for pair in packed if lay.CHANGED in pair[0].marks]
+        self._drain()
+
+    def unpack(self, address: int, layout: Layout) -> Any:
+        if layout.kind == lay.CHARACTER:
+            return chr(address)
+        if layout.kind == lay.OPAQUE:
+            return self.heap.opaque[address]
+        (made,) = self._referred_to(layout, [address])
+        self._drain()
+        return made
+
+    def _drain(self) -> None:
+        while self._pending:
+            self._refill(*self._pending.pop())
+
+    def _referred_to(self, layout: Layout, addresses: list[int]) -> list[Any]:
+        objects, kind = self.heap.objects, layout.kind
+        if fresh := [address for address in dict.fromkeys(addresses) if address not in objects]:
+            if kind in (str, tuple):
+                rows = self._contents(layout, fresh)
+                objects.update(
+                    zip(fresh, map("".join if kind is str else tuple, rows), strict=True)
+                )
+            else:
+                objects.update((address, _empty(kind)) for address in fresh)
+                self._pending.append((layout, fresh))
+        return list(map(objects.__getitem__, addresses))
+
+    def _refill(self, layout: Layout, addresses: list[int]) -> None:
+        owners, kind = map(self.heap.objects.__getitem__, addresses), layout.kind
+        for owner, row in zip(owners, self._contents(layout, addresses), strict=True):
+            if kind is list:
+                owner[:] = row
+            elif kind is collections.deque:
+                owner.clear()
+                owner.extend(row)
+            elif kind is set:
+                _play_back(owner, row)
+            elif lay.is_mapping(kind):
+                _update(owner, dict(row), was_shrunk=lay.SHRUNK in layout.marks)
+            else:
+                for name, value in zip(layout.parts, row, strict=True):
+                    if value is not lay.ABSENT:
+                        object.__setattr__(owner, str(name), value)
+
+    def _contents(self, layout: Layout, addresses: list[int]) -> Iterator[Any]:
+        """For each container its items, pairs or changes; for each object its attributes."""
+        words, headers = self.heap.words, np.array(addresses)
+        self.heap.nanoseconds += scanning.COST_OF_COLUMN + scanning.COST_OF_CONTAINER * len(headers)
+        if isinstance(layout.kind, lay.Instance):
+            return iter(self._rows(layout, headers))
+        data, lengths = words[headers + lay.DATA], words[headers + lay.LENGTH]
+        _, width = layout.offsets()
+        if layout.kind is set:  # what it had before is still in it
+            before = np.array([len(self.heap.objects[address]) for address in addresses])
+            data, lengths = data + before * width, lengths - before
+        places = item_places(data, lengths, width)
+        if lay.is_mapping(layout.kind):
+            places, lengths = places[words[places] == lay.LIVE], words[headers + lay.COUNT]
+            items = self._rows(layout, places)
+        elif layout.kind is set:
+            keys = self._load(layout.slot(lay.KEY), places + 1)
+            items = list(zip(words[places].tolist(), keys, strict=True))
+        else:
+            items = self._load(layout.slot(lay.ITEM), places)
+        if len(addresses) == 1:
+            return iter([items])
+        ends = [0, *np.cumsum(lengths).tolist()]
+        return (items[start:stop] for start, stop in itertools.pairwise(ends))
+
+    def _rows(self, layout: Layout, places: Array) -> list[Any]:
+        offsets, _ = layout.offsets()
+        columns = [self._load(layout.slot(name), places + at) for name, at in offsets.items()]
+        return list(zip(*columns, strict=True)) if columns else [()] * len(places)
+
+    def _load(self, slot: Slot, places: Array) -> list[Any]:
+        self.heap.nanoseconds += scanning.COST_OF_ITEM * len(places)
+        if not slot.tag_words:
+            return self._load_as(next(iter(slot.values())), places) if len(places) else []
+        tags = self.heap.words[places]
+        columns = [
+            iter(self._load_as(layout, places[tags == tag] + 1))
+            for tag, layout in enumerate(slot.values())
+        ]
+        return [next(columns[tag]) for tag in tags.tolist()]
+
+    def _load_as(self, layout: Layout, places: Array) -> list[Any]:
+        kind, words = layout.kind, self.heap.words
+        if isinstance(kind, ScalarType):
+            bits = words[places] if layout.width() == 1 else words[places[:, None] + [0, 1]].ravel()
+            with np.errstate(all="ignore"):
+                numbers = bits.view(WIDE[kind.dtype.kind]).astype(kind.dtype, copy=False)
+            return numbers.tolist() if kind.python else list(numbers)
+        if isinstance(kind, lay.Tuple):
+            rows = self._rows(layout, places)
+            return rows if kind.type is tuple else [tuple.__new__(kind.type, row) for row in rows]
+        if not layout.width():
+            return [None if kind == lay.NONE else kind] * len(places)
+        if lay.is_reference(kind):
+            return self._referred_to(layout, words[places].tolist())
+        convert = chr if kind == lay.CHARACTER else self.heap.opaque.__getitem__
+        return list(map(convert, words[places].tolist()))
+
+
+def _empty(kind: Kind) -> Any:
+    if isinstance(kind, lay.Defaulting):
+        return collections.defaultdict(kind.factory)
+    return object.__new__(kind.type) if isinstance(kind, lay.Instance) else kind()
+
+
+def _play_back(owner: set[Any], changes: list[tuple[int, Any]]) -> None:
+    for state, key in changes:
+        (owner.remove if state == lay.REMOVAL else owner.add)(key)
+
+
+def _update(owner: dict[Any, Any], now: dict[Any, Any], was_shrunk: bool) -> None:
+    """Python may be in a loop over the dict, which must not see it emptied if it can be helped."""
+    if was_shrunk and list(owner) != list(itertools.islice(now, len(owner))):
+        owner.clear()
+    dict.update(owner, now)
