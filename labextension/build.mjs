@@ -6,6 +6,7 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
+const BUNDLED = ["diff", "preact"];
 const STAMP = "prebuilt.sha256";
 
 const widget = {
@@ -43,6 +44,8 @@ if (process.argv.includes("--check")) {
   }
 } else {
   await build(widget);
+  const notice = (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`;
+  writeFileSync(`${widget.outdir}/LICENSES.txt`, BUNDLED.map(notice).join("\n\n"));
   if (!process.argv.includes("--widget")) {
     const entryPoints = ["src/plugin/index.ts"];
     await build({ entryPoints, outdir: "lib", bundle: true, format: "esm", packages: "external" });

@@ -11,6 +11,7 @@ from ..frontend.codegen import nested_code
 from ..frontend.source import source_of
 from ..ir.errors import Declined, GraphModeError
 from ..ir.spans import Span
+from ..runtime.faults import faults_as_refusals
 from ..runtime.regions import Region
 from ..runtime.report import Line, Report
 from ..runtime.specialisation import Specialisation
@@ -54,6 +55,8 @@ class Inspection:
         heading = heading.strip() if is_whole_cell else "%%graphmode"
 
         def make_tree() -> "SymbolTree":
+            if "get_ipython()" in report.source and "get_ipython()" not in report.body:
+                raise GraphModeError("a cell with `%` or `!` lines cannot be edited here")
             tree = _tree_of(report.body, names)
             tree._document.workspace.follows_calls = False  # other cells are not ours to change
             return tree
@@ -118,6 +121,8 @@ class Inspection:
                 self.editor.edit(record)
             case {"ask": "undo"}:
                 self.editor.tree.undo()
+            case _ if question.get("ask") != "tree":
+                raise GraphModeError(f"the inspector has no answer to {question!r}")
         return self.editor.state()
 
     @functools.cached_property
@@ -139,10 +144,10 @@ class Inspection:
         remarks, parsed = [], []
         for source in functions[:MAX_PROGRAMS]:
             try:
-                parsed.append(parsed_program(source, sources, inferred))
-            except (Declined, RecursionError) as error:
-                reason = error if isinstance(error, Declined) else "it nests too deeply"
-                remarks.append(f"`{source.layout.name}` has no graph: {reason}")
+                with faults_as_refusals():
+                    parsed.append(parsed_program(source, sources, inferred))
+            except Declined as declined:
+                remarks.append(f"`{source.layout.name}` has no graph: {declined}")
         if max(len(functions), len(self._compiled)) > MAX_PROGRAMS:
             remarks.append(f"only {MAX_PROGRAMS} functions and {MAX_PROGRAMS} regions have graphs")
         return {

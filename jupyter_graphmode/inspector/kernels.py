@@ -52,11 +52,11 @@ def _fact(topic: str, holds: bool, text: str) -> Data:
 
 def _kernel(kernel: Kernel, title: str, stored: set[Node], rows: Rows) -> Data:
     fused = _fused(kernel, stored)
-    unstored = sum(node.is_array and is_formula(node, stored) for node in fused)
+    unstored = sum(node.is_array and is_formula(node, stored - kernel.local) for node in fused)
     saving = f", with {_count(unstored, 'temporary array')} never built" if unstored else ""
     facts = [_fact("Fused", len(fused) > 1, f"{_count(len(fused), 'operation')}{saving}")]
-    if apart := getattr(kernel, "apart", ""):
-        facts.append(_fact("Joined", False, f"not with the kernel before: {apart}"))
+    if kernel.apart:
+        facts.append(_fact("Joined", False, f"not with the kernel before: {kernel.apart}"))
     if kernel.split:
         facts.append(_fact("Threads", True, "cut into chunks whenever the work pays for a thread"))
     else:
@@ -113,6 +113,8 @@ def _why_scalar(kernel: Kernel | None) -> str:
     inner = [loop for loop in loops_in(kernel.body) if not any(loops_in(loop.body))]
     if not inner:
         return "it has no loop"
+    if kernel.in_order:
+        return "each step of its loop needs the step before"
     terms = [(loop, one.term) for loop in inner for one in loop.body if isinstance(one, Let)]
     for loop, term in terms:
         if not getattr(term.op, "vectorises", True):

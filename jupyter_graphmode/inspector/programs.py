@@ -6,6 +6,7 @@ region, as its own trace recorded it.
 
 import ast
 import collections
+import contextlib
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -69,13 +70,15 @@ def parsed_program(source: FunctionSource, sources: Sources, types: Types) -> Da
     stages = [_stage("parse", blocks, 0.0, rows)]
     drawn = {block.id: block for block in blocks.reachable()}
     events = [_event(e, drawn[e.block], trace, rows) for e in trace.events if e.block in drawn]
-    pipeline.run_passes(blocks, pipeline.FOR_EXECUTOR, trace)
+    with contextlib.suppress(RecursionError):  # each early `return` nests the later forms
+        pipeline.run_passes(blocks, pipeline.FOR_EXECUTOR, trace)
+        stages += _stages(trace.snapshots, rows)
     name = source.layout.name
     return {
         "title": "the cell" if source.layout.qualname == _CELL else f"def {name}",
         "place": sources.place(blocks.span),
         "isCompiled": False,
-        "stages": stages + _stages(trace.snapshots, rows),
+        "stages": stages,
         "rows": list(rows.positions),
         "events": events,
         "kernels": [],

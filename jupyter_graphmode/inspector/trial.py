@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import io
-import random
 import time
 import types
 from collections.abc import Callable, Mapping
@@ -12,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse
 
+from ..ir.errors import GraphModeError
+from ..runtime.differences import difference
+from ..runtime.snapshots import Places
 from . import Data
-
-_CLOSE = 1e-6  # of the largest magnitude
 
 
 class _Run(NamedTuple):
@@ -43,24 +43,20 @@ def compare_functions(
 
 def _run(code: Callable[[], Data], which: str) -> _Run:
     """Both runs see the same global random state, and leave it as it was."""
-    states = random.getstate(), np.random.get_state()
+    random_states = Places()
+    saved = random_states.read()
     try:
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             start = time.perf_counter()
             values = code()
             seconds = time.perf_counter() - start
     except (Exception, SystemExit) as error:
-        raise TrialError(f"the {which} code raised {type(error).__name__}: {error}") from None
+        raise GraphModeError(f"the {which} code raised {type(error).__name__}: {error}") from None
     finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
+        random_states.write(saved)
     code_kinds = types.ModuleType | types.FunctionType | type
     values = {name: value for name, value in values.items() if not isinstance(value, code_kinds)}
     return _Run(values | ({"printed text": text} if (text := printed.getvalue()) else {}), seconds)
-
-
-class TrialError(Exception):
-    """The code under trial failed."""
 
 
 def _compared(before: _Run, after: _Run) -> Data:
@@ -81,30 +77,20 @@ def _verdict(old: Any, new: Any) -> tuple[str, str]:
     if isinstance(old, list | tuple) and len(old) == len(new):
         order = ["same", "close", "unknown", "different"]
         verdicts = map(_verdict, old, new)
-        return max(verdicts, key=lambda one: order.index(one[0]), default=("same", "is the same"))
+        return max(verdicts, key=lambda one: order.index(one[0]), default=("same", ""))
     if scipy.sparse.issparse(old) and old.shape == new.shape:
         places = (abs(old) + abs(new)).nonzero()
         old, new = (np.ravel(scipy.sparse.csr_array(one)[places]) for one in (old, new))
     if isinstance(old, np.ndarray | np.generic | float | complex):
-        return _numeric_verdict(np.asarray(old), np.asarray(new))
+        if found := difference(new, old, inputs=()):
+            return "different" if found.is_serious else "close", found.text
+        return "same", ""
     if isinstance(old, np.random.Generator):
         return _verdict(old.bit_generator.state, new.bit_generator.state)
-    is_equal = old is new or old == new
+    try:
+        is_equal = old is new or old == new
+    except Exception:  # its own `==`, or that of something inside it
+        is_equal = None
     if not isinstance(is_equal, bool) or (not is_equal and old.__eq__(new) is NotImplemented):
         return "unknown", f"is a {type(old).__name__}, which cannot be compared"
-    return ("same", "is the same") if is_equal else ("different", "differs")
-
-
-def _numeric_verdict(old: np.ndarray[Any, Any], new: np.ndarray[Any, Any]) -> tuple[str, str]:
-    if (old.dtype, old.shape) != (new.dtype, new.shape):
-        return "different", f"was {old.dtype}{list(old.shape)}, is {new.dtype}{list(new.shape)}"
-    is_inexact = old.dtype.kind in "fc"
-    if np.array_equal(old, new, equal_nan=is_inexact):
-        return "same", "is the same"
-    if not is_inexact:
-        return "different", "differs"
-    changed = (old != new) & ~(np.isnan(old) & np.isnan(new))
-    with np.errstate(all="ignore"):
-        error = np.abs(old[changed] - new[changed]).max()
-    is_close = error <= _CLOSE * np.abs(old[np.isfinite(old)]).max(initial=0)
-    return "close" if is_close else "different", f"differs by up to {error:.2g}"
+    return ("same", "") if is_equal else ("different", "differs")

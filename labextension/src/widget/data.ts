@@ -173,7 +173,14 @@ export interface Sparse {
     origins: number[];
   }[];
   variables: Matrix[];
-  events: { kind: string; source: string; line: number; text: string }[];
+  events: {
+    kind: string;
+    source: string;
+    line: number;
+    text: string;
+    bytes: number;
+    count: number;
+  }[];
 }
 
 export interface Matrix {

@@ -150,7 +150,9 @@ function assignLanes(runs: Run[], reach: number[], side: 1 | -1): number {
   const taken = [...reach, 0];
   for (const run of runs.sort((a, b) => a.last - a.first - (b.last - b.first))) {
     const distance = Math.max(...taken.slice(run.first, Math.max(run.last, run.first + 1))) + LANE;
-    taken.fill(distance, Math.max(0, run.first - 1), run.last + 1);
+    // A run also claims the items at its ends, so that no other goes on where it stops.
+    for (let k = Math.max(0, run.first - 1); k <= run.last; k++)
+      taken[k] = Math.max(taken[k], distance);
     run.x = side * distance;
   }
   return Math.max(...taken);

@@ -27,9 +27,8 @@ function Kernels({ program }: { program: Program }) {
     );
   // A choice holds until the selection moves to a line that the chosen kernel lacks.
   const [choice, setChoice] = useState({ position: 0, under: null as object | null });
-  const holds =
-    choice.under === selection ||
-    (covers(kernels[choice.position]) !== false && kernels[choice.position].nodes.length > 0);
+  const isDriver = choice.position === kernels.length - 1; // which covers every line
+  const holds = choice.under === selection || (!isDriver && covers(kernels[choice.position]));
   const position = holds || !kernels.some(covers) ? choice.position : kernels.findIndex(covers);
   const kernel = kernels[position];
   const [showsAssembly, setShowsAssembly] = useState(false);

@@ -196,12 +196,7 @@ function Player({ program }: { program: Program }) {
         <ProgramChoice among={overview.parsed} program={program} />
         <Choice
           label="Variable"
-          options={[
-            "all variables",
-            ...[...new Set(variables.map(([name]) => name))].map((name) =>
-              nameOf(events.find((one) => one.variable === name) as PhiEvent),
-            ),
-          ]}
+          options={["all variables", ...variables.map(([, last]) => nameOf(last))]}
           chosen={variables.findIndex(([name]) => name === variable) + 1}
           onChoose={(k) => setVariable(variables[k - 1]?.[0] ?? "")}
         />

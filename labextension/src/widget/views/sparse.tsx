@@ -2,7 +2,7 @@
 
 import { useRef, useState } from "preact/hooks";
 import { Code, tokenised } from "../code";
-import { Choice, clamp, classes, Empty, keys, Sentence, useReveal } from "../controls";
+import { Choice, clamp, classes, count, Empty, keys, Sentence, useReveal } from "../controls";
 import type { Matrix, Sparse } from "../data";
 import { linePlace, useSession } from "../session";
 
@@ -100,6 +100,8 @@ function SideBySide({ sparse, position }: { sparse: Sparse; position: number }) 
               <span key={event.text} class="gm-reason" data-event={event.kind}>
                 <b>{event.kind === "densification" ? "▲ dense" : event.kind}</b>{" "}
                 <Sentence text={event.text} />
+                {event.bytes > 0 && `, ${size(event.bytes)}`}
+                {event.count > 1 && `, ${count(event.count, "time")}`}
               </span>
             ))}
           </div>
