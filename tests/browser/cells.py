@@ -56,3 +56,24 @@ b = rng.random(600)
 x = np.linalg.inv(A) @ b  # the slow way
 loss = np.log(1 + x).sum()
 unused = np.round(loss, 2)"""
+
+MATRICES = """\
+import scipy.sparse as sp
+n = 3000
+rng = np.random.default_rng(0)
+rows = rng.integers(0, n, 8 * n)
+near = np.where(rng.random(8 * n) < 0.97, 90, 900) * rng.standard_normal(8 * n)
+A = sp.csr_array((np.ones(8 * n), (rows, (rows + near.astype(int)) % n)), (n, n)) + sp.eye_array(n)
+def degrees(M):
+    return M.sum(axis=1, keepdims=True)"""
+
+SPARSE = """\
+%%sparsify --show sparse
+P = A / degrees(A)
+L = np.eye(n) - P
+rank = np.full(n, 1 / n)
+for step in range(50):
+    rank = 0.85 * P.T @ rank + 0.15 / n
+corner = np.triu(P @ P, 40)
+kernel = np.exp(-L[:200, :200])
+print(rank.argmax())"""

@@ -16,7 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-PATIENCE = 120  # seconds; only a failing test waits this long
+PATIENCE = 60  # seconds; only a failing test waits this long
 
 _FLAGS = """--disable-gpu --disable-quic --no-first-run --disable-background-networking
 --disable-component-update --disable-sync"""
@@ -115,6 +115,14 @@ class Notebook:
 
     def command(self, name, **args):
         self.evaluate("await jupyterapp.commands.execute(...argument)", [name, args])
+
+    def look(self, theme, width):
+        """`theme` is "Light" or "Dark". The notebook gets all of the window's width."""
+        self.page.set_viewport_size({"width": width, "height": 1100})
+        self.evaluate("jupyterapp.shell.collapseLeft()")
+        self.command("apputils:change-theme", theme=(name := f"JupyterLab {theme}"))
+        expect(self.page.locator("body")).to_have_attribute("data-jp-theme-name", name)
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
     def activate(self, index):
         self.evaluate(

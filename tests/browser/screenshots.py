@@ -1,0 +1,78 @@
+"""Saves each view as a picture, light, dark and 700 px wide: `screenshots.py FOLDER [VIEW]...`."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import cells
+from lab import serving, view
+
+LOOKS = {"light": ("Light", 1180), "dark": ("Dark", 1180), "narrow": ("Light", 700)}
+
+
+def line(panel, text):
+    panel.get_by_role("option").filter(has_text=text).first.click()
+
+
+def source(notebook, nested):
+    line(view(nested, "Source"), "image[1:-1] =")
+    return nested
+
+
+def graph(notebook, nested):
+    line(view(nested, "Source"), "n += 1")
+    view(nested, "Graph").get_by_label("Search nodes").fill("φ(0.0")
+    nested.locator(".gm-details dt", has_text="scope").wait_for()
+    return nested
+
+
+def phi(notebook, nested):
+    inspector = notebook.inspect(cells.PHI)
+    while inspector.locator(".gm-badge").inner_text() != "remove":
+        inspector.get_by_label("Step forward").click()
+    return inspector
+
+
+def passes(notebook, nested):
+    line(view(nested, "Source"), "n += 1")
+    view(nested, "Passes").get_by_role("button", name="lift").click()
+    return nested
+
+
+def kernels(notebook, nested):
+    line(view(nested, "Source"), "image[1:-1] =")
+    view(nested, "Kernels").locator("[data-holds=true]", has_text="Vectors").wait_for()
+    return nested
+
+
+def rewrite(notebook, nested):
+    inspector = notebook.inspect(cells.EDITABLE)
+    inspector.get_by_role("button", name="solve").click()
+    inspector.get_by_role("button", name="Run and compare").click()
+    inspector.get_by_label("Comparison").wait_for()
+    line(inspector, "np.round")
+    return inspector
+
+
+def sparse(notebook, nested):
+    notebook.run(cells.MATRICES)
+    return notebook.inspect(cells.SPARSE)
+
+
+def main(folder, *names):
+    with tempfile.TemporaryDirectory() as home, serving(Path(home)) as server:
+        notebook = server.open(device_scale_factor=1.5)
+        notebook.run(cells.SETUP)
+        nested = notebook.inspect(cells.NESTED)
+        for scene in (source, graph, phi, passes, kernels, rewrite, sparse):
+            if names and scene.__name__ not in names:
+                continue
+            inspector = scene(notebook, nested)
+            for look, (theme, width) in LOOKS.items():
+                notebook.look(theme, width)
+                inspector.screenshot(path=Path(folder) / f"{scene.__name__}-{look}.png")
+            notebook.look(*LOOKS["light"])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
