@@ -75,7 +75,7 @@ class ArrayEmitter:
             self.allocate(node, self.extents(node), at=node, first=node)
             self.computed.add(node)
             if node.op is PACK:
-                self.store_elements(node)
+                self.store_elements(node, self.values.name(node))
         elif node.op is STRIDED:
             self.take_strides(node)
         elif node.op is STRIDE_OF:
@@ -122,13 +122,11 @@ class ArrayEmitter:
         )
         self.allocated.add(array)
 
-    def store_elements(self, array: Node) -> None:
+    def store_elements(self, array: Node, pointer: str) -> None:
         indices = np.ndindex(*(extent.attr for extent in array.shape))
         for index, scalar in zip(indices, array.args, strict=True):
             offset = self.values.offset(array, literal(index))
-            self.out.line(
-                w.store(self.values.name(array), offset, self.scalar(scalar), array.dtype)
-            )
+            self.out.line(w.store(pointer, offset, self.scalar(scalar), array.dtype))
 
     def take_strides(self, node: Node) -> None:
         array, *strides = node.args

@@ -1,7 +1,7 @@
 """Writes a region's driver: its control flow, scalar code and exits."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from ..ir.control import GUARD, IF, LOOP, POLL, TEST
 from ..ir.errors import Declined
@@ -36,7 +36,7 @@ def _check_nesting(graph: FuncGraph, loops: int, depth: int) -> None:
 
 class DriverEmitter:
     header = w.HEADER
-    array_emitter = ArrayEmitter
+    array_emitter: Callable[..., ArrayEmitter] = ArrayEmitter
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -79,7 +79,7 @@ class DriverEmitter:
             if param.is_array:
                 strides = range(position + 1, position + 1 + len(unpacked_axes(param.array_type)))
                 values = [
-                    f"data_of(frame[{position}], {w.element_name(param.dtype)})",
+                    self.input_pointer(param, position),
                     str(-1 - param.attr.source),
                     "0",
                     *(f"frame[{word}]" for word in strides),
@@ -90,6 +90,9 @@ class DriverEmitter:
                 position += words.width(param.dtype)
             self.out.move(self.values.variables(param), values)
         return position
+
+    def input_pointer(self, param: Node, position: int) -> str:
+        return f"data_of(frame[{position}], {w.element_name(param.dtype)})"
 
     def fill_phis(
         self, phis: Sequence[Node], values: Sequence[Node], at_once: bool = False

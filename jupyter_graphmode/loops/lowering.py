@@ -247,6 +247,8 @@ class Lowering:
 
     def _outer_axes(self, node: Node) -> list[int]:
         """The reduced axes that have a longer stride than some kept axis."""
+        if not self.tiles:
+            return []
         operand = node.args[0]
         long = [a for a in operand.array_type.order if not _is_tiny(self.scalar(operand.shape[a]))]
         while long and long[-1] in node.attr.axes:
@@ -301,7 +303,7 @@ class Lowering:
             index = tuple(
                 terms.zero if axis is None else point[axis] for axis in self._kept_axes(node)
             )
-            in_shares = self.tiles and node.attr.has_few_results and path[0] not in index
+            in_shares = node.attr.has_few_results and path[0] not in index
             split = path[0] if in_shares else next(one for one in path if one in index)
             self._split_depth = split.depth
             share = self._reduction(node, point, inner, path)

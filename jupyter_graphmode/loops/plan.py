@@ -18,7 +18,7 @@ class Plan:
     def __init__(
         self, graph: FuncGraph, inputs_overlap: Callable[[Node, Node], bool], tiles: bool = True
     ) -> None:
-        """Without `tiles`, every kernel has one phase and no array is totalled chunk by chunk."""
+        """Without `tiles`, as for a GPU, a kernel has one phase and every reduction is a fold."""
         self.graph = graph
         self.timeline = timeline = Timeline(graph)
         fusion = Fusion(graph, timeline, Aliasing(timeline, inputs_overlap), tiles)

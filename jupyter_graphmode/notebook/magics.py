@@ -13,6 +13,7 @@ from ..runtime.cells import Cell
 from ..runtime.context import Context, current_context, running, use_outside_cells
 from ..runtime.options import Options
 from ..runtime.pacing import reset_hooks
+from ..runtime.placement import require_device
 from ..runtime.report import Report
 from .cell_text import parsed, python_source, syntax_tree
 from .display import Progress
@@ -90,6 +91,7 @@ class GraphMode(Magics, Defaults):
 
         `transform` changes the text after the engines that `rewrite` names have.
         """
+        require_device(options.device)
         shell, source = self.shell, python_source(self.shell, body)
         report = Report(body=body, source=source)
         context = Context(options, report, None if options.quiet else Progress())

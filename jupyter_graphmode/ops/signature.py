@@ -6,6 +6,7 @@ compared by its *key*: all that inference may learn from it. Sizes and numbers a
 
 import functools
 import math
+import sys
 import types
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -44,6 +45,7 @@ class Identity:
 class ArrayKey(NamedTuple):
     type: ArrayType
     tiny: tuple[int | None, ...]  # the extents that are compiled in
+    is_on_gpu: bool = False  # it is CuPy's
 
 
 def key_of(value: Any) -> object:
@@ -65,7 +67,18 @@ def key_of(value: Any) -> object:
     is_static = issubclass(kind, _STATIC_KINDS) or value is None or value is UNBOUND
     if is_static or (kind is types.BuiltinFunctionType and _is_unbound(value)):
         return Identity(value)
-    return kind
+    return (is_cupy_array(value) and _gpu_array_key(value)) or kind
+
+
+def is_cupy_array(value: Any) -> bool:
+    return type(value) is getattr(sys.modules.get("cupy"), "ndarray", None)
+
+
+def _gpu_array_key(array: Any) -> ArrayKey | None:
+    if array.data.ptr % array.itemsize or array.dtype.kind not in "biuf":
+        return None
+    key = _layout_key(array.dtype.type, array.shape, array.strides, array.flags.c_contiguous, True)
+    return key and key._replace(is_on_gpu=True)
 
 
 def _is_unbound(function: types.BuiltinFunctionType) -> bool:
@@ -135,6 +148,9 @@ class Signature:
         numbers: dict[object, int] = {}
         owners = ((s, variables if s.parent is None else values[s.parent]) for s in self.sharing)
         return [numbers.setdefault(place_of(*pair), len(numbers)) for pair in owners]
+
+    def arrays_on_gpu(self) -> set[bool]:
+        return {key.is_on_gpu for key in self.keys if isinstance(key, ArrayKey)}
 
     def match(self, variables: Variables) -> list[Any] | None:
         """The value of each source, if every assumption holds."""

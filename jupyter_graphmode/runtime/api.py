@@ -16,6 +16,7 @@ from ..ir.nodes import FuncGraph
 from ..ir.printer import format_graph
 from ..passes.pipeline import FOR_EXECUTOR, run_passes
 from .options import CompileMode, Device, Options, View
+from .placement import require_device
 from .twins import twin_of
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -53,6 +54,7 @@ def jit(function: Any = _NOT_GIVEN, /, **flags: Unpack[_Flags]) -> Any:
         known = ", ".join(_Flags.__annotations__)
         raise TypeError(f"`jit` has no keyword `{min(unknown)}`; it has {known}")
     options = Options(**flags)
+    require_device(options.device)
     if function is _NOT_GIVEN:
         return functools.partial(jit, **flags)
     original = _python_function(function, "jit")

@@ -46,14 +46,21 @@ class Arena:
         shape = tuple(self.frame[layout.REQUEST + 2 : layout.REQUEST + 2 + site.type.rank])
         outgrown = self._release(number, busy, site.in_loop)
         try:
-            if outgrown:  # and likely to grow again
-                size = math.prod(shape) * 3 // 2
-                buffer = (np.zeros if site.zeroed else np.empty)(size, site.type.dtype)
-            else:
-                buffer = site.type.empty(shape, site.zeroed)
-        except (MemoryError, ValueError):
-            return 0
+            buffer = self.allocate(site, shape, will_grow=outgrown)
+        except (MemoryError, ValueError) as error:
+            return self.fail(error)
         return self._keep(buffer, number)
+
+    def allocate(self, site: Site, shape: tuple[int, ...], will_grow: bool) -> Array:
+        if not will_grow:
+            return site.type.empty(shape, site.zeroed)
+        return (np.zeros if site.zeroed else np.empty)(math.prod(shape) * 3 // 2, site.type.dtype)
+
+    def fail(self, error: Exception) -> int:
+        return 0
+
+    def address_of(self, buffer: Array) -> int:
+        return address_of(buffer)
 
     def _release(self, site: int, busy: int, in_loop: bool, wanted: int = 1) -> bool:
         """Let go of free buffers, and say whether one of them was made for this site."""
@@ -69,15 +76,14 @@ class Arena:
         vacant = (handle for handle, held in enumerate(self.buffers, 1) if held is None)
         handle = next(vacant, len(self.buffers) + 1)
         self.buffers[handle - 1 : handle] = [buffer]
-        self.frame[self._entry(handle)] = [address_of(buffer), buffer.nbytes, site]
+        self.frame[self._entry(handle)] = [self.address_of(buffer), buffer.nbytes, site]
         return handle
 
     def _call(self, site: CallSite, number: int, busy: int) -> bool:
         """Make a library call. Its results become buffers of the region."""
         call = site.call
         self._release(number, busy, site.in_loop, len(call.results))
-        words = iter(self.frame[site.at : site.end])
-        results = call.run([_operand(words, type) for type in call.operands])
+        results = self.run_call(site)
         if results is None:
             return False
         answer: list[int] = []
@@ -89,17 +95,17 @@ class Arena:
         self.frame[site.at : site.at + len(answer)] = answer
         return True
 
+    def run_call(self, site: CallSite) -> tuple[Any, ...] | None:
+        words = iter(self.frame[site.at : site.end])
+        return site.call.run([_operand(words, type) for type in site.call.operands])
+
     def array(self, type: ArrayType, shape: tuple[int, ...], words: list[int]) -> Array:
         """The object for an array that the region left. Whole arrays must come before views."""
         handle, tag, address, *given = words
         if handle < 0 and not tag:
             source: Array = self.sources[-1 - handle]
             return source
-        strides, stride = [0] * type.rank, 1
-        known = dict(zip(unpacked_axes(type), given, strict=True))
-        for axis in reversed(type.order):
-            strides[axis] = known.get(axis, stride) * type.dtype.itemsize
-            stride *= shape[axis]
+        strides = strides_of(type, shape, given)
         if (handle, tag) not in self._handed_out:
             memory = self.sources[-1 - handle] if handle < 0 else self.buffers[handle - 1]
             assert memory is not None
@@ -110,6 +116,16 @@ class Arena:
                 made = _exactly(memory, type, shape, strides)
             self._handed_out[handle, tag] = made
         return self._handed_out[handle, tag]
+
+
+def strides_of(type: ArrayType, shape: tuple[int, ...], unpacked: Sequence[int] = ()) -> list[int]:
+    """In bytes, given in elements those that the type does not imply."""
+    strides, stride = [0] * type.rank, 1
+    known = dict(zip(unpacked_axes(type), unpacked, strict=True))
+    for axis in reversed(type.order):
+        strides[axis] = known.get(axis, stride) * type.dtype.itemsize
+        stride *= shape[axis]
+    return strides
 
 
 def _operand(words: Iterator[int], type: Type) -> Any:

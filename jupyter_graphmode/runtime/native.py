@@ -33,7 +33,7 @@ class NativeCode:
         self.program = program
         self.params = params
         self._pool_address = pool_address if program.is_threaded else int
-        self.kernels = [compiled(source) for source in program.kernels]
+        self.kernels = [self.load_kernel(source) for source in program.kernels]
         self._functions = {link: compiled(text) for link, text in program.functions.items()}
         self._has_heap = program.uses_heap or any(isinstance(p.attr, HeapInput) for p in params)
         self._driver = _Driver(compiled(program.driver).address)
@@ -95,6 +95,9 @@ class NativeCode:
         outcome.heap = heap
         outcome.known.update(addresses)
         return outcome
+
+    def load_kernel(self, source: str) -> Any:
+        return compiled(source)
 
     def new_arena(self, frame: Any, sources: list[Any]) -> Arena:
         return Arena(frame, self.program.sites, sources)

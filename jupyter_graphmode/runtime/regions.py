@@ -18,7 +18,7 @@ from ..frontend.scopes import FrameLayout
 from ..frontend.variables import Variables, closure_of
 from ..ir.nodes import UNDEFINED
 from ..ir.types import scalar_type_of
-from . import checking, continuations
+from . import checking, continuations, placement
 from .context import Context, Options
 from .faults import Fault
 from .pacing import CALL_COST, WORTH_COMPILING, Hook, note_progress
@@ -40,6 +40,7 @@ class Match(NamedTuple):
     position: int
     specialisation: Specialisation
     sources: list[Any]
+    call: placement.Call | None = None  # in place of the CPU's code
 
 
 class Activation:
@@ -148,7 +149,17 @@ class Region(Hook):
         return self.credit[position] >= WORTH_COMPILING
 
     def compiled(self, match: Match, variables: Variables, context: Context) -> Match | None:
-        position, specialisation, sources = match
+        ready = self._compiled_for_cpu(match, variables, context)
+        if not ready or ready.specialisation.target.device == "cpu":
+            return ready
+        line = self.line(ready.position)
+        call = placement.placement_of(ready.specialisation).call_for(ready.sources, line, context)
+        return ready._replace(call=call) if call else None
+
+    def _compiled_for_cpu(
+        self, match: Match, variables: Variables, context: Context
+    ) -> Match | None:
+        position, specialisation, sources, _ = match
         if specialisation.native:
             return match
         if specialisation.declined or not specialisation.has_work:
@@ -175,7 +186,7 @@ class Region(Hook):
         """Run native code, and then whatever it leaves to Python. See `Host.carry_on`."""
         if checking.is_due(self, match, context):
             return checking.run_checked(self, match, variables, context)
-        position, specialisation, sources = match
+        position, specialisation, sources, call = match
         native, statements = specialisation.native, specialisation.statements
         assert native
 
@@ -187,7 +198,7 @@ class Region(Hook):
         start = time.perf_counter()
         try:
             undos = specialisation.undo.save(sources)
-            outcome = native.call(sources, inputs_hold)
+            outcome = (call or native.call)(sources, inputs_hold)
         except Misfit:
             return self._run_otherwise(match, variables, context)
         seconds, last_line = time.perf_counter() - start, statements[-1].end_lineno or 0
@@ -209,7 +220,7 @@ class Region(Hook):
         return self.host.carry_on(statements, outcome, variables)
 
     def _run_otherwise(self, match: Match, variables: Variables, context: Context) -> Any:
-        position, specialisation, _ = match
+        position, specialisation = match.position, match.specialisation
         count = len(specialisation.statements)
         self._replaced += 1
         if self._replaced <= MAX_SPECIALISATIONS:

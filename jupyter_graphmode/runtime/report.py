@@ -48,6 +48,27 @@ class Tally:
         self.error_state: object = None
 
 
+@dataclass
+class DeviceUse:
+    """What one region did under `--device cuda`."""
+
+    calls: int = 0  # that the GPU finished
+    launches: int = 0
+    reads: int = 0  # of scalars, each of which waits for the GPU
+    bytes_in: int = 0
+    bytes_out: int = 0
+    moving_seconds: float = 0.0
+    host_calls: dict[str, None] = field(default_factory=dict)  # library functions that NumPy ran
+    on_cpu: dict[str, None] = field(default_factory=dict)  # why other calls ran there
+
+    def __str__(self) -> str:
+        moved = f"{_size(self.bytes_in)} in and {_size(self.bytes_out)} out"
+        text = f"launches {self.launches:,}, scalar reads {self.reads:,}; {moved}"
+        text += f", which took {_duration(self.moving_seconds)}"
+        names = ", ".join(f"`{name}`" for name in self.host_calls)
+        return f"{text}; NumPy ran {names} on copies" if names else text
+
+
 class Check(NamedTuple):
     last_line: int
     verdict: str
@@ -69,6 +90,7 @@ class Report:
     check_seconds: float = 0.0
     checks: dict[Line, Check] = field(default_factory=dict)
     native: dict[Line, NativeRecord] = field(default_factory=dict)
+    devices: dict[Line, DeviceUse] = field(default_factory=dict)
     refusals: dict[Line, str] = field(default_factory=dict)
     hot: set[Line] = field(default_factory=set)
     exits: collections.Counter[tuple[Line, str]] = field(default_factory=collections.Counter)
@@ -154,7 +176,16 @@ class Report:
             f"exit    {self._place(line)}: {reason}; Python took over {_times(count)}"
             for (line, reason), count in self.exits.most_common()
         ]
-        details = [*_capped(native), *_capped(python), *_capped(exits)]
+        uses = self.devices.items()
+        gpu = [f"GPU     {self._place(line)}: {use}" for line, use in uses if use.calls]
+        cpu = [f"CPU     {self._place(line)}: {why}" for line, use in uses for why in use.on_cpu]
+        details = [
+            *_capped(native),
+            *_capped(gpu),
+            *_capped(cpu),
+            *_capped(python),
+            *_capped(exits),
+        ]
         details += (
             f"check   {self._place(line, last)}: {verdict}"
             for line, (last, verdict) in self.checks.items()
@@ -178,6 +209,10 @@ class Report:
 
 def _duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1e3:.1f} ms"
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e6:,.1f} MB" if count >= 100_000 else f"{count:,} B"
 
 
 def _times(count: int) -> str:

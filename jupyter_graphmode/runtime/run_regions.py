@@ -15,6 +15,7 @@ from ..frontend.liveness import NOTHING, Liveness
 from ..frontend.names import names_in
 from ..frontend.variables import Variables
 from ..ir.nodes import UNDEFINED
+from ..ops.signature import is_cupy_array
 from ..passes.inline import is_users
 from .context import Context, current_context
 from .pacing import ENTRY_COST, WORTH_CALLING
@@ -118,13 +119,14 @@ def _is_large_literal(node: ast.AST) -> bool:
 
 
 def _is_array_or_users(value: Any) -> bool:
-    return is_users(value) or (issubclass(type(value), np.ndarray) and value.size >= _LARGE_ARRAY)
+    is_array = issubclass(type(value), np.ndarray) or is_cupy_array(value)
+    return is_users(value) or (is_array and value.size >= _LARGE_ARRAY)
 
 
 def _may_be_costly(value: Any) -> bool:
     """A quick look, which spares most statements of most cells the time to type them."""
     kind = type(value)
-    if issubclass(kind, np.ndarray) or kind is types.FunctionType:
+    if issubclass(kind, np.ndarray) or kind is types.FunctionType or is_cupy_array(value):
         return _is_array_or_users(value)
     if kind is int or issubclass(kind, np.integer):
         return bool(value >= _LARGE_NUMBER)

@@ -75,6 +75,7 @@ class Specialisation:
                 blocks, outputs = parse_region(statements, variables.layout, live_after)
                 infer(run_passes(blocks, STRUCTURING), outputs, entry, self.trace)
                 verify(self.graph, after="infer")
+                _check_devices(self.signature.arrays_on_gpu(), target.device)
         except Declined as declined:
             self._decline(declined)
         finally:
@@ -133,6 +134,13 @@ class Specialisation:
         except Declined as declined:
             self.is_intact = True
             self._decline(declined)
+
+
+def _check_devices(on_gpu: set[bool], device: str) -> None:
+    if any(on_gpu) and device != "cuda":
+        raise Declined("CuPy's arrays are compiled only with `--device cuda`")
+    if len(on_gpu) > 1:
+        raise Declined("it mixes CuPy's arrays with NumPy's")
 
 
 def started(

@@ -1,0 +1,1 @@
+"""The CUDA target. Its driver is native code on the CPU, and its kernels run on the GPU."""

@@ -1,0 +1,144 @@
+"""What a driver asks of the GPU. It calls the CUDA driver's C functions itself, so a launch takes
+no lock of Python's and does not wait. Everything goes to the default stream, and so runs in order.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, register_jitable
+
+from ..cpu import host
+from ..cpu.atomics import WORD
+from ..cpu.memory import advanced, pointer, put
+from ..cpu.scalars import Typed
+from ..frame import BUFFER_WORDS, BUFFERS, REQUEST
+from . import frame as gpu
+
+_SHORT_ROW = 32  # one thread folds a row this long by itself
+_MANY = 64  # blocks' worth of columns keep a card busy with one thread for each
+_STEPS_PER_LANE = 4
+_MAP_BLOCKS = 16  # times as many as a reduction has
+_MAX_THREADS_IN_Z = 64  # CUDA's limit
+
+
+@intrinsic
+def call_c(_: Any, address: Any, arguments: Any) -> Typed:
+    """Call a function that returns an `int`. Its parameters have the widths of the arguments."""
+    kinds = types.Tuple([types.unliteral(kind) for kind in arguments])
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        values = cgutils.unpack_tuple(builder, args[1])
+        kind = ir.FunctionType(ir.IntType(32), [value.type for value in values])
+        return builder.sext(
+            builder.call(builder.inttoptr(args[0], kind.as_pointer()), values), WORD
+        )
+
+    return types.int64(types.int64, kinds), emit
+
+
+@register_jitable
+def _call(frame: Any, function: int, arguments: Any) -> None:
+    if frame[gpu.STATUS] == 0:
+        frame[gpu.STATUS] = call_c(frame[function], arguments)
+
+
+@register_jitable
+def ask(frame: Any) -> Any:
+    return host.ask(frame) if frame[gpu.STATUS] == 0 else 0
+
+
+@register_jitable
+def poll(frame: Any) -> Any:
+    return frame[gpu.STATUS] == 0 and host.poll(frame)
+
+
+@register_jitable
+def acquire(frame: Any, rank: int, itemsize: int, zeroed: bool) -> Any:
+    handle = host.acquire(frame, rank, itemsize, False) if frame[gpu.STATUS] == 0 else 0
+    entry = BUFFERS + BUFFER_WORDS * (handle - 1)
+    if handle and zeroed and frame[entry + 1]:
+        _call(frame, gpu.CLEAR, (frame[entry], types.uint32(0), frame[entry + 1]))
+    return handle
+
+
+@register_jitable
+def _about(frame: Any, handle: int, word: int) -> Any:
+    return frame[gpu.SOURCES + gpu.SOURCE_WORDS * (-1 - handle) + word]
+
+
+@register_jitable
+def fetch(frame: Any, handle: int, use: int) -> None:
+    """Have an array on the GPU for this use. Only an input can be anywhere else."""
+    if handle < 0 and _about(frame, handle, gpu.PLACE) < min(use, gpu.ON_DEVICE):
+        put(frame, REQUEST, (gpu.FETCHING, -1 - handle, use))
+        if ask(frame) == 0 and frame[gpu.STATUS] == 0:
+            frame[gpu.STATUS] = gpu.HOST_FAILED
+
+
+@register_jitable
+def download(frame: Any, position: int, address: Any, size: int) -> None:
+    frame[gpu.READS] += 1
+    _call(frame, gpu.DOWNLOAD, (advanced(frame, position), address, size))
+
+
+@register_jitable
+def element(frame: Any, handle: int, address: Any, kind: Any, size: int) -> Any:
+    """A pointer through which the CPU can read what is at a device address."""
+    if handle < 0 and _about(frame, handle, gpu.PLACE) != gpu.ON_DEVICE:
+        shift = _about(frame, handle, gpu.SHIFT)
+        return pointer(advanced(pointer(address, types.uint8), -shift), kind)
+    download(frame, gpu.ELEMENT, address, size)
+    return pointer(advanced(frame, gpu.ELEMENT), kind)
+
+
+@register_jitable
+def upload(frame: Any, address: Any, size: int) -> None:
+    _call(frame, gpu.UPLOAD, (address, advanced(frame, gpu.ARGUMENTS), size))
+
+
+@register_jitable
+def _threads_for(steps: int, most: int) -> int:
+    threads = 1
+    while threads < steps and threads < most:
+        threads *= 2
+    return threads
+
+
+@register_jitable
+def _blocks_for(steps: int, threads: int, most: int) -> int:
+    return max(1, min((steps + threads - 1) // threads, most))
+
+
+@register_jitable
+def geometry(extents: Any, threads: int, blocks: int, rows: int) -> Any:
+    """The shapes of the grid and of a block. See `mapping` for what rows need."""
+    (nx, ny, nz), has_rows = extents, rows != gpu.NO_ROWS
+    if not has_rows:
+        bx = _threads_for(nx, threads)
+    elif nx <= min(_SHORT_ROW, threads) or (rows == gpu.COLUMNS and ny * nz >= _MANY * threads):
+        bx = 1
+    else:
+        bx = _threads_for(max(nx // _STEPS_PER_LANE, _SHORT_ROW), threads)
+    spare = 1 if has_rows and bx > 1 else threads // bx
+    by = _threads_for(ny, spare)
+    bz = _threads_for(nz, min(spare // by, _MAX_THREADS_IN_Z))
+    gx = 1 if has_rows else _blocks_for(nx, bx, blocks)
+    gy = _blocks_for(ny, by, blocks // gx)
+    return gx, gy, _blocks_for(nz, bz, blocks // (gx * gy)), bx, by, bz
+
+
+@register_jitable
+def launch(frame: Any, function: int, extents: Any, rows: int, has_totals: bool, count: int) -> Any:
+    """Start a kernel on the `count` arguments in the frame. Gives the number of its blocks."""
+    blocks = frame[gpu.BLOCKS] * (1 if has_totals else _MAP_BLOCKS)
+    gx, gy, gz, bx, by, bz = geometry(extents, frame[gpu.THREADS], blocks, rows)
+    for k in range(count):
+        put(frame, gpu.ARGUMENT_POINTERS + k, (advanced(frame, gpu.ARGUMENTS + k),))
+    grid = types.uint32(gx), types.uint32(gy), types.uint32(gz)
+    block = types.uint32(bx), types.uint32(by), types.uint32(bz)
+    # No dynamic shared memory, the default stream, the arguments, and no extra options.
+    rest = types.uint32(0), 0, advanced(frame, gpu.ARGUMENT_POINTERS), 0
+    _call(frame, gpu.LAUNCH, (function,) + grid + block + rest)  # noqa: RUF005
+    frame[gpu.LAUNCHES] += 1
+    return gx * gy * gz

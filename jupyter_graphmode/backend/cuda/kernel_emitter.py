@@ -1,0 +1,206 @@
+"""Writes a kernel for Numba's CUDA target.
+
+Every thread runs the whole nest, and takes its own steps of each loop that has an axis. A statement
+outside some axis's loop would be repeated by the threads along that axis, so only one does it.
+"""
+
+import contextlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...ir.errors import Declined
+from ...ir.nodes import Node
+from ...ir.types import DType
+from ...loops import terms as t
+from ...loops.nests import (
+    AddToFold,
+    FinishFold,
+    Kernel,
+    Let,
+    Loop,
+    Reload,
+    StartFold,
+    Statement,
+    Store,
+)
+from ...loops.terms import Term
+from ...ops import elementwise as e
+from .. import writer as w
+from ..kernel_emitter import KernelEmitter, is_float_sum
+from . import frame
+from .mapping import AXES, Mapping, X
+from .operations import operation
+
+HEADER = "from jupyter_graphmode.backend.cuda.kernel_prelude import *\n\n\n"
+
+_KNOWN_TERMS = (
+    *(t.VARIABLE, t.LITERAL, t.SCALAR, t.STRIDE, t.CHUNK),
+    *(t.SUM, t.PRODUCT, t.WRAP, t.READ, t.FOLD),
+)
+_WORD_TYPES = {"f": "float64", "u": "uint64"}  # how `put` widens a scalar; otherwise to int64
+
+
+class GpuKernel(NamedTuple):
+    text: str
+    arguments: list[Node | Term]
+    mapping: Mapping
+    reads: list[Node]
+    writes: list[Node]
+
+
+def emit_kernel(kernel: Kernel) -> GpuKernel:
+    if kernel.in_order and not kernel.split:
+        raise Declined("its steps must run one after another", span=kernel.nodes[0].span)
+    emitter = _GpuKernelEmitter(kernel)
+    emitter.statements(kernel.body)
+    if len(emitter.parameters) > frame.MAX_ARGUMENTS:
+        raise Declined(f"a kernel takes more than {frame.MAX_ARGUMENTS} arguments")
+    reads, writes = list(emitter.reads), list(emitter.writes)
+    return GpuKernel(emitter.text(), list(emitter.parameters), emitter.mapping, reads, writes)
+
+
+class _GpuKernelEmitter(KernelEmitter):
+    def __init__(self, kernel: Kernel) -> None:
+        super().__init__(kernel)
+        self.mapping = Mapping(kernel)
+        self.reads: dict[Node, None] = {}
+        self.writes: dict[Node, None] = {}
+        self.open_axes = [axis for axis in AXES if self.mapping.extents[axis]]
+        self.known: set[Term] = set()
+        self.shared_types: dict[str, None] = {}
+
+    def text(self) -> str:
+        types, names, lines = [], [], []
+        for parameter, type in self.parameters.items():
+            name, dtype = self.out.name(parameter), parameter.dtype
+            if dtype.kind == "c":
+                raise Declined("complex numbers have no GPU kernels")
+            if isinstance(parameter, Term) and dtype.itemsize < 8:
+                value = f"{name}_word != 0" if dtype.kind == "b" else f"{type}({name}_word)"
+                lines.append(f"{name} = {value}")
+                name, type = f"{name}_word", _WORD_TYPES.get(dtype.kind, "int64")
+            types.append(type)
+            names.append(name)
+        lines += ["x, y, z = cuda.grid(3)", "x_step, y_step, z_step = cuda.gridsize(3)"]
+        if self.shared_types:
+            lines += [
+                "lanes = cuda.blockDim.x * cuda.blockDim.y * cuda.blockDim.z",
+                "lane = cuda.threadIdx.y + cuda.blockDim.y * cuda.threadIdx.z",
+                "lane = cuda.threadIdx.x + cuda.blockDim.x * lane",
+                "chunk = cuda.blockIdx.y + cuda.gridDim.y * cuda.blockIdx.z",
+                "chunk = cuda.blockIdx.x + cuda.gridDim.x * chunk",
+            ]
+        else:
+            lines.append("chunk = 0")
+        for type in self.shared_types:
+            lines.append(f"parts_{type} = cuda.shared.array({frame.MAX_THREADS}, {type})")
+        head = [f"@kernel({', '.join(types)})", f"def run({', '.join(names)}):"]
+        return HEADER + "\n".join([*head, *(f"    {line}" for line in lines), *self.out.lines, ""])
+
+    def statements(self, body: list[Statement]) -> None:
+        for statement in body:
+            match statement:
+                case Reload(term):  # arithmetic is cheaper than memory here
+                    self.recompute(term)
+                case Store(array) if array in self.kernel.scratch:
+                    pass
+                case Store(array, _, value):
+                    if array.is_array:
+                        self.writes[array] = None
+                    with self.only_if("lane == 0" if value in self.mapping.totals else None):
+                        super().statements([statement])
+                case AddToFold(fold) if fold in self.mapping.totals:
+                    with self.only_if(None):
+                        self.add_to(fold)
+                case FinishFold(fold):
+                    super().statements([statement])
+                    self.finish(fold)
+                case Let() | StartFold() | AddToFold() | Loop():
+                    super().statements([statement])
+                case _:
+                    raise Declined(f"a {type(statement).__name__.lower()} has no GPU kernel")
+
+    @contextlib.contextmanager
+    def only_if(self, test: str | None) -> Iterator[None]:
+        """By default, if this is the first of the threads that have the same loop variables."""
+        test = test or " and ".join(f"{axis} == 0" for axis in self.open_axes)
+        with self.out.block(f"if {test}") if test else contextlib.nullcontext():
+            yield
+
+    def recompute(self, term: Term) -> None:
+        for part in t.walk([term], skip=self.known.__contains__):
+            self.let(part)
+
+    def let(self, term: Term) -> None:
+        self.known.add(term)
+        if isinstance(term.op, e.Elementwise):
+            operands = [self.operand(arg) for arg in term.args]
+            value = operation(term.op, operands, term.args[-1].dtype, term.dtype)
+            self.out.line(f"{self.atom(term)} = {value}")
+        elif term.op is t.RUNNING:
+            operands = [self.atom(term), self.operand(term.args[0])]
+            value = operation(term.attr.combine, operands, term.dtype, term.dtype)
+            self.out.line(f"{self.atom(term)} = {value}")
+        elif term.op in _KNOWN_TERMS:
+            if term.op is t.READ:
+                self.reads[term.attr] = None
+            super().let(term)
+        else:
+            raise Declined(f"`{term.op.name}` has no GPU kernel")
+
+    def combined(self, fold: Term, left: str, right: str) -> str:
+        combine, dtype = fold.attr.combine, fold.dtype
+        if dtype.kind == "f" and combine in (e.MAXIMUM, e.MINIMUM):
+            return f"float_{combine.name}({left}, {right})"
+        return operation(combine, [left, right], dtype, dtype)
+
+    def add_to(self, fold: Term) -> None:
+        total, value = self.atom(fold), self.operand(fold.args[0])
+        if is_float_sum(fold) and fold.dtype.kind == "f":
+            state = f"{total}, {self.part(fold, 'error')}"
+            self.out.line(f"{state} = add_compensated({state}, {value})")
+        else:
+            self.out.line(f"{total} = {self.combined(fold, total, value)}")
+
+    def finish(self, fold: Term) -> None:
+        self.known.add(fold)
+        if fold in self.mapping.totals:
+            self.combine_lanes(fold)
+        elif fold in self.mapping.row_folds and X in self.open_axes:
+            # A block is either one row's threads, or one thread for each of many short rows.
+            with self.out.block("if cuda.blockDim.x > 1"):
+                self.combine_lanes(fold)
+
+    def combine_lanes(self, fold: Term) -> None:
+        """Give every thread of the block what their values come to, by a tree of fixed shape."""
+        out, total, dtype = self.out, self.atom(fold), fold.dtype
+        parts = self.shared_array(dtype)
+        out.line(w.store(parts, "lane", total, dtype))
+        out.line("cuda.syncthreads()")
+        out.line("half = lanes // 2")
+        with out.block("while half > 0"):
+            with out.block("if lane < half"):
+                other = self.part(fold, "other")
+                out.line(f"{other} = {w.load(parts, 'lane + half', dtype)}")
+                out.line(f"{total} = {self.combined(fold, total, other)}")
+                out.line(w.store(parts, "lane", total, dtype))
+            out.line("cuda.syncthreads()")
+            out.line("half //= 2")
+        out.line(f"{total} = {w.load(parts, '0', dtype)}")
+        out.line("cuda.syncthreads()")
+
+    def shared_array(self, dtype: DType) -> str:
+        self.shared_types[w.element_name(dtype)] = None
+        return f"parts_{w.element_name(dtype)}"
+
+    def loop(self, loop: Loop) -> None:
+        axis, variable = self.mapping.axis_of(loop), self.atom(loop.variable)
+        known, open_axes = self.known, self.open_axes
+        self.known = known | {loop.variable}
+        self.open_axes = [other for other in open_axes if other != axis]
+        # A `range` with a step would divide to find its length.
+        self.out.line(f"{variable} = {f'int64({axis})' if axis else 0}")
+        with self.out.block(f"while {variable} < {self.index(loop.extent)}"):
+            self.statements(loop.body)
+            self.out.line(f"{variable} += {f'{axis}_step' if axis else 1}")
+        self.known, self.open_axes = known, open_axes

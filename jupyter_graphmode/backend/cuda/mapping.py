@@ -1,0 +1,79 @@
+"""Spreads a kernel's loops over the three axes of a CUDA grid.
+
+The innermost loop, which walks memory in order, takes x, so that neighbouring threads touch
+neighbouring elements. The loops round it take y and z, and any others run in each thread.
+
+A *total* is a reduction to a scalar: each thread adds its own steps, and each block leaves a share.
+A *row fold* is a reduction whose result the kernel goes on to use. Its loop takes x, the grid is
+then one block wide, and that block's threads combine their parts and all get the result.
+"""
+
+from collections.abc import Iterator
+
+from ...loops.nests import AddToFold, Kernel, Let, Loop, StartFold, Statement, Store, loops_in
+from ...loops.terms import READ, RUNNING, Term, steps_with
+from . import frame
+
+X, Y, Z = AXES = "xyz"
+
+
+def statements_in(body: list[Statement]) -> Iterator[Statement]:
+    for statement in body:
+        yield statement
+        if isinstance(statement, Loop):
+            yield from statements_in(statement.body)
+
+
+def _added_to(body: list[Statement]) -> set[Term]:
+    """The folds that go on through this body, having started before it."""
+    inside = list(statements_in(body))
+    started = {s.fold for s in inside if isinstance(s, StartFold)}
+    return {s.fold for s in inside if isinstance(s, AddToFold)} - started
+
+
+class Mapping:
+    def __init__(self, kernel: Kernel) -> None:
+        stores = [s for s in kernel.body if isinstance(s, Store)]
+        self.totals = {s.value for s in stores if kernel.split and not s.array.is_array}
+        self.row_folds: set[Term] = set()  # those that the threads of a block share
+        self.rows = frame.NO_ROWS
+        self.extents: dict[str, list[Term]] = {axis: [] for axis in AXES}
+        self._axes: dict[int, str] = {}
+        self._place(kernel.body, in_row_fold=False)
+
+    def axis_of(self, loop: Loop) -> str | None:
+        return self._axes.get(id(loop))
+
+    def _is_parallel(self, loop: Loop) -> bool:
+        lets = (s.term for s in statements_in(loop.body) if isinstance(s, Let))
+        return not any(term.op is RUNNING and loop.variable in term.args[1:] for term in lets)
+
+    def _share(self, loop: Loop, row_folds: set[Term]) -> None:
+        reads = (s.term for s in loop.body if isinstance(s, Let) and s.term.op is READ)
+        is_in_order = any(steps_with(read.args[0], loop.variable) for read in reads)
+        self.rows = frame.ROWS if is_in_order or self.rows == frame.ROWS else frame.COLUMNS
+        self.row_folds |= row_folds
+
+    def _place(self, body: list[Statement], in_row_fold: bool) -> set[str]:
+        """Give axes to the loops of this body, and say which were given."""
+        given: set[str] = set()
+        for loop in (statement for statement in body if isinstance(statement, Loop)):
+            row_folds = _added_to(loop.body) - self.totals
+            adds_here = any(isinstance(s, AddToFold) and s.fold in row_folds for s in loop.body)
+            axis = None
+            if not self._is_parallel(loop):
+                given |= self._place(loop.body, in_row_fold or bool(row_folds))
+            elif adds_here or not any(map(self._is_parallel, loops_in(loop.body))):
+                axis = X
+                if row_folds:
+                    self._share(loop, row_folds)
+            else:
+                inner = self._place(loop.body, in_row_fold or bool(row_folds))
+                given |= inner
+                if not (in_row_fold or row_folds or Z in inner):
+                    axis = Z if Y in inner else Y
+            if axis:
+                self._axes[id(loop)] = axis
+                self.extents[axis].append(loop.extent)
+                given.add(axis)
+        return given

@@ -1,0 +1,56 @@
+"""Library calls from a region on the GPU.
+
+CuPy does those for which it promises what NumPy does, through cuBLAS and cuSOLVER. NumPy does
+any other on copies, and so also gives the last word on a call that CuPy could not do.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..ir.types import ArrayType, Type
+from ..ops.library import LibraryCall
+
+if TYPE_CHECKING:
+    from .device_arena import DeviceArena
+
+# A factorisation whose signs are a matter of choice, such as `qr` or `eigh`, is not here.
+_FOR_CUPY = frozenset(
+    {"matmul", "dot", "tensor_product", "solve", "inv", "cholesky", "det", "sort"}
+)
+
+
+def run_library_call(
+    call: LibraryCall, operands: list[Any], arena: DeviceArena
+) -> tuple[Any, ...] | None:
+    if call.name in _FOR_CUPY and (results := _by_cupy(call, operands, arena)):
+        return results
+    arena.use.host_calls[call.name] = None
+    pairs = zip(operands, call.operands, strict=True)
+    results = call.run([arena.to_host(v) if isinstance(t, ArrayType) else v for v, t in pairs])
+    return results and tuple(
+        arena.to_device(one) if isinstance(one, np.ndarray) else one for one in results
+    )
+
+
+def _by_cupy(call: LibraryCall, operands: list[Any], arena: DeviceArena) -> tuple[Any, ...] | None:
+    try:
+        # NumPy hands a call on CuPy's arrays to CuPy.
+        with importlib.import_module("cupyx").errstate(linalg="raise"):
+            given = call.invoke(operands)
+        pairs = zip(given if call.is_tuple else [given], call.results, strict=True)
+        return tuple(_as_type(result, type, arena) for result, type in pairs)
+    except Exception:
+        return None
+
+
+def _as_type(result: Any, type: Type, arena: DeviceArena) -> Any:
+    if (result.dtype, result.ndim) != (type.dtype, type.rank if isinstance(type, ArrayType) else 0):
+        raise TypeError(result.dtype)
+    if not isinstance(type, ArrayType):
+        return type.box(result.item())
+    packed = arena.gpu.cupy.ascontiguousarray(result.transpose(type.order))
+    return packed.transpose(tuple(map(type.order.index, range(type.rank))))

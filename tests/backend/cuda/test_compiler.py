@@ -1,0 +1,68 @@
+"""NVIDIA's compiler and assembler take every kind of kernel. They need no GPU, only an extra."""
+
+import re
+
+import numpy as np
+import oracle
+import pytest
+from gpu_cells import KINDS, SETUP
+
+from jupyter_graphmode.backend.cuda.compiler import compile_kernel
+from jupyter_graphmode.backend.cuda.driver_emitter import emit_gpu_program
+from jupyter_graphmode.backend.cuda.kernel_emitter import HEADER
+from jupyter_graphmode.backend.cuda.operations import operation
+from jupyter_graphmode.ir.errors import Declined
+from jupyter_graphmode.loops.plan import Plan
+from jupyter_graphmode.ops.elementwise import UFUNCS
+
+pytest.importorskip("numba_cuda", reason="needs the extra `cuda12` or `cuda13`")
+
+HOPPER = 9, 0
+
+
+def binaries(source, capability=HOPPER):
+    graph = oracle.planned(source, SETUP).graph
+    program = emit_gpu_program(Plan(graph, lambda *_: False, tiles=False))
+    return [compile_kernel(text, capability) for text in program.kernels]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_compiles(kind):
+    compiled = binaries(KINDS[kind].source)
+    assert compiled
+    for ptx, cubin, entry in compiled:
+        assert cubin.startswith(b"\x7fELF") and entry.encode() + b"\0" in cubin
+        # The driver passes one word for each argument.
+        parameters = ptx.partition(".entry")[2].partition(")")[0]
+        assert set(re.findall(r"\.param \.(\w+)", parameters)) <= {"u64", "f64", "b64"}
+        assert ".extern" not in ptx
+
+
+@pytest.mark.parametrize("kind", ["map", "broadcast", "stencil", "float32", "total", "time loop"])
+def test_no_product_can_be_contracted(kind):
+    """The assembler may fuse a `mul` with an `add` too, unless it names its rounding."""
+    ptx = "".join(binary.ptx for binary in binaries(KINDS[kind].source))
+    assert re.search(r"mul\.rn\.f", ptx)
+    assert not re.search(r"\b(fma\.rn|mad\.rn|mul|div\.approx|div\.full)\.f(32|64)", ptx)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64", "uint8", "bool"])
+def test_every_operation_compiles_or_is_declined(dtype):
+    dtype, lines = np.dtype(dtype), []
+    for ufunc, op in UFUNCS.items():
+        try:
+            *given, result = ufunc.resolve_dtypes((dtype,) * ufunc.nin + (None,))
+            if set(given) == {dtype} and op.source(dtype, result):
+                value = operation(op, ["first", "second"][: ufunc.nin], dtype, result)
+                lines.append(f"    out[{len(lines)}] = {value}")
+        except (TypeError, ValueError, Declined):
+            pass
+    assert len(lines) > 15
+    name = "boolean" if dtype.kind == "b" else dtype
+    head = f"@kernel(pointer_to(float64), {name}, {name})\ndef run(out, first, second):\n"
+    assert compile_kernel(HEADER + head + "\n".join(lines), HOPPER).cubin
+
+
+def test_an_older_card():
+    (binary,) = binaries(KINDS["softmax"].source, (7, 5))
+    assert ".target sm_75" in binary.ptx and "bar.sync" in binary.ptx.replace("barrier", "bar")

@@ -1,0 +1,114 @@
+"""Cells that between them need every kind of GPU kernel, and the way to run one on a GPU.
+
+With GRAPHMODE_TEST_GPU=1 that is the machine's own; otherwise it is simulated.
+"""
+
+import contextlib
+import functools
+import math
+import os
+from typing import NamedTuple
+
+import oracle
+import pytest
+from gpu_simulator import simulated
+
+from jupyter_graphmode.runtime import placement, report
+from jupyter_graphmode.runtime.options import Options
+
+ON_HARDWARE = bool(os.environ.get("GRAPHMODE_TEST_GPU"))
+only_simulated = pytest.mark.skipif(ON_HARDWARE, reason="it looks inside the simulated driver")
+
+# On a card, these give each loop several steps in each of several blocks.
+SETUP = f"""
+n, m, k = {(1201, 3803, 7) if ON_HARDWARE else (7, 19, 5)}
+rng = np.random.default_rng(0)
+a, b = rng.standard_normal((2, n, m))
+a, b = a.copy(), b.copy()
+v, u = rng.standard_normal(m), rng.standard_normal(n)
+cube, short = rng.standard_normal((k, n, m)), rng.standard_normal((n * m, 3))
+whole = rng.integers(-100, 100, (n, m))
+"""
+
+
+class Cell(NamedTuple):
+    source: str
+    exact: bool = True
+
+
+KINDS = {
+    "map": Cell("c = a * b + 0.1 * a - b / 3"),
+    "broadcast": Cell("c = (cube - a) * v + u[:, None]"),
+    "strided": Cell("c = a[::-2, 1::3] + a.T.T[::2, 1::3]\nd = a.T * 2 + b.T"),
+    "stencil": Cell(
+        "b[1:-1, 1:-1] = 0.25 * (a[2:, 1:-1] + a[:-2, 1:-1] + a[1:-1, 2:] + a[1:-1, :-2])"
+    ),
+    "stencil in place": Cell("a[1:, 1:] = a[:-1, 1:] + a[1:, :-1]"),
+    "stencil in 3-D": Cell("c = cube[1:, 1:, 1:] - cube[:-1, :-1, :-1] * 2"),
+    "roll": Cell("c = np.roll(a, 1, 0) + np.roll(a, -2, 1) - 2 * a"),
+    "creation": Cell("c = np.zeros((n, m))\nc[1:] += np.arange(m) * 2.0\nd = np.full(n, 1.5) + u"),
+    "select": Cell(
+        "c = np.where((a > 0) & ~(b > 1), np.maximum(a, b), np.sqrt(abs(b)))\nd = a < b"
+    ),
+    "integers": Cell(
+        "c = (whole * 2**60 + 5) // 7 % 11\nd = whole.astype(np.int8) * np.int8(-3) >> 1"
+    ),
+    "float32": Cell("c = a.astype(np.float32) * np.float32(u[0]) + 1"),
+    "remainder": Cell(
+        "c = (a * 1e9) % b\nd = (a * 50) // b\ne = whole % 2.0 + whole // (whole % 3.0)"
+    ),
+    "transcendental": Cell("c = np.exp(a) + np.tanh(b) * np.arctan2(a, b) + abs(a) ** b", False),
+    "total": Cell("s = (a * b).sum()\nt = np.mean(a[1:, 1:] ** 2)", False),
+    "exact totals": Cell("s, t, w = (whole * 3).sum(), (a + 1).max(), (a[:, 1:] > 9).any()"),
+    "map and total": Cell("c = a[:, 1:] - b[:, :-1]\ns = abs(c).max()"),
+    "rows": Cell("c = (a * v).sum(axis=1)\nd = (cube + 1).min(axis=2)", False),
+    "short rows": Cell(
+        "c = (a[:, : k - 1] * 2).max(axis=1)\nd = (short * short).sum(axis=1)", False
+    ),
+    "softmax": Cell(
+        "c = np.exp(a - a.max(axis=1, keepdims=True))\nc = c / c.sum(axis=1, keepdims=True)", False
+    ),
+    "rows in place": Cell("a[...] = np.exp(a) / np.exp(a).sum(axis=1, keepdims=True)", False),
+    "total of rows": Cell("s = (a * 2).max(axis=1).min()"),
+    "columns": Cell("c = (a * b).sum(axis=0)\nd = (cube * 2).sum(axis=1)", False),
+    "outer axes": Cell("c = (cube * 2).max(axis=(0, 2))\nd = (cube + 1).sum(axis=(0, 1))", False),
+    "few columns": Cell("c = (short * 2).max(axis=0)"),
+    "matrix by vector": Cell("c = a @ v + u\nd = u @ a\ns = v @ v", False),
+    "gather": Cell(
+        "c = v[whole % m] * 2 + a[whole[:, 0] % n - 3]\nd = a[::2][:, whole[0] % 9] + 1"
+    ),
+    "mask": Cell("a[a < 0] = 0\nb[b > a] *= 2"),
+    "joined": Cell("c = np.concatenate([a, b * 2], axis=1)\nd = (a + 1).reshape(m, n).T * 2"),
+    "tiny array": Cell(
+        "w = np.array([u[0], 2.0, v[1]])\nc = short * w + w[whole.ravel() % 3, None]"
+    ),
+    "running totals": Cell("c = np.cumsum(a * 2, axis=1)\nd = np.cumsum(cube, axis=1) + 1"),
+    "elements": Cell("a *= 2\na[1, 2] = a[0, 0] + v[3]\nc = a + 1"),
+    "time loop": Cell(
+        """
+        for step in range(3):
+            b[1:-1, 1:-1] = 0.5 * (a[2:, 1:-1] + a[1:-1, :-2]) + u[step]
+            a, b = b, a
+        """
+    ),
+}
+
+
+@contextlib.contextmanager
+def on_gpu(placing=False, **how):
+    """`oracle` runs cells under `--device cuda`; on the GPU however small, unless `placing`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(oracle, "Options", functools.partial(Options, device="cuda"))
+        patch.setattr(report, "_NOTICEABLE_SECONDS", math.inf)
+        if not placing:
+            patch.setattr(placement, "LEAST_ELEMENTS", 0)
+            patch.setattr(placement, "COPYING_COST", 0)
+        with contextlib.nullcontext() if ON_HARDWARE else simulated(**how) as driver:
+            yield driver
+
+
+def check_on_gpu(source, setup=SETUP, **how):
+    """`oracle.check`, and all that compiled ran on the GPU. Gives the first region's use."""
+    uses = list(oracle.check(source, setup, **how).report.devices.values())
+    assert all(use.calls and not use.on_cpu for use in uses), uses
+    return uses[0]
