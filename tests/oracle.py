@@ -100,7 +100,7 @@ def assert_same(want, got, exact=True, where="value"):
         assert len(want) == len(got), where
         for position, pair in enumerate(zip(want, got, strict=True)):
             assert_same(*pair, exact, f"{where}[{position}]")
-    elif isinstance(want, np.ndarray | np.generic | float):
+    elif isinstance(want, np.ndarray | np.generic | float | complex):
         _assert_same_array(np.asarray(want), np.asarray(got), exact, where)
     elif isinstance(want, int | str | range | slice | types.NoneType):
         assert want == got, f"{where}: {got!r}, not {want!r}"
@@ -112,11 +112,14 @@ def _assert_same_array(want, got, exact, where):
         return array.dtype, array.shape, flags.c_contiguous, flags.f_contiguous, flags.writeable
 
     assert outline(got) == outline(want), where
-    if want.dtype.kind == "f" and not exact:
+    if want.dtype.kind in "fc" and not exact:
         tolerance = 200 * np.finfo(want.dtype).eps
         scale = np.abs(want[np.isfinite(want)]).max(initial=0)
         np.testing.assert_allclose(got, want, tolerance, tolerance * scale, err_msg=where)
         return
+    if want.dtype.kind == "c":
+        _assert_same_array(want.real.copy(), got.real.copy(), exact, f"{where}.real")
+        _assert_same_array(want.imag.copy(), got.imag.copy(), exact, f"{where}.imag")
     np.testing.assert_array_equal(got, want, err_msg=where)
     if want.dtype.kind == "f":
         assert ((np.signbit(got) == np.signbit(want)) | np.isnan(want)).all(), f"{where}: signs"

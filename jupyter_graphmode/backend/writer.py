@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..ir.types import DType
+from ..ir.types import DType, part_dtype
 from ..loops.terms import LITERAL, PRODUCT, SUM, Term
 from ..ops.elementwise import Elementwise
 
@@ -72,6 +72,9 @@ def store(pointer: str, offset: str, value: str, dtype: DType) -> str:
 
 def literal(value: Any, dtype: DType) -> str:
     value = dtype.type(value).item()
+    if isinstance(value, complex):
+        part = part_dtype(dtype)
+        return f"complex({literal(value.real, part)}, {literal(value.imag, part)})"
     text = repr(value)
     if isinstance(value, float) and math.isnan(value) and np.signbit(value):
         text = "-nan"

@@ -10,7 +10,7 @@ DType = np.dtype[Any]
 
 @dataclass(frozen=True)
 class ScalarType:
-    """A NumPy scalar or, if `python`, a bool, float or an int that fits 64 bits."""
+    """A NumPy scalar or, if `python`, a bool, float, complex or an int that fits 64 bits."""
 
     dtype: DType
     python: bool = False
@@ -59,14 +59,19 @@ Type = ScalarType | ArrayType
 BOOL = ScalarType(np.dtype(np.bool_), python=True)
 INT = ScalarType(np.dtype(np.int64), python=True)
 FLOAT = ScalarType(np.dtype(np.float64), python=True)
+COMPLEX = ScalarType(np.dtype(np.complex128), python=True)
 
 NATIVE_DTYPES = frozenset(
-    np.dtype(name)
-    for name in "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64".split()  # noqa: SIM905
+    map(np.dtype, ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8", "c8", "c16"))
 )
-_SCALAR_TYPES: dict[type, ScalarType] = {bool: BOOL, int: INT, float: FLOAT} | {
+_SCALAR_TYPES: dict[type, ScalarType] = {bool: BOOL, int: INT, float: FLOAT, complex: COMPLEX} | {
     dtype.type: ScalarType(dtype) for dtype in NATIVE_DTYPES
 }
+
+
+def part_dtype(dtype: DType) -> DType:
+    """The dtype of the real and the imaginary part."""
+    return np.dtype(dtype.char.lower()) if dtype.kind == "c" else dtype
 
 
 def scalar_type_of(value: Any) -> ScalarType | None:

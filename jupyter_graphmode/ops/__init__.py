@@ -3,6 +3,8 @@
 # Importing these fills the registry.
 from . import (  # noqa: F401
     builtin_functions,
+    complex_math,
+    components,
     creation,
     joining,
     matrices,
@@ -14,5 +16,6 @@ from . import (  # noqa: F401
     searching,
     sequences,
     shapes,
+    ufunc_methods,
     ufuncs,
 )

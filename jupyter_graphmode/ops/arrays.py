@@ -33,7 +33,7 @@ EXACT_IN_FLOAT = 2**53
 _MAX_PACKED = 64
 
 # Any other way to name a dtype may make NumPy warn, or run the user's code.
-_DTYPE_CLASSES = (bool, int, float, *(dtype.type for dtype in NATIVE_DTYPES))
+_DTYPE_CLASSES = (bool, int, float, complex, *(dtype.type for dtype in NATIVE_DTYPES))
 _DTYPE_NAME = re.compile(r"[<>=|]?(\?|[b-zA-Z]\w*)")
 
 
@@ -177,7 +177,7 @@ def fit_scalar(b: Builder, scalar: Node, dtype: DType) -> Node:
             scalar = b.convert(scalar, FLOAT)
             high = min(high, 2**62)  # a bound that a float holds exactly
         require_between(b, scalar, low, high, f"a number does not fit {dtype}")
-    elif dtype == np.float32 and scalar.type == INT:
+    elif dtype in (np.float32, np.complex64) and scalar.type == INT:
         scalar = exact_float(b, scalar)
     return b.convert(scalar, dtype)
 

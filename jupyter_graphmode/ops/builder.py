@@ -101,6 +101,8 @@ class Builder:
         like = next((arg.type for arg in reversed(args) if isinstance(arg, Node)), INT)
         assert isinstance(like, ScalarType)
         nodes = [a if isinstance(a, Node) else constant(like.box(a), like) for a in args]
+        if nodes[-1].dtype.kind == "c" and not op.source(nodes[-1].dtype, type.dtype):
+            raise Declined(f"`{op.name}` is not compiled for a complex number here")
         return self.emit(op, nodes, type=type)
 
     def test(self, op: e.Elementwise, *args: Node | int | float) -> Node:

@@ -8,12 +8,13 @@ import functools
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from ..ir.nodes import Node, Op
-from ..ir.types import ArrayType, DType
+from ..ir.types import ArrayType, DType, part_dtype
 
 Source = str | Callable[[DType, DType], str | None]
 
@@ -24,7 +25,6 @@ class Elementwise(Op):
     # `backend/cpu/prelude.py`. A callable gets the operand's dtype and the result's.
     sources: Mapping[str, Source] = field(default_factory=dict)
     cost: int = 1  # in additions
-    vectorises: bool = True
 
     def source(self, operand: DType, result: DType) -> str | None:
         found = next((text for kinds, text in self.sources.items() if operand.kind in kinds), None)
@@ -39,7 +39,6 @@ def elementwise(
     name: str = "",
     *,
     cost: int = 1,
-    vectorises: bool = True,
     total: Callable[..., Any] | None = None,
     **sources: Source,
 ) -> Elementwise:
@@ -62,7 +61,6 @@ def elementwise(
         takes_shape=True,
         sources=sources,
         cost=cost,
-        vectorises=vectorises,
     )
     if isinstance(function, np.ufunc) and not name:
         UFUNCS[function] = op
@@ -86,6 +84,11 @@ def _cast(operand: DType, result: DType) -> str | None:
         return "{0}"
     if result.kind == "b":
         return "{0} != 0"
+    if result.kind == "c" and operand.kind != "c":
+        part = part_dtype(result)
+        return f"complex({part}({{0}}), {part}(0))"
+    if operand.kind == "c":
+        return f"{result}({{0}})" if result.kind == "c" else None  # NumPy warns
     if operand.kind != "f" or result.kind == "f":
         return f"{result}({{0}})"
     if result.itemsize < 4 and _casts_through_int32(operand, result):
@@ -115,6 +118,30 @@ def _wrapping(name: str, symbol: str, right: str = "{1}") -> Source:
     return lambda operand, _: wrapping if operand == np.int64 else plain
 
 
+@functools.cache
+def _fuses_complex_products(dtype: DType) -> bool:
+    """Whether NumPy's loop rounds `a * c - b * d` only twice, as it does where the CPU has FMA."""
+    near_one = 1 + np.finfo(dtype).eps
+    z = np.full(64, complex(near_one, near_one), dtype)
+    return bool((z * z).real.all())
+
+
+def _complex_product(right: str) -> Source:
+    # Iterations such as z * z + c magnify a last bit, so this follows NumPy to the bit.
+    plain, fused = f"{{0}} * {right}", f"fused_product({{0}}, {right})"
+    return lambda operand, _: fused if _fuses_complex_products(operand) else plain
+
+
+def _complex_libm(name: str) -> Source:
+    return lambda operand, _: f"{operand}(libm('c{name}', (complex128({{0}}),)))"
+
+
+def _joined(real: Any, imag: Any) -> Any:
+    z = np.empty_like(real + imag, np.result_type(real, np.complex64))
+    z.real, z.imag = real, imag
+    return z
+
+
 def _total_power(base: Any, exponent: Any) -> Any:
     if base.dtype.kind == "f":
         return np.power(base, exponent)
@@ -129,7 +156,8 @@ def _exactly(operation: Callable[[int, int], int]) -> Callable[[Any, Any], bool]
     return lambda left, right: -(2**63) <= operation(int(left), int(right)) < 2**63
 
 
-def libm(function: Callable[..., float], arity: int = 1) -> Elementwise:
+@functools.cache
+def libm(function: Callable[..., float], arity: int) -> Elementwise:
     """The C library's function, which is what CPython's `math` calls. NaN stands for an error."""
 
     def total(*operands: Any) -> float:
@@ -140,17 +168,45 @@ def libm(function: Callable[..., float], arity: int = 1) -> Elementwise:
 
     name = function.__name__
     source = f"libm({name!r}, ({''.join(f'{{{k}}},' for k in range(arity))}))"
-    return elementwise(total, f"libm_{name}", cost=60, vectorises=False, f=source)
+    return elementwise(total, f"libm_{name}", cost=60, f=source)
 
 
-CAST = elementwise(lambda value: value, "cast", cost=0, biuf=_cast)
+def _fused(*operands: Any) -> float:
+    x, y, z = map(float, operands)
+    plain = x * y + z
+    exact = Fraction(x) * Fraction(y) + Fraction(z) if math.isfinite(plain) else 0
+    return float(exact) if exact else plain
+
+
+def _counting(name: str, function: Callable[..., int], arity: int) -> Elementwise:
+    """A function of `backend/cpu/integers.py`."""
+
+    def total(*operands: Any) -> int:
+        try:
+            result = function(*map(int, operands))
+        except ValueError:
+            return 0
+        return result if result < 2**63 else -1
+
+    source = f"{name}({', '.join(f'{{{k}}}' for k in range(arity))})"
+    return elementwise(total, name, cost=60, i=source)
+
+
+def _selections(count: Callable[[int, int], int], n: int, k: int) -> int:
+    is_huge = 63 < k <= n and (count is math.perm or n - k > 63)
+    return 2**63 if is_huge else count(n, k)
+
+
+CAST = elementwise(lambda value: value, "cast", cost=0, biufc=_cast)
 TRUNCATE = elementwise(np.trunc, "truncate", f="select(abs({0}) < 2.0**63, int64({0}), 0)")
-SELECT = elementwise(np.where, "select", biuf="select({0}, {1}, {2})")
+SELECT = elementwise(np.where, "select", biufc="select({0}, {1}, {2})")
 
-ADD = elementwise(np.add, iuf=_wrapping("add", "+"), b="{0} | {1}")
-SUBTRACT = elementwise(np.subtract, iuf=_wrapping("subtract", "-"))
-MULTIPLY = elementwise(np.multiply, iuf=_wrapping("multiply", "*"), b="{0} & {1}")
-DIVIDE = elementwise(np.divide, cost=6, f="{0} / {1}")
+ADD = elementwise(np.add, iufc=_wrapping("add", "+"), b="{0} | {1}")
+SUBTRACT = elementwise(np.subtract, iufc=_wrapping("subtract", "-"))
+MULTIPLY = elementwise(
+    np.multiply, iuf=_wrapping("multiply", "*"), b="{0} & {1}", c=_complex_product("{1}")
+)
+DIVIDE = elementwise(np.divide, cost=6, f="{0} / {1}", c="quotient({0}, {1})")
 FLOOR_DIVIDE = elementwise(
     np.floor_divide, cost=30, i="select({1} == -1, -{0}, {0} // {1})", uf="{0} // {1}"
 )
@@ -158,18 +214,25 @@ REMAINDER = elementwise(np.remainder, cost=30, iuf="{0} % {1}")
 POWER = elementwise(
     np.power, cost=60, total=_total_power, f="power({0}, {1})", iu="wrapping_power({0}, {1})"
 )
+MODEST_POWER = elementwise(np.power, "modest_power", cost=40, f="modest_power({0}, {1})")
+WHOLE_POWER = elementwise(np.power, "whole_power", cost=20, f="whole_power({0}, {1})")
 SCALAR_POWER = elementwise(
     lambda base, exponent: base[()] ** exponent[()],
     "scalar_power",
     cost=60,
-    vectorises=False,
     f="libm('pow', ({0}, {1}))",
 )
-NEGATIVE = elementwise(np.negative, iuf="-{0}")
-POSITIVE = elementwise(np.positive, cost=0, iuf="{0}")
-ABSOLUTE = elementwise(np.absolute, f="abs({0})", i="select({0} < 0, -{0}, {0})", ub="{0}")
-SQUARE = elementwise(np.square, iuf=_wrapping("multiply", "*", "{0}"))
-SQRT = elementwise(np.sqrt, cost=8, f="llvm('sqrt', ({0},))")
+NEGATIVE = elementwise(np.negative, iufc="-{0}")
+POSITIVE = elementwise(np.positive, cost=0, iufc="{0}")
+ABSOLUTE = elementwise(
+    np.absolute,
+    f="abs({0})",
+    i="select({0} < 0, -{0}, {0})",
+    ub="{0}",
+    c="magnitude({0}.real, {0}.imag)",
+)
+SQUARE = elementwise(np.square, iuf=_wrapping("multiply", "*", "{0}"), c=_complex_product("{0}"))
+SQRT = elementwise(np.sqrt, cost=8, f="llvm('sqrt', ({0},))", c=_complex_libm("sqrt"))
 MAXIMUM = elementwise(
     np.maximum,
     f=lambda *_: _extreme(np.maximum, ">"),
@@ -182,10 +245,12 @@ MINIMUM = elementwise(
     iu="select({0} < {1}, {0}, {1})",
     b="{0} & {1}",
 )
+elementwise(np.heaviside, f="select({0} != {0}, {0}, select({0} == 0, {1}, float32({0} > 0)))")
+elementwise(np.fmod, cost=60, f="libm('fmod', ({0}, {1}))")
 FLOOR = elementwise(np.floor, f="llvm('floor', ({0},))", biu="{0}")
 CEIL = elementwise(np.ceil, f="llvm('ceil', ({0},))", biu="{0}")
 RINT = elementwise(np.rint, f="llvm('rint', ({0},))")
-elementwise(np.trunc, f="llvm('trunc', ({0},))", biu="{0}")
+TRUNC = elementwise(np.trunc, f="llvm('trunc', ({0},))", biu="{0}")
 elementwise(np.fabs, f="abs({0})")
 COPYSIGN = elementwise(np.copysign, f="llvm('copysign', ({0}, {1}))")
 elementwise(np.reciprocal, cost=6, f=lambda operand, _: f"{operand}(1) / {{0}}")
@@ -193,15 +258,32 @@ elementwise(np.sign, iuf="select({0} != {0}, {0}, int64({0} > 0) - int64({0} < 0
 for _angle in (np.deg2rad, np.radians, np.rad2deg, np.degrees):
     elementwise(_angle, f=_scaled_as(_angle))
 
-EQUAL = elementwise(np.equal, biuf="{0} == {1}")
-NOT_EQUAL = elementwise(np.not_equal, biuf="{0} != {1}")
+EQUAL = elementwise(np.equal, biufc="{0} == {1}")
+NOT_EQUAL = elementwise(np.not_equal, biufc="{0} != {1}")
 LESS = elementwise(np.less, iuf="{0} < {1}", b="(not {0}) & {1}")
 LESS_EQUAL = elementwise(np.less_equal, iuf="{0} <= {1}", b="(not {0}) | {1}")
 GREATER = elementwise(np.greater, iuf="{0} > {1}", b="{0} & (not {1})")
 GREATER_EQUAL = elementwise(np.greater_equal, iuf="{0} >= {1}", b="{0} | (not {1})")
-IS_FINITE = elementwise(np.isfinite, f="abs({0}) < inf", biu="True")
-IS_NAN = elementwise(np.isnan, f="{0} != {0}", biu="False")
-IS_INF = elementwise(np.isinf, f="abs({0}) == inf", biu="False")
+IS_FINITE = elementwise(
+    np.isfinite, f="abs({0}) < inf", biu="True", c="(abs({0}.real) < inf) & (abs({0}.imag) < inf)"
+)
+IS_NAN = elementwise(np.isnan, fc="{0} != {0}", biu="False")
+IS_INF = elementwise(
+    np.isinf, f="abs({0}) == inf", biu="False", c="(abs({0}.real) == inf) | (abs({0}.imag) == inf)"
+)
+elementwise(np.signbit, f="llvm('copysign', (1.0, float64({0}))) < 0")
+
+JOIN = elementwise(_joined, "join", cost=0, f="complex({0}, {1})")
+REAL = elementwise(np.real, cost=0, c="{0}.real")
+IMAG = elementwise(np.imag, cost=0, c="{0}.imag")
+CONJUGATE = elementwise(np.conjugate, iuf="{0}", c="complex({0}.real, -{0}.imag)")
+# NumPy's scalars, and its powers, multiply with every product rounded.
+PLAIN_PRODUCT = elementwise(
+    lambda z, w: _joined(z.real * w.real - z.imag * w.imag, z.real * w.imag + z.imag * w.real),
+    "plain_product",
+    c="{0} * {1}",
+)
+LIBM_HYPOT = elementwise(np.hypot, "libm_hypot", cost=30, f="libm('hypot', ({0}, {1}))")
 
 AND = elementwise(np.bitwise_and, biu="{0} & {1}")
 OR = elementwise(np.bitwise_or, biu="{0} | {1}")
@@ -220,16 +302,30 @@ RIGHT_SHIFT = elementwise(
 UNLESS_SKIPPED = elementwise(np.logical_or, "unless_skipped", b="{0} | {1}")
 WITHIN = elementwise(lambda index, n: 0 <= index < n, "within", i="uint64({0}) < uint64({1})")
 
+FMA = elementwise(_fused, "fma", f="llvm('fma', ({0}, {1}, {2}))")
+WHOLE_GCD = _counting("whole_gcd", math.gcd, 2)
+COMBINATIONS = _counting("combinations", functools.partial(_selections, math.comb), 2)
+PERMUTATIONS = _counting("permutations", functools.partial(_selections, math.perm), 2)
+MODULAR_POWER = _counting("modular_power", pow, 3)
+
 # Whether Python's exact result fits 64 bits.
 SUM_FITS = elementwise(_exactly(int.__add__), "sum_fits", i="fits('add', {0}, {1})")
 DIFFERENCE_FITS = elementwise(_exactly(int.__sub__), "difference_fits", i="fits('sub', {0}, {1})")
 PRODUCT_FITS = elementwise(_exactly(int.__mul__), "product_fits", i="fits('mul', {0}, {1})")
 
-_VECTORISED: list[np.ufunc] = [np.exp, np.exp2, np.expm1, np.log, np.log2, np.log10, np.log1p]
-_VECTORISED += [np.sin, np.cos, np.tan, np.arctan, np.sinh, np.cosh, np.tanh]
-for _ufunc in _VECTORISED:
-    elementwise(_ufunc, cost=20, f=f"{_ufunc.__name__}({{0}})")
 
-elementwise(np.arcsin, cost=100, vectorises=False, f="libm('asin', ({0},))")
-elementwise(np.arccos, cost=100, vectorises=False, f="libm('acos', ({0},))")
-elementwise(np.arctan2, cost=100, vectorises=False, f="libm('atan2', ({0}, {1}))")
+def _vectorised(ufunc: np.ufunc, c: Source = lambda *_: None) -> Elementwise:
+    """A function of `backend/cpu/vecmath`."""
+    source = f"{ufunc.__name__}({', '.join(f'{{{k}}}' for k in range(ufunc.nin))})"
+    return elementwise(ufunc, cost=20, f=source, c=c)
+
+
+_ufunc: np.ufunc
+for _ufunc in (
+    *(np.exp2, np.expm1, np.log2, np.log10, np.log1p, np.cbrt, np.hypot, np.arctan2),
+    *(np.arcsin, np.arccos, np.arctan, np.arcsinh, np.arccosh, np.arctanh),
+):
+    _vectorised(_ufunc)
+for _ufunc in (np.log, np.sin, np.cos, np.tan, np.sinh, np.cosh, np.tanh):
+    _vectorised(_ufunc, c=_complex_libm(_ufunc.__name__))
+_vectorised(np.exp, c="complex_exp({0})")

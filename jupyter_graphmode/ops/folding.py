@@ -72,6 +72,12 @@ def _merged_offsets(node: Node) -> Node | None:
     return _neutral_operand(node) or node
 
 
+def _part_of_joined(node: Node) -> Node | None:
+    if node.op in (e.REAL, e.IMAG) and node.args[0].op is e.JOIN:
+        return node.args[0].args[node.op is e.IMAG]
+    return None
+
+
 RULES: tuple[Rule, ...] = (
     _all_constant,
     _known_choice,
@@ -79,6 +85,7 @@ RULES: tuple[Rule, ...] = (
     _decided_logic,
     _compared_with_itself,
     _merged_offsets,
+    _part_of_joined,
 )
 
 

@@ -1,4 +1,4 @@
-"""Python's own numbers: operators, built-ins and `math`.
+"""Python's own numbers: operators and built-ins.
 
 Each result is right wherever its guards hold. Everywhere else Python takes over, and raises or
 grows the integer.
@@ -16,15 +16,18 @@ from ..ir.errors import Declined
 from ..ir.nodes import Node
 from ..ir.types import BOOL, FLOAT, INT, NATIVE_DTYPES, DType
 from . import elementwise as e
-from .arrays import as_dtype, exact_float, need_number, require_between
+from . import ufuncs
+from .arrays import as_dtype, exact_float, require_between
 from .builder import Builder
 from .folding import known
+from .formulas import Float
 from .merging import choose, for_each_alternative
+from .python_complex import complex_operator, is_python_complex_operation
+from .real_math import OVERFLOW, modular_power, real_scalar, rounded_to
 from .registry import defines
 from .ufuncs import apply_operator, as_uint64
-from .values import Value, is_python_number, is_scalar, refusal
+from .values import Value, is_none, is_python_number, is_scalar, refusal
 
-_OVERFLOW = "an integer outgrew 64 bits"
 _CHECKS = {e.ADD: e.SUM_FITS, e.SUBTRACT: e.DIFFERENCE_FITS, e.MULTIPLY: e.PRODUCT_FITS}
 _COMPARISONS = (e.EQUAL, e.NOT_EQUAL, e.LESS, e.LESS_EQUAL, e.GREATER, e.GREATER_EQUAL)
 _BITWISE = (e.AND, e.OR, e.XOR, e.INVERT, e.LEFT_SHIFT, e.RIGHT_SHIFT)
@@ -52,7 +55,6 @@ OPERATOR_UFUNCS: dict[Callable[..., Any], np.ufunc] = {
     operator.gt: np.greater,
     operator.ge: np.greater_equal,
     abs: np.absolute,
-    pow: np.power,
 }
 
 
@@ -60,6 +62,8 @@ def arithmetic(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Node:
     """The operator that stands for `ufunc` on NumPy's values, on any numbers."""
     if len(operands) != ufunc.nin:
         raise Declined(f"`{ufunc.__name__}` is not compiled with {len(operands)} operands")
+    if is_python_complex_operation(operands):
+        return complex_operator(b, e.UFUNCS[ufunc], *operands)
     if not all(map(is_python_number, operands)):
         return apply_operator(ufunc, b, *operands)
     op = e.UFUNCS[ufunc]
@@ -85,6 +89,11 @@ for _function, _ufunc in OPERATOR_UFUNCS.items():
         defines(_function)(functools.partial(arithmetic, _ufunc))
 
 
+@defines(pow)
+def power(b: Builder, base: Value, exp: Value, mod: Value = None, /) -> Node:
+    return arithmetic(np.power, b, base, exp) if mod is None else modular_power(b, base, exp, mod)
+
+
 @defines(divmod)
 def quotient_and_remainder(b: Builder, left: Value, right: Value, /) -> tuple[Node, Node]:
     return arithmetic(np.floor_divide, b, left, right), arithmetic(np.remainder, b, left, right)
@@ -92,7 +101,7 @@ def quotient_and_remainder(b: Builder, left: Value, right: Value, /) -> tuple[No
 
 def _on_floats(b: Builder, op: e.Elementwise, *operands: Node) -> Node:
     if op is e.POWER:
-        return _finite(b, b.apply(e.SCALAR_POWER, FLOAT, *operands))
+        return (Float(b, operands[0]) ** Float(b, operands[1])).finite().node
     if op in (e.DIVIDE, e.FLOOR_DIVIDE, e.REMAINDER):
         b.guard(b.test(e.NOT_EQUAL, operands[1], 0), "division by zero")
     return b.apply(op, FLOAT, *operands)
@@ -106,17 +115,17 @@ def _on_ints(b: Builder, op: e.Elementwise, *operands: Node) -> Node:
     if op is e.POWER:
         return _int_power(b, *operands)
     if op in _CHECKS:
-        b.guard(b.test(_CHECKS[op], *operands), _OVERFLOW)
+        b.guard(b.test(_CHECKS[op], *operands), OVERFLOW)
     if op in (e.FLOOR_DIVIDE, e.REMAINDER):
         b.guard(b.test(e.NOT_EQUAL, operands[1], 0), "division by zero")
     if op in (e.NEGATIVE, e.ABSOLUTE) or (op is e.FLOOR_DIVIDE and (known(operands[1]) or 0) <= 0):
-        b.guard(b.test(e.NOT_EQUAL, operands[0], -(2**63)), _OVERFLOW)
+        b.guard(b.test(e.NOT_EQUAL, operands[0], -(2**63)), OVERFLOW)
     result = b.apply(op, INT, *operands)
     if op in (e.LEFT_SHIFT, e.RIGHT_SHIFT):
         b.guard(b.test(e.GREATER_EQUAL, operands[1], 0), "a negative shift count")
     if op is e.LEFT_SHIFT:
         restored = b.apply(e.RIGHT_SHIFT, INT, result, operands[1])
-        b.guard(b.test(e.EQUAL, restored, operands[0]), _OVERFLOW)
+        b.guard(b.test(e.EQUAL, restored, operands[0]), OVERFLOW)
     return result
 
 
@@ -128,7 +137,7 @@ def _int_power(b: Builder, base: Node, exponent: Node) -> Node:
 
     def whole() -> Node:
         estimate = b.apply(e.SCALAR_POWER, FLOAT, *floats)
-        require_between(b, estimate, -9.2e18, 9.2e18, _OVERFLOW)
+        require_between(b, estimate, -9.2e18, 9.2e18, OVERFLOW)
         return b.apply(e.POWER, INT, base, exponent)
 
     negative = b.test(e.LESS, exponent, 0)
@@ -136,38 +145,44 @@ def _int_power(b: Builder, base: Node, exponent: Node) -> Node:
     return result
 
 
-def _finite(b: Builder, result: Node) -> Node:
-    b.guard(b.test(e.IS_FINITE, result), "a power or a `math` function has no finite result")
-    return result
-
-
-def _scalar(value: Value) -> Node:
-    if not is_scalar(value):
-        raise refusal("a scalar function of", value)
-    return need_number(value)
-
-
 @defines(float)
 def to_float(b: Builder, number: Value, /) -> Node:
-    return b.convert(_scalar(number), FLOAT)
+    return b.convert(real_scalar(number), FLOAT)
 
 
 @defines(int)
 def to_int(b: Builder, number: Value, /) -> Node:
-    if _scalar(number).dtype.kind == "f":
+    if real_scalar(number).dtype.kind == "f":
         require_between(b, number, -(2.0**62), 2.0**62, "a float is NaN, infinite or huge")
     return b.integer(number, "") if number.dtype.kind == "u" else b.convert(number, INT)
 
 
 def _rounding(op: e.Elementwise, b: Builder, number: Value, /) -> Node:
-    if _scalar(number).dtype.kind == "f":
+    if real_scalar(number).dtype.kind == "f":
         return to_int(b, b.apply(op, FLOAT, to_float(b, number)))
     if not is_python_number(number):
         raise Declined("rounding a NumPy integer is not compiled", "use `int`")
     return to_int(b, number)
 
 
-defines(round)(functools.partial(_rounding, e.RINT))
+@defines(round)
+def rounded(b: Builder, /, number: Value, ndigits: Value = None) -> Node:
+    if is_none(ndigits):
+        return _rounding(e.RINT, b, number)
+    if real_scalar(number).type == FLOAT:
+        return rounded_to(b, number, ndigits)
+    if is_python_number(number):
+        raise Declined("`round` of an integer to a number of digits is not compiled")
+    return ufuncs.rounded(b, number, ndigits)
+
+
+@defines(math.trunc)
+def truncated(b: Builder, number: Value, /) -> Node:
+    if not is_python_number(number) and real_scalar(number).dtype != FLOAT.dtype:
+        raise refusal("`math.trunc` of", number, "use `int`")
+    return to_int(b, number)
+
+
 defines(math.floor)(functools.partial(_rounding, e.FLOOR))
 defines(math.ceil)(functools.partial(_rounding, e.CEIL))
 
@@ -180,7 +195,7 @@ def _extreme(beats: np.ufunc, b: Builder, /, *numbers: Value) -> Value:
         numbers = numbers[0]
     if not numbers:
         raise Declined("`min` or `max` is given no numbers")
-    best, *others = map(_scalar, numbers)
+    best, *others = map(real_scalar, numbers)
     for other in others:
         best = _better(b, beats, best, other)
     return best
@@ -200,39 +215,11 @@ defines(min)(functools.partial(_extreme, np.less))
 defines(max)(functools.partial(_extreme, np.greater))
 
 
-def _math(op: e.Elementwise, arity: int, b: Builder, /, *numbers: Value) -> Node:
-    if len(numbers) != arity:
-        raise Declined(f"this `math` function is not compiled with {len(numbers)} arguments")
-    operands = [to_float(b, number) for number in numbers]
-    if op in (e.IS_FINITE, e.IS_NAN, e.IS_INF):
-        return b.test(op, *operands)
-    result = b.apply(op, FLOAT, *operands)
-    return result if op in (e.ABSOLUTE, e.COPYSIGN) else _finite(b, result)
-
-
-_MATH: dict[Callable[..., Any], e.Elementwise] = {
-    math.sqrt: e.SQRT,
-    math.fabs: e.ABSOLUTE,
-    math.isfinite: e.IS_FINITE,
-    math.isnan: e.IS_NAN,
-    math.isinf: e.IS_INF,
-}
-for _function in (
-    *(math.exp, math.expm1, math.log, math.log2, math.log10, math.log1p, math.erf, math.erfc),
-    *(math.sin, math.cos, math.tan, math.asin, math.acos, math.atan),
-    *(math.sinh, math.cosh, math.tanh, math.asinh, math.acosh, math.atanh),
-):
-    _MATH[_function] = e.libm(_function)
-for _function, _op in _MATH.items():
-    defines(_function)(functools.partial(_math, _op, 1))
-defines(math.copysign)(functools.partial(_math, e.COPYSIGN, 2))
-defines(math.pow)(functools.partial(_math, e.SCALAR_POWER, 2))
-defines(math.atan2)(functools.partial(_math, e.libm(math.atan2, 2), 2))
-
-
 def _numpy_scalar(dtype: DType, b: Builder, number: Value, /) -> Node:
     number = as_uint64(number) if dtype == np.uint64 else number
-    return b.convert(as_dtype(b, _scalar(number), dtype), dtype)
+    if not is_scalar(number):
+        raise refusal("a scalar function of", number)
+    return b.convert(as_dtype(b, number, dtype), dtype)
 
 
 for _dtype in NATIVE_DTYPES:

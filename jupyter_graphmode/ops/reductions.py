@@ -6,13 +6,14 @@ import numpy as np
 
 from ..ir.errors import Declined
 from ..ir.nodes import Node
-from ..ir.types import BOOL, FLOAT, INT, ScalarType
+from ..ir.types import BOOL, FLOAT, INT, ScalarType, part_dtype
 from . import elementwise as e
 from .arrays import (
     as_dtype,
     axes_argument,
     dtype_argument,
     flag_argument,
+    map_elements,
     need_array,
     new_array,
     size,
@@ -34,11 +35,26 @@ def _count(b: Builder, array: Node, axis: Value) -> Node:
     return size(b, [array.shape[one] for one in _axes(b, array, axis)])
 
 
+def _parts(b: Builder, array: Node) -> list[Node]:
+    return [map_elements(b, op, part_dtype(array.dtype), array) for op in (e.REAL, e.IMAG)]
+
+
+def _squared_magnitudes(b: Builder, array: Node) -> Node:
+    if array.dtype.kind != "c":
+        return apply_ufunc(np.square, b, array)
+    return apply_ufunc(np.add, b, *(apply_ufunc(np.square, b, one) for one in _parts(b, array)))
+
+
 def reduce(b: Builder, ufunc: np.ufunc, array: Node, axis: Value, keepdims: Value) -> Node:
     """Reduce in the array's own dtype."""
     axes, keeps = _axes(b, array, axis), flag_argument(b, keepdims, "keepdims")
     if ufunc.identity is None:
         b.guard(b.test(e.GREATER, _count(b, array, axis), 0), "a reduction has no elements")
+    if array.dtype.kind == "c":
+        if ufunc is not np.add:
+            raise Declined("of the reductions of complex numbers, only sums are compiled")
+        sums = (reduce(b, ufunc, part, axis, keepdims) for part in _parts(b, array))
+        return map_elements(b, e.JOIN, array.dtype, *sums)
     how = Reduction(e.UFUNCS[ufunc], ufunc, axes, keeps)
     kept = [one for one in range(len(array.shape)) if keeps or one not in axes]
     if not kept:
@@ -96,7 +112,7 @@ def count_nonzero(b: Builder, /, a: Value, axis: Value = None, *, keepdims: Valu
 
 def _floating(b: Builder, value: Value) -> Node:
     array = need_array(value)
-    return array if array.dtype.kind == "f" else as_dtype(b, array, FLOAT.dtype)
+    return array if array.dtype.kind in "fc" else as_dtype(b, array, FLOAT.dtype)
 
 
 def _average(b: Builder, total: Node, count: Node) -> Node:
@@ -117,7 +133,7 @@ def variance(
 ) -> Node:
     array = _floating(b, a)
     centre = mean(b, array, axis, keepdims=len(_axes(b, array, axis)) < len(array.shape))
-    squares = apply_ufunc(np.square, b, apply_ufunc(np.subtract, b, array, centre))
+    squares = _squared_magnitudes(b, apply_ufunc(np.subtract, b, array, centre))
     total = reduce(b, np.add, squares, axis, keepdims)
     freedom = b.index(e.SUBTRACT, _count(b, array, axis), b.integer(ddof, "`ddof`"))
     return _average(b, total, freedom)
@@ -139,5 +155,5 @@ def norm(
     is_euclidean = is_none(ord) or (len(axes) == 1 and b.static(ord, "`ord`") == 2)
     if not is_euclidean or (len(axes) > 2 and not is_none(axis)):
         raise Declined("only the Euclidean norm is compiled")
-    squares = apply_ufunc(np.square, b, array)
+    squares = _squared_magnitudes(b, array)
     return apply_ufunc(np.sqrt, b, reduce(b, np.add, squares, axis, keepdims))

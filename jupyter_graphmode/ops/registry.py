@@ -81,6 +81,12 @@ def definition_of(function: object) -> Definition | None:
     return _FUNCTIONS.get(id(function), (None, None))[1]
 
 
+def method_of(kind: type, name: str) -> object:
+    """The class's method, if that has a definition. The definition takes the instance first."""
+    method = inspect.getattr_static(kind, name, None)
+    return method if hasattr(method, "__get__") and definition_of(method) else None
+
+
 def defined_functions() -> list[object]:
     return [function for function, _ in _FUNCTIONS.values()]
 

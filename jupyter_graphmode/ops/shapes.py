@@ -45,11 +45,6 @@ def dtype_of(b: Builder, a: Node, /) -> Value:
     return Static(a.dtype)
 
 
-@defines(np.real, attribute="real")
-def real_part(b: Builder, a: Value, /) -> Node:
-    return need_array(a)
-
-
 @defines(np.transpose, attribute="T")
 def transpose(b: Builder, /, a: Value, axes: Value = None) -> Node:
     rank = len(need_array(a).shape)

@@ -87,7 +87,7 @@ def _is_unbound(function: types.BuiltinFunctionType) -> bool:
 
 def _array_key(array: Array) -> ArrayKey | None:
     dtype, flags = array.dtype, array.flags
-    if not dtype.isnative or dtype.metadata or not flags.aligned or dtype.kind not in "biuf":
+    if not dtype.isnative or dtype.metadata or not flags.aligned or dtype.kind not in "biufc":
         return None
     return _layout_key(dtype.type, array.shape, array.strides, flags.c_contiguous, flags.writeable)
 

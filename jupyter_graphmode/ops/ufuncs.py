@@ -1,30 +1,27 @@
 """NumPy's ufuncs and its other elementwise functions. NumPy itself is asked for every dtype."""
 
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..ir.errors import Declined
-from ..ir.nodes import Node, constant
-from ..ir.types import BOOL, FLOAT, INT, DType, ScalarType
+from ..ir.nodes import Node
+from ..ir.types import BOOL, COMPLEX, FLOAT, INT, DType
 from . import elementwise as e
-from .arrays import as_dtype, assign, map_elements, native, need_array, need_number, size
+from .arrays import as_dtype, assign, map_elements, native, need_array, need_number
 from .builder import Builder
-from .entry import Input
-from .folding import known
+from .inner_loops import by_inner_loop
+from .powers import complex_shortcut, power
 from .registry import defines
 from .values import NONE, Static, Value, is_none, is_python_number, is_scalar, literal
 
-# Above this many elements NumPy's vector loops beat one libm call for each.
-_SCALAR_MATH_LIMIT = 256
 _MAX_DECIMALS = 22  # the last power of ten that a float holds exactly
 
 
 def _loop_dtypes(ufunc: np.ufunc, operands: list[Node], out: Node | None) -> list[DType]:
-    weak: dict[Any, type] = {INT: int, FLOAT: float}
+    weak: dict[Any, type] = {INT: int, FLOAT: float, COMPLEX: complex}
     if all(map(is_python_number, operands)):
         weak = {}
     given = [weak.get(operand.type, operand.dtype) for operand in operands]
@@ -32,7 +29,7 @@ def _loop_dtypes(ufunc: np.ufunc, operands: list[Node], out: Node | None) -> lis
         dtypes = ufunc.resolve_dtypes((*given, out.dtype if out else None))
     except TypeError as error:
         raise Declined(str(error).rstrip(".")) from None
-    if len(set(dtypes[:-1])) > 1:
+    if len(set(dtypes[:-1])) > 1 and ufunc in e.UFUNCS:
         reason = f"`{ufunc.__name__}` of {dtypes[0]} and {dtypes[1]} is not compiled"
         raise Declined(reason, "convert one to the dtype of the other")
     if dtypes[0] == np.float16:
@@ -61,12 +58,26 @@ def _operands(
 
 
 def apply_operator(ufunc: np.ufunc, b: Builder, /, *args: Value) -> Node:
-    """As `apply_ufunc`, but that `**` on scalars is C's `pow`, which never takes a root."""
-    if ufunc is np.power and all(map(is_scalar, args)):
+    """As `apply_ufunc`, but for where NumPy's operators do not call the ufunc."""
+    if all(map(is_scalar, args)) and ufunc in (np.power, np.multiply, np.absolute):
         operands, dtype = _operands(b, ufunc, args, None)
-        if dtype.kind == "f":
+        kind = operands[0].dtype.kind
+        if ufunc is np.power and kind == "f":  # C's `pow`, which never takes a root
             return map_elements(b, e.SCALAR_POWER, dtype, *operands)
+        if ufunc is np.multiply and kind == "c":
+            return map_elements(b, e.PLAIN_PRODUCT, dtype, *operands)
+        if ufunc is np.absolute and kind == "c":
+            parts = (map_elements(b, op, dtype, *operands) for op in (e.REAL, e.IMAG))
+            return map_elements(b, e.LIBM_HYPOT, dtype, *parts)
+    if ufunc is np.power and (shortcut := complex_shortcut(b, *args)):
+        return apply_ufunc(shortcut, b, args[0])
     return apply_ufunc(ufunc, b, *args)
+
+
+def apply_in_place(ufunc: np.ufunc, b: Builder, target: Node, value: Value) -> Node:
+    if ufunc is np.power and (shortcut := complex_shortcut(b, target, value)):
+        return apply_ufunc(shortcut, b, target, out=target)
+    return apply_ufunc(ufunc, b, target, value, out=target)
 
 
 def apply_ufunc(ufunc: np.ufunc, b: Builder, /, *args: Value, out: Value = None) -> Node:
@@ -74,82 +85,29 @@ def apply_ufunc(ufunc: np.ufunc, b: Builder, /, *args: Value, out: Value = None)
     if len(args) == ufunc.nin + 1 and out is None and ufunc not in (np.maximum, np.minimum):
         args, out = args[:-1], args[-1]
     if len(args) != ufunc.nin:
-        count = ("one operand", "two operands")[ufunc.nin - 1]
+        count = f"{ufunc.nin} operand{'s' * (ufunc.nin > 1)}"
         raise Declined(f"`{ufunc.__name__}` takes {count}", "give an output array as `out=`")
     target = None if is_none(out) else need_array(out)
     operands, dtype = _operands(b, ufunc, args, target)
     if ufunc is np.power:
-        result = _power(b, args[1], *operands)
+        result = power(b, args[1], *operands)
+    elif (op := e.UFUNCS.get(ufunc)) and op.source(operands[-1].dtype, dtype):
+        result = map_elements(b, op, dtype, *operands)
     else:
-        result = map_elements(b, e.UFUNCS[ufunc], dtype, *operands)
-    if not getattr(result.op, "vectorises", True) and result.is_array:
-        elements = b.example(size(b, result.shape))
-        if elements is not None and elements > _SCALAR_MATH_LIMIT:
-            raise Declined(f"NumPy's `{ufunc.__name__}` is faster on arrays of this size")
+        result = by_inner_loop(b, ufunc, operands, dtype)
     if target is None:
         return result
     assign(b, target, result if result.is_array else as_dtype(b, result, target.dtype))
     return target
 
 
-for _ufunc in e.UFUNCS:
-    defines(_ufunc)(functools.partial(apply_ufunc, _ufunc))
+def define_ufuncs(*ufuncs: np.ufunc) -> None:
+    for ufunc in ufuncs:
+        defines(ufunc)(functools.partial(apply_ufunc, ufunc))
 
 
-def _power(b: Builder, given_exponent: Value, base: Node, exponent: Node) -> Node:
-    dtype = base.dtype
-    if exponent.is_array:
-        if dtype.kind == "i":  # NumPy raises if one is negative
-            raise Declined("an array of signed integer exponents is not compiled", "use floats")
-        if b.example(size(b, exponent.shape)) == 1:
-            raise Declined("an exponent array of one element is not compiled", "use a number")
-        return map_elements(b, e.POWER, dtype, base, exponent)
-    if dtype.kind == "i":
-        b.guard(b.test(e.GREATER_EQUAL, exponent, 0), "an integer is raised to a negative power")
-    value = known(exponent)
-    is_input = value is None and isinstance(given_exponent.attr, Input)
-    if is_input and b.example(given_exponent) in (2, 0.5):
-        value = b.static(given_exponent, "the exponent")
-    if value is not None and (result := _small_power(b, base, float(value))):
-        return result
-    if dtype.kind == "f":
-        # NumPy takes a square root for it, which differs from `pow` at -0.0 and -inf.
-        b.guard(b.test(e.NOT_EQUAL, exponent, 0.5), "the exponent became 0.5")
-    return map_elements(b, e.POWER, dtype, base, exponent)
-
-
-def _small_power(b: Builder, x: Node, exponent: float) -> Node | None:
-    """Products, quotients and roots, where these stay within 4 ulp for every base."""
-
-    def apply(op: e.Elementwise, *operands: Node | float) -> Node:
-        kind = ScalarType(x.dtype)
-        nodes = (o if isinstance(o, Node) else constant(kind.box(o), kind) for o in operands)
-        return map_elements(b, op, np.dtype(bool) if op is e.EQUAL else x.dtype, *nodes)
-
-    match exponent:
-        case 1:
-            return apply(e.POSITIVE, x)
-        case 2:
-            return apply(e.SQUARE, x)
-        case 3:
-            return apply(e.MULTIPLY, apply(e.SQUARE, x), x)
-        case 4:
-            return apply(e.SQUARE, apply(e.SQUARE, x))
-        case 0.5:
-            return apply(e.SQRT, x)
-        case -1:
-            return apply(e.DIVIDE, 1, x)
-        case -2:
-            return apply(e.SQUARE, apply(e.DIVIDE, 1, x))
-        case -0.5 | 1.5 | -1.5:
-            # `pow` treats -0.0 as 0.0 and -inf as inf.
-            x = apply(e.SELECT, apply(e.EQUAL, x, -math.inf), math.inf, apply(e.ADD, x, 0))
-            root = apply(e.SQRT, x)
-            if exponent == 1.5:
-                return apply(e.MULTIPLY, x, root)
-            inverse = apply(e.DIVIDE, 1, root)
-            return inverse if exponent == -0.5 else apply(e.DIVIDE, inverse, x)
-    return None
+define_ufuncs(*e.UFUNCS, np.fmax, np.fmin, np.logaddexp, np.logaddexp2)
+define_ufuncs(np.bitwise_count, np.float_power, np.gcd, np.lcm, np.ldexp, np.nextafter, np.spacing)
 
 
 def common_dtype(*operands: Node) -> DType:
@@ -205,6 +163,8 @@ def clip(b: Builder, /, a: Value, a_min: Value, a_max: Value) -> Node:
         hint = "use `np.minimum` and `np.maximum`"
         raise Declined("`clip` between arrays is not compiled", hint)
     dtype = common_dtype(*operands)
+    if dtype.kind == "c":
+        raise Declined("`clip` of complex numbers is not compiled")
     value, *bounds = (as_dtype(b, operand, dtype) for operand in operands)
     for bound, beyond in zip(bounds, (e.LESS, e.GREATER), strict=True):
         b.guard(b.test(e.EQUAL, bound, bound), "a bound of `clip` is NaN")

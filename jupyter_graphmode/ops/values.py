@@ -105,6 +105,13 @@ class Method(NamedTuple):
     owner: Value
 
 
+class Component(NamedTuple):
+    """`.real` or `.imag` of a complex array."""
+
+    array: Node
+    name: Static
+
+
 class ArrayMethod(str):
     """The name of a method of arrays or containers, where a `Method` has its function."""
 
@@ -118,7 +125,7 @@ class Variant:
 
 
 NONE = Static(None)
-DTYPE_REMEDY = "use bool, an integer dtype, float32 or float64"
+DTYPE_REMEDY = "use bool, an integer dtype, float32, float64, complex64 or complex128"
 
 
 def literal(value: Any) -> Value:
@@ -195,8 +202,6 @@ def obstacle_of(value: object) -> Obstacle | None:
     kind = type(value)
     if kind is int:
         return Obstacle("an integer that does not fit int64")
-    if issubclass(kind, complex | np.complexfloating):
-        return Obstacle("a complex number", "keep the real and imaginary parts apart")
     if not (issubclass(kind, np.ndarray) and isinstance(value, np.ndarray)):
         return None
     if kind is not np.ndarray:

@@ -16,6 +16,7 @@ from ..ir.nodes import FuncGraph, Node
 from ..ops import conversions, heap, models, objects, registry
 from ..ops.builder import Builder
 from ..ops.builtin_functions import CONSUMERS
+from ..ops.components import reading_components
 from ..ops.iteration import ITERATOR_MAKERS
 from ..ops.merging import for_each_alternative
 from ..ops.ownership import is_users
@@ -98,7 +99,8 @@ def call(
         keywords = {key: settled(b, value, key) for key, value in keywords.items()}
     if definition:
         apply = functools.partial(_apply, b, function, definition, name, tuple(keywords))
-        return for_each_alternative(b, apply, tuple(args), tuple(keywords.values()))
+        reading = functools.partial(reading_components, b, apply)
+        return for_each_alternative(b, reading, tuple(args), tuple(keywords.values()))
     if isinstance(callee, Closure) or is_users(function) or is_model(function):
         return inference.enter(callee, list(args), keywords, node.attr.syntax if node else None)
     if objects.can_make(function):

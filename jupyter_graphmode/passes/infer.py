@@ -22,6 +22,7 @@ from ..ir.trace import Trace
 from ..ops import elementwise as e
 from ..ops import fields, heap, iteration, sequences
 from ..ops.builder import Builder
+from ..ops.components import part_of_item, reading_components
 from ..ops.entry import Entry
 from ..ops.forms import code_of
 from ..ops.merging import Unreached, choose, for_each_alternative, narrowed, repeat
@@ -111,7 +112,8 @@ class Inference:
         if node.op not in OPERATIONS:
             raise Declined(f"`{node.op.name}` is not compiled")
         operation = functools.partial(OPERATIONS[node.op], self.b, node)
-        return for_each_alternative(self.b, operation, *args)
+        reading = part_of_item if node.op is py.GET_ITEM else reading_components
+        return for_each_alternative(self.b, functools.partial(reading, self.b, operation), *args)
 
     # Control flow
 

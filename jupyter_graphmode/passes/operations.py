@@ -6,19 +6,17 @@ Each takes the builder, the untyped node and its operands, none of which holds a
 import operator
 from collections.abc import Callable
 
-import numpy as np
-
 from ..frontend import python_ops as py
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, Node, Op
-from ..ops import heap, iteration, lists, models, objects, registry, sequences, tables
+from ..ops import components, heap, iteration, lists, models, objects, registry, sequences, tables
 from ..ops.builder import Builder
 from ..ops.builtin_functions import present
 from ..ops.conversions import as_operand
 from ..ops.layouts import CHARACTER
 from ..ops.numbers import OPERATOR_UFUNCS
 from ..ops.primitives import VIEW
-from ..ops.ufuncs import apply_ufunc
+from ..ops.ufuncs import apply_in_place
 from ..ops.values import (
     ArrayMethod,
     Held,
@@ -28,6 +26,7 @@ from ..ops.values import (
     Value,
     describe,
     is_array,
+    is_scalar,
     is_tuple,
     literal,
     refusal,
@@ -59,19 +58,20 @@ def _in_place(b: Builder, node: Node, target: Value, value: Value) -> Value:
         return _operator(b, node, target, value)
     if node.attr.function is operator.matmul:
         raise Declined("`@=` is not compiled")
-    ufunc = OPERATOR_UFUNCS[node.attr.function]
-    return apply_ufunc(ufunc, b, target, as_operand(b, value), out=target)
+    return apply_in_place(OPERATOR_UFUNCS[node.attr.function], b, target, as_operand(b, value))
 
 
 def _get_attribute(b: Builder, node: Node, owner: Value) -> Value:
     name = node.attr
-    if is_array(owner) and name in registry.ARRAY_ATTRIBUTES:
+    is_number = is_scalar(owner) and components.is_attribute_of_number(owner, name)
+    if (is_array(owner) or is_number) and name in registry.ARRAY_ATTRIBUTES:
         return registry.ARRAY_ATTRIBUTES[name](b, owner)
-    if is_array(owner) and name in registry.ARRAY_METHODS:
+    if (is_array(owner) or is_number) and name in registry.ARRAY_METHODS:
         return Method(Static(ArrayMethod(name)), owner)
-    is_ufunc = isinstance(owner, Static) and isinstance(owner.value, np.ufunc)
-    if is_ufunc and f"ufunc.{name}" in registry.ARRAY_METHODS:
-        return Method(Static(ArrayMethod(f"ufunc.{name}")), owner)
+    if isinstance(owner, Static | Loaded):
+        kind = owner.kind if isinstance(owner, Loaded) else type(owner.value)
+        if method := registry.method_of(kind, name):
+            return Method(Static(method), owner)
     if name in registry.MEMBER_NAMES and not heap.is_instance(owner):
         container = lists.as_sequence(b, owner)
         if isinstance(container, Held) and registry.member_of(container.kind, name):

@@ -162,7 +162,11 @@ def restored(
         case v.View():
             return getattr(*parts)()
         case v.Method() if isinstance(parts[0], v.ArrayMethod):
-            return getattr(parts[1], parts[0].removeprefix("ufunc."))
+            return getattr(parts[1], parts[0])
+        case v.Method() if isinstance(parts[0], types.MethodDescriptorType):
+            return parts[0].__get__(parts[1])
         case v.Method():
             return types.MethodType(*parts)
+        case v.Component():
+            return getattr(*parts)
     return v.rebuilt(type(value), parts) if v.is_tuple(value) else parts

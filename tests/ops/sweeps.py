@@ -1,6 +1,7 @@
 """Edge values, and a comparison with Python that types a statement and runs it without Numba."""
 
 import ast
+import cmath
 import functools
 import itertools
 import math
@@ -32,10 +33,16 @@ _FLOATS = [0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 0.1, 300.7, 2.0**31, 2.0**53, 2.0*
 
 
 def edges(kind):
-    """The values of a dtype, or of Python's bool, int or float, at which operations go wrong."""
+    """The values of a dtype, or of Python's numbers, at which operations go wrong."""
     dtype = np.dtype(kind)
     if dtype.kind == "b":
         values = [False, True]
+    elif dtype.kind == "c":
+        info = np.finfo(dtype)
+        parts = [0.0, -0.0, 1.0, -0.7, math.inf, math.nan]
+        values = [complex(*pair) for pair in itertools.product(parts, repeat=2)]
+        values += [2, 3, -2, 0.5, 0.1 + 2.3j, -30.5 - 0.3j, complex(-math.inf, 2)]
+        values += [complex(info.max, info.max), complex(1, -1) * float(info.smallest_subnormal)]
     elif dtype.kind == "f":
         info = np.finfo(dtype)
         values = [*_FLOATS, info.max, info.smallest_normal, info.smallest_subnormal]
@@ -45,7 +52,7 @@ def edges(kind):
         values = [*_INTEGERS, low, low + 1, high // 2 + 1, high - 1, high]
         values = sorted({value for value in values if low <= value <= high})
     array = np.array(values, dtype)
-    return array.tolist() if kind in (bool, int, float) else array
+    return array.tolist() if kind in (bool, int, float, complex) else array
 
 
 def pairs(left, right):
@@ -58,12 +65,17 @@ def layouts(shape):
     for order in itertools.permutations(range(len(shape))):
         memory = np.arange(float(math.prod(shape))).reshape([shape[axis] for axis in order])
         yield memory.transpose(np.argsort(order))
-    yield np.arange(2.0 * math.prod(shape)).reshape(*shape[:-1], -1)[::-1, ..., ::2]
+    yield np.arange(2.0 * math.prod(shape)).reshape(*shape[:-1], -1)[::-1][..., ::2]
 
 
 def assert_within_ulps(want, got, ulps=4, where="value"):
     assert type(got) is type(want), where
     want, got = np.asarray(want), np.asarray(got)
+    if want.dtype.kind == "c" and got.dtype == want.dtype and got.shape == want.shape:
+        with np.errstate(all="ignore"):
+            is_close = abs(got - want) <= ulps * np.spacing(abs(want))
+        got = got.copy("K")
+        np.copyto(got, want, where=is_close & (got != want))
     if want.dtype.kind == "f" and got.dtype == want.dtype and got.shape == want.shape:
         whole = f"i{want.itemsize}"
         is_close = abs(abs(want).view(whole) - abs(got).view(whole)) <= ulps
@@ -93,7 +105,9 @@ def _copied(value):
 
 
 def _fresh(names):
-    return {"np": np, "math": math} | {name: _copied(value) for name, value in names.items()}
+    return {"np": np, "math": math, "cmath": cmath} | {
+        name: _copied(value) for name, value in names.items()
+    }
 
 
 def interpreted(source, **names):
@@ -145,7 +159,7 @@ def check_natively(expressions, x, y, *, in_loop=False, ulps=0):
     __tracebackhide__ = True
     take = "" if in_loop in (True, False) else in_loop.__name__
     samples = {"x": eval(f"{take}(x[0])"), "y": eval(f"{take}(y[0])")}
-    setup = [f"xs = np.frombuffer({x.tobytes()}, '{x.dtype}')"]
+    setup = ["import cmath", f"xs = np.frombuffer({x.tobytes()}, '{x.dtype}')"]
     setup += [f"ys = np.frombuffer({y.tobytes()}, '{y.dtype}')"]
     lines = ["x, y = xs, ys"]
     if in_loop:

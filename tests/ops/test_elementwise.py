@@ -8,7 +8,9 @@ from ops.sweeps import DTYPES, agrees, check_natively, edges, pairs
 
 from jupyter_graphmode.ops import elementwise as e
 
-TRANSCENDENTAL = [u for u in e.UFUNCS if re.match(r"exp|log\d|log$|sin|cos|tan|arc", u.__name__)]
+TRANSCENDENTAL = [
+    u for u in e.UFUNCS if re.match(r"exp|log\d|log$|sin|cos|tan|arc|cbrt|hypot", u.__name__)
+]
 EXACT = [ufunc for ufunc in e.UFUNCS if ufunc not in (*TRANSCENDENTAL, np.power)]
 
 

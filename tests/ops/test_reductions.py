@@ -12,6 +12,8 @@ NAMES = ["sum", "prod", "max", "min", "any", "all", "mean", "var", "std", "count
 @pytest.mark.parametrize("name", NAMES)
 def test_result_dtypes(name):
     for dtype in DTYPES:
+        if dtype.startswith("complex") and name in ("prod", "max", "min"):
+            continue
         a = np.array([[100, 3, 0, 99, 127]] * 2, dtype)
         assert agrees(f"r = np.{name}(a)\ns = np.{name}(a, 0)", roughly, a=a)
 

@@ -46,7 +46,6 @@ def test_a_wrong_number_of_operands(expression):
 @pytest.mark.parametrize(
     ("value", "words"),
     [
-        (VECTOR + 1j, "an array of complex128"),
         (VECTOR.astype("f2"), "an array of float16"),
         (VECTOR.astype(object), "an array of object"),
         (np.zeros(5, "i4,f8"), "a structured array"),
@@ -55,7 +54,6 @@ def test_a_wrong_number_of_operands(expression):
         (np.broadcast_to(VECTOR, (5, 5)), "strides overlap"),
         (np.ma.array(VECTOR), "the subclass `MaskedArray`"),
         (2**70, "does not fit int64"),
-        (1j, "a complex number"),
     ],
 )
 @pytest.mark.parametrize("source", ["r = x[0]", "r = x + 1", "r = np.sum(x)", "for r in x: pass"])

@@ -8,6 +8,8 @@ from typing import Any
 import numba
 from numba import (
     boolean,
+    complex64,
+    complex128,
     float32,
     float64,
     int8,
@@ -25,6 +27,7 @@ from numba.extending import intrinsic
 from ..frame import MAX_CHUNKS
 from .atomics import word
 from .host import acquire, address_of, ask, poll
+from .integers import combinations, modular_power, permutations, whole_gcd
 from .memory import advanced, data_of, mask_of, no_overlap, pointer, put, read
 from .scalars import (
     Typed,
@@ -33,6 +36,7 @@ from .scalars import (
     fits,
     float_maximum,
     float_minimum,
+    inner_loop,
     libm,
     llvm,
     multiply_in_any_order,
@@ -45,6 +49,8 @@ from .scalars import (
 )
 from .threads import launch
 from .vecmath import *
+from .vecmath.complex_arithmetic import complex_exp, fused_product, magnitude, quotient
+from .vecmath.powers import modest_power, whole_power
 
 pointer_to = types.CPointer
 

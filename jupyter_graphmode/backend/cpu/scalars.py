@@ -60,6 +60,8 @@ def libm(_: Any, name: Any, operands: Any) -> Typed:
     """The C library's function, which LLVM may not replace by one that rounds differently."""
 
     def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        # A complex128 travels as two doubles, which is how C passes it; a complex64 does not.
+        assert operands[0] != types.complex64
         symbol = name.literal_value + "f" * (operands[0] == types.float32)
         call = _call(builder, symbol, cgutils.unpack_tuple(builder, args[1]))
         for attribute in ("nobuiltin", "readnone", "nounwind"):
@@ -127,3 +129,28 @@ def add_compensated(_: Any, total: Any, error: Any, term: Any) -> Typed:
         return context.make_tuple(b, signature.return_type, [rounded, b.fadd(error, lost)])
 
     return types.UniTuple(total, 2)(total, total, total), emit
+
+
+@intrinsic
+def inner_loop(_: Any, function: Any, data: Any, operands: Any, result: Any) -> Typed:
+    """Call a ufunc's `loop(pointers, &count, steps, data)` on one element."""
+    operands = types.Tuple([types.unliteral(kind) for kind in operands])
+    kinds = [*operands, result.instance_type]
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        def address(words: list[Any]) -> Any:
+            slot = cgutils.alloca_once_value(builder, cgutils.pack_array(builder, words))
+            return builder.ptrtoint(slot, word)
+
+        word = args[0].type
+        slots = [cgutils.alloca_once(builder, context.get_data_type(kind)) for kind in kinds]
+        values = cgutils.unpack_tuple(builder, args[2], len(operands))
+        for kind, value, slot in zip(operands, values, slots, strict=False):
+            context.pack_value(builder, kind, value, slot)
+        pointers = address([builder.ptrtoint(slot, word) for slot in slots])
+        steps = address([word(context.get_abi_sizeof(slot.type.pointee)) for slot in slots])
+        loop = builder.inttoptr(args[0], ir.FunctionType(ir.VoidType(), [word] * 4).as_pointer())
+        builder.call(loop, [pointers, address([word(1)]), steps, args[1]])
+        return context.unpack_value(builder, kinds[-1], slots[-1])
+
+    return kinds[-1](types.int64, types.int64, operands, result), emit

@@ -71,9 +71,9 @@ def launch(
     the address of a cfunc whose parameters have exactly the types in `args`: nothing is converted,
     and an integer literal is an int64. If `pool` is 0 or in use, the caller runs every chunk.
     """
-    passable = (types.Boolean, types.Integer, types.Float, CPointer, RawPointer)
+    passable = (types.Boolean, types.Number, CPointer, RawPointer)
     if not isinstance(args, BaseTuple) or not all(isinstance(t, passable) for t in args):
-        raise errors.TypingError(f"launch takes a tuple of pointers and real scalars, not {args}")
+        raise errors.TypingError(f"launch takes a tuple of pointers and scalars, not {args}")
     plain = Tuple([unliteral(t) for t in args])
     return types.void(types.int64, types.int64, types.int64, types.int64, plain), _emit_launch
 

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import itertools
+import math
 import os
 import platform
 import re
@@ -15,11 +16,12 @@ from typing import Any
 import numba
 import numpy as np
 import pytest
+import scipy.special
 from numba import types
 from numba.core.errors import TypingError
 from numpy.typing import NDArray
 
-from jupyter_graphmode.backend.cpu import vecmath
+from jupyter_graphmode.backend.cpu import prelude, vecmath
 from jupyter_graphmode.backend.cpu.vecmath import cos, exp, log, power, sin, tanh
 
 Array = NDArray[Any]
@@ -52,7 +54,7 @@ class Kernel:
 
 @functools.cache
 def kernel_for(name: str, dtype: Any) -> Kernel:
-    function = getattr(vecmath, name)
+    function = getattr(prelude, name)
 
     def unary(out: Any, a: Any, b: Any, n: int) -> None:
         for j in range(n):
@@ -62,7 +64,11 @@ def kernel_for(name: str, dtype: Any) -> Kernel:
         for j in range(n):
             out[j] = function(a[j], b[j])
 
-    return Kernel(binary if name == "power" else unary, dtype)
+    return Kernel(binary if name.endswith(("power", "hypot", "arctan2")) else unary, dtype)
+
+
+def reference(name: str) -> Any:
+    return getattr(scipy.special if name == "erf" else np, name)
 
 
 def special_values(dtype: Any) -> Array:
@@ -106,12 +112,15 @@ def arguments(dtype: Any) -> Array:
 
 def operands(name: str, dtype: Any) -> tuple[Array, ...]:
     x = arguments(dtype)
-    if name != "power":
+    if reference(name).nin == 1:
         return (x,)
     # Exponents that spread the results from underflow to overflow, a third of them integers.
     reach = 1.2 * np.log(np.finfo(dtype).max)
     y = (np.random.default_rng(1).uniform(-reach, reach, x.size) / np.log(abs(x))).astype(dtype)
     y[::3] = np.rint(y[::3])
+    if name != "power":
+        y = np.random.default_rng(1).uniform(-3, 3, x.size).astype(dtype) * x
+        y[::3] = x[::-3]
     special_x, special_y = np.array(list(itertools.product(special_values(dtype), repeat=2))).T
     return np.concatenate([special_x, x]), np.concatenate([special_y, y])
 
@@ -130,7 +139,7 @@ def assert_within(ulps: int, actual: Array, expected: Array) -> None:
 @each_function
 def test_agrees_with_numpy(name: str, dtype: Any) -> None:
     inputs = operands(name, dtype)
-    assert_within(4, kernel_for(name, dtype)(*inputs), getattr(np, name)(*inputs))
+    assert_within(4, kernel_for(name, dtype)(*inputs), reference(name)(*inputs))
 
 
 @each_dtype
@@ -138,7 +147,8 @@ def test_agrees_with_numpy(name: str, dtype: Any) -> None:
 def test_is_close_to_the_true_value(name: str, dtype: Any) -> None:
     wider = np.longdouble if dtype is np.float64 else np.float64
     inputs = operands(name, dtype)
-    exact = getattr(np, name)(*(array.astype(wider) for array in inputs)).astype(dtype)
+    function = np.vectorize(math.erf) if name == "erf" else reference(name)
+    exact = function(*(array.astype(wider) for array in inputs)).astype(dtype)
     actual = kernel_for(name, dtype)(*inputs)
     assert_within(3 if name in ("tan", "tanh") else 2, actual, exact)
     assert not actual[(inputs[0] == 0) & (exact == 0)].any()
@@ -152,6 +162,23 @@ def test_vector_lanes_match_scalar_code(name: str, dtype: Any) -> None:
     inputs = [array[:2048] for array in operands(name, dtype)]
     singly = np.concatenate([kernel(*(array[j : j + 1] for array in inputs)) for j in range(2048)])
     assert_within(0, kernel(*inputs), singly)
+
+
+@each_dtype
+@pytest.mark.parametrize(
+    "name, exponents",
+    [
+        ("modest_power", [1e-30, 0.1, 1 / 3, 1.4, 2.2, 2.5, 3, 5.77, 7, 7.99, 8]),
+        ("whole_power", [1, 3, 5, 6, 7, 12, 13, 32, 47, 63]),
+    ],
+)
+def test_special_powers(name: str, exponents: list[float], dtype: Any) -> None:
+    x, kernel = arguments(dtype), kernel_for(name, dtype)
+    assert kernel.is_vectorised()
+    for exponent in (*exponents, *(-one for one in exponents)):
+        y = np.full_like(x, exponent)
+        assert_within(3, kernel(x, y), np.power(x, y))
+    assert list(kernel(*np.array([[2, 3, -10, 1], [-3, 5, 7, 6]], dtype))) == [0.125, 243, -1e7, 1]
 
 
 @each_dtype

@@ -11,13 +11,13 @@ from .real import Bits, Format, Real
 @unary
 def exp(x: Real) -> Real:
     r, k = reduce_by_ln2(x, 2 * x.format.bias)
-    return _scale(_exp_near_zero(r), k, x, math.log(2))
+    return scale(exp_near_zero(r), k, x, math.log(2))
 
 
 @unary
 def exp2(x: Real) -> Real:
     whole, k = nearest_integer(x, 1, 2 * x.format.bias)
-    return _scale(_exp_near_zero((x - whole) * float(LN2)), k, x, 1)
+    return scale(exp_near_zero((x - whole) * float(LN2)), k, x, 1)
 
 
 @unary
@@ -38,7 +38,7 @@ def exp_of_sum(x: Real, tail: Real) -> Real:
     high, low = ln2_parts(x.format)
     whole, k = nearest_integer(x + tail, float(1 / LN2), 2 * x.format.bias)
     near_one = _expm1_near_zero(whole.mul_add(-high, x), whole.mul_add(-low, tail)) + 1
-    return _scale(near_one, k, x, math.log(2))
+    return scale(near_one, k, x, math.log(2))
 
 
 def reduce_by_ln2(x: Real, offset: int, unit: float = 1) -> tuple[Real, Bits]:
@@ -53,7 +53,7 @@ def ln2_parts(fmt: Format) -> list[float]:
     return fmt.split(LN2, spare_bits=fmt.width - fmt.mantissa)
 
 
-def _exp_near_zero(r: Real) -> Real:
+def exp_near_zero(r: Real) -> Real:
     return polynomial(r, EXP[r.format.width]).mul_add(r, 1).mul_add(r, 1)
 
 
@@ -62,7 +62,7 @@ def _expm1_near_zero(high: Real, low: Real) -> Real:
     return high + (r * r).mul_add(polynomial(r, EXP[r.format.width]), low)
 
 
-def _scale(near_one: Real, k: Bits, x: Real, step: float) -> Real:
+def scale(near_one: Real, k: Bits, x: Real, step: float) -> Real:
     """`near_one` 2^k, given k plus twice the bias, or the limit where `x / step` is out of range.
 
     Each half of 2^k is a normal number, so only the last product rounds, overflows or underflows.

@@ -1,11 +1,12 @@
-"""Hyperbolic functions, by their addition formulas around a multiple of ln(2)."""
+"""Hyperbolic functions, by their addition formulas around a multiple of ln(2), and inverses."""
 
 import math
 
 from .arithmetic import polynomial, power_of_two
 from .coefficients import COTH, EXP
 from .exponential import reduce_by_ln2
-from .intrinsics import unary
+from .intrinsics import inlined, unary
+from .logarithm import log1p
 from .real import Real
 
 
@@ -49,3 +50,30 @@ def _terms(x: Real) -> tuple[Real, Real, Real, Real]:
     even, odd = EXP[fmt.width][0::2], EXP[fmt.width][1::2]
     sinh_r = (r * square).mul_add(polynomial(square, odd), r)
     return rising - falling, rising + falling, sinh_r, square * polynomial(square, even)
+
+
+@unary
+def arcsinh(x: Real) -> Real:
+    a = abs(x)
+    excess = a + a * a / (a.mul_add(a, 1).sqrt() + 1)
+    return _log_of_one_plus(excess, a).with_sign_of(x)
+
+
+@unary
+def arccosh(x: Real) -> Real:
+    t = x - 1
+    return (x < 1).choose(math.nan, _log_of_one_plus(t + t.mul_add(t, t + t).sqrt(), x))
+
+
+@unary
+def arctanh(x: Real) -> Real:
+    a = abs(x)
+    twice = a + a
+    excess = (a < 0.5).choose(twice, 0) + (a < 0.5).choose(twice * a, twice) / (1 - a)
+    return (a > 1).choose(math.nan, (inlined(log1p, excess) * 0.5).with_sign_of(x))
+
+
+def _log_of_one_plus(excess: Real, x: Real) -> Real:
+    """log(1 + excess), which is log(2x) long before the square in `excess` overflows."""
+    is_large = x > 4 / x.format.epsilon
+    return inlined(log1p, is_large.choose(x, excess)) + is_large.choose(math.log(2), 0)

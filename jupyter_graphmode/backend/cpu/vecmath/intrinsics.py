@@ -1,4 +1,4 @@
-"""Turns a formula over `Real` into a function that Numba code can call."""
+"""Turns a formula over `Real` or `Complex` into a function that Numba code can call."""
 
 import platform
 from collections.abc import Callable
@@ -6,51 +6,77 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .real import FORMATS, Real, Site
+from .real import FORMATS, Complex, Real, Site
+
+Formula = Callable[..., Real | Complex]
 
 
-def unary(formula: Callable[[Real], Real]) -> Any:
+def unary(formula: Formula) -> Any:
     def typer(typing_context: Any, x: Any) -> Any:
         return _resolve(formula, x)
 
     return _register(typer, formula)
 
 
-def binary(formula: Callable[[Real, Real], Real]) -> Any:
+def binary(formula: Formula) -> Any:
     def typer(typing_context: Any, x: Any, y: Any) -> Any:
         return _resolve(formula, x, y)
 
     return _register(typer, formula)
 
 
-def _register(typer: Callable[..., Any], formula: Callable[..., Real]) -> Any:
+def inlined(function: Any, *operands: Real) -> Real:
+    """One of these functions as part of another's formula."""
+    result: Real = function.formula(*operands)
+    return result
+
+
+def _register(typer: Callable[..., Any], formula: Formula) -> Any:
     typer.__name__, typer.__doc__ = formula.__name__, formula.__doc__
-    return intrinsic(typer)
+    function = intrinsic(typer)
+    function.formula = formula
+    return function
 
 
-def _resolve(formula: Callable[..., Real], *arguments: Any) -> Any:
-    """Numba's signature and code generator, or None unless the types are one float type."""
+def _resolve(formula: Formula, *arguments: Any) -> Any:
+    """Numba's signature and code generator, or None unless the types are one inexact type."""
     scalar = arguments[0]
-    if not isinstance(scalar, types.Float) or any(other != scalar for other in arguments):
+    if not isinstance(scalar, types.Float | types.Complex) or len(set(arguments)) > 1:
         return None
+    fmt = FORMATS[getattr(scalar, "underlying_float", scalar).bitwidth]
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         # One body per module: LLVM copies it far faster than llvmlite can build and print it.
-        name = f"vecmath.{formula.__name__}.f{scalar.bitwidth}"
+        name = f"vecmath.{formula.__name__}.f{fmt.width}"
         function = builder.module.globals.get(name)
         if function is None:
-            fmt = FORMATS[scalar.bitwidth]
-            prototype = ir.FunctionType(fmt.type, [fmt.type] * len(arguments))
-            function = ir.Function(builder.module, prototype, name)
+            kind = context.get_value_type(scalar)
+            function = ir.Function(
+                builder.module, ir.FunctionType(kind, [kind] * len(values)), name
+            )
             function.linkage = "internal"
             function.attributes.add("alwaysinline")
             site = Site(ir.IRBuilder(function.append_basic_block()), fmt, _has_fma(context))
-            site.builder.ret(formula(*(Real(site, value) for value in function.args)).value)
+            result = formula(*(_operand(site, value) for value in function.args))
+            site.builder.ret(_value(site, result))
         return builder.call(function, values)
 
     return scalar(*arguments), generate
+
+
+def _operand(site: Site, value: ir.Value) -> Real | Complex:
+    if value.type == site.format.type:
+        return Real(site, value)
+    return Complex(*(Real(site, part) for part in cgutils.unpack_tuple(site.builder, value, 2)))
+
+
+def _value(site: Site, result: Real | Complex) -> ir.Value:
+    if isinstance(result, Real):
+        return result.value
+    return cgutils.make_anonymous_struct(site.builder, [part.value for part in result])
 
 
 def _has_fma(context: Any) -> bool:

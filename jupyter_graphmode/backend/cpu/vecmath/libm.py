@@ -56,7 +56,10 @@ def _scalar(module: ir.Module, name: str, x: Real) -> ir.Function:
     """A wrapper that hides libm's function, which LLVM would otherwise run for every element."""
     fmt = x.format
     prototype = ir.FunctionType(fmt.type, [fmt.type, cgutils.voidptr_t])
-    function = _define(module, prototype, f"vecmath_libm_{name}_f{fmt.width}")
+    symbol = f"vecmath_libm_{name}_f{fmt.width}"
+    if symbol in module.globals:
+        return module.globals[symbol]
+    function = _define(module, prototype, symbol)
     builder = ir.IRBuilder(function.append_basic_block())
     # Always in double precision: some libms are careless with huge float32 arguments.
     double = ir.DoubleType()
@@ -67,11 +70,13 @@ def _scalar(module: ir.Module, name: str, x: Real) -> ir.Function:
 
 
 def _masked(scalar: ir.Function, lanes: int) -> ir.Function:
+    if (symbol := f"{scalar.name}_x{lanes}") in scalar.module.globals:
+        return scalar.module.globals[symbol]
     vector = ir.VectorType(scalar.args[0].type, lanes)
     prototype = ir.FunctionType(
         vector, [vector, cgutils.voidptr_t, ir.VectorType(ir.IntType(1), lanes)]
     )
-    function = _define(scalar.module, prototype, f"{scalar.name}_x{lanes}")
+    function = _define(scalar.module, prototype, symbol)
     values, slot, mask = function.args
     entry, loop, done = (function.append_basic_block() for _ in range(3))
     word = ir.IntType(lanes)

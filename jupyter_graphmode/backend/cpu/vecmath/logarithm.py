@@ -16,8 +16,8 @@ from .real import Real
 
 @unary
 def log(x: Real) -> Real:
-    e, m = _decompose(x)
-    f, s, slope = _series(m)
+    e, m = decompose(x)
+    f, s, slope = log_series(m)
     return _with_special_cases(x, e).mul_add(float(LN2), s.mul_add(slope, f))
 
 
@@ -26,7 +26,7 @@ def log1p(x: Real) -> Real:
     u = x + 1
     e, m = _decompose_normal(u)
     high, low = ln2_parts(x.format)
-    f, s, slope = _series(m)
+    f, s, slope = log_series(m)
     lost = (x - (u - 1)) / u  # what rounding 1 + x took from the logarithm, to first order
     result = e.mul_add(high, f + s.mul_add(slope, e.mul_add(low, lost)))
     return x.equals(0).choose(x, _with_special_cases(u, result))
@@ -34,13 +34,13 @@ def log1p(x: Real) -> Real:
 
 @unary
 def log2(x: Real) -> Real:
-    e, m = _decompose(x)
+    e, m = decompose(x)
     return _with_special_cases(x, e) + _scaled_log(m, 1 / LN2, x.constant(0))
 
 
 @unary
 def log10(x: Real) -> Real:
-    e, m = _decompose(x)
+    e, m = decompose(x)
     fmt = x.format
     high, low = fmt.split(LN2 / LN10, spare_bits=fmt.width - fmt.mantissa)
     return _with_special_cases(x, e).mul_add(high, _scaled_log(m, 1 / LN10, e * low))
@@ -53,7 +53,7 @@ def extended_log(x: Real) -> tuple[Real, Real]:
     second float is below 2^-12 of the first, and meaningless unless the first is finite.
     """
     fmt = x.format
-    e, m = _decompose(x)
+    e, m = decompose(x)
     f = m - 1
     s = f / (m + 1)
     square = s * s
@@ -75,7 +75,7 @@ def extended_log(x: Real) -> tuple[Real, Real]:
     return (x < math.inf).choose(x.equals(0).choose(-math.inf, total), x), total_low
 
 
-def _decompose(x: Real) -> tuple[Real, Real]:
+def decompose(x: Real) -> tuple[Real, Real]:
     """e and m for a positive finite x."""
     fmt = x.format
     subnormal = x < fmt.smallest_normal
@@ -95,7 +95,7 @@ def _decompose_normal(x: Real) -> tuple[Real, Real]:
     return e, significand
 
 
-def _series(m: Real) -> tuple[Real, Real, Real]:
+def log_series(m: Real) -> tuple[Real, Real, Real]:
     """f, s and a slope such that log(m) = f + s * slope.
 
     As 2s = f - s f, the exact f can lead, and the rounding of s reaches only the smaller term.
@@ -109,7 +109,7 @@ def _series(m: Real) -> tuple[Real, Real, Real]:
 def _scaled_log(m: Real, scale: Fraction, small: Real) -> Real:
     """`scale * log(m) + small`."""
     high, low = m.format.split(scale)
-    f, s, slope = _series(m)
+    f, s, slope = log_series(m)
     return f.mul_add(high, (s * slope).mul_add(high, f.mul_add(low, small)))
 
 

@@ -10,6 +10,7 @@ import math
 import struct
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import NamedTuple
 
 from llvmlite import ir
 from numba.core import cgutils
@@ -183,7 +184,17 @@ class Real:
 
     def is_integer(self) -> Condition:
         """True for the infinities too."""
-        return self._intrinsic("trunc").equals(self)
+        return self.truncated().equals(self)
+
+    def truncated(self) -> Real:
+        return self._intrinsic("trunc")
+
+    def sqrt(self) -> Real:
+        return self._intrinsic("sqrt")
+
+    def is_negative(self) -> Condition:
+        """By its sign bit, so -0.0 is."""
+        return self.constant(1).with_sign_of(self) < 0
 
     def with_sign_of(self, other: Real) -> Real:
         return self._intrinsic("copysign", other)
@@ -199,8 +210,12 @@ class Real:
     def mul_add(self, factor: Real | float, addend: Real | float) -> Real:
         """`self * factor + addend`, rounded once where the CPU can and twice elsewhere."""
         if self.site.has_fma:
-            return self._intrinsic("fma", factor, addend)
+            return self.fused(factor, addend)
         return self * factor + addend
+
+    def fused(self, factor: Real | float, addend: Real | float) -> Real:
+        """`self * factor + addend`, rounded once even if that takes a call."""
+        return self._intrinsic("fma", factor, addend)
 
     def _compare(self, operator: str, other: Real | float) -> Condition:
         test = self.site.builder.fcmp_ordered(operator, self.value, _float(self.site, other))
@@ -214,6 +229,11 @@ class Real:
             builder.module, signature, f"llvm.{name}.f{fmt.width}"
         )
         return Real(self.site, builder.call(callee, operands))
+
+
+class Complex(NamedTuple):
+    real: Real
+    imag: Real
 
 
 def _float(site: Site, operand: Real | float) -> ir.Value:

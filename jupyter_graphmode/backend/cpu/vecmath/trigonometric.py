@@ -4,9 +4,11 @@ Subtracting pi/2 in pieces keeps r accurate even beside a multiple of pi/2, up t
 beyond it libm takes over. sin and cos of one argument share all but their last few instructions.
 """
 
+import math
+
 from .arithmetic import HALF_PI, nearest_integer, polynomial
-from .coefficients import ATAN, COS, COT, SIN
-from .intrinsics import unary
+from .coefficients import ASIN, ATAN, COS, COT, SIN
+from .intrinsics import binary, unary
 from .libm import libm_where
 from .real import FORMATS, Bits, Condition, Real
 
@@ -45,10 +47,57 @@ def arctan(x: Real) -> Real:
     small, large = a < 0.5, a > 2
     t = small.choose(a, large.choose(-1, a - 1) / large.choose(a, a + 1))
     n = small.choose(0, large.choose(2, 1))
-    high, low = x.format.split(HALF_PI / 2)
+    return _eighths_plus_arctan(n, t).with_sign_of(x)
+
+
+@binary
+def arctan2(y: Real, x: Real) -> Real:
+    is_steep = abs(y) > abs(x)
+    larger, smaller = is_steep.choose(abs(y), abs(x)), is_steep.choose(abs(x), abs(y))
+    is_diagonal = smaller * 2 > larger
+    shrink = (larger > 1).choose(0.5, 1)  # lest the sum overflow
+    rise = is_diagonal.choose((smaller - larger) * shrink, smaller)
+    t = rise / is_diagonal.choose(larger.mul_add(shrink, smaller * shrink), larger)
+    # Two zeros lie on the axis, and two infinities on the diagonal.
+    are_infinite = smaller.equals(math.inf) & larger.equals(math.inf)
+    t = (are_infinite | (larger.equals(0) & smaller.equals(0))).choose(0, t)
+    n = (is_diagonal | are_infinite).choose(1, 0)
+    for is_mirrored, axis in ((is_steep, 2), (x.is_negative(), 4)):
+        n, t = is_mirrored.choose(axis - n, n), is_mirrored.choose(-t, t)
+    return _eighths_plus_arctan(n, t).with_sign_of(y)
+
+
+@unary
+def arcsin(x: Real) -> Real:
+    is_central, angle = _reduced_arcsin(x)
+    high, low = x.format.split(HALF_PI)
+    return is_central.choose(angle, high - angle.mul_add(2, -low)).with_sign_of(x)
+
+
+@unary
+def arccos(x: Real) -> Real:
+    is_central, angle = _reduced_arcsin(x)
+    high, low = x.format.split(HALF_PI)
+    quarters = is_central.choose(1, (x < 0).choose(2, 0))
+    rest = angle.with_sign_of(x).mul_add(is_central.choose(-1, 2), quarters * low)
+    return quarters.mul_add(high, rest)
+
+
+def _reduced_arcsin(x: Real) -> tuple[Condition, Real]:
+    """asin|x| up to 1/2, and beyond that the angle t for which asin|x| = pi/2 - 2t."""
+    a = abs(x)
+    is_central = ~(a > 0.5)
+    square = is_central.choose(a * a, a.mul_add(-0.5, 0.5))
+    t = is_central.choose(a, square.sqrt())
+    return is_central, (t * square).mul_add(polynomial(square, ASIN[x.format.width]), t)
+
+
+def _eighths_plus_arctan(n: Real, t: Real) -> Real:
+    """n pi/4 + atan(t) for |t| <= 1/2."""
+    high, low = t.format.split(HALF_PI / 2)
     square = t * t
-    correction = (t * square).mul_add(polynomial(square, ATAN[x.format.width]), n * low)
-    return n.mul_add(high, t + correction).with_sign_of(x)
+    correction = (t * square).mul_add(polynomial(square, ATAN[t.format.width]), n * low)
+    return n.mul_add(high, t + correction)
 
 
 def _reduce(x: Real) -> tuple[Real, Bits, Condition]:

@@ -1,0 +1,63 @@
+"""Runs a ufunc that has no code of ours by its own inner loop, one element at a time.
+
+The result is the library's to the bit. The loop's address is an input, so no kernel embeds it.
+"""
+
+import ctypes
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..ir.errors import Declined
+from ..ir.nodes import Node
+from ..ir.types import DType
+from . import elementwise as e
+from .arrays import map_elements
+from .builder import Builder
+
+
+class _UFunc(ctypes.Structure):
+    """The start of `PyUFuncObject`, from NumPy's public C API."""
+
+    _fields_ = (
+        ("header", ctypes.c_byte * object.__basicsize__),
+        ("counts", ctypes.c_int * 4),
+        ("functions", ctypes.POINTER(ctypes.c_int64)),
+        ("data", ctypes.POINTER(ctypes.c_int64)),
+    )
+
+
+@functools.cache
+def _loop(ufunc: np.ufunc, position: int) -> tuple[int, int]:
+    """The address of a loop, and of the data that it takes."""
+    record = _UFunc.from_address(id(ufunc))
+    return record.functions[position], record.data[position] if record.data else 0
+
+
+def _fetch_loop(_: object, which: tuple[np.ufunc, int]) -> tuple[int, int]:
+    return _loop(*which)
+
+
+@functools.cache
+def _operation(ufunc: np.ufunc) -> e.Elementwise:
+    def evaluate(_function: Any, _data: Any, *operands: Any) -> Any:
+        return ufunc(*operands)
+
+    operands = "".join(f"{{{2 + k}}}, " for k in range(ufunc.nin))
+
+    def source(_: DType, result: DType) -> str:
+        kind = "boolean" if result.kind == "b" else result
+        return f"inner_loop({{0}}, {{1}}, ({operands}), {kind})"
+
+    return e.elementwise(evaluate, ufunc.__name__, cost=150, biufc=source)
+
+
+def by_inner_loop(b: Builder, ufunc: np.ufunc, operands: Sequence[Node], dtype: DType) -> Node:
+    """The operands have the dtypes of one of the ufunc's loops."""
+    types = f"{''.join(operand.dtype.char for operand in operands)}->{dtype.char}"
+    if types not in ufunc.types or not _loop(ufunc, ufunc.types.index(types))[0]:
+        raise Declined(f"`{ufunc.__name__}` of {operands[-1].dtype} is not compiled")
+    loop = b.entry.load(None, _fetch_loop, (ufunc, ufunc.types.index(types)), "loop")
+    return map_elements(b, _operation(ufunc), dtype, *loop, *operands)
