@@ -1,0 +1,207 @@
+"""Random draws on a generator's own memory, and rewinding them. Addresses are plain integers."""
+
+import math
+import random
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba import float64, int32, int64, uint32
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from .atomics import WORD
+from .memory import pointer
+from .scalars import Typed, libm
+
+_helper = numba.njit(error_model="numpy", no_cfunc_wrapper=True)
+
+# The Mersenne Twister of Matsumoto and Nishimura (1998).
+_WORDS, _LAG, _MATRIX, _TOP = 624, 397, 0x9908B0DF, 0x80000000
+_RATIO_BOUND: float = vars(random)["NV_MAGICCONST"]
+
+
+@intrinsic
+def call_address(_: Any, function: Any, arguments: Any, result: Any) -> Typed:
+    arguments = types.Tuple([types.unliteral(kind) for kind in arguments])
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        values = cgutils.unpack_tuple(builder, args[1], len(arguments))
+        returned = context.get_value_type(signature.return_type)
+        prototype = ir.FunctionType(returned, [value.type for value in values])
+        return builder.call(builder.inttoptr(args[0], prototype.as_pointer()), values)
+
+    return result.instance_type(types.int64, arguments, result), emit
+
+
+@intrinsic
+def zeroed_scratch(_: Any) -> Typed:
+    """Room for NumPy's `binomial_t`, in which it would remember its set-up between draws."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        slot = cgutils.alloca_once_value(builder, ir.ArrayType(WORD, 32)(None))
+        return builder.ptrtoint(slot, WORD)
+
+    return types.int64(), emit
+
+
+@_helper
+def next_double(bit_generator: int) -> float:
+    fields = pointer(bit_generator, int64)
+    value: float = call_address(fields[3], (fields[0],), float64)
+    return value
+
+
+@_helper
+def polar_normal(bit_generator: int, spare: int) -> float:
+    """Marsaglia's polar method, as `RandomState` has it."""
+    has_spare, kept = pointer(spare, int32), pointer(spare + 8, float64)
+    value: float = kept[0]
+    if has_spare[0]:
+        has_spare[0], kept[0] = 0, 0.0
+        return value
+    while True:
+        x, y = 2.0 * next_double(bit_generator) - 1.0, 2.0 * next_double(bit_generator) - 1.0
+        square = x * x + y * y
+        if 0.0 < square < 1.0:
+            value = math.sqrt(-2.0 * libm("log", (square,)) / square)
+            has_spare[0], kept[0] = 1, value * x
+            return value * y
+
+
+@_helper
+def _twist(state: int) -> None:
+    key = pointer(state, uint32)
+    for start, stop, ahead in (
+        (0, _WORDS - _LAG, _LAG),
+        (_WORDS - _LAG, _WORDS - 1, _LAG - _WORDS),
+    ):
+        for k in range(start, stop):
+            pair = key[k] & _TOP | key[k + 1] & (_TOP - 1)
+            key[k] = key[k + ahead] ^ pair >> 1 ^ (pair & 1) * _MATRIX
+    pair = key[_WORDS - 1] & _TOP | key[0] & (_TOP - 1)
+    key[_WORDS - 1] = key[_LAG - 1] ^ pair >> 1 ^ (pair & 1) * _MATRIX
+
+
+@_helper
+def _next_word(state: int, position: int) -> int:
+    place = pointer(position, int32)
+    index = int64(place[0])
+    if index >= _WORDS:
+        _twist(state)
+        index = 0
+    place[0] = index + 1
+    word: int = int64(pointer(state, uint32)[index])
+    word ^= word >> 11
+    word ^= word << 7 & 0x9D2C5680
+    word ^= word << 15 & 0xEFC60000
+    return word ^ word >> 18
+
+
+@_helper
+def twister_double(state: int, position: int) -> float:
+    high, low = _next_word(state, position) >> 5, _next_word(state, position) >> 6
+    return float(high << 26 | low) * 2.0**-53
+
+
+@_helper
+def twister_bits(state: int, position: int, count: int) -> int:
+    low: int = _next_word(state, position)
+    if count <= 32:
+        return low >> 32 - count
+    high: int = _next_word(state, position) >> 64 - count
+    return high << 32 | low
+
+
+@_helper
+def twister_below(state: int, position: int, bound: int) -> int:
+    count = 64 - _leading_zeros(bound)
+    while True:
+        value: int = twister_bits(state, position, count)
+        if value < bound:
+            return value
+
+
+@intrinsic
+def _leading_zeros(_: Any, word: Any) -> Typed:
+    return int64(int64), lambda _, builder, __, args: builder.ctlz(args[0], cgutils.false_bit)
+
+
+@_helper
+def ratio_normal(state: int, position: int) -> float:
+    """Kinderman and Monahan's ratio of uniforms."""
+    while True:
+        top, bottom = twister_double(state, position), 1.0 - twister_double(state, position)
+        z: float = _RATIO_BOUND * (top - 0.5) / bottom
+        if z * z / 4.0 <= -libm("log", (bottom,)):
+            return z
+
+
+@_helper
+def paired_normal(state: int, position: int, spare: int) -> float:
+    """Box and Muller's transform."""
+    has_spare, kept = pointer(spare, int64), pointer(spare + 8, float64)
+    has_spare[0] ^= 1
+    value: float = kept[0]
+    if has_spare[0]:
+        angle = twister_double(state, position) * math.tau
+        radius = math.sqrt(-2.0 * libm("log", (1.0 - twister_double(state, position),)))
+        value, kept[0] = libm("cos", (angle,)) * radius, libm("sin", (angle,)) * radius
+    return value
+
+
+@intrinsic
+def keep_spare(_: Any, identity: Any, spare: Any) -> Typed:
+    """Assign `gauss_next` of a `random.Random`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
+        api = context.get_python_api(builder)
+        words = builder.inttoptr(args[1], WORD.as_pointer())
+        has_spare, bits = (builder.load(builder.gep(words, [WORD(k)])) for k in range(2))
+        lock = api.gil_ensure()
+        number = api.float_from_double(builder.bitcast(bits, ir.DoubleType()))
+        value = builder.select(cgutils.is_null(builder, has_spare), api.borrow_none(), number)
+        api.object_setattr_string(builder.inttoptr(args[0], api.pyobj), "gauss_next", value)
+        api.decref(number)
+        api.gil_release(lock)
+
+    return types.void(types.int64, types.int64), emit
+
+
+@_helper
+def mark_pcg(state: int, position: int, spare: int) -> tuple[int, ...]:
+    words, kept = pointer(state, int64), pointer(spare, int64)
+    return words[0], words[1], pointer(position, int64)[0], kept[0], kept[1]
+
+
+@_helper
+def rewind_pcg(state: int, position: int, spare: int, mark: tuple[int, ...], _: int) -> None:
+    words, kept = pointer(state, int64), pointer(spare, int64)
+    words[0], words[1], pointer(position, int64)[0], kept[0], kept[1] = mark
+
+
+@_helper
+def mark_twister(state: int, position: int, spare: int) -> tuple[int, ...]:
+    """The first word, whose low bits a twist loses, and 128 bits that tell the blocks apart."""
+    key, kept = pointer(state, uint32), pointer(spare, int64)
+    return key[0], key[1], key[2], key[3], key[4], pointer(position, int32)[0], kept[0], kept[1]
+
+
+@_helper
+def rewind_twister(
+    state: int, position: int, spare: int, mark: tuple[int, ...], draws: int
+) -> None:
+    """Undo twists until the marked block is back. No draw takes a whole block, so `draws` bounds them."""
+    key, kept = pointer(state, uint32), pointer(spare, int64)
+    for _ in range(draws):
+        if key[1] == mark[1] and key[2] == mark[2] and key[3] == mark[3] and key[4] == mark[4]:
+            break
+        # Each new word gives the top bit of one old word and the other bits of the next.
+        for k in range(_WORDS - 1, -2, -1):
+            mixed = int64(key[k % _WORDS] ^ key[(k + _LAG) % _WORDS])
+            pair = (mixed ^ (mixed >> 31) * _MATRIX) << 1 | mixed >> 31
+            if k >= 0:
+                key[k] = pair & _TOP
+            if k < _WORDS - 1:
+                key[k + 1] |= pair & (_TOP - 1)
+    key[0], pointer(position, int32)[0], kept[0], kept[1] = mark[0], mark[5], mark[6], mark[7]

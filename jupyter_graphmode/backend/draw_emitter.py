@@ -1,0 +1,78 @@
+"""Writes a driver's random draws, and takes them back at an exit.
+
+Each checkpoint *marks* every generator: it loads the few words from which that state can be had
+again. An exit to a checkpoint since which there may have been a draw rewinds to its marks.
+"""
+
+from ..ir.control import CHECKPOINT, LOOP
+from ..ir.nodes import Effect, FuncGraph, Node
+from ..ops.python_random import GAUSS
+from ..ops.streams import Draw, Stream
+from ..passes.states import is_last_resort
+from . import writer as w
+from .driver_values import DriverValues
+
+_DRAW_WORK = 10  # in additions
+
+
+class DrawEmitter:
+    def __init__(self, graph: FuncGraph, values: DriverValues, out: w.Writer) -> None:
+        self.values, self.out = values, out
+        draws = [node for node in graph.walk() if isinstance(node.op, Draw)]
+        self.families = {_parts(node)[1]: node.attr for node in draws}
+        self.with_spare = {_parts(node)[1] for node in draws if node.op is GAUSS.scalar}
+        self.written = 0  # how many draws, and loops with draws, the text has so far
+        self.written_by: dict[Node, int] = {}  # the same at each checkpoint
+
+    def start(self) -> None:
+        if self.families:
+            self.out.line("drawn = 0")
+
+    def emit(self, node: Node) -> None:
+        """Write what this node needs of us, if anything."""
+        if isinstance(node.op, Draw):
+            self.draw(node, node.op)
+        elif node.op is LOOP:
+            self.written += any(isinstance(one.op, Draw) for one in node.graphs[0].walk())
+        elif node.op is CHECKPOINT and not is_last_resort(node):
+            self.written_by[node] = self.written
+            for stream, family in self.families.items():
+                self.out.line(f"{self.mark(node, stream)} = mark_{family}({self.place(stream)})")
+
+    def draw(self, node: Node, op: Draw) -> None:
+        array, stream, parameters = _parts(node)
+        scalar, out = self.values.scalar, self.out
+        names = dict(zip(Stream._fields, map(scalar, stream), strict=True))
+        value = op.source.format(*map(scalar, parameters), **names)
+        self.written += 1
+        if array is None:
+            out.line(f"{scalar(node)} = {value}")
+            out.line("drawn += 1")
+            return
+        count = " * ".join(map(scalar, array.shape))
+        with out.block(f"for element in range({count})"):
+            out.line(w.store(self.values.name(array), "element", value, array.dtype))
+        out.line(f"drawn += {count}")
+        out.line(f"fuel -= {_DRAW_WORK} * {count}")
+
+    def leave(self, checkpoint: Node) -> None:
+        if self.written_by.get(checkpoint, self.written) != self.written:
+            for stream, family in self.families.items():
+                mark = self.mark(checkpoint, stream)
+                self.out.line(f"rewind_{family}({self.place(stream)}, {mark}, drawn)")
+        for stream in self.with_spare:
+            identity, spare = map(self.values.scalar, (stream.identity, stream.spare))
+            self.out.line(f"keep_spare({identity}, {spare})")
+
+    def mark(self, checkpoint: Node, stream: Stream) -> str:
+        return self.out.name((checkpoint, stream), "mark")
+
+    def place(self, stream: Stream) -> str:
+        return ", ".join(map(self.values.scalar, (stream.state, stream.position, stream.spare)))
+
+
+def _parts(draw: Node) -> tuple[Node | None, Stream, tuple[Node, ...]]:
+    """The array that it fills, its generator and its parameters."""
+    fills = draw.op.effect is Effect.WRITES
+    end = fills + len(Stream._fields)
+    return draw.args[0] if fills else None, Stream(*draw.args[fills:end]), draw.args[end:]
