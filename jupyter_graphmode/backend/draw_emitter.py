@@ -6,6 +6,7 @@ again. An exit to a checkpoint since which there may have been a draw rewinds to
 
 from ..ir.control import CHECKPOINT, LOOP
 from ..ir.nodes import Effect, FuncGraph, Node
+from ..ops.functions import INVOKE
 from ..ops.python_random import GAUSS
 from ..ops.streams import Draw, Stream
 from ..passes.states import is_last_resort
@@ -13,12 +14,13 @@ from . import writer as w
 from .driver_values import DriverValues
 
 _DRAW_WORK = 10  # in additions
+_UNCOUNTED = 2**62
 
 
 class DrawEmitter:
     def __init__(self, graph: FuncGraph, values: DriverValues, out: w.Writer) -> None:
         self.values, self.out = values, out
-        draws = [node for node in graph.walk() if isinstance(node.op, Draw)]
+        draws = list(filter(_is_draw, graph.walk()))
         self.families = {_parts(node)[1]: node.attr for node in draws}
         self.with_spare = {_parts(node)[1] for node in draws if node.op is GAUSS.scalar}
         self.written = 0  # how many draws, and loops with draws, the text has so far
@@ -32,8 +34,10 @@ class DrawEmitter:
         """Write what this node needs of us, if anything."""
         if isinstance(node.op, Draw):
             self.draw(node, node.op)
-        elif node.op is LOOP:
-            self.written += any(isinstance(one.op, Draw) for one in node.graphs[0].walk())
+        elif node.op in (LOOP, INVOKE) and any(map(_is_draw, node.graphs[0].walk())):
+            self.written += 1
+            if node.op is INVOKE:  # the function keeps its count to itself
+                self.out.line(f"drawn = {_UNCOUNTED}")
         elif node.op is CHECKPOINT and not is_last_resort(node):
             self.written_by[node] = self.written
             for stream, family in self.families.items():
@@ -69,6 +73,10 @@ class DrawEmitter:
 
     def place(self, stream: Stream) -> str:
         return ", ".join(map(self.values.scalar, (stream.state, stream.position, stream.spare)))
+
+
+def _is_draw(node: Node) -> bool:
+    return isinstance(node.op, Draw)
 
 
 def _parts(draw: Node) -> tuple[Node | None, Stream, tuple[Node, ...]]:

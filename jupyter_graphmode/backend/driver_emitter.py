@@ -14,6 +14,7 @@ from ..ops.primitives import LOAD, STORE, VIEW, makes_array
 from . import frame, heap_emitter, passing, words
 from . import writer as w
 from .array_emitter import ArrayEmitter
+from .draw_emitter import DrawEmitter
 from .driver_values import DriverValues
 from .program import ExitPoint, Program, unpacked_axes
 
@@ -45,6 +46,7 @@ class DriverEmitter:
         self.scalar = self.values.scalar
         self.program = program = Program()
         self.arrays = self.array_emitter(plan, program, self.values, self.out, self.leave)
+        self.draws = DrawEmitter(plan.graph, self.values, self.out)
         program.kernels_at = frame.VARIABLE_PART + self.arrays.scratch_words
         self.links: dict[Node, int] = {}  # where each function's address is; what it shares follows
         self.function: Node | None = None  # the one being written
@@ -62,6 +64,7 @@ class DriverEmitter:
         if self.values.tagged_views:
             self.out.line("views = 0")
         self.lines([heap_emitter.OPENING] * program.uses_heap)
+        self.draws.start()
         self.nodes(graph)
         self.leave(graph.result, None)
         program.driver = self.module()
@@ -115,6 +118,7 @@ class DriverEmitter:
         for node in graph.nodes:
             if not self.function:
                 self.program.origins.append((len(out.lines), node))
+            self.draws.emit(node)
             if self.arrays.emit(node):
                 continue
             if is_arithmetic(node):
@@ -216,6 +220,8 @@ class DriverEmitter:
         inner.function, inner.out = node, w.Writer()
         inner.values = DriverValues(body, inner.out)
         inner.scalar = inner.values.scalar
+        inner.draws = DrawEmitter(body, inner.values, inner.out)
+        inner.draws.start()
         inner.receive(body.params)
         inner.lines(passing.received(inner.values, passing.shared_by(body), self.links[node] + 1))
         inner.lines([heap_emitter.OPENING] * self.program.uses_heap)
@@ -235,6 +241,7 @@ class DriverEmitter:
             values += [handle, tag, pointer, *strides]
         program.exits.append(ExitPoint(checkpoint, scalars, arrays, why, resumable))
         program.frame_words = max(program.frame_words, program.outputs_at + len(values))
+        self.draws.leave(checkpoint)
         self.out.put(program.outputs_at, values)
         self.out.put(frame.EXIT, [str(len(program.exits)), "fuel"])
         self.out.line("return")

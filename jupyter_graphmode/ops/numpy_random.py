@@ -19,7 +19,7 @@ from ..ir.types import FLOAT, INT, ScalarType
 from . import elementwise as e
 from .arrays import as_dtype, dtype_argument, flag_argument, need_number
 from .builder import Builder
-from .creation import shape_argument
+from .creation import checked_shape
 from .formulas import Float, Test
 from .real_math import real_argument
 from .registry import defines
@@ -66,7 +66,7 @@ def _call(
 
 
 def _shape(b: Builder, size: Value) -> Sequence[Node]:
-    return () if is_none(size) else shape_argument(b, size)
+    return () if is_none(size) else checked_shape(b, size)
 
 
 def _float_draw(

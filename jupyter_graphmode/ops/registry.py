@@ -1,7 +1,9 @@
 """Which library functions, methods and attributes compile, and the definition of each."""
 
 import collections
+import importlib
 import inspect
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -20,6 +22,7 @@ MEMBERS: dict[tuple[type, str], Definition] = {}  # the methods of containers
 MEMBER_NAMES: set[str] = set()
 MAPPINGS = (dict, collections.defaultdict, collections.Counter)
 _TAKING_CONTAINERS: set[Definition] = set()
+_WAITING: dict[str, Callable[[Any], None]] = {}
 
 
 def defines(*functions: object, method: str = "", attribute: str = "") -> Callable[[_D], _D]:
@@ -74,9 +77,19 @@ def with_containers(definition: _D) -> _D:
 
 def takes_containers(definition: Definition) -> bool:
     return definition in _TAKING_CONTAINERS
+def once_imported(name: str) -> Callable[[Callable[[Any], None]], None]:
+    """Put off registering a module's functions, which nobody can call before importing it."""
+    return lambda register: _WAITING.update({name: register})
+
+
+def _register_waiting(names: Iterable[str]) -> None:
+    for name in names:
+        if register := _WAITING.pop(name, None):
+            register(importlib.import_module(name))
 
 
 def definition_of(function: object) -> Definition | None:
+    _register_waiting([name for name in tuple(_WAITING) if name in sys.modules])
     # By identity: the user's callable may be unhashable, or have an `__eq__` of its own.
     return _FUNCTIONS.get(id(function), (None, None))[1]
 
@@ -88,6 +101,7 @@ def method_of(kind: type, name: str) -> object:
 
 
 def defined_functions() -> list[object]:
+    _register_waiting(tuple(_WAITING))
     return [function for function, _ in _FUNCTIONS.values()]
 
 

@@ -98,6 +98,8 @@ def call(
         args = [as_tuple(b, args[0])] if is_reader else settled(b, tuple(args))
         keywords = {key: settled(b, value, key) for key, value in keywords.items()}
     if definition:
+        if isinstance(callee, Loaded):  # its key may be only its type, or a wrapper's code
+            b.entry.signature.pinned[callee.source] = function
         apply = functools.partial(_apply, b, function, definition, name, tuple(keywords))
         reading = functools.partial(reading_components, b, apply)
         return for_each_alternative(b, reading, tuple(args), tuple(keywords.values()))

@@ -13,6 +13,7 @@ from ..ops.entry import HeapInput
 from ..ops.folding import known
 from ..ops.functions import INVOKE, RECURSE
 from ..ops.primitives import LOAD, STORE, VIEW
+from ..ops.streams import Draw
 
 # Nanoseconds.
 _ARITHMETIC, _INDEXING = 15, 80
@@ -28,6 +29,8 @@ Cost = Callable[[Node, Callable[[Node], float]], float]
 
 
 def plain_cost(node: Node, size: Callable[[Node], float]) -> float:
+    if isinstance(node.op, Draw):
+        return node.op.nanoseconds
     if is_arithmetic(node):
         return _ARITHMETIC
     if node.op in (LOAD, STORE, VIEW):

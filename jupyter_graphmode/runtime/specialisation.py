@@ -20,6 +20,7 @@ from ..ir.trace import Trace
 from ..ir.verifier import verify
 from ..loops.plan import Plan
 from ..ops.entry import Entry
+from ..passes.fast_math import relax_arithmetic
 from ..passes.infer import infer
 from ..passes.pipeline import SIMPLIFYING, STRUCTURING, run_passes
 from .estimate import Estimator, has_gain
@@ -115,7 +116,8 @@ class Specialisation:
 
         self.is_intact = False
         self.trace.record("infer", self.graph)
-        run_passes(self.graph, SIMPLIFYING, self.trace)
+        relaxing = [relax_arithmetic] * self.target.fastmath
+        run_passes(self.graph, [*SIMPLIFYING, *relaxing], self.trace)
         self.is_intact = True
         return Plan(self.graph, inputs_overlap)
 

@@ -8,6 +8,7 @@ import math
 import warnings
 
 import numpy as np
+import scipy.special
 from oracle import assert_same, run
 
 from jupyter_graphmode.frontend.parser import parse_region
@@ -105,7 +106,7 @@ def _copied(value):
 
 
 def _fresh(names):
-    return {"np": np, "math": math, "cmath": cmath} | {
+    return {"np": np, "math": math, "cmath": cmath, "special": scipy.special} | {
         name: _copied(value) for name, value in names.items()
     }
 
@@ -159,7 +160,7 @@ def check_natively(expressions, x, y, *, in_loop=False, ulps=0):
     __tracebackhide__ = True
     take = "" if in_loop in (True, False) else in_loop.__name__
     samples = {"x": eval(f"{take}(x[0])"), "y": eval(f"{take}(y[0])")}
-    setup = ["import cmath", f"xs = np.frombuffer({x.tobytes()}, '{x.dtype}')"]
+    setup = ["import cmath", "from scipy import special", f"xs = np.frombuffer({x.tobytes()}, '{x.dtype}')"]
     setup += [f"ys = np.frombuffer({y.tobytes()}, '{y.dtype}')"]
     lines = ["x, y = xs, ys"]
     if in_loop:

@@ -9,9 +9,9 @@ from ops.sweeps import DTYPES, agrees, check_natively, edges, pairs
 from jupyter_graphmode.ops import elementwise as e
 
 TRANSCENDENTAL = [
-    u for u in e.UFUNCS if re.match(r"exp|log\d|log$|sin|cos|tan|arc|cbrt|hypot", u.__name__)
+    u for u in e.UFUNCS if re.match(r"exp(?!it)|log\d|log$|sin|cos|tan|arc|cbrt|hypot", u.__name__)
 ]
-EXACT = [ufunc for ufunc in e.UFUNCS if ufunc not in (*TRANSCENDENTAL, np.power)]
+EXACT = [u for u in e.UFUNCS if u not in (*TRANSCENDENTAL, np.power) and hasattr(np, u.__name__)]
 
 
 def calls(ufuncs):

@@ -154,3 +154,14 @@ def inner_loop(_: Any, function: Any, data: Any, operands: Any, result: Any) -> 
         return context.unpack_value(builder, kinds[-1], slots[-1])
 
     return kinds[-1](types.int64, types.int64, operands, result), emit
+
+
+@intrinsic(prefer_literal=True)
+def fast(_: Any, instruction: Any, left: Any, right: Any) -> Typed:
+    """A float operation that may be regrouped, fused, or done by a reciprocal."""
+    kind, flags = types.unliteral(left), ("reassoc", "contract", "arcp", "nsz")
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        return getattr(builder, instruction.literal_value)(*args[1:], flags=flags)
+
+    return kind(instruction, kind, kind), emit

@@ -1,0 +1,161 @@
+"""NumPy's functions that run as library calls, and the shapes of their results where we can tell."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..ir.errors import Declined
+from ..ir.nodes import Node
+from . import elementwise as e
+from .arrays import assign, axes_argument, axis_argument, flag_argument, need_array, size
+from .builder import Builder
+from .library import Extents, call_library, library
+from .registry import defines
+from .values import NONE, Value, is_array, is_none, is_scalar, literal
+
+Arguments = dict[str, Value]
+# From the arguments by name. It may only say what holds whenever the function does not raise.
+ShapeRule = Callable[[Builder, Arguments], Sequence[Extents]]
+
+
+def shaped(rule: ShapeRule, *functions: Callable[..., Any]) -> None:
+    for function in functions:
+        defines(function)(functools.partial(_called, rule, function))
+
+
+def _called(
+    rule: ShapeRule, function: Callable[..., Any], b: Builder, /, *args: Value, **keywords: Value
+) -> Value:
+    try:
+        given = inspect.signature(function).bind(*args, **keywords).arguments
+    except TypeError as error:
+        raise Declined(f"the call does not fit `{function.__name__}`: {error}") from None
+    return call_library(b, function, args, keywords, shapes=rule(b, given))
+
+
+def _first(given: Arguments) -> Node:
+    return need_array(next(iter(given.values())))
+
+
+def like_first(b: Builder, given: Arguments) -> Sequence[Extents]:
+    if "axis" in given and is_none(given["axis"]):
+        return [[size(b, _first(given).shape)]]
+    return [_first(given).shape]
+
+
+def like_argument(name: str) -> ShapeRule:
+    return lambda _, given: [given[name].shape] if is_array(given[name]) else []
+
+
+def _solution(b: Builder, given: Arguments) -> Sequence[Extents]:
+    return like_argument("b")(b, given) if len(_first(given).shape) == 2 else []
+
+
+def _spectrum(b: Builder, given: Arguments) -> Sequence[Extents]:
+    shape = _first(given).shape
+    return [shape[:-1], shape]
+
+
+def _transformed(length: Callable[[Builder, Node], Node] | None) -> ShapeRule:
+    """A Fourier transform, where `length` gives that of the last axis from the input's."""
+
+    def rule(b: Builder, given: Arguments) -> Sequence[Extents]:
+        shape = list(_first(given).shape)
+        if "s" in given or (length and "axes" in given):
+            return []
+        if length or not is_none(given.get("n")):
+            axis = axis_argument(b, given.get("axis", -1), len(shape))
+            points = None if is_none(given.get("n")) else b.integer(given["n"], "`n`")
+            if length is _from_half:
+                shape[axis] = points or _from_half(b, shape[axis])
+            else:
+                shape[axis] = (length or (lambda _, n: n))(b, points or shape[axis])
+        return [shape]
+
+    return rule
+
+
+def _to_half(b: Builder, points: Node) -> Node:
+    return b.index(e.ADD, b.index(e.FLOOR_DIVIDE, points, 2), 1)
+
+
+def _from_half(b: Builder, frequencies: Node) -> Node:
+    return b.index(e.MULTIPLY, b.index(e.ADD, frequencies, -1), 2)
+
+
+def define_transforms(fft: Any) -> None:
+    """`numpy.fft` and `scipy.fft` agree on these."""
+    shaped(_transformed(None), fft.fft, fft.ifft, fft.fft2, fft.ifft2, fft.fftn, fft.ifftn)
+    shaped(_transformed(_to_half), fft.rfft, fft.rfft2, fft.rfftn)
+    shaped(_transformed(_from_half), fft.irfft, fft.irfft2, fft.irfftn)
+    shaped(like_first, fft.fftshift, fft.ifftshift)
+    library(fft.fftfreq, fft.rfftfreq)
+
+
+def _order_statistic(b: Builder, given: Arguments) -> Sequence[Extents]:
+    shape = _first(given).shape
+    # NumPy warns of an empty slice with an ordinary warning.
+    b.guard(b.test(e.GREATER, size(b, shape), 0), "a statistic has no elements")
+    if not is_scalar(given.get("q", literal(0))):
+        return []
+    axes = axes_argument(b, given.get("axis"), len(shape))
+    keeps = flag_argument(b, given.get("keepdims", False), "keepdims")
+    return [[literal(1) if k in axes else n for k, n in enumerate(shape) if keeps or k not in axes]]
+
+
+def _refusing_all_nan(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Raises where NumPy would warn, so that the warning comes from the user's own line."""
+
+    @functools.wraps(function)
+    def checked(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+        if np.isnan(a).all(axis).any():
+            raise ValueError("a slice is all NaN")
+        return function(a, axis, keepdims=keepdims)
+
+    return checked
+
+
+def _skipping_nan(
+    function: Callable[..., Any], b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False
+) -> Value:
+    shapes = _order_statistic(b, {"a": a, "axis": axis, "keepdims": keepdims})
+    return call_library(b, function, (a, axis), {"keepdims": keepdims}, shapes=shapes)
+
+
+for _function in (np.nansum, np.nanmean, np.nanmedian, np.nanmin, np.nanmax, np.nanstd, np.nanvar):
+    defines(_function)(functools.partial(_skipping_nan, _refusing_all_nan(_function)))
+
+define_transforms(np.fft)
+shaped(_order_statistic, np.median, np.percentile, np.quantile)
+shaped(like_first, np.sort, np.argsort, np.partition, np.argpartition, np.unwrap, np.nan_to_num)
+shaped(like_first, np.linalg.inv, np.linalg.cholesky, np.linalg.matrix_power)
+shaped(like_argument("v"), np.searchsorted)
+shaped(like_argument("x"), np.interp, np.digitize, np.polyval, np.sinc)
+shaped(like_argument("element"), np.isin)
+shaped(_solution, np.linalg.solve)
+shaped(_spectrum, np.linalg.eigh, np.linalg.eig, np.linalg.eigvalsh, np.linalg.eigvals)
+library(np.linalg.det, np.linalg.slogdet, np.linalg.svd, np.linalg.qr, np.linalg.pinv)
+library(np.linalg.lstsq, np.linalg.matrix_rank, np.linalg.cond, np.linalg.multi_dot)
+library(np.unique, np.lexsort, np.intersect1d, np.union1d, np.setdiff1d)
+library(np.histogram, np.histogram2d, np.convolve, np.correlate, np.gradient, np.trapezoid)
+library(np.allclose, np.isclose, np.array_equal, np.hanning, np.hamming, np.blackman)
+
+
+@defines(method="argsort")
+def argsort_method(b: Builder, a: Value, /, *args: Value, **keywords: Value) -> Value:
+    return _called(like_first, np.argsort, b, a, *args, **keywords)
+
+
+@defines(method="searchsorted")
+def searchsorted_method(b: Builder, a: Value, /, *args: Value, **keywords: Value) -> Value:
+    return _called(like_argument("v"), np.searchsorted, b, a, *args, **keywords)
+
+
+@defines(method="sort")
+def sort_in_place(b: Builder, a: Node, /, axis: Value = -1, kind: Value = None) -> Value:
+    keywords = {"axis": axis_argument(b, axis, len(a.shape)), "kind": kind}
+    assign(b, a, call_library(b, np.sort, (a,), keywords, shapes=[a.shape]))
+    return NONE
