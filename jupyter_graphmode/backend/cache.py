@@ -86,7 +86,7 @@ def _load(entry: Path, text: bytes) -> None:
 
 
 def trim(folder: Path) -> None:
-    """Remove the entries that were used longest ago, until the rest fit. Nothing else is touched."""
+    """Remove the entries that were used longest ago, and nothing else, until the rest fit."""
     entries = []
     for entry in folder.glob("graphmode_*"):
         with contextlib.suppress(OSError):  # another process may be removing it

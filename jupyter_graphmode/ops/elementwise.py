@@ -25,6 +25,7 @@ class Elementwise(Op):
     # `backend/cpu/prelude.py`. A callable gets the operand's dtype and the result's.
     sources: Mapping[str, Source] = field(default_factory=dict)
     cost: int = 1  # in additions
+    vectorises: bool = True
 
     def source(self, operand: DType, result: DType) -> str | None:
         found = next((text for kinds, text in self.sources.items() if operand.kind in kinds), None)
@@ -39,6 +40,7 @@ def elementwise(
     name: str = "",
     *,
     cost: int = 1,
+    vectorises: bool = True,
     total: Callable[..., Any] | None = None,
     **sources: Source,
 ) -> Elementwise:
@@ -61,6 +63,7 @@ def elementwise(
         takes_shape=True,
         sources=sources,
         cost=cost,
+        vectorises=vectorises,
     )
     if isinstance(function, np.ufunc) and not name:
         UFUNCS[function] = op
@@ -168,7 +171,7 @@ def libm(function: Callable[..., float], arity: int) -> Elementwise:
 
     name = function.__name__
     source = f"libm({name!r}, ({''.join(f'{{{k}}},' for k in range(arity))}))"
-    return elementwise(total, f"libm_{name}", cost=60, f=source)
+    return elementwise(total, f"libm_{name}", cost=60, vectorises=False, f=source)
 
 
 def _fused(*operands: Any) -> float:
@@ -189,7 +192,7 @@ def _counting(name: str, function: Callable[..., int], arity: int) -> Elementwis
         return result if result < 2**63 else -1
 
     source = f"{name}({', '.join(f'{{{k}}}' for k in range(arity))})"
-    return elementwise(total, name, cost=60, i=source)
+    return elementwise(total, name, cost=60, vectorises=False, i=source)
 
 
 def _selections(count: Callable[[int, int], int], n: int, k: int) -> int:
@@ -220,6 +223,7 @@ SCALAR_POWER = elementwise(
     lambda base, exponent: base[()] ** exponent[()],
     "scalar_power",
     cost=60,
+    vectorises=False,
     f="libm('pow', ({0}, {1}))",
 )
 NEGATIVE = elementwise(np.negative, iufc="-{0}")
@@ -246,7 +250,7 @@ MINIMUM = elementwise(
     b="{0} & {1}",
 )
 elementwise(np.heaviside, f="select({0} != {0}, {0}, select({0} == 0, {1}, float32({0} > 0)))")
-elementwise(np.fmod, cost=60, f="libm('fmod', ({0}, {1}))")
+elementwise(np.fmod, cost=60, vectorises=False, f="libm('fmod', ({0}, {1}))")
 FLOOR = elementwise(np.floor, f="llvm('floor', ({0},))", biu="{0}")
 CEIL = elementwise(np.ceil, f="llvm('ceil', ({0},))", biu="{0}")
 RINT = elementwise(np.rint, f="llvm('rint', ({0},))")
@@ -283,7 +287,9 @@ PLAIN_PRODUCT = elementwise(
     "plain_product",
     c="{0} * {1}",
 )
-LIBM_HYPOT = elementwise(np.hypot, "libm_hypot", cost=30, f="libm('hypot', ({0}, {1}))")
+LIBM_HYPOT = elementwise(
+    np.hypot, "libm_hypot", cost=30, vectorises=False, f="libm('hypot', ({0}, {1}))"
+)
 
 AND = elementwise(np.bitwise_and, biu="{0} & {1}")
 OR = elementwise(np.bitwise_or, biu="{0} | {1}")

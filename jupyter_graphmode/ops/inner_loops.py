@@ -51,7 +51,7 @@ def _operation(ufunc: np.ufunc) -> e.Elementwise:
         kind = "boolean" if result.kind == "b" else result
         return f"inner_loop({{0}}, {{1}}, ({operands}), {kind})"
 
-    return e.elementwise(evaluate, ufunc.__name__, cost=150, biufc=source)
+    return e.elementwise(evaluate, ufunc.__name__, cost=150, vectorises=False, biufc=source)
 
 
 def by_inner_loop(b: Builder, ufunc: np.ufunc, operands: Sequence[Node], dtype: DType) -> Node:

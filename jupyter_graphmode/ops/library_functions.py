@@ -1,4 +1,4 @@
-"""NumPy's functions that run as library calls, and the shapes of their results where we can tell."""
+"""NumPy's functions that run as library calls, with their results' shapes where we can tell."""
 
 import functools
 import inspect
@@ -119,7 +119,13 @@ def _refusing_all_nan(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _skipping_nan(
-    function: Callable[..., Any], b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False
+    function: Callable[..., Any],
+    b: Builder,
+    /,
+    a: Value,
+    axis: Value = None,
+    *,
+    keepdims: Value = False,
 ) -> Value:
     shapes = _order_statistic(b, {"a": a, "axis": axis, "keepdims": keepdims})
     return call_library(b, function, (a, axis), {"keepdims": keepdims}, shapes=shapes)
@@ -140,8 +146,24 @@ shaped(_spectrum, np.linalg.eigh, np.linalg.eig, np.linalg.eigvalsh, np.linalg.e
 library(np.linalg.det, np.linalg.slogdet, np.linalg.svd, np.linalg.qr, np.linalg.pinv)
 library(np.linalg.lstsq, np.linalg.matrix_rank, np.linalg.cond, np.linalg.multi_dot)
 library(np.unique, np.lexsort, np.intersect1d, np.union1d, np.setdiff1d)
-library(np.histogram, np.histogram2d, np.convolve, np.correlate, np.gradient, np.trapezoid)
+library(np.convolve, np.correlate, np.gradient, np.trapezoid)
 library(np.allclose, np.isclose, np.array_equal, np.hanning, np.hamming, np.blackman)
+
+
+@defines(np.histogram)
+def histogram(
+    b: Builder, /, a: Value, bins: Value = 10, range: Value = None, **keywords: Value
+) -> Value:
+    if not is_array(bins):
+        return call_library(b, np.histogram, (a, bins, range), keywords)
+
+    @functools.wraps(np.histogram)
+    def counts(*args: Any, **named: Any) -> Any:
+        return np.histogram(*args, **named)[0]
+
+    shapes = [[b.index(e.SUBTRACT, bins.shape[0], 1)]]
+    b.guard(b.test(e.GREATER, bins.shape[0], 0), "a histogram has no edges")
+    return call_library(b, counts, (a, bins, range), keywords, shapes=shapes), bins
 
 
 @defines(method="argsort")

@@ -77,6 +77,8 @@ def with_containers(definition: _D) -> _D:
 
 def takes_containers(definition: Definition) -> bool:
     return definition in _TAKING_CONTAINERS
+
+
 def once_imported(name: str) -> Callable[[Callable[[Any], None]], None]:
     """Put off registering a module's functions, which nobody can call before importing it."""
     return lambda register: _WAITING.update({name: register})

@@ -31,7 +31,9 @@ def _is_quiet(_: object, special: ModuleType) -> bool:
     return all(how == "ignore" for error, how in special.geterr().items() if error != "memory")
 
 
-def _special(special: ModuleType, ufunc: np.ufunc, b: Builder, /, *args: Value, out: Value = None) -> Node:
+def _special(
+    special: ModuleType, ufunc: np.ufunc, b: Builder, /, *args: Value, out: Value = None
+) -> Node:
     if not b.static(b.entry.load(None, _is_quiet, special), "SciPy's error state"):
         raise Declined("`scipy.special.errstate` asks for errors or warnings")
     return apply_ufunc(ufunc, b, *args, out=out)
@@ -67,7 +69,9 @@ def log_sum_exp(b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value 
     top = _along(b, np.maximum, array, axis)
     is_top = apply_ufunc(np.equal, b, array, top)
     terms = apply_ufunc(np.exp, b, apply_ufunc(np.subtract, b, array, top))
-    others = map_elements(b, e.SELECT, array.dtype, is_top, b.convert(literal(0), array.dtype), terms)
+    others = map_elements(
+        b, e.SELECT, array.dtype, is_top, b.convert(literal(0), array.dtype), terms
+    )
     count = reduce(b, np.add, as_dtype(b, is_top, array.dtype), axis, keepdims)
     share = apply_ufunc(np.divide, b, reduce(b, np.add, others, axis, keepdims), count)
     excess = apply_ufunc(np.add, b, apply_ufunc(np.log1p, b, share), apply_ufunc(np.log, b, count))

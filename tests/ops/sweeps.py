@@ -160,7 +160,11 @@ def check_natively(expressions, x, y, *, in_loop=False, ulps=0):
     __tracebackhide__ = True
     take = "" if in_loop in (True, False) else in_loop.__name__
     samples = {"x": eval(f"{take}(x[0])"), "y": eval(f"{take}(y[0])")}
-    setup = ["import cmath", "from scipy import special", f"xs = np.frombuffer({x.tobytes()}, '{x.dtype}')"]
+    setup = [
+        "import cmath",
+        "from scipy import special",
+        f"xs = np.frombuffer({x.tobytes()}, '{x.dtype}')",
+    ]
     setup += [f"ys = np.frombuffer({y.tobytes()}, '{y.dtype}')"]
     lines = ["x, y = xs, ys"]
     if in_loop:

@@ -26,7 +26,8 @@ DRAWS = {
         choice(x) choice((1,2.5)) choice(4) exponential(3) poisson(i) laplace() logistic() gumbel()
         standard_normal(3) rand(2,2) randint(0,5,size=3) normal(size=2)""",
     "random": """random() uniform(1,2.5) randint(1,6) randrange(2**40) randrange(-3,3) gauss(0,2)
-        normalvariate(1,2) expovariate(3) lognormvariate(0,1) choice(x) choice((1,2,3)) getrandbits(33)""",
+        normalvariate(1,2) expovariate(3) lognormvariate(0,1) choice(x) choice((1,2,3))
+        getrandbits(33)""",
 }
 
 

@@ -15,23 +15,27 @@ import pytest
 from ops.sweeps import DTYPES, agrees, edges, layouts
 from oracle import assert_same
 
-from jupyter_graphmode.ops import registry
+from jupyter_graphmode.ops import models, registry
 
 _CALLS = 12 * int(os.environ.get("GRAPHMODE_TEST_SEEDS", "1"))
+_WITH_STATE = ("numpy_random", "python_random", "lists", "tables", "registry")
 _UNINITIALISED = ("empty", "empty_like")
 
 
-def _is_pure(function):
-    """Draws from a generator have tests of their own, which also compare its state."""
-    return "random" not in registry.definition_of(function).__module__.rpartition(".")[2]
+def _is_numerical(function):
+    """Draws and containers have tests of their own, which also compare the state left behind."""
+    definition = registry.definition_of(function)
+    home = getattr(definition, "func", definition).__module__.rpartition(".")[2]
+    is_model = getattr(function, "__module__", None) == models.__name__
+    return not is_model and home not in _WITH_STATE and function not in (tuple, sorted)
 
 
 def _cases():
-    for function in filter(_is_pure, registry.defined_functions()):
+    for function in filter(_is_numerical, registry.defined_functions()):
         name = getattr(function, "__qualname__", None) or function.__name__
         module = getattr(function, "__module__", None)
         yield pytest.param(name, function, id=f"{module}.{name}")
-    for name in registry.ARRAY_METHODS:
+    for name in sorted(registry.ARRAY_METHODS.keys() - {"tolist"}):
         yield pytest.param(name, None, id=f"ndarray.{name}")
 
 

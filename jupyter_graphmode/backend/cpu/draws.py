@@ -191,7 +191,7 @@ def mark_twister(state: int, position: int, spare: int) -> tuple[int, ...]:
 def rewind_twister(
     state: int, position: int, spare: int, mark: tuple[int, ...], draws: int
 ) -> None:
-    """Undo twists until the marked block is back. No draw takes a whole block, so `draws` bounds them."""
+    """Undo twists until the marked block is back. There were no more of them than `draws`."""
     key, kept = pointer(state, uint32), pointer(spare, int64)
     for _ in range(draws):
         if key[1] == mark[1] and key[2] == mark[2] and key[3] == mark[3] and key[4] == mark[4]:

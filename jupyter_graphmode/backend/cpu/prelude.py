@@ -26,7 +26,22 @@ from numba.extending import intrinsic
 
 from ..frame import MAX_CHUNKS
 from .atomics import word
-from .draws import call_address, keep_spare, mark_pcg, mark_twister, next_double, paired_normal, polar_normal, ratio_normal, rewind_pcg, rewind_twister, twister_below, twister_bits, twister_double, zeroed_scratch
+from .draws import (
+    call_address,
+    keep_spare,
+    mark_pcg,
+    mark_twister,
+    next_double,
+    paired_normal,
+    polar_normal,
+    ratio_normal,
+    rewind_pcg,
+    rewind_twister,
+    twister_below,
+    twister_bits,
+    twister_double,
+    zeroed_scratch,
+)
 from .host import acquire, address_of, ask, poll
 from .integers import combinations, modular_power, permutations, whole_gcd
 from .memory import advanced, data_of, mask_of, no_overlap, pointer, put, read
