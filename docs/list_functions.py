@@ -3,9 +3,12 @@
 import builtins
 import collections
 import inspect
+import random
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+
+import numpy as np
 
 from jupyter_graphmode.ops import registry
 
@@ -17,17 +20,27 @@ Each row gives the optional arguments that compile; with any other, the call sta
 [Operations](operations.md) has the values, the syntax and the exceptions.
 `python docs/list_functions.py` writes this page from the registry.
 """
+_PACKAGES = ("bisect", "cmath", "collections", "heapq", "itertools", "math", "numpy", "scipy")
+_CLASSES = {
+    "Methods of `numpy.random.Generator`": np.random.Generator,
+    "`numpy.random`, and methods of `RandomState`": np.random.RandomState,
+    "`random`, and methods of `Random`": random.Random,
+    "Methods of ufuncs": np.ufunc,
+}
 
 
 def _library_of(function: object) -> str | None:
-    """The shortest public module that has the function. None for operators and methods."""
+    """The function's class, or the shortest public module that has it. None for operators."""
     name = getattr(function, "__name__", "")
+    for title, kind in _CLASSES.items():
+        if inspect.getattr_static(kind, name, None) is function:
+            return title
     if getattr(builtins, name, None) is function:
         return "Built-in"
     homes = [
         path
         for path, module in list(sys.modules.items())
-        if path.partition(".")[0] in ("math", "cmath", "random", "numpy", "scipy")
+        if path.partition(".")[0] in _PACKAGES
         and "._" not in path
         and vars(module).get(name) is function
     ]
@@ -37,6 +50,8 @@ def _library_of(function: object) -> str | None:
 
 def _options(definition: registry.Definition) -> str:
     parameters = inspect.signature(definition).parameters.values()
+    if any(one.kind is one.VAR_KEYWORD for one in parameters):
+        return "Any"
     optional = (one for one in parameters if one.default is not one.empty)
     return " ".join(f"`{one.name}`" for one in optional)
 
@@ -50,6 +65,9 @@ def _entries() -> Iterator[tuple[str, str, registry.Definition]]:
         yield "Methods of arrays", name, definition
     for name, definition in registry.ARRAY_ATTRIBUTES.items():
         yield "Attributes of arrays", name, definition
+    for (kind, name), definition in registry.MEMBERS.items():
+        if not name.startswith("__"):
+            yield f"Methods of `{kind.__name__}`", name, definition
 
 
 def page() -> str:

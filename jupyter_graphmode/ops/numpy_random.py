@@ -35,7 +35,7 @@ _FLOAT32 = ScalarType(np.dtype(np.float32))
 @functools.cache
 def _address(name: str) -> int:
     library = ctypes.CDLL(sys.modules[Generator.__module__].__file__)
-    return ctypes.cast(getattr(library, f"random_{name}", None), ctypes.c_void_p).value or 0
+    return ctypes.cast(getattr(library, f"random_{name}", 0), ctypes.c_void_p).value or 0
 
 
 def _fetch_address(_: object, name: str) -> int:
@@ -209,7 +209,10 @@ def _bounded(
     b.guard(b.test(e.LESS_EQUAL if is_closed else e.LESS, start, stop), _BAD_PARAMETER)
     span = b.index(e.SUBTRACT, b.index(e.SUBTRACT, stop, start), int(not is_closed))
     by_masking = b.convert(_is_legacy(b, owner).node, INT)
-    return _call(b, owner, "bounded_uint64", INT, size, start, span, literal(0), by_masking)
+    mask = span
+    for shift in (1, 2, 4, 8, 16, 32):
+        mask = b.index(e.OR, mask, b.index(e.RIGHT_SHIFT, mask, shift))
+    return _call(b, owner, "bounded_uint64", INT, size, start, span, mask, by_masking)
 
 
 @defines(Generator.integers)

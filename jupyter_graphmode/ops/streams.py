@@ -115,14 +115,18 @@ def _algorithm(generator: Any, _: None) -> type | None:
     if type(generator) is not random.Random:
         return type(_bit_generator(generator))
     is_plain = vars(generator).keys() == {"gauss_next"}
-    return random.Random if is_plain and isinstance(generator.gauss_next, float | None) else None
+    return (
+        random.Random
+        if is_plain and isinstance(vars(generator)["gauss_next"], float | None)
+        else None
+    )
 
 
 def _addresses(generator: Any, _: None) -> tuple[Any, ...]:
     """The values of a `Stream`, then whatever must stay alive for them to hold."""
     if type(generator) is random.Random:
         # Its spare is an attribute, which the driver assigns from this copy when it leaves.
-        spare = generator.gauss_next
+        spare = vars(generator)["gauss_next"]
         copy = ctypes.create_string_buffer(struct.pack("qd", spare is not None, spare or 0.0), 32)
         position = id(generator) + object.__basicsize__
         return id(generator), 0, position + 4, position, ctypes.addressof(copy), copy

@@ -13,17 +13,18 @@ def energy(x):
     return total
 
 
-def kept_in_order(x):
-    total = 0.0
+def thirds(x):
+    out = np.empty_like(x)
     for i in range(len(x)):
-        total += x[i]
-    return total
+        out[i] = x[i] / 3
+    return out
 
 
-def test_only_fastmath_regroups_a_loop():
-    x = np.append(1.0, np.full(10_000, 1e-17))
-    assert gm.jit(kept_in_order, compile="always")(x) == 1
-    assert 1 < gm.jit(kept_in_order, compile="always", fastmath=True)(x) < 1 + 2e-13
+def test_only_fastmath_divides_by_a_reciprocal():
+    x = np.arange(100.0)
+    assert (x / 3 != x * (1 / 3)).any()
+    assert (gm.jit(thirds, strict=True)(x) == x / 3).all()
+    assert (gm.jit(thirds, strict=True, fastmath=True)(x) == x * (1 / 3)).all()
 
 
 def test_results_stay_close_and_errors_still_raise():

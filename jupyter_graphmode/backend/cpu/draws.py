@@ -66,7 +66,7 @@ def polar_normal(bit_generator: int, spare: int) -> float:
         if 0.0 < square < 1.0:
             value = math.sqrt(-2.0 * libm("log", (square,)) / square)
             has_spare[0], kept[0] = 1, value * x
-            return value * y
+            return float(value * y)
 
 
 @_helper
