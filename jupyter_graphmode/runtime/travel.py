@@ -7,11 +7,13 @@ notebook's text is not on the worker, so each helper takes its own lines with it
 
 import ast
 import collections
+import dis
 import functools
+import itertools
 import linecache
 import types
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..frontend.codegen import first_line_number, nested_code
@@ -19,6 +21,15 @@ from ..frontend.variables import read_cell
 from .pacing import nudge_hooks
 
 _REMEMBERED = 1024
+_MAX_ITEMS = 256  # of a container that may hold functions or layers; a longer one holds data
+_PICKLING = ("__getstate__", "__reduce__", "__reduce_ex__")
+_WRAPPERS: dict[type, tuple[str, ...]] = {
+    types.MethodType: ("__func__", "__self__"),
+    staticmethod: ("__func__",),
+    classmethod: ("__func__",),
+    property: ("fget", "fset"),
+    functools.partial: ("func", "args", "keywords"),
+}
 
 
 class Ticket(NamedTuple):
@@ -34,20 +45,14 @@ _arrived: collections.OrderedDict[str, types.CodeType] = collections.OrderedDict
 
 def tickets(function: types.FunctionType) -> list[Ticket]:
     """For the function, and for those of the notebook that cloudpickle sends with it."""
-    found, seen, pending = [], {id(function)}, list[Any]([function])
+    functions, pending, seen = [function], [*_used_by(function)], {id(function)}
     while pending:
-        one = pending.pop()
-        if isinstance(one, type):
-            parts = [*one.__bases__, *(getattr(v, "__func__", v) for v in _members(one))]
-        else:
-            found.append(Ticket(one, *_papers(one.__code__, one.__code__.co_filename)))
-            parts = [*_used_by(one)]
-        for part in parts:
-            part = part if type(part) is types.FunctionType or _is_class(part) else type(part)
-            if id(part) not in seen and part.__module__ == "__main__":
-                seen.add(id(part))
-                pending.append(part)
-    return found
+        if id(value := pending.pop()) not in seen:
+            seen.add(id(value))
+            pending += _parts(value)
+            if type(value) is types.FunctionType and value.__module__ == "__main__":
+                functions.append(value)
+    return [Ticket(one, *_papers(one.__code__, one.__code__.co_filename)) for one in functions]
 
 
 def arrive(tickets: list[Ticket]) -> None:
@@ -67,23 +72,33 @@ def _in_file(code: types.CodeType, filename: str) -> types.CodeType:
     return code.replace(co_filename=filename, co_consts=tuple(constants))
 
 
-def _is_class(value: object) -> bool:
-    return issubclass(type(value), type)
-
-
-def _members(kind: type) -> list[Any]:
-    callables = (types.FunctionType, staticmethod, classmethod)
-    return [value for value in vars(kind).values() if type(value) in callables]
+def _parts(value: Any) -> Iterable[Any]:
+    """What is pickled with the value and may lead to more of the notebook's functions."""
+    kind = type(value)
+    if kind in (list, tuple, dict):
+        return itertools.islice(value.values() if kind is dict else value, _MAX_ITEMS)
+    if kind in _WRAPPERS:
+        return [getattr(value, name) for name in _WRAPPERS[kind]]
+    if kind is types.FunctionType:
+        return _used_by(value) if value.__module__ == "__main__" else ()
+    if issubclass(kind, type):
+        return [*value.__bases__, *vars(value).values()] if value.__module__ == "__main__" else ()
+    if kind.__module__ != "__main__":
+        return ()
+    sends_its_attributes = all(getattr(kind, name) is getattr(object, name) for name in _PICKLING)
+    return [kind, *getattr(value, "__dict__", {}).values()] if sends_its_attributes else [kind]
 
 
 def _used_by(function: types.FunctionType) -> Iterator[Any]:
-    pending = [function.__code__]
-    while pending:
-        code = pending.pop()
-        pending += nested_code(code)
-        yield from map(function.__globals__.get, code.co_names)
+    yield from map(function.__globals__.get, _globals_in(function.__code__))
     yield from map(read_cell, function.__closure__ or ())
-    yield from function.__defaults__ or ()
+    yield from (function.__defaults__, function.__kwdefaults__)
+
+
+@functools.lru_cache(maxsize=_REMEMBERED)
+def _globals_in(code: types.CodeType) -> frozenset[str]:
+    names = (one.argval for one in dis.get_instructions(code) if one.opname == "LOAD_GLOBAL")
+    return frozenset(names).union(*map(_globals_in, nested_code(code)))
 
 
 # Code objects from different files can be equal, so the file is part of the key.

@@ -5,9 +5,10 @@ import functools
 import inspect
 import types
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from ..ir.errors import Declined, GraphModeError
+from ..runtime.annex import annex
 from ..runtime.options import Options
 from .context import applied, settings
 from .formats import FORMATS, ArgType, UserRules, arg_types
@@ -76,4 +77,6 @@ def sparsify(
             return forced(dispatch.call(f, bound.args, bound.kwargs))
 
     vars(sparse)["source"] = source
+    made = cast(types.FunctionType, sparse)
+    annex(made, made)  # so that the text of `f` and its helpers goes to a worker with it
     return sparse

@@ -124,6 +124,8 @@ def specialisation(
     known = _specialisations(code, code.co_filename)
     outer = [one for name in _names_in(code) if (one := outside.get(name)) is not UNKNOWN]
     assumed = [one for one in outer if callable(one) or isinstance(one, types.ModuleType)]
+    # Each task that a worker unpickles brings new functions, but with the same code.
+    assumed = [one.__code__ if type(one) is types.FunctionType else one for one in assumed]
     key: Any = (*given.items(), *map(kind_of, outer), *map(id, assumed), *owners, has_rules)
     is_general = key not in known and len(known) >= MAX_SPECIALISATIONS
     if is_general:
