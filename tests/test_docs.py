@@ -1,8 +1,5 @@
-import re
 import runpy
 from pathlib import Path
-
-from oracle import prepared
 
 ROOT = Path(__file__).parents[1]
 
@@ -12,12 +9,6 @@ def test_page_of_functions_is_what_the_registry_gives():
     written = script["PAGE"].read_text(encoding="utf-8")
     assert written == script["page"](), "run `python docs/list_functions.py`"
     assert "`sum`" in written
-
-
-def test_example_in_the_usage_page_runs():
-    page = (ROOT / "docs/usage.md").read_text(encoding="utf-8")
-    (example,) = re.findall(r"```python\n(.*?)```", page, flags=re.S)
-    assert "smooth" in prepared(example)
 
 
 def test_ci_runs_the_readmes_test_command():
