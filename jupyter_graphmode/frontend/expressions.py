@@ -188,7 +188,9 @@ class ExpressionParser(Emitter):
         others: Sequence[ast.expr],
         finish: Callable[[Node], Node],
     ) -> Node:
-        right = self.expression(others[0])
+        is_searched = len(ops) == 1 and isinstance(ops[0], ast.In | ast.NotIn)
+        folded = is_searched and displays.folded_set(others[0])
+        right = constant(folded) if folded else self.expression(others[0])
         first = finish(self.operator(ops[0], left, right))
         if len(ops) == 1:
             return first

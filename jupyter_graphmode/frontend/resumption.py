@@ -47,11 +47,30 @@ def _reads_no_array(node: ast.AST) -> bool:
 
 def with_call_replaced(statement: ast.stmt, call: ast.Call, replacement: ast.expr) -> ast.stmt:
     def replace(node: ast.AST) -> ast.AST:
+        node = _past_tests(node, call)
         return replacement if node is call else map_children(node, replace)
 
     result = replace(statement)
     assert isinstance(result, ast.stmt)
     return result
+
+
+def _past_tests(node: ast.AST, call: ast.Call) -> ast.AST:
+    """Without the tests that led to the call. It may have changed the containers that they read."""
+
+    def position(parts: Sequence[ast.expr]) -> int:
+        return next((k for k, part in enumerate(parts) if call in ast.walk(part)), 0)
+
+    match node:
+        case ast.IfExp(test, body, orelse) if k := position([test, body, orelse]):
+            return _past_tests(body if k == 1 else orelse, call)
+        case ast.BoolOp(op, values) if k := position(values):
+            if k == len(values) - 1:
+                return _past_tests(values[k], call)
+            return ast.copy_location(ast.BoolOp(op, values[k:]), node)
+        case ast.Compare(_, ops, others) if k := position(others):
+            return ast.copy_location(ast.Compare(others[k - 1], ops[k:], others[k:]), node)
+    return node
 
 
 def remainder(loop: Loop) -> Loop:

@@ -1,11 +1,15 @@
 """What is left of an iteration, as Python objects that native code can take up again."""
 
+import collections
+import copy
 import gc
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 _VIEWS = {type(getattr({}, which)()): which for which in ("keys", "values", "items")}
+BACKWARDS = "backwards"  # stands for a view, in a loop over a reversed list
+_CHANGED = -1  # the size of a container that Python would refuse to go on with
 
 
 class Zipped:
@@ -25,10 +29,14 @@ class Zipped:
 
 
 class Remaining:
-    """Of a container, which may change meanwhile. `size` is what a dict had at the start."""
+    """Of a container, which may change meanwhile. `size` is what it had at the start."""
 
     def __init__(self, items: Any, position: int, view: str | None, size: int) -> None:
-        self.items, self.position, self.view, self.size = items, position, view, size
+        self.items, self.position, self.view, self._size = items, position, view, size
+        # Only an iterator can tell that a deque has changed.
+        self._witness = None
+        if type(items) is collections.deque:
+            self._witness = _changed_deque() if size == _CHANGED else iter(items)
 
     @classmethod
     def of(cls, items: Any) -> Any:
@@ -40,9 +48,18 @@ class Remaining:
             return cls(items, 0, "keys", len(items))
         return cls(items, 0, None, 0) if type(items) in (list, tuple, str) else items
 
+    @property
+    def size(self) -> int:
+        return _CHANGED if self._failing() else self._size
+
     def __iter__(self) -> Iterator[Any]:
-        if self._has_changed():
-            return _changed_size()
+        if failing := self._failing():
+            return failing
+        if self.view == BACKWARDS:
+            index = self._size - 1 - self.position
+            iterator: Any = reversed(self.items)
+            iterator.__setstate__(index if index < len(self.items) else -1)
+            return iterator  # type: ignore[no-any-return]
         iterator = iter(getattr(dict, self.view)(self.items) if self.view else self.items)
         if type(self.items) in (list, tuple, str):
             iterator.__setstate__(self.position)
@@ -50,17 +67,34 @@ class Remaining:
             next(itertools.islice(iterator, self.position, self.position), None)
         return iterator  # type: ignore[no-any-return]
 
-    def _has_changed(self) -> bool:
-        return bool(self.view) and len(self.items) != self.size
+    def _failing(self) -> Iterator[Any] | None:
+        """If the container has changed as no loop allows, an iterator that raises for that."""
+        if self._witness:
+            try:
+                next(self._witness, None)
+            except RuntimeError:
+                return self._witness
+        is_resized = isinstance(self.items, dict) and len(self.items) != self._size
+        return _changed_size() if is_resized else None
 
     def __len__(self) -> int:
-        return max(len(self.items) - self.position, 0)
+        end = self._size if self.view == BACKWARDS else len(self.items)
+        return max(end - self.position, 0)
 
     def __getitem__(self, chosen: slice) -> Any:
         """`[n:]`, which goes on following the container, or `[:n]`."""
         if chosen.start:
-            return Remaining(self.items, self.position + chosen.start, self.view, self.size)
-        return [] if self._has_changed() else list(itertools.islice(self, chosen.stop))
+            rest = copy.copy(self)
+            rest.position += chosen.start
+            return rest
+        return [] if self._failing() else list(itertools.islice(self, chosen.stop))
+
+
+def _changed_deque() -> Iterator[Any]:
+    items: collections.deque[None] = collections.deque()
+    iterator = iter(items)
+    items.append(None)
+    return iterator
 
 
 def _changed_size() -> Iterator[Any]:

@@ -75,7 +75,7 @@ class Entry:
         # What the rounds of inference have learnt about the whole region.
         self.layouts = Layouts()
         self.fields: dict[Any, Source] = {}  # by place
-        self.assigned_attributes: set[str] = set()  # of objects on the heap
+        self.unsteady_attributes: set[str] = set()  # properties, and those assigned on the heap
         self.unresumable: set[Hashable] = set()  # the functions that define functions
         self._indices: dict[Source, int] = {}
         self._values: dict[Source, Value] = {}

@@ -44,6 +44,14 @@ def outer_name(function: types.FunctionType, name: str) -> Any:
     return read_global(function.__globals__, name)
 
 
+def is_builtin(source: Source, owner: Any) -> bool:
+    """Whether the source is a global that is not set, and so reads as the built-in of its name."""
+    name = source.detail
+    return source.fetch is outer_name and not (
+        name in owner.__globals__ or name in closure_of(owner)
+    )
+
+
 def default(function: types.FunctionType, name: str) -> Any:
     code = function.__code__
     positional = reversed(code.co_varnames[: code.co_argcount])

@@ -8,7 +8,7 @@ from typing import Any
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND
 from .builder import Builder
-from .fetching import Source, place_of
+from .fetching import Source, is_builtin, place_of
 from .values import Value
 
 
@@ -34,7 +34,7 @@ def write(b: Builder, source: Source, value: Value) -> None:
     place = place_of(source, entry.owner(source))
     if place in b.at.fields:
         b.at.fields[place] = value
-    elif entry.load(*source) is UNBOUND:
+    elif entry.load(*source) is UNBOUND or is_builtin(source, entry.owner(source)):
         raise Declined(
             f"`{source.detail}` is assigned for the first time", "give it a value before"
         )

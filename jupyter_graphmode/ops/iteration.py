@@ -11,6 +11,7 @@ from . import heap, indexing, lists, tables
 from . import layouts as lay
 from .arrays import require_between
 from .builder import Builder
+from .cursors import BACKWARDS
 from .indexing import REVERSED, Pick, range_count, select_part, whole_axis
 from .merging import choose
 from .registry import defines
@@ -63,9 +64,9 @@ def reversed_items(b: Builder, items: Value, /) -> Value:
     if is_tuple(items):
         return iterate(b, items[::-1])
     items = heap.held(b, items)
+    if isinstance(items, Held) and items.kind is list:
+        return Walk(items, literal(0), Static(BACKWARDS), lists.length(b, items))
     if isinstance(items, Held) and items.kind in lay.SEQUENCES:
-        if items.kind is list and lay.CHANGED in items.layout.marks:
-            raise Declined("`reversed` of a list that changes is not compiled", "use `[::-1]`")
         return iterate(b, lists.get_item(b, items, REVERSED))
     if not isinstance(items, Range):
         raise refusal("`reversed` of", items, "loop over a range, a list or a NumPy array")
@@ -92,16 +93,27 @@ def iterate(b: Builder, items: Value) -> Value:
     if isinstance(items, Rows):
         return items
     if isinstance(items, Walk):
+        if items.view.value == BACKWARDS:
+            return items._replace(items=heap.held(b, items.items))
         return items._replace(items=_walked(b, items.items))
     view, items = (items.which, items.table) if isinstance(items, View) else (NONE, items)
     items = _walked(b, items)
     if isinstance(items, Held) and lay.is_mapping(items.kind):
         view = Static("keys") if is_none(view) else view
         return Walk(items, literal(0), view, tables.length(b, items))
-    return Walk(items, literal(0), NONE, literal(0))
+    size = lists.length(b, items) if _is_deque(items) else literal(0)
+    return Walk(items, literal(0), NONE, size)
+
+
+def _is_deque(items: Value) -> bool:
+    return isinstance(items, Held) and items.kind is collections.deque
 
 
 def _walked(b: Builder, items: Value) -> Value:
+    if isinstance(items, Static) and type(items.value) is frozenset:
+        # The order of strings changes from one process to the next, and with how the set was built.
+        numbers = literal(tuple(items.value))
+        items = numbers if all(map(is_scalar, numbers)) else items
     if is_tuple(items) or b.entry.bundle(items) is not None:
         return items
     items = lists.as_sequence(b, items)
@@ -124,9 +136,15 @@ def _parts(b: Builder, items: Value) -> tuple[Value, ...]:
 
 
 def _end(b: Builder, cursor: Walk) -> Node:
+    if cursor.view.value == BACKWARDS:
+        return cursor.size
     if not isinstance(cursor.items, Held):
         return literal(len(_parts(b, cursor.items)))  # type: ignore[no-any-return]
     return heap.header(b, cursor.items, lay.LENGTH)
+
+
+def _from_end(b: Builder, cursor: Walk) -> Node:
+    return b.index(e.SUBTRACT, b.index(e.SUBTRACT, cursor.size, 1), cursor.position)
 
 
 def remaining(b: Builder, cursor: Value) -> Node:
@@ -145,9 +163,13 @@ def has_item(b: Builder, cursor: Value) -> Node:
         return b.test(e.LESS, cursor.position, cursor.array.shape[0])
     if isinstance(cursor, Walk):
         end = _end(b, cursor)
-        if not is_none(cursor.view):
-            b.guard(b.test(e.EQUAL, end, cursor.size), "a dict changed size in a loop over it")
-        return b.test(e.LESS, cursor.position, end)
+        is_left = b.test(e.LESS, cursor.position, end)
+        if cursor.view.value == BACKWARDS:
+            is_within = b.test(e.LESS, _from_end(b, cursor), lists.length(b, cursor.items))
+            return b.test(e.AND, is_left, is_within)
+        if not is_none(cursor.view) or _is_deque(cursor.items):
+            b.guard(b.test(e.EQUAL, end, cursor.size), "a container changed size in a loop over it")
+        return is_left
     if isinstance(cursor, Zip):
         tests = (has_item(b, part) for part in cursor)
         return functools.reduce(functools.partial(b.test, e.AND), tests)
@@ -166,6 +188,8 @@ def item(b: Builder, cursor: Value) -> Value:
             return one_of(b, _parts(b, items), position)
         if is_none(view):
             return lists.take(b, items, position)
+        if view.value == BACKWARDS:
+            return lists.take(b, items, _from_end(b, cursor))
         return tables.entry_at(b, items, position, view.value)
     return tuple(item(b, part) for part in cursor) if isinstance(cursor, Zip) else cursor.start
 

@@ -252,6 +252,8 @@ def extreme(beats: Callable[[Any, Any], Any], items: Items, key: Key) -> Any:
 
 
 def ordered(items: Items, /, *, key: Key = None, reverse: bool = False) -> Any:
+    if not is_exactly(reverse, bool) and not is_exactly(reverse, int):
+        raise TypeError
     unsorted = list(items)
     ranks = unsorted if key is None else [key(item) for item in unsorted]
     for rank in ranks:
@@ -417,3 +419,7 @@ def bisect_right(items: Items, wanted: Any, /) -> int:
         else:
             low = middle + 1
     return low
+
+
+# Halfway through one of these, a list may have lost items. An interrupt waits, as in Python.
+INDIVISIBLE = (set_picked, reverse, sort, push, pop_least, heapify)

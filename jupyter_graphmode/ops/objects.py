@@ -126,6 +126,7 @@ def _shared(b: Builder, kind: type, name: str, owner: Value) -> Value:
         function = b.entry.load(value.source, getattr, "__func__", name)
         return function if type(live) is staticmethod else Method(function, Static(kind))
     if type(live) is property and owner is not None and is_users(live.fget):
+        b.entry.unsteady_attributes.add(name)
         return b.call(b.entry.load(value.source, getattr, "fget", name), owner)
     return UNBOUND if hasattr(type(live), "__get__") else value
 
@@ -157,8 +158,8 @@ def _assign(b: Builder, owner: Value, name: str, value: Value) -> None:
     if not kind.__dictoffset__ and name not in slot_names(kind):
         raise Declined(f"an object has no attribute `{name}`")
     b.layouts.mark(owner.layout, lay.CHANGED)
-    b.layouts.changes += name not in b.entry.assigned_attributes
-    b.entry.assigned_attributes.add(name)
+    b.layouts.changes += name not in b.entry.unsteady_attributes
+    b.entry.unsteady_attributes.add(name)
     attribute_slot(b.layouts, owner.layout, name)
     heap.write(b, owner, name, owner.address, value)
 

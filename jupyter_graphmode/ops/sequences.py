@@ -39,6 +39,7 @@ from .values import (
 )
 
 _SIZED = (list, tuple, str, bytes, dict, set, frozenset)
+_MAX_COMPARED = 8  # a longer set of constants is hashed
 _WRONG_COUNT = "the number of values to unpack is wrong"
 
 
@@ -161,9 +162,8 @@ def _equal(b: Builder, left: Value, right: Value) -> Value:
         return literal(b.static(left, "a string") == b.static(right, "a string"))
     if is_tuple(left) and is_tuple(right):
         # Python compares the items first, which can raise, even where the lengths differ.
-        matches = [_matches(b, *pair) for pair in zip(left, right, strict=False)]
-        is_as_long = literal(len(left) == len(right))
-        return functools.reduce(functools.partial(b.test, e.AND), matches, is_as_long)
+        differs = _any_pair(b, list(zip(left, right, strict=False)), is_match=False)
+        return b.test(e.AND, negation(b, differs), literal(len(left) == len(right)))
     if any(map(is_none, (left, right))):
         other = right if is_none(left) else left
         if (
@@ -217,16 +217,31 @@ def _matches(b: Builder, left: Value, right: Value, /) -> Node:
     return is_equal()
 
 
+def _any_pair(b: Builder, pairs: list[tuple[Value, Value]], is_match: bool) -> Node:
+    """Whether some pair matches, or does not. Only numbers are compared past the first such."""
+    if not pairs:
+        return constant(False, BOOL)
+    found = _matches(b, *pairs[0])
+    found = found if is_match else negation(b, found)
+    later = functools.partial(_any_pair, b, pairs[1:], is_match)
+    if all(is_scalar(part) for pair in pairs[1:] for part in pair):
+        return b.test(e.OR, found, later())
+    return choose(b, found, lambda: literal(True), later)  # type: ignore[no-any-return]
+
+
 @defines(OPERATORS[ast.In].function)
 def contained(b: Builder, wanted: Value, items: Value, /) -> Node:
-    if isinstance(items, Static) and type(items.value) is frozenset and not _is_text(wanted):
-        items = literal(tuple(items.value)) if is_scalar(wanted) and len(items.value) < 9 else items
+    if isinstance(items, Static) and type(items.value) is frozenset:
+        if _is_known_string(wanted):
+            return literal(b.static(wanted, "a string") in items.value)  # type: ignore[no-any-return]
+        if is_scalar(wanted) and len(items.value) <= _MAX_COMPARED:
+            # A set goes by hash, so a float32 is not found as the float that rounds to it.
+            wanted, items = b.call(models.plain_number, wanted), literal(tuple(items.value))
     if source := _known_item(b, items, wanted):
         return literal(fields.read(b, source) is not UNBOUND)  # type: ignore[no-any-return]
     if not is_tuple(items):
         return any_truth(b, special(b, "`in` on", "__contains__", items, wanted))
-    matches = [_matches(b, one, wanted) for one in items]
-    return functools.reduce(functools.partial(b.test, e.OR), matches, constant(False, BOOL))
+    return _any_pair(b, [(one, wanted) for one in items], is_match=True)
 
 
 @defines(OPERATORS[ast.NotIn].function)

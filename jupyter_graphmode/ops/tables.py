@@ -81,8 +81,8 @@ def _find(b: Builder, table: Held, key: Value) -> Node:
         return constant(0, INT)
     offsets, width = table.layout.offsets()
     words = _key_words(b, table.layout.slot(lay.KEY), _as_key(b, key), offsets[lay.KEY])
-    if max(words, default=0) > lay.MAX_KEY_WORDS:
-        raise Declined("a key is too long")
+    if not words or max(words) > lay.MAX_KEY_WORDS:
+        raise Declined("a key is an empty tuple, or too long")
     return b.emit(FIND, [table.address, *words.values()], Search(width, tuple(words)), INT)
 
 
@@ -147,6 +147,8 @@ def get_item(b: Builder, table: Held, key: Value, /) -> Value:
     if table.kind is collections.Counter:
         return get(b, table, key, literal(0))
     if isinstance(table.kind, lay.Defaulting):
+        if table.kind.factory in (int, float):
+            return b.call(models.set_default, table, key, literal(table.kind.factory()))
         return b.call(models.get_or_make, table, key, Static(table.kind.factory))
     return _found(b, table, key)
 

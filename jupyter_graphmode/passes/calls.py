@@ -87,7 +87,7 @@ def call(
     function = _function_of(b, callee)
     name = ast.unparse(node.attr.syntax.func) if node else getattr(function, "__name__", "")
     if node and not inference.iterators.isdisjoint(node.args):
-        is_consumer = any(function is one for one in (*CONSUMERS, *ITERATOR_MAKERS))
+        is_consumer = any(function is one for one in (*CONSUMERS, zip, enumerate))
         if not is_consumer and not (
             type(function) is ArrayMethod and function in _CONSUMING_METHODS
         ):

@@ -50,6 +50,8 @@ def enter(
     has_closure = source in b.entry.unresumable or holds_closure((function, *arguments))
     resumable = bool(call) and not is_model and not has_closure and _can_resume(b, caller, call)
     frame = Frame(function, source, caller, call, resumable, is_model, (b.site, source))
+    live = b.entry.objects[function.source] if is_model else None  # type: ignore[union-attr]
+    frame.is_indivisible = caller.is_indivisible or live in models.INDIVISIBLE
     return frame, _graph_of(source), arguments
 
 
@@ -58,7 +60,7 @@ def _can_resume(b: Builder, caller: Frame, call: ast.Call | None) -> bool:
     if not caller.resumable or caller.point.at_header or b.at.spoiled_by or caller.unsettled:
         return False
     # Python would read these again after the call, which may have assigned them.
-    changing = {source.detail for source in b.entry.fields.values()} | b.entry.assigned_attributes
+    changing = {source.detail for source in b.entry.fields.values()} | b.entry.unsteady_attributes
     statement = caller.point.statement
     return can_resume_in(statement, call) and changing.isdisjoint(_names_beside(statement, call))
 

@@ -102,7 +102,8 @@ def _set_item(b: Builder, node: Node, owner: Value, index: Value, value: Value) 
         is_same_place = part.op is py.GET_ITEM and part.args == node.args[:2]
         if is_same_place and is_array(owner) and value.op is VIEW:
             return  # `a[i] += x` has already written through the view
-        if is_same_place and b.entry.bundle(owner) is not None:
+        parts = b.entry.bundle(owner) if is_same_place else None
+        if parts and (all(map(is_array, parts)) or any(part is value for part in parts)):
             return  # the list holds that very array
     sequences.set_item(b, owner, _index(b, owner, index), value)
 

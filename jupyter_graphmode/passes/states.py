@@ -39,6 +39,7 @@ class Frame:
     unsettled: frozenset[str] = frozenset()  # assigned since `values` were taken
     point: Point | None = None  # None once the call has returned its one value
     values: Sequence[Value] = ()
+    is_indivisible: bool = False  # it is, or is called by, a model that no interrupt may stop
 
     def stack(self) -> list[Frame]:
         """Outermost first."""

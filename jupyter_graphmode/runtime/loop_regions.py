@@ -14,7 +14,7 @@ import numpy as np
 
 from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
-from ..ops.cursors import Remaining, Zipped
+from ..ops.cursors import BACKWARDS, Remaining, Zipped
 from .context import Context, current_context
 from .continuations import AT_HEADER
 from .pacing import ENTRY_COST, WORTH_CALLING, WORTH_COMPILING, nudge_hooks
@@ -43,6 +43,8 @@ class LoopRegion(Region):
 
     def items_of(self, function: Any, args: tuple[Any, ...]) -> Any:
         """`function(*args)`; but an iterator over arrays or ranges as something we can index."""
+        if function is reversed and [type(one) for one in args] == [list]:
+            return Remaining(args[0], 0, BACKWARDS, len(args[0]))
         given, args = args, tuple(map(Remaining.of, args))
         if args and all(map(_is_indexable, args)):
             if function is zip:

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import math
 import mmap
 import sys
 from collections.abc import Sequence
@@ -41,6 +42,7 @@ class Heap:
         self.objects: dict[int, Any] = {}  # by address
         self.opaque: list[Any] = []
         self.packed: dict[Layout, list[int]] = collections.defaultdict(list)
+        self.deques: dict[int, tuple[int, Array]] = {}  # where its items were put, and their words
         self.nanoseconds = 0.0
         self._addresses: dict[int, tuple[int, Layout]] = {}  # by `id`
         self._pending: list[tuple[Layout, list[Any], Array]] = []
@@ -108,6 +110,11 @@ class Heap:
             words[places] = np.frombuffer(text, "<u4")
         else:
             self._store_parts(layout, owners, places)
+        if is_table and _has_odd_key(layout.slot(lay.KEY), owners):
+            raise Misfit
+        if layout.kind is collections.deque:
+            for address, start, size in zip(addresses.tolist(), data, sizes, strict=True):
+                self.deques[address] = start, words[start : start + size].copy()
 
     def _store_parts(self, layout: Layout, owners: Sequence[Any], places: Array) -> None:
         offsets, _ = layout.offsets()
@@ -151,6 +158,25 @@ def _header_words(layout: Layout) -> int:
     if isinstance(layout.kind, lay.Instance):
         return layout.offsets()[1]
     return lay.TABLE_WORDS if lay.is_table(layout.kind) else lay.SEQUENCE_WORDS
+
+
+def _has_odd_key(slot: Slot, tables: list[Any]) -> bool:
+    """Whether a key holds NaN or -0.0, which Python does not find by their bits."""
+
+    def may_hold_float(slot: Slot) -> bool:
+        return any(
+            kind.dtype.kind == "f"
+            if isinstance(kind, ScalarType)
+            else isinstance(kind, lay.Tuple) and any(map(may_hold_float, layout.parts.values()))
+            for kind, layout in slot.items()
+        )
+
+    def is_odd(key: Any) -> bool:
+        if isinstance(key, float | np.floating):
+            return bool(key != key or (key == 0 and math.copysign(1, key) < 0))
+        return isinstance(key, tuple) and any(map(is_odd, key))
+
+    return may_hold_float(slot) and any(is_odd(key) for table in tables for key in table)
 
 
 def item_places(data: Array, lengths: Array, width: int) -> Array:

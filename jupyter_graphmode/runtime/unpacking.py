@@ -57,13 +57,13 @@ class Unpacker:
         return list(map(objects.__getitem__, addresses))
 
     def _refill(self, layout: Layout, addresses: list[int]) -> None:
-        owners, kind = map(self.heap.objects.__getitem__, addresses), layout.kind
-        for owner, row in zip(owners, self._contents(layout, addresses), strict=True):
+        objects, kind = self.heap.objects, layout.kind
+        for address, row in zip(addresses, self._contents(layout, addresses), strict=True):
+            owner = objects[address]
             if kind is list:
                 owner[:] = row
             elif kind is collections.deque:
-                owner.clear()
-                owner.extend(row)
+                self._refill_deque(owner, address, row)
             elif kind is set:
                 _play_back(owner, row)
             elif lay.is_mapping(kind):
@@ -72,6 +72,17 @@ class Unpacker:
                 for name, value in zip(layout.parts, row, strict=True):
                     if value is not lay.ABSENT:
                         object.__setattr__(owner, str(name), value)
+
+    def _refill_deque(self, owner: collections.deque[Any], address: int, row: list[Any]) -> None:
+        """Python may be in a loop over it, and raises if it is given or loses items."""
+        words, (start, before) = self.heap.words, self.heap.deques.get(address, (0, np.empty(0)))
+        if words[address + lay.DATA] != start or len(row) != len(owner):
+            owner.clear()
+            owner.extend(row)
+        elif row:
+            differs = words[start : start + len(before)] != before
+            for position in np.flatnonzero(differs.reshape(len(row), -1).any(axis=1)):
+                owner[position] = row[position]
 
     def _contents(self, layout: Layout, addresses: list[int]) -> Iterator[Any]:
         """For each container its items, pairs or changes; for each object its attributes."""

@@ -1,0 +1,107 @@
+"""Where a copy of a container, or a statement that Python runs again, could tell on itself."""
+
+import pytest
+from emulator import Emulator, emulated
+from oracle import check, run
+
+SETUP = """
+import collections, heapq
+a = np.arange(8.0); n = 6; t = 0; r = []; xs = [3, 1, 4, 1, 5]; q = collections.deque([1, 2, 3])
+def take(items):
+    k = items.pop()
+    if k == 3: print(k)
+    return k
+class Meter:
+    def __init__(self, n=1): self.n = n
+    @property
+    def reading(self): return self.n + a[0]
+    def bump(self, i):
+        self.n += 1; a[0] += 1
+        if i == 3: print(i)
+        return 1
+    def __eq__(self, other):
+        a[1] += 1
+        return self.n == other.n
+u, v, w = Meter(), Meter(), Meter(2)
+"""
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        # The statement that made a call is run again after an exit from that call.
+        "for i in range(n):\n if xs and take(xs): t += 1",
+        "for i in range(n): k = take(xs) if xs else -1; r.append(k)",
+        "ys = [2]\nfor i in range(5): k = ys < xs != [take(xs)]; r.append(k)",
+        "for i in range(n): t += u.reading + u.bump(i)",
+        # A loop follows its container through what Python does to it.
+        "for x in reversed(xs):\n r.append(x)\n if x == 4: xs.__setitem__(0, 9)",
+        "for x in reversed(xs):\n r.append(x)\n if x == 5: xs.__delitem__(slice(2, None))",
+        "for k in range(2):\n for x in reversed(xs): r.append(x); xs[0] += x; xs.pop()",
+        "for x in q:\n t += x\n if x == 2: q.rotate()",
+        "for x in q:\n if x == 2: print(x)",
+        # Python is in a loop over what native code writes back.
+        "for x in q:\n print(x)\n for i in range(n): q[2] += i",
+        "for x in q:\n print(x)\n for i in range(n):\n  if i > 9: q.append(i)",
+        "for x in q:\n print(x)\n for i in range(n): q.append(q.popleft())",
+        # Comparisons stop where Python's do.
+        "for i in range(n): k = u in (v, w), (u, v) == (w, u)",
+        "r = [x in {0.1, 2, 3} for x in a.astype(np.float32) / 10]",
+        "r = [(i in {1, 2.0}, i not in {0, 1, 2, 3, 4, 6, 7, 8, 9, 10}) for i in range(n)]",
+        "mode = 'fast'\nr = [c in {'a', 'e'} and mode in {'fast', 'slow'} for c in 'cafe']",
+        "for i in range(2):\n for x in {100, 8, 17, 16, 24}: r.append(x)",
+        "d = collections.defaultdict(float)\nfor x in xs: d[x] += 1",
+    ],
+)
+def test_it_runs_natively_and_agrees(source):
+    with emulated():
+        assert check(source, SETUP, native=False).report.kernel_calls
+
+
+@pytest.mark.parametrize(
+    ("setup", "source"),
+    [
+        ("d = {-0.0: 1}", "for i in range(n): d[i * 1.0] = d.get(i * 1.0, 0) + 1"),
+        ("d = {(1, math.nan): 1}", "for i in range(n): d[i, 0.5] = 1"),
+        ("d = {(): 1}", "for i in range(n): d[()] += 1"),
+        ("s = {-0.0, 1.0}", "r = [i * 1.0 in s for i in range(n)]"),
+        ("ps = [a, 0.5]", "for i in range(n): ps[1] += a"),
+        ("", "for i in range(n): r = sorted(xs, reverse=None)"),
+        ("", "for i in range(n): r = list(reversed(reversed(range(i))))"),
+        ("def f(k):\n global id\n if k > 99: id = 3", "for i in range(n): f(i)"),
+    ],
+)
+def test_what_native_code_would_get_wrong_is_left_to_python(setup, source):
+    with emulated():
+        check(source, SETUP + setup, native=False)
+
+
+@pytest.mark.parametrize(
+    "change",
+    ["xs.sort()", "xs.sort(key=rank)", "xs.reverse()", "heapq.heapify(xs)", "xs[:] = xs[::-1]"],
+)
+@pytest.mark.parametrize("polls", [2, 7, 9])
+def test_an_interrupt_loses_no_item(change, polls, monkeypatch):
+    countdown, ask = iter(range(polls, -99, -1)), Emulator.ask
+
+    def interrupted(emulator, frame):
+        return next(countdown) > 0 and ask(emulator, frame)
+
+    monkeypatch.setattr(Emulator, "ask", interrupted)
+    monkeypatch.setattr(Emulator, "driver", _then_interrupt(Emulator.driver))
+    rank = "def rank(k):\n for i in range(2): k += i\n return k"
+    with emulated():
+        result = run(f"while True: {change}", SETUP + rank)
+    assert result.error[0] is KeyboardInterrupt
+    assert sorted(result.names["xs"]) == [1, 1, 3, 4, 5]
+
+
+def _then_interrupt(driver):
+    def make(emulator, address):
+        def call(frame):
+            driver(emulator, address)(frame)
+            raise KeyboardInterrupt
+
+        return call
+
+    return make
