@@ -201,7 +201,9 @@ class _Writer:
 
     def finish(self, number: int, point: ExitPoint) -> None:
         state = point.checkpoint.attr
-        if point.why or not point.resumable or not isinstance(state, FinalState) or any(state[1:]):
+        if point.why or not point.resumable or not isinstance(state, FinalState):
+            return
+        if state.names or any(state.fields):  # something is to be written back
             return
         conditions = [f"words[{layout.EXIT}] == {number}", "seat.is_usable"]
         try:
