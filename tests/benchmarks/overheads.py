@@ -59,7 +59,7 @@ def microseconds(function, arguments):
     timer = timeit.Timer(
         f"f({names})", f"f, {names} = given", globals={"given": (function, *arguments)}
     )
-    return min(timer.repeat(30, 3000)) / 3000 * 1e6
+    return min(timer.repeat(1500, 100)) / 100 * 1e6
 
 
 def calls():
@@ -69,7 +69,7 @@ def calls():
         )
         name = function.__name__
         print(f"call of {name}: {ours:.2f} µs; plain {plain:.2f} µs; numba.njit {numbas:.2f} µs")
-        yield ours < 2 or function is chain
+        yield ours < 2
 
 
 def run(shell, cell):

@@ -62,6 +62,25 @@ def test_changed_global(change):
     often(definition, "f(x, k)", "(f(x, 1), change(), f(x, 1))")
 
 
+@pytest.mark.parametrize(
+    "change", ["offset = 2.5", "abs = float", "term = abs", "term = lambda v: v", "pair = 1, 2, 3"]
+)
+def test_changed_helper_or_tuple(change):
+    definition = f"""
+    def term(v): return abs(v - offset)
+    pair = 2, 3
+    def f(x):
+        s = 0.0
+        for v in x:
+            s += term(v) * pair[-1]
+        return s
+    def change():
+        global offset, abs, term, pair
+        {change}
+    """
+    often(definition, "f(x)", "(f(x), change(), f(x))")
+
+
 def test_each_array_that_is_returned_is_new(slow_endings):
     definition = """
     def f(x, k):

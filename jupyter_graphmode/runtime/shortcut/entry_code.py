@@ -13,10 +13,13 @@ It reads like this, where each `c` is a constant that it finds in its globals:
 Whatever has no quick form here is done by the code that regions use.
 """
 
+import builtins
 import contextvars
+import ctypes
 import struct
+import types
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -24,10 +27,10 @@ from ...backend import frame as layout
 from ...backend import words
 from ...backend.program import ExitPoint, unpacked_axes
 from ...frontend.scopes import FrameLayout
-from ...frontend.variables import Variables, read_cell, read_global
+from ...frontend.variables import Variables, read_cell
 from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, Node
 from ...ir.types import FLOAT, INT, ScalarType
-from ...ops.fetching import Source
+from ...ops.fetching import Source, outer_name
 from ...ops.primitives import TINY_EXTENT
 from ...ops.signature import ArrayKey, Identity, Signature, key_of
 from ...ops.values import Static, Variant
@@ -115,6 +118,10 @@ class _Writer:
     def fetch(self, source: Source) -> str:
         parent, fetch, detail = source
         name = self.constant(detail)
+        if parent is not None and fetch is outer_name:
+            _, code = cast(tuple[type, Identity], self.signature.keys[parent])
+            if detail not in cast(types.CodeType, code.target).co_freevars:
+                return self.global_in(f"v{parent}.__globals__", name)
         if parent is not None:
             return f"{self.constant(fetch)}(v{parent}, {name})"
         if isinstance(detail, tuple) and type(detail[0]) is type(np):
@@ -129,18 +136,28 @@ class _Writer:
         if detail in self.frame.cells:
             cell = f"closure.__closure__[{sorted(self.frame.cells).index(detail)}]"
             return f"{self.constant(read_cell)}({cell})"
-        slowly = f"{self.constant(read_global)}(namespace, {name})"
-        return f"namespace[{name}] if {name} in namespace else {slowly}"
+        return self.global_in("namespace", name)
+
+    def global_in(self, namespace: str, name: str) -> str:
+        built_in, unbound = self.constant(vars(builtins)), self.constant(UNBOUND)
+        otherwise = f"{built_in}.get({name}, {unbound})"
+        return f"{namespace}[{name}] if {name} in {namespace} else {otherwise}"
 
     def check_key(self, k: int, key: object) -> None:
-        if isinstance(key, Identity):
-            self.require(f"v{k} is {self.constant(key.target)}")
-        elif isinstance(key, ScalarType):
-            self.require(f"type(v{k}) is {self.constant(type(key.box(0)))}")
-        elif isinstance(key, ArrayKey):
-            self.check_array(k, key)
-        else:
-            self.require(f"{self.constant(key_of)}(v{k}) == {self.constant(key)}")
+        match key:
+            case Identity():
+                self.require(f"v{k} is {self.constant(key.target)}")
+            case ScalarType():
+                self.require(f"type(v{k}) is {self.constant(type(key.box(0)))}")
+            case ArrayKey():
+                self.check_array(k, key)
+            case (types.FunctionType as kind, Identity(target=code)):
+                self.require(f"type(v{k}) is {self.constant(kind)}")
+                self.require(f"v{k}.__code__ is {self.constant(code)}")
+            case (builtins.tuple, int(length)):
+                self.require(f"type(v{k}) is tuple and len(v{k}) == {length}")
+            case _:
+                self.require(f"{self.constant(key_of)}(v{k}) == {self.constant(key)}")
 
     def check_array(self, k: int, key: ArrayKey) -> None:
         kind = key.type
@@ -193,7 +210,7 @@ class _Writer:
 
             self.lines.append(f"words[{layout.POOL}] = {self.constant(pool_address)}()")
         self.lines += [
-            f"{self.constant(self.native._driver)}(seat.frame)",
+            f"{self.constant(_unchecked(self.native._driver))}(seat.address)",
             "tally.calls += 1",
         ]
 
@@ -214,6 +231,11 @@ class _Writer:
         self.lines.append(
             f"if {' and '.join(conditions)}: result = {result}; {give_back}; return result"
         )
+
+
+def _unchecked(driver: Any) -> Any:
+    """The same function with no `argtypes`, which take a third of the time of a call."""
+    return ctypes.cast(driver, ctypes.CFUNCTYPE(None))
 
 
 def _words(value: Any, kind: ScalarType) -> list[int]:

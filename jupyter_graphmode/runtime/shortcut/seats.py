@@ -14,12 +14,13 @@ _MAX_KEPT_BYTES = 1 << 18
 
 
 class Seat:
-    __slots__ = ("_native", "arena", "floats", "frame", "host", "is_usable", "words")
+    __slots__ = ("_native", "address", "arena", "floats", "frame", "host", "is_usable", "words")
 
     def __init__(self, native: NativeCode) -> None:
         program = native.program
         self._native = native
         self.frame = frame = (ctypes.c_int64 * program.frame_words)()
+        self.address = ctypes.byref(frame)
         self.words, self.floats = (memoryview(frame).cast("B").cast(code) for code in ("q", "d"))
         self.arena = native.new_arena(frame, [])
         self.is_usable = True  # for another call
