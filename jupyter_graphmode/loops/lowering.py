@@ -227,6 +227,7 @@ class Lowering:
         if node.op in (CAST, POSITIVE) and operands[0].dtype == node.dtype:
             return operands[0]
         term = terms.make(node.op, operands, None, node.dtype)
+        term.origin = node
         if self.tiles and self._folds and needs_vectors(term):
             for part in walk([term], skip=lambda part: part.free != term.free):
                 if part in self._folds:
@@ -287,7 +288,9 @@ class Lowering:
         if len(path) == len(outer):
             return term
         plain = Reduction(how.combine, how.ufunc, (), False)
-        return self.terms.make(FOLD, (term, *path[len(outer) :]), plain, node.dtype)
+        fold = self.terms.make(FOLD, (term, *path[len(outer) :]), plain, node.dtype)
+        fold.origin = node
+        return fold
 
     def combined(self, node: Node, left: Term, right: Term) -> Term:
         return self.terms.make(node.attr.combine, (left, right), None, node.dtype)

@@ -28,10 +28,11 @@ _LOAD_COST = 1
 
 
 class Term:
-    __slots__ = ("args", "attr", "dtype", "free", "op")
+    __slots__ = ("args", "attr", "dtype", "free", "op", "origin")
 
     def __init__(self, op: Op, args: tuple[Term, ...], attr: Any, dtype: DType) -> None:
         self.op, self.args, self.attr, self.dtype = op, args, attr, dtype
+        self.origin: Node | None = None  # an operation that it computes, for the inspector
         self.free: frozenset[Term] = frozenset().union(*(arg.free for arg in args))
         if op is VARIABLE:
             self.free = frozenset([self])
@@ -106,6 +107,7 @@ class Terms:
                 done[term] = rule(term) or self.make(
                     term.op, map(rewrite, term.args), term.attr, term.dtype
                 )
+                done[term].origin = done[term].origin or term.origin
             return done[term]
 
         return rewrite
