@@ -1,6 +1,6 @@
 """What the inspector shows, as data that JSON can hold. Internal.
 
-`labextension/src/data.ts` gives the shape of each piece. Nothing here imports IPython.
+`labextension/src/widget/data.ts` gives the shape of each piece. Nothing here imports IPython.
 """
 
 from typing import Any

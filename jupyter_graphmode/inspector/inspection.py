@@ -16,6 +16,7 @@ from ..runtime.regions import Region
 from ..runtime.report import Line, Report
 from ..runtime.specialisation import Specialisation
 from . import FORMAT, Data
+from .kernels import modules_of
 from .lines import Notes, native_lines, spans_of
 from .programs import Types, compiled_program, functions_in, inferred_types, parsed_program
 from .sources import Excerpt, Sources
@@ -112,9 +113,9 @@ class Inspection:
                 excerpt = self.sources.excerpts[index]
                 return details(excerpt, Span(excerpt.filename, *position))
             case {"ask": "machine", "program": program, "kernel": kernel}:
-                from .kernels import machine_code
+                from .machine import machine_code
 
-                return machine_code(self._compiled[program], kernel)
+                return machine_code(list(modules_of(self._compiled[program]))[kernel])
             case {"ask": "compare", "arguments": arguments}:
                 return self.editor.compare(arguments)
             case {"ask": "edit", "record": record}:
@@ -156,11 +157,12 @@ class Inspection:
             "lines": self._lines(inferred),
             "summary": self.text.split("\n")[1:] if self.subject.filename else [],
             "remarks": remarks,
+            "compileSeconds": self.report.compile_seconds,
             "parsed": parsed,
             "compiled": [compiled_program(one, sources) for one in self._compiled[:MAX_PROGRAMS]],
             "cellText": self.cell_text,
             "isTree": not self.subject.filename,
-            "sparse": getattr(self.report, "sparse", None),
+            "sparse": self.report.sparse,
         }
 
     def _lines(self, inferred: Types) -> list[Data]:

@@ -1,73 +1,134 @@
-"""A region's generated code, the lines that it came from, and what the machine made of it."""
+"""A region's generated code, the operation behind each line, and what was done to make it fast."""
 
-import collections
-import re
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from ..backend.kernel_emitter import emit_kernel
-from ..backend.writer import HEADER
+from ..backend.kernel_emitter import KernelEmitter, emit_kernel
 from ..ir.nodes import Node
-from ..loops.nests import Kernel, Let, loops_in
+from ..loops.nests import Kernel, Loop, Statement, Store, StoreIf, Tiles, Update
 from ..loops.storage import is_formula
-from ..loops.terms import READ, STRIDE, walk
-from ..ops.primitives import VIEW
+from ..loops.terms import Term, walk
+from ..ops.primitives import ASSIGN, VIEW
+from ..runtime.placement import placement_of
 from ..runtime.specialisation import Specialisation
 from . import Data
 from .rows import Rows
 
-_VECTOR_WORK = re.compile(
-    r"(?:= (?:f?add|f?sub|f?mul|fdiv|and|or|xor|call)\b[a-z ]*|store )<(?:vscale x )?(\d+) x (\w+)>"
-)
-_ELEMENTS = {"double": "float64", "float": "float32"}
+
+class Module(NamedTuple):
+    """One generated function."""
+
+    title: str
+    text: str
+    facts: list[Data]
+    origins: Mapping[int, Node] = {}  # by line, counted from the start of its body
+    fused: Sequence[Node] = ()
+    kernel: Kernel | None = None
+    is_for_gpu: bool = False
 
 
-def kernel_data(specialisation: Specialisation, rows: Rows) -> list[Data]:
-    """The kernels in order, and then the driver."""
-    plan, native = specialisation.planned, specialisation.native
-    if not plan or not native:
-        return []
-    kernels = [
-        _kernel(kernel, f"kernel {number}", plan.stored, rows)
-        for number, kernel in enumerate(plan.kernels, start=1)
-    ]
-    lines = native.program.driver.removeprefix(HEADER).rstrip().split("\n")
-    head = next(k for k, line in enumerate(lines) if line.startswith("def ")) + 1
-    starts = {head + line: node for line, node in native.program.origins}
-    places, place = [], None
-    for number in range(len(lines)):
-        place = rows.sources.place(starts[number].span) if number in starts else place
-        places.append(place)
-    role = "the loops, scalar code and checks, and launches the kernels" if kernels else "it all"
-    facts = [
-        _fact("Driver", True, f"one native function runs {role}"),
-        _fact("Threads", False, "a loop that you wrote keeps its order, so it takes one thread"),
-    ]
-    driver = {"title": "driver", "code": lines, "places": places, "nodes": [], "facts": facts}
-    return [*kernels, driver]
-
-
-def _fact(topic: str, holds: bool, text: str) -> Data:
+def fact(topic: str, holds: bool, text: str) -> Data:
     return {"topic": topic, "holds": holds, "text": text}
 
 
-def _kernel(kernel: Kernel, title: str, stored: set[Node], rows: Rows) -> Data:
+def modules_of(specialisation: Specialisation) -> Iterator[Module]:
+    plan, native = specialisation.planned, specialisation.native
+    assert plan and native
+    for number, kernel in enumerate(plan.kernels, start=1):
+        yield _kernel(kernel, f"kernel {number}", plan.stored)
+
+    program, in_order = native.program, "a loop that you wrote keeps its order"
+    one_thread = fact("Threads", False, f"{in_order}, so it takes one thread")
+    role = "the loops, scalar code and checks, and launches the kernels"
+    driver = fact("Driver", True, f"one native function runs {role if plan.kernels else 'it all'}")
+    starts = dict(program.origins)
+    origins: dict[int, Node] = {}
+    for line in range(min(starts, default=0), max(starts, default=-1) + 1):
+        origins[line] = starts.get(line) or origins[line - 1]
+    yield Module("driver", program.driver, [driver, one_thread], origins)
+
+    recursion = fact("Function", True, "a recursive function, which calls itself in native code")
+    for number, text in enumerate(program.functions.values(), start=1):
+        yield Module(f"function {number}", text, [recursion, one_thread])
+
+    if specialisation.target.device == "cuda":
+        on_gpu = fact("Threads", True, "its loops are spread over a CUDA grid")
+        for code in list(placement_of(specialisation).codes.values())[:1]:
+            for number, text in enumerate(code.program.kernels, start=1):
+                yield Module(f"GPU kernel {number}", text, [on_gpu], is_for_gpu=True)
+
+
+def module_data(module: Module, rows: Rows) -> Data:
+    lines = ("@" + module.text.partition("@")[2]).rstrip().split("\n")
+    nodes = (module.origins.get(line - 2) for line in range(len(lines)))  # under `@` and `def`
+    places = ((node, rows.sources.place(node.span)) if node else (None, None) for node in nodes)
+    return {
+        "title": module.title,
+        "code": lines,
+        "origins": [[node.id, place] if node and place else None for node, place in places],
+        "nodes": [rows.add(node) for node in module.fused],
+        "facts": module.facts,
+        "isForGpu": module.is_for_gpu,
+    }
+
+
+def _kernel(kernel: Kernel, title: str, stored: set[Node]) -> Module:
     fused = _fused(kernel, stored)
     unstored = sum(node.is_array and is_formula(node, stored - kernel.local) for node in fused)
     saving = f", with {_count(unstored, 'temporary array')} never built" if unstored else ""
-    facts = [_fact("Fused", len(fused) > 1, f"{_count(len(fused), 'operation')}{saving}")]
+    facts = [fact("Fused", len(fused) > 1, f"{_count(len(fused), 'operation')}{saving}")]
     if kernel.apart:
-        facts.append(_fact("Joined", False, f"not with the kernel before: {kernel.apart}"))
+        facts.append(fact("Joined", False, f"not with the kernel before: {kernel.apart}"))
     if kernel.split:
-        facts.append(_fact("Threads", True, "cut into chunks whenever the work pays for a thread"))
+        facts.append(fact("Threads", True, "cut into chunks whenever the work pays for a thread"))
     else:
-        facts.append(_fact("Threads", False, "no loop of it can be cut into independent chunks"))
-    return {
-        "title": title,
-        "code": emit_kernel(kernel).text.removeprefix(HEADER).rstrip().split("\n"),
-        "places": [],
-        "nodes": [rows.add(node) for node in fused],
-        "facts": facts,
-    }
+        facts.append(fact("Threads", False, "no loop of it can be cut into independent chunks"))
+    text, tracer = emit_kernel(kernel).text, _Tracer(kernel)
+    tracer.statements(kernel.body)
+    opening = text.partition("@")[2].count("\n") - 2 - len(tracer.out.lines)
+    origins = {opening + line: node for line, node in tracer.origins().items() if node in fused}
+    return Module(title, text, facts, origins, fused, kernel)
+
+
+class _Tracer(KernelEmitter):
+    """Writes a kernel again, to learn which statement makes each line."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        super().__init__(kernel)
+        self._made: list[tuple[range, Statement]] = []
+
+    def statements(self, body: list[Statement]) -> None:
+        for statement in body:
+            start = len(self.out.lines)
+            super().statements([statement])
+            if not isinstance(statement, Loop | Tiles):
+                self._made.append((range(start, len(self.out.lines)), statement))
+
+    def origins(self) -> dict[int, Node]:
+        """A term that is no operation's own, such as a read, goes to its first user."""
+        users: dict[Term, Node] = {}
+        origins: dict[int, Node] = {}
+        for lines, statement in reversed(self._made):
+            part = statement.store if isinstance(statement, StoreIf | Update) else statement
+            if isinstance(part, Store):
+                node, term = self._writer(part), part.value
+            elif isinstance(term := part[0], Term):
+                node = term.origin or users.get(term)
+            if node:
+                users |= dict.fromkeys([term, *term.args], node)
+                origins |= dict.fromkeys(lines, node)
+        return origins
+
+    def _writer(self, store: Store) -> Node | None:
+        """Of several assignments to one array, it is the first after all that the value needs."""
+        needed = max((term.origin.id for term in walk([store.value]) if term.origin), default=0)
+        writers = [node for node in self.kernel.nodes if _target(node) is store.array]
+        return next((node for node in writers if node.id >= needed), store.value.origin)
+
+
+def _target(node: Node) -> Node:
+    array = node.args[0] if node.op is ASSIGN else node
+    return array.args[0] if array.op is VIEW else array
 
 
 def _count(number: int, noun: str) -> str:
@@ -82,44 +143,3 @@ def _fused(kernel: Kernel, stored: set[Node]) -> list[Node]:
         found |= fresh
         pending += fresh
     return sorted((node for node in found if node.op is not VIEW), key=lambda node: node.id)
-
-
-def machine_code(specialisation: Specialisation, position: int) -> Data:
-    """Compiles the code again, since Numba keeps no listing of what it takes from its cache."""
-    import numba
-
-    plan, native = specialisation.planned, specialisation.native
-    assert plan and native
-    kernel = plan.kernels[position] if position < len(plan.kernels) else None
-    header, _, body = (emit_kernel(kernel).text if kernel else native.program.driver).partition("@")
-    names: dict[str, Any] = {}
-    exec(header, names)
-    names["native"] = lambda *types: numba.cfunc(numba.void(*types), error_model="numpy")
-    exec(f"@{body}", names)
-    if widths := collections.Counter(_VECTOR_WORK.findall(names["run"].inspect_llvm())):
-        lanes, element = widths.most_common(1)[0][0]
-        element = _ELEMENTS.get(element, element.replace("i", "int"))
-        fact = _fact("Vectors", True, f"LLVM works on {lanes} × {element} at a time")  # noqa: RUF001
-    else:
-        fact = _fact("Vectors", False, _why_scalar(kernel))
-    listing = names["run"]._library.get_asm_str().expandtabs().split("\n")
-    shown = [line for line in listing if line.strip() and not line.lstrip(" ").startswith(".cfi")]
-    return {"fact": fact, "assembly": [line[:100] for line in shown]}
-
-
-def _why_scalar(kernel: Kernel | None) -> str:
-    if kernel is None:
-        return "scalar code keeps its order, and any of its checks may leave in mid-loop"
-    inner = [loop for loop in loops_in(kernel.body) if not any(loops_in(loop.body))]
-    if not inner:
-        return "it has no loop"
-    if kernel.in_order:
-        return "each step of its loop needs the step before"
-    terms = [(loop, one.term) for loop in inner for one in loop.body if isinstance(one, Let)]
-    for loop, term in terms:
-        if not getattr(term.op, "vectorises", True):
-            return f"`{term.op.name}` has no vector form"
-        is_strided = term.op is READ and any(part.op is STRIDE for part in walk(term.args))
-        if is_strided and loop.variable in term.free:
-            return "LLVM found no gain; it reads an array that is not contiguous"
-    return "LLVM found no gain"

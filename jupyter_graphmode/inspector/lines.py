@@ -94,7 +94,8 @@ class Notes:
             notes[line].seconds += seconds
         for line, record in report.native.items():
             notes[line].seconds += record.seconds
-            notes[line].reasons.append(record.description)
+            extent = f"lines {line.number}-{record.last_line}: " * (record.last_line > line.number)
+            notes[line].reasons.append(extent + record.description)
         for line, reason in report.refusals.items():
             if line in report.hot and notes[line].tier != "library":
                 notes[line].tier = "slow"

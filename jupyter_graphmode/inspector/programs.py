@@ -25,7 +25,7 @@ from ..passes import pipeline
 from ..runtime.specialisation import Specialisation
 from . import Data
 from .diagram import diagram
-from .kernels import kernel_data
+from .kernels import module_data, modules_of
 from .rows import Rows, plain_name
 from .sources import Definition, Excerpt, Sources, definition
 
@@ -104,7 +104,7 @@ def compiled_program(specialisation: Specialisation, sources: Sources) -> Data:
         "isCompiled": True,
         "stages": stages,
         "events": [],
-        "kernels": kernel_data(specialisation, rows),
+        "kernels": [module_data(module, rows) for module in modules_of(specialisation)],
         "rows": list(rows.positions),
     }
 

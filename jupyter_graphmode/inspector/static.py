@@ -13,12 +13,14 @@ from .sources import Excerpt
 
 _MAX_BYTES = 7_000
 _MAX_LINE, _MAX_HEADLINE = 160, 300
+_BAR_PIXELS = 60
+_LEAST_SECONDS = 1e-3
 _TIERS = {
-    "native": ("native", "rgba(16,160,110,.14)"),
-    "library": ("library", "rgba(60,130,240,.14)"),
-    "python": ("Python", "rgba(128,128,128,.08)"),
-    "slow": ("Python", "rgba(240,150,20,.2)"),
-    "exit": ("exit", "rgba(220,70,140,.16)"),
+    "native": ("native", "16,160,110"),
+    "library": ("library", "60,130,240"),
+    "python": ("Python", "150,150,150"),
+    "slow": ("Python", "240,150,20"),
+    "exit": ("exit", "220,70,140"),
 }
 
 
@@ -31,6 +33,21 @@ def _sentence(text: str) -> str:
     return re.sub("`([^`]*)`", r"<code>\1</code>", _text(text, _MAX_HEADLINE))
 
 
+def _time_bar(notes: Mapping[Line, Note]) -> str:
+    """The shares of the time, in a strip as long as a word."""
+    seconds = dict.fromkeys(_TIERS, 0.0)
+    for note in notes.values():
+        seconds[note.tier or "python"] += note.seconds
+    total = sum(seconds.values())
+    parts = [
+        f'<span title="{label}: {share:.0%} of the time" style="display:inline-block;height:8px;'
+        f'width:{round(_BAR_PIXELS * share)}px;background-color:rgb({colour})"></span>'
+        for tier, (label, colour) in _TIERS.items()
+        if total and (share := seconds[tier] / total) >= 1 / _BAR_PIXELS
+    ]
+    return "".join(parts) + " " * bool(parts)
+
+
 def static_view(
     headline: str, remark: str, excerpt: Excerpt, notes: Mapping[Line, Note], is_open: bool
 ) -> str:
@@ -40,7 +57,7 @@ def static_view(
     if len(listing) < len(noted):
         listing = _listing([line for line in noted if line[2].reasons]) or listing
         listing.append(f"<div>… {len(noted) - len(listing):,} lines are left out</div>")
-    return folded(headline, remark, "".join(listing), is_open)
+    return folded(headline, remark, "".join(listing), is_open, _time_bar(notes))
 
 
 def static_text(headline: str, text: str) -> str:
@@ -51,11 +68,11 @@ def static_text(headline: str, text: str) -> str:
     return folded(headline, "", "".join(listing), is_open=True)
 
 
-def folded(headline: str, remark: str, body: str, is_open: bool) -> str:
+def folded(headline: str, remark: str, body: str, is_open: bool, bar: str = "") -> str:
     remark = remark and f' <span style="opacity:.7">· {_sentence(remark)}</span>'
     return (
         f'<details class="gm-static"{" open" * is_open}>'
-        f'<summary style="cursor:pointer">{_text(headline, _MAX_HEADLINE)}{remark}</summary>'
+        f'<summary style="cursor:pointer">{bar}{_text(headline, _MAX_HEADLINE)}{remark}</summary>'
         # MathJax leaves a `pre` alone, so a `$` in the source stays one.
         f'<pre style="margin:6px 0;white-space:pre-wrap;line-height:1.5">{body}</pre></details>'
     )
@@ -65,9 +82,11 @@ def _listing(lines: list[tuple[int, str, Note]]) -> list[str]:
     shown, room = [], _MAX_BYTES
     for number, text, note in lines:
         label, colour = _TIERS[note.tier] if note.tier else ("", "")
-        style = colour and f' style="background-color:{colour}"'
+        style = colour and f' style="background-color:rgba({colour},.13)"'
         margin = f"{number:>3} {label:<8}" if number else ""
-        reasons = "".join(f"  <i>◂ {_sentence(reason)}</i>" for reason in note.reasons)
+        time = [f"{note.seconds:.3f} s"] * (note.seconds >= _LEAST_SECONDS)
+        remark = _sentence("; ".join(time + note.reasons))
+        reasons = remark and f'  <i style="opacity:.7">◂ {remark}</i>'
         row = f"<div{style}>{margin}{_text(text) or ' '}{reasons}</div>"
         if (room := room - len(row.encode())) < 0:
             break

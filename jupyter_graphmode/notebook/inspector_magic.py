@@ -119,7 +119,7 @@ class Inspectors(Magics):
         self._widgets[widget] = self._cell
         if len(self._widgets) > MAX_WIDGETS:
             self._close(next(iter(self._widgets)))
-        live, _ = widget._repr_mimebundle_()
+        live: Data = widget._repr_mimebundle_()[0]
         return live | {
             "text/plain": inspection.text,
             "text/html": html,

@@ -74,6 +74,5 @@ L = np.eye(n) - P
 rank = np.full(n, 1 / n)
 for step in range(50):
     rank = 0.85 * P.T @ rank + 0.15 / n
-corner = np.triu(P @ P, 40)
 kernel = np.exp(-L[:200, :200])
 print(rank.argmax())"""

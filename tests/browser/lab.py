@@ -124,6 +124,12 @@ class Notebook:
         expect(self.page.locator("body")).to_have_attribute("data-jp-theme-name", name)
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
+    def reopen(self):
+        """Saves the notebook, and opens it again on a new kernel."""
+        self.evaluate("await panel.context.save(); await panel.sessionContext.shutdown()")
+        self.page.reload()
+        self.wait_for_kernel()
+
     def activate(self, index):
         self.evaluate(
             "panel.content.deselectAll(); panel.content.activeCellIndex = argument", index

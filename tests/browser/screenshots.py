@@ -27,10 +27,11 @@ def graph(notebook, nested):
 
 
 def phi(notebook, nested):
-    inspector = notebook.inspect(cells.PHI)
-    while inspector.locator(".gm-badge").inner_text() != "remove":
-        inspector.get_by_label("Step forward").click()
-    return inspector
+    line(view(nested, "Source"), "n += 1")
+    view(nested, "Phi").get_by_label("Step", exact=True).wait_for()
+    while nested.locator(".gm-badge").inner_text() != "argument":
+        nested.get_by_label("Step forward").click()
+    return nested
 
 
 def passes(notebook, nested):
@@ -59,17 +60,24 @@ def sparse(notebook, nested):
     return notebook.inspect(cells.SPARSE)
 
 
+def static(notebook, nested):
+    notebook.reopen()
+    notebook.page.locator(".gm-output summary").first.click()
+    return notebook.page.locator(".gm-output").first
+
+
 def main(folder, *names):
     with tempfile.TemporaryDirectory() as home, serving(Path(home)) as server:
         notebook = server.open(device_scale_factor=1.5)
         notebook.run(cells.SETUP)
         nested = notebook.inspect(cells.NESTED)
-        for scene in (source, graph, phi, passes, kernels, rewrite, sparse):
+        for scene in (source, graph, phi, passes, kernels, rewrite, sparse, static):
             if names and scene.__name__ not in names:
                 continue
             inspector = scene(notebook, nested)
             for look, (theme, width) in LOOKS.items():
                 notebook.look(theme, width)
+                notebook.page.mouse.move(0, 0)
                 inspector.screenshot(path=Path(folder) / f"{scene.__name__}-{look}.png")
             notebook.look(*LOOKS["light"])
 

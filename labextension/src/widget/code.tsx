@@ -1,12 +1,13 @@
 /** Python as coloured text, and the pane that shows the selection in the source. */
 
+import { diffArrays } from "diff";
 import type { ComponentChildren } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import { clamp, classes, keys, useReveal } from "./controls";
 import type { LineNote, Overview, Place, Program, Tier } from "./data";
 import { linePlace, useSession, WHOLE_LINE } from "./session";
 
-type Token = [text: string, kind: string];
+export type Token = [text: string, kind: string];
 
 const KEYWORDS =
   "and as assert async await break class continue def del elif else except finally for from " +
@@ -17,6 +18,7 @@ const TOKEN = new RegExp(
     "(?<comment>#.*|^%%.*)",
     String.raw`(?<string>"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')`,
     String.raw`(?<keyword>(?:${KEYWORDS.replaceAll(" ", "|")})(?![\p{L}\d_]))`,
+    String.raw`(?<quiet>_sparse\.(?:lazy\.)?)`, // what `%%sparsify` puts before each call
     String.raw`(?<number>\d[\d_.]*(?:e[-+]?\d+)?j?)`,
     String.raw`[\p{L}_][\p{L}\d_]*|[^]`,
   ].join("|"),
@@ -38,16 +40,11 @@ export function tokenised(lines: string[]): Token[][] {
   return result;
 }
 
-/** One line, with the characters from `from` to `to` marked. */
-export function Code({
-  tokens,
-  from = 0,
-  to = 0,
-}: {
-  tokens: Token[];
-  from?: number;
-  to?: number;
-}) {
+/** Characters of a line to mark, with an optional label to set beside them. */
+export type Mark = [from: number, to: number, label?: string];
+
+/** One line. Where it wraps, the rest hangs under its own indentation. */
+export function Code({ tokens, marks = [] }: { tokens: Token[]; marks?: Mark[] }) {
   const slice = (start: number, stop: number) => {
     let at = 0;
     return tokens.map(([whole, kind], k) => {
@@ -62,29 +59,52 @@ export function Code({
       );
     });
   };
+  const indent = (tokens[0]?.[0].match(/^\s*/)?.[0] ?? "").replaceAll("\t", "    ").length;
   return (
-    <span class="gm-code">
-      {slice(0, from)}
-      {to > from && <mark>{slice(from, to)}</mark>}
-      {slice(to, Infinity)}
+    <span class="gm-code" style={{ "--indent": Math.min(indent, 24) }}>
+      {marks.map(([from, to, label], k) => (
+        <>
+          {slice(marks[k - 1]?.[1] ?? 0, from)}
+          <mark data-label={label}>{slice(from, to)}</mark>
+        </>
+      ))}
+      {slice(marks.at(-1)?.[1] ?? 0, Infinity)}
     </span>
   );
 }
 
-export const Snippet = ({ text }: { text: string }) => <Code tokens={tokenised([text])[0]} />;
+/** The words of `text` that `other` lacks, unless the two have little in common. */
+export function changedWords(text: string, other: string | undefined): Mark[] {
+  if (other === undefined) return [];
+  const words = (line: string) => line.match(/[\p{L}\d_]+|\s+|./gu) ?? [];
+  const marks: Mark[] = [];
+  let at = 0;
+  for (const { added, removed, value } of diffArrays(words(other), words(text))) {
+    if (removed) continue;
+    const end = at + value.join("").length;
+    if (added) marks.push([at, end]);
+    at = end;
+  }
+  return marks.reduce((sum, [from, to]) => sum + to - from, 0) < 0.75 * at ? marks : [];
+}
 
-function marked(text: string, source: number, line: number, place: Place | null) {
-  if (!place || place[0] !== source || place[4] === WHOLE_LINE) return {};
-  if (line < place[1] || line > place[3]) return {};
+export const Snippet = ({ text, marks }: { text: string; marks?: Mark[] }) => (
+  <Code tokens={tokenised([text])[0]} marks={marks} />
+);
+
+function marked(text: string, source: number, line: number, place: Place | null): Mark[] {
+  if (!place || place[0] !== source || place[4] === WHOLE_LINE) return [];
+  if (line < place[1] || line > place[3]) return [];
   // A whole loop or branch would drown everything; its first line stands for it.
-  if (place[3] - place[1] > 1 && line > place[1]) return {};
+  if (place[3] - place[1] > 1 && line > place[1]) return [];
   const bytes = new TextEncoder().encode(text);
   const characters = (count: number) => new TextDecoder().decode(bytes.slice(0, count)).length;
-  return {
-    from: line === place[1] ? characters(place[2]) : Math.max(0, text.search(/\S/)),
-    to: line === place[3] ? characters(place[4]) : text.length,
-  };
+  const from = line === place[1] ? characters(place[2]) : Math.max(0, text.search(/\S/));
+  const to = line === place[3] ? characters(place[4]) : text.length;
+  return to > from ? [[from, to]] : [];
 }
+
+export const lineKey = (place: Place) => `${place[0]}:${place[1]}`;
 
 export const TIERS: Record<Tier, [label: string, meaning: string]> = {
   native: ["native", "ran as machine code"],
@@ -104,21 +124,20 @@ export function useNotes(overview: Overview) {
 interface ListingProps {
   /** What to scroll to while nothing is selected. */
   program?: Program;
-  /** Further lines to shade. */
-  related?: (Place | null)[];
+  /** The number of a colour for some lines, by `lineKey`. */
+  bands?: Map<string, number>;
   /** Drawn after the code of each line. */
   annotate?(note: LineNote | undefined): ComponentChildren;
 }
 
-export function SourceListing({ program, related = [], annotate }: ListingProps) {
+export function SourceListing({ program, bands, annotate }: ListingProps) {
   const { overview, selection, select } = useSession();
   const { place } = selection;
   const pane = useRef<HTMLDivElement>(null);
   const noteAt = useNotes(overview);
   const tokens = useMemo(() => overview.sources.map((one) => tokenised(one.lines)), [overview]);
-  const shaded = new Set(related.map((one) => one && `${one[0]}:${one[1]}`));
   const start = `[data-line="${program?.place?.slice(0, 2).join(":")}"]`;
-  useReveal(pane, [".gm-selected", ".gm-related", start], [place, program, [...shaded].join()]);
+  useReveal(pane, [".gm-selected", "[data-band]", start], [place, program, bands]);
 
   const move = (by: number) => () => {
     const all = overview.sources.flatMap((one, k) => one.lines.map((_, n) => [k, one.first + n]));
@@ -156,15 +175,12 @@ export function SourceListing({ program, related = [], annotate }: ListingProps)
                 data-line={key}
                 data-tier={note?.tier}
                 title={note?.tier ? TIERS[note.tier][1] : undefined}
-                class={classes(
-                  "gm-line",
-                  isSelected && "gm-selected",
-                  shaded.has(key) && "gm-related",
-                )}
+                data-band={bands?.get(key)}
+                class={classes("gm-line", isSelected && "gm-selected")}
                 onClick={() => select({ place: linePlace(index, line) })}
               >
                 <span class="gm-gutter">{line}</span>
-                <Code tokens={tokens[index][k]} {...marked(text, index, line, place)} />
+                <Code tokens={tokens[index][k]} marks={marked(text, index, line, place)} />
                 {annotate?.(note)}
               </div>
             );

@@ -30,21 +30,37 @@ export function keys(actions: Record<string, (event: KeyboardEvent) => void>) {
   };
 }
 
+const LINE_HEIGHT = 19;
+
 /** Scrolls a pane, and never the notebook round it, to the first selector that matches. */
 export function useReveal(pane: RefObject<HTMLElement | null>, selectors: string[], on: unknown[]) {
   useLayoutEffect(() => {
     const scroller = pane.current;
-    const target = selectors.map((one) => scroller?.querySelector(one)).find(Boolean);
-    if (!scroller || !target) return;
-    const outer = scroller.getBoundingClientRect();
-    const inner = target.getBoundingClientRect();
-    if (inner.top < outer.top + 8 || inner.bottom > outer.bottom - 16) {
-      scroller.scrollTop += inner.top - outer.top - Math.max(12, (outer.height - inner.height) / 2);
-    }
-    if (inner.width < outer.width && (inner.left < outer.left || inner.right > outer.right)) {
-      scroller.scrollLeft += inner.left - outer.left - (outer.width - inner.width) / 2;
-    }
+    if (!scroller) return;
+    const reveal = () => {
+      const target = selectors.map((one) => scroller.querySelector(one)).find(Boolean);
+      if (!target) return;
+      const outer = scroller.getBoundingClientRect();
+      const inner = target.getBoundingClientRect();
+      if (inner.top < outer.top || inner.bottom > outer.bottom - 16) {
+        const above = Math.max(12, (outer.height - inner.height) / 2);
+        const top = scroller.scrollTop + inner.top - outer.top - above;
+        scroller.scrollTop = Math.round(top / LINE_HEIGHT) * LINE_HEIGHT;
+      }
+      if (inner.width < outer.width && (inner.left < outer.left || inner.right > outer.right)) {
+        scroller.scrollLeft += inner.left - outer.left - (outer.width - inner.width) / 2;
+      }
+    };
+    reveal();
+    const observer = new ResizeObserver(reveal);
+    observer.observe(scroller, { box: "border-box" });
+    return () => observer.disconnect();
   }, on);
+}
+
+/** A bar whose length is a share of its track. */
+export function Meter({ share }: { share: number }) {
+  return <span class="gm-meter" style={{ "--share": `${100 * clamp(share, 0.01, 1)}%` }} />;
 }
 
 /** A sentence in which backticks mark code. */

@@ -13,6 +13,7 @@ export interface Overview {
   lines: LineNote[];
   summary: string[];
   remarks: string[];
+  compileSeconds: number;
   parsed: Program[];
   compiled: Program[];
   /** The whole cell as it was run; empty where there is no cell to write to. */
@@ -119,11 +120,12 @@ export interface Fact {
 export interface Kernel {
   title: string;
   code: string[];
-  /** For each line of a driver. */
-  places: (Place | null)[];
+  /** For each line of the code. */
+  origins: ([node: number, place: Place] | null)[];
   /** The rows that a kernel fuses. */
   nodes: number[];
   facts: Fact[];
+  isForGpu: boolean;
 }
 
 export interface Machine {

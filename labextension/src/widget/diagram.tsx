@@ -6,6 +6,7 @@ import { Button, clamp, classes, count, keys, useReveal } from "./controls";
 import { type Card, cardsIn, type Item, type Region } from "./data";
 import { saveAsSvg } from "./export";
 import { type Edge, type Layout, layOut, type Placed, pathThrough } from "./layout";
+import { Minimap } from "./minimap";
 import { onSameLine, useSession } from "./session";
 
 const FONT = 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
@@ -99,6 +100,9 @@ export function Diagram({ title, items, contentOf, shape, isMarked, edgeState, i
     onClick: () => toggle(region),
     onKeyDown: keys({ Enter: () => toggle(region), " ": () => toggle(region) }),
   });
+  const isLit = (card: Card) =>
+    !!content(card).state?.includes("gm-active") ||
+    content(card).rows.some((row) => row.sign || stateOf(row));
   const box = ({ x, y, width, height }: Placed<Region>) => ({ x, y, width, height, rx: 9 });
 
   return (
@@ -172,6 +176,7 @@ export function Diagram({ title, items, contentOf, shape, isMarked, edgeState, i
         >
           SVG
         </Button>
+        <Minimap pane={pane} layout={layout} zoom={zoom} isLit={isLit} />
       </div>
     </div>
   );

@@ -5,7 +5,11 @@ import { useErrorBoundary, useState } from "preact/hooks";
 import { Empty, keys } from "./controls";
 import type { Ask, Overview, Program, View } from "./data";
 import { type Selection, type Session, SessionContext } from "./session";
-import style from "./style.css";
+import diagrams from "./styles/diagrams.css";
+import frame from "./styles/frame.css";
+import listings from "./styles/listings.css";
+import sparse from "./styles/sparse.css";
+import theme from "./styles/theme.css";
 import { GraphView } from "./views/graph";
 import { KernelsView } from "./views/kernels";
 import { PassesView } from "./views/passes";
@@ -34,6 +38,11 @@ function Panel({ view }: { view: View }) {
   );
 }
 
+function toggleScreen(event: MouseEvent) {
+  if (document.fullscreenElement) document.exitFullscreen();
+  else (event.currentTarget as Element).closest(".gm-inspector")?.requestFullscreen();
+}
+
 function Inspector({ overview, first, ask }: { overview: Overview; first: View; ask: Ask }) {
   const [view, show] = useState(first);
   const [selection, select] = useState<Selection>({ place: null });
@@ -51,24 +60,33 @@ function Inspector({ overview, first, ask }: { overview: Overview; first: View; 
   };
   return (
     <SessionContext.Provider value={session}>
-      <div
-        class="gm-tabs"
-        role="tablist"
-        onKeyDown={keys({ ArrowLeft: move(-1), ArrowRight: move(1) })}
-      >
-        {views.map((one) => (
-          <button
-            key={one}
-            type="button"
-            role="tab"
-            title={VIEWS[one][1]}
-            aria-selected={one === view}
-            tabIndex={one === view ? 0 : -1}
-            onClick={() => show(one)}
-          >
-            {VIEWS[one][0]}
+      <div class="gm-head">
+        <div
+          class="gm-tabs"
+          role="tablist"
+          onKeyDown={keys({ ArrowLeft: move(-1), ArrowRight: move(1) })}
+        >
+          {views.map((one) => (
+            <button
+              key={one}
+              type="button"
+              role="tab"
+              title={VIEWS[one][1]}
+              aria-selected={one === view}
+              tabIndex={one === view ? 0 : -1}
+              onClick={() => show(one)}
+            >
+              {VIEWS[one][0]}
+            </button>
+          ))}
+        </div>
+        {document.fullscreenEnabled && (
+          <button type="button" aria-label="Full screen" title="Full screen" onClick={toggleScreen}>
+            <svg viewBox="0 0 14 14" width="14" height="14" aria-hidden="true">
+              <path d="M1 5V1h4M9 1h4v4M13 9v4H9M5 13H1V9" />
+            </svg>
           </button>
-        ))}
+        )}
       </div>
       <Panel key={view} view={view} />
     </SessionContext.Provider>
@@ -80,7 +98,7 @@ export function mount(host: HTMLElement, overview: Overview, view: View, ask: As
   host.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes the arrow keys
   render(
     <>
-      <style>{style}</style>
+      <style>{[theme, frame, listings, diagrams, sparse].join("")}</style>
       <Inspector overview={overview} first={view} ask={ask} />
     </>,
     host,

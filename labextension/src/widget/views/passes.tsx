@@ -3,7 +3,7 @@
 import { diffArrays } from "diff";
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Shown } from "../cards";
-import { Snippet, SourceListing } from "../code";
+import { changedWords, Snippet, SourceListing } from "../code";
 import {
   Button,
   ChecksSwitch,
@@ -31,6 +31,8 @@ interface Line {
   card: string;
   row?: Row;
   sign?: "+" | "-";
+  /** The same node's text on the other side of the change. */
+  other?: string;
 }
 
 function linesOf(program: Program, items: Item[], depth = 0): Line[] {
@@ -49,14 +51,23 @@ function linesOf(program: Program, items: Item[], depth = 0): Line[] {
 function difference(before: Line[], after: Line[]): Line[] {
   const taken = { before: 0, after: 0 };
   const keysOf = (lines: Line[]) => lines.map((line) => line.key);
-  return diffArrays(keysOf(before), keysOf(after)).flatMap(({ added, removed, count: length }) => {
-    const lines = removed
-      ? before.slice(taken.before, taken.before + length)
-      : after.slice(taken.after, taken.after + length);
-    taken.before += added ? 0 : length;
-    taken.after += removed ? 0 : length;
-    return lines.map((line): Line => ({ ...line, sign: added ? "+" : removed ? "-" : undefined }));
-  });
+  const changes = diffArrays(keysOf(before), keysOf(after)).flatMap(
+    ({ added, removed, count: length }) => {
+      const lines = removed
+        ? before.slice(taken.before, taken.before + length)
+        : after.slice(taken.after, taken.after + length);
+      taken.before += added ? 0 : length;
+      taken.after += removed ? 0 : length;
+      return lines.map(
+        (line): Line => ({ ...line, sign: added ? "+" : removed ? "-" : undefined }),
+      );
+    },
+  );
+  const textsOf = (lines: Line[]) => new Map(lines.map(({ row, text }) => [row?.id, text]));
+  const other = { "+": textsOf(before), "-": textsOf(after) };
+  for (const line of changes)
+    line.other = line.row && line.sign && other[line.sign].get(line.row.id);
+  return changes;
 }
 
 export function PassesView() {
@@ -207,9 +218,9 @@ function Difference({ lines }: { lines: Line[] }) {
             onClick={() => pick(line.row)}
           >
             <span class="gm-gutter">{line.sign?.replace("-", "−")}</span>
-            <span style={{ flex: `0 0 ${2 * Math.min(line.depth, 12)}ch` }} />
-            <Snippet text={line.text} />
-            <span class="gm-types">{line.row?.type}</span>
+            <span class="gm-guides" style={{ "--depth": Math.min(line.depth, 12) }} />
+            <Snippet text={line.text} marks={changedWords(line.text, line.other)} />
+            <span class="gm-types">{line.row?.type || (line.row?.text === "" && "parameter")}</span>
           </div>
         );
       })}

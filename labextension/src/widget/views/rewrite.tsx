@@ -2,7 +2,7 @@
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import { WRITE_BACK, type WriteBack } from "../../protocol";
-import { Code, Snippet, tokenised } from "../code";
+import { Code, changedWords, Snippet, tokenised } from "../code";
 import {
   Button,
   clamp,
@@ -11,6 +11,7 @@ import {
   duration,
   Empty,
   keys,
+  Meter,
   Sentence,
   useReveal,
 } from "../controls";
@@ -52,8 +53,7 @@ export function RewriteView() {
   const offset = sources[0].first - (tree?.isCell && !isTree ? 0 : 1);
   const onLine = (one: TreeNode) =>
     one.line > 0 && selection.place?.[0] === 0 && selection.place[1] === one.line + offset;
-  const node =
-    tree?.nodes.find((one) => one.name === name) ?? (name ? undefined : tree?.nodes.find(onLine));
+  const node = tree?.nodes.find(name ? (one) => one.name === name : onLine);
   useReveal(pane, [".gm-selected"], [node?.name]);
   if (!tree)
     return (
@@ -163,7 +163,7 @@ export function RewriteView() {
       {comparison && <Verdicts {...comparison} />}
       <div
         class="gm-split gm-halves"
-        style={{ "--lines": Math.max(tree.nodes.length + 7, tree.diff.length) }}
+        style={{ "--lines": Math.max(tree.nodes.length + 8, tree.diff.length) }}
       >
         <div class="gm-side">
           <div
@@ -188,7 +188,7 @@ export function RewriteView() {
                   onClick={() => pick(one)}
                 >
                   <span class="gm-kind">{one.kind}</span>
-                  <span style={{ flex: `0 0 ${2 * one.depth}ch` }} />
+                  <span class="gm-guides" style={{ "--depth": one.depth }} />
                   <Snippet text={one.code.split("\n")[0]} />
                   {link && <span class={`gm-chip gm-${link}`}>{link}</span>}
                 </div>
@@ -260,12 +260,23 @@ function TextDifference({ lines, offset }: { lines: DiffLine[]; offset: number }
   const pane = useRef<HTMLDivElement>(null);
   useReveal(pane, ["[data-sign]"], [lines]);
   const tokens = tokenised(lines.map(([, , text]) => text));
+  // A run of removed lines is followed by what replaced it, line for line.
+  const others = new Map<number, string>();
+  for (const run of lines
+    .map(([sign]) => sign)
+    .join("")
+    .matchAll(/(-+)(\++)/g)) {
+    const [start, length] = [run.index, run[1].length];
+    for (let k = start; k < start + Math.min(length, run[2].length); k++) {
+      others.set(k, lines[k + length][2]).set(k + length, lines[k][2]);
+    }
+  }
   return (
     <div ref={pane} class="gm-listing gm-main" role="region" aria-label="Difference" tabIndex={0}>
-      {lines.map(([sign, line], k) => (
+      {lines.map(([sign, line, text], k) => (
         <div key={k} class="gm-line" data-sign={sign.trim() || undefined}>
           <span class="gm-gutter">{sign === " " ? line + offset : sign.replace("-", "−")}</span>
-          <Code tokens={tokens[k]} />
+          <Code tokens={tokens[k]} marks={changedWords(text, others.get(k))} />
         </div>
       ))}
     </div>
@@ -278,10 +289,14 @@ function Verdicts({ seconds: [before, after], values }: Comparison) {
   const marks: Record<string, string> = { close: "≈", different: "✗" };
   return (
     <ul class="gm-facts" aria-label="Comparison">
-      <li>
-        <b>Time</b>
-        <span>{`${duration(before)} before and ${duration(after)} after; one run of each, in plain Python`}</span>
-      </li>
+      {[before, after].map((seconds, k) => (
+        <li key={k} class="gm-timing">
+          <b>{k ? "After" : "Before"}</b>
+          <Meter share={seconds / Math.max(before, after)} />
+          <span>{duration(seconds)}</span>
+          {k > 0 && <span class="gm-hint">one run of each, in plain Python</span>}
+        </li>
+      ))}
       {same > 0 && (
         <li data-holds="true">
           <b>✓ Same</b>

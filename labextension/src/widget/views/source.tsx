@@ -1,11 +1,11 @@
 /** Each line with how it ran, why, its types and its time. */
 
 import { SourceListing, TIERS, useNotes } from "../code";
-import { Button, count, duration, Sentence } from "../controls";
+import { Button, classes, count, duration, Sentence } from "../controls";
 import type { LineNote, Tier } from "../data";
-import { mentions, onSameLine, useSession } from "../session";
+import { linePlace, mentions, onSameLine, useSession } from "../session";
 
-const LEAST_SECONDS = 1e-4;
+const [LEAST_SECONDS, LEAST_SHARE] = [1e-4, 0.005];
 
 /** The types of what a line assigns, as in `x, y: float`. */
 function assigned(note?: LineNote): string {
@@ -17,18 +17,24 @@ function assigned(note?: LineNote): string {
 
 export function SourceView() {
   const { overview } = useSession();
-  const longest = Math.max(...overview.lines.map((note) => note.seconds));
+  const noteAt = useNotes(overview);
+  const total = overview.lines.reduce((sum, note) => sum + note.seconds, 0);
+  const timed = overview.lines
+    .filter((note) => note.seconds >= Math.max(LEAST_SECONDS, LEAST_SHARE * total))
+    .sort((a, b) => a.source - b.source || a.line - b.line);
+  const label = ({ source, line, tier, reasons }: LineNote) => {
+    const goesOn = !reasons.length && noteAt(source, line - 1)?.tier === tier;
+    return (
+      <span class={classes("gm-tier", goesOn && "gm-ditto")}>
+        <span>{tier && TIERS[tier][0]}</span>
+      </span>
+    );
+  };
   const annotate = (note?: LineNote) => (
     <>
       <span class="gm-types">{assigned(note)}</span>
-      <span class="gm-time">
-        {note && note.seconds >= LEAST_SECONDS && (
-          <span style={{ "--share": `${(100 * note.seconds) / longest}%` }}>
-            {duration(note.seconds)}
-          </span>
-        )}
-      </span>
-      <span class="gm-tier">{note?.tier && TIERS[note.tier][0]}</span>
+      <span class="gm-time">{note && timed.includes(note) && duration(note.seconds)}</span>
+      {note?.tier ? label(note) : <span class="gm-tier" />}
       {note?.reasons.map((reason) => (
         <span key={reason} class="gm-reason">
           <Sentence text={reason} />
@@ -38,9 +44,47 @@ export function SourceView() {
   );
   return (
     <>
+      {timed.length > 0 && <Timeline timed={timed} total={total} />}
       <SourceListing annotate={annotate} />
       <Footer />
     </>
+  );
+}
+
+/** Where the time went: a piece for each timed line, as long as its share. */
+function Timeline({ timed, total }: { timed: LineNote[]; total: number }) {
+  const { overview, selection, select } = useSession();
+  const { compileSeconds } = overview;
+  return (
+    <div class="gm-timeline">
+      <span>
+        <b>{duration(total)}</b>
+        {compileSeconds >= 1e-3 && (
+          <span class="gm-hint">+ {duration(compileSeconds)} to compile</span>
+        )}
+      </span>
+      <div>
+        {timed.map(({ source, line, tier, seconds }) => {
+          const how = `${Math.round((100 * seconds) / total)}% · ${TIERS[tier ?? "python"][0]}`;
+          return (
+            <button
+              key={`${source}:${line}`}
+              type="button"
+              data-tier={tier ?? "python"}
+              title={`Line ${line}: ${duration(seconds)}, ${how}`}
+              aria-pressed={onSameLine(linePlace(source, line), selection.place)}
+              style={{ flexGrow: (100 * seconds) / total }}
+              onClick={() => select({ place: linePlace(source, line) })}
+            >
+              <span>
+                <b>line {line}</b>
+                {how}
+              </span>
+            </button>
+          );
+        })}
+      </div>
+    </div>
   );
 }
 

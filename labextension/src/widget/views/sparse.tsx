@@ -1,10 +1,27 @@
 /** What `%%sparsify` made of the cell: each line beside its rewriting, and each matrix's pattern. */
 
 import { useRef, useState } from "preact/hooks";
-import { Code, tokenised } from "../code";
-import { Choice, clamp, classes, count, Empty, keys, Sentence, useReveal } from "../controls";
+import { Code, type Mark, type Token, tokenised } from "../code";
+import {
+  Button,
+  clamp,
+  classes,
+  count,
+  Empty,
+  keys,
+  Meter,
+  Sentence,
+  useReveal,
+} from "../controls";
 import type { Matrix, Sparse } from "../data";
 import { linePlace, useSession } from "../session";
+
+const NAME = /(?<![.\p{L}\d_])[\p{L}_][\p{L}\d_]*/gu;
+const EVENTS: Record<string, string> = {
+  densification: "▲ made dense:",
+  conversion: "⇄ converted",
+  paths: "≠",
+};
 
 export function SparseView() {
   const { sparse } = useSession().overview;
@@ -24,17 +41,26 @@ export function SparseView() {
       </div>
       {sparse.sources.length > 1 && (
         <div class="gm-bar">
-          <Choice
-            label="Code"
-            options={sparse.sources.map((one) => one.name)}
-            chosen={position}
-            onChoose={setPosition}
-          />
+          <span class="gm-group">
+            {sparse.sources.map(({ name }, k) => (
+              <Button key={k} pressed={k === position} onClick={() => setPosition(k)}>
+                {name}
+              </Button>
+            ))}
+          </span>
         </div>
       )}
       <SideBySide key={position} sparse={sparse} position={position} />
     </>
   );
+}
+
+/** Labels each name of a matrix. Strings and comments are no names. */
+function formatMarks(tokens: Token[], formats: Map<string, string>): Mark[] {
+  const code = tokens.map(([text, kind]) => (kind ? " ".repeat(text.length) : text)).join("");
+  return [...code.matchAll(NAME)]
+    .filter(([name]) => formats.has(name))
+    .map(({ 0: name, index }) => [index, index + name.length, formats.get(name)]);
 }
 
 function SideBySide({ sparse, position }: { sparse: Sparse; position: number }) {
@@ -68,38 +94,29 @@ function SideBySide({ sparse, position }: { sparse: Sparse; position: number }) 
         const made = after.flatMap((_, n) => (origins[n] === line ? n : []));
         const isChanged = made.length !== 1 || after[made[0]] !== text;
         const events = sparse.events.filter((one) => one.source === name && one.line === line);
-        const names = [
-          ...new Set(text.split("#")[0].match(/(?<![.\p{L}\d_])[\p{L}_][\p{L}\d_]*/gu)),
-        ].filter((one) => formats.has(one));
         return (
           <div
             key={k}
             role="option"
             aria-selected={line === selected}
-            class={classes("gm-line", line === selected && "gm-selected")}
+            class={classes(
+              "gm-line",
+              isChanged && "gm-changed",
+              line === selected && "gm-selected",
+            )}
             onClick={() => pick(line)}
           >
             <span class="gm-gutter">{line}</span>
-            <span class="gm-half">
-              <Code tokens={left[k]} />
-              {names.map((one) => (
-                <span
-                  key={one}
-                  class="gm-chip gm-format"
-                  data-format={formats.get(one)}
-                >{`${one}: ${formats.get(one)}`}</span>
-              ))}
-            </span>
-            <span class="gm-gutter">{isChanged && "→"}</span>
-            <span class={classes("gm-half gm-made", isChanged && "gm-changed")}>
+            <Code tokens={left[k]} marks={formatMarks(left[k], formats)} />
+            <span class="gm-gutter gm-arrow">{isChanged && "→"}</span>
+            <span class="gm-made">
               {made.map((n) => (
                 <Code key={n} tokens={right[n]} />
               ))}
             </span>
             {events.map((event) => (
               <span key={event.text} class="gm-reason" data-event={event.kind}>
-                <b>{event.kind === "densification" ? "▲ dense" : event.kind}</b>{" "}
-                <Sentence text={event.text} />
+                <b>{EVENTS[event.kind]}</b> <Sentence text={event.text} />
                 {event.bytes > 0 && `, ${size(event.bytes)}`}
                 {event.count > 1 && `, ${count(event.count, "time")}`}
               </span>
@@ -117,46 +134,41 @@ function size(bytes: number): string {
 }
 
 function MatrixCard({ matrix }: { matrix: Matrix }) {
-  const { name, format, dtype, shape, stored, density, bytes, pattern } = matrix;
-  const fullest = Math.max(...(pattern ?? []).flat());
+  const { name, format, dtype, shape, stored, density, bytes, dense_bytes: ifDense } = matrix;
+  const isDense = format === "dense";
+  const pattern = matrix.pattern ?? [[+isDense]];
+  const fullest = Math.max(...pattern.flat());
+  const [width, height] = [pattern[0].length, pattern.length];
   return (
-    <figure class="gm-matrix">
-      {pattern?.length ? (
-        <svg
-          viewBox={`0 0 ${pattern[0].length} ${pattern.length}`}
-          role="img"
-          aria-label={`The pattern of ${name}`}
-        >
-          <rect class="gm-plot" width={pattern[0].length} height={pattern.length} />
-          {pattern.flatMap((row, y) =>
-            row.map(
-              (share, x) =>
-                share > 0 && (
-                  <rect
-                    key={`${x} ${y}`}
-                    x={x}
-                    y={y}
-                    width={1}
-                    height={1}
-                    opacity={0.3 + 0.7 * (share / fullest)}
-                  />
-                ),
-            ),
-          )}
-        </svg>
-      ) : null}
+    <figure class="gm-matrix" data-format={format}>
+      <svg viewBox={`0 0 ${width} ${height}`} role="img" aria-label={`The pattern of ${name}`}>
+        <rect class="gm-plot" width={width} height={height} />
+        {pattern.flatMap((row, y) =>
+          row.map(
+            (share, x) =>
+              share > 0 && (
+                <rect
+                  key={`${x} ${y}`}
+                  x={x}
+                  y={y}
+                  width={1}
+                  height={1}
+                  opacity={isDense ? 0.45 : 0.18 + 0.82 * Math.sqrt(share / fullest)}
+                />
+              ),
+          ),
+        )}
+      </svg>
       <figcaption>
         <span>
-          <b>{name}</b>{" "}
-          <span class="gm-chip gm-format" data-format={format}>
-            {format}
-          </span>
+          <b>{name}</b> <span class="gm-chip">{format}</span>
         </span>
         <span>{`${shape.map((extent) => extent.toLocaleString("en")).join(" × ")} ${dtype}`}</span>
-        <span>{`${stored.toLocaleString("en")} stored, ${+(100 * density).toPrecision(2)}%`}</span>
-        <span>
-          {format === "dense" ? size(bytes) : `${size(bytes)}; dense ${size(matrix.dense_bytes)}`}
+        <span title={`${stored.toLocaleString("en")} entries`}>
+          {`${+(100 * density).toPrecision(2)}% ${isDense ? "nonzero" : "stored"}`}
         </span>
+        <span>{isDense ? size(bytes) : `${size(bytes)}; dense ${size(ifDense)}`}</span>
+        <Meter share={bytes / (ifDense || 1)} />
       </figcaption>
     </figure>
   );
