@@ -7,8 +7,7 @@ again. An exit to a checkpoint since which there may have been a draw rewinds to
 from ..ir.control import CHECKPOINT, LOOP
 from ..ir.nodes import Effect, FuncGraph, Node
 from ..ops.functions import INVOKE
-from ..ops.python_random import GAUSS
-from ..ops.streams import Draw, Stream
+from ..ops.streams import HANDING_OVER, Draw, Stream
 from ..passes.states import is_last_resort
 from . import writer as w
 from .driver_values import DriverValues
@@ -22,7 +21,6 @@ class DrawEmitter:
         self.values, self.out = values, out
         draws = list(filter(_is_draw, graph.walk()))
         self.families = {_parts(node)[1]: node.attr for node in draws}
-        self.with_spare = {_parts(node)[1] for node in draws if node.op is GAUSS.scalar}
         self.written = 0  # how many draws, and loops with draws, the text has so far
         self.written_by: dict[Node, int] = {}  # the same at each checkpoint
 
@@ -51,7 +49,7 @@ class DrawEmitter:
         self.written += 1
         if array is None:
             out.line(f"{scalar(node)} = {value}")
-            out.line("drawn += 1")
+            out.line(f"drawn = {_UNCOUNTED}" if op is HANDING_OVER.scalar else "drawn += 1")
             return
         count = " * ".join(map(scalar, array.shape))
         with out.block(f"for element in range({count})"):
@@ -64,9 +62,6 @@ class DrawEmitter:
             for stream, family in self.families.items():
                 mark = self.mark(checkpoint, stream)
                 self.out.line(f"rewind_{family}({self.place(stream)}, {mark}, drawn)")
-        for stream in self.with_spare:
-            identity, spare = map(self.values.scalar, (stream.identity, stream.spare))
-            self.out.line(f"keep_spare({identity}, {spare})")
 
     def mark(self, checkpoint: Node, stream: Stream) -> str:
         return self.out.name((checkpoint, stream), "mark")

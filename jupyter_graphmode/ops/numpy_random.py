@@ -17,16 +17,18 @@ from ..ir.errors import Declined
 from ..ir.nodes import Node
 from ..ir.types import FLOAT, INT, ScalarType
 from . import elementwise as e
-from .arrays import as_dtype, dtype_argument, flag_argument, need_number
+from . import library_draws, random_models
+from .arrays import as_dtype, dtype_argument, flag_argument, is_sequence, need_array, packed
 from .builder import Builder
+from .conversions import as_operand
 from .creation import checked_shape
 from .formulas import Float, Test
 from .real_math import real_argument
-from .registry import defines
+from .registry import defines, with_containers
 from .sequences import get_item
 from .streams import Distribution, distribution, draw
 from .ufuncs import apply_ufunc
-from .values import Display, Value, is_array, is_none, is_scalar, literal
+from .values import NONE, Value, is_array, is_none, is_scalar, literal
 
 _BAD_PARAMETER = "a parameter of a random draw is out of range"
 _FLOAT32 = ScalarType(np.dtype(np.float32))
@@ -238,17 +240,36 @@ def legacy_integers(
 
 
 @defines(Generator.choice, RandomState.choice)
-def choice(b: Builder, owner: Value, /, a: Value) -> Value:
-    if is_scalar(a):
-        return _bounded(b, owner, a, None, None, is_closed=False)
-    if type(a) in (tuple, Display) and a and all(map(is_scalar, a)):
-        dtype = np.result_type(*(item.dtype for item in a))
-        items, count = tuple(b.convert(item, dtype) for item in a), literal(len(a))
-    elif len(need_number(a).shape) == 1:
-        items, count = a, a.shape[0]
+@with_containers
+def choice(
+    b: Builder,
+    owner: Value,
+    /,
+    a: Value,
+    size: Value = None,
+    replace: Value = True,
+    p: Value = None,
+) -> Value:
+    items = None if is_scalar(a) else _vector(b, a)
+    count = b.integer(a, "the number to choose from") if items is None else items.shape[0]
+    chances = None if is_none(p) else _vector(b, p)
+    replaces = flag_argument(b, replace, "replace")
+    if not is_none(size) and (chances or not replaces):
+        place = library_draws.positions(b, owner, count, size, literal(replaces), chances or NONE)
+    elif not replaces:
+        raise Declined("`choice` with `replace=False` is compiled with a `size`")
+    elif chances:
+        place = b.call(random_models.weighted_position, owner, count, chances)
     else:
-        raise Declined("`choice` is compiled for a number, a vector or a short list of numbers")
-    return get_item(b, items, _bounded(b, owner, count, None, None, is_closed=False))
+        place = _bounded(b, owner, count, None, size, is_closed=False)
+    return place if items is None else get_item(b, items, place)
+
+
+def _vector(b: Builder, value: Value) -> Node:
+    array = packed(b, value) if is_sequence(value) else as_operand(b, value)
+    if len(need_array(array).shape) != 1:
+        raise Declined("`choice` is compiled for a number, a vector or a list of numbers")
+    return need_array(array)
 
 
 # `RandomState` keeps to older algorithms, and NumPy does not export those.
@@ -294,3 +315,6 @@ def legacy_exponential(
     mean = _parameter(b, scale, 1)
     _is_unsigned(mean).require(_BAD_PARAMETER)
     return draw(b, owner, _LEGACY_EXPONENTIAL, FLOAT, [mean.node], _shape(b, size))
+
+
+library_draws.complete_definitions()

@@ -12,22 +12,23 @@ from ..ir.errors import Declined
 from ..ir.nodes import Node
 from ..ir.types import FLOAT, INT
 from . import elementwise as e
+from . import random_models as models
 from .arrays import require_between
 from .builder import Builder
 from .formulas import Float
 from .numbers import arithmetic
 from .real_math import real_scalar
-from .registry import defines
+from .registry import defines, with_containers
 from .sequences import get_item, length
-from .streams import distribution, draw, stream_of
-from .values import Loaded, Value, is_none, literal
+from .streams import distribution, draw
+from .values import Display, Held, Loaded, Range, Static, Value, is_none, literal, refusal
 
 _TWISTER = "{state}, {position}"
 _UNIFORM = distribution("random", f"twister_double({_TWISTER})", 50, Random.random)
 _BITS = distribution("getrandbits", f"twister_bits({_TWISTER}, {{0}})", 70, Random.getrandbits)
 _BELOW = distribution("randbelow", f"twister_below({_TWISTER}, {{0}})", 400, Random.randrange)
 _NORMAL = distribution("normalvariate", f"ratio_normal({_TWISTER})", 400, Random.normalvariate)
-GAUSS = distribution("gauss", f"paired_normal({_TWISTER}, {{spare}})", 300, Random.gauss)
+_GAUSS = distribution("gauss", f"paired_normal({_TWISTER}, {{spare}})", 300, Random.gauss)
 
 
 @defines(Random.random)
@@ -82,9 +83,65 @@ def between(b_: Builder, owner: Value, /, a: Value, b: Value) -> Node:
     return from_range(b_, owner, a, arithmetic(np.add, b_, b_.integer(b, ""), literal(1)))
 
 
+@defines(models.item_of)
+@with_containers
+def item_of(b: Builder, population: Value, position: Value, /) -> Value:
+    if isinstance(population, Range):
+        return b.index(e.ADD, population.start, b.index(e.MULTIPLY, population.step, position))
+    return get_item(b, as_items(population), position)
+
+
+def as_items(population: Value) -> Value:
+    return tuple(population) if isinstance(population, Display) else population
+
+
+def _need_sequence(population: Value, *others: type) -> Value:
+    kind = population.kind if isinstance(population, Held | Loaded) else type(population)
+    is_text = isinstance(population, Static) and type(population.value) is str
+    if kind not in (list, tuple, str, Display, Range, *others) and not is_text:
+        raise refusal("a draw from", population, "use a list")
+    return as_items(population)
+
+
 @defines(Random.choice)
+@with_containers
 def choice(b: Builder, owner: Value, /, seq: Value) -> Value:
-    return get_item(b, seq, from_range(b, owner, length(b, seq)))
+    items = _need_sequence(seq, Node)
+    return item_of(b, items, from_range(b, owner, length(b, items)))
+
+
+@defines(Random.choices)
+@with_containers
+def choices(
+    b: Builder,
+    owner: Value,
+    /,
+    population: Value,
+    weights: Value = None,
+    *,
+    cum_weights: Value = None,
+    k: Value = 1,
+) -> Value:
+    items, count = _need_sequence(population, Node), b.integer(k, "`k`")
+    if is_none(weights) and is_none(cum_weights):
+        return b.call(models.even_choices, owner, items, count)
+    if is_none(weights) == is_none(cum_weights):
+        raise Declined("`choices` is given both kinds of weights")
+    if is_none(cum_weights):
+        cum_weights = b.call(models.running_totals, _need_sequence(weights, Node))
+    return b.call(models.weighted_choices, owner, items, _need_sequence(cum_weights, Node), count)
+
+
+@defines(Random.sample)
+@with_containers
+def sample(b: Builder, owner: Value, /, population: Value, k: Value) -> Value:
+    return b.call(models.sample, owner, _need_sequence(population), b.integer(k, "`k`"))
+
+
+@defines(Random.shuffle)
+@with_containers
+def shuffle(b: Builder, owner: Value, /, x: Value) -> Value:
+    return b.call(models.shuffle, owner, x)
 
 
 @defines(Random.expovariate)
@@ -108,21 +165,6 @@ def lognormal(b: Builder, owner: Value, /, mu: Value, sigma: Value) -> Node:
     return Float.of(b, normal(b, owner, mu, sigma)).libm(math.exp).finite().node
 
 
-def _keeps_spare(_: object, __: None) -> None:
-    """A fetch that only marks its generator among the sources."""
-
-
 @defines(Random.gauss)
 def gauss(b: Builder, owner: Value, /, mu: Value = None, sigma: Value = None) -> Node:
-    identity, sources = stream_of(b, owner)[0].identity, b.entry.signature.sources
-    b.entry.load(owner.source, _keeps_spare, None)
-    # The spare is a copy, so two names for one generator must go through one of them.
-    source = next(one.parent for one in sources if one.fetch is _keeps_spare)
-    assert source is not None
-    first = Loaded(source, Random)
-    if b.entry.objects[source] is not b.entry.objects[owner.source]:
-        raise Declined("`gauss` is compiled for one generator at a time", "use `normalvariate`")
-    if source != owner.source:
-        is_same = b.test(e.EQUAL, identity, stream_of(b, first)[0].identity)
-        b.guard(is_same, "`gauss` is called on a second generator")
-    return _scaled(b, draw(b, first, GAUSS, FLOAT), mu, sigma)
+    return _scaled(b, draw(b, owner, _GAUSS, FLOAT), mu, sigma)

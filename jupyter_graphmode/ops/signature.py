@@ -139,6 +139,7 @@ class Signature:
         self.apart: list[tuple[int, int]] = []  # arrays that must share no memory
         self.same: set[tuple[int, int]] = set()  # sources that must be one object
         self.tests: list[tuple[int, Callable[[Any], bool]]] = []  # of the contents of containers
+        self.generators: set[int] = set()  # sources that native code draws from
         self.sharing: dict[Source, int] = {}  # variables with one number must be one variable
 
     def watch_sharing(self, *sources: Source) -> None:

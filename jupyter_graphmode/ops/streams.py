@@ -5,11 +5,14 @@ checkpoint: the driver notes the state at each one, and an exit puts that state 
 draws the same numbers again (`backend/draw_emitter.py`).
 """
 
+import contextlib
 import ctypes
 import functools
 import random
 import struct
-from collections.abc import Callable, Sequence
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -70,6 +73,10 @@ def distribution(name: str, source: str, nanoseconds: int, one: Callable[..., An
     )
 
 
+# Gives the generator's `id`, for a library call that draws from it.
+HANDING_OVER = distribution("hand_over", "{identity}", 2000, id)
+
+
 def draw(
     b: Builder,
     owner: Value,
@@ -93,7 +100,8 @@ def stream_of(b: Builder, owner: Value) -> tuple[Stream, str]:
     if algorithm not in _FAMILIES or not _is_laid_out_as_expected(algorithm):
         raise Declined("draws from this generator are not compiled", "use `np.random.default_rng`")
     b.entry.undoable(owner.source, _save)
-    *addresses, _ = b.entry.load(owner.source, _addresses, None, "generator")
+    b.entry.signature.generators.add(owner.source)
+    addresses = (b.entry.load(owner.source, _address, part, part) for part in Stream._fields)
     return Stream(*addresses), _FAMILIES[algorithm]
 
 
@@ -122,14 +130,49 @@ def _algorithm(generator: Any, _: None) -> type | None:
     )
 
 
-def _addresses(generator: Any, _: None) -> tuple[Any, ...]:
-    """The values of a `Stream`, then whatever must stay alive for them to hold."""
+class _Annex:
+    """What a `random.Random` lacks: a lock, and its spare normal variate as two words."""
+
+    def __init__(self) -> None:
+        self.lock, self.spare = threading.RLock(), (ctypes.c_int64 * 2)()
+
+
+_ANNEXES: weakref.WeakKeyDictionary[random.Random, _Annex] = weakref.WeakKeyDictionary()
+
+
+def _annex(generator: random.Random) -> _Annex:
+    return _ANNEXES.get(generator) or _ANNEXES.setdefault(generator, _Annex())
+
+
+def lock_of(generator: Any) -> Any:
+    is_pythons = type(generator) is random.Random
+    return (_annex(generator) if is_pythons else _bit_generator(generator)).lock
+
+
+@contextlib.contextmanager
+def spare_in_memory(generator: Any) -> Iterator[None]:
+    if type(generator) is not random.Random:
+        yield
+        return
+    attributes, words = vars(generator), _annex(generator).spare
+    spare = attributes["gauss_next"]
+    struct.pack_into("qd", words, 0, spare is not None, spare or 0.0)
+    try:
+        yield
+    finally:
+        has_spare, spare = struct.unpack("qd", words)
+        attributes["gauss_next"] = spare if has_spare else None
+
+
+def _address(generator: Any, part: str) -> Any:
+    return _addresses(generator)[Stream._fields.index(part)]
+
+
+def _addresses(generator: Any) -> tuple[int, ...]:
+    """The values of a `Stream`."""
     if type(generator) is random.Random:
-        # Its spare is an attribute, which the driver assigns from this copy when it leaves.
-        spare = vars(generator)["gauss_next"]
-        copy = ctypes.create_string_buffer(struct.pack("qd", spare is not None, spare or 0.0), 32)
         position = id(generator) + object.__basicsize__
-        return id(generator), 0, position + 4, position, ctypes.addressof(copy), copy
+        return id(generator), 0, position + 4, position, ctypes.addressof(_annex(generator).spare)
     bits = _bit_generator(generator)
     state = bits.ctypes.state_address
     if type(bits) is np.random.MT19937:
@@ -138,7 +181,7 @@ def _addresses(generator: Any, _: None) -> tuple[Any, ...]:
         state, position = ctypes.c_int64.from_address(state).value, state + 8
     is_legacy = type(generator) is np.random.RandomState
     spare = id(generator) + _legacy_spare_offset() if is_legacy else ctypes.addressof(_NO_SPARE)
-    return id(generator), bits.ctypes.bit_generator.value, state, position, spare, bits
+    return id(generator), bits.ctypes.bit_generator.value, state, position, spare
 
 
 @functools.cache
@@ -166,7 +209,7 @@ def _is_laid_out_as_expected(algorithm: Any) -> bool:
         else:
             state = told["state"]["state"].to_bytes(16, "little")
             position = struct.pack("iI", told["has_uint32"], told["uinteger"])
-    found = _addresses(generator, None)[2:4]
+    found = _addresses(generator)[2:4]
     pairs = zip(found, (state, position), strict=True)
     return all(ctypes.string_at(address, len(wanted)) == wanted for address, wanted in pairs)
 

@@ -20,6 +20,7 @@ from ..ops.components import reading_components
 from ..ops.iteration import ITERATOR_MAKERS
 from ..ops.merging import for_each_alternative
 from ..ops.ownership import is_users
+from ..ops.registry import MODEL_FILES
 from ..ops.values import (
     NONE,
     ArrayMethod,
@@ -111,7 +112,7 @@ def call(
 
 
 def is_model(function: object) -> bool:
-    return type(function) is types.FunctionType and function.__globals__ is vars(models)
+    return type(function) is types.FunctionType and function.__code__.co_filename in MODEL_FILES
 
 
 def _function_of(b: Builder, callee: Value) -> Any:

@@ -11,9 +11,9 @@ from ..frontend.resumption import can_resume_in
 from ..frontend.source import FunctionSource, source_of
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, FuncGraph
-from ..ops import models
 from ..ops.builder import Builder
 from ..ops.ownership import is_users as is_users
+from ..ops.registry import MODEL_FILES
 from ..ops.values import Closure, Loaded, Value
 from .lift import lift
 from .states import Frame, holds_closure
@@ -45,7 +45,7 @@ def enter(
     if len(caller.stack()) > MAX_INLINE_DEPTH:
         raise Declined(f"calls nest more than {MAX_INLINE_DEPTH} deep")
     arguments = _bind(b, source, function, args, keywords)
-    is_model = source.layout.filename == models.__file__
+    is_model = source.layout.filename in MODEL_FILES
     # A function that native code has defined is no Python object, so no checkpoint can hold it.
     has_closure = source in b.entry.unresumable or holds_closure((function, *arguments))
     resumable = bool(call) and not is_model and not has_closure and _can_resume(b, caller, call)

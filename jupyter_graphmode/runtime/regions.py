@@ -21,6 +21,7 @@ from ..ir.types import scalar_type_of
 from . import checking, continuations, placement
 from .context import Context, Options
 from .faults import Fault
+from .loans import Loan
 from .pacing import CALL_COST, WORTH_COMPILING, Hook, note_progress
 from .packing import Misfit
 from .report import Line
@@ -190,7 +191,10 @@ class Region(Hook):
         native, statements = specialisation.native, specialisation.statements
         assert native
 
+        loan = Loan(sources[source] for source in specialisation.signature.generators)
+
         def inputs_hold() -> bool:
+            loan.renew()
             # A signal handler or another thread may have assigned a variable that the loop reads.
             now = specialisation.signature.match(variables)
             return now is not None and all(map(_is_unchanged, sources, now))
@@ -198,7 +202,9 @@ class Region(Hook):
         start = time.perf_counter()
         try:
             undos = specialisation.undo.save(sources)
-            outcome = (call or native.call)(sources, inputs_hold)
+            with loan:
+                loan.take()
+                outcome = (call or native.call)(sources, inputs_hold)
         except Misfit:
             return self._run_otherwise(match, variables, context)
         seconds, last_line = time.perf_counter() - start, statements[-1].end_lineno or 0

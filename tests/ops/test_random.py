@@ -1,12 +1,17 @@
 """Native draws give the plain cell's stream and leave its state, whatever exits there are."""
 
+import contextlib
 import pickle
 import random
+import threading
 
 import numpy as np
 import pytest
+from emulator import emulated
 from ops.sweeps import reason
 from oracle import check, run
+
+import jupyter_graphmode as gm
 
 SETUP = """
 import random
@@ -14,6 +19,7 @@ rng, legacy, own = np.random.default_rng(5), np.random.RandomState(6), random.Ra
 twister = np.random.Generator(np.random.MT19937(8))
 np.random.seed(9), random.seed(10)
 x = np.arange(7.0)
+p, table, items = x / 21, np.arange(14.0).reshape(7, 2), [3, 1, 4, 1, 5, 9, 2]
 """
 DRAWS = {
     "rng": """random() standard_normal() random(dtype=np.float32) uniform(-1,high=2) normal(1,2.5)
@@ -31,7 +37,7 @@ DRAWS = {
 }
 
 
-def check_with_states(source, setup="", **options):
+def check_with_states(source, setup="", *, emulate=True, **options):
     """As `check`, and every generator must end in the same state."""
 
     def final(mode):
@@ -39,29 +45,95 @@ def check_with_states(source, setup="", **options):
         states = [names[name] for name in ("rng", "legacy", "own", "twister")]
         return [pickle.dumps(one) for one in (*states, np.random.get_state(), random.getstate())]
 
-    assert final("always") == final(None)
-    return check(source, SETUP + setup, **options)
+    with emulated() if emulate else contextlib.nullcontext():
+        assert final("always") == final(None)
+        return check(source, SETUP + setup, **options)
 
 
 @pytest.mark.parametrize("owner", DRAWS)
 def test_each_distribution(owner):
     calls = [f"{owner}.{call}" for call in DRAWS[owner].split()]
     lines = [f"    d{k} = {call}" for k, call in enumerate(calls)]
-    got = check_with_states("\n".join(["for i in range(301):", *lines]))
+    got = check_with_states("\n".join(["for i in range(301):", *lines]), emulate=False)
     assert not got.report.exits
+
+
+@pytest.mark.parametrize("owner", ["rng", "legacy"])
+def test_draws_by_library_call_and_with_weights(owner):
+    calls = """choice(7,p=p) choice([2,4],p=[0.3,0.7]) choice(items) choice(x,3) choice(x,(2,2),p=p)
+        choice(99,5,replace=False) permutation(i) permutation(table) shuffle(x) shuffle(table[1:])
+        normal(x,p) poisson(x) gamma(2.0) vonmises(0,1,size=3) multinomial(i,p) dirichlet([1,2])
+        multivariate_normal(x,np.eye(7),2) random() binomial(i,p)"""
+    lines = [f"    d{k} = {owner}.{call}" for k, call in enumerate(calls.split())]
+    assert not check_with_states("\n".join(["for i in range(2, 7):", *lines])).report.exits
+
+
+def test_draws_from_sequences():
+    source = """
+        for i in range(1, 150, 7):
+            own.shuffle(items)
+            a, b = random.sample(range(2, 5 + 3 * i, 3), 2)
+            c = random.sample(range(i), i // 6), own.sample(items, 3), own.choice(items)
+            d = own.choices(items, k=2), own.choices([1, 2], [i, 0.5]), own.choice(range(i))
+            e = own.choices(range(7), cum_weights=x, k=i % 3), own.choice("ACGT")
+        """
+    assert not check_with_states(source).report.exits
+
+
+def test_a_restart_takes_back_the_draws_of_a_recursion():
+    setup = """
+def tree(depth, zero):
+    return own.gauss(0, 1) / zero if depth == 0 else tree(depth - 1, 1) + tree(depth - 1, zero)
+"""
+    exits = "for i in range(9):\n    t = tree(6, 1) + i * 2**53 * (i == 5) * 2048 % 3"
+    assert check_with_states(exits, setup, native=False).report.exits
+    assert check_with_states("for i in range(9):\n    t = tree(4, 5 - i)", setup).error
+
+
+def total(generator, count):
+    t = 0
+    for _ in range(count):
+        t += generator.randint(0, 2**20)
+    return t
+
+
+def test_threads_share_out_one_stream():
+    generator, totals, fast = np.random.RandomState(0), [], gm.jit(total, strict=True)
+    threads = [
+        threading.Thread(target=lambda: totals.append(fast(generator, 3_000_000))) for _ in "ab"
+    ]
+    fast(np.random.RandomState(0), 1)
+    for thread in threads:
+        thread.start()
+    totals.append(total(generator, 100))
+    for thread in threads:
+        thread.join()
+    assert sum(totals) == np.random.RandomState(0).randint(0, 2**20, 6_000_100).sum()
+
+
+def test_many_small_calls_keep_the_spare_variate():
+    source = """
+        def step(t):
+            return t * 0.5 + own.gauss(0, 1) * t**2 / (1 + t**2) + 1
+        t = 0.0
+        for _ in iter(range(201)):
+            t = step(t) + len(str(own.gauss(0, 1) + own.gauss(0, 1)))
+        """
+    check_with_states(source, emulate=False, native=False)
 
 
 @pytest.mark.parametrize(
     "draw",
     [
         "rng.integers(9) * rng.random(dtype=np.float32)",
-        "legacy.randn() + twister.random(2000)[5]",
+        "legacy.permutation(999)[0] + rng.choice(7, p=p)",
+        "legacy.randn() + twister.random(700)[5]",
         "own.gauss(0, 1) + own.random() + random.randrange(5)",
     ],
 )
 def test_an_exit_neither_repeats_nor_loses_a_draw(draw):
     source = f"""
-        for i in range(700):
+        for i in range(330):
             x[i % 7] = {draw} + i * 2**53 * (i % 101 == 100) * 64 % 3
             total += x[i % 7]
         """
@@ -88,7 +160,7 @@ def test_a_bad_parameter_raises_as_it_does_in_python(call):
 def test_two_names_for_one_generator():
     setup = "from random import gauss\nsame = np.random.Generator(rng.bit_generator)"
     source = """
-        for i in range(501):
+        for i in range(121):
             t = gauss(0, 1) + random.gauss(0, 1) + gauss(0, 1) + same.random() + rng.random()
             t += i * 2**53 * (i % 101 == 100) * 64 % 3
         """

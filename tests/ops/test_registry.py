@@ -18,7 +18,7 @@ from oracle import assert_same
 from jupyter_graphmode.ops import models, registry
 
 _CALLS = 12 * int(os.environ.get("GRAPHMODE_TEST_SEEDS", "1"))
-_WITH_STATE = ("numpy_random", "python_random", "lists", "tables", "registry")
+_WITH_STATE = ("library_draws", "numpy_random", "python_random", "lists", "tables", "registry")
 _UNINITIALISED = ("empty", "empty_like")
 
 

@@ -150,24 +150,6 @@ def paired_normal(state: int, position: int, spare: int) -> float:
     return value
 
 
-@intrinsic
-def keep_spare(_: Any, identity: Any, spare: Any) -> Typed:
-    """Assign `gauss_next` of a `random.Random`."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
-        api = context.get_python_api(builder)
-        words = builder.inttoptr(args[1], WORD.as_pointer())
-        has_spare, bits = (builder.load(builder.gep(words, [WORD(k)])) for k in range(2))
-        lock = api.gil_ensure()
-        number = api.float_from_double(builder.bitcast(bits, ir.DoubleType()))
-        value = builder.select(cgutils.is_null(builder, has_spare), api.borrow_none(), number)
-        api.object_setattr_string(builder.inttoptr(args[0], api.pyobj), "gauss_next", value)
-        api.decref(number)
-        api.gil_release(lock)
-
-    return types.void(types.int64, types.int64), emit
-
-
 @_helper
 def mark_pcg(state: int, position: int, spare: int) -> tuple[int, ...]:
     words, kept = pointer(state, int64), pointer(spare, int64)

@@ -28,7 +28,6 @@ from ..frame import MAX_CHUNKS
 from .atomics import word
 from .draws import (
     call_address,
-    keep_spare,
     mark_pcg,
     mark_twister,
     next_double,

@@ -220,7 +220,9 @@ def _is_quiet() -> bool:
 def _suits(specialisation: Specialisation, sources: list[Any]) -> bool:
     needs_converting = any(issubclass(type(source), _CONVERTED) for source in sources)
     signature = specialisation.signature
-    needs_full_check = signature.same or signature.tests or signature.sharing
+    needs_full_check = (
+        signature.same or signature.tests or signature.sharing or signature.generators
+    )
     return not (
         specialisation.declined or specialisation.undo.saves or needs_converting or needs_full_check
     )

@@ -1,0 +1,86 @@
+"""Draws that take a loop, written in the Python that compiles. See `models` for the rules."""
+
+import math
+from typing import Any
+
+Items = Any
+Owner = Any
+
+
+def item_of(population: Items, position: int) -> Any:
+    """`population[position]`, of a range too. A primitive."""
+
+
+def shuffle(owner: Owner, items: Items) -> None:
+    for last in range(len(items) - 1, 0, -1):
+        other = owner.randrange(last + 1)
+        items[last], items[other] = items[other], items[last]
+
+
+def sample(owner: Owner, population: Items, count: int) -> Any:
+    """CPython swaps in a pool or rejects repeats, by which takes it less memory."""
+    size, set_room = len(population), int(count > 5)
+    if count < 0 or count > size:
+        raise ValueError
+    while 0 < set_room < 3 * count:
+        set_room *= 4
+    chosen = []
+    if size <= 21 + set_room:
+        pool = list(range(size))
+        for left in range(size, size - count, -1):
+            place = owner.randrange(left)
+            chosen.append(item_of(population, pool[place]))
+            pool[place] = pool[left - 1]
+    else:
+        seen: dict[int, None] = {}
+        while len(chosen) < count:
+            place = owner.randrange(size)
+            if place not in seen:
+                seen[place] = None
+                chosen.append(item_of(population, place))
+    return chosen
+
+
+def even_choices(owner: Owner, population: Items, count: int) -> Any:
+    size = len(population)
+    return [item_of(population, math.floor(owner.random() * size)) for _ in range(count)]
+
+
+def running_totals(weights: Items) -> Any:
+    totals = [weights[0]]
+    for k in range(1, len(weights)):
+        totals.append(totals[-1] + weights[k])
+    return totals
+
+
+def weighted_choices(owner: Owner, population: Items, totals: Items, count: int) -> Any:
+    whole = totals[-1] + 0.0
+    if len(totals) != len(population) or not 0 < whole < math.inf:
+        raise ValueError
+    chosen = []
+    for _ in range(count):
+        wanted, low, high = owner.random() * whole, 0, len(totals) - 1
+        while low < high:
+            middle = (low + high) // 2
+            if wanted < totals[middle]:
+                high = middle
+            else:
+                low = middle + 1
+        chosen.append(item_of(population, low))
+    return chosen
+
+
+def weighted_position(owner: Owner, size: int, chances: Items) -> int:
+    """NumPy's `choice` with `p`. It allows their sum more slack, which is left to it."""
+    whole = 0.0
+    for chance in chances:
+        if not chance >= 0:
+            raise ValueError
+        whole += float(chance)
+    if len(chances) != size or not abs(whole - 1) < 1e-9:
+        raise ValueError
+    wanted, position, running = owner.random(), 0, float(chances[0])
+    while running / whole <= wanted:
+        position += 1
+        running += float(chances[position])
+    return position
