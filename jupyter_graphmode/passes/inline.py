@@ -11,6 +11,7 @@ from ..frontend.resumption import can_resume_in
 from ..frontend.source import FunctionSource, source_of
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, FuncGraph
+from ..ops import models
 from ..ops.builder import Builder
 from ..ops.ownership import is_users as is_users
 from ..ops.registry import MODEL_FILES

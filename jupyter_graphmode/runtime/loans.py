@@ -11,7 +11,7 @@ from typing import Any
 from ..ops.streams import lock_of, spare_in_memory
 
 
-class Loan(contextlib.ExitStack[None]):
+class Loan(contextlib.ExitStack):
     def __init__(self, generators: Iterable[Any]) -> None:
         super().__init__()
         self._generators = {id(one): one for one in generators}.values()
