@@ -37,20 +37,20 @@ class Pointer:
     def __init__(self, address, kind, bounds):
         self.address, self.kind, self.bounds = address, kind, bounds
         self.dtype = np.dtype(kind)
-        self.ctype = np.ctypeslib.as_ctypes_type(self.dtype)
+        self.ctype = ctypes.c_char * self.dtype.itemsize
         self.reads, self.writes = set(), set()
 
     def _element(self, offset, log):
         address = self.address + int(offset) * self.dtype.itemsize
         assert self.bounds[0] <= address <= self.bounds[1] - self.dtype.itemsize, "out of bounds"
         log.add(address)
-        return self.ctype.from_address(address)
+        return np.frombuffer(self.ctype.from_address(address), self.dtype)
 
     def __getitem__(self, offset):
-        return self.kind(self._element(offset, self.reads).value)
+        return self._element(offset, self.reads)[0]
 
     def __setitem__(self, offset, value):
-        self._element(offset, self.writes).value = self.kind(value).item()
+        self._element(offset, self.writes)[0] = self.kind(value)
 
     def advanced(self, count):
         return Pointer(self.address + int(count) * self.dtype.itemsize, self.kind, self.bounds)
@@ -197,13 +197,15 @@ def _data_of(identity, kind):
 
 def _call_real(name, *operands):
     """A function of the prelude that has no stand-in here."""
-    return _wrapper(name, len(operands))(*operands)
+    texts = tuple(one for one in operands[:1] if type(one) is str)  # which must be literals
+    return _wrapper(name, texts, len(operands) - len(texts))(*operands[len(texts) :])
 
 
 @functools.cache
-def _wrapper(name, arity):
+def _wrapper(name, texts, arity):
     operands = ", ".join("abcdef"[:arity])
-    return numba.njit(eval(f"lambda {operands}: {name}({operands})", dict(vars(prelude))))
+    call = f"{name}({', '.join([*map(repr, texts), operands])})"
+    return numba.njit(eval(f"lambda {operands}: {call}", dict(vars(prelude))))
 
 
 _PRELUDE = {
