@@ -33,6 +33,8 @@ _LEAVES = {
     "m": ["(va > 2)", "(vb % 2 == 0)"],
     "V": _NAMES["A"],
 }
+_USES = ["CALL", "{i} + CALL", "CALL - {i}", "CALL if {t} else 0", "{t} and CALL or 1"]
+_USES += ["{i} < {i} < CALL", "max({i}, CALL)"]
 _NUMBERS = FAMILIES["numbers"].names.split()
 _MUTABLE = list | dict | set | collections.deque | np.ndarray
 _GENERATORS = np.random.Generator | np.random.RandomState | random.Random
@@ -93,7 +95,7 @@ class _Generator:
         return self.pick(next((group for group in _NAMES.values() if name in group), [name]))
 
     def helper(self):
-        """A function that changes what its caller reads, and often leaves native code after that."""
+        """A function that changes what its caller reads, and often then leaves native code."""
         shared = [name for name in self.names if name not in _NUMBERS and self.chance(0.3)]
         others = [name for name in self.names[1:] if name not in shared]
         body = [f"global {', '.join(shared)}"] * bool(shared)
@@ -103,11 +105,7 @@ class _Generator:
         return [f"def helper({', '.join(['a', *others])}):", *_indented([*body, "return a % 9"])]
 
     def use_of_helper(self):
-        call = self.calls[0]
-        return self.pick(
-            [call, f"{{i}} + {call}", f"{call} - {{i}}", f"{call} if {{t}} else 0"]
-            + [f"{{t}} and {call} or 1", f"{{i}} < {{i}} < {call}", f"max({{i}}, {call})"]
-        )
+        return self.pick(_USES).replace("CALL", self.calls[0])
 
     def template(self, kind):
         options = [t for family in self.families if (t := getattr(family, kind))]

@@ -307,7 +307,7 @@ FAMILIES = {
         ),
     ),
     "dtypes": Family(
-        "octets, singles = np.array([250, 3, 7, 0, 128, 9], np.uint8), np.arange(6, dtype='f4') / 4",
+        "octets, singles = np.uint8([250, 3, 7, 0, 128, 9]), np.arange(6, dtype='f4') / 4",
         "octets singles",
         _each("octets[{k}] ¦ np.int8({i} % 100) ¦ np.int64({i} % 50) ¦ int(singles[{k}] % 9)"),
         _each("singles[{k}] ¦ np.float32({f}) ¦ (octets[1] / 4)"),
