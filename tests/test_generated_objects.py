@@ -1,4 +1,4 @@
-"""Generated programs over containers and objects, against CPython.
+"""Generated programs over containers, objects, arrays and draws, against CPython.
 
 Set GRAPHMODE_TEST_SEEDS=START:STOP for a longer run.
 """
@@ -7,7 +7,8 @@ import contextlib
 import io
 import math
 
-import oracle
+import agreement
+import numpy as np
 from object_programs import picture, random_program
 from scalar_programs import define, forms, on_executor
 from test_generated_programs import seeds, share_that
@@ -18,14 +19,6 @@ def shown(seed):
     program = random_program(seed)
     print(f"# Seed {seed}\n{program}")
     return program
-
-
-def agrees(program):
-    """Whether native code ran."""
-    want, got = oracle.run(*program, None), oracle.run(*program)
-    assert (got.error, got.output) == (want.error, want.output)
-    assert picture(got.names) == picture(want.names)
-    return got.report.kernel_calls > 0
 
 
 def test_on_the_executor(capsys):
@@ -40,11 +33,19 @@ def test_on_the_executor(capsys):
 
     def finishes(seed):
         text = shown(seed).as_function()
-        f = define(text, math=math)
+        f = define(text, math=math, np=np)
         want = behaviour(f, f)
         for name, graph in forms(f):
-            fresh = define(text, math=math)
+            fresh = define(text, math=math, np=np)
             assert behaviour(fresh, on_executor(fresh, graph)) == want, name
         return want[0] is None
 
     assert share_that(finishes, seeds(30), capsys) > 0.6
+
+
+def test_emulated(capsys):
+    def agrees(number):
+        print(f"# Program {number}\n{agreement.program_of(number)}")
+        return agreement.compare(number, on_numba=False)
+
+    assert share_that(agrees, seeds(50), capsys) > 0.8
