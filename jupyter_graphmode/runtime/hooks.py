@@ -19,9 +19,10 @@ import ast
 import copy
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from ..frontend.codegen import Assembler, expression_template, first_line, template
+from ..frontend.displays import folded_set
 from ..frontend.liveness import NOTHING, Live, Liveness
 from ..frontend.names import Loop, free_jumps, names_in, parameters
 from ..frontend.resumption import is_scaffold, remainder
@@ -173,6 +174,8 @@ class Instrumenter:
             return self._hook(region, [plain])
         # The items are evaluated once, and then either taken by the region or left for the loop.
         items = self._indexable(plain.iter, region)
+        if folded := folded_set(plain.iter):  # CPython loops over this, in an order of its own
+            items = ast.copy_location(ast.Constant(cast(Any, tuple(folded))), items)
         boxing = template("ITEMS = [VALUE]", plain.iter, ITEMS=_ITEMS, VALUE=items)
         plain.iter = expression_template("ITEMS.pop()", plain.iter, ITEMS=_ITEMS)
         return boxing + self._hook(region, [plain], boxed=True)

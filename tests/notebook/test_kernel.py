@@ -1,9 +1,11 @@
-"""The magic in a real Jupyter kernel."""
+"""The magic in a real Jupyter kernel, as nbconvert runs it."""
 
+import re
 from pathlib import Path
 
 import nbformat
-from nbclient import NotebookClient
+from nbconvert import HTMLExporter
+from nbconvert.preprocessors import ExecutePreprocessor
 
 START = Path(__file__).parents[2] / "notebooks" / "start.ipynb"
 
@@ -13,11 +15,11 @@ def test_first_notebook_runs_and_a_failing_cell_reports_failure():
     failing = "%%graphmode --compile always\nfor i in range(9):\n    1 // (i - 5)"
     notebook.cells.append(nbformat.v4.new_code_cell(failing))
     replies = []
-    NotebookClient(
-        notebook,
+    ExecutePreprocessor(
+        store_widget_state=False,
         allow_errors=True,
         on_cell_executed=lambda execute_reply, **_: replies.append(execute_reply["content"]),
-    ).execute()
+    ).preprocess(notebook)
 
     *good, bad = (cell for cell in notebook.cells if cell.cell_type == "code")
     assert [reply["status"] for reply in replies] == ["ok"] * len(good) + ["error"]
@@ -27,4 +29,7 @@ def test_first_notebook_runs_and_a_failing_cell_reports_failure():
     (error,) = (output for output in bad.outputs if output.output_type == "error")
     assert error.ename == "ZeroDivisionError"
     assert "jupyter_graphmode" not in "".join(error.traceback)
-    assert "line 3" in "".join(error.traceback)
+    assert re.search(r"-> 3\b", re.sub(r"\x1b\[[0-9;]*m", "", "".join(error.traceback)))
+    page, _ = HTMLExporter(template_name="basic").from_notebook_node(notebook)
+    assert "graphmode: ran in" in page
+    assert "widget-view" not in page

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 
 import cloudpickle
 import dask.array
@@ -106,6 +107,9 @@ def test_map_blocks_and_map_overlap(client, notebook, plain):
     np.testing.assert_array_equal(apart, np.concatenate([plain(b, 40) for b in np.split(u, 3)]))
     joined = blocks.map_overlap(natively, steps=40, depth=40, boundary="none", meta=u[:0])
     np.testing.assert_array_equal(joined.compute(), plain(u, 40))
+    # These kernels are large enough to share, but Dask allows each worker one thread.
+    names = client.run(lambda: [thread.name for thread in threading.enumerate()])
+    assert not any("graphmode-1" in threads for threads in names.values())
 
 
 def test_sparsified_functions_stay_sparse_and_compile_once(client, notebook, shell):

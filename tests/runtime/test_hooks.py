@@ -138,6 +138,10 @@ def test_top_level_loop_over_a_built_in_iterator(items):
     check(f"n = 0\nfor item in {items}:\n    n += 1\n    x[8 - n] += 1", "x = np.arange(9)")
 
 
+def test_loop_over_a_set_of_constants_keeps_cpythons_order():
+    check("n = 0\nfor x in {100, 8, 17, 16, 24}:\n    n = 1000 * n + x")
+
+
 def test_array_method_kept_in_a_loop_variable():
     result = check(
         "for i in range(3):\n    mean = x.mean\n    x[i] = mean()",
