@@ -34,6 +34,7 @@ from .program import Program, Site, unpacked_axes
 _NO_MEMORY = "there is not enough memory"
 _TILE_WORK = 1 << 15  # in additions, which keeps the rows of a tile in the second-level cache
 _MAX_TILE_BUFFERS = 16
+_ROWS_PER_PAIR_OF_SHARES = 512
 _LIBRARY_WORK = 1000  # in additions; only for pacing, since Python looks for signals in the call
 
 
@@ -176,6 +177,8 @@ class ArrayEmitter:
         out.line(f"work = {work}")
         out.line("fuel -= work")
         chunks, most = out.name(kernel, "chunks"), f"({extent}) // {kernel.shortest_chunk}"
+        if kernel.shares:  # which one thread must clear and combine
+            most = f"min({most}, 2 + ({extent}) // {_ROWS_PER_PAIR_OF_SHARES} * 2)"
         if kernel.tile:
             rows = self.scalar(kernel.tile)
             out.line(f"{rows} = min({extent}, {_TILE_WORK} // (work // max({extent}, 1) + 1))")

@@ -5,12 +5,13 @@ overlap where one is written, so LLVM vectorises the inner loops with no checks.
 """
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from ..ir.nodes import Node
 from ..loops import terms as t
 from ..loops.nests import (
+    JAMMED_STEPS,
     AddToFold,
     FinishFold,
     Kernel,
@@ -98,7 +99,7 @@ class KernelEmitter:
     def part(self, owner: Hashable, role: str) -> str:
         return self.out.name((owner, role), role)
 
-    def statements(self, body: list[Statement]) -> None:
+    def statements(self, body: Sequence[Statement]) -> None:
         for statement in body:
             match statement:
                 case Let(term):
@@ -184,6 +185,10 @@ class KernelEmitter:
         ]
         if any(isinstance(statement, Loop) for statement in body):
             wraps = []
+        if loop.jammed:
+            with out.block(f"for {variable} in range({lo}, {hi} - {JAMMED_STEPS - 1}, {JAMMED_STEPS})"):
+                self.statements(loop.jammed)
+            lo = f"{hi} - (({hi} - {lo}) & {JAMMED_STEPS - 1})"
         if not sums and not wraps:
             with out.block(f"for {variable} in range({lo}, {hi})"):
                 self.statements(body)

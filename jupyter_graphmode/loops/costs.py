@@ -4,22 +4,60 @@ import math
 from collections.abc import Callable, Sequence
 
 from ..ir.nodes import Node
-from ..ops.primitives import ASSIGN, EMPTY, REDUCE, RESULT, makes_array
+from ..ops.folding import known
+from ..ops.primitives import (
+    ASSIGN,
+    EMPTY,
+    GATHER,
+    IN_BLAS,
+    POSITIONS,
+    REDUCE,
+    RESULT,
+    SCAN,
+    makes_array,
+)
 
 # Nanoseconds.
 _ARRAY_CALL = 600
-_ELEMENT_IN_CACHE, _ELEMENT_IN_MEMORY, _CACHED_ELEMENTS = 0.25, 0.6, 2**19
+_ELEMENT_IN_CACHE, _ELEMENT_IN_MEMORY, _CACHED_ELEMENTS = 0.35, 1.0, 2**16
+_ONE_BY_ONE = 1.5  # more for each element, where NumPy's loop cannot use vectors
+_ROW = 12  # to start that loop again
 
 
 def is_array_work(node: Node) -> bool:
-    return node.op is REDUCE or (makes_array(node) and node.op not in (EMPTY, RESULT))
+    is_new = makes_array(node) and node.op not in (EMPTY, RESULT)
+    return node.op is REDUCE or (is_new and node.attr is not IN_BLAS)
 
 
 def numpy_nanoseconds(node: Node, size: Callable[[Node], float]) -> float:
-    elements = math.prod(map(size, (node.args[0] if node.op is REDUCE else node).shape))
+    space = node.args[0] if node.op is REDUCE else node
+    elements = math.prod(map(size, space.shape))
+    if space.attr is IN_BLAS:
+        return _ARRAY_CALL + elements * _ELEMENT_IN_CACHE
     each = _ELEMENT_IN_CACHE if elements < _CACHED_ELEMENTS else _ELEMENT_IN_MEMORY
-    cost: int = getattr(node.op, "cost", 0)
-    return _ARRAY_CALL + elements * each * (1 + cost / 10)
+    each *= 1 + getattr(node.op, "cost", 0) / 10
+    operands = [arg for arg in node.args if arg.is_array]
+    if node.op in (GATHER, POSITIONS, SCAN) or any(map(_is_strided, operands)):
+        each += _ONE_BY_ONE
+    if (node.op is REDUCE and node.is_array) or not all(_is_flat(one, space) for one in operands):
+        each += _ROW / max(size(space.shape[_innermost(space)]), 1)
+    return _ARRAY_CALL + elements * each
+
+
+def _innermost(array: Node) -> int:
+    order = array.array_type.order
+    return next((axis for axis in reversed(order) if known(array.shape[axis]) != 1), order[-1])
+
+
+def _is_strided(array: Node) -> bool:
+    type = array.array_type
+    return _innermost(array) in type.order[: type.rank - type.packed]
+
+
+def _is_flat(operand: Node, result: Node) -> bool:
+    """Whether one loop can go through both."""
+    units = ([known(extent) == 1 for extent in array.shape] for array in (operand, result))
+    return next(units) == next(units) and operand.array_type.packed == len(operand.shape)
 
 
 def has_array_gain(nodes: Sequence[Node], least_operations: int) -> bool:

@@ -16,10 +16,11 @@ from ..ops import elementwise as e
 from ..ops.builder import is_arithmetic, representative
 from ..ops.folding import known
 from ..ops.primitives import ASSIGN, EMPTY, FILL, PACK, REDUCE, RESULT, SCATTER, base_of
+from ..passes.broadcast_copies import long_axes
 from . import placing  # noqa: F401
 from .aliasing import Aliasing
 from .lowering import Job, Lowering, NeedsMemory, Write, is_costly, needs_vectors, terms_in
-from .storage import is_formula, memory_under, must_be_stored, overwritten_formulas
+from .storage import formulas_under, is_formula, memory_under, must_be_stored, overwritten_formulas
 from .terms import FOLD, LITERAL, READ, Index, Term, Terms, steps_with, walk
 from .timeline import Timeline
 
@@ -89,7 +90,7 @@ class Fusion:
             lowering = Lowering(self.terms, self.stored, equal, self.tiles)
             for job in lowering.jobs(node):
                 if node.op is ASSIGN and self._reads_what_it_writes(job):
-                    raise NeedsMemory(node.args[1])
+                    raise NeedsMemory(self._least_to_store(*node.args))
                 if node.op is SCATTER:
                     self._check_scatter(node)
                 if not open_group or (apart := self._join(open_group, job)):
@@ -127,9 +128,18 @@ class Fusion:
                 if read.attr is not write.target:
                     if self.aliasing.may_alias(read.attr, write.target):
                         return True
-                elif read.args != write.index and not all(_apart(read.args, p) for p in places):
+                elif not all(_meet_in_one_step(read.args, place) for place in places):
                     return True
         return False
+
+    def _least_to_store(self, target: Node, values: Node) -> Node:
+        """A part of the right side that reads the target and has fewer axes, or else all of it."""
+        for formula in formulas_under(values, self.stored):
+            if long_axes(formula) < long_axes(values):
+                read = memory_under(formula, self.stored)
+                if any(self.aliasing.may_alias(one, target) for one in read):
+                    return formula
+        return values
 
     def _check_scatter(self, node: Node) -> None:
         target, *operands = node.args
@@ -151,7 +161,8 @@ class Fusion:
             return _NEEDS_TOTAL
         if not all(self._can_follow(phase, job) for phase in earlier):
             return _OTHER_ORDER
-        writes = self._forwarded(last, job)
+        is_apart = job.needs_own_phase or group.jobs[-1].needs_own_phase
+        writes = [] if is_apart else self._forwarded(last, job)
         if writes and not (self.tiles and _hinders_vectors([*last, *writes])):
             last += writes
         elif self.tiles and len(group.phases) < _MAX_PHASES and self._can_follow(last, job):
@@ -246,6 +257,13 @@ def _hinders_vectors(writes: list[Write]) -> bool:
 def _apart(left: Index, right: Index) -> bool:
     pairs = zip(left, right, strict=True)
     return any(one.op is other.op is LITERAL and one is not other for one, other in pairs)
+
+
+def _meet_in_one_step(read: Index, written: Index) -> bool:
+    """Whether only the step that writes an element can read it. A step loads before it stores."""
+    pairs = zip(read, written, strict=True)
+    is_aligned = all(one is other or not (one.free or other.free) for one, other in pairs)
+    return is_aligned or _apart(read, written)
 
 
 def _one_element_at_a_time(writes: list[Write], clashes: list[tuple[Term, Write]]) -> bool:

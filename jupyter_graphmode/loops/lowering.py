@@ -87,6 +87,7 @@ class Job(NamedTuple):
     split: Term | None  # the loop whose range threads can share
     places: Places
     alone: bool = False
+    needs_own_phase: bool = False  # it writes each element many times
 
 
 # How the primitives that are not lowered here make their jobs, or compute one element.
@@ -274,7 +275,12 @@ class Lowering:
         return term
 
     def _reduction(
-        self, node: Node, point: dict[int, Term], axes: Sequence[int], outer: Path
+        self,
+        node: Node,
+        point: dict[int, Term],
+        axes: Sequence[int],
+        outer: Path,
+        is_part: bool = False,
     ) -> Term:
         operand, how = node.args[0], node.attr
         path, points = self.loops(
@@ -282,7 +288,7 @@ class Lowering:
         )
         indices = (tuple((point | inner)[a] for a in range(len(operand.shape))) for inner in points)
         elements = [self.element(operand, index, path) for index in indices]
-        if len(path) == len(outer) and how.ufunc.identity is not None:
+        if len(path) == len(outer) and how.ufunc.identity is not None and not is_part:
             elements.insert(0, self.terms.literal(how.identity(node.dtype), node.dtype))
         term = functools.reduce(functools.partial(self.combined, node), elements)
         if len(path) == len(outer):
@@ -309,20 +315,22 @@ class Lowering:
             in_shares = node.attr.has_few_results and path[0] not in index
             split = path[0] if in_shares else next(one for one in path if one in index)
             self._split_depth = split.depth
-            share = self._reduction(node, point, inner, path)
+            share = self._reduction(node, point, inner, path, is_part=True)
             if in_shares:
                 writes.append(Write(path, node, index, share, node.attr.combine, is_share=True))
             else:
                 total = self.combined(node, terms.read(node, index), share)
                 writes.append(Write(path, node, index, total))
-        adding = Job(node, writes, split, self.places, alone=not in_shares)
-        return [adding] if in_shares else [self._clearing(node), adding]
+        if in_shares:
+            return [Job(node, writes, split, self.places)]
+        adding = Job(node, writes, split, self.places, split.depth > 0, needs_own_phase=True)
+        return [self._clearing(node), adding]
 
     def _clearing(self, node: Node) -> Job:
         identity = self.terms.literal(node.attr.identity(node.dtype), node.dtype)
         path, points = self.loops(node, node.array_type.order, ())
         writes = [Write(path, node, in_order(point), identity) for point in points]
-        return Job(node, writes, path[0], {}, alone=True)
+        return Job(node, writes, path[0], {})
 
 
 def in_order(point: Mapping[int, Term]) -> Index:

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from ..ir.nodes import PARAMETER, Node
 from ..ir.types import INT, ArrayType, DType
-from ..ops.elementwise import Elementwise
 from ..ops.primitives import EMPTY, SCATTER
 from .collapse import collapse_loops
 from .fusion import Group
+from .jamming import jam_loops
 from .lowering import CHEAP, Path, Write, terms_in
 from .nests import (
     AddToFold,
@@ -75,7 +75,7 @@ def schedule(terms: Terms, group: Group, unseen: set[Node]) -> Kernel:
     is_ordered = any(term.op is RUNNING for term in terms_in(flat))
     return Kernel(
         group.nodes,
-        body,
+        jam_loops(terms, body),
         split,
         scheduler.extent(split) if split else terms.one,
         shortest,
@@ -244,10 +244,8 @@ class _Scheduler:
         reloads: dict[tuple[int, Term], list[Reload]] = {}
 
         def is_worth_keeping(term: Term) -> bool:
-            return (
-                term in computed_by
-                and sum(t.cost for t in walk([term], known.__contains__)) > CHEAP
-            )
+            parts = walk([term], known.__contains__) if term in computed_by else ()
+            return sum(CHEAP + 1 if part.op is FOLD else part.cost for part in parts) > CHEAP
 
         for stage, by_variable in loops.items():
             for variable, tasks in by_variable.items():
@@ -262,8 +260,9 @@ class _Scheduler:
                         store = Store(kept.row, kept.offset, term)
                         computed_by[term].append(_Task((), (term,), store))
                     reloads.setdefault((stage, variable), []).append(rows[term])
-                if not any(term.op is FOLD for term in fresh):
-                    computed_by |= {t: tasks for t in fresh if isinstance(t.op, Elementwise)}
+                inner = {one for term in fresh if term.op is FOLD for one in term.args[1:]}
+                own = (term for term in fresh if term.free.isdisjoint(inner))
+                computed_by |= {t: tasks for t in own if t.op is FOLD or t.is_arithmetic}
         return reloads
 
     def _row_for(self, term: Term, variable: Term) -> Reload:

@@ -33,6 +33,15 @@ def memory_under(node: Node, stored: set[Node]) -> set[Node]:
     return found
 
 
+def formulas_under(node: Node, stored: set[Node]) -> list[Node]:
+    """The formulas that computing `node` computes, nearest first."""
+    found = [node]
+    for formula in found:
+        operands = (base_of(arg) for arg in formula.args if arg.is_array)
+        found += (one for one in operands if is_formula(one, stored) and one not in found)
+    return found
+
+
 def must_be_stored(graph: FuncGraph, timeline: Timeline) -> set[Node]:
     """The arrays that are written, indexed, passed on, or used inside a branch or loop."""
     stored = set()

@@ -50,6 +50,10 @@ class Term:
         return factors
 
     @property
+    def is_arithmetic(self) -> bool:
+        return isinstance(self.op, Elementwise)
+
+    @property
     def cost(self) -> int:
         return self.op.cost if isinstance(self.op, Elementwise) else _LOAD_COST * (self.op is READ)
 

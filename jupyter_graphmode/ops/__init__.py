@@ -6,6 +6,7 @@ from . import (  # noqa: F401
     complex_math,
     components,
     creation,
+    grids,
     joining,
     library_functions,
     matrices,

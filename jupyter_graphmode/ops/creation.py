@@ -87,6 +87,11 @@ for _make, _make_like, _fill in (
     defines(_make_like)(functools.partial(_new_like, _fill))
 
 
+@defines(np.ndarray)
+def uninitialised(b: Builder, /, shape: Value, dtype: Value = None) -> Node:
+    return _new(None, b, shape, dtype)
+
+
 @defines(np.full)
 def full(b: Builder, /, shape: Value, fill_value: Value, dtype: Value = None) -> Node:
     if is_none(dtype) and is_scalar(fill_value):

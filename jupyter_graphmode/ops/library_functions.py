@@ -146,7 +146,7 @@ shaped(_spectrum, np.linalg.eigh, np.linalg.eig, np.linalg.eigvalsh, np.linalg.e
 library(np.linalg.det, np.linalg.slogdet, np.linalg.svd, np.linalg.qr, np.linalg.pinv)
 library(np.linalg.lstsq, np.linalg.matrix_rank, np.linalg.cond, np.linalg.multi_dot)
 library(np.unique, np.lexsort, np.intersect1d, np.union1d, np.setdiff1d)
-library(np.convolve, np.correlate, np.gradient, np.trapezoid)
+library(np.convolve, np.correlate, np.trapezoid)
 library(np.allclose, np.isclose, np.array_equal, np.hanning, np.hamming, np.blackman)
 
 

@@ -22,7 +22,7 @@ from .builder import Builder
 from .folding import known
 from .indexing import WHOLE, Pick, get_item, view
 from .library import call_library, miniature
-from .primitives import TINY_EXTENT, Array
+from .primitives import IN_BLAS, TINY_EXTENT, Array
 from .reductions import reduce
 from .registry import defines
 from .signature import order_by_strides
@@ -40,9 +40,12 @@ class _Factor(NamedTuple):
 
 
 class _Contraction:
-    def __init__(self, b: Builder, factors: Sequence[_Factor], output: Labels) -> None:
+    def __init__(
+        self, b: Builder, factors: Sequence[_Factor], output: Labels, numpy_has_blas: bool = True
+    ) -> None:
         self.b, self.output = b, output
         self.dtype = native(np.result_type(*(factor.value.dtype for factor in factors)))
+        self.attr = IN_BLAS if numpy_has_blas and self.dtype.kind in "fc" else None
         self.factors = [_Factor(as_dtype(b, f.value, self.dtype), f.labels) for f in factors]
         self.extents: dict[Hashable, Node] = {}
         for value, labels in factors:
@@ -76,7 +79,7 @@ class _Contraction:
         total = self._aligned(self._product(factors, self.output), self.output)
         if not total.is_array:
             return total
-        return new_array(self.b, e.CAST, [total], self.dtype, total.shape, order)
+        return new_array(self.b, e.CAST, [total], self.dtype, total.shape, order, self.attr)
 
     def _work(self, left: Labels, right: Labels) -> int:
         examples = (self.b.example(self.extents[label]) for label in {*left, *right})
@@ -101,7 +104,7 @@ class _Contraction:
                 functools.reduce(functools.partial(apply_ufunc, np.multiply, b), operands), ()
             )
         op = e.MULTIPLY if len(operands) == 2 else e.CAST
-        terms = new_array(b, op, operands, self.dtype, self.shape(labels))
+        terms = new_array(b, op, operands, self.dtype, self.shape(labels), attr=self.attr)
         summed = tuple(axis for axis, label in enumerate(labels) if label not in kept)
         return _Factor(reduce(b, np.add, terms, summed, False) if summed else terms, kept)
 
@@ -262,7 +265,7 @@ def einsum(b: Builder, subscripts: Value, /, *operands: Value, optimize: Value =
         hint = "leave it out: the order of the products is chosen anyway"
         raise Declined("with `optimize`, NumPy picks the memory order of the result", hint)
     factors = [_Factor(*pair) for pair in zip(arrays, inputs, strict=True)]
-    result = _Contraction(b, factors, output).result(_order_like(sample))
+    result = _Contraction(b, factors, output, numpy_has_blas=False).result(_order_like(sample))
     if isinstance(sample, np.ndarray) and not sample.ndim:
         raise Declined("`np.einsum` gives a 0-d array here")
     return get_item(b, result, WHOLE) if result.is_array and sample.base is not None else result

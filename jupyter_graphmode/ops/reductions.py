@@ -16,13 +16,14 @@ from .arrays import (
     map_elements,
     need_array,
     new_array,
+    packed,
     size,
 )
 from .builder import Builder
 from .primitives import REDUCE, Reduction
 from .registry import defines
 from .ufuncs import apply_ufunc
-from .values import Value, is_none, literal
+from .values import Value, is_none, is_scalar, literal
 
 _FEW_RESULTS = 4096
 
@@ -75,7 +76,7 @@ def _accumulated(
     *,
     keepdims: Value = False,
 ) -> Node:
-    array = need_array(a)
+    array = packed(b, (a,)) if is_scalar(a) and is_none(axis) and keepdims is False else need_array(a)
     if is_none(dtype):
         dtype = ufunc.reduce(np.ones(1, array.dtype)).dtype
     return reduce(b, ufunc, as_dtype(b, array, dtype_argument(b, dtype)), axis, keepdims)

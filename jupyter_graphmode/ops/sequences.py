@@ -21,7 +21,7 @@ from .indexing import range_count
 from .iteration import item, iterate, one_of
 from .merging import choose, for_each_alternative
 from .numbers import OPERATOR_UFUNCS, arithmetic
-from .registry import defines, member_of
+from .registry import defines, definition_of, member_of, method_of
 from .values import (
     Held,
     Loaded,
@@ -47,6 +47,8 @@ def special(b: Builder, action: str, name: str, owner: Value, *args: Value) -> V
     """Call a special method of a container, or of an object of the user's."""
     if heap.is_instance(owner) and (method := objects.special_method(b, owner, name)):
         return b.call(method, owner, *args)
+    if isinstance(owner, Loaded) and (known := definition_of(method_of(owner.kind, name))):
+        return known(b, owner, *args)
     owner = lists.as_sequence(b, owner)
     if isinstance(owner, Held) and (definition := member_of(owner.kind, name)):
         return definition(b, owner, *args)

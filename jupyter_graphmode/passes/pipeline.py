@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from ..ir.nodes import FuncGraph
 from ..ir.trace import Trace
 from ..ir.verifier import verify
+from .broadcast_copies import copy_broadcast_operands
 from .column_layout import choose_layouts
 from .common_subexpressions import share_common_subexpressions
 from .constant_folding import fold_constants
@@ -35,6 +36,7 @@ SIMPLIFYING: tuple[Pass, ...] = (
     share_common_subexpressions,  # what left different loops may now be the same
     fold_constants,
     choose_layouts,  # after sharing, which would merge the copies that it makes
+    copy_broadcast_operands,
     move_guards_up,  # last to move anything, since fusion stops at each guard
     remove_dead_code,
 )

@@ -61,6 +61,7 @@ def test_counts(source, expected):
         ("A[steps] = A[1] + 1", (1, 0)),
         ("A -= A.sum(axis=1, keepdims=True)", (1, 0)),
         ("A -= A[0]", (2, 1)),
+        ("A[:, steps] = A[:, steps - 1] + A[:, 3]", (1, 0)),
     ],
 )
 def test_an_update_is_in_place_only_if_that_is_safe(source, expected):
@@ -127,3 +128,26 @@ def test_a_row_reduction_inside_a_column_sum_covers_whole_rows():
 def test_loops_over_contiguous_axes_collapse(source, loops):
     (kernel,) = plan(source).kernels
     assert len(list(loops_in(kernel.body))) == loops
+
+
+def test_a_rank_one_update_stores_only_its_vectors():
+    made = plan("A[1:, 1:] -= np.outer(A[1:, steps], A[steps, 1:])")
+    assert [sum(n.attr != 1 for n in array.shape) for array in made.stored] == [1, 1]
+
+
+def test_a_row_of_distances_is_computed_once_for_argmin():
+    (kernel,) = plan("y = ((A[:, None] - B) ** 2).sum(axis=2).argmin(axis=1)").kernels
+    assert len(list(loops_in(kernel.body))) == 4
+
+
+@pytest.mark.parametrize("rows", [5, 14, 43])
+def test_rows_are_added_four_at_a_time(rows):
+    setup = f"T = rng.integers(0, 9, (6, {rows}, 5)) * 1.0; x = T[0, :, 0].copy()"
+    for source in ("y = x @ T[1]", "y = T.max(axis=1) + 1"):
+        kernels = plan(source, setup).kernels
+        assert any(loop.jammed for kernel in kernels for loop in loops_in(kernel.body))
+
+
+def test_a_sum_over_middle_axes_is_cleared_added_and_used_in_one_kernel():
+    setup = "T = rng.integers(0, 9, (6, 7, 5, 9)) * 1.0; out = np.zeros((6, 9))"
+    assert counts("out[:] = T.sum(axis=(1, 2)) / 2", setup) == (1, 0)

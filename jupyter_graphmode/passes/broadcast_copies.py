@@ -1,0 +1,31 @@
+"""Gives fusion a small thing to store where an update reads a row or column of its own target.
+
+`A -= np.outer(A[:, k], A[k])` cannot run in place as it stands. It can if the two vectors are
+copied first, which costs far less than storing the right side. A copy that is not needed stays a
+formula, and costs nothing.
+"""
+
+from ..ir.nodes import FuncGraph, Node
+from ..ir.types import ArrayType
+from ..ops.elementwise import CAST, Elementwise
+from ..ops.folding import known
+from ..ops.primitives import ASSIGN, VIEW, base_of
+
+
+def long_axes(array: Node) -> int:
+    return sum(known(extent) != 1 for extent in array.shape)
+
+
+def copy_broadcast_operands(graph: FuncGraph) -> FuncGraph:
+    for inner in graph.nested():
+        targets = {base_of(node.args[0]) for node in inner.nodes if node.op is ASSIGN}
+        nodes, inner.nodes = inner.nodes, []
+        for node in nodes:
+            for view in node.args if isinstance(node.op, Elementwise) else ():
+                is_part = view.op is VIEW and base_of(view) in targets
+                if is_part and long_axes(view) < long_axes(node):
+                    type = ArrayType.dense(view.dtype, view.array_type.order)
+                    copy = Node(CAST, [view], type=type, shape=view.shape, span=node.span)
+                    node.substitute({view: inner.add(copy)})
+            inner.add(node)
+    return graph
