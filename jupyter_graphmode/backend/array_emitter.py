@@ -21,6 +21,7 @@ from ..ops.primitives import (
     RESULT_EXTENT,
     STRIDE_OF,
     STRIDED,
+    base_of,
     makes_array,
 )
 from ..ops.values import literal
@@ -35,6 +36,7 @@ _NO_MEMORY = "there is not enough memory"
 _TILE_WORK = 1 << 15  # in additions, which keeps the rows of a tile in the second-level cache
 _MAX_TILE_BUFFERS = 16
 _ROWS_PER_PAIR_OF_SHARES = 512
+_PRODUCTS_PER_ADDITION = 4  # how much faster BLAS is than a kernel
 _LIBRARY_WORK = 1000  # in additions; only for pacing, since Python looks for signals in the call
 
 
@@ -68,6 +70,10 @@ class ArrayEmitter:
         if node in self.kernels_at:
             for kernel in self.kernels_at[node]:
                 self.launch(kernel)
+        elif node.op is LIBRARY and self.is_direct(node):
+            self.out.line(f"{self.scalar(node)} = True")
+        elif node.op is RESULT and self.is_direct(node.args[0]):
+            self.multiply_matrices(node, *node.args[0].args)
         elif node.op is LIBRARY:
             self.call_library(node)
         elif node.op in (RESULT, RESULT_EXTENT):
@@ -135,6 +141,23 @@ class ArrayEmitter:
         given = (self.scalar(strides[axis]) for axis in unpacked_axes(node.array_type))
         self.out.line("views += 1")
         self.out.move(self.values.variables(node), [pointer, handle, "views", *given])
+
+    def is_direct(self, call: Node) -> bool:
+        return self.plan.is_for_cpu and bool(call.attr.is_matrix_product)
+
+    def multiply_matrices(self, product: Node, left: Node, right: Node) -> None:
+        self.allocate(
+            product, self.extents(product), product, product, [base_of(left), base_of(right)]
+        )
+        self.computed.add(product)
+        arrays = left, right, product
+        pointers = [self.values.passed(array, array)[0] for array in arrays]
+        extents = [*self.extents(left), self.scalar(right.shape[1])]
+        strides = [self.values.stride(array, axis) for array in arrays for axis in (0, 1)]
+        self.out.line(f"fuel -= {' * '.join(extents)} // {_PRODUCTS_PER_ADDITION}")
+        self.out.line(
+            f"multiply_matrices{w.tuple_text([*map(w.tuple_text, (pointers, extents, strides))])}"
+        )
 
     def call_library(self, node: Node) -> None:
         program, values = self.program, self.values

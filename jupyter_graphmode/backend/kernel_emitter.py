@@ -69,6 +69,10 @@ def _is_long_sum(fold: Term) -> bool:
     return is_float_sum(fold) and not is_short
 
 
+def _is_short_and_innermost(loop: Loop) -> bool:
+    return loop.extent.op is t.LITERAL and not any(isinstance(one, Loop) for one in loop.body)
+
+
 class KernelEmitter:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
@@ -186,12 +190,16 @@ class KernelEmitter:
         if any(isinstance(statement, Loop) for statement in body):
             wraps = []
         if loop.jammed:
-            with out.block(f"for {variable} in range({lo}, {hi} - {JAMMED_STEPS - 1}, {JAMMED_STEPS})"):
+            with out.block(
+                f"for {variable} in range({lo}, {hi} - {JAMMED_STEPS - 1}, {JAMMED_STEPS})"
+            ):
                 self.statements(loop.jammed)
             lo = f"{hi} - (({hi} - {lo}) & {JAMMED_STEPS - 1})"
         if not sums and not wraps:
             with out.block(f"for {variable} in range({lo}, {hi})"):
                 self.statements(body)
+                if _is_short_and_innermost(loop):
+                    out.line("stay_rolled()")
             return
 
         # The range runs in segments, within which no rolled index wraps and no sum grows long.

@@ -19,7 +19,7 @@ class Plan:
         self, graph: FuncGraph, inputs_overlap: Callable[[Node, Node], bool], tiles: bool = True
     ) -> None:
         """Without `tiles`, as for a GPU, a kernel has one phase and every reduction is a fold."""
-        self.graph = graph
+        self.graph, self.is_for_cpu = graph, tiles
         self.timeline = timeline = Timeline(graph)
         fusion = Fusion(graph, timeline, Aliasing(timeline, inputs_overlap), tiles)
         groups = [group.nodes for group in fusion.groups]

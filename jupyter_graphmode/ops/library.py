@@ -38,6 +38,9 @@ class LibraryCall:
     operands: tuple[Type, ...]
     results: tuple[Type, ...]
     is_tuple: bool
+    is_matrix_product: bool = (
+        False  # of two matrices of one dtype, for which the CPU needs no Python
+    )
 
     def run(self, operands: Sequence[Any]) -> tuple[Any, ...] | None:
         try:
@@ -82,6 +85,7 @@ def call_library(
     *,
     shapes: Sequence[Extents] = (),
     like: Any = None,
+    is_matrix_product: bool = False,
 ) -> Value:
     """`function(*args, **keywords)`, which gives an array, a number or a tuple of those.
 
@@ -112,7 +116,9 @@ def call_library(
         for count, sample in enumerate(like if is_tuple else [like])
     ]
     types = tuple(operand.type for operand in operands if operand.type)
-    how = LibraryCall(name, invoke, types, tuple(one.type for one in expected), is_tuple)
+    how = LibraryCall(
+        name, invoke, types, tuple(one.type for one in expected), is_tuple, is_matrix_product
+    )
     call = b.emit(LIBRARY, operands, how, BOOL)
     b.guard(call, f"`{name}` raised an error or gave a result of another kind")
     results = _results(b, call, expected)

@@ -10,7 +10,7 @@ import math
 import operator
 import string
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -136,8 +136,14 @@ class _Contraction:
             len(inner),
         )
         like = np.empty((2,) * len(labels), self.dtype)
+        is_plain = len(rows) == len(inner) == len(columns) == 1 and not batch
         product = call_library(
-            self.b, tensor_product, operands, shapes=[self.shape(labels)], like=like
+            self.b,
+            tensor_product,
+            operands,
+            shapes=[self.shape(labels)],
+            like=like,
+            is_matrix_product=is_plain,
         )
         return _Factor(product, labels)
 
@@ -165,6 +171,15 @@ def _batched(b: Builder, array: Node, labels: Labels, rank: int) -> _Factor:
     return _Factor(array, (*batch, *labels))
 
 
+def _called(b: Builder, function: Any, left: Node, right: Node, shape: list[Node]) -> Node:
+    are_matrices = len(left.shape) == len(right.shape) == 2 and left.dtype == right.dtype
+    is_plain = are_matrices and function is not np.inner
+    product: Node = call_library(
+        b, function, (left, right), shapes=[shape], is_matrix_product=is_plain
+    )
+    return product
+
+
 def _order_like(sample: Array) -> Sequence[int] | None:
     return order_by_strides(sample) if np.ndim(sample) else None
 
@@ -182,9 +197,7 @@ def matmul(b: Builder, left: Value, right: Value, /) -> Node:
     for axis in range(rank):
         contraction.extents.setdefault(axis, literal(1))
     if contraction.is_for_blas(factors[0].labels, factors[1].labels, contraction.output):
-        shape = contraction.shape(contraction.output)
-        product: Node = call_library(b, np.matmul, (left, right), shapes=[shape])
-        return product
+        return _called(b, np.matmul, left, right, contraction.shape(contraction.output))
     return contraction.result(_order_like(miniature(b, left) @ miniature(b, right)))
 
 
@@ -195,9 +208,7 @@ def _paired(b: Builder, function: object, left: Node, right: Node, pairs: dict[i
     output = tuple(label for label in (*own, *others) if label not in pairs.values())
     contraction = _Contraction(b, [_Factor(left, own), _Factor(right, others)], output)
     if callable(function) and contraction.is_for_blas(own, others, output):
-        shapes = [contraction.shape(output)]
-        product: Node = call_library(b, function, (left, right), shapes=shapes)
-        return product
+        return _called(b, function, left, right, contraction.shape(output))
     return contraction.result()
 
 

@@ -76,7 +76,9 @@ def _accumulated(
     *,
     keepdims: Value = False,
 ) -> Node:
-    array = packed(b, (a,)) if is_scalar(a) and is_none(axis) and keepdims is False else need_array(a)
+    array = (
+        packed(b, (a,)) if is_scalar(a) and is_none(axis) and keepdims is False else need_array(a)
+    )
     if is_none(dtype):
         dtype = ufunc.reduce(np.ones(1, array.dtype)).dtype
     return reduce(b, ufunc, as_dtype(b, array, dtype_argument(b, dtype)), axis, keepdims)

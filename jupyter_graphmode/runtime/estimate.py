@@ -5,14 +5,14 @@ from typing import Any
 
 from ..ir.control import IF, LOOP, TRIPS
 from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
-from ..loops.costs import has_array_gain, is_array_work, numpy_nanoseconds
+from ..loops.costs import has_array_gain, is_array_work, library_nanoseconds, numpy_nanoseconds
 from ..ops import elementwise as e
 from ..ops import heap, layouts, tables
 from ..ops.builder import is_arithmetic
 from ..ops.entry import HeapInput
 from ..ops.folding import known
 from ..ops.functions import INVOKE, RECURSE
-from ..ops.primitives import LOAD, STORE, VIEW
+from ..ops.primitives import LIBRARY, LOAD, STORE, VIEW
 from ..ops.streams import Draw
 
 # Nanoseconds.
@@ -35,6 +35,8 @@ def plain_cost(node: Node, size: Callable[[Node], float]) -> float:
         return _ARITHMETIC
     if node.op in (LOAD, STORE, VIEW):
         return _INDEXING
+    if node.op is LIBRARY:
+        return library_nanoseconds(node)
     return numpy_nanoseconds(node, size) if is_array_work(node) else _ON_HEAP.get(node.op, 0)
 
 

@@ -95,6 +95,8 @@ class LoopRegion(Region):
             return None
         if is_first and any(other.native for other in self.specialisations[0]):
             return _Counting(1, work)  # the types may settle on those that are compiled
+        if work < 0:  # native code would be slower
+            return _Counting(sys.maxsize, 0)
         still_needed = WORTH_COMPILING - self.credit[0]
         return _Counting(int(still_needed / work), work) if work < still_needed else None
 

@@ -95,3 +95,13 @@ def test_a_library_call_does_not_break_the_loop(stop):
     with emulated():
         check(LOOP, setup)
     assert check(LOOP, setup).report.kernel_calls == 1
+
+
+def test_matrices_are_multiplied_without_python():
+    source = (
+        "for _ in range(2):\n    r = (A @ B, A.T @ A, B[::-1, ::2].T.dot(A.T), (A * 1j) @ (B + 0j), "
+        "A[:, :k] @ B[:k])"
+    )
+    setup = "rng = np.random.default_rng(0); A, B, k = rng.random((6, 7)), rng.random((7, 11)), 0"
+    (specialisation,) = check(source, setup).report.specialisations
+    assert "ask(" not in specialisation.native.program.driver
