@@ -5,7 +5,7 @@ overlap where one is written, so LLVM vectorises the inner loops with no checks.
 """
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from ..ir.nodes import Node
@@ -103,7 +103,7 @@ class KernelEmitter:
     def part(self, owner: Hashable, role: str) -> str:
         return self.out.name((owner, role), role)
 
-    def statements(self, body: Sequence[Statement]) -> None:
+    def statements(self, body: list[Statement]) -> None:
         for statement in body:
             match statement:
                 case Let(term):

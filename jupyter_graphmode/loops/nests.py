@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ class Loop(NamedTuple):
     variable: Term
     extent: Term
     body: list[Statement]
-    jammed: Sequence[Statement] = ()  # does `JAMMED_STEPS` steps at once, while so many are left
+    jammed: list[Statement] | None = None  # `JAMMED_STEPS` steps at once, while so many are left
 
 
 JAMMED_STEPS = 4

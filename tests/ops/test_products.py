@@ -98,10 +98,9 @@ def test_a_library_call_does_not_break_the_loop(stop):
 
 
 def test_matrices_are_multiplied_without_python():
-    source = (
-        "for _ in range(2):\n    r = (A @ B, A.T @ A, B[::-1, ::2].T.dot(A.T), (A * 1j) @ (B + 0j), "
-        "A[:, :k] @ B[:k])"
-    )
+    source = """for _ in range(2):
+        r = A @ B, A.T @ A, B[::-1, ::2].T.dot(A.T), A[:, :k] @ B[:k]
+        z = (A * 1j) @ (B + 0j)"""
     setup = "rng = np.random.default_rng(0); A, B, k = rng.random((6, 7)), rng.random((7, 11)), 0"
     (specialisation,) = check(source, setup).report.specialisations
     assert "ask(" not in specialisation.native.program.driver
