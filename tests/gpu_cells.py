@@ -28,6 +28,7 @@ a, b = a.copy(), b.copy()
 v, u = rng.standard_normal(m), rng.standard_normal(n)
 cube, short = rng.standard_normal((k, n, m)), rng.standard_normal((n * m, 3))
 whole = rng.integers(-100, 100, (n, m))
+scales = [0.5, 3.0]
 """
 
 
@@ -78,6 +79,20 @@ KINDS = {
         "c = v[whole % m] * 2 + a[whole[:, 0] % n - 3]\nd = a[::2][:, whole[0] % 9] + 1"
     ),
     "mask": Cell("a[a < 0] = 0\nb[b > a] *= 2"),
+    "selection": Cell("c = (a * 2)[b > 0] + 1\nd = a[u > 0] * 2\ne = v[v > 99] + 1"),
+    "scatter by a mask": Cell("a[b > 0] = np.arange((b > 0).sum()) * 2.0\nb[u > 0] = v"),
+    "scatter of a number": Cell("v[whole % m] = u[0] * 2"),
+    "scatter": Cell("v[whole % m] = a * 2\nshort[whole[0] % 5] += short[:m] * 2"),
+    "scatter that adds": Cell(
+        "np.add.at(v[::-1], whole % 5, a * 2)\nnp.maximum.at(a, whole[:, 0] % 3, b + 1)"
+    ),
+    "counts": Cell(
+        "c = np.bincount(whole.ravel() % 7) + np.bincount(whole.ravel() % 7, b.ravel())"
+    ),
+    "one running total": Cell("c = np.cumsum(whole * 2) * 3 + 1\nd = np.cumprod(u * 2) + 1"),
+    "lists": Cell(
+        "found = []\nfor scale in scales:\n    a *= scale\n    found.append(abs(a - b).max())"
+    ),
     "joined": Cell("c = np.concatenate([a, b * 2], axis=1)\nd = (a + 1).reshape(m, n).T * 2"),
     "tiny array": Cell(
         "w = np.array([u[0], 2.0, v[1]])\nc = short * w + w[whole.ravel() % 3, None]"
@@ -101,7 +116,7 @@ def on_gpu(placing=False, **how):
         patch.setattr(oracle, "Options", functools.partial(Options, device="cuda"))
         patch.setattr(report, "_NOTICEABLE_SECONDS", math.inf)
         if not placing:
-            patch.setattr(placement, "LEAST_ELEMENTS", 0)
+            patch.setattr(placement, "LEAST_ELEMENTS", -(10**6))
             patch.setattr(placement, "COPYING_COST", 0)
         with contextlib.nullcontext() if ON_HARDWARE else simulated(**how) as driver:
             yield driver

@@ -26,6 +26,7 @@ from emulator import Pointer
 from numba.cuda.simulator import kernelapi
 from numba.cuda.simulator.kernel import FakeCUDAKernel
 
+from jupyter_graphmode.backend import heap_emitter
 from jupyter_graphmode.backend.cuda import (
     calls,
     compiler,
@@ -231,7 +232,7 @@ class Driver:
         words = [
             c_uint64.from_address(at).value for at in (c_uint64 * len(kinds)).from_address(pointers)
         ]
-        uses = []
+        uses = collections.defaultdict(list)
         FakeCUDAKernel(run, device=False)[grid, block](
             *(_argument(word, kind, uses) for word, kind in zip(words, kinds, strict=True))
         )
@@ -246,28 +247,36 @@ class _DevicePointer:
         bounds = (memory.ptr, memory.ptr + memory.size) if memory else (0, 0)
         self.pointer, self.uses = Pointer(address, kind, bounds), uses
 
-    def _note(self, offset, is_write):
+    def _note(self, offset, written):
         thread = threading.current_thread()
         address = self.pointer.advanced(offset).address
-        self.uses.append((address, tuple(thread.blockIdx), thread.thread_id, is_write))
+        self.uses[address].append(_Use(tuple(thread.blockIdx), thread.thread_id, written))
 
     def __getitem__(self, offset):
-        self._note(offset, False)
+        self._note(offset, None)
         return self.pointer[offset]
 
     def __setitem__(self, offset, value):
-        self._note(offset, True)
+        self._note(offset, repr(value))
         self.pointer[offset] = value
+
+    def add_atomically(self, offset, value):
+        with _atomic:
+            self.pointer[offset] += value
+
+
+_Use = collections.namedtuple("_Use", "block thread written")
+_atomic = threading.Lock()
 
 
 def _check_races(uses):
     """Within a block, a barrier may stand between one thread's read and another's write."""
-    writers = {}
-    for address, block, thread, is_write in uses:
-        if is_write:
-            assert writers.setdefault(address, (block, thread)) == (block, thread), "a race"
-    for address, block, _, _ in uses:
-        assert writers.get(address, [block])[0] == block, "a race between blocks"
+    for of_address in uses.values():
+        writers = {(use.block, use.thread) for use in of_address if use.written}
+        if len(writers) > 1:
+            assert len({use.written for use in of_address}) == 1, "a race"
+        elif writers:
+            assert len({use.block for use in of_address}) == 1, "a race between blocks"
 
 
 def _argument(word, kind, uses):
@@ -327,6 +336,7 @@ def _kernel(source):
         libm=_libm,
         llvm=_libm,
         multiply=np.multiply,
+        add_atomically=_DevicePointer.add_atomically,
         add_compensated=_add_compensated,
     )
     return run, kinds
@@ -340,7 +350,7 @@ class _HostEmulator(emulator.Emulator):
         self.cuda_driver = driver
 
     def compiled(self, source):
-        header, _, body = source.partition("\n")
+        header, _, body = source.removeprefix(heap_emitter.HEADER).partition("\n")
         if ".cuda." not in header:
             return super().compiled(source)
         made = super().compiled(body)

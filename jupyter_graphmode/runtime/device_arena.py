@@ -20,12 +20,13 @@ from ..backend import frame as layout
 from ..backend.call_sites import CallSite
 from ..backend.cuda import frame as words
 from ..backend.cuda.gpu import Gpu
+from ..backend.cuda.stages import Step
 from ..backend.program import Site
 from ..backend.words import from_words
 from ..ir.types import ArrayType, Type
 from ..ops.primitives import Array, Shape
 from .arena import Arena, address_of, strides_of
-from .device_library import run_library_call
+from .device_library import run_library_call, run_step
 from .report import DeviceUse
 
 _ALIGNMENT = 16  # of the widest element
@@ -140,11 +141,9 @@ class DeviceArena(Arena):
         if 0 in shape:
             return cupy.ndarray(shape, dtype)
         buffers: Iterator[Any] = (buffer for buffer in self.buffers if buffer is not None)
-        owner = next(
-            pointer
-            for pointer in itertools.chain((buffer.data for buffer in buffers), self.inputs)
-            if 0 <= address - pointer.mem.ptr < pointer.mem.size
-        )
+        held = itertools.chain((buffer.data for buffer in buffers), self.inputs)
+        # By its start alone: CuPy may not know the size of memory that another library owns.
+        owner = min(held, key=lambda pointer: (address - pointer.mem.ptr) % 2**64)
         return cupy.ndarray(shape, dtype, owner + (address - owner.ptr), tuple(strides))
 
     # Requests
@@ -153,6 +152,8 @@ class DeviceArena(Arena):
         try:
             if self.frame[layout.REQUEST] == words.FETCHING:
                 return self._fetch(*self.frame[layout.REQUEST + 1 : layout.REQUEST + 3])
+            if isinstance(site := self.sites[self.frame[layout.REQUEST]], Step):
+                return self._take(site)
             return super().serve()
         except Exception as error:
             return self.fail(error)
@@ -169,6 +170,15 @@ class DeviceArena(Arena):
         span.place = min(use, words.ON_DEVICE)
         for member in span.members:
             self.frame[words.source_entry(member) + words.PLACE] = span.place
+        return 1
+
+    def _take(self, step: Step) -> int:
+        given = iter(self.frame[words.ARGUMENTS : words.ARGUMENT_POINTERS])
+        arrays = []
+        for node, address in list(zip(step.arrays, given, strict=False)):
+            type, shape = node.array_type, tuple(itertools.islice(given, len(node.shape)))
+            arrays.append(self.on_device(address, type.dtype, shape, strides_of(type, shape)))
+        run_step(step.node, arrays, self)
         return 1
 
     def allocate(self, site: Site, shape: Shape, will_grow: bool) -> Any:

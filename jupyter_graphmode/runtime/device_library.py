@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..ir.nodes import Node
 from ..ir.types import ArrayType, Type
 from ..ops.library import LibraryCall
+from ..ops.primitives import POSITIONS, SCATTER
 
 if TYPE_CHECKING:
     from .device_arena import DeviceArena
@@ -54,3 +56,28 @@ def _as_type(result: Any, type: Type, arena: DeviceArena) -> Any:
         return type.box(result.item())
     packed = arena.gpu.cupy.ascontiguousarray(result.transpose(type.order))
     return packed.transpose(tuple(map(type.order.index, range(type.rank))))
+
+
+def run_step(node: Node, arrays: list[Any], arena: DeviceArena) -> None:
+    """CuPy's part of a kernel that runs in stages. See `backend.cuda.stages`."""
+    if not arrays[-1].size:
+        return
+    if node.op is SCATTER:
+        order = np.argsort(arrays[0].ravel(), kind="stable")
+        for listed in (array.ravel() for array in arrays):
+            listed[...] = listed[order]
+    elif node.op is POSITIONS:
+        flags, indices, chosen = arrays
+        chosen[...] = indices[flags]
+    else:
+        _accumulate(arrays[0], node.attr.ufunc, node.attr.axes[0], arena)
+
+
+def _accumulate(array: Any, ufunc: np.ufunc, axis: int, arena: DeviceArena) -> None:
+    if ufunc is np.add and array.dtype.kind in "iu":
+        array[...] = np.cumsum(array, axis)
+        return
+    # A parallel scan of floats would round otherwise.
+    arena.use.host_calls[f"{ufunc.__name__}.accumulate"] = None
+    with np.errstate(all="ignore"):
+        array[...] = arena.to_device(ufunc.accumulate(arena.to_host(array), axis))

@@ -23,6 +23,7 @@ from .device_code import DeviceCode
 from .estimate import Estimator
 from .faults import faults_as_refusals
 from .native import Outcome
+from .packing import Misfit
 from .report import DeviceUse, Line
 from .specialisation import Specialisation, started
 
@@ -121,8 +122,9 @@ class Placement:
         try:
             outcome = code.run(sources, may_go_on, use)
         except Exception as error:
-            if self.is_resident:
-                raise  # the inputs are on the GPU, and may have been written
+            # CuPy's arrays may have been written, and a list that does not fit is no failure.
+            if self.is_resident or isinstance(error, Misfit):
+                raise
             reason = _reason(error)
             if not isinstance(error, MemoryError):  # another call may need less
                 self.obstacle = reason

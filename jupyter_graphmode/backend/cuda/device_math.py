@@ -51,6 +51,16 @@ def multiply(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _call(builder, name, args)
 
 
+@intrinsic
+def add_atomically(_: Any, pointer: Any, offset: Any, value: Any) -> Typed:
+    """For integers, whose sum is the same in any order."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        return builder.atomic_rmw("add", builder.gep(args[0], [args[1]]), args[2], "monotonic")
+
+    return pointer.dtype(pointer, types.int64, pointer.dtype), emit
+
+
 def _in_python(function: Callable[[Any, Any], Any]) -> Any:
     return _binary(
         lambda context, builder, *call: context.compile_internal(builder, function, *call)

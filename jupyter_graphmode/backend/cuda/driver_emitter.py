@@ -13,14 +13,17 @@ from ...loops.nests import Kernel
 from ...loops.plan import Plan
 from ...loops.terms import Term
 from ...ops import primitives as p
+from ...ops.builder import Exit
 from ...ops.elementwise import Elementwise
 from .. import writer as w
 from ..array_emitter import ArrayEmitter
 from ..driver_emitter import DriverEmitter
+from ..heap_emitter import uses_heap
 from ..program import Program
 from . import frame
 from .kernel_emitter import GpuKernel, emit_kernel
 from .mapping import AXES
+from .stages import Step, stages_of
 
 # Any other operation might take a device address for the CPU's, or have an effect that running the
 # region again would repeat.
@@ -39,7 +42,7 @@ _LAUNCH_FUEL, _WORK_PER_FUEL = 1 << 14, 1 << 10
 
 def emit_gpu_program(plan: Plan) -> Program:
     for node in plan.graph.walk():
-        if node.op not in _KNOWN_OPS and not isinstance(node.op, Elementwise):
+        if not (node.op in _KNOWN_OPS or isinstance(node.op, Elementwise) or uses_heap(node)):
             raise Declined(f"`{node.op.name}` runs only on the CPU", span=node.span)
         if node.is_array and node.dtype.kind == "c":
             raise Declined("complex arrays have no GPU kernels", span=node.span)
@@ -82,6 +85,9 @@ class _GpuArrayEmitter(ArrayEmitter):
         sources = [param.attr.source for param in self.plan.graph.params if param.is_array]
         self.shares_at = frame.source_entry(max(sources, default=0) + 1)
         self.scratch_words = self.shares_at + share_words(self.plan) - frame.VARIABLE_PART
+        self.stages = {kernel: stages_of(kernel) for kernel in self.plan.kernels}
+        stages = (stage for some in self.stages.values() for stage in some.stages)
+        self.kernel_count = sum(isinstance(stage, Kernel) for stage in stages)
 
     def fetch(self, array: Node, use: int) -> None:
         base = p.base_of(array)
@@ -102,9 +108,34 @@ class _GpuArrayEmitter(ArrayEmitter):
         super().call_library(node)
 
     def launch(self, kernel: Kernel) -> None:
+        (stages, lists), first, last = self.stages[kernel], kernel.nodes[0], kernel.nodes[-1]
+        for node in kernel.nodes:
+            if node in self.plan.stored and node not in self.allocated:
+                self.allocate(node, self.extents(node), last, first)
+        for count, one in enumerate(lists):
+            self.allocate(one, self.extents(one), last, first, lists[:count])
+        for stage in stages:
+            if isinstance(stage, Step):
+                self.ask_for(stage)
+            else:
+                self.start(stage)
+        self.computed.update(kernel.nodes)
+
+    def ask_for(self, step: Step) -> None:
+        """It changes nothing that Python could see, so the region may still leave."""
+        node, plan, sites = step.node, self.plan, self.program.sites
+        addresses = map(self.values.name, step.arrays)
+        self.out.put(frame.REQUEST, [str(len(sites))])
+        extents = (extent for array in step.arrays for extent in self.extents(array))
+        self.out.put(frame.ARGUMENTS, [*addresses, *extents])
+        sites.append(step)  # type: ignore[arg-type]
+        with self.out.block("if ask(frame) == 0"):
+            why = Exit("the GPU's memory ran out", node.span)
+            self.leave(plan.fallback[node], why, bool(plan.resumable[node]))
+
+    def start(self, kernel: Kernel) -> None:
         out, program, values = self.out, self.program, self.values
         source, totals = emit_kernel(kernel), totals_of(kernel)
-        self.allocate_results(kernel)
         self.fetch_operands(kernel, source)
         shares = {
             total: f"frame[{frame.SHARES}] + {8 * frame.MAX_BLOCKS * count}"
@@ -122,14 +153,8 @@ class _GpuArrayEmitter(ArrayEmitter):
         out.line(f"blocks = launch(frame, {address}, {extents}, {how})")
         work = w.operand_text(kernel.work, values.term)
         out.line(f"fuel -= {_LAUNCH_FUEL} + {work} // {_WORK_PER_FUEL}")
-        self.computed.update(kernel.nodes)
         if totals:
             self.read_totals(totals, "blocks" if source.mapping.totals else "1")
-
-    def allocate_results(self, kernel: Kernel) -> None:
-        for node in kernel.nodes:
-            if node in self.plan.stored and node not in self.allocated:
-                self.allocate(node, self.extents(node), kernel.nodes[-1], kernel.nodes[0])
 
     def fetch_operands(self, kernel: Kernel, source: GpuKernel) -> None:
         for array in source.reads:

@@ -1,5 +1,6 @@
 """The words that a GPU region adds to its frame."""
 
+from ..frame import REQUEST as REQUEST
 from ..frame import VARIABLE_PART as VARIABLE_PART
 
 # Set by the host: the addresses of four functions of the CUDA driver.
@@ -16,7 +17,7 @@ LAUNCHES = STATUS + 1
 READS = LAUNCHES + 1  # of scalars, each of which waits for the GPU
 ELEMENT = READS + 1  # one that was read
 
-# A launch's arguments, or elements on their way to the GPU; then a pointer to each argument.
+# The arguments of a launch or a step, or elements on their way to the GPU; then a pointer to each.
 MAX_ARGUMENTS = 256
 ARGUMENTS = ELEMENT + 1
 ARGUMENT_POINTERS = ARGUMENTS + MAX_ARGUMENTS

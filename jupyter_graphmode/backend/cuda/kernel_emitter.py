@@ -6,7 +6,7 @@ outside some axis's loop would be repeated by the threads along that axis, so on
 
 import contextlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
@@ -20,8 +20,8 @@ from ...loops.nests import (
     Loop,
     Reload,
     StartFold,
-    Statement,
     Store,
+    StoreIf,
 )
 from ...loops.terms import Term
 from ...ops import elementwise as e
@@ -30,6 +30,7 @@ from ..kernel_emitter import KernelEmitter, is_float_sum
 from . import frame
 from .mapping import AXES, Mapping, X
 from .operations import operation
+from .stages import AtomicAdd, StoreRun
 
 HEADER = "from jupyter_graphmode.backend.cuda.kernel_prelude import *\n\n\n"
 
@@ -49,8 +50,6 @@ class GpuKernel(NamedTuple):
 
 
 def emit_kernel(kernel: Kernel) -> GpuKernel:
-    if kernel.in_order and not kernel.split:
-        raise Declined("its steps must run one after another", span=kernel.nodes[0].span)
     emitter = _GpuKernelEmitter(kernel)
     emitter.statements(kernel.body)
     if len(emitter.parameters) > frame.MAX_ARGUMENTS:
@@ -97,7 +96,7 @@ class _GpuKernelEmitter(KernelEmitter):
         head = [f"@kernel({', '.join(types)})", f"def run({', '.join(names)}):"]
         return HEADER + "\n".join([*head, *(f"    {line}" for line in lines), *self.out.lines, ""])
 
-    def statements(self, body: list[Statement]) -> None:
+    def statements(self, body: list[Any]) -> None:
         for statement in body:
             match statement:
                 case Reload(term):  # arithmetic is cheaper than memory here
@@ -115,7 +114,14 @@ class _GpuKernelEmitter(KernelEmitter):
                 case FinishFold(fold):
                     super().statements([statement])
                     self.finish(fold)
-                case Let() | StartFold() | AddToFold() | Loop():
+                case AtomicAdd(Store(array, offset, value)):
+                    self.writes[array] = None
+                    operands = self.pointer(array), self.index(offset), self.operand(value)
+                    with self.only_if(None):
+                        self.out.line(f"add_atomically({', '.join(operands)})")
+                case StoreRun():
+                    self.store_run(statement)
+                case Let() | StartFold() | AddToFold() | StoreIf() | Loop():
                     super().statements([statement])
                 case _:
                     raise Declined(f"a {type(statement).__name__.lower()} has no GPU kernel")
@@ -126,6 +132,25 @@ class _GpuKernelEmitter(KernelEmitter):
         test = test or " and ".join(f"{axis} == 0" for axis in self.open_axes)
         with self.out.block(f"if {test}") if test else contextlib.nullcontext():
             yield
+
+    def store_run(self, run: StoreRun) -> None:
+        out, dtype, position = self.out, run.target.dtype, self.atom(run.position)
+        target, places, values = map(self.pointer, (run.target, run.places, run.values))
+        self.writes[run.target] = None
+        out.line(f"place, step = {places}[{position}], {position}")
+        goes_on = f"step < {self.index(run.length)} and {places}[step] == place"
+        if not run.combine:  # only the last value counts
+            out.line("step += 1")
+            with out.block(f"if not ({goes_on})"):
+                out.line(f"{target}[place] = {values}[{position}]")
+            return
+        with out.block(f"if step == 0 or {places}[step - 1] != place"):
+            out.line(f"held = {w.load(target, 'place', dtype)}")
+            with out.block(f"while {goes_on}"):
+                out.line(f"given = {w.load(values, 'step', dtype)}")
+                out.line(f"held = {operation(run.combine, ['held', 'given'], dtype, dtype)}")
+                out.line("step += 1")
+            out.line(w.store(target, "place", "held", dtype))
 
     def recompute(self, term: Term) -> None:
         for part in t.walk([term], skip=self.known.__contains__):

@@ -30,7 +30,7 @@ from ..cpu.scalars import (
     wrapping_power,
     wrapping_subtract,
 )
-from .device_math import FUNCTIONS, libm, multiply
+from .device_math import FUNCTIONS, add_atomically, libm, multiply
 
 llvm = libm
 pointer_to = types.CPointer

@@ -1,0 +1,160 @@
+"""Turns a kernel whose steps depend on each other into stages that are parallel.
+
+The first stage does all of the kernel's arithmetic and *lists* what each step would have stored.
+CuPy then sorts, selects or totals the lists. A scatter needs a last stage, in which one thread
+applies all the stores to one place in their first order, so that it matches NumPy to the bit.
+"""
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ...ir.errors import Declined
+from ...ir.nodes import Node
+from ...ir.types import BOOL, INT, ArrayType, DType
+from ...loops.nests import Kernel, Let, Loop, StartFold, Store, StoreIf, Update, loops_in
+from ...loops.terms import RUNNING, Term, Terms, walk
+from ...ops import elementwise as e
+from ...ops.primitives import EMPTY, POSITIONS, SCAN, SCATTER
+from .mapping import statements_in
+
+_Write = Store | StoreIf | Update
+_NARROWEST_ATOMIC = 4  # bytes
+
+
+class AtomicAdd(NamedTuple):
+    store: Store
+
+
+class StoreRun(NamedTuple):
+    """If `places[position]` is the first of a run of equal places, store all the run's values."""
+
+    target: Node
+    places: Node
+    values: Node
+    position: Term
+    length: Term
+    combine: e.Elementwise | None
+
+
+class Step(NamedTuple):
+    """CuPy's part of the node, in place on these arrays."""
+
+    node: Node
+    arrays: list[Node]
+
+
+class Stages(NamedTuple):
+    stages: list[Kernel | Step]
+    lists: tuple[Node, ...] = ()
+
+
+def stages_of(kernel: Kernel) -> Stages:
+    if kernel.split or not kernel.in_order:
+        return Stages([kernel])
+    node = kernel.nodes[0]
+    if len(kernel.nodes) > 1 or node.op not in _RULES:
+        raise Declined("its steps must run one after another", span=node.span)
+    return _RULES[node.op](kernel, node)
+
+
+def _scan(kernel: Kernel, node: Node) -> Stages:
+    listing = _rewritten(kernel, lambda store, _: [store._replace(value=store.value.args[0])])
+    return Stages([listing, Step(node, [node])])
+
+
+def _positions(kernel: Kernel, node: Node) -> Stages:
+    lets = (one.term for one in statements_in(kernel.body) if isinstance(one, Let))
+    is_chosen = next(term.args[0] for term in lets if term.op is RUNNING)
+    flags, indices = (_list(dtype, node.args[0]) for dtype in (BOOL.dtype, INT.dtype))
+    listing = _rewritten(
+        kernel,
+        lambda write, at: [Store(flags, at, is_chosen), Store(indices, at, write.store.value)],
+    )
+    return Stages([listing, Step(node, [flags, indices, node])], (flags, indices))
+
+
+def _scatter(kernel: Kernel, node: Node) -> Stages:
+    combine, dtype = node.attr.update and node.attr.update.combine, node.args[0].dtype
+    stores = [_store_of(one) for one in statements_in(kernel.body) if _is_write(one, kernel)]
+    is_one_value = len({one.value for one in stores}) == 1 and not stores[0].value.free
+    if not combine and (is_one_value or _is_mask(node.args[2:])):
+        return Stages([kernel])
+    if combine is e.ADD and dtype.kind in "iu" and dtype.itemsize >= _NARROWEST_ATOMIC:
+        return Stages([_rewritten(kernel, lambda update, _: [AtomicAdd(update.store)])])
+
+    places, values = (_list(one, node.args[1]) for one in (INT.dtype, dtype))
+
+    def listed(write: _Write, at: Term) -> list[Store]:
+        _, offset, value = _store_of(write)
+        return [Store(places, at, offset), Store(values, at, value)]
+
+    terms = Terms()
+    loops = (loop for loop in loops_in(kernel.body) if stores[0] in _stores_in(loop, kernel))
+    length = functools.reduce(
+        terms.multiply, (loop.extent for loop in loops), terms.literal(len(stores))
+    )
+    position = terms.variable(0, (length,))
+    run = StoreRun(stores[0].array, places, values, position, length, combine)
+    body: list[Any] = [run]
+    storing = replace(kernel, body=[Loop(position, length, body)], work=length)
+    stages = _rewritten(kernel, listed), Step(node, [places, values]), storing
+    return Stages(list(stages), (places, values))
+
+
+_RULES = {SCAN: _scan, POSITIONS: _positions, SCATTER: _scatter}
+
+
+def _is_mask(indices: tuple[Node, ...]) -> bool:
+    """Then no place is stored to twice."""
+    if any(index.op is not POSITIONS for index in indices):
+        return False
+    mask = indices[0].args[0]
+    return {(one.args[0], one.attr) for one in indices} == {
+        (mask, axis) for axis in range(len(mask.shape))
+    }
+
+
+def _list(dtype: DType, like: Node) -> Node:
+    type = ArrayType.dense(dtype, tuple(range(len(like.shape))))
+    return Node(EMPTY, type=type, shape=like.shape, name="listed")
+
+
+def _store_of(write: Any) -> Store:
+    return write if isinstance(write, Store) else Store(*write.store)
+
+
+def _is_write(statement: object, kernel: Kernel) -> bool:
+    return isinstance(statement, _Write) and _store_of(statement).array not in kernel.scratch
+
+
+def _stores_in(loop: Loop, kernel: Kernel) -> list[Store]:
+    return [_store_of(one) for one in statements_in(loop.body) if _is_write(one, kernel)]
+
+
+def _is_running(statement: object) -> bool:
+    return isinstance(statement, Let | StartFold) and any(
+        term.op is RUNNING for term in walk(statement)
+    )
+
+
+def _rewritten(kernel: Kernel, rule: Callable[[Any, Term], list[Any]]) -> Kernel:
+    """Without its running totals. `rule` replaces each write, given how many came before it."""
+    terms = Terms()
+
+    def rewrite(body: list[Any], step: Term) -> list[Any]:
+        writes = [one for one in body if _is_write(one, kernel)]
+        first = terms.multiply(step, terms.literal(len(writes)))
+        rewritten = []
+        for one in body:
+            if isinstance(one, Loop):
+                inner = terms.add(terms.multiply(step, one.extent), one.variable)
+                rewritten.append(one._replace(body=rewrite(one.body, inner)))
+            elif not _is_write(one, kernel) and not _is_running(one):
+                rewritten.append(one)
+        for count, write in enumerate(writes):
+            rewritten += rule(write, terms.add(first, terms.literal(count)))
+        return rewritten
+
+    return replace(kernel, body=rewrite(kernel.body, terms.zero))
