@@ -59,6 +59,10 @@ KINDS = {
         "c = (a * 1e9) % b\nd = (a * 50) // b\ne = whole % 2.0 + whole // (whole % 3.0)"
     ),
     "transcendental": Cell("c = np.exp(a) + np.tanh(b) * np.arctan2(a, b) + abs(a) ** b", False),
+    "complex": Cell(
+        "z = a + b * 1j\nc = z * z / (z.conj() - z[1, 2]) + 1\nd = z.astype(np.complex64) * 2j"
+    ),
+    "complex functions": Cell("z = np.exp(a + b * 1j)\nc = abs(z) + z.sum().real", False),
     "total": Cell("s = (a * b).sum()\nt = np.mean(a[1:, 1:] ** 2)", False),
     "exact totals": Cell("s, t, w = (whole * 3).sum(), (a + 1).max(), (a[:, 1:] > 9).any()"),
     "map and total": Cell("c = a[:, 1:] - b[:, :-1]\ns = abs(c).max()"),
@@ -89,7 +93,9 @@ KINDS = {
     "counts": Cell(
         "c = np.bincount(whole.ravel() % 7) + np.bincount(whole.ravel() % 7, b.ravel())"
     ),
-    "one running total": Cell("c = np.cumsum(whole * 2) * 3 + 1\nd = np.cumprod(u * 2) + 1"),
+    "one running total": Cell(
+        "c = np.cumsum(whole * 2) * 3 + 1\nd = np.cumsum(np.cumprod(u * 2)) + np.cumsum(u)"
+    ),
     "lists": Cell(
         "found = []\nfor scale in scales:\n    a *= scale\n    found.append(abs(a - b).max())"
     ),

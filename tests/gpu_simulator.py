@@ -22,6 +22,7 @@ import emulator
 import numba.cuda
 import numpy as np
 import pytest
+import scipy.special
 from emulator import Pointer
 from numba.cuda.simulator import kernelapi
 from numba.cuda.simulator.kernel import FakeCUDAKernel
@@ -35,6 +36,9 @@ from jupyter_graphmode.backend.cuda import (
     gpu,
     kernel_emitter,
 )
+from jupyter_graphmode.ir.nodes import Node, constant
+from jupyter_graphmode.ir.types import FLOAT
+from jupyter_graphmode.ops.elementwise import FMA
 from jupyter_graphmode.runtime import native
 
 ILLEGAL_ADDRESS = 700
@@ -57,7 +61,7 @@ class Memory:
 _live = weakref.WeakSet()
 
 
-def _memory_at(address, size=1):
+def memory_at(address, size=1):
     return next((m for m in list(_live) if m.ptr <= address <= m.ptr + m.size - size), None)
 
 
@@ -100,6 +104,9 @@ class CupyArray(np.lib.mixins.NDArrayOperatorsMixin):
     def __setitem__(self, index, value):
         _by_numpy(self.values.__setitem__, index, value)
 
+    def __len__(self):
+        return len(self.values)
+
     def get(self):
         return self.values.copy("K")
 
@@ -112,7 +119,15 @@ def _unwrapped(value):
     return value.values if isinstance(value, CupyArray) else value
 
 
+def _check_for_cufft(spectrum, size, axis, norm):
+    assert not spectrum.values.imag.swapaxes(0, axis)[
+        : size // 2 + 1 : size if size % 2 else size // 2
+    ].any()
+
+
 def _by_numpy(function, *args, **keywords):
+    if function is np.fft.irfft:
+        _check_for_cufft(*args)
     if getattr(function, "__name__", "") == "transpose":
         args = [tuple(one) if isinstance(one, np.ndarray) else one for one in args]
     return _on_device(
@@ -123,7 +138,7 @@ def _by_numpy(function, *args, **keywords):
 def _on_device(value):
     if not isinstance(value, np.ndarray):
         return value
-    if memory := value.size and _memory_at(value.ctypes.data):
+    if memory := value.size and memory_at(value.ctypes.data):
         pointer = MemoryPointer(memory, value.ctypes.data - memory.ptr)
         return CupyArray(value.shape, value.dtype, pointer, value.strides)
     dense = value.copy("K")
@@ -139,15 +154,25 @@ class _Device(contextlib.nullcontext):
         pass
 
 
-def _cupy():
+def _from_numpy(name):
+    if name.startswith("_"):
+        raise AttributeError(name)
+    found = getattr(np, name)
+    return functools.partial(_by_numpy, found) if callable(found) else found
+
+
+def stand_in_for_cupy():
     cupy = types.ModuleType("cupy")
     cupy.ndarray, cupy.asarray = CupyArray, _on_device
-    cupy.ascontiguousarray = functools.partial(_by_numpy, np.ascontiguousarray)
+    cupy.__getattr__ = _from_numpy
+    cupy.get_default_memory_pool = lambda: types.SimpleNamespace(free_all_blocks=lambda: None)
     cupy.cuda = types.SimpleNamespace(
         Device=_Device,
         Stream=types.SimpleNamespace(null=contextlib.nullcontext()),
         alloc=lambda size: MemoryPointer(Memory(size)),
-        runtime=types.SimpleNamespace(getDevice=lambda: 0),
+        runtime=types.SimpleNamespace(
+            getDevice=lambda: 0, getDeviceProperties=lambda _: {"name": b"A simulated GPU"}
+        ),
     )
     return cupy
 
@@ -213,15 +238,15 @@ class Driver:
         function[0] = module
 
     def cuMemcpyHtoD_v2(self, device, host, size):
-        assert _memory_at(device, size) and not _memory_at(host)
+        assert memory_at(device, size) and not memory_at(host)
         ctypes.memmove(device, host, size)
 
     def cuMemcpyDtoH_v2(self, host, device, size):
-        assert _memory_at(device, size) and not _memory_at(host)
+        assert memory_at(device, size) and not memory_at(host)
         ctypes.memmove(host, device, size)
 
     def cuMemsetD8_v2(self, device, value, size):
-        assert _memory_at(device, size)
+        assert memory_at(device, size)
         ctypes.memset(device, value, size)
 
     def cuLaunchKernel(self, function, *rest):
@@ -243,7 +268,7 @@ class _DevicePointer:
     """It notes which thread touches what."""
 
     def __init__(self, address, kind, uses):
-        memory = _memory_at(address)
+        memory = memory_at(address)
         bounds = (memory.ptr, memory.ptr + memory.size) if memory else (0, 0)
         self.pointer, self.uses = Pointer(address, kind, bounds), uses
 
@@ -309,8 +334,24 @@ def _rebound(module, names):
 
 
 def _libm(name, operands):
+    if name == "fma":
+        return type(operands[0])(FMA.evaluate(_A_FLOAT, (), *operands))
     spelt = {"pow": "power"}.get(name, name if hasattr(np, name) else f"arc{name[1:]}")
-    return getattr(np, spelt)(*operands)
+    return (scipy.special.erf if name == "erf" else getattr(np, spelt))(*operands)
+
+
+def _multiply(left, right):
+    return (_MATH["plain_product"] if np.iscomplexobj(left) else np.multiply)(left, right)
+
+
+def _complex(real, imag):
+    return np.result_type(real, imag, np.complex64).type(complex(real, imag))
+
+
+_A_FLOAT = Node(FMA, [constant(0.0, FLOAT)] * 3, type=FLOAT)
+_INTRINSICS = {"libm": _libm, "llvm": _libm, "multiply": _multiply, "complex": _complex}
+_MATH = _rebound(device_math, _INTRINSICS | {"select": lambda _, like, one: type(like)(one)})
+_FAST = {"fadd": np.add, "fsub": np.subtract, "fmul": np.multiply, "fdiv": np.divide}
 
 
 def _add_compensated(total, error, term):
@@ -328,14 +369,12 @@ def _run_as_python(source):
 def _kernel(source):
     head = "kernel = lambda *kinds: lambda run: (run, kinds)\npointer_to = lambda kind: [kind]\n"
     run, kinds = _run_as_python(source.replace(kernel_emitter.HEADER, head))
-    math = _rebound(device_math, {"libm": _libm, "select": lambda _, like, one: type(like)(one)})
     run.__globals__.update(
-        {name: math[one.__name__] for name, one in device_math.IN_PYTHON.items()},
-        **{name: getattr(np, name) for name in device_math.LIBDEVICE},
+        {name: _MATH[one.__name__] for name, one in device_math.IN_PYTHON.items()},
+        **{k: lambda *x, name=name: _libm(name, x) for k, name in device_math.LIBDEVICE.items()},
+        **_INTRINSICS,
         cuda=numba.cuda,
-        libm=_libm,
-        llvm=_libm,
-        multiply=np.multiply,
+        fast=lambda name, *operands: _FAST[name](*operands),
         add_atomically=_DevicePointer.add_atomically,
         add_compensated=_add_compensated,
     )
@@ -364,6 +403,7 @@ class _HostEmulator(emulator.Emulator):
         rebound, pointer = _rebound(calls, stand_ins), names["pointer"]
         names["pointer"] = lambda at, kind: pointer(int(at) if np.isscalar(at) else at, kind)
         names |= {name: rebound[name] for name in vars(driver_prelude).keys() & _OWN_CALLS}
+        names["libm"] = _libm
         return made
 
     def call_c(self, address, arguments):
@@ -379,7 +419,7 @@ def simulated(native_driver=False, **failures):
     """Gives the CUDA driver's stand-in. `failures` are as for `emulator.Emulator`."""
     driver, interval = Driver(), sys.getswitchinterval()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(sys.modules, "cupy", _cupy())
+        patch.setitem(sys.modules, "cupy", stand_in_for_cupy())
         errors = types.SimpleNamespace(errstate=lambda linalg: contextlib.nullcontext())
         patch.setitem(sys.modules, "cupyx", errors)
         patch.setattr(gpu, "_open_driver", lambda: driver.library)

@@ -63,7 +63,8 @@ def _scan(lowering: Lowering, node: Node) -> list[Job]:
         writes.append(
             Write(path, node, index, _running(lowering, node.attr, value, path[len(outer) :]))
         )
-    return [Job(node, writes, outer[0] if outer else None, lowering.places)]
+    alone = not (outer or lowering.tiles)  # a GPU does it in stages
+    return [Job(node, writes, outer[0] if outer else None, lowering.places, alone)]
 
 
 def _positions(lowering: Lowering, node: Node) -> list[Job]:

@@ -7,6 +7,7 @@ any other on copies, and so also gives the last word on a call that CuPy could n
 from __future__ import annotations
 
 import importlib
+import inspect
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,9 +21,11 @@ if TYPE_CHECKING:
     from .device_arena import DeviceArena
 
 # A factorisation whose signs are a matter of choice, such as `qr` or `eigh`, is not here.
-_FOR_CUPY = frozenset(
-    {"matmul", "dot", "tensor_product", "solve", "inv", "cholesky", "det", "sort"}
-)
+_FOR_CUPY = {
+    *("matmul", "dot", "tensor_product", "solve", "inv", "cholesky", "det", "eigvalsh"),
+    *("sort", "searchsorted", "fftshift", "ifftshift"),
+    *(way + "fft" + rank for way in ("", "i", "r", "ir") for rank in ("", "2", "n")),
+}
 
 
 def run_library_call(
@@ -39,6 +42,8 @@ def run_library_call(
 
 
 def _by_cupy(call: LibraryCall, operands: list[Any], arena: DeviceArena) -> tuple[Any, ...] | None:
+    if call.name.startswith("irfft"):
+        operands = [_HalfSpectrum(operands[0]), *operands[1:]]
     try:
         # NumPy hands a call on CuPy's arrays to CuPy.
         with importlib.import_module("cupyx").errstate(linalg="raise"):
@@ -47,6 +52,32 @@ def _by_cupy(call: LibraryCall, operands: list[Any], arena: DeviceArena) -> tupl
         return tuple(_as_type(result, type, arena) for result, type in pairs)
     except Exception:
         return None
+
+
+class _HalfSpectrum:
+    """An operand of `irfft`, `irfft2` or `irfftn`, which it does one axis at a time.
+
+    NumPy ignores the imaginary parts that a real signal cannot have. With cuFFT they must be zero.
+    """
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+
+    def __array_function__(self, function: Any, _: Any, args: Any, keywords: Any) -> Any:
+        given = inspect.signature(function).bind(*args, **keywords)
+        given.apply_defaults()
+        _, sizes, axes, norm, _ = given.args
+        if function is np.fft.irfft:
+            sizes, axes = [sizes], [axes]
+        axes = range(-len(sizes or self.array.shape), 0) if axes is None else axes
+        *others, (size, axis) = zip(sizes or [None] * len(axes), axes, strict=True)
+        spectrum = self.array.copy()
+        for other in others:
+            spectrum = np.fft.ifft(spectrum, *other, norm)
+        size = 2 * (spectrum.shape[axis] - 1) if size is None else size
+        imaginary = spectrum.imag.swapaxes(0, axis)
+        imaginary[:1] = imaginary[(size + 1) // 2 :] = 0
+        return np.fft.irfft(spectrum, size, axis, norm)
 
 
 def _as_type(result: Any, type: Type, arena: DeviceArena) -> Any:

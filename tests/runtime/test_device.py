@@ -89,6 +89,43 @@ def test_a_product_stays_on_the_gpu():
 
 
 @pytest.mark.parametrize(
+    "source",
+    [
+        "c = np.linalg.solve(a[:, :n] * 2 + np.eye(n), u) + 1",
+        "c = np.sort(a * 2, axis=0) + 1",
+        "c = np.fft.ifft2(np.fft.fft2(a) * v).real + 1",
+        "c = np.fft.irfft(np.fft.rfft(a[:, 1:]) * 1j) * 2",
+        "c = np.fft.irfft(a * (1 + 1j), 7, axis=0, norm='ortho') * 2",
+        "c = np.fft.irfft2(cube * (1 + 1j)) * 2\nd = np.fft.irfftn(cube * 1j, (4, 6), (0, 1)) * 2",
+    ],
+)
+def test_cupy_makes_library_calls(source):
+    with on_gpu():
+        assert not check_on_gpu(source, exact=False).host_calls
+
+
+def test_numpy_makes_the_calls_that_cupy_might_answer_otherwise():
+    with on_gpu():
+        run = oracle.check("c = np.argsort(whole * 2) + np.cumsum(v * 2)", SETUP)
+    assert "NumPy ran `argsort`, `add.accumulate` on copies" in str(run.report)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "a *= 2\nc = v[whole] + 1",
+        "a *= 2\nv[whole] = a + 1",
+        "c = np.linalg.inv(a[:, :n] * 0) + 1",
+    ],
+)
+def test_numpy_raises_its_own_error(source):
+    with on_gpu():
+        run = oracle.check(source, SETUP, native=False)
+    assert run.error[0] in (IndexError, np.linalg.LinAlgError)
+    assert any(use.launches for use in run.report.devices.values())
+
+
+@pytest.mark.parametrize(
     ("source", "reason"),
     [
         ("t = 0.0\nfor i in range(500):\n    t += x[i]", "scalar code"),

@@ -4,6 +4,7 @@ They are intrinsics, because Numba cannot compile a call to a device function wi
 """
 
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 from numba.core import cgutils, types
@@ -11,7 +12,14 @@ from numba.extending import intrinsic
 
 from ..cpu.scalars import Typed, _call, select
 
-_TRANSCENDENTALS = "exp exp2 expm1 log log2 log10 log1p sin cos tan arctan sinh cosh tanh"
+_UNARY = (
+    *("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt", "erf"),
+    *(arc + name + h for arc in ("", "arc") for name in ("sin", "cos", "tan") for h in ("", "h")),
+)
+_BINARY = {"arctan2": "atan2", "hypot": "hypot"}
+_BINARY |= dict.fromkeys(("power", "modest_power", "whole_power"), "pow")
+
+_Build = Callable[[Any, Any, Any, Any], Any]
 
 
 def _libdevice(builder: Any, name: str, kind: Any, operands: Any) -> Any:
@@ -27,14 +35,14 @@ def libm(_: Any, name: Any, operands: Any) -> Typed:
     return operands[0](name, operands), emit
 
 
-def _unary(name: str) -> Any:
+def _unary(build: _Build) -> Any:
     def typed(_: Any, value: Any) -> Typed:
-        return value(value), lambda _, builder, __, args: _libdevice(builder, name, value, args)
+        return value(value), build
 
     return intrinsic(typed)
 
 
-def _binary(build: Callable[[Any, Any, Any, Any], Any]) -> Any:
+def _binary(build: _Build) -> Any:
     def typed(context: Any, left: Any, right: Any) -> Typed:
         kind = context.unify_types(types.unliteral(left), types.unliteral(right))
         return kind(kind, kind), build
@@ -47,6 +55,8 @@ def multiply(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """A product that the compiler never contracts with an addition."""
     if isinstance(signature.return_type, types.Integer):
         return builder.mul(*args)
+    if isinstance(signature.return_type, types.Complex):
+        return context.compile_internal(builder, plain_product, signature, args)
     name = "__nv_fmul_rn" if signature.return_type == types.float32 else "__nv_dmul_rn"
     return _call(builder, name, args)
 
@@ -61,10 +71,12 @@ def add_atomically(_: Any, pointer: Any, offset: Any, value: Any) -> Typed:
     return pointer.dtype(pointer, types.int64, pointer.dtype), emit
 
 
-def _in_python(function: Callable[[Any, Any], Any]) -> Any:
-    return _binary(
-        lambda context, builder, *call: context.compile_internal(builder, function, *call)
-    )
+def _in_libdevice(name: str) -> _Build:
+    return lambda _, builder, kinds, args: _libdevice(builder, name, kinds.return_type, args)
+
+
+def _in_python(function: Callable[..., Any]) -> _Build:
+    return lambda context, builder, *call: context.compile_internal(builder, function, *call)
 
 
 def _remainder(left: Any, right: Any) -> Any:
@@ -102,12 +114,70 @@ def _minimum(left: Any, right: Any) -> Any:
     return left if left < right or left != left else right
 
 
-LIBDEVICE = {name: _unary(name.replace("arc", "a")) for name in _TRANSCENDENTALS.split()}
-LIBDEVICE["power"] = _binary(lambda _, b, sig, args: _libdevice(b, "pow", sig.return_type, args))
-IN_PYTHON = {
+# Complex products, quotients and magnitudes round where NumPy's do.
+def plain_product(z: Any, w: Any) -> Any:
+    real = multiply(z.real, w.real) - multiply(z.imag, w.imag)
+    return complex(real, multiply(z.real, w.imag) + multiply(z.imag, w.real))
+
+
+def _fused_product(z: Any, w: Any) -> Any:
+    real = libm("fma", (z.real, w.real, -multiply(z.imag, w.imag)))
+    return complex(real, libm("fma", (z.real, w.imag, multiply(z.imag, w.real))))
+
+
+def _quotient(z: Any, w: Any) -> Any:
+    """Smith's method: divide through by the larger part of `w`."""
+    one = select(False, w.real, 1)
+    if w.real == 0 and w.imag == 0:
+        return complex(z.real / abs(w.real), z.imag / abs(w.real))
+    if abs(w.real) < abs(w.imag):
+        ratio = w.real / w.imag
+        scale = one / (w.imag + multiply(w.real, ratio))
+        real, imag = multiply(z.real, ratio) + z.imag, multiply(z.imag, ratio) - z.real
+    else:
+        ratio = w.imag / w.real
+        scale = one / (w.real + multiply(w.imag, ratio))
+        real, imag = z.real + multiply(z.imag, ratio), z.imag - multiply(z.real, ratio)
+    return complex(multiply(real, scale), multiply(imag, scale))
+
+
+def _magnitude(real: Any, imag: Any) -> Any:
+    x, y, one = abs(real), abs(imag), select(False, real, 1)
+    if x == inf or y == inf:
+        return x if x == inf else y
+    larger, smaller = (y, x) if x < y else (x, y)
+    ratio = smaller / (one if larger == 0 else larger)
+    return multiply(libm("sqrt", (libm("fma", (ratio, ratio, one)),)), larger)
+
+
+def _complex_exp(z: Any) -> Any:
+    x, y = z.real, z.imag
+    size, cosine, sine = libm("exp", (x,)), libm("cos", (y,)), libm("sin", (y,))
+    if y == 0:
+        return complex(size, y)
+    if abs(x) == inf and not abs(y) < inf:
+        return complex(size, libm("copysign", (size, y)) if x < 0 else sine)
+    if size == inf:  # its product with a small sine may not be
+        root = libm("exp", (x / select(False, x, 2),))
+        return complex(multiply(root * cosine, root), multiply(root * sine, root))
+    return complex(multiply(size, cosine), multiply(size, sine))
+
+
+LIBDEVICE = {name: name.replace("arc", "a") for name in _UNARY} | _BINARY
+IN_PYTHON: dict[str, Callable[..., Any]] = {
     "remainder": _remainder,
     "floor_divide": _floor_divide,
     "float_maximum": _maximum,
     "float_minimum": _minimum,
+    "fused_product": _fused_product,
+    "quotient": _quotient,
+    "magnitude": _magnitude,
+    "complex_exp": _complex_exp,
 }
-FUNCTIONS = LIBDEVICE | {name: _in_python(function) for name, function in IN_PYTHON.items()}
+FUNCTIONS = {
+    name: (_binary if name in _BINARY else _unary)(_in_libdevice(symbol))
+    for name, symbol in LIBDEVICE.items()
+} | {
+    name: (_binary if function.__code__.co_argcount == 2 else _unary)(_in_python(function))
+    for name, function in IN_PYTHON.items()
+}

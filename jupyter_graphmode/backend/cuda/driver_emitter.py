@@ -15,6 +15,7 @@ from ...loops.terms import Term
 from ...ops import primitives as p
 from ...ops.builder import Exit
 from ...ops.elementwise import Elementwise
+from .. import words
 from .. import writer as w
 from ..array_emitter import ArrayEmitter
 from ..driver_emitter import DriverEmitter
@@ -44,8 +45,6 @@ def emit_gpu_program(plan: Plan) -> Program:
     for node in plan.graph.walk():
         if not (node.op in _KNOWN_OPS or isinstance(node.op, Elementwise) or uses_heap(node)):
             raise Declined(f"`{node.op.name}` runs only on the CPU", span=node.span)
-        if node.is_array and node.dtype.kind == "c":
-            raise Declined("complex arrays have no GPU kernels", span=node.span)
     return _GpuDriverEmitter(plan).emit()
 
 
@@ -95,7 +94,7 @@ class _GpuArrayEmitter(ArrayEmitter):
             self.out.line(f"fetch(frame, {self.values.handle(base)}, {use})")
 
     def store_elements(self, array: Node, pointer: str) -> None:
-        if len(array.args) > frame.MAX_ARGUMENTS:
+        if len(array.args) * words.width(array.dtype) > frame.MAX_ARGUMENTS:
             raise Declined(f"an array is written out as more than {frame.MAX_ARGUMENTS} numbers")
         super().store_elements(array, _staging(array))
         self.out.line(f"upload(frame, {pointer}, {len(array.args) * array.dtype.itemsize})")
@@ -141,10 +140,12 @@ class _GpuArrayEmitter(ArrayEmitter):
             total: f"frame[{frame.SHARES}] + {8 * frame.MAX_BLOCKS * count}"
             for count, total in enumerate(totals)
         }
-        arguments = [
-            values.term(one) if isinstance(one, Term) else shares.get(one) or values.name(one)
-            for one in source.arguments
-        ]
+        arguments = []
+        for one in source.arguments:
+            if isinstance(one, Term):
+                arguments += words.split(values.term(one), one.dtype)
+            else:
+                arguments.append(shares.get(one) or values.name(one))
         out.put(frame.ARGUMENTS, arguments)
         extents = w.tuple_text([self.longest(source.mapping.extents[axis]) for axis in AXES])
         address = f"frame[{program.kernels_at + len(program.kernels)}]"

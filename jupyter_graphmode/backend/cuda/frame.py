@@ -19,7 +19,7 @@ ELEMENT = READS + 1  # one that was read
 
 # The arguments of a launch or a step, or elements on their way to the GPU; then a pointer to each.
 MAX_ARGUMENTS = 256
-ARGUMENTS = ELEMENT + 1
+ARGUMENTS = ELEMENT + 2
 ARGUMENT_POINTERS = ARGUMENTS + MAX_ARGUMENTS
 
 # For each source: where its values are, its device address, and that minus its host address.

@@ -52,8 +52,6 @@ class GpuKernel(NamedTuple):
 def emit_kernel(kernel: Kernel) -> GpuKernel:
     emitter = _GpuKernelEmitter(kernel)
     emitter.statements(kernel.body)
-    if len(emitter.parameters) > frame.MAX_ARGUMENTS:
-        raise Declined(f"a kernel takes more than {frame.MAX_ARGUMENTS} arguments")
     reads, writes = list(emitter.reads), list(emitter.writes)
     return GpuKernel(emitter.text(), list(emitter.parameters), emitter.mapping, reads, writes)
 
@@ -69,17 +67,21 @@ class _GpuKernelEmitter(KernelEmitter):
         self.shared_types: dict[str, None] = {}
 
     def text(self) -> str:
-        types, names, lines = [], [], []
+        parameters: dict[str, str] = {}  # each is one word
+        lines = []
         for parameter, type in self.parameters.items():
             name, dtype = self.out.name(parameter), parameter.dtype
-            if dtype.kind == "c":
-                raise Declined("complex numbers have no GPU kernels")
-            if isinstance(parameter, Term) and dtype.itemsize < 8:
+            words = {name: type}
+            if isinstance(parameter, Term) and dtype.kind == "c":
+                words = {f"{name}_real": "float64", f"{name}_imag": "float64"}
+                lines.append(f"{name} = {type}(complex({', '.join(words)}))")
+            elif isinstance(parameter, Term) and dtype.itemsize < 8:
+                words = {f"{name}_word": _WORD_TYPES.get(dtype.kind, "int64")}
                 value = f"{name}_word != 0" if dtype.kind == "b" else f"{type}({name}_word)"
                 lines.append(f"{name} = {value}")
-                name, type = f"{name}_word", _WORD_TYPES.get(dtype.kind, "int64")
-            types.append(type)
-            names.append(name)
+            parameters |= words
+        if len(parameters) > frame.MAX_ARGUMENTS:
+            raise Declined(f"a kernel takes more than {frame.MAX_ARGUMENTS} arguments")
         lines += ["x, y, z = cuda.grid(3)", "x_step, y_step, z_step = cuda.gridsize(3)"]
         if self.shared_types:
             lines += [
@@ -93,7 +95,7 @@ class _GpuKernelEmitter(KernelEmitter):
             lines.append("chunk = 0")
         for type in self.shared_types:
             lines.append(f"parts_{type} = cuda.shared.array({frame.MAX_THREADS}, {type})")
-        head = [f"@kernel({', '.join(types)})", f"def run({', '.join(names)}):"]
+        head = [f"@kernel({', '.join(parameters.values())})", f"def run({', '.join(parameters)}):"]
         return HEADER + "\n".join([*head, *(f"    {line}" for line in lines), *self.out.lines, ""])
 
     def statements(self, body: list[Any]) -> None:

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from numba import (
     boolean,
+    complex64,
+    complex128,
     cuda,
     float32,
     float64,
@@ -24,6 +26,7 @@ from numba import (
 
 from ..cpu.scalars import (
     add_compensated,
+    fast,
     select,
     wrapping_add,
     wrapping_multiply,
@@ -46,4 +49,4 @@ def kernel(*parameters: Any) -> Callable[[Callable[..., None]], Kernel]:
     return lambda function: Kernel(function, parameters)
 
 
-NAMES = frozenset({*globals(), "abs", "min", "max"})
+NAMES = frozenset({*globals(), "abs", "complex", "min", "max"})

@@ -25,15 +25,14 @@ class _Exactly(ast.NodeTransformer):
 def operation(op: Elementwise, operands: Sequence[str], operand: DType, result: DType) -> str:
     from . import kernel_prelude
 
-    if "c" in (operand.kind, result.kind):
-        raise Declined("complex numbers have no GPU kernels")
     names = [f"_{position}" for position in range(len(operands))]
     tree = ast.parse(w.operation(op, names, operand, result), mode="eval")
-    if operand.kind == "f":
+    known = kernel_prelude.NAMES - ({"libm"} if operand.kind == "c" else set())
+    if operand.kind in "fc":
         tree = _Exactly().visit(tree)
     for node in ast.walk(tree):
         if isinstance(node, ast.Name) and node.id in names:
             node.id = operands[names.index(node.id)]
-        elif isinstance(node, ast.Name) and node.id not in kernel_prelude.NAMES:
-            raise Declined(f"`{op.name}` has no GPU kernel")
+        elif isinstance(node, ast.Name) and node.id not in known:
+            raise Declined(f"`{op.name}` of {operand} has no GPU kernel")
     return ast.unparse(tree)

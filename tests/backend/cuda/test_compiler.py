@@ -46,7 +46,9 @@ def test_no_product_can_be_contracted(kind):
     assert not re.search(r"\b(fma\.rn|mad\.rn|mul|div\.approx|div\.full)\.f(32|64)", ptx)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64", "int64", "uint8", "bool"])
+@pytest.mark.parametrize(
+    "dtype", ["float32", "float64", "int64", "uint8", "bool", "complex64", "complex128"]
+)
 def test_every_operation_compiles_or_is_declined(dtype):
     dtype, lines = np.dtype(dtype), []
     for ufunc, op in UFUNCS.items():
@@ -57,9 +59,9 @@ def test_every_operation_compiles_or_is_declined(dtype):
                 lines.append(f"    out[{len(lines)}] = {value}")
         except (TypeError, ValueError, Declined):
             pass
-    assert len(lines) > 15
+    assert len(lines) > 12
     name = "boolean" if dtype.kind == "b" else dtype
-    head = f"@kernel(pointer_to(float64), {name}, {name})\ndef run(out, first, second):\n"
+    head = f"@kernel(pointer_to(complex128), {name}, {name})\ndef run(out, first, second):\n"
     assert compile_kernel(HEADER + head + "\n".join(lines), HOPPER).cubin
 
 
