@@ -24,6 +24,7 @@ import numpy as np
 import pytest
 import scipy.special
 from emulator import Pointer
+from gpu_transplant import Transplant
 from numba.cuda.simulator import kernelapi
 from numba.cuda.simulator.kernel import FakeCUDAKernel
 
@@ -202,7 +203,7 @@ class Driver:
         self.kernels, self.launches, self.errors, self.failures = [], [], [], {}
         self.counts = collections.Counter()
         self.library = types.SimpleNamespace()
-        self.by_address = {}
+        self.by_address, self.transplants = {}, {}
         for name, parameters in _SIGNATURES.items():
             checked = functools.partial(self._checked, name)
             function = vars(self.library)[name] = ctypes.CFUNCTYPE(c_int, *parameters)(checked)
@@ -253,7 +254,10 @@ class Driver:
         grid, block, (shared, stream, pointers, extra) = rest[:3], rest[3:6], rest[6:]
         assert not (shared or stream or extra) and min(*grid, *block) > 0
         self.launches.append((grid, block))
-        run, kinds = _kernel(self.kernels[function - 1])
+        source = self.kernels[function - 1]
+        if source in self.transplants:
+            return self.transplants[source].launch(grid, block, pointers)
+        run, kinds = _kernel(source)
         words = [
             c_uint64.from_address(at).value for at in (c_uint64 * len(kinds)).from_address(pointers)
         ]
@@ -415,9 +419,15 @@ def _address(value):
 
 
 @contextlib.contextmanager
-def simulated(native_driver=False, **failures):
+def simulated(native_driver=False, real_compiler=False, **failures):
     """Gives the CUDA driver's stand-in. `failures` are as for `emulator.Emulator`."""
     driver, interval = Driver(), sys.getswitchinterval()
+
+    def compile_kernel(source, capability):
+        if real_compiler:
+            driver.transplants[source] = Transplant(source, capability)
+        return compiler.Binary("", source.encode(), "run")
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "cupy", stand_in_for_cupy())
         errors = types.SimpleNamespace(errstate=lambda linalg: contextlib.nullcontext())
@@ -429,9 +439,7 @@ def simulated(native_driver=False, **failures):
         patch.setattr(gpu.Gpu, "threads", 4)
         patch.setattr(gpu.Gpu, "blocks", 3)
         patch.setattr(calls, "_MAP_BLOCKS", calls._MAP_BLOCKS if native_driver else 1)
-        patch.setattr(
-            compiler, "compile_kernel", lambda text, _: compiler.Binary("", text.encode(), "run")
-        )
+        patch.setattr(compiler, "compile_kernel", compile_kernel)
         patch.setattr(kernelapi, "FakeCUDAShared", _SharedMemory)
         if not native_driver:
             host = _HostEmulator(driver, **failures)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import oracle
 import pytest
-from gpu_cells import KINDS, SETUP
+from gpu_cells import KINDS, SETUP, check_on_gpu, on_gpu, only_simulated
 
 from jupyter_graphmode.backend.cuda.compiler import compile_kernel
 from jupyter_graphmode.backend.cuda.driver_emitter import emit_gpu_program
@@ -26,15 +26,14 @@ def binaries(source, capability=HOPPER):
     return [compile_kernel(text, capability) for text in program.kernels]
 
 
+@only_simulated
 @pytest.mark.parametrize("kind", KINDS)
-def test_each_kind_compiles(kind):
-    compiled = binaries(KINDS[kind].source)
-    assert compiled
-    for ptx, cubin, entry in compiled:
+def test_each_kind_compiles_and_its_typed_code_is_right(kind):
+    with on_gpu(real_compiler=True) as driver:
+        assert check_on_gpu(KINDS[kind].source, exact=KINDS[kind].exact).launches
+    assert driver.transplants
+    for ptx, cubin, entry in (one.binary for one in driver.transplants.values()):
         assert cubin.startswith(b"\x7fELF") and entry.encode() + b"\0" in cubin
-        # The driver passes one word for each argument.
-        parameters = ptx.partition(".entry")[2].partition(")")[0]
-        assert set(re.findall(r"\.param \.(\w+)", parameters)) <= {"u64", "f64", "b64"}
         assert ".extern" not in ptx
 
 
