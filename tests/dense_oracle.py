@@ -7,6 +7,8 @@ import warnings
 import numpy as np
 import scipy.sparse as sp
 
+from jupyter_graphmode.runtime.cells import Cell
+from jupyter_graphmode.runtime.context import running
 from jupyter_graphmode.sparse.cells import transformed_cell
 from jupyter_graphmode.sparse.context import Log, Settings, applied
 
@@ -20,12 +22,19 @@ def define(source, names):
     return names
 
 
-def sparsified(cell, names, earlier="", limit=2**30):
-    """The variables that the transformed cell leaves, its text and its log."""
+def sparsified(cell, names, earlier="", limit=2**30, context=None):
+    """The variables that the transformed cell leaves, its text and its log.
+
+    Given a context, the cell is compiled in it.
+    """
     names, log = define(earlier, {"np": np, "sp": sp, **names}), Log()
     with applied(Settings(limit, log=log)):
         made = transformed_cell(f"#\n{cell}", names, {})
-        exec(compile(made.syntax(), "<cell>", "exec"), names)
+        if context:
+            with running(context):
+                Cell(made.syntax(), "<cell>", 0, hooked=True).run(names)
+        else:
+            exec(compile(made.syntax(), "<cell>", "exec"), names)
     return names, made, log
 
 
@@ -65,12 +74,12 @@ def _outcome(run):
             return error
 
 
-def check(cell, earlier="", limit=2**30, **inputs):
+def check(cell, earlier="", limit=2**30, context=None, **inputs):
     """Both runs leave the same `result` and the same inputs, or raise the same kind of error."""
     plain = {name: dense(value) for name, value in copy.deepcopy(inputs).items()}
     plain |= {"np": np, "sp": sp}
     want = _outcome(lambda: define(cell, define(earlier, plain)))
-    got = _outcome(lambda: sparsified(cell, copy.deepcopy(inputs), earlier, limit)[0])
+    got = _outcome(lambda: sparsified(cell, copy.deepcopy(inputs), earlier, limit, context)[0])
     if isinstance(want, Exception):
         family = next(kind for kind in type(want).__mro__ if kind.__module__ == "builtins")
         assert isinstance(got, family), f"{got!r:.200} for {want!r}\n{cell}"

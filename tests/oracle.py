@@ -102,8 +102,15 @@ def assert_same(want, got, exact=True, where="value"):
             assert_same(*pair, exact, f"{where}[{position}]")
     elif isinstance(want, np.ndarray | np.generic | float | complex):
         _assert_same_array(np.asarray(want), np.asarray(got), exact, where)
+    elif hasattr(want, "nnz") and hasattr(want, "format"):
+        assert_same(_sparse_parts(want), _sparse_parts(got), exact, where)
     elif isinstance(want, int | str | range | slice | types.NoneType):
         assert want == got, f"{where}: {got!r}, not {want!r}"
+
+
+def _sparse_parts(matrix):
+    names = ("data", "indices", "indptr", "coords", "offsets")
+    return {"shape": matrix.shape} | {name: getattr(matrix, name, None) for name in names}
 
 
 def _assert_same_array(want, got, exact, where):

@@ -5,7 +5,7 @@ overlap where one is written, so LLVM vectorises the inner loops with no checks.
 """
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from ..ir.nodes import Node
@@ -24,6 +24,7 @@ from ..loops.nests import (
     StoreIf,
     Tiles,
     Update,
+    loops_in,
 )
 from ..loops.terms import Term
 from ..ops import elementwise as e
@@ -48,6 +49,7 @@ class KernelSource(NamedTuple):
 
 def emit_kernel(kernel: Kernel) -> KernelSource:
     emitter = KernelEmitter(kernel)
+    emitter.balance()
     emitter.statements(kernel.body)
     types = ", ".join(["int64"] * 3 + list(emitter.parameters.values()))
     names = ", ".join(["chunk", "lo", "hi", *map(emitter.out.name, emitter.parameters)])
@@ -102,6 +104,17 @@ class KernelEmitter:
 
     def part(self, owner: Hashable, role: str) -> str:
         return self.out.name((owner, role), role)
+
+    def balance(self) -> None:
+        """Where the split loop is over sparse lines, cut it by their entries."""
+        lets = (
+            s.term for one in loops_in(self.kernel.body) for s in one.body if isinstance(s, Let)
+        )
+        steps = (term for term in lets if term.op is t.STEP)
+        if step := next((term for term in steps if term.args[3:] == (self.kernel.split,)), None):
+            starts, lines = self.pointer(step.attr), self.index(self.kernel.extent)
+            for edge in self.rows:
+                self.out.line(f"{edge} = line_at({starts}, {lines}, {edge}, {lines})")
 
     def statements(self, body: list[Statement]) -> None:
         for statement in body:
@@ -158,6 +171,10 @@ class KernelEmitter:
         elif term.op is t.WRAP:
             index, shift, extent = map(self.operand, term.args)
             value = f"select({index} < {shift}, {extent}, 0) - {shift}"
+        elif term.op is t.STEP:
+            value = self.atom(term.args[0])
+        elif term.op is t.LINE_AT:
+            value = f"line_at({self.pointer(term.attr)}, {', '.join(map(self.index, term.args))})"
         elif term.op is t.RUNNING:
             operands = [self.atom(term), self.operand(term.args[0])]
             value = w.operation(term.attr.combine, operands, term.dtype, term.dtype)
@@ -173,15 +190,24 @@ class KernelEmitter:
         if _is_long_sum(fold):
             total = self.part(fold, "block")
             combined = f"add_in_any_order({total}, {value})"
-        elif fold.dtype.kind == "f":
+        elif fold.dtype.kind == "f" and combine in _FLOAT_FOLDS:
             combined = f"{_FLOAT_FOLDS[combine]}({total}, {value})"
         else:
             combined = w.operation(combine, [total, value], fold.dtype, fold.dtype)
         self.out.line(f"{total} = {combined}")
 
+    def bounds(self, loop: Loop) -> Iterable[str]:
+        if loop.variable.is_ragged:
+            lets = (s.term for s in loop.body if isinstance(s, Let))
+            step = next(
+                term for term in lets if term.op is t.STEP and term.args[0] is loop.variable
+            )
+            return map(self.index, step.args[1:3])
+        return self.rows if loop.variable is self.kernel.split else ("0", self.index(loop.extent))
+
     def loop(self, loop: Loop) -> None:
         out, variable, body = self.out, self.atom(loop.variable), loop.body
-        lo, hi = self.rows if loop.variable is self.kernel.split else ("0", self.index(loop.extent))
+        lo, hi = self.bounds(loop)
         sums = [s.fold for s in body if isinstance(s, AddToFold) and _is_long_sum(s.fold)]
         lets = [s.term for s in body if isinstance(s, Let)]
         wraps = [

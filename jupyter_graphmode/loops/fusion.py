@@ -17,7 +17,7 @@ from ..ops.builder import is_arithmetic, representative
 from ..ops.folding import known
 from ..ops.primitives import ASSIGN, EMPTY, FILL, PACK, REDUCE, RESULT, SCATTER, base_of
 from ..passes.broadcast_copies import long_axes
-from . import placing  # noqa: F401
+from . import placing, ragged  # noqa: F401
 from .aliasing import Aliasing
 from .lowering import Job, Lowering, NeedsMemory, Write, is_costly, needs_vectors, terms_in
 from .storage import formulas_under, is_formula, memory_under, must_be_stored, overwritten_formulas

@@ -249,7 +249,7 @@ class _Scheduler:
 
         for stage, by_variable in loops.items():
             for variable, tasks in by_variable.items():
-                if any(task.path for task in tasks):
+                if variable.is_ragged or any(task.path for task in tasks):
                     continue
                 roots = [term for task in tasks for term in task.terms]
                 fresh = list(walk(roots, lambda term: term in known or is_worth_keeping(term)))

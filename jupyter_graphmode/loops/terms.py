@@ -23,6 +23,10 @@ WRAP = Op("wrap")  # (index, shift, extent): what rolling adds to the index
 READ = Op("read")  # attr: an array in memory; one argument for each axis
 FOLD = Op("fold")  # (term, *variables); attr: a `Reduction`
 RUNNING = Op("running")  # as `FOLD`, but the total so far, up to and with this step
+# (variable, start, stop, ...): the variable of a *ragged* loop, which runs between those two. Its
+# factors are only an estimate, so such a loop is never unrolled, merged or given a row buffer.
+STEP = Op("step")
+LINE_AT = Op("line_at")  # (lines, part, parts); attr: an `indptr`. Where that part of them begins.
 
 _LOAD_COST = 1
 
@@ -52,6 +56,10 @@ class Term:
     @property
     def is_arithmetic(self) -> bool:
         return isinstance(self.op, Elementwise)
+
+    @property
+    def is_ragged(self) -> bool:
+        return len(self.attr) > 2
 
     @property
     def cost(self) -> int:

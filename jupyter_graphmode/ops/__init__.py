@@ -24,3 +24,4 @@ from . import (  # noqa: F401
     ufunc_methods,
     ufuncs,
 )
+from .sparse import members  # noqa: F401

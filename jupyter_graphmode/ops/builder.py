@@ -38,6 +38,18 @@ class Exit(NamedTuple):
         return repr(self.reason)
 
 
+class Spare(Exit):
+    """The exit of a guard that is needed only as long as one of the nodes that it `serves` is."""
+
+    serves: Sequence[Node]
+
+    @classmethod
+    def of(cls, why: Exit, serves: Sequence[Node]) -> Spare:
+        spare = cls(*why)
+        spare.serves = serves
+        return spare
+
+
 RESTART = "restart"  # the state of the checkpoint that stands for the region's entry
 
 
@@ -72,6 +84,7 @@ class Builder:
         self.site: Hashable = None  # the operation in hand, by a name that lasts for every round
         self.written: list[Node] = []  # the base of everything written so far
         self.codes: dict[Any, int] = {}  # the tag for each kind of alternative of a variant
+        self.products: dict[Node, tuple[Value, Value]] = {}  # sparse factors, for a mask to find
         self._root = graph
 
     @functools.cached_property

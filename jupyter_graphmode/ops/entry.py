@@ -20,6 +20,7 @@ from .fetching import Source
 from .layouts import Layout, Layouts
 from .ownership import is_plain_class
 from .signature import MAX_TUPLE_LENGTH, ArrayKey, Identity, Signature, key_of
+from .sparse import values as sparse_values
 from .values import (
     Held,
     Loaded,
@@ -187,7 +188,7 @@ class Entry:
             return Zip(self.load(index, getattr, "parts"))
         if kind is types.MethodType:
             return Method(*(self.load(index, getattr, part) for part in ("__func__", "__self__")))
-        return Loaded(index, kind, obstacle_of(value))
+        return sparse_values.loaded(self, Loaded(index, kind, obstacle_of(value)), name)
 
     def _parameter(self, origin: Input | HeapInput, name: str, **details: Any) -> Node:
         self.graph.params.append(Node(PARAMETER, attr=origin, name=name, **details))

@@ -141,6 +141,14 @@ class Signature:
         self.tests: list[tuple[int, Callable[[Any], bool]]] = []  # of the contents of containers
         self.generators: set[int] = set()  # sources that native code draws from
         self.sharing: dict[Source, int] = {}  # variables with one number must be one variable
+        self.equal: set[tuple[int, int]] = set()  # arrays that must hold the same elements
+        self.checks: dict[int, Callable[[Any], object]] = {}  # each raises if its source is corrupt
+        self.frozen: set[int] = set()  # the arrays that those read, which must not be written
+
+    def check(self, values: list[Any]) -> None:
+        """Too slow for each poll, so not a part of `match`."""
+        for source, check in self.checks.items():
+            check(values[source])
 
     def watch_sharing(self, *sources: Source) -> None:
         self.sharing.update(dict.fromkeys(sources, 0))
@@ -166,6 +174,8 @@ class Signature:
         if any(np.may_share_memory(values[left], values[right]) for left, right in self.apart):
             return None
         if any(values[left] is not values[right] for left, right in self.same):
+            return None
+        if not all(np.array_equal(values[left], values[right]) for left, right in self.equal):
             return None
         if not all(test(values[source]) for source, test in self.tests):
             return None

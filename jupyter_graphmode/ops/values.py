@@ -100,6 +100,20 @@ class Display(tuple[Value, ...]):
     """A list that is written straight into a library call, so that nothing else can see it."""
 
 
+Restore = Callable[[Value], Any]
+
+
+class Foreign(tuple[Value, ...]):
+    """A library's object, held as its parts. `foreign.py` has what can be done with one."""
+
+    description: str
+    is_transient = False  # it cannot become an object again, so no checkpoint may hold it
+
+    def restored(self, restore: Restore, made: dict[int, Any]) -> Any:
+        """The object. `made` is for giving one object to all the variables that shared it."""
+        raise NotImplementedError
+
+
 class Method(NamedTuple):
     function: Value
     owner: Value
@@ -235,6 +249,8 @@ def describe(value: Value) -> str:
         return obstacle.description
     if is_none(value):
         return "None"
+    if isinstance(value, Foreign):
+        return value.description
     if isinstance(value, Held):
         is_opaque = value.kind == OPAQUE
         kind_name = "`str`" if value.kind == CHARACTER else f"`{value.layout}`"

@@ -13,7 +13,7 @@ import numpy as np
 from ..frontend import python_ops as py
 from ..ir.errors import Declined
 from ..ir.nodes import FuncGraph, Node
-from ..ops import conversions, heap, models, objects, registry
+from ..ops import conversions, foreign, heap, models, objects, registry
 from ..ops.builder import Builder
 from ..ops.builtin_functions import CONSUMERS
 from ..ops.components import reading_components
@@ -26,6 +26,7 @@ from ..ops.values import (
     ArrayMethod,
     Closure,
     Display,
+    Foreign,
     Held,
     Loaded,
     Method,
@@ -83,6 +84,15 @@ def call(
     if isinstance(callee, Method):
         # An inlined function sorts out the variants among its own arguments.
         return call(inference, callee.function, [callee.owner, *args], keywords, node)
+    if isinstance(callee, Foreign):
+        proceed = functools.partial(call, inference, node=node)
+        return for_each_alternative(
+            b,
+            lambda one, given, named: foreign.call(
+                one, b, given, dict(zip(keywords, named, strict=True)), proceed
+            ),
+            *(callee, tuple(args), tuple(keywords.values())),
+        )
     if heap.is_instance(callee) and (method := objects.special_method(b, callee, "__call__")):
         return call(inference, method, [callee, *args], keywords)
     function = _function_of(b, callee)
@@ -152,6 +162,11 @@ def _apply(
     args: Sequence[Value],
     named: Sequence[Value],
 ) -> Value:
+    if args and isinstance(args[0], Foreign):
+        keywords = dict(zip(names, named, strict=True))
+        result = foreign.passed(args[0], b, function, args[1:], keywords)
+        if result is not NotImplemented:
+            return result
     if not _is_pythons_own(function, args):
         if (function is np.array or function is np.asarray) and args and _is_heap_list(b, args[0]):
             return registry.call(

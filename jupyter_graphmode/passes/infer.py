@@ -28,7 +28,7 @@ from ..ops.forms import code_of
 from ..ops.merging import Unreached, choose, for_each_alternative, narrowed, repeat
 from ..ops.values import Closure, Display, Slice, Value, Variant, literal
 from . import calls, inline, outer_names
-from .operations import OPERATIONS
+from .operations import OPERATIONS, perform
 from .recursion import Recursion
 from .states import Frame, Unwinding, captured, final_state
 
@@ -111,7 +111,7 @@ class Inference:
             return handler(self, node, args)
         if node.op not in OPERATIONS:
             raise Declined(f"`{node.op.name}` is not compiled")
-        operation = functools.partial(OPERATIONS[node.op], self.b, node)
+        operation = functools.partial(perform, self.b, node)
         reading = part_of_item if node.op is py.GET_ITEM else reading_components
         return for_each_alternative(self.b, functools.partial(reading, self.b, operation), *args)
 

@@ -9,7 +9,18 @@ from collections.abc import Callable
 from ..frontend import python_ops as py
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, Node, Op
-from ..ops import components, heap, iteration, lists, models, objects, registry, sequences, tables
+from ..ops import (
+    components,
+    foreign,
+    heap,
+    iteration,
+    lists,
+    models,
+    objects,
+    registry,
+    sequences,
+    tables,
+)
 from ..ops.builder import Builder
 from ..ops.builtin_functions import present
 from ..ops.conversions import as_operand
@@ -19,6 +30,7 @@ from ..ops.primitives import VIEW
 from ..ops.ufuncs import apply_in_place
 from ..ops.values import (
     ArrayMethod,
+    Foreign,
     Held,
     Loaded,
     Method,
@@ -207,3 +219,31 @@ OPERATIONS: dict[Op, Callable[..., Value]] = {
     py.FORMAT: _refused("an f-string is not compiled", "format the values after the loop"),
     py.CALL_MAPPED: _refused("a call with `**` is not compiled", "name the arguments"),
 }
+
+
+def _foreign_operator(b: Builder, node: Node, *operands: Value) -> Value:
+    first, function = operands[0], node.attr.function
+    if function in (operator.is_, operator.is_not):
+        return _operator(b, node, *operands)
+    if node.op is py.IN_PLACE and isinstance(first, Foreign):
+        return foreign.update(first, b, function, operands[1])
+    if node.op is py.IN_PLACE and not is_scalar(first):
+        raise refusal(f"`{node.attr.symbol}=` with", operands[1])
+    one = next(operand for operand in operands if isinstance(operand, Foreign))
+    return foreign.operate(one, b, function, operands)
+
+
+def perform(b: Builder, node: Node, *operands: Value) -> Value:
+    op, are_foreign = node.op, [isinstance(one, Foreign) for one in operands]
+    if op in (py.OPERATOR, py.IN_PLACE) and any(are_foreign):
+        return _foreign_operator(b, node, *operands)
+    if any(are_foreign[:1]):
+        owner, *rest = operands
+        if op in (py.GET_ATTRIBUTE, py.SET_ATTRIBUTE):
+            access = foreign.set_attribute if rest else foreign.attribute
+            return access(owner, b, node.attr, *rest)
+        if op in (py.GET_ITEM, py.SET_ITEM):
+            return (foreign.item if op is py.GET_ITEM else foreign.set_item)(owner, b, *rest)
+        if op in (py.ITERATE, py.UNPACK, py.UNPACK_STARRED, py.SPREAD):
+            operands = (foreign.iterated(owner, b),)
+    return OPERATIONS[op](b, node, *operands)

@@ -16,6 +16,7 @@ from .lift import lift
 from .loop_invariants import hoist_loop_invariants
 from .masks import predicate_masks
 from .rebinding import rebind_updates
+from .spare_guards import remove_spare_guards
 from .structure import structure
 from .tiny_arrays import unroll_tiny_arrays
 from .while_to_switch import while_to_switch
@@ -26,6 +27,7 @@ STRUCTURING: tuple[Pass, ...] = (structure, lift)
 FOR_EXECUTOR: tuple[Pass, ...] = (*STRUCTURING, while_to_switch)
 SIMPLIFYING: tuple[Pass, ...] = (
     remove_dead_code,  # first, so that a dead use does not give an array an identity
+    remove_spare_guards,  # before any pass replaces the nodes that they serve
     rebind_updates,  # before sharing, while each assigned value has one user
     share_common_subexpressions,
     fold_constants,  # sharing has made extents equal, which settles their guards

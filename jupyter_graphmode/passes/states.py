@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 import functools
 import types
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -95,16 +95,23 @@ class _Argument:
     position: int
 
 
+def _inside(value: Value) -> Iterator[Value]:
+    yield value
+    parts = tuple(value.alternatives.values()) if isinstance(value, v.Variant) else value
+    for part in parts if isinstance(parts, tuple) else ():
+        yield from _inside(part)
+
+
 def holds_closure(value: Value) -> bool:
-    if isinstance(value, v.Variant):
-        value = tuple(value.alternatives.values())
-    is_whole = isinstance(value, tuple)
-    return isinstance(value, v.Closure) or (is_whole and any(map(holds_closure, value)))
+    return any(isinstance(part, v.Closure) for part in _inside(value))
 
 
 def _detached(value: Value, arguments: dict[Node, _Argument]) -> Value:
     if holds_closure(value):
         raise Declined("a function that is defined here is kept", "define it before the loop")
+    for part in _inside(value):
+        if isinstance(part, v.Foreign) and part.is_transient:
+            raise v.refusal("keeping", part, "use it within one expression")
     return v.map_nodes(value, lambda node: arguments.setdefault(node, _Argument(len(arguments))))
 
 
@@ -131,10 +138,13 @@ def restored(
     argument: Callable[[int], Any],
     sources: Sequence[Any],
     unpack: Callable[[int, Layout], Any] | None = None,
+    made: dict[int, Any] | None = None,
 ) -> Any:
     """The Python object for a value of a state."""
     # Not a recursive closure, which is a cycle and would keep the user's arrays alive.
-    restore = functools.partial(restored, argument=argument, sources=sources, unpack=unpack)
+    restore = functools.partial(
+        restored, argument=argument, sources=sources, unpack=unpack, made=made
+    )
     match value:
         case _Argument(position):
             return argument(position)
@@ -148,6 +158,8 @@ def restored(
             return restore(alternatives[restore(tag)])
         case v.Held(address, layout) if unpack:
             return unpack(restore(address), layout)
+        case v.Foreign():
+            return value.restored(restore, {} if made is None else made)
     parts = tuple(map(restore, value))
     match value:
         case v.Slice():

@@ -118,7 +118,11 @@ class Host:
         unpacker = Unpacker(outcome.heap)
         unpacker.write_back()
         restore = functools.partial(
-            restored, argument=outcome.argument, sources=outcome.sources, unpack=unpacker.unpack
+            restored,
+            argument=outcome.argument,
+            sources=outcome.sources,
+            unpack=unpacker.unpack,
+            made={},
         )
         state, error = outcome.exit.checkpoint.attr, outcome.error
         if not outcome.exit.resumable:

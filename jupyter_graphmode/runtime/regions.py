@@ -128,6 +128,7 @@ class Region(Hook):
         for specialisation in (one for one in known if one.target == target):
             if (sources := specialisation.signature.match(variables)) is not None:
                 context.report.specialisations[specialisation] = None
+                specialisation.signature.check(sources)
                 return Match(position, specialisation, sources)
         self._replaced += len(known) == MAX_SPECIALISATIONS
         if self._replaced > MAX_SPECIALISATIONS:
@@ -140,7 +141,10 @@ class Region(Hook):
             self.specialisations[position] = [made, *known][:MAX_SPECIALISATIONS]
         context.report.specialisations[made] = None
         sources = made.signature.match(variables)
-        return None if sources is None else Match(position, made, sources)
+        if sources is None:
+            return None
+        made.signature.check(sources)
+        return Match(position, made, sources)
 
     def is_worth_compiling(self, position: int, work: float) -> bool:
         """Credit the region with work that Python is about to do."""
@@ -240,6 +244,6 @@ class Region(Hook):
 
 
 def _is_unchanged(before: Any, now: Any) -> bool:
-    if before is now or type(before) is types.MethodType:
-        return True  # a method is made afresh each time, and its parts are sources too
+    if before is now or type(before) in (types.MethodType, types.FunctionType):
+        return True  # it may be made afresh each time, and its parts are sources too
     return scalar_type_of(before) is not None and bool(before == now)

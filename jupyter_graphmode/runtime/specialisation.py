@@ -18,6 +18,7 @@ from ..ir.errors import Declined
 from ..ir.nodes import FuncGraph, Node
 from ..ir.trace import Trace
 from ..ir.verifier import verify
+from ..loops.invariance import settle_invariants
 from ..loops.plan import Plan
 from ..ops.entry import Entry
 from ..passes.fast_math import relax_arithmetic
@@ -119,6 +120,7 @@ class Specialisation:
         relaxing = [relax_arithmetic] * self.target.fastmath
         run_passes(self.graph, [*SIMPLIFYING, *relaxing], self.trace)
         self.is_intact = True
+        settle_invariants(self.graph, self.signature.frozen, inputs_overlap)
         return Plan(self.graph, inputs_overlap)
 
     def compile(self, sources: list[Any], while_waiting: Callable[[], None]) -> None:

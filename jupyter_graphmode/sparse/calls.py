@@ -10,13 +10,14 @@ import dataclasses
 import functools
 import math
 import operator
+import sys
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from . import dispatch, operators
+from . import compiling, dispatch, operators
 from .context import applied, settings
 from .formats import UserRules
 from .formulas import Formula, forced
@@ -173,3 +174,4 @@ for _function in operators.IN_PLACE:
     setattr(
         _Updated, f"__{_function.__name__}__", functools.partialmethod(_Updated.update, _function)
     )
+compiling.define_calls(sys.modules[__name__])

@@ -81,17 +81,25 @@ def specialised_for(
     function: types.FunctionType, args: Sequence[Any], keywords: Mapping[str, Any]
 ) -> types.FunctionType:
     """Raises `Declined` if the function has no source."""
-    code = function.__code__
-    if is_transformed(code):
+    if is_transformed(function.__code__):
         return function
+    named = {name: kind_of(value) for name, value in keywords.items()}
+    given = bound(function, list(map(kind_of, args)), named)
+    return specialised(function, given, owners=[type(one) for one in args if kind_of(one) == ANY])
+
+
+def bound(
+    function: types.FunctionType, args: Sequence[Kind], keywords: Mapping[str, Kind]
+) -> dict[str, Kind]:
+    """The kind of each parameter."""
+    code = function.__code__
     names = code.co_varnames[: code.co_argcount]
     defaults = zip(reversed(names), reversed(function.__defaults__ or ()), strict=False)
     values = dict(defaults) | (function.__kwdefaults__ or {})
-    by_keyword = code.co_varnames[code.co_posonlyargcount : len(names) + code.co_kwonlyargcount]
-    values |= {name: value for name, value in keywords.items() if name in by_keyword}
-    values.update(zip(names, args, strict=False))
     given = {name: kind_of(value) for name, value in values.items()}
-    return specialised(function, given, owners=[type(one) for one in args if kind_of(one) == ANY])
+    by_keyword = code.co_varnames[code.co_posonlyargcount : len(names) + code.co_kwonlyargcount]
+    given |= {name: kind for name, kind in keywords.items() if name in by_keyword}
+    return given | dict(zip(names, args, strict=False))
 
 
 def specialised(

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..ops.sparse.checking import corruption
 from . import storage
 from .context import Event, Log, shape_text, size_text
 from .inference import Inference
@@ -65,7 +66,7 @@ def _variable(name: str, value: Any) -> dict[str, Any]:
 
 def _is_shown(value: Any) -> bool:
     if is_sparse(value):
-        return bool(value.ndim == 2) and not storage.corruption(value)
+        return bool(value.ndim == 2) and not corruption(value)
     return type(value) is np.ndarray and value.ndim == 2 and value.dtype.kind in "biufc"
 
 

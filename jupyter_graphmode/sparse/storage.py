@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from ..ops.sparse.checking import checked as checked
 from .context import going_dense, note
 from .formats import FORMATS, ArgType
 
@@ -34,42 +35,6 @@ def arg_type_of(value: Any) -> ArgType:
     if not is_sparse(value):
         return ArgType.NONSPARSE
     return ArgType(value.format) if value.format in FORMATS else ArgType.CSR
-
-
-def _lie_below(indices: Array, extent: int) -> bool:
-    if indices.dtype.kind != "i" or indices.ndim != 1:
-        return False
-    bound = min(extent, np.iinfo(indices.dtype).max + 1)
-    return not indices.size or bool(indices.view(f"u{indices.itemsize}").max() < bound)
-
-
-def corruption(matrix: Matrix) -> str:
-    """What is wrong with a matrix's indices; '' if nothing is."""
-    if matrix.format == "coo":
-        for indices, extent in zip(matrix.coords, matrix.shape, strict=True):
-            if indices.shape != matrix.data.shape:
-                return "its coordinates and its data differ in length"
-            if not _lie_below(indices, extent):
-                return f"a coordinate lies outside 0 to {extent - 1}"
-    elif matrix.format in ("csr", "csc", "bsr"):
-        shape = np.floor_divide((1, *matrix.shape)[-2:], getattr(matrix, "blocksize", 1))
-        lines, extent = shape[::-1] if matrix.format == "csc" else shape
-        indptr = matrix.indptr
-        if indptr.shape != (lines + 1,) or indptr[0] or (indptr[1:] < indptr[:-1]).any():
-            return f"`indptr` is not {lines + 1} numbers that rise from 0"
-        if not indptr[-1] <= len(matrix.indices) == len(matrix.data):
-            return "`indptr`, `indices` and `data` differ on the number of entries"
-        if not _lie_below(matrix.indices[: indptr[-1]], int(extent)):
-            return f"an index lies outside 0 to {extent - 1}"
-    elif matrix.format == "lil" and list(map(len, matrix.rows)) != list(map(len, matrix.data)):
-        return "its `rows` and its `data` differ in length"
-    return ""
-
-
-def checked(matrix: Matrix) -> Matrix:
-    if fault := corruption(matrix):
-        raise ValueError(f"the {type(matrix).__name__} is corrupt: {fault}")
-    return matrix
 
 
 def bytes_of(matrix: Matrix) -> int:

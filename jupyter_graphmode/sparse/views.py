@@ -84,6 +84,12 @@ def is_linked(array: Array) -> bool:
     return id(_owner(array)) in _VIEWS or bool(_named_arrays_under(array))
 
 
+def has_dense_links() -> bool:
+    """Whether any writeable dense array is linked."""
+    log = settings().log
+    return not all(map(is_sparse, [*(log.named.values() if log else ()), *_DENSE_BASES.values()]))
+
+
 @contextlib.contextmanager
 def opened(target: Any) -> Iterator[None]:
     """Lets a tracked dense array be written."""

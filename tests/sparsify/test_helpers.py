@@ -260,6 +260,6 @@ def test_a_rule_must_give_what_it_declares():
 
 def test_the_manuals_examples_run():
     page = (Path(__file__).parents[2] / "docs/sparse.md").read_text(encoding="utf-8")
-    cell, *others = re.findall(r"```python\n(.*?)```", page, flags=re.S)
+    _, cell, *others = re.findall(r"```python\n(.*?)```", page, flags=re.S)
     check(cell.partition("\n")[2] + "result = L", A=abs(matrix()))
     assert define("\n".join(others), {})["f"](sp.eye_array(3), np.ones(3)) == 3

@@ -222,7 +222,7 @@ def _suits(specialisation: Specialisation, sources: list[Any]) -> bool:
     signature = specialisation.signature
     needs_full_check = (
         signature.same or signature.tests or signature.sharing or signature.generators
-    )
+    ) or (signature.checks or signature.equal)
     return not (
         specialisation.declined or specialisation.undo.saves or needs_converting or needs_full_check
     )
