@@ -79,32 +79,31 @@ class _Sampler:
         self.b, self.mask = b, mask
         self.at = functools.cache(self._at)
 
-    def _at(self, node: Node, given: Axes) -> Node:
+    def _at(self, node: Node, given: Axes, in_sum: bool) -> Node:
         """One value for each entry, or inside a sum one row of its terms."""
         b = self.b
         if not node.is_array:
             return node
         aligned = zip(given[-len(node.shape) :], unit_axes(node.shape), strict=True)
         axes = tuple(None if is_unit else axis for axis, is_unit in aligned)
-        is_outermost = _SUMMED not in given
         if {0, 1} <= set(axes) and is_fresh(b, node):
             if isinstance(node.op, e.Elementwise):
-                operands = (self.at(one, (*given[: -len(axes)], *axes)) for one in node.args)
+                operands = (self.at(one, axes, in_sum) for one in node.args)
                 return map_elements(b, node.op, node.dtype, *operands)
-            if _is_rearranged(node) and (is_outermost or _SUMMED in axes):
-                return self.at(node.args[0], tuple(axes[axis] for axis in node.attr))
-            if is_outermost and _is_single_sum(node):
+            if _is_rearranged(node):
+                return self.at(node.args[0], tuple(axes[axis] for axis in node.attr), in_sum)
+            if not in_sum and _is_single_sum(node):
                 (summed,) = node.attr.axes
-                terms = self.at(node.args[0], (*axes[:summed], _SUMMED, *axes[summed:]))
+                terms = self.at(node.args[0], (*axes[:summed], _SUMMED, *axes[summed:]), True)
                 return reduce(b, np.add, terms, 1, False)
-            if is_outermost and (factors := _factors(node)):
+            if not in_sum and (factors := _factors(node)):
                 let_go(b, node.args[0])
-                left = as_dtype(b, self.at(factors[0], (axes[0], _SUMMED)), node.dtype)
-                right = as_dtype(b, self.at(factors[1], (_SUMMED, axes[1])), node.dtype)
+                left = as_dtype(b, self.at(factors[0], (axes[0], _SUMMED), True), node.dtype)
+                right = as_dtype(b, self.at(factors[1], (_SUMMED, axes[1]), True), node.dtype)
                 return reduce(b, np.add, apply_ufunc(np.multiply, b, left, right), 1, False)
-        return self._gathered(node, axes, is_outermost)
+        return self._gathered(node, axes, in_sum)
 
-    def _gathered(self, node: Node, axes: Axes, is_outermost: bool) -> Node:
+    def _gathered(self, node: Node, axes: Axes, in_sum: bool) -> Node:
         b = self.b
         if None in axes:
             node = get_item(b, node, tuple(literal(0) if axis is None else WHOLE for axis in axes))
@@ -113,7 +112,7 @@ class _Sampler:
         if not indices:
             return node
         inner = [extent for extent, axis in zip(node.shape, used, strict=True) if axis == _SUMMED]
-        shape = [*self.mask.data.shape, *(inner or [literal(1)] * (not is_outermost))]
+        shape = [*self.mask.data.shape, *(inner or [literal(1)] * in_sum)]
         how = Indexing(tuple(1 if axis == _SUMMED else None for axis in used), 1)
         return new_array(b, GATHER, [node, *indices], node.dtype, shape, attr=how)
 
@@ -125,7 +124,7 @@ def sampled(b: Builder, mask: Sparse, dense: Node) -> Node:
     for extent, wanted in zip(dense.shape[::-1], mask.shape[::-1], strict=False):
         if known(extent) != 1:
             b.require_same(extent, wanted, "the shapes of the operands differ")
-    return _Sampler(b, mask).at(dense, (0, 1))
+    return _Sampler(b, mask).at(dense, (0, 1), False)
 
 
 def combined_bound(b: Builder, op: object, bounds: Sequence[Node]) -> Node:
