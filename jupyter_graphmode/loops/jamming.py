@@ -36,6 +36,8 @@ def _adds_rows(loop: Loop) -> bool:
     *before, inner = loop.body
     if not isinstance(inner, Loop) or len(before) + len(inner.body) > 2 * _MAX_STATEMENTS:
         return False
+    if loop.variable.is_ragged or inner.variable.is_ragged:
+        return False
     if inner.extent.op is LITERAL and inner.extent.attr <= _HELD_IN_REGISTERS:
         return False
     *others, last = (*before, *inner.body)

@@ -86,7 +86,8 @@ def test_a_masked_product_is_never_built_but_another_is_refused():
     names = {"A": sp.eye_array(40, format="csr"), "U": np.ones((40, 1)), "x": np.ones(40)}
     compiled("result = A * (U @ U.T) + A * (x[:, None] - x)", limit=4000, **names)
     with pytest.raises(GraphModeError, match="past the limit"):
-        sparsified("for _ in range(2):\n    r = A.sum() + U @ U.T", names, "", 4000, always())
+        cell = "for _ in range(2):\n    r = box[0] * (U @ U.T)"
+        sparsified(cell, names, "box = [x]", 4000, always())
 
 
 def test_views_stay_in_step():

@@ -43,9 +43,9 @@ from .draws import (
 )
 from .host import acquire, address_of, ask, poll
 from .integers import combinations, modular_power, permutations, whole_gcd
+from .lines import line_at
 from .loop_hints import stay_rolled
 from .matrices import multiply_matrices
-from .lines import line_at
 from .memory import advanced, data_of, mask_of, no_overlap, pointer, put, read
 from .scalars import (
     Typed,
