@@ -175,6 +175,7 @@ def _put(frame, position, values):
 
 
 def _read(word, kind):
+    kind = np.uint64 if kind is _PRELUDE["uint64"] else kind
     is_float = issubclass(kind, np.floating)
     return kind(word.view(np.float64)) if is_float else word.astype(kind)
 

@@ -75,9 +75,15 @@ def _as_key(b: Builder, key: Value) -> Value:
     return heap.character(b, lists.code_of(b, key)) if is_text else key
 
 
+def _require_hashable(key: Value) -> None:
+    _family(heap.kind_of(key))
+    for part in key if is_tuple(key) else ():
+        _require_hashable(part)
+
+
 def _find(b: Builder, table: Held, key: Value) -> Node:
     if not table.layout.slot(lay.KEY):
-        _family(heap.kind_of(_as_key(b, key)))
+        _require_hashable(_as_key(b, key))
         return constant(0, INT)
     offsets, width = table.layout.offsets()
     words = _key_words(b, table.layout.slot(lay.KEY), _as_key(b, key), offsets[lay.KEY])

@@ -22,7 +22,7 @@ from ..ops.functions import DEPTH_LEFT, INVOKE, RECURSE, RESULT, RETURN
 from ..ops.merging import MAX_PASSES, Unreached, is_older_than
 from ..ops.primitives import LOAD, STORE, VIEW
 from ..ops.values import Loaded, Value
-from .states import Frame
+from .states import Frame, closures_in
 
 if TYPE_CHECKING:
     from .infer import Inference
@@ -69,6 +69,7 @@ class Recursion:
         b = self.inference.b
         if function is not self.open[-1] or not _is_same_function(b, function.frame, frame):
             raise Declined("recursion through several recursive functions is not compiled")
+        _require_no_own_closure(function.frame, passed)
         function.wants = widened(b, function.wants, passed, is_older_than(function.body))
         if function.wants != function.takes or function.gives is NOTHING:
             raise Unreached("a recursion has no end")
@@ -133,7 +134,14 @@ class Recursion:
         arguments, values = built(function.takes, parameter)
         b.at.fields = dict(zip(b.at.fields, values, strict=True))
         result = self.inference.run_frame(function.frame, graph, arguments)
+        _require_no_own_closure(function.frame, result)
         return result, tuple(b.at.fields.values())
+
+
+def _require_no_own_closure(frame: Frame, value: Value) -> None:
+    """One frame stands for every call, so a closure could not tell whose variables it shares."""
+    if any(frame in closure.frame.stack() for closure in closures_in(value)):
+        raise Declined("a recursive function passes on a function that it defines")
 
 
 def _frames_between(outer: Frame, inner: Frame) -> int:

@@ -102,8 +102,12 @@ def _inside(value: Value) -> Iterator[Value]:
         yield from _inside(part)
 
 
+def closures_in(value: Value) -> list[v.Closure]:
+    return [part for part in _inside(value) if isinstance(part, v.Closure)]
+
+
 def holds_closure(value: Value) -> bool:
-    return any(isinstance(part, v.Closure) for part in _inside(value))
+    return bool(closures_in(value))
 
 
 def _detached(value: Value, arguments: dict[Node, _Argument]) -> Value:

@@ -65,6 +65,8 @@ def test_it_runs_natively_and_agrees(source):
         ("d = {(1, math.nan): 1}", "for i in range(n): d[i, 0.5] = 1"),
         ("d = {(): 1}", "for i in range(n): d[()] += 1"),
         ("s = {-0.0, 1.0}", "r = [i * 1.0 in s for i in range(n)]"),
+        ("d = {}", "for i in range(n): k = (i, [i]) in d"),
+        ("def f(g, k): return f(lambda v: v + k, k - 1) if k else g(0)", "t = f(abs, 3)"),
         ("ps = [a, 0.5]", "for i in range(n): ps[1] += a"),
         ("", "for i in range(n): r = sorted(xs, reverse=None)"),
         ("", "for i in range(n): r = list(reversed(reversed(range(i))))"),
