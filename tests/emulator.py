@@ -27,6 +27,7 @@ from jupyter_graphmode.backend import heap_emitter
 from jupyter_graphmode.backend.cpu import prelude
 from jupyter_graphmode.backend.writer import HEADER
 from jupyter_graphmode.ir.types import NATIVE_DTYPES
+from jupyter_graphmode.passes.states import is_last_resort, may_restart
 from jupyter_graphmode.runtime import native
 
 _CHUNKS = 3
@@ -84,6 +85,7 @@ class Emulator:
 
     def __init__(self, fail_at=None, starve_at=None):
         self.functions = []
+        self.program = None  # of the call that is under way
         self.polls, self.allocations = itertools.count(), itertools.count()
         self.fail_at, self.starve_at = fail_at, starve_at
 
@@ -124,7 +126,13 @@ class Emulator:
 
     def poll(self, frame):
         frame[layout.REQUEST] = layout.POLLING
-        return next(self.polls) != self.fail_at and self.ask(frame)
+        is_due = next(self.polls) == self.fail_at
+        return not (is_due and self._may_leave(frame)) and self.ask(frame)
+
+    def _may_leave(self, frame):
+        """In mid-statement, only an interrupt stops a loop for which nothing was saved."""
+        point = self.program and self.program.exits[frame[layout.REQUEST + 1]].checkpoint
+        return not point or not is_last_resort(point) or may_restart(point)
 
     def acquire(self, frame, rank, itemsize, zeroed):
         if next(self.allocations) == self.starve_at:
@@ -241,8 +249,17 @@ _PRELUDE = {
 
 @contextlib.contextmanager
 def emulated(**failures):
-    emulator = Emulator(**failures)
+    emulator, call = Emulator(**failures), native.NativeCode.call
+
+    def noted_call(code, *arguments):
+        emulator.program = code.program
+        try:
+            return call(code, *arguments)
+        finally:
+            emulator.program = None
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(native, "compiled", emulator.compiled)
         patch.setattr(native, "_Driver", emulator.driver)
+        patch.setattr(native.NativeCode, "call", noted_call)
         yield emulator

@@ -24,8 +24,8 @@ def is_list(value: Value) -> bool:
     return isinstance(value, Held | Loaded) and value.kind in (list, tuple)
 
 
-def as_operand(b: Builder, value: Value) -> Value:
-    return array_of(b, value) if is_list(value) and value.kind is list else value
+def as_operand(b: Builder, value: Value, dtype: Value = None) -> Value:
+    return array_of(b, value, dtype) if is_list(value) and value.kind is list else value
 
 
 def array_of(b: Builder, source: Value, /, dtype: Value = None) -> Node:

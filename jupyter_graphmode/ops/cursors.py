@@ -44,8 +44,10 @@ class Remaining:
         if view := _VIEWS.get(type(items)):
             (items,) = gc.get_referents(items)  # a view has no attribute for its dict
             return cls(items, 0, view, len(items))
-        if type(items) is dict:
+        if type(items) in (dict, collections.Counter, collections.defaultdict):
             return cls(items, 0, "keys", len(items))
+        if type(items) is collections.deque:
+            return cls(items, 0, None, len(items))
         return cls(items, 0, None, 0) if type(items) in (list, tuple, str) else items
 
     @property

@@ -254,6 +254,8 @@ def not_contained(b: Builder, wanted: Value, items: Value, /) -> Node:
 def _known_item(b: Builder, owner: Value, key: Value) -> Source | None:
     """A dict of settings is not copied: its items are read, and assigned, as attributes are."""
     if isinstance(owner, Loaded) and owner.kind is dict and _is_known_string(key):
+        if b.entry.objects[owner.source] is b.entry.variables.globals:
+            raise Declined("`globals()` is not compiled", "use the variable by its name")
         b.entry.looked_into.add(owner.source)
         return Source(owner.source, fetching.dict_item, b.static(key, "a key"))
     return None
@@ -284,7 +286,9 @@ def get_item(b: Builder, owner: Value, index: Value, /) -> Value:
 def set_item(b: Builder, owner: Value, index: Value, value: Value) -> None:
     source = _known_item(b, owner, index)
     if is_array(owner):
-        indexing.set_item(b, owner, as_operand(b, index), as_operand(b, value))
+        # A list's items go straight to the array's dtype, not by way of one that holds them all.
+        value = as_operand(b, value, Static(owner.dtype))
+        indexing.set_item(b, owner, as_operand(b, index), value)
     elif source and (len(source.detail) != 1 or fields.read(b, source) is not UNBOUND):
         fields.write(b, source, value)
     else:

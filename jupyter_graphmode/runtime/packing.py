@@ -45,6 +45,7 @@ class Heap:
         self.deques: dict[int, tuple[int, Array]] = {}  # where its items were put, and their words
         self.nanoseconds = 0.0
         self._addresses: dict[int, tuple[int, Layout]] = {}  # by `id`
+        self._namespaces: list[int] = []  # the `id` of each object's `vars`
         self._pending: list[tuple[Layout, list[Any], Array]] = []
         self._packed_words = 0
 
@@ -52,7 +53,8 @@ class Heap:
         (address,) = self._references(origin.layout, [sources[origin.source]])
         while self._pending:
             self._fill(*self._pending.pop())
-        if any(id(sources[source]) in self._addresses for source in origin.apart):
+        apart = {id(sources[source]) for source in origin.apart}
+        if any(one in self._addresses for one in apart) or not apart.isdisjoint(self._namespaces):
             raise Misfit
         self._packed_words = int(self.words[HEAP_TOP])
         return int(address)
@@ -91,6 +93,8 @@ class Heap:
         words, (_, width) = self.words, layout.offsets()
         self.nanoseconds += scanning.COST_OF_COLUMN + scanning.COST_OF_CONTAINER * len(owners)
         if isinstance(layout.kind, lay.Instance):
+            if layout.kind.type.__dictoffset__:
+                self._namespaces += map(id, map(vars, owners))
             self._store_parts(layout, owners, addresses)
             return
         lengths = np.fromiter(map(len, owners), np.int64, len(owners))

@@ -58,6 +58,7 @@ class Unpacker:
 
     def _refill(self, layout: Layout, addresses: list[int]) -> None:
         objects, kind = self.heap.objects, layout.kind
+        slots = scanning.slot_names(kind.type) if isinstance(kind, lay.Instance) else []
         for address, row in zip(addresses, self._contents(layout, addresses), strict=True):
             owner = objects[address]
             if kind is list:
@@ -70,8 +71,10 @@ class Unpacker:
                 _update(owner, dict(row), was_shrunk=lay.SHRUNK in layout.marks)
             else:
                 for name, value in zip(layout.parts, row, strict=True):
-                    if value is not lay.ABSENT:
+                    if value is not lay.ABSENT and name in slots:
                         object.__setattr__(owner, str(name), value)
+                    elif value is not lay.ABSENT:
+                        vars(owner)[name] = value  # not through a setter of the same name
 
     def _refill_deque(self, owner: collections.deque[Any], address: int, row: list[Any]) -> None:
         """Python may be in a loop over it, and raises if it is given or loses items."""

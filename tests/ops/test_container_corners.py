@@ -40,6 +40,8 @@ u, v, w = Meter(), Meter(), Meter(2)
         "for k in range(2):\n for x in reversed(xs): r.append(x); xs[0] += x; xs.pop()",
         "for x in q:\n t += x\n if x == 2: q.rotate()",
         "for x in q:\n if x == 2: print(x)",
+        "for x in q:\n if n > 0: print(x)\n t += x",
+        "d = collections.Counter(xs)\nfor x in d:\n if n > 0: print(x)\n t += x",
         # Python is in a loop over what native code writes back.
         "for x in q:\n print(x)\n for i in range(n): q[2] += i",
         "for x in q:\n print(x)\n for i in range(n):\n  if i > 9: q.append(i)",
@@ -50,6 +52,7 @@ u, v, w = Meter(), Meter(), Meter(2)
         "r = [(i in {1, 2.0}, i not in {0, 1, 2, 3, 4, 6, 7, 8, 9, 10}) for i in range(n)]",
         "mode = 'fast'\nr = [c in {'a', 'e'} and mode in {'fast', 'slow'} for c in 'cafe']",
         "for i in range(2):\n for x in {100, 8, 17, 16, 24}: r.append(x)",
+        "b, g = np.zeros(2, int), [1.5, 2**53 + 1]\nfor i in range(n): b[:] = g",
         "d = collections.defaultdict(float)\nfor x in xs: d[x] += 1",
     ],
 )
@@ -67,6 +70,9 @@ def test_it_runs_natively_and_agrees(source):
         ("s = {-0.0, 1.0}", "r = [i * 1.0 in s for i in range(n)]"),
         ("d = {}", "for i in range(n): k = (i, [i]) in d"),
         ("def f(g, k): return f(lambda v: v + k, k - 1) if k else g(0)", "t = f(abs, 3)"),
+        ("b, g = np.zeros(2, np.uint8), [1, 300]", "for i in range(n): b[:] = g"),
+        ("d, us = vars(u), [u]", "for i in range(n): us[0].n += 1; r.append(d['n'])"),
+        ("g = globals()", "for i in range(n): t += 1; r.append(g['t'])\ndel g"),
         ("ps = [a, 0.5]", "for i in range(n): ps[1] += a"),
         ("", "for i in range(n): r = sorted(xs, reverse=None)"),
         ("", "for i in range(n): r = list(reversed(reversed(range(i))))"),
@@ -76,6 +82,17 @@ def test_it_runs_natively_and_agrees(source):
 def test_what_native_code_would_get_wrong_is_left_to_python(setup, source):
     with emulated():
         check(source, SETUP + setup, native=False)
+
+
+def test_writing_an_object_back_runs_no_setter():
+    setup = """
+class Stored:
+    k = property(lambda self: vars(self)["k"], lambda self, k: vars(self).update(k=k + 1))
+items = [Stored()]
+items[0].k = items[0].j = 0
+"""
+    with emulated():
+        check("for i in range(3): items[0].j += 1", setup)
 
 
 @pytest.mark.parametrize(
