@@ -66,6 +66,8 @@ class Network:
         return self._rebound(_deep_copy(value, self._copies)) if holds_edits else value
 
     def _rebound(self, value: Any) -> Any:
+        if type(value) is types.FunctionType:  # from Python 3.14, `deepcopy` does not look it up
+            return self._copies.get(id(value), value)
         if type(value) is types.MethodType:
             return self._methods.get((id(value.__func__), id(value.__self__)), value)
         if type(value) is tuple:

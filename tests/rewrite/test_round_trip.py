@@ -35,7 +35,7 @@ def library_functions():
             for one in unwrapped
             if isinstance(one, types.FunctionType)
             and one.__code__.co_filename == module.__file__
-            and one.__code__.co_name != "<lambda>"
+            and one.__code__.co_name not in ("<lambda>", "__annotate__")
         )
 
 
