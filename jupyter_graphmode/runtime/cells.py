@@ -18,7 +18,7 @@ from .report import Line
 MAX_CELL_LINES = 10_000
 
 _MAGIC = "`%timeit`, other magics and shell commands run their own text as it is"
-_NOTHING_TO_GAIN = "its time goes to library code, or to single NumPy operations"
+NOTHING_TO_GAIN = "its time goes to library code, or to single NumPy operations"
 
 
 class _Step(NamedTuple):
@@ -62,7 +62,7 @@ class Cell:
         except Declined as declined:
             return self._plain(piece, str(declined))
         is_import = isinstance(piece[0], ast.Import | ast.ImportFrom)
-        reason = _MAGIC if "get_ipython" in code.co_names else _NOTHING_TO_GAIN
+        reason = _MAGIC if "get_ipython" in code.co_names else NOTHING_TO_GAIN
         return _Step(code, piece[0].lineno, "" if is_import else reason)
 
     def run(self, namespace: dict[str, Any], local: dict[str, Any] | None = None) -> Any:

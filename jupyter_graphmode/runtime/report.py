@@ -135,7 +135,8 @@ class Report:
         finally:
             self.steps[line] = self._python_clock() - start
             if self.steps[line] > _NOTICEABLE_SECONDS:
-                if reason and not self._suspects and explained == self._explanations():
+                is_explained = line in self.native or explained != self._explanations()
+                if reason and not self._suspects and not is_explained:
                     self.note_refusal(line, reason, is_hot=True)
                 self.hot |= self._suspects
 

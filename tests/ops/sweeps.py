@@ -11,6 +11,7 @@ import numpy as np
 import scipy.special
 from oracle import assert_same, run
 
+from jupyter_graphmode.backend.heap_emitter import uses_heap
 from jupyter_graphmode.frontend.parser import parse_region
 from jupyter_graphmode.frontend.scopes import FrameLayout
 from jupyter_graphmode.frontend.variables import Variables
@@ -117,6 +118,8 @@ def interpreted(source, **names):
     entry = Entry(FuncGraph("sweep"), Variables(_LAYOUT, names, {}, {}))
     graph = infer(*_parsed(source), entry)
     verify(graph, after="infer")
+    if any(map(uses_heap, graph.walk())):
+        raise Declined("containers exist only in native code")
     results = execute(graph, [param.attr.read(entry.objects) for param in graph.params])
     state = graph.result.attr
     values = restored(state.values, results.__getitem__, entry.objects)

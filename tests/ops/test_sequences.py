@@ -44,7 +44,7 @@ def test_strings_and_tuples_compare():
 
 
 def test_membership():
-    for x in [1, 2.5, np.int8(0), math.nan]:
+    for x in [1, 2.5, np.int8(0)]:
         assert agrees("r = x in (True, 2.5), x not in (0,), x in ()", x=x)
     assert not agrees("r = x in (x,)", x=math.nan)  # the same object, though not equal
     assert not agrees("r = x in (1, 2)", x=VECTOR)

@@ -23,7 +23,8 @@ def kernel_calls(function, *args):
 
 
 def test_only_the_documented_names_are_exported():
-    assert jupyter_graphmode.__all__ == ["GraphModeError", "jit", "last_run", "parse"]
+    names = "ArgType GraphModeError SparseFunc jit last_run parse sparsify"
+    assert jupyter_graphmode.__all__ == names.split()
 
 
 @pytest.mark.parametrize(("mode", "calls"), [("auto", 0), ("always", 2), ("never", 0)])

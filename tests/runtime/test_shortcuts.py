@@ -20,14 +20,15 @@ def f(x, k):
         s += x[i] * k + offset
     return s
 """
-SETUP = "import functools\nx = np.arange(90.0); offset = 1"
+# `map` itself would be compiled, with the function inlined.
+SETUP = "import functools\neach = functools.partial(map)\nx = np.arange(90.0); offset = 1"
 
 
 def often(definition, *calls, setup=SETUP, between=""):
     """Check many runs of the first call, and then the others, made from a library's loop."""
     first, *others = calls
-    lines = [f"results = list(map(lambda k: {first}, range({CALLS})))", between]
-    lines += (f"results += map(lambda k: {call}, [1])" for call in others)
+    lines = [f"results = list(each(lambda k: {first}, range({CALLS})))", between]
+    lines += (f"results += each(lambda k: {call}, [1])" for call in others)
     result = check(textwrap.dedent(definition) + "\n".join(lines), setup, native=False)
     (shortcut,) = (c for c in result.names["f"].__code__.co_consts if isinstance(c, Shortcut))
     assert shortcut._tally.calls
@@ -51,7 +52,7 @@ def test_calls_are_counted_and_end_quickly(slow_endings):
 def test_other_values_never_get_stale_code():
     others = ["x[::2], k", "x[:0], k", "x[:3], k", "x.astype('f'), k", "x, 2**70", "x, 0.5"]
     others += ["x.reshape(90, 1), k", "x.astype('>d'), k", "np.ma.array(x), True"]
-    definition = TOTAL + "def g(k, args):\n    for _ in map(f, [x] * 40, range(40)): pass\n"
+    definition = TOTAL + "def g(k, args):\n    for _ in each(f, [x] * 40, range(40)): pass\n"
     definition += "    return f(*args)\n"
     often(definition, "f(x, k)", *(f"g(k, ({args}))" for args in others))
 
@@ -153,7 +154,7 @@ def test_errstate_is_heeded():
 
 
 def test_auto_compiles_once_the_calls_add_up():
-    cell = TOTAL + "results = list(map(f, [x] * n, range(n)))"
+    cell = TOTAL + "results = list(each(f, [x] * n, range(n)))"
     assert not check(cell, SETUP + "; n = 300", mode="auto", native=False).report.kernel_calls
     assert check(cell, SETUP + "; n = 4000", mode="auto", native=False).report.kernel_calls > 1000
 
@@ -182,8 +183,8 @@ def test_long_call_goes_on_natively_and_can_be_interrupted():
             f(n)
         except KeyboardInterrupt:
             return "stopped"
-    list(map(f, [200] * 60))
-    results = [*map(f, [200, 10**8]), *map(forever, [10**15])]
+    list(each(f, [200] * 60))
+    results = [*each(f, [200, 10**8]), *each(forever, [10**15])]
     """
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
