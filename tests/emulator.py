@@ -94,14 +94,12 @@ class Emulator:
             name: functools.partial(_call_real, name) for name in vars(prelude) if name[0] != "_"
         }
         names |= {str(dtype): dtype.type for dtype in NATIVE_DTYPES} | _PRELUDE
-        names |= {"poll": self.poll, "acquire": self.acquire, "launch": self.launch}
+        names |= {"refuel": self.refuel, "acquire": self.acquire, "launch": self.launch}
         names |= {
             "ask": self.ask,
             "invoke": lambda address, frame: self.functions[address](frame),
         } | _stand_ins()
-        # With little fuel, every iteration polls.
         source = source.removeprefix(heap_emitter.HEADER).removeprefix(HEADER)
-        source = source.replace(f"fuel = {layout.FUEL}", "fuel = 0")
         exec(
             compile(
                 ast.fix_missing_locations(_Total().visit(ast.parse(source))), "<emulated>", "exec"
@@ -114,7 +112,7 @@ class Emulator:
     def driver(self, address):
         def run(frame):
             start = ctypes.addressof(frame)
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), contextlib.suppress(_Exit):
                 bounds = start, start + ctypes.sizeof(frame)
                 self.functions[address](Pointer(start, np.int64, bounds))
 
@@ -123,6 +121,11 @@ class Emulator:
     def ask(self, frame):
         _object_at(frame[layout.HOST])()
         return int(frame[layout.ANSWER])
+
+    def refuel(self, frame, fuel, exit_index):
+        """Every iteration polls."""
+        frame[layout.REQUEST + 1] = exit_index
+        return 0 if self.poll(frame) else -1
 
     def poll(self, frame):
         frame[layout.REQUEST] = layout.POLLING
@@ -182,6 +185,17 @@ def _put(frame, position, values):
         frame[position + offset] = (_word(value) + 2**63) % 2**64 - 2**63
 
 
+class _Exit(Exception):
+    pass
+
+
+def _exit_unless(holds, frame, position, values):
+    if not holds:
+        _put(frame, layout.EXIT, values[:2])
+        _put(frame, position, values[2:])
+        raise _Exit
+
+
 def _read(word, kind):
     kind = np.uint64 if kind is _PRELUDE["uint64"] else kind
     is_float = issubclass(kind, np.floating)
@@ -219,6 +233,8 @@ def _wrapper(name, texts, arity):
 
 _PRELUDE = {
     "native": lambda *_: lambda function: function,
+    "exit_unless": _exit_unless,
+    "STRIP": 3,
     "pointer_to": lambda kind: kind,
     "no_overlap": lambda: None,
     "boolean": np.bool_,

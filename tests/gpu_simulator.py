@@ -400,6 +400,7 @@ class _HostEmulator(emulator.Emulator):
         names = self.functions[made.address].__globals__
         stand_ins = {name: names[name] for name in ("advanced", "put")} | {
             "host": self,
+            "exits": self,
             "call_c": self.call_c,
             "pointer": lambda at, kind: Pointer(_address(at), kind, _ANYWHERE),
             "types": types.SimpleNamespace(uint32=int, uint8=np.uint8),

@@ -1,16 +1,19 @@
 """Writes a region's driver: its control flow, scalar code and exits."""
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from ..ir.control import GUARD, IF, LOOP, POLL, TEST
 from ..ir.errors import Declined
-from ..ir.nodes import CONSTANT, EXTRACT, FuncGraph, Node
+from ..ir.nodes import CONSTANT, EXTRACT, FuncGraph, Node, Op
+from ..ir.types import INT
 from ..loops.plan import Plan
+from ..ops import elementwise as e
 from ..ops.builder import RESTART, Exit, is_arithmetic
 from ..ops.elementwise import Elementwise
 from ..ops.functions import DEPTH_LEFT, INVOKE, RECURSE, RESULT, RETURN
 from ..ops.primitives import LOAD, STORE, VIEW, makes_array
+from ..passes.counted_loops import exact_trips
 from . import frame, heap_emitter, passing, words
 from . import writer as w
 from .array_emitter import ArrayEmitter
@@ -113,9 +116,9 @@ class DriverEmitter:
 
     # Statements
 
-    def nodes(self, graph: FuncGraph) -> None:
+    def nodes(self, graph: FuncGraph, without: Collection[Op] = ()) -> None:
         out = self.out
-        for node in graph.nodes:
+        for node in (node for node in graph.nodes if node.op not in without):
             if not self.function:
                 self.program.origins.append((len(out.lines), node))
             self.draws.emit(node)
@@ -124,6 +127,8 @@ class DriverEmitter:
             if is_arithmetic(node):
                 assert isinstance(node.op, Elementwise)
                 operands = [self.scalar(arg) for arg in node.args]
+                if _wraps_index(node):  # a branch, so that the address need not wait for it
+                    operands[0] = f"rarely({operands[0]})"
                 value = w.operation(node.op, operands, node.args[-1].dtype, node.dtype)
                 out.line(f"{self.scalar(node)} = {value}")
             elif node in self.values.tagged_views:
@@ -133,12 +138,13 @@ class DriverEmitter:
             elif node.op is STORE:
                 self.store(node)
             elif node.op is GUARD:
-                with out.block(f"if not {self.scalar(node.args[0])}"):
-                    self.leave(node.args[1], node.attr)
+                self.leave_unless(self.scalar(node.args[0]), node.args[1], node.attr)
             elif node.op is POLL:
-                self.poll(node, graph)
+                self.poll(node, f"fuel - {_fuel_for(graph)}")
             elif node.op is TEST:
-                with out.block(f"if not {self.scalar(node.args[0])}"):
+                # Python would drop a constant test, and Numba needs each loop to have a way out.
+                test = self.scalar(node.args[0])
+                with out.block(f"if not {'boolean(True)' if test == 'True' else test}"):
                     out.line("break")
             elif node.op is IF:
                 self.branch(node, _results(node, graph))
@@ -178,19 +184,38 @@ class DriverEmitter:
     def loop(self, node: Node, results: list[Node]) -> None:
         (body,) = node.graphs
         self.fill_phis(body.params, node.args)
+        trips = None if self.draws.families else exact_trips(body)
+        left = self.out.name((body, "left"), "left")
+        if trips:
+            self.out.line(f"{left} = {self.scalar(trips)}")
         with self.out.block("while True"):
-            self.nodes(body)
-            swaps = any(value.is_array or value in body.params for value in body.outputs)
-            self.fill_phis(body.params, body.outputs, at_once=swaps)
+            if trips:
+                self.strip(body, left)
+            else:
+                self.iteration(body)
         self.fill_phis(results, [body.params[result.attr] for result in results])
 
-    def poll(self, node: Node, graph: FuncGraph) -> None:
-        self.out.line(f"fuel -= {2 * sum(1 for _ in graph.walk())}")
-        with self.out.block("if rarely(fuel < 0)"):
-            self.out.line(f"fuel = {frame.FUEL}")
-            self.out.put(frame.REQUEST + 1, [str(len(self.program.exits))])
-            with self.out.block("if not poll(frame)"):
-                self.leave(node.args[0], None)
+    def iteration(self, body: FuncGraph, without: Collection[Op] = ()) -> None:
+        self.nodes(body, without)
+        swaps = any(value.is_array or value in body.params for value in body.outputs)
+        self.fill_phis(body.params, body.outputs, at_once=swaps)
+
+    def strip(self, body: FuncGraph, left: str) -> None:
+        """Some iterations with no poll and no test between them, which LLVM can vectorise."""
+        out, count = self.out, self.out.name((body, "count"), "count")
+        out.line(f"{count} = select({left} < STRIP, {left}, STRIP)")
+        with out.block(f"if {count} <= 0"):
+            out.line("break")
+        out.line(f"{left} -= {count}")
+        self.poll(next(n for n in body.nodes if n.op is POLL), "fuel")
+        with out.block(f"while {count} > 0"):
+            out.line(f"{count} -= 1")
+            out.line(f"fuel -= {_fuel_for(body)}")
+            self.iteration(body, without=(POLL, TEST))
+
+    def poll(self, node: Node, fuel: str) -> None:
+        self.out.line(f"fuel = refuel(frame, {fuel}, {len(self.program.exits)})")
+        self.leave_unless("fuel >= 0", node.args[0], None)
 
     # Recursion
 
@@ -230,7 +255,24 @@ class DriverEmitter:
 
     # Exits
 
+    def leave_unless(self, condition: str, checkpoint: Node, why: Exit | None) -> None:
+        if self.draws.families:  # there may be draws to take back
+            with self.out.block(f"if not ({condition})"):
+                self.leave(checkpoint, why)
+            return
+        outputs = self.add_exit(checkpoint, why, resumable=True)
+        values = w.tuple_text([str(len(self.program.exits)), "fuel", *outputs])
+        self.out.line(f"exit_unless({condition}, frame, {self.program.outputs_at}, {values})")
+
     def leave(self, checkpoint: Node, why: Exit | None, resumable: bool = True) -> None:
+        outputs = self.add_exit(checkpoint, why, resumable)
+        self.draws.leave(self.program.exits[-1].checkpoint)
+        self.out.put(self.program.outputs_at, outputs)
+        self.out.put(frame.EXIT, [str(len(self.program.exits)), "fuel"])
+        self.out.line("return")
+
+    def add_exit(self, checkpoint: Node, why: Exit | None, resumable: bool) -> list[str]:
+        """Record the exit, and give the words that it must leave in the frame."""
         program = self.program
         if self.function:  # a pass may have found it a checkpoint outside, which is out of reach
             checkpoint = next(node for node in self.plan.graph.nodes if node.attr is RESTART)
@@ -241,10 +283,7 @@ class DriverEmitter:
             values += [handle, tag, pointer, *strides]
         program.exits.append(ExitPoint(checkpoint, scalars, arrays, why, resumable))
         program.frame_words = max(program.frame_words, program.outputs_at + len(values))
-        self.draws.leave(checkpoint)
-        self.out.put(program.outputs_at, values)
-        self.out.put(frame.EXIT, [str(len(program.exits)), "fuel"])
-        self.out.line("return")
+        return values
 
     def needed_by(self, checkpoint: Node) -> tuple[list[Node], list[Node]]:
         """What the host cannot work out by itself: it has the inputs, and can apply formulas."""
@@ -268,6 +307,17 @@ class DriverEmitter:
         if array.op is VIEW:
             return array not in self.values.tagged_views
         return makes_array(array) and array not in self.arrays.computed
+
+
+def _fuel_for(graph: FuncGraph) -> int:
+    return 2 * sum(1 for _ in graph.walk())
+
+
+def _wraps_index(node: Node) -> bool:
+    if node.op is not e.SELECT or node.type != INT:
+        return False
+    test, wrapped, index = node.args
+    return test.op is e.LESS and test.args[0] is index and wrapped.op is e.ADD
 
 
 def _results(node: Node, graph: FuncGraph) -> list[Node]:

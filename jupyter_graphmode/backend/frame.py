@@ -27,6 +27,7 @@ VARIABLE_PART = BUFFERS + BUFFER_WORDS * MAX_BUFFERS
 HEAP_TOP, HEAP_END, HEAP_KEY, HEAP_START = 0, 1, 2, 72
 
 MAX_CHUNKS = 64
+STRIP = 1 << 11  # iterations of a counted loop between two looks at the fuel
 FUEL = 1 << 25  # between two polls, in additions: some milliseconds
 
 # An array's *handle* says whose memory it is: buffer `h` if positive, source `-1 - h` if negative,

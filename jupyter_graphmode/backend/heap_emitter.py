@@ -28,6 +28,10 @@ def _set_word(node: Node, _: str, owner: str, address: str, value: str) -> list[
     return [f"set_item_word(heap, {address} + {offset}, {part})" for offset, part in parts]
 
 
+def _move(node: Node, _: str, owner: str, to: str, start: str, count: str) -> list[str]:
+    return [f"move_words(heap, {to}, {start}, {count})", f"fuel -= {count}"]
+
+
 def _reserve(node: Node, result: str, sequence: str, length: str) -> list[str]:
     is_full = f"rarely({length} > header_word(heap, {sequence} + {lay.ROOM}))"
     return [f"{result} = grow(heap, {sequence}, {_number(node.attr)}) if {is_full} else 1"]
@@ -52,11 +56,15 @@ def _number(value: object) -> str:
 
 
 _LINES: dict[Op, Callable[..., list[str]]] = {
-    heap.HEADER: lambda node, result, at: [f"{result} = header_word(heap, {at} + {node.attr})"],
+    heap.HEADER: lambda node, result, at: [
+        f"{result} = header_word(heap, {at} + {node.attr.word})"
+    ],
     heap.WORD: _word,
-    heap.SET_HEADER: lambda node, _, at, v: [f"set_header_word(heap, {at} + {node.attr}, {v})"],
+    heap.SET_HEADER: lambda node, _, at, v: [
+        f"set_header_word(heap, {at} + {node.attr.word}, {v})"
+    ],
     heap.SET_WORD: _set_word,
-    heap.MOVE: lambda _, __, owner, *places: [f"move_words(heap, {', '.join(places)})"],
+    heap.MOVE: _move,
     heap.NEW_OBJECT: lambda node, result: [f"{result} = new_object(heap, {_number(node.attr)})"],
     heap.NEW_SEQUENCE: lambda node, result, length: [
         f"{result} = new_sequence(heap, {_number(length)}, {_number(node.attr)})"

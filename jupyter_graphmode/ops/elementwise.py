@@ -318,6 +318,7 @@ MODULAR_POWER = _counting("modular_power", pow, 3)
 SUM_FITS = elementwise(_exactly(int.__add__), "sum_fits", i="fits('add', {0}, {1})")
 DIFFERENCE_FITS = elementwise(_exactly(int.__sub__), "difference_fits", i="fits('sub', {0}, {1})")
 PRODUCT_FITS = elementwise(_exactly(int.__mul__), "product_fits", i="fits('mul', {0}, {1})")
+FITS: dict[Op, Op] = {ADD: SUM_FITS, SUBTRACT: DIFFERENCE_FITS, MULTIPLY: PRODUCT_FITS}
 
 
 def _vectorised(ufunc: np.ufunc, c: Source = lambda *_: None) -> Elementwise:

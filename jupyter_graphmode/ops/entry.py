@@ -231,6 +231,15 @@ class Entry:
         self.signature.pinned[source] = self.objects[source]
         return self.objects[source]
 
+    def least_of(self, node: Node, most: int) -> int | None:
+        """A bound from zero to `most` that an input has now, and must have at every entry."""
+        if not isinstance(node.attr, Input) or node.attr.axis is not None:
+            return None
+        least: int = min(self.objects[node.attr.source], most)
+        if least >= 0:
+            self.signature.least[node.attr.source] = least
+        return least if least >= 0 else None
+
     def example(self, node: Node) -> Any:
         if node.op is CONSTANT:
             return node.attr

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..ir.nodes import CONSTANT, Node, Op, constant
+from ..ir.types import ScalarType
 from . import elementwise as e
 
 # Answers with an existing node or a constant, edits the node in place and answers it, or passes.
@@ -72,6 +73,21 @@ def _merged_offsets(node: Node) -> Node | None:
     return _neutral_operand(node) or node
 
 
+def _power_of_two(node: Node) -> Node | None:
+    """Both round down, as shifts do."""
+    if node.op not in (e.FLOOR_DIVIDE, e.REMAINDER) or node.dtype.kind != "i":
+        return None
+    value, divisor = node.args[0], int(known(node.args[1]) or 0)
+    if divisor < 2 or divisor.bit_count() != 1:
+        return None
+    is_quotient, kind = node.op is e.FLOOR_DIVIDE, node.args[1].type
+    assert isinstance(kind, ScalarType)
+    operand = divisor.bit_length() - 1 if is_quotient else divisor - 1
+    node.op = e.RIGHT_SHIFT if is_quotient else e.AND
+    node.args = value, constant(kind.box(operand), kind)
+    return node
+
+
 def _part_of_joined(node: Node) -> Node | None:
     if node.op in (e.REAL, e.IMAG) and node.args[0].op is e.JOIN:
         return node.args[0].args[node.op is e.IMAG]
@@ -85,6 +101,7 @@ RULES: tuple[Rule, ...] = (
     _decided_logic,
     _compared_with_itself,
     _merged_offsets,
+    _power_of_two,
     _part_of_joined,
 )
 

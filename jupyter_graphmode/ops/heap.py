@@ -6,6 +6,7 @@ back on exit, so native code never touches a Python object.
 
 import functools
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 from ..ir.nodes import UNBOUND, Effect, Node, Op
 from ..ir.types import BOOL, INT, ScalarType
@@ -43,16 +44,27 @@ RESERVE = Op("reserve", Effect.ANY)  # (sequence, length): makes room for so man
 FULL = "lists and dicts outgrew the memory of native code"
 
 
+class Header(NamedTuple):
+    word: int
+    layout: Layout
+
+    def __repr__(self) -> str:
+        return str(self.word)
+
+
 def empty_container() -> Unreached:
     return Unreached("an item is taken from a container that is empty")
 
 
 def header(b: Builder, container: Held, word: int) -> Node:
-    return b.emit(HEADER, [container.address], word, INT)
+    is_new = container.address.op is NEW_SEQUENCE
+    if word == lay.LENGTH and is_new and lay.RESIZED not in container.layout.marks:
+        return container.address.args[0]
+    return b.emit(HEADER, [container.address], Header(word, container.layout), INT)
 
 
 def set_header(b: Builder, container: Held, word: int, value: Node) -> None:
-    b.emit(SET_HEADER, [container.address, value], word)
+    b.emit(SET_HEADER, [container.address, value], Header(word, container.layout))
 
 
 def checked(b: Builder, op: Op, args: Sequence[Node], attr: object) -> Node:

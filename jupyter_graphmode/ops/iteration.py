@@ -4,6 +4,7 @@ import collections
 import functools
 from typing import Any
 
+from ..ir.control import ASSUME
 from ..ir.errors import Declined
 from ..ir.nodes import Node
 from . import elementwise as e
@@ -35,6 +36,7 @@ from .values import (
 )
 
 _MAX_RANGE_BOUND = 2**61  # so that no step of an iteration overflows
+_MAX_REACH = 2  # `x[i - 2]` needs no wrap-around in a loop that starts at 2
 
 
 @defines(range)
@@ -87,6 +89,8 @@ def iterate(b: Builder, items: Value) -> Value:
     if isinstance(items, Range):
         for bound in items:
             require_between(b, bound, -_MAX_RANGE_BOUND, _MAX_RANGE_BOUND, "a range is huge")
+        if (least := b.entry.least_of(items.start, _MAX_REACH)) is not None:
+            b.emit(ASSUME, [b.test(e.GREATER_EQUAL, items.start, least)])
         return items
     if isinstance(items, Zip):
         return zipped(b, *items)

@@ -51,6 +51,7 @@ DEAD, LIVE = 0, 1
 REMOVAL = 2  # a set's order depends on its history, so the host plays that back
 
 MAX_ALTERNATIVES = 6
+HEAP_WORDS = 1 << 28  # only the pages that are touched take memory
 MAX_KEY_WORDS = 62
 _MAX_TUPLE_DEPTH = 8
 

@@ -13,7 +13,7 @@ from .builder import Builder
 from .folding import known
 from .merging import for_each_alternative
 from .registry import defines, member, modelled
-from .values import Held, Slice, Value, is_scalar, literal, refusal
+from .values import Held, Range, Slice, Static, Value, is_scalar, literal, refusal
 
 _CHANGING = (list, collections.deque)
 _SLICED = (list, tuple, str)
@@ -206,6 +206,10 @@ def make_deque(b: Builder, items: Value = (), /) -> Value:
 def _filled(b: Builder, kind: type, items: Value) -> Held:
     if type(items) is tuple:
         return heap.new_display(b, kind, items)
+    if isinstance(items, Range):
+        made = heap.new_sequence(b, b.layouts.at(b.site, kind), b.call(Static(len), items))
+        b.call(models.initialise_all, made, items)
+        return made
     made = heap.new_display(b, kind, ())
     b.call(models.append_all, made, items)
     return made

@@ -104,6 +104,11 @@ def joined(left: Items, right: Items) -> Any:
     return made
 
 
+def initialise_all(items: Items, values: Items) -> None:
+    for k, value in enumerate(values):
+        initialise(items, k, value)
+
+
 def append_all(items: Items, more: Items) -> None:
     for item in more:
         items.append(item)

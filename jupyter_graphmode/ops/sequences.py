@@ -152,7 +152,13 @@ def operate(b: Builder, function: Any, /, *operands: Value) -> Value:
 
 
 def _define_operator(function: Any) -> None:
-    defines(function)(lambda b, /, *operands: operate(b, function, *operands))
+    def unary(b: Builder, operand: Value, /) -> Value:
+        return operate(b, function, operand)
+
+    def binary(b: Builder, left: Value, right: Value, /) -> Value:
+        return operate(b, function, left, right)
+
+    defines(function)(unary if OPERATOR_UFUNCS[function].nin == 1 else binary)
 
 
 for _function in OPERATOR_UFUNCS.keys() - {pow}:

@@ -136,6 +136,7 @@ class Signature:
         self.sources: list[Source] = []
         self.keys: list[object] = []
         self.pinned: dict[int, Any] = {}  # sources whose very value is compiled in
+        self.least: dict[int, int] = {}  # a lower bound for some integers
         self.apart: list[tuple[int, int]] = []  # arrays that must share no memory
         self.same: set[tuple[int, int]] = set()  # sources that must be one object
         self.tests: list[tuple[int, Callable[[Any], bool]]] = []  # of the contents of containers
@@ -170,6 +171,8 @@ class Signature:
                 return None
             values.append(value)
         if any(values[source] != value for source, value in self.pinned.items()):
+            return None
+        if any(values[source] < least for source, least in self.least.items()):
             return None
         if any(np.may_share_memory(values[left], values[right]) for left, right in self.apart):
             return None

@@ -14,7 +14,9 @@ def fold_constants(graph: FuncGraph, replaced: dict[Node, Node] | None = None) -
         node.substitute(replaced)
         for inner in node.graphs:
             fold_constants(inner, replaced)
-        if (simpler := folded(node)) is not node:
+        if node in replaced:
+            replaced[node] = replaced.get(replaced[node], replaced[node])
+        elif (simpler := folded(node)) is not node:
             replaced[node] = simpler
         elif node.op not in (GUARD, ASSUME) or not known(node.args[0]):
             graph.add(node)

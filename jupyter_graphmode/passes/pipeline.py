@@ -10,12 +10,16 @@ from .broadcast_copies import copy_broadcast_operands
 from .column_layout import choose_layouts
 from .common_subexpressions import share_common_subexpressions
 from .constant_folding import fold_constants
+from .counted_loops import check_at_both_ends
 from .dead_code import remove_dead_code
 from .early_guards import move_guards_up
+from .headers import hoist_headers
 from .lift import lift
 from .loop_invariants import hoist_loop_invariants
 from .masks import predicate_masks
+from .ranges import settle_by_ranges
 from .rebinding import rebind_updates
+from .small_branches import flatten_small_branches
 from .spare_guards import remove_spare_guards
 from .structure import structure
 from .tiny_arrays import unroll_tiny_arrays
@@ -34,9 +38,13 @@ SIMPLIFYING: tuple[Pass, ...] = (
     predicate_masks,  # after sharing, which shows that two masks are one
     unroll_tiny_arrays,
     remove_dead_code,
+    hoist_headers,
+    settle_by_ranges,  # before hoisting, which parts a guard from what it guards
+    flatten_small_branches,
     hoist_loop_invariants,
+    check_at_both_ends,
     share_common_subexpressions,  # what left different loops may now be the same
-    fold_constants,
+    settle_by_ranges,
     choose_layouts,  # after sharing, which would merge the copies that it makes
     copy_broadcast_operands,
     move_guards_up,  # last to move anything, since fusion stops at each guard

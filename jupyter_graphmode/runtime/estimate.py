@@ -86,7 +86,7 @@ class _Walk:
         if node.op is EXTRACT:
             return self.values.get(node.args[0].graphs[0].params[node.attr])
         # A container stands for its length on entry, or when it was made.
-        if node.op is heap.NEW_SEQUENCE or (node.op is heap.HEADER and node.attr in _LENGTHS):
+        if node.op is heap.NEW_SEQUENCE or (node.op is heap.HEADER and node.attr.word in _LENGTHS):
             return self.value(node.args[0]) or None
         if not is_arithmetic(node):
             return None

@@ -15,11 +15,9 @@ from ..ir.types import ScalarType
 from ..ops import layouts as lay
 from ..ops import scanning
 from ..ops.entry import HeapInput
-from ..ops.layouts import Layout, Slot
+from ..ops.layouts import HEAP_WORDS, Layout, Slot
 from ..ops.primitives import Array
 
-# Only the pages that are touched take memory.
-HEAP_WORDS = 1 << 28
 _LEAST_GARBAGE = 1 << 24
 _SMALL_HEAP_BYTES = 1 << 21
 

@@ -72,3 +72,10 @@ def test_every_kind_of_scalar_passes_through_the_frame():
     setup = "u, f, t, h = np.uint64(2**63 + 5), np.float32(0.1), np.True_, np.int8(-3)\n"
     source = "for i in range(3): u += np.uint64(1); f *= f; t = ~t; h = -h; B = ~B; B[i] = t"
     oracle.check(source, setup + "B = np.arange(8) > 3")
+
+
+def test_a_loop_over_indices_holds_vector_instructions(tmp_path, monkeypatch):
+    source = "for i in range(1, 699): v[0, i] = u[0, i - 1] + u[0, i + 1]"
+    driver = emit_program(oracle.planned(source, SETUP)).driver
+    monkeypatch.setenv("GRAPHMODE_CACHE_DIR", str(tmp_path))
+    assert VECTOR_ADD.search(compiled(f"{driver}# never loaded before\n")._library.get_asm_str())

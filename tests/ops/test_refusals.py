@@ -9,6 +9,7 @@ import pytest
 from ops.sweeps import agrees, reason, roughly
 
 from jupyter_graphmode.ops import registry
+from jupyter_graphmode.passes.calls import is_model
 
 VECTOR, MATRIX = np.arange(5.0), np.ones((5, 5))
 ARGUMENTS = [VECTOR, MATRIX, np.arange(5), 0, 1] * 3
@@ -29,7 +30,7 @@ def call_at_random(choose, callee, definition, **names):
 def test_any_arguments():
     choose = random.Random(0).choice
     for function in registry.defined_functions():
-        if function not in (np.empty, np.empty_like):
+        if function not in (np.empty, np.empty_like) and not is_model(function):
             call_at_random(choose, "f", registry.definition_of(function), f=function)
     for name, definition in registry.ARRAY_METHODS.items():
         call_at_random(choose, f"a.{name}", definition, a=MATRIX)

@@ -188,6 +188,9 @@ def test_long_call_goes_on_natively_and_can_be_interrupted():
     """
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
-        assert run(definition, "import signal").names["results"][1:] == [2 * 10**8 - 4, "stopped"]
+        assert run(definition, f"{SETUP}; import signal").names["results"][1:] == [
+            2 * 10**8 - 4,
+            "stopped",
+        ]
     finally:
         signal.signal(signal.SIGALRM, previous)

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from ...ops.layouts import COUNT, DATA, DEAD, INDEX, INDEXED, LENGTH, LIVE, ROOM, SEQUENCE_WORDS
 from ..frame import HEAP_END, HEAP_KEY, HEAP_TOP
 from .atomics import word
-from .memory import _as_word
+from .memory import as_word
 from .scalars import Typed
 
 _LEAST_ROOM = 4
@@ -40,7 +40,7 @@ def _accessors(zone: str) -> tuple[Any, Any]:
     @intrinsic
     def put(_: Any, heap: Any, address: Any, value: Any) -> Typed:
         def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
-            bits = _as_word(builder, signature.args[2], args[2])
+            bits = as_word(builder, signature.args[2], args[2])
             _tagged(builder, builder.store(bits, builder.gep(args[0], [args[1]])), zone)
 
         return types.void(heap, types.int64, types.unliteral(value)), emit

@@ -11,11 +11,11 @@ from .atomics import word
 from .memory import clear
 from .scalars import Typed
 
-_ANSWER, _REQUEST, _POLLING = layout.ANSWER, layout.REQUEST, layout.POLLING
+_REQUEST = layout.REQUEST
 _BUFFERS, _WORDS, _MAX_BUFFERS = layout.BUFFERS, layout.BUFFER_WORDS, layout.MAX_BUFFERS
 
 
-def _ask_host(context: Any, builder: Any, frame: Any) -> Any:
+def ask_host(context: Any, builder: Any, frame: Any) -> Any:
     """Call the host with the GIL held. An exception waits in the frame, and the answer is zero."""
     api = context.get_python_api(builder)
 
@@ -37,18 +37,7 @@ def _ask_host(context: Any, builder: Any, frame: Any) -> Any:
 
 @intrinsic
 def ask(_: Any, frame: Any) -> Typed:
-    return types.int64(frame), lambda context, b, _, args: _ask_host(context, b, args[0])
-
-
-@intrinsic
-def poll(_: Any, frame: Any) -> Typed:
-    """Let Python handle signals and run its other threads; False if the region must leave."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
-        builder.store(word(_POLLING), builder.gep(args[0], [word(_REQUEST)]))
-        return builder.icmp_signed("!=", _ask_host(context, builder, args[0]), word(0))
-
-    return types.boolean(frame), emit
+    return types.int64(frame), lambda context, b, _, args: ask_host(context, b, args[0])
 
 
 @intrinsic

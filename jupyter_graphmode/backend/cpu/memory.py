@@ -1,5 +1,6 @@
 """Pointers, and the words of a region's frame."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -10,7 +11,7 @@ from .atomics import WORD, word
 from .scalars import Typed
 
 
-def _as_word(builder: Any, kind: Any, value: Any) -> Any:
+def as_word(builder: Any, kind: Any, value: Any) -> Any:
     """Integers are extended, and floats become the bits of a double."""
     if isinstance(kind, types.CPointer):
         return builder.ptrtoint(value, WORD)
@@ -19,19 +20,23 @@ def _as_word(builder: Any, kind: Any, value: Any) -> Any:
     return (builder.sext if getattr(kind, "signed", False) else builder.zext)(value, WORD)
 
 
-def _plain(values: Any) -> Any:
+def plain_tuple(values: Any) -> Any:
     return types.Tuple([types.unliteral(kind) for kind in values])
+
+
+def store_words(builder: Any, frame: Any, position: Any, items: Iterable[tuple[Any, Any]]) -> None:
+    first = builder.gep(frame, [position])
+    for offset, (kind, value) in enumerate(items):
+        builder.store(as_word(builder, kind, value), builder.gep(first, [word(offset)]))
 
 
 @intrinsic
 def put(_: Any, frame: Any, position: Any, values: Any) -> Typed:
     def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
-        first = builder.gep(args[0], [args[1]])
-        unpacked = zip(signature.args[2], cgutils.unpack_tuple(builder, args[2]), strict=True)
-        for offset, (kind, value) in enumerate(unpacked):
-            builder.store(_as_word(builder, kind, value), builder.gep(first, [word(offset)]))
+        items = zip(signature.args[2], cgutils.unpack_tuple(builder, args[2]), strict=True)
+        store_words(builder, args[0], args[1], items)
 
-    return types.void(frame, types.int64, _plain(values)), emit
+    return types.void(frame, types.int64, plain_tuple(values)), emit
 
 
 @intrinsic
@@ -51,7 +56,7 @@ def read(_: Any, bits: Any, kind: Any) -> Typed:
 @intrinsic
 def pointer(_: Any, address: Any, kind: Any) -> Typed:
     def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
-        bits = _as_word(builder, signature.args[0], args[0])
+        bits = as_word(builder, signature.args[0], args[0])
         return builder.inttoptr(bits, context.get_value_type(signature.return_type))
 
     return types.CPointer(kind.instance_type)(types.unliteral(address), kind), emit
@@ -94,7 +99,7 @@ def mask_of(_: Any, handles: Any) -> Typed:
             mask = builder.or_(mask, builder.shl(word(1), owned))
         return mask
 
-    return types.int64(_plain(handles)), emit
+    return types.int64(plain_tuple(handles)), emit
 
 
 @intrinsic

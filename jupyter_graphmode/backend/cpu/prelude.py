@@ -24,7 +24,7 @@ from numba import (
 from numba.core import types
 from numba.extending import intrinsic
 
-from ..frame import MAX_CHUNKS
+from ..frame import MAX_CHUNKS, STRIP
 from .atomics import word
 from .draws import (
     call_address,
@@ -41,12 +41,14 @@ from .draws import (
     twister_double,
     zeroed_scratch,
 )
-from .host import acquire, address_of, ask, poll
+from .exits import exit_unless, refuel
+from .host import acquire, address_of, ask
 from .integers import combinations, modular_power, permutations, whole_gcd
 from .lines import line_at
 from .loop_hints import stay_rolled
 from .matrices import multiply_matrices
 from .memory import advanced, data_of, mask_of, no_overlap, pointer, put, read
+from .pipeline import LeanCompiler
 from .scalars import (
     Typed,
     add_compensated,
@@ -80,7 +82,8 @@ _WORK_PER_CHUNK = 1 << 17
 
 
 def native(*parameters: Any) -> Any:
-    return numba.cfunc(types.void(*parameters), cache=True, error_model="numpy")
+    signature = types.void(*parameters)
+    return numba.cfunc(signature, cache=True, pipeline_class=LeanCompiler, error_model="numpy")
 
 
 @intrinsic

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, register_jitable
 
-from ..cpu import host
+from ..cpu import exits, host
 from ..cpu.atomics import WORD
 from ..cpu.memory import advanced, pointer, put
 from ..cpu.scalars import Typed
@@ -49,8 +49,9 @@ def ask(frame: Any) -> Any:
 
 
 @register_jitable
-def poll(frame: Any) -> Any:
-    return frame[gpu.STATUS] == 0 and host.poll(frame)
+def refuel(frame: Any, fuel: int, exit_index: int) -> Any:
+    has_failed = fuel < 0 and frame[gpu.STATUS] != 0
+    return -1 if has_failed else exits.refuel(frame, fuel, exit_index)
 
 
 @register_jitable

@@ -10,6 +10,6 @@ from .calls import (
     element,
     fetch,
     launch,
-    poll,
+    refuel,
     upload,
 )

@@ -111,6 +111,8 @@ class _Writer:
             self.check_key(k, key)
         for k, value in signature.pinned.items():
             self.require(f"v{k} == {self.constant(value)}")
+        for k, least in signature.least.items():
+            self.require(f"v{k} >= {least}")
         for a, b in sorted({(min(pair), max(pair)) for pair in signature.apart}):
             overlap = f"{self.constant(np.may_share_memory)}(v{a}, v{b})"
             self.require(f"f{a} & f{b} & {_OWNS_DATA} and v{a} is not v{b} or not {overlap}")
