@@ -6,10 +6,9 @@ Each total is then loaded and stored once for several rows. The additions keep t
 from collections.abc import Callable
 
 from .nests import JAMMED_STEPS, Let, Loop, Statement, Store, Tiles, Update
-from .terms import LITERAL, WRAP, Term, Terms
+from .terms import WRAP, Term, Terms
 
 _MAX_STATEMENTS = 20  # beside a longer body the totals cost little, and copies compile slowly
-_HELD_IN_REGISTERS = 32  # LLVM does that by itself for so many totals
 
 
 def jam_loops(terms: Terms, body: list[Statement]) -> list[Statement]:
@@ -37,8 +36,6 @@ def _adds_rows(loop: Loop) -> bool:
     if not isinstance(inner, Loop) or len(before) + len(inner.body) > 2 * _MAX_STATEMENTS:
         return False
     if loop.variable.is_ragged or inner.variable.is_ragged:
-        return False
-    if inner.extent.op is LITERAL and inner.extent.attr <= _HELD_IN_REGISTERS:
         return False
     *others, last = (*before, *inner.body)
     store = last.store if isinstance(last, Update) else last

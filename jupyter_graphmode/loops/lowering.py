@@ -322,7 +322,7 @@ class Lowering:
                 total = self.combined(node, terms.read(node, index), share)
                 writes.append(Write(path, node, index, total))
         if in_shares:
-            return [Job(node, writes, split, self.places)]
+            return [Job(node, writes, split, self.places, needs_own_phase=len(path) > 1)]
         adding = Job(node, writes, split, self.places, split.depth > 0, needs_own_phase=True)
         return [self._clearing(node), adding]
 

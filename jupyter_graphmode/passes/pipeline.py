@@ -14,6 +14,7 @@ from .counted_loops import check_at_both_ends
 from .dead_code import remove_dead_code
 from .early_guards import move_guards_up
 from .headers import hoist_headers
+from .joint_reductions import gather_reductions
 from .lift import lift
 from .loop_invariants import hoist_loop_invariants
 from .masks import predicate_masks
@@ -23,6 +24,7 @@ from .small_branches import flatten_small_branches
 from .spare_guards import remove_spare_guards
 from .structure import structure
 from .tiny_arrays import unroll_tiny_arrays
+from .twin_branches import merge_twin_branches
 from .while_to_switch import while_to_switch
 
 Pass = Callable[[FuncGraph], FuncGraph]
@@ -32,6 +34,7 @@ FOR_EXECUTOR: tuple[Pass, ...] = (*STRUCTURING, while_to_switch)
 SIMPLIFYING: tuple[Pass, ...] = (
     remove_dead_code,  # first, so that a dead use does not give an array an identity
     remove_spare_guards,  # before any pass replaces the nodes that they serve
+    merge_twin_branches,
     rebind_updates,  # before sharing, while each assigned value has one user
     share_common_subexpressions,
     fold_constants,  # sharing has made extents equal, which settles their guards
@@ -47,7 +50,8 @@ SIMPLIFYING: tuple[Pass, ...] = (
     settle_by_ranges,
     choose_layouts,  # after sharing, which would merge the copies that it makes
     copy_broadcast_operands,
-    move_guards_up,  # last to move anything, since fusion stops at each guard
+    move_guards_up,  # late, since fusion stops at each guard
+    gather_reductions,  # once few guards stand in the way
     remove_dead_code,
 )
 

@@ -5,6 +5,7 @@ import pytest
 from emulator import emulated
 
 from jupyter_graphmode.loops.nests import loops_in
+from jupyter_graphmode.ops.primitives import REDUCE
 
 SETUP = """
 rng = np.random.default_rng(0)
@@ -151,3 +152,25 @@ def test_rows_are_added_four_at_a_time(rows):
 def test_a_sum_over_middle_axes_is_cleared_added_and_used_in_one_kernel():
     setup = "T = rng.integers(0, 9, (6, 7, 5, 9)) * 1.0; out = np.zeros((6, 9))"
     assert counts("out[:] = T.sum(axis=(1, 2)) / 2", setup) == (1, 0)
+
+
+def test_a_gradient_step_reads_its_table_once():
+    setup = """
+def fit(X, y):
+    w, bias, losses = np.zeros(9), 0.0, []
+    for _ in range(steps):
+        p = 1 / (1 + np.exp(-(X @ w + bias)))
+        losses.append(np.mean((p - y) ** 2) + w @ w)
+        w -= 0.01 * (X.T @ (p - y))
+        bias -= 0.01 * np.mean(p - y)
+    return w, bias, losses
+y = a[:7].copy()
+"""
+    kernels = plan("r = fit(A, y)", setup, exact=False).kernels
+    assert [sum(node.op is REDUCE for node in kernel.nodes) for kernel in kernels] == [4, 1, 0]
+
+
+@pytest.mark.parametrize("between", ["a[0] = s", "same[0] = s", "flipped *= 2"])
+def test_a_reduction_does_not_pass_a_write(between):
+    kernels = plan(f"s = a.sum(); {between}; t = (a * b).sum()").kernels
+    assert all(sum(node.op is REDUCE for node in kernel.nodes) < 2 for kernel in kernels)
