@@ -11,9 +11,11 @@ from ..ir.nodes import CONSTANT, EXTRACT, Node
 from ..ops.primitives import base_of, makes_array
 from .timeline import Timeline
 
+Overlap = Callable[[Node, Node], bool]  # whether two of the region's inputs share memory
+
 
 class Aliasing:
-    def __init__(self, timeline: Timeline, inputs_overlap: Callable[[Node, Node], bool]) -> None:
+    def __init__(self, timeline: Timeline, inputs_overlap: Overlap) -> None:
         self.timeline = timeline
         self.inputs_overlap = inputs_overlap
         self._answers: dict[tuple[Node, Node], bool] = {}

@@ -1,23 +1,34 @@
 """Everything that a back end needs to run a typed graph: its kernels, buffers and exits."""
 
 import collections
-from collections.abc import Callable
+import functools
 
 from ..ir.control import CHECKPOINT
 from ..ir.nodes import FuncGraph, Node
 from ..passes.checkpoints import valid_checkpoints
-from .aliasing import Aliasing
+from ..passes.dead_code import remove_dead_code
+from ..passes.pipeline import Pass
+from .aliasing import Aliasing, Overlap
 from .buffers import Lifetimes
+from .deferring import defer_temporaries
 from .fusion import Fusion, needs_no_kernel
 from .nests import Kernel
 from .scheduling import schedule
+from .swapping import swap_buffers
 from .timeline import Timeline
 
 
+def carrying_passes(inputs_overlap: Overlap) -> list[Pass]:
+    """The passes that change what loops carry. They come last, and only for the CPU."""
+    passes = (
+        functools.update_wrapper(functools.partial(run, inputs_overlap=inputs_overlap), run)
+        for run in (swap_buffers, defer_temporaries)  # swapping leaves fewer arrays overwritten
+    )
+    return [step for run in passes for step in (run, remove_dead_code)]
+
+
 class Plan:
-    def __init__(
-        self, graph: FuncGraph, inputs_overlap: Callable[[Node, Node], bool], tiles: bool = True
-    ) -> None:
+    def __init__(self, graph: FuncGraph, inputs_overlap: Overlap, tiles: bool = True) -> None:
         """Without `tiles`, as for a GPU, a kernel has one phase and every reduction is a fold."""
         self.graph, self.is_for_cpu = graph, tiles
         self.timeline = timeline = Timeline(graph)

@@ -7,7 +7,7 @@ reason to store one: after an exit NumPy builds it from the same formula.
 import bisect
 
 from ..ir.control import CHECKPOINT
-from ..ir.nodes import Effect, FuncGraph, Node
+from ..ir.nodes import CONSTANT, Effect, FuncGraph, Node
 from ..ops.primitives import ASSIGN, GATHER, REDUCE, SCATTER, VIEW, base_of, makes_array
 from .aliasing import Aliasing
 from .timeline import Timeline
@@ -49,7 +49,7 @@ def must_be_stored(graph: FuncGraph, timeline: Timeline) -> set[Node]:
     for node in graph.walk():
         if node.op is CHECKPOINT and node is not graph.result:
             continue
-        operands = [base_of(arg) for arg in node.args if arg.is_array]
+        operands = [base_of(arg) for arg in node.args if arg.is_array and arg.op is not CONSTANT]
         if makes_array(node) or node.op in (VIEW, REDUCE, ASSIGN, SCATTER):
             stored.update(operands[: node.op in (ASSIGN, GATHER, SCATTER)])
             home = timeline.home[node]

@@ -151,6 +151,11 @@ def _pack(node: Node, shape: Shape, *scalars: Any) -> Array:
     return _filled(node, shape, np.array(scalars, node.dtype).reshape(shape))
 
 
+def _write_back(node: Node, shape: Shape, array: Array, copy: Array) -> Array:
+    array[...] = copy
+    return array
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Maker(Op):
     """An operation, other than an elementwise one, whose array is new."""
@@ -177,6 +182,9 @@ GATHER = _making("gather", _gather)  # (array, *indices), all in bounds; attr: a
 POSITIONS = _making("positions", lambda node, _, mask: mask.nonzero()[node.attr].copy(), True)
 # (block, *starts, block, *starts, ...): later blocks lie over earlier ones, and none leaves a gap.
 ASSEMBLE = _making("assemble", _assemble, is_stored=True)
+
+# (array, working copy), only in checkpoints: after an exit the array takes the copy's values.
+WRITE_BACK = _making("write_back", _write_back)
 
 # (array, *strides): its memory from its first element on, for what an index map cannot show.
 STRIDED = Op("strided", evaluate=_strided, takes_shape=True)

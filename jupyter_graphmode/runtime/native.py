@@ -13,6 +13,7 @@ from ..backend.words import from_words, to_words
 from ..ir.nodes import CONSTANT, PARAMETER, UNDEFINED, Node
 from ..ir.types import ScalarType
 from ..ops.entry import HeapInput
+from ..ops.primitives import WRITE_BACK
 from ..passes.states import is_last_resort, may_restart
 from .arena import Arena
 from .packing import Heap
@@ -139,6 +140,11 @@ class Outcome:
             self.known[array] = (
                 arena.array(array.array_type, shape, description) if is_set else UNDEFINED
             )
+
+        args = self.exit.checkpoint.args
+        if any(arg.op is WRITE_BACK for arg in args):
+            for arg in args:  # the formulas come first, and read what is then overwritten
+                self.value(arg)
 
     def argument(self, position: int) -> Any:
         return self.value(self.exit.checkpoint.args[position])

@@ -19,7 +19,7 @@ from ..ir.nodes import FuncGraph, Node
 from ..ir.trace import Trace
 from ..ir.verifier import verify
 from ..loops.invariance import settle_invariants
-from ..loops.plan import Plan
+from ..loops.plan import Plan, carrying_passes
 from ..ops.entry import Entry
 from ..passes.fast_math import relax_arithmetic
 from ..passes.infer import infer
@@ -119,6 +119,8 @@ class Specialisation:
         self.trace.record("infer", self.graph)
         relaxing = [relax_arithmetic] * self.target.fastmath
         run_passes(self.graph, [*SIMPLIFYING, *relaxing], self.trace)
+        if self.target.device == "cpu":
+            run_passes(self.graph, carrying_passes(inputs_overlap), self.trace)
         self.is_intact = True
         settle_invariants(self.graph, self.signature.frozen, inputs_overlap)
         return Plan(self.graph, inputs_overlap)

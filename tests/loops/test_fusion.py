@@ -167,7 +167,7 @@ def fit(X, y):
 y = a[:7].copy()
 """
     kernels = plan("r = fit(A, y)", setup, exact=False).kernels
-    assert [sum(node.op is REDUCE for node in kernel.nodes) for kernel in kernels] == [4, 1, 0]
+    assert [sum(node.op is REDUCE for node in kernel.nodes) for kernel in kernels] == [4, 0]
 
 
 @pytest.mark.parametrize("between", ["a[0] = s", "same[0] = s", "flipped *= 2"])
