@@ -21,6 +21,7 @@ from . import (  # noqa: F401
     searching,
     sequences,
     shapes,
+    small_functions,
     ufunc_methods,
     ufuncs,
 )

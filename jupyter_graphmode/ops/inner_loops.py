@@ -1,6 +1,7 @@
-"""Runs a ufunc that has no code of ours by its own inner loop, one element at a time.
+"""Runs a ufunc that has no code of ours by its own inner loop, so that it agrees to the bit.
 
-The result is the library's to the bit. The loop's address is an input, so no kernel embeds it.
+A scalar or a small array goes through the loop one element at a time, which costs about 50 ns
+each. A larger array is a library call. The loop's address is an input, so no kernel embeds it.
 """
 
 import ctypes
@@ -14,8 +15,12 @@ from ..ir.errors import Declined
 from ..ir.nodes import Node
 from ..ir.types import DType
 from . import elementwise as e
-from .arrays import map_elements
+from .arrays import map_elements, size
 from .builder import Builder
+from .library import call_library
+from .merging import choose
+
+_FEW = 128
 
 
 class _UFunc(ctypes.Structure):
@@ -60,4 +65,14 @@ def by_inner_loop(b: Builder, ufunc: np.ufunc, operands: Sequence[Node], dtype: 
     if types not in ufunc.types or not _loop(ufunc, ufunc.types.index(types))[0]:
         raise Declined(f"`{ufunc.__name__}` of {operands[-1].dtype} is not compiled")
     loop = b.entry.load(None, _fetch_loop, (ufunc, ufunc.types.index(types)), "loop")
-    return map_elements(b, _operation(ufunc), dtype, *loop, *operands)
+    one_by_one = map_elements(b, _operation(ufunc), dtype, *loop, *operands)
+    if not one_by_one.is_array:
+        return one_by_one
+    like = one_by_one.array_type.empty((2,) * len(one_by_one.shape))
+    result: Node = choose(
+        b,
+        b.test(e.LESS, size(b, one_by_one.shape), _FEW),
+        lambda: map_elements(b, _operation(ufunc), dtype, *loop, *operands),
+        lambda: call_library(b, ufunc, operands, shapes=[one_by_one.shape], like=like),
+    )
+    return result

@@ -44,20 +44,26 @@ class LibraryCall:
 
     def run(self, operands: Sequence[Any]) -> tuple[Any, ...] | None:
         try:
-            with np.errstate(all="ignore"):
-                given = self.invoke(operands)
+            given = _quietly(self.invoke, operands)
         except Exception:
             return None
         results = given if self.is_tuple else (given,)
         if not isinstance(results, tuple) or len(results) != len(self.results):
             return None
-        for count, (result, type) in enumerate(zip(results, self.results, strict=True)):
-            if not _has_type(result, type) or _is_shared(result, (*operands, *results[:count])):
+        seen = [*operands]
+        for result, type in zip(results, self.results, strict=True):
+            if not _has_type(result, type) or _is_shared(result, seen):
                 return None
+            seen.append(result)
         return results
 
     def __repr__(self) -> str:
         return self.name
+
+
+@np.errstate(all="ignore")
+def _quietly(invoke: _Maker, operands: Sequence[Any]) -> Any:
+    return invoke(operands)
 
 
 def _has_type(value: Any, wanted: Type | None) -> bool:
@@ -65,15 +71,14 @@ def _has_type(value: Any, wanted: Type | None) -> bool:
         return scalar_type_of(value) == wanted
     if type(value) is not np.ndarray or value.dtype != wanted.dtype or value.ndim != wanted.rank:
         return False
-    flags = value.transpose(wanted.order).flags
-    return flags.c_contiguous and flags.writeable and flags.aligned
+    return value.transpose(wanted.order).flags.carray  # contiguous, aligned and writeable
 
 
 def _is_shared(result: Any, others: Sequence[Any]) -> bool:
     if not isinstance(result, np.ndarray):
         return False
     if result.base is None:
-        return any(result is other for other in others)
+        return id(result) in map(id, others)
     return any(np.may_share_memory(result, other) for other in others)
 
 
@@ -186,7 +191,7 @@ def miniature(b: Builder, node: Node) -> Any:
     sample: Array = node.type.empty(shape)
     sample[...] = 1
     if node.dtype.kind in "fc":
-        sample += np.eye(*shape[-2:], dtype=node.dtype) if len(shape) > 1 else np.arange(shape[0])
+        sample += 2 * np.eye(*shape[-2:]) if len(shape) > 1 else np.arange(shape[0])
     sample.flags.writeable = False
     return sample
 

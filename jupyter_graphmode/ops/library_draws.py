@@ -17,14 +17,15 @@ from numpy.random import Generator, RandomState
 from ..ir.errors import Declined
 from ..ir.nodes import Node
 from ..ir.types import INT
+from .alternatives import or_else
 from .arrays import assign, broadcast_shape, need_array
 from .builder import Builder
 from .conversions import as_operand
 from .creation import checked_shape
 from .indexing import get_item
 from .library import Extents, call_library
-from .registry import Definition, defines, definition_of
-from .streams import HANDING_OVER, Draw, draw, lock_of
+from .registry import defines, definition_of
+from .streams import HANDING_OVER, draw, lock_of
 from .values import NONE, Display, Value, is_array, is_none, is_scalar, refusal
 
 # Each gives numbers in the shape `size`, and warns of nothing.
@@ -80,28 +81,6 @@ def _numbers(name: str, b: Builder, owner: Value, /, *args: Value, **keywords: V
     like = _sample(len(shape), number) if shape else number(0)
     is_by_trial = name == "integers" or "dtype" in given.arguments
     return _call(b, owner, name, args, keywords, shape, None if is_by_trial else like)
-
-
-def _or_else(native: Definition | None, by_library: Definition) -> Definition:
-    def definition(b: Builder, owner: Value, /, *args: Value, **keywords: Value) -> Value:
-        start = len(b.at.graph.nodes)
-        if native and _fits(native, b, owner, *args, **keywords):
-            try:
-                return native(b, owner, *args, **keywords)
-            except Declined:
-                if any(isinstance(n.op, Draw) or n.graphs for n in b.at.graph.nodes[start:]):
-                    raise
-        return by_library(b, owner, *args, **keywords)
-
-    return definition
-
-
-def _fits(definition: Definition, /, *args: Value, **keywords: Value) -> bool:
-    try:
-        inspect.signature(definition).bind(*args, **keywords)
-    except TypeError:
-        return False
-    return True
 
 
 def _sample(rank: int, dtype: type) -> Any:
@@ -185,4 +164,5 @@ def complete_definitions() -> None:
     for kind in (Generator, RandomState):
         for name in filter(functools.partial(hasattr, kind), (_OF_COUNTS + _OF_FLOATS).split()):
             method = getattr(kind, name)
-            defines(method)(_or_else(definition_of(method), functools.partial(_numbers, name)))
+            native, by_library = definition_of(method), functools.partial(_numbers, name)
+            defines(method)(or_else(native, by_library) if native else by_library)

@@ -171,11 +171,6 @@ def argsort_method(b: Builder, a: Value, /, *args: Value, **keywords: Value) -> 
     return _called(like_first, np.argsort, b, a, *args, **keywords)
 
 
-@defines(method="searchsorted")
-def searchsorted_method(b: Builder, a: Value, /, *args: Value, **keywords: Value) -> Value:
-    return _called(like_argument("v"), np.searchsorted, b, a, *args, **keywords)
-
-
 @defines(method="sort")
 def sort_in_place(b: Builder, a: Node, /, axis: Value = -1, kind: Value = None) -> Value:
     keywords = {"axis": axis_argument(b, axis, len(a.shape)), "kind": kind}

@@ -1,6 +1,7 @@
 """The memory of one call of a region. NumPy allocates it, so results are ordinary arrays."""
 
 import ctypes
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -18,11 +19,17 @@ _FREED = [1, -1, -1]  # an entry that fits no request, and does not end the tabl
 # The operands of a library call are views of this, which takes a fifth of the time of finding their
 # owners. None outlives the call.
 _ADDRESS_SPACE = memoryview((ctypes.c_char * 2**62).from_address(1)).toreadonly()
+_ENTRIES = [  # by handle
+    slice(start, start + layout.BUFFER_WORDS)
+    for start in range(
+        layout.BUFFERS - layout.BUFFER_WORDS, layout.VARIABLE_PART, layout.BUFFER_WORDS
+    )
+]
 
 
 def address_of(array: Array) -> int:
-    address: int = array.__array_interface__["data"][0]
-    return address
+    """The first field of NumPy's public structure. `__array_interface__` takes ten times as long."""
+    return ctypes.c_int64.from_address(id(array) + object.__basicsize__).value
 
 
 class Arena:
@@ -32,10 +39,6 @@ class Arena:
         self.sources = sources
         self.buffers: list[Array | None] = []
         self._handed_out: dict[tuple[int, int], Array] = {}  # by handle and tag
-
-    def _entry(self, handle: int) -> slice:
-        start = layout.BUFFERS + layout.BUFFER_WORDS * (handle - 1)
-        return slice(start, start + layout.BUFFER_WORDS)
 
     def serve(self) -> int:
         """Serve the request in the frame, which no free buffer fits. Zero if there is no memory."""
@@ -64,19 +67,22 @@ class Arena:
 
     def _release(self, site: int, busy: int, in_loop: bool, wanted: int = 1) -> bool:
         """Let go of free buffers, and say whether one of them was made for this site."""
-        free = [handle for handle in range(1, len(self.buffers) + 1) if not busy >> handle & 1]
-        own = [handle for handle in free if self.frame[self._entry(handle).stop - 1] == site]
-        is_full = len(self.buffers) + wanted > layout.MAX_BUFFERS
+        frame, buffers = self.frame, self.buffers
         # In a loop, the other free buffers will be wanted again by the next iteration.
-        for handle in own if in_loop and not is_full else free:
-            self.buffers[handle - 1], self.frame[self._entry(handle)] = None, _FREED
-        return bool(own)
+        spares_others = in_loop and len(buffers) + wanted <= layout.MAX_BUFFERS
+        had_one = False
+        for handle in range(1, len(buffers) + 1):
+            if not busy >> handle & 1:
+                is_own = frame[_ENTRIES[handle].stop - 1] == site
+                had_one |= is_own
+                if is_own or not spares_others:
+                    buffers[handle - 1], frame[_ENTRIES[handle]] = None, _FREED
+        return had_one
 
     def _keep(self, buffer: Array, site: int) -> int:
-        vacant = (handle for handle, held in enumerate(self.buffers, 1) if held is None)
-        handle = next(vacant, len(self.buffers) + 1)
+        handle = [*map(id, self.buffers), id(None)].index(id(None)) + 1
         self.buffers[handle - 1 : handle] = [buffer]
-        self.frame[self._entry(handle)] = [self.address_of(buffer), buffer.nbytes, site]
+        self.frame[_ENTRIES[handle]] = [self.address_of(buffer), buffer.nbytes, site]
         return handle
 
     def _call(self, site: CallSite, number: int, busy: int) -> bool:
@@ -132,8 +138,8 @@ def _operand(words: Iterator[int], type: Type) -> Any:
     if not isinstance(type, ArrayType):
         return from_words(words, type)
     address, rank, itemsize = next(words), type.rank, type.dtype.itemsize
-    shape = [next(words) for _ in range(rank)]
-    strides = [next(words) * itemsize for _ in range(rank)]
+    shape = (*itertools.islice(words, rank),)
+    strides = (*map(itemsize.__mul__, itertools.islice(words, rank)),)
     return np.ndarray(shape, type.dtype, _ADDRESS_SPACE, max(address - 1, 0), strides)
 
 

@@ -79,7 +79,7 @@ class LoopRegion(Region):
             return self.compiled(match, variables, context)
         elif match:
             work = match.specialisation.plain_nanoseconds(match.sources)
-            if not self._cursor:
+            if not self._cursor and work >= 0:
                 return self._counting(match, work, is_first) or self.compiled(
                     match, variables, context
                 )

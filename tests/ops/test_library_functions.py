@@ -30,7 +30,7 @@ CALLS = """
     np.fft.irfft2(m) np.fft.irfftn(m,(6,16),(0,1)) np.fft.fftshift(m) np.fft.fftfreq(n,0.5)
     scipy.fft.rfft(m) scipy.fft.ifftn(m) scipy.fft.dct(v) scipy.linalg.expm(s/9)
     scipy.linalg.cho_solve(scipy.linalg.cho_factor(s),u) scipy.linalg.solve_triangular(s,u)
-    scipy.linalg.solve_banded((0,1),s[:2],u) scipy.ndimage.gaussian_filter(m,1.5)
+    scipy.linalg.solve_banded((1,1),s[:3],u) scipy.ndimage.gaussian_filter(m,1.5)
     scipy.ndimage.convolve(m,s[:3,:3],mode='wrap') scipy.signal.convolve2d(m,s,mode='same')
     scipy.spatial.distance.cdist(m,m) scipy.special.logsumexp(m)
     scipy.special.logsumexp(m,axis=1,keepdims=True) scipy.special.logsumexp(m,0)

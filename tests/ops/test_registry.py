@@ -18,7 +18,7 @@ from oracle import assert_same
 from jupyter_graphmode.ops import models, registry
 
 _CALLS = 12 * int(os.environ.get("GRAPHMODE_TEST_SEEDS", "1"))
-_WITH_STATE = ("library_draws", "numpy_random", "python_random", "lists", "tables", "registry")
+_WITH_STATE = ("python_random", "lists", "tables", "registry")
 _UNINITIALISED = ("empty", "empty_like")
 
 
@@ -27,7 +27,8 @@ def _is_numerical(function):
     definition = registry.definition_of(function)
     home = getattr(definition, "func", definition).__module__.rpartition(".")[2]
     is_model = getattr(function, "__module__", None) == models.__name__
-    return not is_model and home not in _WITH_STATE and function not in (tuple, sorted)
+    is_draw = getattr(function, "__qualname__", "").startswith(("Generator.", "RandomState."))
+    return not (is_model or is_draw) and home not in _WITH_STATE and function not in (tuple, sorted)
 
 
 def _cases():
