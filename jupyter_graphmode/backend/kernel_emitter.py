@@ -71,6 +71,11 @@ def _is_long_sum(fold: Term) -> bool:
     return is_float_sum(fold) and not is_short
 
 
+def _is_serial_line(loop: Loop) -> bool:
+    """Unrolling a loop over a few entries only adds branches that cannot be predicted."""
+    return loop.variable.is_ragged and not any(isinstance(one, Loop) for one in loop.body)
+
+
 def _is_short_and_innermost(loop: Loop) -> bool:
     return loop.extent.op is t.LITERAL and not any(isinstance(one, Loop) for one in loop.body)
 
@@ -224,7 +229,7 @@ class KernelEmitter:
         if not sums and not wraps:
             with out.block(f"for {variable} in range({lo}, {hi})"):
                 self.statements(body)
-                if _is_short_and_innermost(loop):
+                if _is_short_and_innermost(loop) or _is_serial_line(loop):
                     out.line("stay_rolled()")
             return
 
