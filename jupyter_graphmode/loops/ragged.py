@@ -41,7 +41,7 @@ class _Nest:
         return self.path[-1]
 
     def at(self, array: Node, *index: Term) -> Term:
-        return self.lowering.operand(array, index, self.path)
+        return self.lowering.element(array, index, self.path)
 
     def entries(
         self, lines: p.Lines, line: Term, active: Node | None = None, role: Hashable = None
