@@ -8,6 +8,7 @@ from ..ir.nodes import Node
 from ..loops.nests import Kernel, Loop, Statement, Store, StoreIf, Tiles, Update
 from ..loops.storage import is_formula
 from ..loops.terms import Term, walk
+from ..ops.elementwise import CAST
 from ..ops.primitives import ASSIGN, VIEW
 from ..runtime.placement import placement_of
 from ..runtime.specialisation import Specialisation
@@ -142,4 +143,5 @@ def _fused(kernel: Kernel, stored: set[Node]) -> list[Node]:
         fresh = {a for a in pending.pop().args if a.is_array and is_formula(a, stored)} - found
         found |= fresh
         pending += fresh
-    return sorted((node for node in found if node.op is not VIEW), key=lambda node: node.id)
+    idle = {n for n in found if n.op is VIEW or (n.op is CAST and n.dtype == n.args[0].dtype)}
+    return sorted(found - idle or kernel.nodes, key=lambda node: node.id)

@@ -28,14 +28,14 @@ ys = np.linspace(-1.2, 1.2, 500)
 image, inside = escape_times(xs, ys, 200)
 for step in range(40):
     blur = (image[2:] + image[:-2]) / 2
-    image[1:-1] = np.log(1 + blur) + blur
-    image /= np.sqrt((image * image).mean())
+    glow = np.log(1 + blur) * 0.5
+    image[1:-1] = np.minimum(blur + glow, 200)
 modes = np.linalg.svd(image, compute_uv=False)
-labels = sorted(f"{v:.3f}" for v in image.ravel()[::2])
+labels = [f"{v:.3f}" for v in image.ravel()[::2]]
 print(inside, labels[-1])"""
 
 PHI = """\
-%%graphmode --compile always --show phi
+%%graphmode --show phi
 def collatz(n):
     steps = 0
     while n != 1:
@@ -44,9 +44,7 @@ def collatz(n):
         else:
             n //= 2
         steps += 1
-    return steps
-
-collatz(27);"""
+    return steps"""
 
 EDITABLE = """\
 %%graphmode --show rewrite

@@ -16,7 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-PATIENCE = 60  # seconds; only a failing test waits this long
+PATIENCE = 40  # seconds; only a failing test waits this long
 
 _FLAGS = """--disable-gpu --disable-quic --no-first-run --disable-background-networking
 --disable-component-update --disable-sync"""
@@ -168,3 +168,7 @@ class Notebook:
 def view(inspector, name):
     inspector.get_by_role("tab", name=name).click()
     return inspector.get_by_role("tabpanel", name=name)
+
+
+def line(panel, text):
+    return panel.locator(".gm-line[role=option]", has_text=text).first

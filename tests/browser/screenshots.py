@@ -5,29 +5,25 @@ import tempfile
 from pathlib import Path
 
 import cells
-from lab import serving, view
+from lab import line, serving, view
 
 LOOKS = {"light": ("Light", 1180), "dark": ("Dark", 1180), "narrow": ("Light", 700)}
 
 
-def line(panel, text):
-    panel.get_by_role("option").filter(has_text=text).first.click()
-
-
 def source(notebook, nested):
-    line(view(nested, "Source"), "image[1:-1] =")
+    line(view(nested, "Source"), "glow =").click()
     return nested
 
 
 def graph(notebook, nested):
-    line(view(nested, "Source"), "n += 1")
+    line(view(nested, "Source"), "n += 1").click()
     view(nested, "Graph").get_by_label("Search nodes").fill("φ(0.0")
     nested.locator(".gm-details dt", has_text="scope").wait_for()
     return nested
 
 
 def phi(notebook, nested):
-    line(view(nested, "Source"), "n += 1")
+    line(view(nested, "Source"), "n += 1").click()
     view(nested, "Phi").get_by_label("Step", exact=True).wait_for()
     while nested.locator(".gm-badge").inner_text() != "argument":
         nested.get_by_label("Step forward").click()
@@ -35,14 +31,15 @@ def phi(notebook, nested):
 
 
 def passes(notebook, nested):
-    line(view(nested, "Source"), "n += 1")
+    line(view(nested, "Source"), "n += 1").click()
     view(nested, "Passes").get_by_role("button", name="lift").click()
     return nested
 
 
 def kernels(notebook, nested):
-    line(view(nested, "Source"), "image[1:-1] =")
-    view(nested, "Kernels").locator("[data-holds=true]", has_text="Vectors").wait_for()
+    line(view(nested, "Source"), "glow =").click()
+    view(nested, "Kernels").get_by_role("button", name="log").click()
+    nested.locator("[data-holds=true]", has_text="Vectors").wait_for()
     return nested
 
 
@@ -51,7 +48,7 @@ def rewrite(notebook, nested):
     inspector.get_by_role("button", name="solve").click()
     inspector.get_by_role("button", name="Run and compare").click()
     inspector.get_by_label("Comparison").wait_for()
-    line(inspector, "np.round")
+    line(inspector, "np.round").click()
     return inspector
 
 

@@ -125,7 +125,7 @@ export function ProgramChoice({ among, program }: { among: Program[]; program: P
     choose(among[position]);
     if (!mentions(among[position], selection.place)) select({ place: null });
   };
-  const options = among.map((one) => `${one.isCompiled ? "compiled" : "parsed"}: ${one.title}`);
+  const options = among.map((one) => (one.isCompiled ? `compiled ${one.title}` : one.title));
   return (
     <Choice label="Code" options={options} chosen={among.indexOf(program)} onChoose={onChoose} />
   );
