@@ -29,6 +29,8 @@ v, u = rng.standard_normal(m), rng.standard_normal(n)
 cube, short = rng.standard_normal((k, n, m)), rng.standard_normal((n * m, 3))
 whole = rng.integers(-100, 100, (n, m))
 scales = [0.5, 3.0]
+import scipy.sparse as sp
+S, T = sp.csr_array(a * (whole > 20)), sp.csr_array(b[:, :n] * (whole[:, :n] < 0))
 """
 
 
@@ -99,6 +101,12 @@ KINDS = {
     "lists": Cell(
         "found = []\nfor scale in scales:\n    a *= scale\n    found.append(abs(a - b).max())"
     ),
+    "sparse by vector": Cell("c = S @ v + u\ns = u @ (S @ (v * 2))\nd = S.sum(axis=1)", False),
+    "sparse transposed": Cell("for step in range(2):\n    v = S.T @ (S @ v) + 1", False),
+    "sparse by matrix": Cell("c = S @ b.T[:, :k] + 1\nd = S.T @ a[:, :k] + S.T @ a[:, :1]", False),
+    "sparse entries": Cell("c = abs(S * 2) + S * 3\nd = sp.diags_array(u) @ S"),
+    "masked dense product": Cell("c = (S * (a[:, :k] @ b[:k])).sum(axis=1)", False),
+    "masked sparse product": Cell("c = ((T @ S) * S).sum(axis=1)", False),
     "joined": Cell("c = np.concatenate([a, b * 2], axis=1)\nd = (a + 1).reshape(m, n).T * 2"),
     "tiny array": Cell(
         "w = np.array([u[0], 2.0, v[1]])\nc = short * w + w[whole.ravel() % 3, None]"

@@ -92,6 +92,7 @@ class Job(NamedTuple):
 
 # How the primitives that are not lowered here make their jobs, or compute one element.
 JOB_RULES: dict[Op, Callable[[Lowering, Node], list[Job]]] = {}
+FOLDING_RULES: dict[Op, Callable[[Lowering, Node], list[Job]]] = {}  # in their place, for a GPU
 ELEMENT_RULES: dict[Op, Callable[[Lowering, Node, Index, Path], Term]] = {}
 
 
@@ -140,6 +141,8 @@ class Lowering:
 
     def jobs(self, node: Node) -> list[Job]:
         self.forget()
+        if not self.tiles and node.op in FOLDING_RULES:
+            return FOLDING_RULES[node.op](self, node)
         if node.op in JOB_RULES:
             return JOB_RULES[node.op](self, node)
         if node.op is REDUCE and not node.is_array:

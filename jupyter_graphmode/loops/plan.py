@@ -51,7 +51,7 @@ class Plan:
         for group, nodes in zip(fusion.groups, groups, strict=True):
             own = (node for node in nodes if node in fusion.stored and makers[node] == 1)
             unseen = {node for node in own if not self.lifetimes.outlives(node, nodes[-1])}
-            self.kernels.append(schedule(fusion.terms, group, unseen))
+            self.kernels.append(schedule(fusion.terms, group, unseen, tiles))
         self.stored = fusion.stored.difference(*(kernel.local for kernel in self.kernels))
 
     def _latest_checkpoint(self, node: Node) -> Node:

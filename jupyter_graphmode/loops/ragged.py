@@ -7,7 +7,6 @@ entry is simply the loop outside.
 
 from collections.abc import Hashable, Sequence
 
-from ..ir.errors import Declined
 from ..ir.nodes import Node
 from ..ops import elementwise as e
 from ..ops.sparse import primitives as p
@@ -17,25 +16,23 @@ from .storage import is_formula
 from .terms import FOLD, LINE_AT, STEP, VARIABLE, Index, Term
 
 # Its first operand, which it ties to the loop of the second.
-_WITHIN_LOOP = e.elementwise(lambda value, _: value, "within_loop", i="{0}")
+WITHIN_LOOP = e.elementwise(lambda value, _: value, "within_loop", i="{0}")
 
 
-class _Nest:
+class Nest:
     """Loops, opened one inside another."""
 
     def __init__(self, lowering: Lowering, path: Path = ()) -> None:
-        if not lowering.tiles:
-            raise Declined("sparse matrices are compiled only for the CPU")
         self.lowering, self.terms, self.path = lowering, lowering.terms, path
 
-    def branch(self) -> "_Nest":
-        return _Nest(self.lowering, self.path)
+    def branch(self) -> "Nest":
+        return Nest(self.lowering, self.path)
 
     def over(self, extent: Node) -> Term:
         self.path += (self.terms.variable(len(self.path), (self.lowering.scalar(extent),)),)
         return self.path[-1]
 
-    def _between(self, bounds: Sequence[Term], length: Term, role: Hashable) -> Term:
+    def between(self, bounds: Sequence[Term], length: Term, role: Hashable) -> Term:
         attr = len(self.path), (length,), (*bounds, role)
         self.path += (self.terms.make(VARIABLE, (), attr),)
         return self.path[-1]
@@ -54,7 +51,7 @@ class _Nest:
         )
         if active and active.is_array:
             stop = terms.make(e.SELECT, [self.at(active, line), stop, start])
-        variable = self._between((start, stop), self.lowering.scalar(lines.length), role)
+        variable = self.between((start, stop), self.lowering.scalar(lines.length), role)
         return terms.make(STEP, (variable, start, stop, line), lines.starts)
 
     def share(self, part: Term, parts: Node, number: Node, starts: Node | None = None) -> Term:
@@ -66,7 +63,7 @@ class _Nest:
             else terms.make(e.FLOOR_DIVIDE, (terms.multiply(whole, edge), count))
             for edge in (part, terms.add(part, terms.one))
         ]
-        return terms.make(STEP, (self._between(bounds, whole, None), *bounds))
+        return terms.make(STEP, (self.between(bounds, whole, None), *bounds))
 
     def rest(self, array: Node, first: int) -> list[Index]:
         """Over the array's axes from `first` on. There is an index for each unrolled copy."""
@@ -88,7 +85,7 @@ class _Nest:
         ]
 
 
-def _lines(node: Node) -> p.Lines:
+def lines_of(node: Node) -> p.Lines:
     return p.Lines(*node.args[-3:])
 
 
@@ -104,7 +101,7 @@ def _copied(lowering: Lowering, node: Node, index: Index, path: Path) -> Term:
 
 
 def _by_lines(lowering: Lowering, node: Node) -> list[Job]:
-    nest, lines = _Nest(lowering), _lines(node)
+    nest, lines = Nest(lowering), lines_of(node)
     if follows_lines(node, lambda one: is_formula(one, lowering.stored)):
         entry = nest.entries(lines, nest.over(lines.number))
     else:
@@ -114,7 +111,7 @@ def _by_lines(lowering: Lowering, node: Node) -> list[Job]:
 
 
 def _line_sums(lowering: Lowering, node: Node) -> list[Job]:
-    nest, lines, values, terms = _Nest(lowering), _lines(node), node.args[0], lowering.terms
+    nest, lines, values, terms = Nest(lowering), lines_of(node), node.args[0], lowering.terms
     line = nest.over(lines.number)
     if len(node.shape) > 1:
         writes = nest.cleared(node, line)
@@ -123,17 +120,17 @@ def _line_sums(lowering: Lowering, node: Node) -> list[Job]:
     entry = nest.entries(lines, line)
     value = nest.at(values, entry)
     if not entry.free <= value.free:
-        value = terms.make(_WITHIN_LOOP, (value, entry), None, value.dtype)
+        value = terms.make(WITHIN_LOOP, (value, entry), None, value.dtype)
     total = terms.make(FOLD, (value, nest.path[-1]), node.attr, node.dtype)
     return [Job(node, [Write((line,), node, (line,), total)], line, lowering.places)]
 
 
 def _bins(lowering: Lowering, node: Node) -> list[Job]:
-    nest, (values, places, *by_lines) = _Nest(lowering), node.args
+    nest, (values, places, *by_lines) = Nest(lowering), node.args
     part = nest.over(node.shape[0])
     writes = nest.cleared(node, part)
     if by_lines:
-        lines = _lines(node)
+        lines = lines_of(node)
         line = nest.share(part, node.shape[0], lines.number, lines.starts)
         entry = nest.entries(lines, line, active=by_lines[0])
     else:
@@ -149,7 +146,7 @@ def _masked_product(lowering: Lowering, node: Node) -> list[Job]:
     for array in (workspace, right):
         if is_formula(array, lowering.stored):
             raise NeedsMemory(array)
-    nest, lines, terms = _Nest(lowering), _lines(node), lowering.terms
+    nest, lines, terms = Nest(lowering), lines_of(node), lowering.terms
     part = nest.over(workspace.shape[0])
     row = nest.share(part, workspace.shape[0], lines.number, lines.starts)
     clearing, adding, reading = (nest.branch() for _ in range(3))

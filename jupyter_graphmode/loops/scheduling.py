@@ -58,11 +58,11 @@ class _Task(NamedTuple):
     statement: Statement
 
 
-def schedule(terms: Terms, group: Group, unseen: set[Node]) -> Kernel:
+def schedule(terms: Terms, group: Group, unseen: set[Node], keeps_rows: bool) -> Kernel:
     """`unseen` are the arrays that the group makes and that nothing after it needs."""
     flat = [write for phase in group.phases for write in phase]
     flat, split = collapse_loops(terms, flat, group.jobs[0].split, group.scalar)
-    scheduler = _Scheduler(terms, group)
+    scheduler = _Scheduler(terms, group, keeps_rows)
     local = scheduler.localise(unseen, flat, split if len(group.phases) > 1 else None)
     remaining, bodies = iter(flat), []
     for phase in group.phases:
@@ -105,8 +105,9 @@ def _tiled(bodies: list[list[Statement]], rows: Term) -> list[Statement]:
 
 
 class _Scheduler:
-    def __init__(self, terms: Terms, group: Group) -> None:
+    def __init__(self, terms: Terms, group: Group, keeps_rows: bool) -> None:
         self.terms = terms
+        self.keeps_rows = keeps_rows  # on a GPU, arithmetic is cheaper than memory
         self.scalar = group.scalar
         self.flatten = terms.rewriter(self._flat_read)
         self.scratch: dict[Node, Term] = {}
@@ -218,7 +219,7 @@ class _Scheduler:
 
         known = known | set(here)
         loops = {stage: _by_variable(inner) for stage, inner in sorted(stages.items())}
-        reloads = self._share_rows(loops, known) if bound else {}
+        reloads = self._share_rows(loops, known) if bound and self.keeps_rows else {}
         body: list[Statement] = []
         for stage in range(max([0, *ready.values()]) + 1):
             for term in here:

@@ -24,9 +24,10 @@ from ..backend.cuda.stages import Step
 from ..backend.program import Site
 from ..backend.words import from_words
 from ..ir.types import ArrayType, Type
+from ..loops.ragged_folds import is_fixed
 from ..ops.primitives import Array, Shape
 from .arena import Arena, address_of, strides_of
-from .device_library import run_library_call, run_step
+from .device_library import index_by_place, run_library_call, run_step
 from .report import DeviceUse
 
 _ALIGNMENT = 16  # of the widest element
@@ -71,6 +72,7 @@ class DeviceArena(Arena):
         self.failure: Exception | None = None
         self.inputs: list[Any] = []  # pointers to the memory that is not a buffer
         self._spans: list[_Span] = []
+        self._indexes: dict[object, Any] = {}  # of sparse matrices' entries by place
         self._shifts: dict[int, int] = {}  # of the buffers that are back on the host
         frame[words.LAUNCH : words.CLEAR + 1] = gpu.functions
         frame[words.THREADS], frame[words.BLOCKS] = gpu.threads, gpu.blocks
@@ -178,8 +180,14 @@ class DeviceArena(Arena):
         for node, address in list(zip(step.arrays, given, strict=False)):
             type, shape = node.array_type, tuple(itertools.islice(given, len(node.shape)))
             arrays.append(self.on_device(address, type.dtype, shape, strides_of(type, shape)))
-        run_step(step.node, arrays, self)
-        return 1
+        if not step.index:
+            run_step(step.node, arrays, self)
+            return 1
+        places, extent = step.index.args[0], next(given)
+        key = places, extent if is_fixed(places) else None
+        if key not in self._indexes or not is_fixed(places):
+            self._indexes[key] = index_by_place(arrays[0], extent, self)
+        return self.address_of(self._indexes[key])
 
     def allocate(self, site: Site, shape: Shape, will_grow: bool) -> Any:
         """The driver clears it, if need be. CuPy's pool makes growing cheap."""

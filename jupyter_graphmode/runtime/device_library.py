@@ -112,3 +112,10 @@ def _accumulate(array: Any, ufunc: np.ufunc, axis: int, arena: DeviceArena) -> N
     arena.use.host_calls[f"{ufunc.__name__}.accumulate"] = None
     with np.errstate(all="ignore"):
         array[...] = arena.to_device(ufunc.accumulate(arena.to_host(array), axis))
+
+
+def index_by_place(places: Any, extent: int, arena: DeviceArena) -> Any:
+    """As `ragged_folds.BY_PLACE` describes."""
+    order = np.argsort(places, kind="stable")
+    starts = np.searchsorted(places[order], arena.gpu.cupy.arange(extent + 1))
+    return np.concatenate([starts + (extent + 1), order])

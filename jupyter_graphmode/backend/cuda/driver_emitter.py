@@ -15,6 +15,7 @@ from ...loops.terms import Term
 from ...ops import primitives as p
 from ...ops.builder import Exit
 from ...ops.elementwise import Elementwise
+from ...ops.sparse import primitives as sparse
 from .. import words
 from .. import writer as w
 from ..array_emitter import ArrayEmitter
@@ -35,6 +36,7 @@ _KNOWN_OPS = (
     *(p.VIEW, p.EMPTY, p.FILL, p.IOTA, p.ROLL, p.REDUCE, p.LOAD, p.STORE, p.ASSIGN),
     *(p.PACK, p.STRIDED, p.STRIDE_OF, p.ASSEMBLE, p.GATHER, p.SCATTER, p.SCAN, p.POSITIONS),
     *(p.LIBRARY, p.RESULT, p.RESULT_EXTENT),
+    *(sparse.LINE_OF, sparse.BY_LINES, sparse.LINE_SUMS, sparse.BINS, sparse.MASKED_PRODUCT),
 )
 # Fuel for a launch, and the share of a kernel's work that counts. A poll waits for the GPU, so
 # these keep the queue between two polls short.
@@ -123,14 +125,20 @@ class _GpuArrayEmitter(ArrayEmitter):
     def ask_for(self, step: Step) -> None:
         """It changes nothing that Python could see, so the region may still leave."""
         node, plan, sites = step.node, self.plan, self.program.sites
+        for array in step.arrays:
+            self.fetch(array, frame.READING)
         addresses = map(self.values.name, step.arrays)
         self.out.put(frame.REQUEST, [str(len(sites))])
         extents = (extent for array in step.arrays for extent in self.extents(array))
-        self.out.put(frame.ARGUMENTS, [*addresses, *extents])
+        places = [self.scalar(step.index.args[1])] if step.index else []
+        self.out.put(frame.ARGUMENTS, [*addresses, *extents, *places])
         sites.append(step)  # type: ignore[arg-type]
-        with self.out.block("if ask(frame) == 0"):
+        self.out.line("answer = ask(frame)")
+        with self.out.block("if answer == 0"):
             why = Exit("the GPU's memory ran out", node.span)
             self.leave(plan.fallback[node], why, bool(plan.resumable[node]))
+        if step.index:
+            self.out.line(f"{self.values.name(step.index)} = pointer(answer, int64)")
 
     def start(self, kernel: Kernel) -> None:
         out, program, values = self.out, self.program, self.values

@@ -18,11 +18,11 @@ from ...loops.nests import (
     Kernel,
     Let,
     Loop,
-    Reload,
     StartFold,
     Store,
     StoreIf,
 )
+from ...loops.ragged_folds import SEARCH
 from ...loops.terms import Term
 from ...ops import elementwise as e
 from .. import writer as w
@@ -36,7 +36,7 @@ HEADER = "from jupyter_graphmode.backend.cuda.kernel_prelude import *\n\n\n"
 
 _KNOWN_TERMS = (
     *(t.VARIABLE, t.LITERAL, t.SCALAR, t.STRIDE, t.CHUNK),
-    *(t.SUM, t.PRODUCT, t.WRAP, t.READ, t.FOLD),
+    *(t.SUM, t.PRODUCT, t.WRAP, t.READ, t.FOLD, t.STEP),
 )
 _WORD_TYPES = {"f": "float64", "u": "uint64"}  # how `put` widens a scalar; otherwise to int64
 
@@ -63,7 +63,6 @@ class _GpuKernelEmitter(KernelEmitter):
         self.reads: dict[Node, None] = {}
         self.writes: dict[Node, None] = {}
         self.open_axes = [axis for axis in AXES if self.mapping.extents[axis]]
-        self.known: set[Term] = set()
         self.shared_types: dict[str, None] = {}
 
     def text(self) -> str:
@@ -101,10 +100,6 @@ class _GpuKernelEmitter(KernelEmitter):
     def statements(self, body: list[Any]) -> None:
         for statement in body:
             match statement:
-                case Reload(term):  # arithmetic is cheaper than memory here
-                    self.recompute(term)
-                case Store(array) if array in self.kernel.scratch:
-                    pass
                 case Store(array, _, value):
                     if array.is_array:
                         self.writes[array] = None
@@ -154,12 +149,7 @@ class _GpuKernelEmitter(KernelEmitter):
                 out.line("step += 1")
             out.line(w.store(target, "place", "held", dtype))
 
-    def recompute(self, term: Term) -> None:
-        for part in t.walk([term], skip=self.known.__contains__):
-            self.let(part)
-
     def let(self, term: Term) -> None:
-        self.known.add(term)
         if isinstance(term.op, e.Elementwise):
             operands = [self.operand(arg) for arg in term.args]
             value = operation(term.op, operands, term.args[-1].dtype, term.dtype)
@@ -168,12 +158,24 @@ class _GpuKernelEmitter(KernelEmitter):
             operands = [self.atom(term), self.operand(term.args[0])]
             value = operation(term.attr.combine, operands, term.dtype, term.dtype)
             self.out.line(f"{self.atom(term)} = {value}")
+        elif term.op is SEARCH:
+            self.search(term)
         elif term.op in _KNOWN_TERMS:
             if term.op is t.READ:
                 self.reads[term.attr] = None
             super().let(term)
         else:
             raise Declined(f"`{term.op.name}` has no GPU kernel")
+
+    def search(self, term: Term) -> None:
+        out, low, high = self.out, self.atom(term), self.part(term, "high")
+        start, stop, value = map(self.index, term.args)
+        out.move([low, high], [start, stop])
+        with out.block(f"while {low} < {high}"):
+            out.line(f"middle = ({low} + {high}) >> 1")
+            out.line(f"is_less = {self.pointer(term.attr)}[middle] < {value}")
+            out.line(f"{low} = select(is_less, middle + 1, {low})")
+            out.line(f"{high} = select(is_less, {high}, middle)")
 
     def combined(self, fold: Term, left: str, right: str) -> str:
         combine, dtype = fold.attr.combine, fold.dtype
@@ -190,7 +192,6 @@ class _GpuKernelEmitter(KernelEmitter):
             self.out.line(f"{total} = {self.combined(fold, total, value)}")
 
     def finish(self, fold: Term) -> None:
-        self.known.add(fold)
         if fold in self.mapping.totals:
             self.combine_lanes(fold)
         elif fold in self.mapping.row_folds and X in self.open_axes:
@@ -222,12 +223,15 @@ class _GpuKernelEmitter(KernelEmitter):
 
     def loop(self, loop: Loop) -> None:
         axis, variable = self.mapping.axis_of(loop), self.atom(loop.variable)
-        known, open_axes = self.known, self.open_axes
-        self.known = known | {loop.variable}
+        start, stop = (
+            self.bounds(loop) if loop.variable.is_ragged else ("", self.index(loop.extent))
+        )
+        open_axes = self.open_axes
         self.open_axes = [other for other in open_axes if other != axis]
         # A `range` with a step would divide to find its length.
-        self.out.line(f"{variable} = {f'int64({axis})' if axis else 0}")
-        with self.out.block(f"while {variable} < {self.index(loop.extent)}"):
+        first = " + ".join(filter(None, [start, axis and f"int64({axis})"]))
+        self.out.line(f"{variable} = {first or 0}")
+        with self.out.block(f"while {variable} < {stop}"):
             self.statements(loop.body)
             self.out.line(f"{variable} += {f'{axis}_step' if axis else 1}")
-        self.known, self.open_axes = known, open_axes
+        self.open_axes = open_axes

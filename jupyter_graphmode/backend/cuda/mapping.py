@@ -51,6 +51,7 @@ class Mapping:
     def _share(self, loop: Loop, row_folds: set[Term]) -> None:
         reads = (s.term for s in loop.body if isinstance(s, Let) and s.term.op is READ)
         is_in_order = any(steps_with(read.args[0], loop.variable) for read in reads)
+        is_in_order |= loop.variable.is_ragged and loop.variable.depth == 1
         self.rows = frame.ROWS if is_in_order or self.rows == frame.ROWS else frame.COLUMNS
         self.row_folds |= row_folds
 

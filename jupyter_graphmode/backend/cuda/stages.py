@@ -6,15 +6,16 @@ applies all the stores to one place in their first order, so that it matches Num
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ...ir.types import BOOL, INT, ArrayType, DType
-from ...loops.nests import Kernel, Let, Loop, StartFold, Store, StoreIf, Update, loops_in
-from ...loops.terms import RUNNING, Term, Terms, walk
+from ...loops.nests import Kernel, Let, Loop, StartFold, Statement, Store, StoreIf, Update, loops_in
+from ...loops.ragged_folds import BY_PLACE
+from ...loops.terms import READ, RUNNING, Term, Terms, walk
 from ...ops import elementwise as e
 from ...ops.primitives import EMPTY, POSITIONS, SCAN, SCATTER
 from .mapping import statements_in
@@ -39,10 +40,11 @@ class StoreRun(NamedTuple):
 
 
 class Step(NamedTuple):
-    """CuPy's part of the node, in place on these arrays."""
+    """CuPy's part of the node: it changes these arrays in place, or makes an index of one."""
 
     node: Node
     arrays: list[Node]
+    index: Node | None = None
 
 
 class Stages(NamedTuple):
@@ -51,9 +53,11 @@ class Stages(NamedTuple):
 
 
 def stages_of(kernel: Kernel) -> Stages:
-    if kernel.split or not kernel.in_order:
-        return Stages([kernel])
     node = kernel.nodes[0]
+    if kernel.split or not kernel.in_order:
+        read = dict.fromkeys(term.attr for term in _terms_in(kernel.body) if term.op is READ)
+        steps = (Step(node, [one.args[0]], one) for one in read if one.op is BY_PLACE)
+        return Stages([*steps, kernel])
     if len(kernel.nodes) > 1 or node.op not in _RULES:
         raise Declined("its steps must run one after another", span=node.span)
     return _RULES[node.op](kernel, node)
@@ -65,8 +69,7 @@ def _scan(kernel: Kernel, node: Node) -> Stages:
 
 
 def _positions(kernel: Kernel, node: Node) -> Stages:
-    lets = (one.term for one in statements_in(kernel.body) if isinstance(one, Let))
-    is_chosen = next(term.args[0] for term in lets if term.op is RUNNING)
+    is_chosen = next(term.args[0] for term in _terms_in(kernel.body) if term.op is RUNNING)
     flags, indices = (_list(dtype, node.args[0]) for dtype in (BOOL.dtype, INT.dtype))
     listing = _rewritten(
         kernel,
@@ -77,7 +80,7 @@ def _positions(kernel: Kernel, node: Node) -> Stages:
 
 def _scatter(kernel: Kernel, node: Node) -> Stages:
     combine, dtype = node.attr.update and node.attr.update.combine, node.args[0].dtype
-    stores = [_store_of(one) for one in statements_in(kernel.body) if _is_write(one, kernel)]
+    stores = _stores_in(kernel.body)
     is_one_value = len({one.value for one in stores}) == 1 and not stores[0].value.free
     if not combine and (is_one_value or _is_mask(node.args[2:])):
         return Stages([kernel])
@@ -91,7 +94,7 @@ def _scatter(kernel: Kernel, node: Node) -> Stages:
         return [Store(places, at, offset), Store(values, at, value)]
 
     terms = Terms()
-    loops = (loop for loop in loops_in(kernel.body) if stores[0] in _stores_in(loop, kernel))
+    loops = (loop for loop in loops_in(kernel.body) if stores[0] in _stores_in(loop.body))
     length = functools.reduce(
         terms.multiply, (loop.extent for loop in loops), terms.literal(len(stores))
     )
@@ -125,12 +128,12 @@ def _store_of(write: Any) -> Store:
     return write if isinstance(write, Store) else Store(*write.store)
 
 
-def _is_write(statement: object, kernel: Kernel) -> bool:
-    return isinstance(statement, _Write) and _store_of(statement).array not in kernel.scratch
+def _stores_in(body: list[Statement]) -> list[Store]:
+    return [_store_of(one) for one in statements_in(body) if isinstance(one, _Write)]
 
 
-def _stores_in(loop: Loop, kernel: Kernel) -> list[Store]:
-    return [_store_of(one) for one in statements_in(loop.body) if _is_write(one, kernel)]
+def _terms_in(body: list[Statement]) -> Iterator[Term]:
+    return (one.term for one in statements_in(body) if isinstance(one, Let))
 
 
 def _is_running(statement: object) -> bool:
@@ -144,14 +147,14 @@ def _rewritten(kernel: Kernel, rule: Callable[[Any, Term], list[Any]]) -> Kernel
     terms = Terms()
 
     def rewrite(body: list[Any], step: Term) -> list[Any]:
-        writes = [one for one in body if _is_write(one, kernel)]
+        writes = [one for one in body if isinstance(one, _Write)]
         first = terms.multiply(step, terms.literal(len(writes)))
         rewritten = []
         for one in body:
             if isinstance(one, Loop):
                 inner = terms.add(terms.multiply(step, one.extent), one.variable)
                 rewritten.append(one._replace(body=rewrite(one.body, inner)))
-            elif not _is_write(one, kernel) and not _is_running(one):
+            elif not isinstance(one, _Write) and not _is_running(one):
                 rewritten.append(one)
         for count, write in enumerate(writes):
             rewritten += rule(write, terms.add(first, terms.literal(count)))
