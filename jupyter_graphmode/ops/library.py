@@ -191,7 +191,7 @@ def miniature(b: Builder, node: Node) -> Any:
     sample: Array = node.type.empty(shape)
     sample[...] = 1
     if node.dtype.kind in "fc":
-        sample += 2 * np.eye(*shape[-2:]) if len(shape) > 1 else np.arange(shape[0])
+        sample += 2 * np.eye(shape[-2], shape[-1]) if len(shape) > 1 else np.arange(shape[0])
     sample.flags.writeable = False
     return sample
 

@@ -28,7 +28,7 @@ _ENTRIES = [  # by handle
 
 
 def address_of(array: Array) -> int:
-    """The first field of NumPy's public structure. `__array_interface__` takes ten times as long."""
+    """The first field of NumPy's public structure. `__array_interface__` is ten times slower."""
     return ctypes.c_int64.from_address(id(array) + object.__basicsize__).value
 
 

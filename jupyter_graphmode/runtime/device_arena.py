@@ -180,10 +180,10 @@ class DeviceArena(Arena):
         for node, address in list(zip(step.arrays, given, strict=False)):
             type, shape = node.array_type, tuple(itertools.islice(given, len(node.shape)))
             arrays.append(self.on_device(address, type.dtype, shape, strides_of(type, shape)))
-        if not step.index:
+        if not step.sorting:
             run_step(step.node, arrays, self)
             return 1
-        places, extent = step.index.args[0], next(given)
+        places, extent = step.sorting.args[0], next(given)
         key = places, extent if is_fixed(places) else None
         if key not in self._indexes or not is_fixed(places):
             self._indexes[key] = index_by_place(arrays[0], extent, self)

@@ -18,9 +18,11 @@ from ..ops.cursors import BACKWARDS, Remaining, Zipped
 from .context import Context, current_context
 from .continuations import AT_HEADER
 from .pacing import ENTRY_COST, WORTH_CALLING, WORTH_COMPILING, nudge_hooks
+from .progress_bars import Progress, counting, hidden_name, is_bar
 from .regions import Activation, Match, Region
 
 _NANOSECONDS_PER_SYNTAX_NODE = 15
+_NUMBERS = range(sys.maxsize >> 2)
 
 
 class _Counting(NamedTuple):
@@ -43,6 +45,10 @@ class LoopRegion(Region):
 
     def items_of(self, function: Any, args: tuple[Any, ...]) -> Any:
         """`function(*args)`; but an iterator over arrays or ranges as something we can index."""
+        if function in (zip, enumerate) and args and (progress := _progress_of(args[0])):
+            items, rest = self.items_of(function, (progress.items, *args[1:])), args[1:]
+            if _is_indexable(items):
+                return progress.of(items, lambda: function(progress, *rest))
         if function is reversed and [type(one) for one in args] == [list]:
             return Remaining(args[0], 0, BACKWARDS, len(args[0]))
         given, args = args, tuple(map(Remaining.of, args))
@@ -52,14 +58,26 @@ class LoopRegion(Region):
             if function is reversed and len(args) == 1 and type(args[0]) not in (Zipped, Remaining):
                 return args[0][::-1]
             if function is enumerate and len(args) == 1:
-                return Zipped((range(sys.maxsize >> 2), *args))
+                return Zipped((_NUMBERS, *args))
         return function(*given)
 
     def open(self, cells: types.FunctionType | None, *box: list[Any]) -> Activation | None:
         """The box holds what a `for` iterates over. Given None, the hook runs the loop itself."""
         variables, context = self.hooked_variables(cells), current_context()
+        if box and (progress := _progress_of(box[0][0])) and self._with_bar:
+            return self._with_bar.enter_with(progress, variables, context)
         if box:
             variables.set(self._cursor, Remaining.of(box[0][0]))
+        return self._enter(variables, context)
+
+    @functools.cached_property
+    def _with_bar(self) -> "_LoopWithBar | None":
+        (loop,) = self.statements
+        if not isinstance(loop, ast.For) or loop.orelse:  # the bar must close before an `else`
+            return None
+        return _LoopWithBar([counting(loop)], self.layout, self.live_after, self.options)
+
+    def _enter(self, variables: Variables, context: Context) -> Activation | None:
         decision = self._decide(variables, context, is_first=True)
         if decision is not None:
             return Activation(variables, functools.partial(self._run, decision, variables, context))
@@ -131,6 +149,55 @@ class LoopRegion(Region):
         if work < WORTH_CALLING:
             self.earn(-ENTRY_COST)
         return returned
+
+
+class _LoopWithBar(LoopRegion):
+    def _name(self, what: str) -> str:
+        (loop,) = self.statements
+        assert isinstance(loop, ast.For)
+        return hidden_name(loop, what)
+
+    def enter_with(
+        self, progress: Progress, variables: Variables, context: Context
+    ) -> Activation | None:
+        variables.set(self._cursor, Zipped((_NUMBERS, progress.items)))
+        variables.set(self._name("finished"), progress.finished)
+        variables.set(self._name("progress"), progress)
+        activation = self._enter(variables, context)
+        if not activation:
+            self._forget(variables)
+        return activation
+
+    def _forget(self, variables: Variables) -> None:
+        for what in ("finished", "number", "progress"):
+            variables.locals.pop(self._name(what), None)
+
+    def at_poll(self, variables: Variables) -> None:
+        variables.get(self._name("progress")).show()
+
+    def _decide(self, variables: Variables, context: Context, is_first: bool) -> _Decision:
+        decision = super()._decide(variables, context, is_first)
+        if not is_first:
+            progress = variables.get(self._name("progress"))
+            progress.show()
+            if decision is None:
+                variables.set(self._cursor, progress.shown(variables.get(self._cursor)))
+        return decision
+
+    def _run(self, decision: _Decision, variables: Variables, context: Context) -> Any:
+        try:
+            return super()._run(decision, variables, context)
+        finally:
+            variables.get(self._name("progress")).close()
+            self._forget(variables)
+
+
+def _progress_of(value: Any) -> Progress | None:
+    if type(value) is Progress:
+        return value
+    if is_bar(value) and _is_indexable(items := Remaining.of(value.iterable)) and len(items[:1]):
+        return Progress(value, items, lambda: value)
+    return None
 
 
 def _is_indexable(items: Any) -> bool:

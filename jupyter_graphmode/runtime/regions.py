@@ -187,6 +187,9 @@ class Region(Hook):
             ):
                 raise strict_error(line, str(declined))
 
+    def at_poll(self, variables: Variables) -> None:
+        """Native code gives Python a turn every few milliseconds."""
+
     def run_native(self, match: Match, variables: Variables, context: Context) -> Any:
         """Run native code, and then whatever it leaves to Python. See `Host.carry_on`."""
         if checking.is_due(self, match, context):
@@ -199,6 +202,7 @@ class Region(Hook):
 
         def inputs_hold() -> bool:
             loan.renew()
+            self.at_poll(variables)
             # A signal handler or another thread may have assigned a variable that the loop reads.
             now = specialisation.signature.match(variables)
             return now is not None and all(map(_is_unchanged, sources, now))

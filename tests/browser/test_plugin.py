@@ -1,9 +1,8 @@
 """The plug-in: its commands, write-back and saved views, in JupyterLab and Notebook 7."""
 
-from playwright.sync_api import expect
-
 from browser import cells
 from browser.lab import view
+from playwright.sync_api import expect
 
 CELL = "%%graphmode --show rewrite\ny = np.log(1 + np.ones(3))  # é"
 EDITED = CELL.replace("log(1 + ", "log1p(")

@@ -5,10 +5,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import expect
-
 from browser import cells
 from browser.lab import line, view
+from playwright.sync_api import expect
 
 FLAWS = (Path(__file__).parent / "flaws.js").read_text()
 SELECTED = ".gm-source [aria-selected=true]"

@@ -18,7 +18,8 @@ SEARCHES = """(np.searchsorted(row, key), row.searchsorted(int(key), "right"),
     np.interp(key, row, keys[:len(row)]), np.polyval(row, key))"""
 OTHERS = """(np.isclose(x, y), np.isclose(x, 1, atol=1), np.isclose(key, 0.5), np.allclose(x, y),
     np.allclose(row, row, 0, 0), np.array_equal(row, keys), np.array_equal(row, keys[1:]),
-    np.array_equal(table[:2], table[:2]), np.array_equal(row, table), np.nan_to_num(x), np.sinc(x))"""
+    np.array_equal(table[:2], table[:2]), np.array_equal(row, table), np.nan_to_num(x),
+    np.sinc(x))"""
 
 
 @pytest.mark.parametrize("calls", [SEARCHES, OTHERS])

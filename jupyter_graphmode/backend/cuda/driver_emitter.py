@@ -130,15 +130,15 @@ class _GpuArrayEmitter(ArrayEmitter):
         addresses = map(self.values.name, step.arrays)
         self.out.put(frame.REQUEST, [str(len(sites))])
         extents = (extent for array in step.arrays for extent in self.extents(array))
-        places = [self.scalar(step.index.args[1])] if step.index else []
+        places = [self.scalar(step.sorting.args[1])] if step.sorting else []
         self.out.put(frame.ARGUMENTS, [*addresses, *extents, *places])
         sites.append(step)  # type: ignore[arg-type]
         self.out.line("answer = ask(frame)")
         with self.out.block("if answer == 0"):
             why = Exit("the GPU's memory ran out", node.span)
             self.leave(plan.fallback[node], why, bool(plan.resumable[node]))
-        if step.index:
-            self.out.line(f"{self.values.name(step.index)} = pointer(answer, int64)")
+        if step.sorting:
+            self.out.line(f"{self.values.name(step.sorting)} = pointer(answer, int64)")
 
     def start(self, kernel: Kernel) -> None:
         out, program, values = self.out, self.program, self.values

@@ -44,7 +44,7 @@ class Step(NamedTuple):
 
     node: Node
     arrays: list[Node]
-    index: Node | None = None
+    sorting: Node | None = None
 
 
 class Stages(NamedTuple):
