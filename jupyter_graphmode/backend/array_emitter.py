@@ -13,6 +13,7 @@ from ..loops.plan import Plan
 from ..loops.terms import Term
 from ..ops.builder import Exit
 from ..ops.elementwise import Elementwise
+from ..ops.heap import KEEP
 from ..ops.primitives import (
     FILL,
     LIBRARY,
@@ -25,7 +26,7 @@ from ..ops.primitives import (
     makes_array,
 )
 from ..ops.values import literal
-from . import frame, words
+from . import frame, keeping, words
 from . import writer as w
 from .call_sites import CallSite
 from .driver_values import DriverValues
@@ -64,6 +65,7 @@ class ArrayEmitter:
         totals = (sum(not node.is_array for node in k.nodes) for k in plan.kernels)
         self.scratch_words = frame.MAX_CHUNKS * max(totals, default=0)
         self.kernel_count = len(plan.kernels)
+        self.keeps = any(node.op is KEEP for node in plan.graph.walk())
 
     def emit(self, node: Node) -> bool:
         """Write what is due at this node, and say whether that is all that the node needs."""
@@ -83,6 +85,8 @@ class ArrayEmitter:
             self.computed.add(node)
             if node.op is PACK:
                 self.store_elements(node, self.values.name(node))
+        elif node.op is KEEP:
+            self.keep(node, node.args[0])
         elif node.op is STRIDED:
             self.take_strides(node)
         elif node.op is STRIDE_OF:
@@ -116,6 +120,8 @@ class ArrayEmitter:
         out.put(frame.REQUEST, [str(len(sites)), self.busy_mask(at, also_busy), *extents])
         sites.append(Site(array.array_type, zeroed, bool(plan.timeline.loops_round(at))))
         handle = self.values.handle(array)
+        if self.keeps:
+            out.line("vacate(frame, heap)")
         out.line(f"{handle} = acquire(frame, {len(extents)}, {array.dtype.itemsize}, {zeroed})")
         with out.block(f"if {handle} == 0"):
             self.leave(plan.fallback[first], Exit(_NO_MEMORY, at.span), bool(plan.resumable[first]))
@@ -141,6 +147,16 @@ class ArrayEmitter:
         given = (self.scalar(strides[axis]) for axis in unpacked_axes(node.array_type))
         self.out.line("views += 1")
         self.out.move(self.values.variables(node), [pointer, handle, "views", *given])
+
+    def keep(self, node: Node, array: Node) -> None:
+        pointer, handle, tag, *strides = self.values.passed(array, array)
+        types, record = self.program.kept_types, self.scalar(node)
+        fields = [str(len(types)), handle, tag, pointer, *self.extents(array), *strides]
+        types.append(array.array_type)
+        numbers = ", ".join(f"int64({one})" for one in (handle, tag, keeping.TYPE + len(fields)))
+        self.out.line(f"{record} = -new_record(frame, heap, {numbers})")
+        with self.out.block(f"if {record}"):
+            self.out.line(f"put(heap, {keeping.TYPE} - {record}, {w.tuple_text(fields)})")
 
     def is_direct(self, call: Node) -> bool:
         return self.plan.is_for_cpu and bool(call.attr.is_matrix_product)
@@ -174,7 +190,7 @@ class ArrayEmitter:
         program.frame_words = max(program.frame_words, end)
         busy = self.busy_mask(node, wanted=len(node.attr.results))
         self.out.put(frame.REQUEST, [str(len(program.sites)), busy])
-        program.sites.append(site)  # type: ignore[arg-type]
+        program.sites.append(site)
         self.out.put(site.at, given)
         self.out.line(f"fuel -= {_LIBRARY_WORK}")
         self.out.line(f"{self.scalar(node)} = ask(frame) != 0")

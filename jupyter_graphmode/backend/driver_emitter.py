@@ -62,7 +62,7 @@ class DriverEmitter:
                 self.links[node] = position
                 position += 1 + passing.width(self.values, passing.shared_by(node.graphs[0]))
         program.outputs_at = program.frame_words = position
-        program.uses_heap = any(map(heap_emitter.uses_heap, graph.walk()))
+        program.uses_heap = self.arrays.keeps or any(map(heap_emitter.uses_heap, graph.walk()))
         self.out.line(f"fuel = {frame.FUEL}")
         if self.values.tagged_views:
             self.out.line("views = 0")

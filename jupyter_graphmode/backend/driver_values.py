@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from ..ir.control import LOOP
 from ..ir.nodes import CONSTANT, TUPLE, FuncGraph, Node
 from ..loops.terms import STRIDE, Term
+from ..ops.heap import KEEP
 from ..ops.primitives import STRIDED, VIEW, ViewParts
 from . import writer as w
 from .program import unpacked_axes
@@ -17,11 +18,11 @@ from .program import unpacked_axes
 class DriverValues:
     def __init__(self, graph: FuncGraph, out: w.Writer) -> None:
         self._out = out
-        # Only the running code knows which phis hold one of these, so it numbers them as it goes.
+        # Only the running code knows which phis or containers hold one of these, so it numbers them as it goes.
         self.tagged_views = {
             value
             for node in graph.walk()
-            if node.op in (LOOP, TUPLE)
+            if node.op in (KEEP, LOOP, TUPLE)
             for value in node.args
             if value.op is VIEW
         } | {node for node in graph.walk() if node.op is STRIDED}

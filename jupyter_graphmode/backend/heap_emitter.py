@@ -8,7 +8,9 @@ from ..ops import layouts as lay
 from . import frame, words
 from . import writer as w
 
-HEADER = "from jupyter_graphmode.backend.cpu.heap import *\n"
+HEADER = "".join(
+    f"from jupyter_graphmode.backend.cpu.{module} import *\n" for module in ("heap", "keeping")
+)
 OPENING = f"heap = data_of(frame[{frame.HEAP}], int64)"
 
 _Scalar = Callable[[Node], str]

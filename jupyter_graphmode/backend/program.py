@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..ir.nodes import Node
 from ..ir.types import ArrayType
 from ..ops.builder import Exit
+from .call_sites import CallSite
 
 
 class Site(NamedTuple):
@@ -32,7 +33,8 @@ class Program:
     kernels: list[str] = field(default_factory=list)
     functions: dict[int, str] = field(default_factory=dict)  # by the position of the address
     exits: list[ExitPoint] = field(default_factory=list)
-    sites: list[Site] = field(default_factory=list)
+    sites: list[Site | CallSite] = field(default_factory=list)
+    kept_types: list[ArrayType] = field(default_factory=list)  # see `keeping`
     origins: list[tuple[int, Node]] = field(default_factory=list)  # each node's first line
     is_threaded: bool = False
     uses_heap: bool = False

@@ -10,6 +10,7 @@ from ..ir.nodes import EXTRACT, PARAMETER, TUPLE, FuncGraph, Node, Op
 from ..ir.types import INT, ArrayType
 from ..ops import elementwise as e
 from ..ops.folding import folded, known
+from ..ops.heap import KEEP
 from ..ops.primitives import ASSEMBLE, ASSIGN, ROLL, VIEW, WRITE_BACK, ViewParts, base_of
 from ..ops.values import literal
 from ..passes.broadcast_copies import long_axes
@@ -101,7 +102,7 @@ def _can_carry(body: FuncGraph, array: Node, aliasing: Aliasing) -> bool:
             if node.op is CHECKPOINT:
                 if arg in inside:
                     return False
-            elif not is_own or node.op in (LOOP, TUPLE, WRITE_BACK):
+            elif not is_own or node.op in (KEEP, LOOP, TUPLE, WRITE_BACK):
                 return False
     return True
 

@@ -23,6 +23,7 @@ from .values import (
     Loaded,
     Static,
     Value,
+    is_array,
     is_none,
     is_scalar,
     is_tuple,
@@ -40,6 +41,7 @@ MOVE = Mutation("move", Effect.ANY)  # (owner, to, from, words)
 NEW_OBJECT = Allocation("new_object", Effect.ANY)  # of as many words as the attr says
 NEW_SEQUENCE = Allocation("new_sequence", Effect.ANY)  # (length), of items as wide as the attr
 RESERVE = Op("reserve", Effect.ANY)  # (sequence, length): makes room for so many items
+KEEP = Op("keep", Effect.ANY)  # (array): a word that stands for it, which only the host can read
 
 FULL = "lists and dicts outgrew the memory of native code"
 
@@ -155,6 +157,8 @@ def write(
 def words_of(b: Builder, slot: Slot, value: Value, site: Hashable = None) -> dict[int, Node]:
     """The value's words by their offsets in the slot, which widens to hold it."""
     value = held(b, value, site)
+    if is_array(value):
+        value = Held(checked(b, KEEP, [value], None), b.layouts.at(None, lay.OPAQUE))
     kind = kind_of(value)
     layout = b.layouts.admit(slot, kind, value.layout if isinstance(value, Held) else None)
     start = slot.tag_words
@@ -178,5 +182,4 @@ def kind_of(value: Value) -> Kind:
         return lay.Tuple(type(value), len(value))
     if is_none(value) or value is UNBOUND:
         return lay.ABSENT if value is UNBOUND else lay.NONE
-    hint = "store into the rows of an array that is made before the loop"
-    raise refusal("a list, dict or object that takes", value, hint * isinstance(value, Node))
+    raise refusal("a list, dict or object that takes", value)

@@ -74,10 +74,18 @@ class Arena:
         for handle in range(1, len(buffers) + 1):
             if not busy >> handle & 1:
                 is_own = frame[_ENTRIES[handle].stop - 1] == site
-                had_one |= is_own
                 if is_own or not spares_others:
-                    buffers[handle - 1], frame[_ENTRIES[handle]] = None, _FREED
+                    had_one |= self.let_go(handle) and is_own
         return had_one
+
+    def let_go(self, handle: int) -> bool:
+        """Says whether the buffer was there to be used again."""
+        self.buffers[handle - 1], self.frame[_ENTRIES[handle]] = None, _FREED
+        return True
+
+    def size_of(self, handle: int) -> int:
+        size: int = self.frame[_ENTRIES[handle].start + 1]
+        return size
 
     def _keep(self, buffer: Array, site: int) -> int:
         handle = [*map(id, self.buffers), id(None)].index(id(None)) + 1
@@ -117,9 +125,9 @@ class Arena:
             assert memory is not None
             if tag:
                 base = self._handed_out.get((handle, 0), memory)
-                made = _view(base, address - address_of(memory), type, shape, strides)
+                made = view_of(base, address - address_of(memory), type, shape, strides)
             else:
-                made = _exactly(memory, type, shape, strides)
+                made = exactly(memory, type, shape, strides)
             self._handed_out[handle, tag] = made
         return self._handed_out[handle, tag]
 
@@ -143,14 +151,14 @@ def _operand(words: Iterator[int], type: Type) -> Any:
     return np.ndarray(shape, type.dtype, _ADDRESS_SPACE, max(address - 1, 0), strides)
 
 
-def _exactly(buffer: Array, type: ArrayType, shape: tuple[int, ...], strides: list[int]) -> Array:
+def exactly(buffer: Array, type: ArrayType, shape: tuple[int, ...], strides: list[int]) -> Array:
     """A buffer that was made for another array is copied, so that the result owns its data."""
     steps = zip(shape, strides, buffer.strides, strict=False)
     same_layout = all(extent < 2 or wanted == given for extent, wanted, given in steps)
     if (buffer.shape, buffer.dtype) == (shape, type.dtype) and same_layout:
         return buffer
     array = type.empty(shape)
-    array[...] = _view(buffer, 0, type, shape, strides)
+    array[...] = view_of(buffer, 0, type, shape, strides)
     return array
 
 
@@ -162,7 +170,7 @@ class _Window:
         self.__array_interface__ = interface
 
 
-def _view(
+def view_of(
     base: Array, offset: int, type: ArrayType, shape: tuple[int, ...], strides: list[int]
 ) -> Array:
     owner = base.base if isinstance(base.base, np.ndarray) else base

@@ -115,7 +115,7 @@ class Host:
         That is the rest of its statements or, in the region's own loop, the rest of the iteration.
         The result is what the user's code returned, or UNDEFINED.
         """
-        unpacker = Unpacker(outcome.heap)
+        unpacker = Unpacker(outcome.heap, outcome.kept)
         unpacker.write_back()
         restore = functools.partial(
             restored,

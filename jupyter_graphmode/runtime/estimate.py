@@ -17,10 +17,10 @@ from ..ops.streams import Draw
 
 # Nanoseconds.
 _ARITHMETIC, _INDEXING = 15, 80
-_CALLING_BACK = 5000  # how much longer a library call takes from native code
 _UNKNOWN_SIZE = 10  # stands for a trip count or an extent that depends on the data
 _CHAIN_CALLS, _TREE_CALLS = 50, 2000  # stand for how often a recursive function runs
 _ON_HEAP = {heap.WORD: 15, heap.SET_WORD: 15, tables.FIND: 50, heap.NEW_OBJECT: 200}
+_ON_HEAP[heap.KEEP] = -1000  # the host makes the array's object
 _LENGTHS = (layouts.LENGTH, layouts.COUNT)
 _MAX_REMEMBERED = 64
 
@@ -32,8 +32,6 @@ Cost = Callable[[Node, Callable[[Node], float]], float]
 def plain_cost(node: Node, size: Callable[[Node], float]) -> float:
     if isinstance(node.op, Draw):
         return node.op.nanoseconds
-    if node.op is LIBRARY:
-        return -_CALLING_BACK
     if is_arithmetic(node):
         return _ARITHMETIC
     if node.op in (LOAD, STORE, VIEW):

@@ -16,6 +16,7 @@ from ..ops.entry import HeapInput
 from ..ops.primitives import WRITE_BACK
 from ..passes.states import is_last_resort, may_restart
 from .arena import Arena
+from .keeping_arena import KeepingArena
 from .packing import Heap
 
 # Releases the GIL for the length of the call.
@@ -49,8 +50,11 @@ class NativeCode:
     def call(self, sources: list[Any], may_go_on: Callable[[], bool]) -> "Outcome":
         """Run the region. At each poll, `may_go_on` says whether its inputs still hold."""
         program, frame = self.program, self._frame_type()
-        arena = self.new_arena(frame, sources)
         heap, addresses, polls = Heap() if self._has_heap else None, {}, 0
+        if heap and program.kept_types:
+            arena: Arena = KeepingArena(frame, program, sources, heap)
+        else:
+            arena = self.new_arena(frame, sources)
 
         def goes_on(checkpoint: Node) -> bool:
             if is_last_resort(checkpoint):
@@ -125,6 +129,7 @@ class Outcome:
         self.work = work
         self.error = error
         self.sources = arena.sources
+        self.kept = arena.kept if isinstance(arena, KeepingArena) else None
         words = iter(arena.frame[program.outputs_at :])
         self.known: dict[Node, Any] = {}
         for scalar in self.exit.scalars:

@@ -42,6 +42,7 @@ class Heap:
         self.packed: dict[Layout, list[int]] = collections.defaultdict(list)
         self.deques: dict[int, tuple[int, Array]] = {}  # where its items were put, and their words
         self.nanoseconds = 0.0
+        self.words_outside = 0  # of the large arrays that were put in containers
         self._addresses: dict[int, tuple[int, Layout]] = {}  # by `id`
         self._namespaces: list[int] = []  # the `id` of each object's `vars`
         self._pending: list[tuple[Layout, list[Any], Array]] = []
@@ -58,7 +59,9 @@ class Heap:
         return int(address)
 
     def is_crowded(self) -> bool:
-        return bool(self.words[HEAP_TOP] > _LEAST_GARBAGE + 4 * self._packed_words)
+        return bool(
+            self.words[HEAP_TOP] + self.words_outside > _LEAST_GARBAGE + 4 * self._packed_words
+        )
 
     def _take(self, count: int) -> int:
         top = int(self.words[HEAP_TOP])

@@ -2,7 +2,7 @@
 
 import collections
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,9 @@ from .packing import WIDE, Heap, item_places
 
 
 class Unpacker:
-    def __init__(self, heap: Heap | None) -> None:
-        self._heap = heap
+    def __init__(self, heap: Heap | None, kept: Callable[[int], Array] | None) -> None:
+        """`kept` gives the array for a record."""
+        self._heap, self._kept = heap, kept
         self._pending: list[tuple[Layout, list[int]]] = []
 
     @property
@@ -34,10 +35,13 @@ class Unpacker:
         if layout.kind == lay.CHARACTER:
             return chr(address)
         if layout.kind == lay.OPAQUE:
-            return self.heap.opaque[address]
+            return self._opaque(address)
         (made,) = self._referred_to(layout, [address])
         self._drain()
         return made
+
+    def _opaque(self, word: int) -> Any:
+        return self._kept(-word) if word < 0 and self._kept else self.heap.opaque[word]
 
     def _drain(self) -> None:
         while self._pending:
@@ -142,7 +146,7 @@ class Unpacker:
             return [None if kind == lay.NONE else kind] * len(places)
         if lay.is_reference(kind):
             return self._referred_to(layout, words[places].tolist())
-        convert = chr if kind == lay.CHARACTER else self.heap.opaque.__getitem__
+        convert = chr if kind == lay.CHARACTER else self._opaque
         return list(map(convert, words[places].tolist()))
 
 

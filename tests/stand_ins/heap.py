@@ -1,9 +1,10 @@
+import ctypes
 import struct
 import types
 
 import numpy as np
 
-from jupyter_graphmode.backend.cpu import heap
+from jupyter_graphmode.backend.cpu import heap, keeping
 
 
 def _get(words, address):
@@ -21,7 +22,12 @@ def _move(words, to, start, count):
         words[to + offset] = value
 
 
+def _copy(words, to, address, size):
+    ctypes.memmove(words.advanced(to).address, int(address), int(size))
+
+
 STAND_INS = {
+    "copy_to_heap": _copy,
     "header_word": _get,
     "item_word": _get,
     "set_header_word": _set,
@@ -31,10 +37,10 @@ STAND_INS = {
 # The helpers themselves run as Python, on checked pointers and with a hash that often collides.
 _names = (
     vars(heap)
+    | vars(keeping)
     | STAND_INS
     | {"_first_place": lambda words, at, offsets: int(words[at + offsets[0]])}
 )
-for _name in ("take_words", "new_object", "new_sequence", "grow", "grow_table", "find"):
-    STAND_INS[_name] = _names[_name] = types.FunctionType(
-        vars(heap)[_name].py_func.__code__, _names
-    )
+for _name, _helper in list(_names.items()):
+    if hasattr(_helper, "py_func"):
+        STAND_INS[_name] = _names[_name] = types.FunctionType(_helper.py_func.__code__, _names)

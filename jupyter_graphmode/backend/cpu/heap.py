@@ -72,12 +72,10 @@ def invoke(_: Any, address: Any, frame: Any) -> Typed:
     return types.void(types.int64, frame), emit
 
 
-_helper = numba.njit(
-    no_cfunc_wrapper=True, no_cpython_wrapper=True, error_model="numpy", _nrt=False
-)
+helper = numba.njit(no_cfunc_wrapper=True, no_cpython_wrapper=True, error_model="numpy", _nrt=False)
 
 
-@_helper
+@helper
 def take_words(heap: Any, count: int, width: int) -> int:
     """The address of so many items, which are not cleared; zero if the heap is full."""
     top: int = heap[HEAP_TOP]
@@ -87,7 +85,7 @@ def take_words(heap: Any, count: int, width: int) -> int:
     return top
 
 
-@_helper
+@helper
 def new_object(heap: Any, words: int) -> int:
     address: int = take_words(heap, words, 1)
     for offset in range(words if address else 0):
@@ -95,7 +93,7 @@ def new_object(heap: Any, words: int) -> int:
     return address
 
 
-@_helper
+@helper
 def new_sequence(heap: Any, length: int, width: int) -> int:
     address: int = take_words(heap, SEQUENCE_WORDS, 1)
     data = take_words(heap, length, width)
@@ -105,7 +103,7 @@ def new_sequence(heap: Any, length: int, width: int) -> int:
     return address
 
 
-@_helper
+@helper
 def grow(heap: Any, sequence: int, width: int) -> int:
     length = heap[sequence + LENGTH]
     room = 2 * length + _LEAST_ROOM
@@ -116,7 +114,7 @@ def grow(heap: Any, sequence: int, width: int) -> int:
     return data
 
 
-@_helper
+@helper
 def grow_table(heap: Any, table: int, width: int, keeps_history: bool) -> int:
     """Its room is a power of two, and its index is twice as long."""
     room, length = _LEAST_ROOM, 0
@@ -134,7 +132,7 @@ def grow_table(heap: Any, table: int, width: int, keeps_history: bool) -> int:
     return data
 
 
-@_helper
+@helper
 def _first_place(heap: Any, entry: int, offsets: Any) -> int:
     mixed = 0
     for offset in offsets:
@@ -143,7 +141,7 @@ def _first_place(heap: Any, entry: int, offsets: Any) -> int:
     return mixed
 
 
-@_helper
+@helper
 def find(heap: Any, table: int, width: int, offsets: Any) -> int:
     """The entry whose key is the one at `HEAP_KEY`, or zero. New entries are indexed only here."""
     if heap[table + COUNT] == 0:

@@ -1,0 +1,57 @@
+"""Puts arrays in containers. See `backend/keeping.py`."""
+
+from typing import Any
+
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from ..frame import BUFFER_WORDS, BUFFERS, MAX_BUFFERS, REQUEST
+from ..keeping import BOX, BOX_WORDS, COPY, MAX_COPIED_BYTES, SIZE, START, WHOLE
+from .heap import helper, new_object, take_words
+from .scalars import Typed
+
+
+@intrinsic
+def copy_to_heap(_: Any, heap: Any, to: Any, address: Any, size: Any) -> Typed:
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
+        source = builder.inttoptr(args[2], cgutils.voidptr_t)
+        target = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
+        cgutils.raw_memcpy(builder, target, source, args[3], 1)
+
+    return types.void(heap, types.int64, types.int64, types.int64), emit
+
+
+@helper
+def new_record(frame: Any, heap: Any, handle: int, tag: int, words: int) -> int:
+    """With only its box filled in; zero if the heap is full."""
+    record: int = new_object(heap, words)
+    if record == 0 or handle < 0:
+        return record
+    entry = BUFFERS + BUFFER_WORDS * (handle - 1)
+    box = -frame[entry + 1]
+    if box <= 0:
+        box = new_object(heap, BOX_WORDS)
+        if box == 0:
+            return 0
+        heap[box + START], heap[box + SIZE] = frame[entry], frame[entry + 1]
+        frame[entry + 1] = -box
+    heap[record + BOX] = box
+    if tag == 0:
+        heap[box + WHOLE] = record
+    return record
+
+
+@helper
+def vacate(frame: Any, heap: Any) -> None:
+    """Empties the small boxed buffers that the request in the frame does not call busy."""
+    for handle in range(1, MAX_BUFFERS + 1):
+        entry = BUFFERS + BUFFER_WORDS * (handle - 1)
+        if frame[entry] == 0:
+            break
+        box = -frame[entry + 1]
+        if box > 1 and not (frame[REQUEST + 1] >> handle) & 1:
+            size = heap[box + SIZE]
+            copy = take_words(heap, size // 8 + 1, 1) if size <= MAX_COPIED_BYTES else 0
+            if copy:
+                copy_to_heap(heap, copy, frame[entry], size)
+                heap[box + COPY], frame[entry + 1] = copy, size
