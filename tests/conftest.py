@@ -1,10 +1,13 @@
 import os
+import signal
 
 import pytest
 
 from jupyter_graphmode.runtime import faults
 
 faults.raise_faults = True
+# A shell's background job ignores interrupts, and some tests wait for one.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

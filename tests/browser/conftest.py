@@ -2,7 +2,7 @@ import pytest
 from browser import cells, lab
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def server(tmp_path_factory):
     if not lab.CHROMIUM:
         pytest.skip("the browser tests need `chromium` on PATH")
@@ -10,7 +10,7 @@ def server(tmp_path_factory):
         yield server
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def shared_notebook(server):
     notebook = server.open()
     notebook.run(cells.SETUP)
@@ -25,6 +25,6 @@ def notebook(shared_notebook):
     assert shared_notebook.errors == []
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def nested(shared_notebook):
     return shared_notebook.inspect(cells.NESTED)

@@ -83,7 +83,7 @@ def _same_but_for_rounding(want, got, where):
     assert_same(want, got, False, where)
 
 
-@pytest.mark.parametrize("name, function", list(_cases()))
+@pytest.mark.parametrize("name, function", sorted(_cases(), key=lambda case: case.id))
 def test_agrees_with_the_library(name, function):
     rng = random.Random(name)
     definition = registry.definition_of(function) or registry.ARRAY_METHODS[name]
