@@ -1,6 +1,7 @@
 """The Rewrite view's side of a symbol tree: edits arrive as records, and the state goes back."""
 
 import difflib
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -102,7 +103,14 @@ class Editor:
         if document.program.is_cell:
             namespace = document.program.outside.namespace
             original = SymbolTree.create(document.original.text.string, namespace)
-            return compare_cells(original.get_network(), self.tree.get_network())
+            scopes = [tree._document.program.scope(None) for tree in (original, self.tree)]
+            inputs = {name for scope in scopes for name in scope.inputs}
+            inputs.difference_update(*(scope.flow.definitions for scope in scopes))
+            before, after = (
+                functools.partial(tree._network().left_by_cell, {}, sorted(inputs))
+                for tree in (original, self.tree)
+            )
+            return compare_cells(before, after, inputs)
         original = SymbolTree.create(document.workspace.source)
         return compare_functions(
             original.get_network(), self.tree.get_network(), arguments, self.names

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from ..backend.kernel_emitter import KernelEmitter, emit_kernel
 from ..ir.nodes import Node
-from ..loops.nests import Kernel, Loop, Statement, Store, StoreIf, Tiles, Update
+from ..loops.nests import Kernel, Let, Loop, Statement, Store, StoreIf, Tiles, Update, loops_in
 from ..loops.storage import is_formula
 from ..loops.terms import Term, walk
 from ..ops.elementwise import CAST
-from ..ops.primitives import ASSIGN, VIEW
+from ..ops.primitives import ASSEMBLE, ASSIGN, VIEW
 from ..runtime.placement import placement_of
 from ..runtime.specialisation import Specialisation
 from . import Data
@@ -75,6 +75,10 @@ def module_data(module: Module, rows: Rows) -> Data:
 
 def _kernel(kernel: Kernel, title: str, stored: set[Node]) -> Module:
     fused = _fused(kernel, stored)
+    if any(node.op is ASSEMBLE for node in kernel.nodes):  # its blocks may go to several kernels
+        lets = (s.term for loop in loops_in(kernel.body) for s in loop.body if isinstance(s, Let))
+        computed = {*kernel.nodes, *(term.origin for term in lets)}
+        fused = [node for node in fused if node in computed] or fused[-1:]
     unstored = sum(node.is_array and is_formula(node, stored - kernel.local) for node in fused)
     saving = f", with {_count(unstored, 'temporary array')} never built" if unstored else ""
     facts = [fact("Fused", len(fused) > 1, f"{_count(len(fused), 'operation')}{saving}")]

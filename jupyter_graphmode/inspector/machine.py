@@ -24,15 +24,20 @@ def machine_code(module: Module) -> Data:
     exec(header, names)
     names["native"] = lambda *types: numba.cfunc(numba.void(*types), error_model="numpy")
     exec(f"@{body}", names)
-    if widths := collections.Counter(_VECTOR_WORK.findall(names["run"].inspect_llvm())):
+    llvm = names["run"].inspect_llvm()
+    is_copy = module.kernel is not None and "llvm.memcpy" in llvm
+    if widths := collections.Counter(_VECTOR_WORK.findall(llvm)):
         lanes, element = widths.most_common(1)[0][0]
         element = _ELEMENTS.get(element, element.replace("i", "int"))
         text = f"LLVM works on {lanes} × {element} at a time"  # noqa: RUF001
+    elif is_copy:
+        text = "it is a plain copy, which LLVM leaves to `memcpy`"
     else:
         text = _why_scalar(module.kernel)
     listing = names["run"]._library.get_asm_str().expandtabs().split("\n")
     shown = [line for line in listing if line.strip() and not line.lstrip(" ").startswith(".cfi")]
-    return {"fact": fact("Vectors", bool(widths), text), "assembly": [line[:100] for line in shown]}
+    vectors = fact("Vectors", bool(widths) or is_copy, text)
+    return {"fact": vectors, "assembly": [line[:100] for line in shown]}
 
 
 def _why_scalar(kernel: Kernel | None) -> str:

@@ -21,7 +21,10 @@ from ..frontend.scopes import FrameLayout
 from ..frontend.source import FunctionSource
 from ..ir.nodes import CONSTANT, FuncGraph, Node
 from ..ir.trace import Origin, PhiEvent, Snapshot, Trace
+from ..loops.deferring import defer_temporaries
+from ..loops.swapping import swap_buffers
 from ..passes import pipeline
+from ..passes.fast_math import relax_arithmetic
 from ..runtime.specialisation import Specialisation
 from . import Data
 from .diagram import diagram
@@ -34,6 +37,8 @@ _FIRST_STAGES = {
     "parse": "Builds blocks from the source, and places and removes phis.",
     "infer": "Specialises the region on live values: infers types, inlines calls, places guards.",
 }
+
+_LATE_PASSES = {run.__name__: run for run in (relax_arithmetic, swap_buffers, defer_temporaries)}
 
 Types = Mapping[Origin, str]
 
@@ -115,7 +120,7 @@ def _stages(snapshots: list[Snapshot], rows: Rows) -> list[Data]:
 
 def _stage(name: str, graph: FuncGraph, seconds: float, rows: Rows) -> Data:
     purpose = _FIRST_STAGES.get(name, "")
-    if run := getattr(pipeline, name, None):
+    if run := getattr(pipeline, name, None) or _LATE_PASSES.get(name):
         purpose = (sys.modules[run.__module__].__doc__ or "").partition("\n")[0]
     return {"name": name, "purpose": purpose, "seconds": seconds, "items": diagram(graph, rows)}
 

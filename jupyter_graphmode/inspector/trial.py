@@ -5,7 +5,7 @@ import copy
 import io
 import time
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,9 +22,15 @@ class _Run(NamedTuple):
     seconds: float
 
 
-def compare_cells(before: Callable[[], Data], after: Callable[[], Data]) -> Data:
-    """Each callable copies the cell's inputs for itself, and gives the variables that it binds."""
-    return _compared(_run(before, "original"), _run(after, "edited"))
+def compare_cells(
+    before: Callable[[], Data], after: Callable[[], Data], inputs: Collection[str] = ()
+) -> Data:
+    """Each callable runs on copies of its own. `inputs` are listed only if they end up apart."""
+    found = _compared(_run(before, "original"), _run(after, "edited"))
+    found["values"] = [
+        row for row in found["values"] if row[0] not in inputs or row[1] in ("close", "different")
+    ]
+    return found
 
 
 def compare_functions(

@@ -29,7 +29,7 @@ from .registry import defines
 from .values import Range, Value, is_none, is_scalar, literal, refusal
 
 _TOO_LARGE = "an array is too large"
-_MAX_ELEMENTS = 2**46  # no machine has the memory, and sizes below it cannot overflow
+_MAX_ELEMENTS = 2**34  # past it, NumPy may well refuse an array that fusion would never build
 
 
 def checked_shape(b: Builder, value: Value) -> list[Node]:

@@ -155,7 +155,10 @@ def remaining(b: Builder, cursor: Value) -> Node:
     if isinstance(cursor, Rows):
         return b.index(e.SUBTRACT, cursor.array.shape[0], cursor.position)
     if isinstance(cursor, Walk):
-        return b.index(e.SUBTRACT, _end(b, cursor), cursor.position)
+        count = b.index(e.SUBTRACT, _end(b, cursor), cursor.position)
+        if cursor.view.value == BACKWARDS:  # the list may have shrunk past the cursor
+            return b.select(b.test(e.GREATER, count, lists.length(b, cursor.items)), 0, count)
+        return count
     if isinstance(cursor, Zip):
         counts = (remaining(b, part) for part in cursor)
         return functools.reduce(functools.partial(b.index, e.MINIMUM), counts)

@@ -26,7 +26,7 @@ from .indexing import get_item
 from .library import Extents, call_library
 from .registry import defines, definition_of
 from .streams import HANDING_OVER, draw, lock_of
-from .values import NONE, Display, Value, is_array, is_none, is_scalar, refusal
+from .values import NONE, Display, Loaded, Value, is_array, is_none, is_scalar, refusal
 
 # Each gives numbers in the shape `size`, and warns of nothing.
 _OF_COUNTS = """
@@ -71,6 +71,8 @@ def _call(
 
 
 def _numbers(name: str, b: Builder, owner: Value, /, *args: Value, **keywords: Value) -> Value:
+    if not isinstance(owner, Loaded) or owner.kind not in (Generator, RandomState):
+        raise refusal(f"`{name}` of", owner)
     try:
         given = inspect.signature(getattr(owner.kind, name)).bind(owner, *args, **keywords)
     except (TypeError, ValueError):

@@ -4,6 +4,7 @@ Each result is right wherever its guards hold. Everywhere else Python takes over
 grows the integer.
 """
 
+import contextlib
 import functools
 import math
 import operator
@@ -26,7 +27,7 @@ from .python_complex import complex_operator, is_python_complex_operation
 from .real_math import OVERFLOW, modular_power, real_scalar, rounded_to
 from .registry import defines
 from .ufuncs import apply_operator, as_uint64
-from .values import Value, is_none, is_python_number, is_scalar, refusal
+from .values import Static, Value, is_none, is_python_number, is_scalar, literal, refusal
 
 _CHECKS = {e.ADD: e.SUM_FITS, e.SUBTRACT: e.DIFFERENCE_FITS, e.MULTIPLY: e.PRODUCT_FITS}
 _COMPARISONS = (e.EQUAL, e.NOT_EQUAL, e.LESS, e.LESS_EQUAL, e.GREATER, e.GREATER_EQUAL)
@@ -147,6 +148,10 @@ def _int_power(b: Builder, base: Node, exponent: Node) -> Node:
 
 @defines(float)
 def to_float(b: Builder, number: Value, /) -> Node:
+    if isinstance(number, Static) and type(number.value) is str:
+        with contextlib.suppress(ValueError):
+            written: Node = literal(float(number.value))
+            return written
     return b.convert(real_scalar(number), FLOAT)
 
 

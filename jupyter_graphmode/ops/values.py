@@ -238,6 +238,9 @@ def obstacle_of(value: object) -> Obstacle | None:
 def _obstacle(value: Value) -> Obstacle | None:
     if isinstance(value, Static):
         return obstacle_of(value.value)
+    if isinstance(value, Held) and value.kind == OPAQUE:
+        what = "an array, or another such object, that is read from a container"
+        return Obstacle(what, "keep what the loop reads in a variable, or in the rows of one array")
     return value.obstacle if isinstance(value, Loaded) else None
 
 
@@ -252,9 +255,7 @@ def describe(value: Value) -> str:
     if isinstance(value, Foreign):
         return value.description
     if isinstance(value, Held):
-        is_opaque = value.kind == OPAQUE
-        kind_name = "`str`" if value.kind == CHARACTER else f"`{value.layout}`"
-        return "an array, a big integer or such in a container" if is_opaque else f"a {kind_name}"
+        return "a `str`" if value.kind == CHARACTER else f"a `{value.layout}`"
     if isinstance(value, Loaded) and value.kind is tuple:
         return "a long tuple"
     if isinstance(value, Static | Loaded):

@@ -216,7 +216,10 @@ OPERATIONS: dict[Op, Callable[..., Value]] = {
     py.FOLD_END: _fold_end,
     py.RAISE: _refused("an error is raised"),
     py.FAIL: _refused("an `assert` fails"),
-    py.FORMAT: _refused("an f-string is not compiled", "format the values after the loop"),
+    **dict.fromkeys(
+        (py.FORMAT, py.JOIN_TEXT),
+        _refused("an f-string is not compiled", "format the values after the loop"),
+    ),
     py.CALL_MAPPED: _refused("a call with `**` is not compiled", "name the arguments"),
 }
 

@@ -12,7 +12,7 @@ import linecache
 import operator
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..frontend.codegen import nested_code
@@ -131,6 +131,9 @@ class Network:
 
     def _run(self, /, **inputs: Any) -> dict[str, Any]:
         """Run the cell on copies of its inputs, or on those given."""
+        return self.left_by_cell(inputs, also=())
+
+    def left_by_cell(self, inputs: dict[str, Any], also: Iterable[str]) -> dict[str, Any]:
         program = self.root.program
         scope, outside = program.scope(None), program.outside
         if unknown := sorted(set(inputs) - scope.entry_reads):
@@ -140,7 +143,7 @@ class Network:
         names |= _deep_copy(own, dict(self._modules)) | inputs
         code = program.text.indented("")
         exec(quietly_compiled(code, _registered(code)), names)
-        return {name: names[name] for name in scope.flow.definitions if name in names}
+        return {name: names[name] for name in (*scope.flow.definitions, *also) if name in names}
 
 
 def _affected(root: Document) -> list[Document]:

@@ -43,7 +43,7 @@ def test_failing_edit_says_why_and_changes_nothing(inspector, source):
 
 
 def test_comparison_runs_on_copies(shell, inspector):
-    edit(inspector, 1, edit="replace", source="x[1] = 7 + np.random.random()")
+    edit(inspector, 2, edit="replace", source="x[1] = 7 + np.random.random()")
     before, state = shell.user_ns["x"].copy(), np.random.get_state()[1:3]
     assert verdicts(inspector) == {"x": "different", "y": "same", "z": "same"}
     np.testing.assert_equal((shell.user_ns["x"], np.random.get_state()[1:3]), (before, state))

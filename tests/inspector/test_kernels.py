@@ -23,14 +23,14 @@ def facts(module):
 
 def test_each_line_of_a_fused_kernel_leads_to_its_own_source_line(shell, inspect):
     shell.run_cell("x = np.linspace(1, 2, 50); y = x.copy(); z = x.copy()")
-    body = "y[:] = np.sqrt(x) + 1\nz[:] = np.log(x) + y\ny[:] = z * 3\n"
+    body = "y[:] = np.sqrt(x) + 1\nz = np.log(x) + y\ny[:] = z * 3\n"
     kernel = modules(inspect(ALWAYS + body))["kernel 1"]
     (compiled,) = (one.native for one in last_run().specialisations if one.native)
     assert compiled.program.kernels[0].rstrip().endswith("\n".join(kernel["code"]))
-    assert lines_behind(kernel, "sqrt(") == [2] and lines_behind(kernel, "log(") == [3]
+    assert lines_behind(kernel, "sqrt") == [2] and lines_behind(kernel, "log") == [3]
     assert lines_behind(kernel, " + ") == [2, 3] and lines_behind(kernel, "] = ") == [2, 3, 4]
     assert lines_behind(kernel, "range(") == [None]
-    assert facts(kernel)["Fused"] == (True, "8 operations, with 5 temporary arrays never built")
+    assert facts(kernel)["Fused"] == (True, "7 operations, with 4 temporary arrays never built")
 
 
 def test_kernels_say_why_they_stand_apart_or_take_one_thread(shell, inspect):

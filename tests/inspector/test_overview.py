@@ -60,7 +60,7 @@ def test_lines_have_their_tier_reason_and_types(inspect):
     body = """\
 total = 0
 for i in range(70):
-    total += 2**i
+    total += 1 << i
 import json
 for k in range(3):
     text = json.dumps(k)

@@ -117,8 +117,12 @@ def test_sparsified_functions_stay_sparse_and_compile_once(client, notebook, she
         shell.run_cell(cell).raise_error()
     functions = [shell.user_ns[name] for name in ("by_api", "by_magic")]
     links = scipy.sparse.csr_matrix(scipy.sparse.eye(100_000) * 2)  # 80 GB if dense
+
+    def on_copy(function, matrix, observed=notebook["observed"]):
+        return observed(function, matrix.copy())  # what Dask delivers may be unaligned
+
     for function in functions:
-        tasks = client.map(notebook["observed"], [function] * 5, [links] * 5, pure=False)
+        tasks = client.map(on_copy, [function] * 5, [links] * 5, pure=False)
         outcomes = client.gather(tasks)
         for result, kernel_calls, *_ in outcomes:
             np.testing.assert_array_equal(result, function(links))

@@ -76,4 +76,4 @@ def test_reading_one_back_stays_in_python():
     got = check(
         "out = [x]\nfor i in range(5): out.append(out[-1] + 1)", "x = np.ones(9)", native=False
     )
-    assert "in a container" in str(got.report.refusals)
+    assert "read from a container" in str(got.report.refusals)

@@ -11,7 +11,7 @@ from oracle import check
     "expression",
     [
         "a.ravel(), a.flatten(), a.reshape(5, 3, n, -1), a[:, None, :1].squeeze()",
-        "m.reshape(5, 1, 6)",
+        "m.reshape(5, 1, 6), m + 1",
         "np.concatenate([a, a[1:] * 2]), np.concatenate((m, m > 0), 1), np.append(m, v)",
         "np.stack([m, m + 1], -1), np.stack((v, i)), np.hstack([0, v, [1, n]])",
         "np.vstack([m, v[1:]])",

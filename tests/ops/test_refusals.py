@@ -30,7 +30,10 @@ def call_at_random(choose, callee, definition, **names):
 def test_any_arguments():
     choose = random.Random(0).choice
     for function in registry.defined_functions():
-        if function not in (np.empty, np.empty_like) and not is_model(function):
+        has_state = isinstance(
+            getattr(function, "__self__", 0), random.Random | np.random.RandomState
+        )
+        if function not in (np.empty, np.empty_like) and not (has_state or is_model(function)):
             call_at_random(choose, "f", registry.definition_of(function), f=function)
     for name, definition in registry.ARRAY_METHODS.items():
         call_at_random(choose, f"a.{name}", definition, a=MATRIX)

@@ -14,8 +14,10 @@ table[2, 7] = np.nan
 keys, x = np.arange(-5, 5, 0.75), np.array([0, -0.0, 1, np.inf, -np.inf, np.nan, 1e-9], np.float32)
 row, key, y = table[0], 0.5, x + np.float32(1e-8)
 """
-SEARCHES = """(np.searchsorted(row, key), row.searchsorted(int(key), "right"),
-    np.interp(key, row, keys[:len(row)]), np.polyval(row, key))"""
+SEARCHES = (
+    "(np.searchsorted(row, key), row.searchsorted(int(key), 'right'),"
+    " np.interp(key, row, keys[:len(row)]), np.polyval(row, key))"
+)
 OTHERS = """(np.isclose(x, y), np.isclose(x, 1, atol=1), np.isclose(key, 0.5), np.allclose(x, y),
     np.allclose(row, row, 0, 0), np.array_equal(row, keys), np.array_equal(row, keys[1:]),
     np.array_equal(table[:2], table[:2]), np.array_equal(row, table), np.nan_to_num(x),

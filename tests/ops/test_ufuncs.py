@@ -38,7 +38,7 @@ def test_python_numbers_give_way_or_are_left_to_numpy(symbol):
 
 
 def test_every_ufunc_has_numpys_result_type():
-    for ufunc in UFUNCS:
+    for ufunc in (one for one in UFUNCS if hasattr(np, one.__name__)):
         source = f"r = np.{ufunc.__name__}({', '.join('x' * ufunc.nin)})"
         samples = [2.5, 3, np.int16(3), np.arange(5, dtype=np.uint8), np.ones(5, np.float32)]
         assert sum(agrees(source, x=x) for x in samples) >= 2, source

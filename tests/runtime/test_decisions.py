@@ -74,7 +74,7 @@ def test_hook_that_slept_on_small_arrays_wakes_for_large_ones():
 def test_new_size_reuses_the_code_and_new_dtype_does_not(monkeypatch):
     made, original = [], specialisation.emit_program
     monkeypatch.setattr(specialisation, "emit_program", lambda p: made.append(p) or original(p))
-    cell = "def f(x): return x * 2 + 1\nys = [f(x) for x in xs]"
+    cell = "def f(x): return x * 2 + 1\nys = [f(x).tobytes() for x in xs]"
     setup = "xs = [np.ones(9), np.ones(500), np.ones(9, np.float32)]"
     assert check(cell, setup, native=False).report.kernel_calls == 3
     assert len(made) == 2

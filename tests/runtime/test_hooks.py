@@ -57,7 +57,7 @@ def test_function_from_an_earlier_cell_goes_native_through_its_twin():
             levels = self.__levels
             for i in range(levels.size):
                 levels[i] *= 0.5
-            return [levels]
+            return levels.tobytes()
     tank, code = Tank(), report.__code__
     """
     result = check("report(np.ones(5))\nlevels = tank.drain()", setup, native=False)
@@ -153,7 +153,9 @@ def test_array_method_kept_in_a_loop_variable():
 
 def test_statement_that_does_not_compile_splits_its_run():
     result = check(
-        "b = a * 2 + 1\nc = np.sort(b)[::-1]\nd = c * c - a", "a = np.arange(9.0)", native=False
+        "b = a * 2 + 1\nc = np.frombuffer(b.tobytes())[::-1]\nd = c * c - a",
+        "a = np.arange(9.0)",
+        native=False,
     )
     assert [line.number for line in result.report.native] == [1, 3]
     assert [line.number for line in result.report.refusals] == [2]

@@ -132,6 +132,9 @@ def assembled(
         places -= np.arange(len(data))
         data, minor = data[places], minor[places]
     matrix = in_format(traits.kind, traits.layout)((data, minor, major), shape=(rows, columns))
+    if traits.is_input or traits.source is None:  # a `*_matrix` would narrow them
+        matrix.indices = matrix.indices.astype(minor.dtype, copy=False)
+        matrix.indptr = matrix.indptr.astype(major.dtype, copy=False)
     if len(data) == matrix.nnz and matrix.data.base is data:
         matrix.data = data  # not the view that SciPy takes, since a variable may hold it too
     return matrix if type(matrix) is traits.kind else matrix.tocoo(copy=False)

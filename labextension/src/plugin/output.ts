@@ -8,7 +8,7 @@ import { Panel } from "@lumino/widgets";
 import { LIVE_CLASS, MIME_TYPE } from "../protocol";
 
 const WIDGET = "application/vnd.jupyter.widget-view+json";
-const BEFORE_WIDGETS = -10;
+const BEFORE_WIDGETS = -20; // their rank is -10, and a tie goes to whichever loaded first
 
 class SavedOrLive extends Panel implements IRenderMime.IRenderer {
   private readonly observer = new MutationObserver(() => this.showOne());
