@@ -18,7 +18,7 @@ from .program import unpacked_axes
 class DriverValues:
     def __init__(self, graph: FuncGraph, out: w.Writer) -> None:
         self._out = out
-        # Only the running code knows which phis or containers hold one of these, so it numbers them as it goes.
+        # Only the running code knows which phis and containers hold these, so it numbers them.
         self.tagged_views = {
             value
             for node in graph.walk()
