@@ -68,6 +68,7 @@ class Position:
     graph: FuncGraph
     checkpoint: Node | None = None
     spoiled_by: Node | None = None  # the first node since the checkpoint to write visibly
+    in_loop: bool = False
     stale: bool = True  # the next statement should take a new checkpoint
     equal: dict[Node, Node] = dataclasses.field(default_factory=dict)  # extents, by guards so far
     fields: dict[Any, Value] = dataclasses.field(default_factory=dict)  # by place
@@ -210,10 +211,19 @@ class Builder:
         finally:
             self.at = outer
 
-    def nested(self, name: str) -> Position:
-        graph = FuncGraph(name, span=self.span)
+    def nested(self, name: str, is_loop: bool = False) -> Position:
         at = self.at
-        return dataclasses.replace(at, graph=graph, equal=dict(at.equal), fields=dict(at.fields))
+        return dataclasses.replace(
+            at,
+            graph=FuncGraph(name, span=self.span),
+            in_loop=at.in_loop or is_loop,
+            equal=dict(at.equal),
+            fields=dict(at.fields),
+        )
+
+    def outside_loops(self) -> contextlib.AbstractContextManager[Position]:
+        """For what needs only inputs that never change, and no guard."""
+        return self.inside(Position(self._root))
 
 
 def spoils(written: Node, checkpoint: Node) -> bool:

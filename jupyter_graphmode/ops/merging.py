@@ -88,7 +88,7 @@ def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value
     form: Form = Composite(tuple, tuple(Composite(tuple, parts) for parts in loosened))
     for _ in range(MAX_PASSES):
         del b.written[since:]
-        with b.inside(b.nested("loop_body")) as place:
+        with b.inside(b.nested("loop_body", is_loop=True)) as place:
             body = place.graph
 
             def parameter(type: Type, shape: list[Node], params: list[Node] = body.params) -> Node:

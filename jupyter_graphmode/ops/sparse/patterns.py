@@ -11,6 +11,7 @@ from .. import elementwise as e
 from ..arrays import as_dtype, map_elements, new_array
 from ..builder import Builder
 from ..indexing import WHOLE, get_item, position
+from ..merging import choose
 from ..primitives import FILL, GATHER, VIEW, Indexing, Reduction, makes_array
 from ..reductions import reduce
 from ..ufuncs import apply_ufunc, where
@@ -21,6 +22,7 @@ from .values import Sparse, Transposed, index_array
 
 _MAX_PARTS = 16
 _LEAST_SHARED_ENTRIES = 1 << 15
+_SHORT_LINE, _SAMPLED_LINES = 24, 1024
 
 # Most lines are too short for vectors to pay, and this is SciPy's order too.
 _ADD_IN_ORDER = e.elementwise(np.add, "add_in_order", f="{0} + {1}")
@@ -161,14 +163,18 @@ def _is_input(b: Builder, node: Node, array: Any) -> bool:
 
 def sums(b: Builder, matrix: Sparse, values: Node, axis: int, active: Node | None = None) -> Node:
     """For each index along `axis`, the sum of the values of its entries. Those may be rows."""
-    shape, dtype = [matrix.shape[axis], *values.shape[1:]], values.dtype
     if axis == matrix.axis:
         return _line_sums(b, values, lines_of(b, matrix), in_order=active is not None)
+    return reduce(b, np.add, _bins(b, matrix, values, axis, active or literal(True)), 0, False)
+
+
+def _bins(b: Builder, matrix: Sparse, values: Node, axis: int, active: Node | None) -> Node:
+    """Without `active`, it takes no notice of lines."""
     operands = [values, coordinate(b, matrix, axis)]
-    if matrix.axis is not None:
-        operands += (active or literal(True), *lines_of(b, matrix))
-    bins = new_array(b, p.BINS, operands, dtype, [parts(b, matrix, axis), *shape])
-    return reduce(b, np.add, bins, 0, False)
+    if active and matrix.axis is not None:
+        operands += (active, *lines_of(b, matrix))
+    shape = [parts(b, matrix, axis), matrix.shape[axis], *values.shape[1:]]
+    return new_array(b, p.BINS, operands, values.dtype, shape)
 
 
 def _line_sums(b: Builder, values: Node, lines: p.Lines, in_order: bool) -> Node:
@@ -188,16 +194,52 @@ def times_dense(b: Builder, matrix: Sparse, dense: Node, dtype: DType) -> Node:
     b.require_same(matrix.columns, dense.shape[0], "the lengths of two axes differ")
     data = as_dtype(b, matrix.data, dtype)
     data = data if len(dense.shape) == 1 else get_item(b, data, (WHOLE, NONE))
-    factors = as_dtype(b, spread(b, matrix, dense, 1), dtype)
-    terms = where_kept(b, matrix.kept, map_elements(b, e.MULTIPLY, dtype, data, factors))
+
+    def terms(factors: Node) -> Node:
+        products = map_elements(b, e.MULTIPLY, dtype, data, as_dtype(b, factors, dtype))
+        return where_kept(b, matrix.kept, products)
+
     if matrix.axis != 1 or len(dense.shape) > 1:
-        return sums(b, matrix, terms, 0, literal(True))
+        return sums(b, matrix, terms(spread(b, matrix, dense, 1)), 0, literal(True))
     # A column that meets a zero adds nothing, and a search's frontier is mostly zeros.
     active = as_dtype(b, dense, BOOL.dtype)
     if matrix.data.dtype.kind in "fc":
         is_finite = b.emit(p.SURELY_FINITE, [matrix.data], type=BOOL)
         active = apply_ufunc(np.logical_or, b, active, b.test(e.INVERT, is_finite))
-    return sums(b, matrix, terms, 0, active)
+
+    def by_lines() -> Node:
+        return _bins(b, matrix, terms(spread(b, matrix, dense, 1)), 0, active)
+
+    def by_entries() -> Node:
+        with b.outside_loops():
+            lines = _own_copy(b, matrix, as_dtype(b, coordinate(b, matrix, 1), matrix.minor.dtype))
+        how = Indexing((None,), 1)
+        factors = new_array(b, GATHER, [dense, lines], dense.dtype, lines.shape, attr=how)
+        return _bins(b, matrix, terms(factors), 0, None)
+
+    if not _may_go_by_entries(b, matrix):
+        return reduce(b, np.add, by_lines(), 0, False)
+    count = b.integer(reduce(b, np.add, as_dtype(b, active, INT.dtype), None, False), "a count")
+    is_busy = b.test(e.GREATER, b.index(e.MULTIPLY, count, 2), dense.shape[0])
+    return reduce(b, np.add, choose(b, is_busy, by_entries, by_lines), 0, False)
+
+
+def _has_short_uneven_lines(matrix: Matrix, _: None) -> bool:
+    if matrix.format == "coo" or matrix.data.size < _LEAST_SHARED_ENTRIES:
+        return False
+    lengths = np.diff(matrix.indptr[:_SAMPLED_LINES])
+    is_short = matrix.data.size < _SHORT_LINE * len(matrix.indptr)
+    return is_short and bool(3 * np.count_nonzero(np.diff(lengths)) > len(lengths))
+
+
+def _may_go_by_entries(b: Builder, matrix: Sparse) -> bool:
+    """The end of each such line is mispredicted, so a loop gains by listing each entry's line."""
+    source, inputs = matrix.traits.source, b.entry.graph.params
+    if source is None or not b.at.in_loop or matrix.data in b.at.graph.nodes:
+        return False
+    if not all(one in inputs for one in (matrix.major, *matrix.shape, *matrix.data.shape)):
+        return False
+    return bool(b.static(b.entry.load(source, _has_short_uneven_lines, None), "a pattern"))
 
 
 def product_at(b: Builder, mask: Sparse, left: Sparse, right: Sparse, dtype: DType) -> Node:
