@@ -47,10 +47,13 @@ class Plan:
         )
 
         makers = collections.Counter(node for nodes in groups for node in nodes)
+        last_group = {node: group for group in fusion.groups for node in group.nodes}
         self.kernels: list[Kernel] = []
         for group, nodes in zip(fusion.groups, groups, strict=True):
             own = (node for node in nodes if node in fusion.stored and makers[node] == 1)
+            is_unfinished = last_group[nodes[-1]] is not group  # a later kernel goes on with it
             unseen = {node for node in own if not self.lifetimes.outlives(node, nodes[-1])}
+            unseen = set() if is_unfinished else unseen
             self.kernels.append(schedule(fusion.terms, group, unseen, tiles))
         self.stored = fusion.stored.difference(*(kernel.local for kernel in self.kernels))
 

@@ -8,7 +8,7 @@ import bisect
 
 from ..ir.control import CHECKPOINT
 from ..ir.nodes import CONSTANT, Effect, FuncGraph, Node
-from ..ops.primitives import ASSIGN, GATHER, REDUCE, SCATTER, VIEW, base_of, makes_array
+from ..ops.primitives import ASSIGN, GATHER, POSITIONS, REDUCE, SCATTER, VIEW, base_of, makes_array
 from .aliasing import Aliasing
 from .timeline import Timeline
 
@@ -51,7 +51,7 @@ def must_be_stored(graph: FuncGraph, timeline: Timeline) -> set[Node]:
             continue
         operands = [base_of(arg) for arg in node.args if arg.is_array and arg.op is not CONSTANT]
         if makes_array(node) or node.op in (VIEW, REDUCE, ASSIGN, SCATTER):
-            stored.update(operands[: node.op in (ASSIGN, GATHER, SCATTER)])
+            stored.update(operands[: node.op in (ASSIGN, GATHER, POSITIONS, SCATTER)])
             home = timeline.home[node]
             stored.update(operand for operand in operands if timeline.home[operand] is not home)
             depth[node] = 1 + max((depth.get(o, 0) for o in operands if o not in stored), default=0)

@@ -226,6 +226,14 @@ SCALAR_POWER = elementwise(
     vectorises=False,
     f="libm('pow', ({0}, {1}))",
 )
+# The same bits as glibc's `pow`, which nine times in ten need not be called.
+PLAIN_POWER = elementwise(
+    lambda base, exponent: base[()] ** exponent[()],
+    "plain_power",
+    cost=10,
+    vectorises=False,
+    f="or_pow(sure_power({0}, {1}), ({0}, {1}))",
+)
 NEGATIVE = elementwise(np.negative, iufc="-{0}")
 POSITIVE = elementwise(np.positive, cost=0, iufc="{0}")
 ABSOLUTE = elementwise(

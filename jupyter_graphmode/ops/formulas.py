@@ -6,6 +6,7 @@ Nothing here guards by itself: each operation is one total IEEE instruction or C
 from __future__ import annotations
 
 import math
+import platform
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,6 +14,9 @@ from ..ir.nodes import Node
 from ..ir.types import FLOAT
 from . import elementwise as e
 from .builder import Builder
+from .folding import known
+
+_HAS_GLIBC = platform.libc_ver()[0] == "glibc"
 from .merging import choose
 from .values import literal
 
@@ -46,6 +50,12 @@ class Test:
         self.b.guard(self.node, reason)
 
 
+def scalar_power_for(exponent: Node | float) -> e.Elementwise:
+    value = known(exponent) if isinstance(exponent, Node) and exponent.dtype == FLOAT.dtype else 0
+    is_plain = value and (value == 0.5 or (abs(value) < 64 and value == int(value)))
+    return e.PLAIN_POWER if is_plain and _HAS_GLIBC else e.SCALAR_POWER
+
+
 def _operator(
     op: e.Elementwise, reflected: bool = False
 ) -> Callable[[Float, Float | float], Float]:
@@ -69,10 +79,12 @@ class Float:
     __sub__, __rsub__ = _operator(e.SUBTRACT), _operator(e.SUBTRACT, reflected=True)
     __mul__, __rmul__ = _operator(e.MULTIPLY), _operator(e.MULTIPLY, reflected=True)
     __truediv__, __rtruediv__ = _operator(e.DIVIDE), _operator(e.DIVIDE, reflected=True)
-    __pow__ = _operator(e.SCALAR_POWER)
     __lt__, __le__ = _comparison(e.LESS), _comparison(e.LESS_EQUAL)
     __gt__, __ge__ = _comparison(e.GREATER), _comparison(e.GREATER_EQUAL)
     equals = _comparison(e.EQUAL)
+
+    def __pow__(self, exponent: Float | float) -> Float:
+        return _operator(scalar_power_for(_node(exponent)))(self, exponent)
 
     @classmethod
     def of(cls, b: Builder, number: Node | float) -> Float:

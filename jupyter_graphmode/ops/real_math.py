@@ -62,7 +62,11 @@ for _function, _op in _UNARY.items():
 for _binary in (math.atan2, math.fmod, math.remainder, math.nextafter):
     defines(_binary)(functools.partial(_from_libm, e.libm(_binary, 2), 2))
 defines(math.copysign)(functools.partial(_from_libm, e.COPYSIGN, 2))
-defines(math.pow)(functools.partial(_from_libm, e.SCALAR_POWER, 2))
+
+
+@defines(math.pow)
+def power(b: Builder, base: Value, exponent: Value, /) -> Node:
+    return (real_argument(b, base) ** real_argument(b, exponent)).finite().node
 
 
 @defines(math.log)

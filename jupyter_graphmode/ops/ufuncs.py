@@ -12,6 +12,7 @@ from ..ir.types import BOOL, COMPLEX, FLOAT, INT, DType
 from . import elementwise as e
 from .arrays import as_dtype, assign, map_elements, native, need_array, need_number
 from .builder import Builder
+from .formulas import scalar_power_for
 from .inner_loops import by_inner_loop
 from .powers import complex_shortcut, power
 from .registry import defines
@@ -63,7 +64,7 @@ def apply_operator(ufunc: np.ufunc, b: Builder, /, *args: Value) -> Node:
         operands, dtype = _operands(b, ufunc, args, None)
         kind = operands[0].dtype.kind
         if ufunc is np.power and kind == "f":  # C's `pow`, which never takes a root
-            return map_elements(b, e.SCALAR_POWER, dtype, *operands)
+            return map_elements(b, scalar_power_for(operands[1]), dtype, *operands)
         if ufunc is np.multiply and kind == "c":
             return map_elements(b, e.PLAIN_PRODUCT, dtype, *operands)
         if ufunc is np.absolute and kind == "c":

@@ -174,3 +174,13 @@ y = a[:7].copy()
 def test_a_reduction_does_not_pass_a_write(between):
     kernels = plan(f"s = a.sum(); {between}; t = (a * b).sum()").kernels
     assert all(sum(node.op is REDUCE for node in kernel.nodes) < 2 for kernel in kernels)
+
+
+def test_a_temporary_outlives_the_first_of_the_kernels_that_assemble_an_array():
+    source = """
+    for _ in range(2):
+        even, odd = z[:, : z.shape[1] // 2], z[:, z.shape[1] // 2 :]
+        turn = np.exp(-1j * np.arange(len(z)) / len(z))[:, None]
+        z = np.vstack([even + turn * odd, even - turn * odd])
+    """
+    plan(f"def halve(z):{source}return z\nr = halve(z)", "z = np.ones((5, 40)) + 1j", exact=False)

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from ops.sweeps import agrees, check_natively, edges
+from oracle import check
 
 ON_FLOATS = [
     *("math.hypot(x, y)", "math.hypot(x, y, 0.3)", "math.dist((x, 1), (y, 2.5))", "math.log(x, y)"),
@@ -43,3 +44,18 @@ def test_integers_natively():
     check_natively(ON_INTS, x, y, in_loop=int)
     x = np.array([2**63 - 1, 3037000499**2, 3037000499**2 - 1, 2**62 - 1, 10**18])
     check_natively(["math.isqrt(x)", "math.gcd(-x, y)", ON_INTS[-1]], x, x[::-1], in_loop=int)
+
+
+def test_plain_powers_have_the_c_librarys_bits():
+    setup = """
+    rng = np.random.default_rng(0)
+    x = np.concatenate([rng.uniform(-2, 2, 40_000), 10.0 ** rng.uniform(-330, 308, 2000)])
+    x[:7] = 0, -0.0, np.inf, -np.inf, np.nan, 1, 2**-1022
+    """
+    source = """
+    r = np.empty((len(x), 8))
+    for i, v in enumerate(x):
+        u = min(abs(float(v)), 1e9)
+        r[i] = v**2, v**3, v**0.5, v**-2, v**12, v**-63, u**2, math.pow(u, 0.5)
+    """
+    assert check(source, setup).report.exits.total() == 1  # at the NaN

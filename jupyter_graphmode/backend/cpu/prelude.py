@@ -61,6 +61,7 @@ from .scalars import (
     libm,
     llvm,
     multiply_in_any_order,
+    or_pow,
     rarely,
     select,
     wrapping_add,
@@ -71,7 +72,7 @@ from .scalars import (
 from .threads import launch
 from .vecmath import *
 from .vecmath.complex_arithmetic import complex_exp, fused_product, magnitude, quotient
-from .vecmath.powers import modest_power, whole_power
+from .vecmath.powers import modest_power, sure_power, whole_power
 
 pointer_to = types.CPointer
 

@@ -55,6 +55,13 @@ def llvm(_: Any, name: Any, operands: Any) -> Typed:
     return operands[0](name, operands), emit
 
 
+def _call_libm(builder: Any, symbol: str, operands: Any) -> Any:
+    call = _call(builder, symbol, cgutils.unpack_tuple(builder, operands))
+    for attribute in ("nobuiltin", "readnone", "nounwind"):
+        call.callee.attributes.add(attribute)
+    return call
+
+
 @intrinsic(prefer_literal=True)
 def libm(_: Any, name: Any, operands: Any) -> Typed:
     """The C library's function, which LLVM may not replace by one that rounds differently."""
@@ -63,12 +70,22 @@ def libm(_: Any, name: Any, operands: Any) -> Typed:
         # A complex128 travels as two doubles, which is how C passes it; a complex64 does not.
         assert operands[0] != types.complex64
         symbol = name.literal_value + "f" * (operands[0] == types.float32)
-        call = _call(builder, symbol, cgutils.unpack_tuple(builder, args[1]))
-        for attribute in ("nobuiltin", "readnone", "nounwind"):
-            call.callee.attributes.add(attribute)
-        return call
+        return _call_libm(builder, symbol, args[1])
 
     return operands[0](name, operands), emit
+
+
+@intrinsic
+def or_pow(_: Any, guess: Any, operands: Any) -> Typed:
+    """The guess, or the C library's `pow` if it is NaN."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        result = cgutils.alloca_once_value(builder, args[0])
+        with builder.if_then(builder.fcmp_unordered("uno", args[0], args[0]), likely=False):
+            builder.store(_call_libm(builder, "pow", args[1]), result)
+        return builder.load(result)
+
+    return guess(guess, operands), emit
 
 
 def _binary(build: Callable[[Any, list[Any]], Any]) -> Any:

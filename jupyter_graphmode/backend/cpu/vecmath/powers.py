@@ -53,10 +53,29 @@ def modest_power(x: Real, y: Real) -> Real:
 
 @binary
 def whole_power(x: Real, y: Real) -> Real:
-    """`power` for a constant whole y with 0 < |y| < 64, by products that carry their errors.
+    """`power` for a constant whole y with 0 < |y| < 64."""
+    high, low = _whole_power_in_parts(x, y)
+    return (abs(low) < abs(high)).choose(high + low, high)
 
-    Every choice on y folds away, and leaves the few products that its bits ask for.
+
+@binary
+def sure_power(x: Real, y: Real) -> Real:
+    """What any `pow` that errs by under 0.55 ulp must give, or NaN if it could give either of two.
+
+    y is a constant: a half, or as for `whole_power`.
     """
+    root = x.sqrt()
+    root_error = -product_minus(root, root, x) / (root + root)
+    parts = zip((root, root_error), _whole_power_in_parts(x, y), strict=True)
+    high, low = (y.equals(0.5).choose(*pair) for pair in parts)
+    nearest = high + low
+    is_clear = (nearest + (high - nearest + low) * 1.12).equals(nearest)
+    is_ordinary = (abs(nearest) > 1e-120) & (abs(nearest) < 1e120)  # so no error term underflows
+    return (is_clear & is_ordinary).choose(nearest, math.nan)
+
+
+def _whole_power_in_parts(x: Real, y: Real) -> tuple[Real, Real]:
+    """Every choice on y folds away, and leaves the few products that its bits ask for."""
     inverse = x.constant(1) / x
     base = (
         (y < 0).choose(inverse, x),
@@ -70,7 +89,7 @@ def whole_power(x: Real, y: Real) -> Real:
             product, error = exact_product(high, other)
             error = high.mul_add(other_low, low.mul_add(other, error))
             high, low = is_wanted.choose(product, high), is_wanted.choose(error, low)
-    return (abs(low) < abs(high)).choose(high + low, high)
+    return high, low
 
 
 def _with_sign(x: Real, y: Real, magnitude: Real) -> Real:
