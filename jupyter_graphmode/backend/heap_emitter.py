@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 from ..ir.nodes import Node, Op
-from ..ops import heap, tables
+from ..ops import heap, strings, tables
 from ..ops import layouts as lay
 from . import frame, words
 from . import writer as w
 
 HEADER = "".join(
-    f"from jupyter_graphmode.backend.cpu.{module} import *\n" for module in ("heap", "keeping")
+    f"from jupyter_graphmode.backend.cpu.{module} import *\n"
+    for module in ("heap", "interning", "keeping")
 )
 OPENING = f"heap = data_of(frame[{frame.HEAP}], int64)"
 
@@ -73,6 +74,7 @@ _LINES: dict[Op, Callable[..., list[str]]] = {
     ],
     heap.RESERVE: _reserve,
     tables.RESERVE_ENTRY: _reserve_entry,
+    strings.INTERN: lambda _, result, text: [f"{result} = interned(heap, {text})"],
     tables.FIND: _find,
 }
 

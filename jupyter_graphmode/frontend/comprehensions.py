@@ -61,6 +61,14 @@ def consumed(p: ExpressionParser, call: ast.Call, callee: Node) -> Node:
     )[0]
 
 
+def joined(p: ExpressionParser, call: ast.Call) -> Node:
+    """`str.join` makes a list of its argument before it does anything else."""
+    callee, (generator,) = p.expression(call.func), call.args
+    assert isinstance(generator, ast.GeneratorExp)
+    made = _Loops(p, generator).collect(generator.elt, is_set=False)
+    return p.emit(py.CALL_OBJECT, [callee, made], py.CallSite((), call))
+
+
 def _as_loop(p: ExpressionParser, call: ast.Call, callee: Node, builtin: object) -> Node:
     generator, *others = call.args
     assert isinstance(generator, ast.GeneratorExp)

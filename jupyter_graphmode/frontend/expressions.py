@@ -60,6 +60,8 @@ class ExpressionParser(Emitter):
                 return self.emit(py.GET_ITEM, self.expressions([owner, index]))
             case ast.Slice(lower, upper, step):
                 return self.emit(py.SLICE, self.expressions([lower, upper, step]))
+            case ast.Call(ast.Attribute(ast.Constant(str()), "join"), [ast.GeneratorExp()], []):
+                return comprehensions.joined(self, syntax)
             case ast.Call(callee):
                 parse = (
                     comprehensions.consumed if comprehensions.is_consumed(syntax) else displays.call

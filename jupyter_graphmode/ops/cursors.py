@@ -4,6 +4,7 @@ import collections
 import copy
 import gc
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -26,6 +27,32 @@ class Zipped:
 
     def __getitem__(self, chosen: slice) -> "Zipped":
         return Zipped([part[chosen] for part in self.parts])
+
+
+class Crossed:
+    """Of an `itertools.product` or an `np.ndindex`. Its parts are ranges and tuples."""
+
+    def __init__(self, parts: Sequence[Any], position: int = 0) -> None:
+        self.parts, self.position = tuple(parts), position
+
+    def __iter__(self) -> Iterator[Any]:
+        return itertools.islice(itertools.product(*self.parts), self.position, None)
+
+    def __len__(self) -> int:
+        return max(math.prod(map(len, self.parts)) - self.position, 0)
+
+    def __getitem__(self, chosen: slice) -> Any:
+        """`[n:]` or `[:n]`."""
+        if chosen.start:
+            return Crossed(self.parts, self.position + chosen.start)
+        return [self._item(self.position + k) for k in range(min(chosen.stop, len(self)))]
+
+    def _item(self, position: int) -> tuple[Any, ...]:
+        items = []
+        for part in reversed(self.parts):
+            position, place = divmod(position, len(part))
+            items.append(part[place])
+        return tuple(reversed(items))
 
 
 class Remaining:

@@ -14,7 +14,7 @@ from ..ir.nodes import CONSTANT, PARAMETER, UNBOUND, FuncGraph, Node
 from ..ir.types import INT, ScalarType
 from . import fetching, scanning
 from . import layouts as lay
-from .cursors import Remaining, Zipped
+from .cursors import Crossed, Remaining, Zipped
 from .elementwise import Elementwise
 from .fetching import Source
 from .layouts import Layout, Layouts
@@ -22,6 +22,7 @@ from .ownership import is_plain_class
 from .signature import MAX_TUPLE_LENGTH, ArrayKey, Identity, Signature, key_of
 from .sparse import values as sparse_values
 from .values import (
+    Cross,
     Held,
     Loaded,
     Method,
@@ -184,6 +185,8 @@ class Entry:
             step = literal(1) if value.step == 1 else self.load(index, getattr, "step", "step")
             if all(isinstance(bound, Node) for bound in (start, stop, step)):
                 return Range(start, stop, step)
+        if kind is Crossed:
+            return Cross(*(self.load(index, getattr, k) for k in ("parts", "position")))
         if kind is Zipped:
             return Zip(self.load(index, getattr, "parts"))
         if kind is types.MethodType:

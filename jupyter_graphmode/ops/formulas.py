@@ -15,11 +15,10 @@ from ..ir.types import FLOAT
 from . import elementwise as e
 from .builder import Builder
 from .folding import known
-
-_HAS_GLIBC = platform.libc_ver()[0] == "glibc"
 from .merging import choose
 from .values import literal
 
+_HAS_GLIBC = platform.libc_ver()[0] == "glibc"
 NOT_FINITE = "a power or a `math` function has no finite result"
 
 

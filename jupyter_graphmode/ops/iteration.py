@@ -2,7 +2,10 @@
 
 import collections
 import functools
+import itertools
 from typing import Any
+
+import numpy as np
 
 from ..ir.control import ASSUME
 from ..ir.errors import Declined
@@ -12,12 +15,17 @@ from . import heap, indexing, lists, tables
 from . import layouts as lay
 from .arrays import require_between
 from .builder import Builder
+from .creation import checked_shape
 from .cursors import BACKWARDS
+from .folding import known
 from .indexing import REVERSED, Pick, range_count, select_part, whole_axis
 from .merging import choose
 from .registry import defines
+from .signature import MAX_TUPLE_LENGTH
 from .values import (
     NONE,
+    Cross,
+    Display,
     Held,
     Loaded,
     Range,
@@ -78,9 +86,73 @@ def reversed_items(b: Builder, items: Value, /) -> Value:
     return iterate(b, Range(last, before, b.index(e.NEGATIVE, step)))
 
 
+def crossed(b: Builder, /, *parts: Value, repeat: Value = 1) -> Value:
+    times = b.static(repeat, "`repeat`")
+    if type(times) is not int or not 0 < times * len(parts) <= MAX_TUPLE_LENGTH:
+        raise Declined("`product` is not compiled with these arguments")
+    return iterate(b, Cross(tuple(_copied(b, part) for part in parts) * times, literal(0)))
+
+
+def _copied(b: Builder, items: Value) -> Value:
+    """A short list as the tuple that it is now."""
+    if type(items) is Display:
+        return tuple(items)
+    if isinstance(items := heap.held(b, items), Held) and items.kind is list:
+        length = lists.length(b, items)
+        count = known(length) or b.example(items.address)
+        if count and count <= MAX_TUPLE_LENGTH:
+            b.guard(b.test(e.EQUAL, length, count), "a list has changed its length")
+            return tuple(lists.take(b, items, literal(k)) for k in range(int(count)))
+    return items
+
+
+def all_indices(b: Builder, /, *shape: Value) -> Value:
+    extents = checked_shape(b, shape[0] if len(shape) == 1 else shape)
+    return crossed(b, *(make_range(b, extent) for extent in extents))
+
+
+def _lengths(b: Builder, cursor: Cross) -> list[Node]:
+    return [
+        range_count(b, part) if isinstance(part, Range) else literal(len(part))
+        for part in cursor.parts
+    ]
+
+
+def _checked_cross(b: Builder, cursor: Cross) -> Cross:
+    for part in cursor.parts:
+        if not isinstance(part, Range) and type(part) is not tuple:
+            raise refusal("`product` of", part, "use ranges or tuples, or nest the loops")
+    cursor = cursor._replace(
+        parts=tuple(iterate(b, one) if isinstance(one, Range) else one for one in cursor.parts)
+    )
+    total = literal(1)
+    for length in _lengths(b, cursor):
+        b.guard(b.test(e.PRODUCT_FITS, total, length), "a range is huge")
+        total = b.index(e.MULTIPLY, total, length)
+    return cursor
+
+
+def _crossed_item(b: Builder, cursor: Cross) -> tuple[Value, ...]:
+    position, items = cursor.position, []
+    for part, length in reversed(list(zip(cursor.parts, _lengths(b, cursor), strict=True))):
+        place = b.index(e.REMAINDER, position, length)
+        position = b.index(e.FLOOR_DIVIDE, position, length)
+        if isinstance(part, Range):
+            items.append(b.index(e.ADD, part.start, b.index(e.MULTIPLY, place, part.step)))
+        else:
+            items.append(one_of(b, part, place))
+    return tuple(reversed(items))
+
+
 # These make iterators, which change as they are read. They compile only where a loop takes them at
 # once, so that nothing else can see that.
-ITERATOR_MAKERS: dict[Any, Any] = {zip: zipped, enumerate: enumerated, reversed: reversed_items}
+ITERATOR_MAKERS: dict[Any, Any] = {
+    zip: zipped,
+    enumerate: enumerated,
+    reversed: reversed_items,
+    itertools.product: crossed,
+    np.ndindex: all_indices,
+}
 
 
 def iterate(b: Builder, items: Value) -> Value:
@@ -94,6 +166,8 @@ def iterate(b: Builder, items: Value) -> Value:
         return items
     if isinstance(items, Zip):
         return zipped(b, *items)
+    if isinstance(items, Cross):
+        return _checked_cross(b, items)
     if isinstance(items, Rows):
         return items
     if isinstance(items, Walk):
@@ -152,6 +226,9 @@ def _from_end(b: Builder, cursor: Walk) -> Node:
 
 
 def remaining(b: Builder, cursor: Value) -> Node:
+    if isinstance(cursor, Cross):
+        total = functools.reduce(functools.partial(b.index, e.MULTIPLY), _lengths(b, cursor))
+        return b.index(e.SUBTRACT, total, cursor.position)
     if isinstance(cursor, Rows):
         return b.index(e.SUBTRACT, cursor.array.shape[0], cursor.position)
     if isinstance(cursor, Walk):
@@ -166,6 +243,8 @@ def remaining(b: Builder, cursor: Value) -> Node:
 
 
 def has_item(b: Builder, cursor: Value) -> Node:
+    if isinstance(cursor, Cross):
+        return b.test(e.GREATER, remaining(b, cursor), 0)
     if isinstance(cursor, Rows):
         return b.test(e.LESS, cursor.position, cursor.array.shape[0])
     if isinstance(cursor, Walk):
@@ -185,6 +264,8 @@ def has_item(b: Builder, cursor: Value) -> Node:
 
 
 def item(b: Builder, cursor: Value) -> Value:
+    if isinstance(cursor, Cross):
+        return _crossed_item(b, cursor)
     if isinstance(cursor, Rows):
         array, position = cursor
         picks = [Pick(position, literal(1), None), *map(whole_axis, range(len(array.shape) - 1))]
@@ -217,7 +298,7 @@ def one_of(b: Builder, parts: tuple[Value, ...], position: Node, first: int = 0)
 
 
 def advance(b: Builder, cursor: Value) -> Value:
-    if isinstance(cursor, Rows | Walk):
+    if isinstance(cursor, Cross | Rows | Walk):
         return cursor._replace(position=b.index(e.ADD, cursor.position, 1))
     if isinstance(cursor, Zip):
         return Zip(advance(b, part) for part in cursor)

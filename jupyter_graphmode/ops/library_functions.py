@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -134,6 +135,20 @@ def _skipping_nan(
 for _function in (np.nansum, np.nanmean, np.nanmedian, np.nanmin, np.nanmax, np.nanstd, np.nanvar):
     defines(_function)(functools.partial(_skipping_nan, _refusing_all_nan(_function)))
 
+
+def _refusing_warnings(function: Callable[..., Any]) -> None:
+    @functools.wraps(function)
+    def checked(*args: Any, **keywords: Any) -> Any:
+        with warnings.catch_warnings(action="error"):
+            return function(*args, **keywords)
+
+    defines(function)(lambda b, /, *args, **keywords: call_library(b, checked, args, keywords))
+
+
+_refusing_warnings(np.polyfit)
+_refusing_warnings(np.cov)
+_refusing_warnings(np.corrcoef)
+
 define_transforms(np.fft)
 shaped(_order_statistic, np.median, np.percentile, np.quantile)
 shaped(like_first, np.sort, np.argsort, np.partition, np.argpartition, np.unwrap, np.nan_to_num)
@@ -146,7 +161,9 @@ shaped(_spectrum, np.linalg.eigh, np.linalg.eig, np.linalg.eigvalsh, np.linalg.e
 library(np.linalg.det, np.linalg.slogdet, np.linalg.svd, np.linalg.qr, np.linalg.pinv)
 library(np.linalg.lstsq, np.linalg.matrix_rank, np.linalg.cond, np.linalg.multi_dot)
 library(np.unique, np.lexsort, np.intersect1d, np.union1d, np.setdiff1d)
-library(np.convolve, np.correlate, np.trapezoid)
+library(np.convolve, np.correlate, np.trapezoid, np.polyder, np.ptp)
+library(np.average, np.select, np.delete, np.insert, np.argwhere)
+library(np.triu_indices, np.tril_indices, np.unravel_index, np.histogram2d)
 library(np.allclose, np.isclose, np.array_equal, np.hanning, np.hamming, np.blackman)
 
 

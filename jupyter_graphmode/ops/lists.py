@@ -6,7 +6,7 @@ from ..ir.errors import Declined
 from ..ir.nodes import Node
 from ..ir.types import INT
 from . import elementwise as e
-from . import heap, indexing, models
+from . import heap, indexing, models, text_models
 from . import layouts as lay
 from .arrays import require_between
 from .builder import Builder
@@ -182,7 +182,7 @@ def has_text(b: Builder, text: Held, wanted: Value, /) -> Value:
     wanted = heap.held(b, wanted)
     if not isinstance(wanted, Held) or wanted.kind not in (str, lay.CHARACTER):
         raise refusal("searching a string for", wanted)
-    return b.call(models.has_text if wanted.kind is str else models.has_item, text, wanted)
+    return b.call(text_models.contains if wanted.kind is str else models.has_item, text, wanted)
 
 
 @defines(models.need_text)

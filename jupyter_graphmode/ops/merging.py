@@ -10,7 +10,7 @@ from ..ir.types import Type
 from . import elementwise as e
 from .builder import Builder, Position
 from .forms import NOTHING, Composite, Fixed, Form, Varying, built, flattened, widened
-from .values import Range, Rows, Value, Variant, Walk, Zip, is_scalar, rebuilt
+from .values import Cross, Range, Rows, Value, Variant, Walk, Zip, is_scalar, rebuilt
 
 MAX_PASSES = 8
 
@@ -125,8 +125,8 @@ def _loosened(form: Form) -> Form:
 
     Knowing so saves a pass. Nested loops would multiply that pass by each other's.
     """
-    if isinstance(form, Composite) and form.kind in (Range, Rows, Walk, Zip):
-        moving = {Range: [0], Rows: [1], Walk: [1], Zip: range(len(form.parts))}[form.kind]
+    if isinstance(form, Composite) and form.kind in (Cross, Range, Rows, Walk, Zip):
+        moving = {Range: [0], Zip: range(len(form.parts))}.get(form.kind, [1])
         parts = (_loosened(part) if k in moving else part for k, part in enumerate(form.parts))
         return Composite(form.kind, tuple(parts))
     return Varying(form.value.type) if isinstance(form, Fixed) and is_scalar(form.value) else form

@@ -168,16 +168,6 @@ def are_ordered(compare: Callable[[Any, Any], Any], left: Items, right: Items) -
 # Strings
 
 
-def has_text(text: str, wanted: str) -> bool:
-    for start in range(len(text) - len(wanted) + 1):
-        k = 0
-        while k < len(wanted) and take(text, start + k) == take(wanted, k):
-            k += 1
-        if k == len(wanted):
-            return True
-    return False
-
-
 def join(separator: str, parts: Items, /) -> Any:
     characters: list[str] = []
     is_first = True

@@ -17,7 +17,7 @@ from ..ir.errors import Declined
 from ..ir.nodes import Node
 from ..ir.types import BOOL, FLOAT, INT, NATIVE_DTYPES, DType
 from . import elementwise as e
-from . import ufuncs
+from . import heap, strings, ufuncs
 from .arrays import as_dtype, exact_float, require_between
 from .builder import Builder
 from .folding import known
@@ -157,6 +157,9 @@ def to_float(b: Builder, number: Value, /) -> Node:
 
 @defines(int)
 def to_int(b: Builder, number: Value, /) -> Node:
+    if not isinstance(number, Node) and strings.is_text(text := heap.held(b, number)):
+        parsed: Node = strings.parsed_integer(b, text)
+        return parsed
     if real_scalar(number).dtype.kind == "f":
         require_between(b, number, -(2.0**62), 2.0**62, "a float is NaN, infinite or huge")
     return b.integer(number, "") if number.dtype.kind == "u" else b.convert(number, INT)

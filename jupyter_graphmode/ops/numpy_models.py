@@ -83,3 +83,28 @@ def sinc(x: Array, tiny: Any) -> Any:
     angle = np.pi * x
     angle = np.where(angle != 0, angle, tiny)
     return np.sin(angle) / angle
+
+
+def histogram(values: Array, weights: Array, counts: Array, low: Any, high: Any) -> Any:
+    """The edges decide, and the arithmetic only says where to look."""
+    last = len(counts) - 1
+    edges = np.linspace(low, high, last + 2)
+    if not (high - low < np.inf and (edges[:-1] < edges[1:]).all()):
+        raise ValueError
+    scale = (last + 1) / (high - low)
+    for k in range(len(values)):
+        value = values[k]
+        if low <= value <= high:
+            place = min(int((value - low) * scale), last)
+            if value < edges[place]:
+                place -= 1
+            elif place < last and value >= edges[place + 1]:
+                place += 1
+            counts[place] += 1 if weights is None else weights[k]
+    return counts, edges
+
+
+def product(items: Any, /, *, start: Any = 1) -> Any:
+    for item in items:
+        start = start * item
+    return start

@@ -10,6 +10,8 @@ import operator
 import types
 from typing import Any
 
+import numpy as np
+
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND
 from . import fetching, fields, heap
@@ -80,11 +82,17 @@ def _implemented(result: Value) -> Value:
     return result
 
 
+_LIMITS = ("bits", "eps", "epsneg", "max", "min", "resolution", "smallest_normal", "tiny")
+
+
 def get_attribute(b: Builder, owner: Value, name: str) -> Value:
     """UNBOUND if it does not compile."""
     if isinstance(owner, Static):
         if isinstance(owner.value, types.ModuleType):
             return fields.read(b, Source(None, fetching.module_attribute, (owner.value, name)))
+        if isinstance(owner.value, np.finfo | np.iinfo):
+            is_known = name in _LIMITS and hasattr(owner.value, name)
+            return literal(getattr(owner.value, name)) if is_known else UNBOUND
         is_plain = isinstance(owner.value, type) and is_plain_class(owner.value)
         return _shared(b, owner.value, name, None) if is_plain else UNBOUND
     if isinstance(owner, Loaded):

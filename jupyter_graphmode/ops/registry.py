@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from ..ir.errors import Declined
-from . import models, numpy_models, random_models
+from . import models, numpy_models, random_models, text_models
 from .builder import Builder
 from .layouts import Defaulting, Kind
 from .values import Value
@@ -22,7 +22,7 @@ ARRAY_ATTRIBUTES: dict[str, Definition] = {}
 MEMBERS: dict[tuple[type, str], Definition] = {}  # the methods of containers
 MEMBER_NAMES: set[str] = set()
 MAPPINGS = (dict, collections.defaultdict, collections.Counter)
-MODEL_FILES = [module.__file__ for module in (models, numpy_models, random_models)]
+MODEL_FILES = [module.__file__ for module in (models, numpy_models, random_models, text_models)]
 _TAKING_CONTAINERS: set[Definition] = set()
 _WAITING: dict[str, Callable[[Any], None]] = {}
 

@@ -108,6 +108,16 @@ def expand_dims(b: Builder, /, a: Value, axis: Value) -> Node:
     return get_item(b, a, tuple(NONE if one in axes else WHOLE for one in range(rank)))
 
 
+@defines(np.atleast_1d)
+def at_least_1d(b: Builder, a: Value, /) -> Node:
+    return need_array(a)
+
+
+@defines(np.atleast_2d)
+def at_least_2d(b: Builder, a: Value, /) -> Node:
+    return need_array(a) if len(need_array(a).shape) > 1 else expand_dims(b, a, literal(0))
+
+
 @defines(method="fill")
 def fill(b: Builder, a: Node, value: Value, /) -> Value:
     if need_number(value).is_array:

@@ -1,6 +1,7 @@
 """The native forms of NumPy's functions that are otherwise library calls."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,15 +9,16 @@ import numpy as np
 
 from ..ir.errors import Declined
 from ..ir.nodes import Node
-from ..ir.types import BOOL, FLOAT
+from ..ir.types import BOOL, FLOAT, DType
+from . import elementwise as e
 from . import library_functions  # noqa: F401
 from . import numpy_models as models
 from .alternatives import or_else
-from .arrays import need_array, need_number
+from .arrays import dtype_argument, exact_float, is_sequence, need_array, need_number
 from .builder import Builder
 from .reductions import reduce
-from .registry import Definition, defines, definition_of
-from .values import Value, is_python_number, is_scalar, literal
+from .registry import Definition, defines, definition_of, modelled, with_containers
+from .values import NONE, Static, Value, is_array, is_none, is_python_number, is_scalar, literal
 
 _OTHER_CASE = "this case is a library call"
 
@@ -118,3 +120,53 @@ def nan_to_num(b: Builder, /, x: Value) -> Value:
 @_ahead_of_library(np.sinc)
 def sinc(b: Builder, /, x: Value) -> Value:
     return b.call(models.sinc, x, literal(np.finfo(_floats(x).dtype).eps))
+
+
+@_ahead_of_library(np.histogram)
+def histogram(
+    b: Builder, /, a: Value, bins: Value = 10, range: Value = None, *, weights: Value = None
+) -> Value:
+    """With equal bins."""
+    values, has_weights = need_array(a), not is_none(weights)
+    _require(values.dtype == FLOAT.dtype and len(values.shape) == 1 and not is_array(bins))
+    _require(not has_weights or _real_vector(weights).dtype == FLOAT.dtype)
+    _require(is_none(range) or (is_sequence(range) and len(range) == 2))
+    count = b.integer(bins, "`bins`")
+    if is_none(range):
+        ends = [reduce(b, ufunc, values, None, False) for ufunc in (np.minimum, np.maximum)]
+    else:
+        _require(
+            all(
+                is_python_number(end) or end.dtype == FLOAT.dtype
+                for end in map(_real_number, range)
+            )
+        )
+        ends = [exact_float(b, end) for end in range]
+    if has_weights:
+        b.require_same(values.shape[0], weights.shape[0], "the weights have another length")
+    b.guard(b.test(e.GREATER, count, 0), "a histogram has no bins")
+    counts = b.call(Static(np.zeros), count, Static(float if has_weights else int))
+    return b.call(models.histogram, values, weights if has_weights else NONE, counts, *ends)
+
+
+defines(math.prod)(with_containers(modelled(models.product)))
+
+
+@defines(np.finfo)
+def float_limits(b: Builder, dtype: Value, /) -> Value:
+    _require_kind(kind := dtype_argument(b, dtype), "fc")
+    return Static(np.finfo(kind))
+
+
+@defines(np.iinfo)
+def integer_limits(b: Builder, dtype: Value, /) -> Value:
+    _require_kind(kind := dtype_argument(b, dtype), "iu")
+    return Static(_integer_limits(kind))
+
+
+_integer_limits = functools.cache(np.iinfo)  # one object, so that a variable keeps one value
+
+
+def _require_kind(dtype: DType, kinds: str) -> None:
+    if dtype.kind not in kinds:
+        raise Declined(f"{dtype} has no such limits")

@@ -1,17 +1,18 @@
 """Dicts and sets. Their entries stand in the order of insertion, with a hash index beside them."""
 
 import collections
+import functools
 from typing import NamedTuple
 
 from ..ir.errors import Declined
 from ..ir.nodes import Effect, Node, Op, constant
 from ..ir.types import BOOL, FLOAT, INT, ScalarType
 from . import elementwise as e
-from . import heap, lists, models
+from . import heap, models, strings
 from . import layouts as lay
 from .builder import Builder
 from .layouts import Kind, Slot
-from .merging import choose
+from .merging import choose, for_each_alternative
 from .registry import MAPPINGS, defines, member, modelled
 from .values import NONE, Held, Static, Value, View, is_scalar, is_tuple, literal, rebuilt, refusal
 
@@ -19,6 +20,7 @@ FIND = Op("find", Effect.ANY)  # (table, *key): the address of the entry, or zer
 RESERVE_ENTRY = Op("reserve_entry", Effect.ANY)  # (table): makes room for one more
 
 _MISSING = "a key is missing"
+_USABLE_KEYS = "use numbers, strings or tuples of them"
 
 
 class Search(NamedTuple):
@@ -32,10 +34,9 @@ def _family(kind: Kind) -> Kind:
         return FLOAT if kind.dtype.kind == "f" else INT
     if isinstance(kind, lay.Tuple):
         return kind.length
-    if kind != lay.CHARACTER:
-        hint = "use numbers, characters or tuples of them"
-        raise Declined(f"a key of type `{lay.name_of(kind)}` is not compiled", hint)
-    return kind
+    if kind not in (str, lay.CHARACTER):
+        raise Declined(f"a key of type `{lay.name_of(kind)}` is not compiled", _USABLE_KEYS)
+    return str
 
 
 def _key_words(b: Builder, slot: Slot, key: Value, start: int) -> dict[int, Node]:
@@ -44,10 +45,12 @@ def _key_words(b: Builder, slot: Slot, key: Value, start: int) -> dict[int, Node
     families = set(map(_family, slot))
     kind = key.kind if isinstance(key, Held) else key.type if is_scalar(key) else None
     if kind is None and not is_tuple(key):
-        raise refusal("a key that is", key, "use numbers, characters or tuples of them")
+        raise refusal("a key that is", key, _USABLE_KEYS)
     family = len(key) if kind is None else _family(kind)
     if families != {family} or (kind is None and len(slot) > 1):
         raise Declined("keys of different types are not compiled", "keep them to one type")
+    if family is str:  # a character's code may equal a string's address, so the tag counts
+        return {start + offset: word for offset, word in heap.words_of(b, slot, key).items()}
     start += slot.tag_words
     if family is FLOAT:
         # NaN is found only as the very same object, and -0.0 as 0.0.
@@ -58,7 +61,7 @@ def _key_words(b: Builder, slot: Slot, key: Value, start: int) -> dict[int, Node
         )
         b.guard(is_plain, "a key is NaN or -0.0")
     if kind is not None:
-        return {start: key.address if isinstance(key, Held) else key}
+        return {start: key}
     (layout,) = slot.values()
     offsets, _ = layout.offsets()
     parts = (_key_words(b, layout.slot(k), one, start + offsets[k]) for k, one in enumerate(key))
@@ -68,11 +71,8 @@ def _key_words(b: Builder, slot: Slot, key: Value, start: int) -> dict[int, Node
 def _as_key(b: Builder, key: Value) -> Value:
     if is_tuple(key):
         return rebuilt(type(key), [_as_key(b, part) for part in key])
-    if isinstance(key, Static) and type(key.value) is str and len(key.value) != 1:
-        raise Declined("a key that is a longer string is not compiled", "use numbers as keys")
-    key = heap.held(b, key)
-    is_text = isinstance(key, Held) and key.kind is str
-    return heap.character(b, lists.code_of(b, key)) if is_text else key
+    is_written_out, key = isinstance(key, Static), heap.held(b, key)
+    return strings.canonical(b, key) if strings.is_text(key) and not is_written_out else key
 
 
 def _require_hashable(key: Value) -> None:
@@ -82,11 +82,16 @@ def _require_hashable(key: Value) -> None:
 
 
 def _find(b: Builder, table: Held, key: Value) -> Node:
+    entry: Node = for_each_alternative(b, functools.partial(_search, b, table), _as_key(b, key))
+    return entry
+
+
+def _search(b: Builder, table: Held, key: Value) -> Node:
     if not table.layout.slot(lay.KEY):
-        _require_hashable(_as_key(b, key))
+        _require_hashable(key)
         return constant(0, INT)
     offsets, width = table.layout.offsets()
-    words = _key_words(b, table.layout.slot(lay.KEY), _as_key(b, key), offsets[lay.KEY])
+    words = _key_words(b, table.layout.slot(lay.KEY), key, offsets[lay.KEY])
     if not words or max(words) > lay.MAX_KEY_WORDS:
         raise Declined("a key is an empty tuple, or too long")
     return b.emit(FIND, [table.address, *words.values()], Search(width, tuple(words)), INT)

@@ -84,6 +84,13 @@ class Walk(NamedTuple):
     size: Node
 
 
+class Cross(NamedTuple):
+    """What is left of a product of ranges and tuples. See `cursors.Crossed`."""
+
+    parts: tuple[Value, ...]
+    position: Node
+
+
 class Closure(NamedTuple):
     """A function that the region defines, and the inlined frame whose variables it shares."""
 

@@ -40,7 +40,15 @@ from ..ops.values import (
 if TYPE_CHECKING:
     from .infer import Inference
 
-_PYTHONS_OWN = {"builtins", "collections", "_operator", "_heapq", "_bisect", models.__name__}
+_PYTHONS_OWN = {
+    "builtins",
+    "collections",
+    "_operator",
+    "_heapq",
+    "_bisect",
+    "itertools",
+    models.__name__,
+}
 _CONSUMING_METHODS = ("extend", "update", "join")
 
 

@@ -19,7 +19,7 @@ from ..ir.errors import Declined
 from ..ir.nodes import Marker, Node
 from ..ops import values as v
 from ..ops.builder import RESTART
-from ..ops.cursors import Remaining, Zipped
+from ..ops.cursors import Crossed, Remaining, Zipped
 from ..ops.fetching import Source
 from ..ops.layouts import Layout
 from ..ops.values import Value
@@ -174,6 +174,8 @@ def restored(
             return parts[0][parts[1] :]
         case v.Zip():
             return Zipped(parts)
+        case v.Cross():
+            return Crossed(*parts)
         case v.Walk():
             return Remaining(*parts)
         case v.View():

@@ -45,6 +45,7 @@ RESULT = "<result>"  # the value of a cell's last expression
 MAX_RUN_LENGTH = 48
 
 _ENTRY, _ITEMS = "<entry>", "<items>"
+_CROSSING = ("product", "ndindex")
 _HARMLESS_DECORATORS = frozenset({"classmethod", "property", "staticmethod"})
 _JUMPS_AND_DECLARATIONS = Loop | ast.Break | ast.Continue | ast.Global | ast.Nonlocal
 _WORK = ast.BinOp | ast.UnaryOp | ast.Compare | ast.Call | ast.AugAssign
@@ -170,10 +171,10 @@ class Instrumenter:
 
     def _loop(self, loop: Loop, plain: ast.stmt) -> list[ast.stmt]:
         region = LoopRegion([remainder(loop)], self.layout, self._live(loop), self.options)
-        if not isinstance(plain, ast.For):
+        if not isinstance(plain, ast.For) or not isinstance(loop, ast.For):
             return self._hook(region, [plain])
         # The items are evaluated once, and then either taken by the region or left for the loop.
-        items = self._indexable(plain.iter, region)
+        items = self._indexable(loop.iter, region)
         if folded := folded_set(plain.iter):  # CPython loops over this, in an order of its own
             items = ast.copy_location(ast.Constant(cast(Any, tuple(folded))), items)
         boxing = template("ITEMS = [VALUE]", plain.iter, ITEMS=_ITEMS, VALUE=items)
@@ -181,6 +182,7 @@ class Instrumenter:
         return boxing + self._hook(region, [plain], boxed=True)
 
     def _indexable(self, items: ast.expr, region: Region) -> ast.expr:
+        """The items, by way of the region if they are an iterator that it can stand in for."""
         match items:
             case ast.Call(ast.Name("zip" | "enumerate" | "reversed") as function, args, []):
                 parts = ast.Tuple([self._indexable(arg, region) for arg in args], ast.Load())
@@ -188,7 +190,18 @@ class Instrumenter:
                 return expression_template(
                     code, items, REGION=self._embed(region), F=function, PARTS=parts
                 )
-        return items
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _CROSSING:
+                code = "REGION.crossing(F)"
+                call = expression_template(code, items, REGION=self._embed(region), F=items.func)
+                assert isinstance(call, ast.Call)
+                call.args, call.keywords = call.args + items.args, items.keywords
+                return call
+            case ast.Starred(value):
+                return ast.copy_location(ast.Starred(self._calling(value), ast.Load()), items)
+        return self._calling(items)
+
+    def _calling(self, expression: ast.expr) -> ast.expr:
+        return twins.calling_twins(expression, self._embed, self.options)
 
     def _hook(self, region: Region, plain: list[ast.stmt], boxed: bool = False) -> list[ast.stmt]:
         at, names = first_line(region.statements[0]), names_in(region.statements)
@@ -226,7 +239,7 @@ class Instrumenter:
         hooked = copy.copy(clause)
         for field, part in ast.iter_fields(clause):
             if field in ("value", "test", "iter") and isinstance(part, ast.expr):
-                part = twins.calling_twins(part, self._embed, self.options)
+                part = self._calling(part)
             elif field in ("body", "orelse", "finalbody"):
                 part = self._block(part)
             elif field in ("handlers", "cases"):

@@ -5,6 +5,7 @@ for coming back after a side exit.
 import ast
 import functools
 import itertools
+import math
 import operator
 import sys
 import types
@@ -14,7 +15,7 @@ import numpy as np
 
 from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
-from ..ops.cursors import BACKWARDS, Remaining, Zipped
+from ..ops.cursors import BACKWARDS, Crossed, Remaining, Zipped
 from .context import Context, current_context
 from .continuations import AT_HEADER
 from .pacing import ENTRY_COST, WORTH_CALLING, WORTH_COMPILING, nudge_hooks
@@ -55,11 +56,22 @@ class LoopRegion(Region):
         if args and all(map(_is_indexable, args)):
             if function is zip:
                 return Zipped(args)
-            if function is reversed and len(args) == 1 and type(args[0]) not in (Zipped, Remaining):
+            if function is reversed and len(args) == 1 and type(args[0]) in (range, np.ndarray):
                 return args[0][::-1]
             if function is enumerate and len(args) == 1:
                 return Zipped((_NUMBERS, *args))
         return function(*given)
+
+    def crossing(self, function: Any, /, *args: Any, **keywords: Any) -> Any:
+        """The call's result; but a product of ranges and sequences as something we can index."""
+        made = function(*args, **keywords)
+        parts: tuple[Any, ...] = ()
+        if function is itertools.product and all(type(one) in (range, list, tuple) for one in args):
+            parts = tuple(one if type(one) is range else tuple(one) for one in args)
+            parts *= keywords.get("repeat", 1)
+        elif function is np.ndindex and not keywords:
+            parts = tuple(map(range, args[0] if args and type(args[0]) is tuple else args))
+        return Crossed(parts) if parts and math.prod(map(len, parts)) < sys.maxsize else made
 
     def open(self, cells: types.FunctionType | None, *box: list[Any]) -> Activation | None:
         """The box holds what a `for` iterates over. Given None, the hook runs the loop itself."""
@@ -201,6 +213,6 @@ def _progress_of(value: Any) -> Progress | None:
 
 
 def _is_indexable(items: Any) -> bool:
-    return type(items) in (range, Zipped, Remaining) or (
+    return type(items) in (range, Crossed, Zipped, Remaining) or (
         type(items) is np.ndarray and items.ndim > 0
     )

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backend.frame import HEAP_END, HEAP_START, HEAP_TOP
+from ..backend.frame import HEAP_END, HEAP_START, HEAP_TEXTS, HEAP_TOP
 from ..ir.types import ScalarType
 from ..ops import layouts as lay
 from ..ops import scanning
@@ -44,6 +44,7 @@ class Heap:
         self.nanoseconds = 0.0
         self.words_outside = 0  # of the large arrays that were put in containers
         self._addresses: dict[int, tuple[int, Layout]] = {}  # by `id`
+        self._texts: dict[str, int] = {}  # equal strings are one, so that keys compare by address
         self._namespaces: list[int] = []  # the `id` of each object's `vars`
         self._pending: list[tuple[Layout, list[Any], Array]] = []
         self._packed_words = 0
@@ -55,8 +56,15 @@ class Heap:
         apart = {id(sources[source]) for source in origin.apart}
         if any(one in self._addresses for one in apart) or not apart.isdisjoint(self._namespaces):
             raise Misfit
+        self._list_texts()
         self._packed_words = int(self.words[HEAP_TOP])
         return int(address)
+
+    def _list_texts(self) -> None:
+        count = len(self._texts)
+        table = self._take(count)
+        self.words[table : table + count] = list(self._texts.values())
+        self.words[HEAP_TEXTS : HEAP_TEXTS + 3] = table, count, count
 
     def is_crowded(self) -> bool:
         return bool(
@@ -76,6 +84,10 @@ class Heap:
         fresh: list[Any] = []
         start = self._take(0)
         for owner in owners:
+            if layout.kind is str:
+                found.append(self._texts.setdefault(owner, vacant := start + size * len(fresh)))
+                fresh += [owner] * (found[-1] == vacant)
+                continue
             known = self._addresses.get(id(owner))
             if known is None:
                 known = self._addresses[id(owner)] = start + size * len(fresh), layout

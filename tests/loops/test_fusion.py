@@ -183,4 +183,4 @@ def test_a_temporary_outlives_the_first_of_the_kernels_that_assemble_an_array():
         turn = np.exp(-1j * np.arange(len(z)) / len(z))[:, None]
         z = np.vstack([even + turn * odd, even - turn * odd])
     """
-    plan(f"def halve(z):{source}return z\nr = halve(z)", "z = np.ones((5, 40)) + 1j", exact=False)
+    plan("r = halve(z)", f"z = np.ones((5, 40)) + 1j\ndef halve(z):{source}return z", exact=False)

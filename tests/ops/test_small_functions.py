@@ -42,6 +42,28 @@ def test_searches():
         assert check(source, SETUP, native=False).report.kernel_calls
 
 
+@pytest.mark.parametrize(
+    "arguments", ["x", "x, 7, (-1, 2)", "x, n, weights=x * x", "np.linspace(0, 1, 301), 30"]
+)
+def test_histogram_with_equal_bins(arguments):
+    source, setup = f"r = np.histogram({arguments})", "x = np.sin(np.arange(99.0)) * 2; n = 12"
+    assert not any(node.op is LIBRARY for node in planned(source, setup).graph.walk())
+    with emulated():
+        assert not check(source, setup).report.exits
+
+
+@pytest.mark.parametrize("arguments", ["x * 0", "x / 0", "x[:0]", "x, n", "x, 3, (2.0, 1)"])
+def test_histogram_leaves_odd_cases_to_numpy(arguments):
+    with emulated():
+        check(f"r = np.histogram({arguments})", "x = np.arange(9.0); n = 0", native=False)
+
+
+def test_limits_and_products():
+    source = "r = x * np.finfo(x.dtype).eps, np.iinfo('i2').min, math.prod([n, 2.5]), float('-inf')"
+    with emulated():
+        check(source, "x = np.arange(9, dtype='f4'); n = 3")
+
+
 def test_comparisons_and_elementwise_functions():
     with emulated():
         assert not check(f"r = {OTHERS}", SETUP, exact=False).report.exits

@@ -4,7 +4,7 @@ import types
 
 import numpy as np
 
-from jupyter_graphmode.backend.cpu import heap, keeping
+from jupyter_graphmode.backend.cpu import heap, interning, keeping
 
 
 def _get(words, address):
@@ -37,7 +37,9 @@ STAND_INS = {
 # The helpers themselves run as Python, on checked pointers and with a hash that often collides.
 _names = (
     vars(heap)
+    | vars(interning)
     | vars(keeping)
+    | {"numba": types.SimpleNamespace(int64=lambda n: int(n) % 2**63, uint64=int)}
     | STAND_INS
     | {"_first_place": lambda words, at, offsets: int(words[at + offsets[0]])}
 )

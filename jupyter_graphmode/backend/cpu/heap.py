@@ -18,7 +18,7 @@ from .memory import as_word
 from .scalars import Typed
 
 _LEAST_ROOM = 4
-_GOLDEN = -0x61C8864680B583EB  # 2**64 over the golden ratio
+GOLDEN = -0x61C8864680B583EB  # 2**64 over the golden ratio
 
 
 def _tagged(builder: Any, access: Any, zone: str) -> Any:
@@ -136,7 +136,7 @@ def grow_table(heap: Any, table: int, width: int, keeps_history: bool) -> int:
 def _first_place(heap: Any, entry: int, offsets: Any) -> int:
     mixed = 0
     for offset in offsets:
-        mixed = numba.int64(numba.uint64(mixed ^ heap[entry + offset]) * numba.uint64(_GOLDEN))
+        mixed = numba.int64(numba.uint64(mixed ^ heap[entry + offset]) * numba.uint64(GOLDEN))
         mixed ^= mixed >> 32
     return mixed
 

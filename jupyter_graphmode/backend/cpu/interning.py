@@ -1,0 +1,53 @@
+"""Finds one copy for all equal strings, so that a dict can compare its keys by address."""
+
+from typing import Any
+
+import numba
+
+from ...ops.layouts import DATA, LENGTH
+from ..frame import HEAP_TEXTS
+from .heap import GOLDEN, helper, new_object
+
+# An open hash table of addresses. The host leaves its own strings there as a table that is full.
+_TABLE, _SLOTS, _COUNT = range(HEAP_TEXTS, HEAP_TEXTS + 3)
+
+
+@helper
+def _slot_for(heap: Any, text: int) -> int:
+    """Where this text is, or else where it would go."""
+    data, length, mixed = heap[text + DATA], heap[text + LENGTH], 0
+    for k in range(length):
+        mixed = numba.int64(numba.uint64(mixed + heap[data + k] + 1) * numba.uint64(GOLDEN))
+    place = mixed >> 32
+    while True:
+        slot: int = heap[_TABLE] + (place & (heap[_SLOTS] - 1))
+        other, k = heap[slot], 0
+        if other == 0:
+            return slot
+        if heap[other + LENGTH] == length:
+            while k < length and heap[heap[other + DATA] + k] == heap[data + k]:
+                k += 1
+            if k == length:
+                return slot
+        place += 1
+
+
+@helper
+def interned(heap: Any, text: int) -> int:
+    if 2 * heap[_COUNT] >= heap[_SLOTS]:
+        old, old_slots, slots = heap[_TABLE], heap[_SLOTS], 16
+        while slots < 4 * heap[_COUNT]:
+            slots *= 2
+        table = new_object(heap, slots)
+        if table == 0:
+            return 0
+        heap[_TABLE], heap[_SLOTS] = table, slots
+        for slot in range(old, old + old_slots):
+            if heap[slot]:
+                heap[_slot_for(heap, heap[slot])] = heap[slot]
+    slot = _slot_for(heap, text)
+    if heap[slot] == 0:
+        heap[slot] = text
+        heap[_COUNT] += 1
+    found: int = heap[slot]
+    return found
