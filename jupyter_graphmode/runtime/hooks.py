@@ -195,7 +195,7 @@ class Instrumenter:
                 call = expression_template(code, items, REGION=self._embed(region), F=items.func)
                 assert isinstance(call, ast.Call)
                 call.args, call.keywords = call.args + items.args, items.keywords
-                return call
+                return expression_template("CALL()", items, CALL=call)
             case ast.Starred(value):
                 return ast.copy_location(ast.Starred(self._calling(value), ast.Load()), items)
         return self._calling(items)

@@ -9,6 +9,7 @@ import math
 import operator
 import sys
 import types
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,16 +63,12 @@ class LoopRegion(Region):
                 return Zipped((_NUMBERS, *args))
         return function(*given)
 
-    def crossing(self, function: Any, /, *args: Any, **keywords: Any) -> Any:
-        """The call's result; but a product of ranges and sequences as something we can index."""
-        made = function(*args, **keywords)
-        parts: tuple[Any, ...] = ()
-        if function is itertools.product and all(type(one) in (range, list, tuple) for one in args):
-            parts = tuple(one if type(one) is range else tuple(one) for one in args)
-            parts *= keywords.get("repeat", 1)
-        elif function is np.ndindex and not keywords:
-            parts = tuple(map(range, args[0] if args and type(args[0]) is tuple else args))
-        return Crossed(parts) if parts and math.prod(map(len, parts)) < sys.maxsize else made
+    def crossing(self, function: Any, /, *args: Any, **keywords: Any) -> Callable[[], Any]:
+        """The call, for the user's frame to make; but a product as something we can index."""
+        parts = _crossed_parts(function, args, keywords)
+        if parts and math.prod(map(len, parts)) < sys.maxsize:
+            return functools.partial(Crossed, parts)
+        return functools.partial(function, *args, **keywords)
 
     def open(self, cells: types.FunctionType | None, *box: list[Any]) -> Activation | None:
         """The box holds what a `for` iterates over. Given None, the hook runs the loop itself."""
@@ -202,6 +199,19 @@ class _LoopWithBar(LoopRegion):
         finally:
             variables.get(self._name("progress")).close()
             self._forget(variables)
+
+
+def _crossed_parts(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> list[Any]:
+    if function is np.ndindex and not keywords:
+        shape = args[0] if len(args) == 1 and type(args[0]) is tuple else args
+        are_extents = all(type(one) is int and 0 <= one < sys.maxsize for one in shape)
+        return list(map(range, shape)) if are_extents else []
+    repeat = keywords.get("repeat", 1)
+    if function is not itertools.product or keywords.keys() - {"repeat"} or type(repeat) is not int:
+        return []
+    if not all(type(one) in (range, list, tuple) for one in args):
+        return []
+    return [one if type(one) is range else tuple(one) for one in args] * repeat
 
 
 def _progress_of(value: Any) -> Progress | None:
