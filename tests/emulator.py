@@ -161,7 +161,8 @@ class Emulator:
         for chunk in reversed(range(chunks)):
             own = [one.advanced(0) if isinstance(one, Pointer) else one for one in arguments]
             lo, hi = (extent * edge // chunks for edge in (chunk, chunk + 1))
-            self.functions[kernel](chunk, lo, hi, *own)
+            with contextlib.suppress(_Exit):
+                self.functions[kernel](chunk, lo, hi, *own)
             uses += [one for one in own if isinstance(one, Pointer)]
         for writer, other in itertools.permutations(uses, 2):
             assert writer.writes.isdisjoint(other.reads | other.writes), "a race, or an alias"
@@ -193,6 +194,11 @@ def _exit_unless(holds, frame, position, values):
     if not holds:
         _put(frame, layout.EXIT, values[:2])
         _put(frame, position, values[2:])
+        raise _Exit
+
+
+def _return_unless(holds):
+    if not holds:
         raise _Exit
 
 
@@ -243,6 +249,7 @@ _PRELUDE = {
     "inf": math.inf,
     "nan": math.nan,
     "put": _put,
+    "return_unless": _return_unless,
     "read": _read,
     "pointer": _pointer,
     "address_of": _buffer,

@@ -25,17 +25,12 @@ from .program import ExitPoint, Program, unpacked_axes
 _MAX_LOOPS, _MAX_DEPTH = 18, 90
 
 
-def emit_program(plan: Plan) -> Program:
-    _check_nesting(plan.graph, loops=0, depth=0)
-    return DriverEmitter(plan).emit()
-
-
-def _check_nesting(graph: FuncGraph, loops: int, depth: int) -> None:
+def check_nesting(graph: FuncGraph, loops: int = 0, depth: int = 0) -> None:
     if loops > _MAX_LOOPS or depth > _MAX_DEPTH:
         raise Declined("loops and branches nest too deeply once inlined", span=graph.span)
     for node in graph.nodes:
         for inner in node.graphs:
-            _check_nesting(inner, loops + (node.op is LOOP), depth + 1)
+            check_nesting(inner, loops + (node.op is LOOP), depth + 1)
 
 
 class DriverEmitter:
@@ -140,7 +135,7 @@ class DriverEmitter:
             elif node.op is GUARD:
                 self.leave_unless(self.scalar(node.args[0]), node.args[1], node.attr)
             elif node.op is POLL:
-                self.poll(node, f"fuel - {_fuel_for(graph)}")
+                self.poll(node, f"fuel - {fuel_for(graph)}")
             elif node.op is TEST:
                 # Python would drop a constant test, and Numba needs each loop to have a way out.
                 test = self.scalar(node.args[0])
@@ -188,12 +183,20 @@ class DriverEmitter:
         left = self.out.name((body, "left"), "left")
         if trips:
             self.out.line(f"{left} = {self.scalar(trips)}")
+        self.before_loop(node)
         with self.out.block("while True"):
+            self.before_iterations(node, is_counted=trips is not None)
             if trips:
                 self.strip(body, left)
             else:
                 self.iteration(body)
         self.fill_phis(results, [body.params[result.attr] for result in results])
+
+    def before_loop(self, loop: Node) -> None:
+        """For a target that runs some loops in another way."""
+
+    def before_iterations(self, loop: Node, is_counted: bool) -> None:
+        """At the top of the loop. One that `is_counted` keeps its variable `left` up to date."""
 
     def iteration(self, body: FuncGraph, without: Collection[Op] = ()) -> None:
         self.nodes(body, without)
@@ -210,7 +213,7 @@ class DriverEmitter:
         self.poll(next(n for n in body.nodes if n.op is POLL), "fuel")
         with out.block(f"while {count} > 0"):
             out.line(f"{count} -= 1")
-            out.line(f"fuel -= {_fuel_for(body)}")
+            out.line(f"fuel -= {fuel_for(body)}")
             self.iteration(body, without=(POLL, TEST))
 
     def poll(self, node: Node, fuel: str) -> None:
@@ -309,7 +312,7 @@ class DriverEmitter:
         return makes_array(array) and array not in self.arrays.computed
 
 
-def _fuel_for(graph: FuncGraph) -> int:
+def fuel_for(graph: FuncGraph) -> int:
     return 2 * sum(1 for _ in graph.walk())
 
 

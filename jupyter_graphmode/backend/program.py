@@ -36,6 +36,7 @@ class Program:
     sites: list[Site | CallSite] = field(default_factory=list)
     kept_types: list[ArrayType] = field(default_factory=list)  # see `keeping`
     origins: list[tuple[int, Node]] = field(default_factory=list)  # each node's first line
+    threaded_loops: dict[Node, str] = field(default_factory=dict)  # the kernel of each
     is_threaded: bool = False
     uses_heap: bool = False
     # Positions in the frame.

@@ -15,6 +15,8 @@ from ..runtime.specialisation import Specialisation
 from . import Data
 from .rows import Rows
 
+_MAX_REASONS = 3
+
 
 class Module(NamedTuple):
     """One generated function."""
@@ -38,8 +40,18 @@ def modules_of(specialisation: Specialisation) -> Iterator[Module]:
     for number, kernel in enumerate(plan.kernels, start=1):
         yield _kernel(kernel, f"kernel {number}", plan.stored)
 
-    program, in_order = native.program, "a loop that you wrote keeps its order"
-    one_thread = fact("Threads", False, f"{in_order}, so it takes one thread")
+    program = native.program
+    shared = fact("Threads", True, "no iteration of this loop touches what another writes")
+    for number, (loop, text) in enumerate(program.threaded_loops.items(), start=1):
+        yield Module(f"threaded loop {number}", text, [shared], {0: loop})
+
+    reasons = {
+        loop.span.line: why for loop, why in plan.loops.items() if loop.span and type(why) is str
+    }
+    listed = [
+        f"the loop at line {line} keeps to one thread: {why}" for line, why in reasons.items()
+    ]
+    one_thread = fact("Threads", False, "; ".join(listed[:_MAX_REASONS]) or "it takes one thread")
     role = "the loops, scalar code and checks, and launches the kernels"
     driver = fact("Driver", True, f"one native function runs {role if plan.kernels else 'it all'}")
     starts = dict(program.origins)
@@ -50,7 +62,7 @@ def modules_of(specialisation: Specialisation) -> Iterator[Module]:
 
     recursion = fact("Function", True, "a recursive function, which calls itself in native code")
     for number, text in enumerate(program.functions.values(), start=1):
-        yield Module(f"function {number}", text, [recursion, one_thread])
+        yield Module(f"function {number}", text, [recursion])
 
     if specialisation.target.device == "cuda":
         on_gpu = fact("Threads", True, "its loops are spread over a CUDA grid")

@@ -12,6 +12,7 @@ from .aliasing import Aliasing, Overlap
 from .buffers import Lifetimes
 from .deferring import defer_temporaries
 from .fusion import Fusion, needs_no_kernel
+from .independence import independent_loops
 from .nests import Kernel
 from .scheduling import schedule
 from .swapping import swap_buffers
@@ -32,7 +33,9 @@ class Plan:
         """Without `tiles`, as for a GPU, a kernel has one phase and every reduction is a fold."""
         self.graph, self.is_for_cpu = graph, tiles
         self.timeline = timeline = Timeline(graph)
-        fusion = Fusion(graph, timeline, Aliasing(timeline, inputs_overlap), tiles)
+        aliasing = Aliasing(timeline, inputs_overlap)
+        self.loops = independent_loops(graph, aliasing) if tiles else {}
+        fusion = Fusion(graph, timeline, aliasing, tiles)
         groups = [group.nodes for group in fusion.groups]
 
         # Where Python takes over if there is no memory. Where it cannot, MemoryError is raised at

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..backend.driver_emitter import emit_program
+from ..backend.threaded_loops import emit_program
 from ..frontend.liveness import Live
 from ..frontend.parser import parse_region
 from ..frontend.variables import Variables

@@ -11,7 +11,7 @@ import pytest
 
 from jupyter_graphmode.backend.cache import compiled
 from jupyter_graphmode.backend.cpu import threads
-from jupyter_graphmode.backend.driver_emitter import emit_program
+from jupyter_graphmode.backend.threaded_loops import emit_program
 from jupyter_graphmode.runtime import native
 
 SETUP = "u, v = np.random.default_rng(0).random((2, 600, 700))"

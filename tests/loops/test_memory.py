@@ -5,7 +5,7 @@ import oracle
 import pytest
 from emulator import emulated
 
-from jupyter_graphmode.backend.driver_emitter import emit_program
+from jupyter_graphmode.backend.threaded_loops import emit_program
 from jupyter_graphmode.ir.errors import Declined
 from jupyter_graphmode.runtime.arena import Arena
 

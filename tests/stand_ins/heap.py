@@ -22,12 +22,16 @@ def _move(words, to, start, count):
         words[to + offset] = value
 
 
-def _copy(words, to, address, size):
-    ctypes.memmove(words.advanced(to).address, int(address), int(size))
+def _copy(target, source, size):
+    places = [getattr(place, "address", place) for place in (target, source)]
+    for place in (one for one in (target, source) if hasattr(one, "bounds")):
+        assert place.bounds[0] <= place.address <= place.bounds[1] - size, "out of bounds"
+    ctypes.memmove(*map(int, places), int(size))
 
 
 STAND_INS = {
-    "copy_to_heap": _copy,
+    "advanced": lambda pointer, count: pointer.advanced(count),
+    "copy_bytes": _copy,
     "header_word": _get,
     "item_word": _get,
     "set_header_word": _set,

@@ -29,6 +29,15 @@ def exit_unless(_: Any, holds: Any, frame: Any, position: Any, values: Any) -> T
 
 
 @intrinsic
+def return_unless(_: Any, holds: Any) -> Typed:
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
+        with builder.if_then(builder.not_(args[0]), likely=False):
+            context.call_conv.return_native_none(builder)
+
+    return types.void(types.boolean), emit
+
+
+@intrinsic
 def refuel(_: Any, frame: Any, fuel: Any, exit_index: Any) -> Typed:
     """Once the fuel is spent, let Python handle signals. Negative if the region must leave."""
 

@@ -2,23 +2,10 @@
 
 from typing import Any
 
-from numba.core import cgutils, types
-from numba.extending import intrinsic
-
 from ..frame import BUFFER_WORDS, BUFFERS, MAX_BUFFERS, REQUEST
 from ..keeping import BOX, BOX_WORDS, COPY, MAX_COPIED_BYTES, SIZE, START, WHOLE
 from .heap import helper, new_object, take_words
-from .scalars import Typed
-
-
-@intrinsic
-def copy_to_heap(_: Any, heap: Any, to: Any, address: Any, size: Any) -> Typed:
-    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
-        source = builder.inttoptr(args[2], cgutils.voidptr_t)
-        target = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
-        cgutils.raw_memcpy(builder, target, source, args[3], 1)
-
-    return types.void(heap, types.int64, types.int64, types.int64), emit
+from .memory import advanced, copy_bytes
 
 
 @helper
@@ -53,5 +40,5 @@ def vacate(frame: Any, heap: Any) -> None:
             size = heap[box + SIZE]
             copy = take_words(heap, size // 8 + 1, 1) if size <= MAX_COPIED_BYTES else 0
             if copy:
-                copy_to_heap(heap, copy, frame[entry], size)
+                copy_bytes(advanced(heap, copy), frame[entry], size)
                 heap[box + COPY], frame[entry + 1] = copy, size

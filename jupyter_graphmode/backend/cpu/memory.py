@@ -89,6 +89,18 @@ def clear(_: Any, address: Any, size: Any) -> Typed:
 
 
 @intrinsic
+def copy_bytes(_: Any, target: Any, source: Any, size: Any) -> Typed:
+    """Each place is a pointer or an address."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
+        words = (as_word(builder, *pair) for pair in zip(signature.args[:2], args, strict=False))
+        places = (builder.inttoptr(one, cgutils.voidptr_t) for one in words)
+        cgutils.raw_memcpy(builder, *places, args[2], 1)
+
+    return types.void(target, source, types.int64), emit
+
+
+@intrinsic
 def mask_of(_: Any, handles: Any) -> Typed:
     """One bit for each handle that names a buffer."""
 

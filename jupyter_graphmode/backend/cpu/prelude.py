@@ -41,13 +41,13 @@ from .draws import (
     twister_double,
     zeroed_scratch,
 )
-from .exits import exit_unless, refuel
+from .exits import exit_unless, refuel, return_unless
 from .host import acquire, address_of, ask
 from .integers import combinations, modular_power, permutations, whole_gcd
 from .lines import line_at
 from .loop_hints import stay_rolled
 from .matrices import multiply_matrices
-from .memory import advanced, data_of, mask_of, no_overlap, pointer, put, read
+from .memory import advanced, copy_bytes, data_of, mask_of, no_overlap, pointer, put, read
 from .pipeline import LeanCompiler
 from .scalars import (
     Typed,
