@@ -74,7 +74,8 @@ def folded(headline: str, remark: str, body: str, is_open: bool, bar: str = "") 
         f'<details class="gm-static"{" open" * is_open}>'
         f'<summary style="cursor:pointer">{bar}{_text(headline, _MAX_HEADLINE)}{remark}</summary>'
         # MathJax leaves a `pre` alone, so a `$` in the source stays one.
-        f'<pre style="margin:6px 0;white-space:pre-wrap;line-height:1.5">{body}</pre></details>'
+        '<pre style="margin:6px 0;white-space:pre-wrap;word-break:normal;line-height:1.5">'
+        f"{body}</pre></details>"
     )
 
 

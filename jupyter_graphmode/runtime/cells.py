@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..frontend.codegen import Assembler, template
 from ..frontend.limits import why_too_deep
+from ..frontend.names import Comprehension
 from ..frontend.scopes import FrameLayout
 from ..frontend.variables import is_hidden
 from ..ir.errors import Declined, GraphModeError
@@ -28,6 +29,27 @@ class _Step(NamedTuple):
     line: int
     reason: str  # why it stays in Python, if it turns out slow and no hook says
     is_refused: bool = False
+
+
+def _is_text(node: ast.AST) -> bool:
+    return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Name) and node.id == "print")
+
+
+def _why_slow(statement: ast.stmt) -> str:
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return ""
+    loops = [node for node in ast.walk(statement) if isinstance(node, Comprehension)]
+    if any(isinstance(node, ast.JoinedStr) for loop in loops for node in ast.walk(loop)):
+        return "an f-string is not compiled; format fewer values, or only at the end"
+    if (
+        loops
+        and isinstance(statement, ast.Expr | ast.Assign)
+        and any(map(_is_text, ast.walk(statement)))
+    ):
+        return (
+            "a loop inside a `print` or an f-string is not compiled; assign it to a variable first"
+        )
+    return NOTHING_TO_GAIN
 
 
 class Cell:
@@ -61,9 +83,8 @@ class Cell:
                     raise Declined(f"with our hooks it would have {error.msg}") from None
         except Declined as declined:
             return self._plain(piece, str(declined))
-        is_import = isinstance(piece[0], ast.Import | ast.ImportFrom)
-        reason = _MAGIC if "get_ipython" in code.co_names else NOTHING_TO_GAIN
-        return _Step(code, piece[0].lineno, "" if is_import else reason)
+        reason = _MAGIC if "get_ipython" in code.co_names else _why_slow(piece[0])
+        return _Step(code, piece[0].lineno, reason)
 
     def run(self, namespace: dict[str, Any], local: dict[str, Any] | None = None) -> Any:
         """The value of the last statement, if that is an expression.

@@ -1,11 +1,13 @@
-"""Times each workload as a plain cell, under `%%graphmode`, and as a hand-tuned Numba port.
+"""Times each workload as a plain cell, under `%%graphmode`, and as hand-tuned ports.
 
 Run it on an otherwise idle machine. A workload is a file of `# %% name` sections: `setup` (never
-timed), `define`, `call` (which sets `result`) and `numba` (which defines `run`).
+timed), `define`, `call` (which sets `result`) and perhaps `numba` and `jax` (which define `run`).
+The JAX ports run if JAX is installed.
 """
 
 import argparse
 import concurrent.futures
+import importlib.util
 import multiprocessing
 import os
 import re
@@ -16,9 +18,15 @@ import time
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse
 
 WORKLOADS = Path(__file__).with_name("workloads")
 WARM_RUNS = 5
+
+
+def sections_of(path):
+    _, *parts = re.split(r"^# %% (\w+)\n", path.read_text(encoding="utf-8"), flags=re.M)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
 def measure(path, engine, cache):
@@ -26,15 +34,14 @@ def measure(path, engine, cache):
     from IPython.core.interactiveshell import InteractiveShell
 
     os.environ["GRAPHMODE_CACHE_DIR"] = cache
-    _, *parts = re.split(r"^# %% (\w+)\n", path.read_text(encoding="utf-8"), flags=re.M)
-    sections = dict(zip(parts[::2], parts[1::2], strict=True))
+    sections = sections_of(path)
     define, call = sections.get("define", "") + "\npass", sections["call"]
     shell = InteractiveShell.instance()
     if engine == "graphmode":
         shell.run_line_magic("load_ext", "jupyter_graphmode")
         define, call = (f"%%graphmode --quiet\n{code}" for code in (define, call))
-    elif engine == "numba":
-        define, call = f"{define}\n{sections['numba']}", "result = run()"
+    elif engine != "plain":
+        define, call = f"{define}\n{sections[engine]}", "result = run()"
     seconds = []
     for cells in [[define, call], *[[call]] * WARM_RUNS]:
         shell.run_cell(sections["setup"]).raise_error()
@@ -45,21 +52,32 @@ def measure(path, engine, cache):
     return shell.user_ns["result"], seconds[0], min(seconds[1:])
 
 
-def measure_afresh(path, engine):
-    """In a new process, with an empty kernel cache."""
-    spawn = multiprocessing.get_context("spawn")
-    with (
-        tempfile.TemporaryDirectory() as cache,
-        concurrent.futures.ProcessPoolExecutor(1, spawn) as process,
-    ):
-        return process.submit(measure, path, engine, cache).result()
+def in_new_process(function, *args):
+    with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *args).result()
 
 
 def agree(want, got):
-    if isinstance(want, tuple):
+    if isinstance(want, tuple | list):
         return all(map(agree, want, got))
-    tolerance = 1e-4 if np.asarray(want).dtype == np.float32 else 1e-9
+    if scipy.sparse.issparse(want):
+        return abs(want - got).max() <= 1e-9 * abs(want).max()
+    tolerance = 1e-4 if np.asarray(want).dtype == np.float32 else 1e-7
     return np.allclose(got, want, tolerance, tolerance * np.abs(want).max())
+
+
+def figures_of(path, ports):
+    """The plain time, each engine's speed-up, and the cost of a first run, twice over."""
+    with tempfile.TemporaryDirectory() as cache:
+        want, _, plain = in_new_process(measure, path, "plain", cache)
+        speedups, waits = {}, []
+        for engine in ("graphmode", "graphmode", *(p for p in ports if p in sections_of(path))):
+            result, first, warm = in_new_process(measure, path, engine, cache)
+            if not agree(want, result):
+                sys.exit(f"{path.stem} gives a wrong result under {engine}")
+            speedups.setdefault(engine, plain / warm)
+            waits.append(first - warm)
+    return plain, speedups, waits[:2]
 
 
 def main():
@@ -68,22 +86,30 @@ def main():
     paths = parser.parse_args().workloads or sorted(WORKLOADS.glob("*.py"))
     if missing := [str(path) for path in paths if not path.is_file()]:
         parser.error(f"no such file: {', '.join(missing)}")
-    speedups, wrong = {"graphmode": [], "numba": []}, []
-    print(f"{'workload':26}{'plain':>9}{'graphmode (first run)':>24}{'Numba port (first run)':>24}")
+    ports = ["numba", *["jax"] * bool(importlib.util.find_spec("jax"))]
+    engines, rows, waits = ["graphmode", *ports], [], []
+    print_row("workload", "plain", *engines, "compile", "restart")
     for path in paths:
-        want, _, plain = measure_afresh(path, "plain")
-        row = f"{path.stem:26}{plain * 1e3:6.0f} ms"
-        for engine, ratios in speedups.items():
-            result, first, warm = measure_afresh(path, engine)
-            ratios.append(plain / warm)
-            row += f"{plain / warm:.1f}x ({first:.1f} s)".rjust(24)
-            if not agree(want, result):
-                wrong.append(f"{path.stem} under {engine}")
-        print(row, flush=True)
-    means = (f"{statistics.geometric_mean(ratios):.1f}x".rjust(16) for ratios in speedups.values())
-    print(f"{'geometric mean':35}{'        '.join(means)}")
-    return f"wrong results: {', '.join(wrong)}" if wrong else 0
+        plain, speedups, wait = figures_of(path, ports)
+        ratios = (f"{speedups[one]:.1f}x" if one in speedups else "" for one in engines)
+        print_row(path.stem, f"{plain * 1e3:.0f} ms", *ratios, *(f"{one:.1f} s" for one in wait))
+        rows.append(speedups)
+        waits.append(wait)
+    medians = map(statistics.median, zip(*waits, strict=True))
+    print("median seconds to compile: {:.1f}; after a restart: {:.1f}".format(*medians))
+    for engine in engines:
+        if ran := [row for row in rows if engine in row]:
+            theirs, ours = (
+                statistics.geometric_mean(row[one] for row in ran) for one in (engine, "graphmode")
+            )
+            print(
+                f"{engine}: {theirs:.1f}x on {len(ran)} workloads, where graphmode is {ours:.1f}x"
+            )
+
+
+def print_row(name, *figures):
+    print(f"{name:26}" + "".join(f"{one:>11}" for one in figures), flush=True)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

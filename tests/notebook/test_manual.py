@@ -13,7 +13,6 @@ from jupyter_graphmode import last_run
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(ROOT.glob("docs/*.md"))
-FRAGMENTS = {"architecture", "frontend"}  # their blocks are not whole programs
 
 
 def text_of(path):
@@ -27,7 +26,7 @@ def examples(page):
     return re.findall(r"^```i?python\n(.*?)^```", text_of(page), re.S | re.M)
 
 
-EXAMPLES = [page for page in PAGES if examples(page) and page.stem not in FRAGMENTS]
+EXAMPLES = [page for page in PAGES if examples(page)]
 
 
 @pytest.mark.parametrize("page", EXAMPLES, ids=lambda page: page.stem)

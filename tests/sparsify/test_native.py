@@ -237,6 +237,18 @@ def test_a_product_shares_its_kernel_with_its_neighbours():
     assert [node.op.name for node in kernel.nodes] == ["line_sums", "reduce"]
 
 
+@pytest.mark.parametrize("start", ["np.ones(n)", "np.eye(1, n)[0]"])
+def test_a_loop_really_goes_through_short_lines_by_entries_unless_few_take_part(start):
+    names = f"""
+    import scipy.sparse as sp
+    n = 8000
+    A, v = sp.random_array((n, n), density=5 / n, format="csr", rng=0), {start}
+    """
+    run = check("for _ in range(3): v = A.T @ v", names, exact=False)
+    (compiled,) = (one for one in run.report.specialisations if one.native)
+    assert sum(node.op.name == "bins" for node in compiled.graph.walk()) == 2
+
+
 def test_threads_really_share_uneven_rows():
     names = """
     import scipy.sparse as sp
