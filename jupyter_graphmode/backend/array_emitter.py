@@ -75,7 +75,7 @@ class ArrayEmitter:
         elif node.op is LIBRARY and self.is_direct(node):
             self.out.line(f"{self.scalar(node)} = True")
         elif node.op is RESULT and self.is_direct(node.args[0]):
-            self.multiply_matrices(node, *node.args[0].args)
+            self.call_directly(node, node.args[0])
         elif node.op is LIBRARY:
             self.call_library(node)
         elif node.op in (RESULT, RESULT_EXTENT):
@@ -159,21 +159,21 @@ class ArrayEmitter:
             self.out.line(f"put(heap, {keeping.TYPE} - {record}, {w.tuple_text(fields)})")
 
     def is_direct(self, call: Node) -> bool:
-        return self.plan.is_for_cpu and bool(call.attr.is_matrix_product)
+        return self.plan.is_for_cpu and bool(call.attr.matrix_ufunc)
 
-    def multiply_matrices(self, product: Node, left: Node, right: Node) -> None:
-        self.allocate(
-            product, self.extents(product), product, product, [base_of(left), base_of(right)]
-        )
-        self.computed.add(product)
-        arrays = left, right, product
+    def call_directly(self, result: Node, call: Node) -> None:
+        name, operands, arrays = call.attr.matrix_ufunc, call.args, (*call.args, result)
+        self.allocate(result, self.extents(result), result, result, [*map(base_of, operands)])
+        self.computed.add(result)
+        rows, inner, columns = *self.extents(operands[0]), self.extents(result)[-1]
+        extents = {"matmul": [rows, inner, columns], "solve": [rows, columns]}.get(name, [rows])
         pointers = [self.values.passed(array, array)[0] for array in arrays]
-        extents = [*self.extents(left), self.scalar(right.shape[1])]
-        strides = [self.values.stride(array, axis) for array in arrays for axis in (0, 1)]
-        self.out.line(f"fuel -= {' * '.join(extents)} // {_PRODUCTS_PER_ADDITION}")
-        self.out.line(
-            f"multiply_matrices{w.tuple_text([*map(w.tuple_text, (pointers, extents, strides))])}"
-        )
+        strides = [
+            self.values.stride(one, axis) for one in arrays for axis in range(len(one.shape))
+        ]
+        self.out.line(f"fuel -= {rows} * {inner} * {columns} // {_PRODUCTS_PER_ADDITION}")
+        parts = map(w.tuple_text, (pointers, extents, strides))
+        self.out.line(f"matrix_ufunc({name!r}, {', '.join(parts)})")
 
     def call_library(self, node: Node) -> None:
         program, values = self.program, self.values

@@ -18,7 +18,7 @@ from ..ops.primitives import (
 )
 
 # Nanoseconds.
-_ARRAY_CALL, _CALLBACK = 600, 15_000
+_ARRAY_CALL, _LINALG_CALL, _CALLBACK = 600, 3000, 6000
 _ELEMENT_IN_CACHE, _ELEMENT_IN_MEMORY, _CACHED_ELEMENTS = 0.35, 1.0, 2**16
 _ONE_BY_ONE = 1.5  # more for each element, where NumPy's loop cannot use vectors
 _ROW = 12  # to start that loop again
@@ -31,7 +31,7 @@ def is_array_work(node: Node) -> bool:
 
 def library_nanoseconds(call: Node) -> float:
     """What compiling a library call saves. Going back to Python for it is a loss."""
-    return _ARRAY_CALL if call.attr.is_matrix_product else -_CALLBACK
+    return {"": -_CALLBACK, "matmul": _ARRAY_CALL}.get(call.attr.matrix_ufunc, _LINALG_CALL)
 
 
 def numpy_nanoseconds(node: Node, size: Callable[[Node], float]) -> float:

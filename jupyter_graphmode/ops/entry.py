@@ -79,6 +79,7 @@ class Entry:
         self.fields: dict[Any, Source] = {}  # by place
         self.unsteady_attributes: set[str] = set()  # properties, and those assigned on the heap
         self.unresumable: set[Hashable] = set()  # the functions that define functions
+        self.unrolled: set[Hashable] = set()  # the sites of loops
         self._indices: dict[Source, int] = {}
         self._values: dict[Source, Value] = {}
         self._held: dict[int, Held] = {}

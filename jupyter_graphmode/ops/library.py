@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.linalg import _umath_linalg
 
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, Node
@@ -25,6 +26,10 @@ from .values import Display, Loaded, Static, Value, rebuilt, refusal
 
 Extents = Sequence[Node | None]  # None for one that only the call can tell
 
+MATRIX_UFUNCS: dict[str, np.ufunc] = {"matmul": np.matmul} | {
+    name: getattr(_umath_linalg, name) for name in ("inv", "solve", "solve1")
+}
+
 _SAMPLE_EXTENT = 3
 _MAX_SAMPLE_NUMBER = 64
 
@@ -38,9 +43,7 @@ class LibraryCall:
     operands: tuple[Type, ...]
     results: tuple[Type, ...]
     is_tuple: bool
-    is_matrix_product: bool = (
-        False  # of two matrices of one dtype, for which the CPU needs no Python
-    )
+    matrix_ufunc: str = ""  # one whose inner loop the CPU can call in its place, with no Python
 
     def run(self, operands: Sequence[Any]) -> tuple[Any, ...] | None:
         try:
@@ -90,21 +93,22 @@ def call_library(
     *,
     shapes: Sequence[Extents] = (),
     like: Any = None,
-    is_matrix_product: bool = False,
+    tried: Callable[..., Any] | None = None,
+    matrix_ufunc: str = "",
 ) -> Value:
     """`function(*args, **keywords)`, which gives an array, a number or a tuple of those.
 
-    The results' types are those of `like`, or else of a trial call on miniature arrays. `shapes`
-    has the extents of the first results, where the caller knows them: they let later operations
-    broadcast, fuse and be priced.
+    The results' types are those of `like`, or else of a trial call on miniature arrays, of
+    `tried` if that is given. `shapes` has the extents of the first results, where the caller knows
+    them: they let later operations broadcast, fuse and be priced.
     """
     name = getattr(function, "__name__", "a library function")
     operands: list[Node] = []
     positional = [_maker(b, value, operands) for value in args]
     named = {key: _maker(b, value, operands) for key, value in (keywords or {}).items()}
 
-    def invoke(values: Sequence[Any]) -> Any:
-        return function(
+    def invoke(values: Sequence[Any], callee: Callable[..., Any] = function) -> Any:
+        return callee(
             *[make(values) for make in positional],
             **{key: make(values) for key, make in named.items()},
         )
@@ -112,7 +116,7 @@ def call_library(
     if like is None:
         try:
             with np.errstate(all="ignore"):
-                like = invoke([miniature(b, operand) for operand in operands])
+                like = invoke([miniature(b, operand) for operand in operands], tried or function)
         except Exception:
             raise Declined(f"`{name}` is not compiled with these arguments") from None
     is_tuple = isinstance(like, tuple)
@@ -122,7 +126,7 @@ def call_library(
     ]
     types = tuple(operand.type for operand in operands if operand.type)
     how = LibraryCall(
-        name, invoke, types, tuple(one.type for one in expected), is_tuple, is_matrix_product
+        name, invoke, types, tuple(one.type for one in expected), is_tuple, matrix_ufunc
     )
     call = b.emit(LIBRARY, operands, how, BOOL)
     b.guard(call, f"`{name}` raised an error or gave a result of another kind")

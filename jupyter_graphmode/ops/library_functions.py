@@ -142,7 +142,11 @@ def _refusing_warnings(function: Callable[..., Any]) -> None:
         with warnings.catch_warnings(action="error"):
             return function(*args, **keywords)
 
-    defines(function)(lambda b, /, *args, **keywords: call_library(b, checked, args, keywords))
+    def definition(b: Builder, /, *args: Value, **keywords: Value) -> Value:
+        with warnings.catch_warnings(action="ignore"):  # the trial's operands are too few
+            return call_library(b, checked, args, keywords, tried=function)
+
+    defines(function)(definition)
 
 
 _refusing_warnings(np.polyfit)

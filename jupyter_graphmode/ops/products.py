@@ -143,7 +143,7 @@ class _Contraction:
             operands,
             shapes=[self.shape(labels)],
             like=like,
-            is_matrix_product=is_plain,
+            matrix_ufunc="matmul" * is_plain,
         )
         return _Factor(product, labels)
 
@@ -175,7 +175,7 @@ def _called(b: Builder, function: Any, left: Node, right: Node, shape: list[Node
     are_matrices = len(left.shape) == len(right.shape) == 2 and left.dtype == right.dtype
     is_plain = are_matrices and function is not np.inner
     product: Node = call_library(
-        b, function, (left, right), shapes=[shape], is_matrix_product=is_plain
+        b, function, (left, right), shapes=[shape], matrix_ufunc="matmul" * is_plain
     )
     return product
 

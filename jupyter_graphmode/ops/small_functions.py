@@ -9,13 +9,15 @@ import numpy as np
 
 from ..ir.errors import Declined
 from ..ir.nodes import Node
-from ..ir.types import BOOL, FLOAT, DType
+from ..ir.types import BOOL, COMPLEX, FLOAT, DType
 from . import elementwise as e
 from . import library_functions  # noqa: F401
 from . import numpy_models as models
 from .alternatives import or_else
-from .arrays import dtype_argument, exact_float, is_sequence, need_array, need_number
+from .arrays import dtype_argument, exact_float, is_sequence, need_array, need_number, size
 from .builder import Builder
+from .indexing import get_item
+from .library import call_library
 from .reductions import reduce
 from .registry import Definition, defines, definition_of, modelled, with_containers
 from .values import NONE, Static, Value, is_array, is_none, is_python_number, is_scalar, literal
@@ -147,6 +149,31 @@ def histogram(
     b.guard(b.test(e.GREATER, count, 0), "a histogram has no bins")
     counts = b.call(Static(np.zeros), count, Static(float if has_weights else int))
     return b.call(models.histogram, values, weights if has_weights else NONE, counts, *ends)
+
+
+def _by_lapack(b: Builder, function: Callable[..., Any], ufunc: str, *operands: Node) -> Node:
+    """NumPy solves in double precision, and its loop fills the result with NaN if that fails."""
+    a, shape = operands[0], operands[-1].shape
+    _require(len(a.shape) == 2 and all(one.dtype == a.dtype for one in operands))
+    _require(a.dtype in (FLOAT.dtype, COMPLEX.dtype) and len(shape) <= 2)
+    for extent in (a.shape[1], shape[0]):
+        b.require_same(a.shape[0], extent, "a matrix is not square, or does not fit")
+    b.guard(b.test(e.GREATER, size(b, shape), 0), "a system is empty")
+    result: Node = call_library(b, function, operands, shapes=[shape], matrix_ufunc=ufunc)
+    first = get_item(b, result, literal((0,) * len(shape)))
+    b.guard(b.test(e.EQUAL, first, first), "a matrix is singular, or holds NaN")
+    return result
+
+
+@_ahead_of_library(np.linalg.inv)
+def inverse(b: Builder, /, a: Value) -> Node:
+    return _by_lapack(b, np.linalg.inv, "inv", need_array(a))
+
+
+@_ahead_of_library(np.linalg.solve)
+def solve(b_: Builder, /, a: Value, b: Value) -> Node:
+    ufunc = "solve1" if len(need_array(b).shape) == 1 else "solve"
+    return _by_lapack(b_, np.linalg.solve, ufunc, need_array(a), b)
 
 
 defines(math.prod)(with_containers(modelled(models.product)))

@@ -24,12 +24,14 @@ from ..ops import fields, heap, iteration, sequences
 from ..ops.builder import Builder
 from ..ops.components import part_of_item, reading_components
 from ..ops.entry import Entry
+from ..ops.folding import known
 from ..ops.forms import code_of
 from ..ops.merging import Unreached, choose, for_each_alternative, narrowed, repeat
 from ..ops.values import Closure, Display, Slice, Value, Variant, literal
 from . import calls, inline, outer_names
 from .operations import OPERATIONS, perform
 from .recursion import Recursion
+from .short_loops import is_worth_unrolling
 from .states import Frame, Unwinding, captured, final_state
 
 MAX_NODES = 20_000
@@ -130,6 +132,12 @@ class Inference:
             cursor = args[condition.params.index(has_item.args[0])]
             trips = for_each_alternative(b, functools.partial(iteration.remaining, b), cursor)
 
+        site, count = b.site, trips and not node.attr.stops and known(trips)
+        if count and site in b.entry.unrolled:
+            for _ in range(count):
+                initial = self.run(body, (*initial, *lifted))
+            return initial
+
         def one_iteration(carried: tuple[Value, ...]) -> Value:
             if trips:
                 b.emit(TRIPS, [trips])
@@ -139,10 +147,14 @@ class Inference:
             return self.run(body, (*carried, *lifted))
 
         try:
-            return repeat(b, initial, one_iteration)
+            results = repeat(b, initial, one_iteration)
         except Unreached as unreached:
             b.guard(b.test(e.INVERT, self.run(condition, args)), unreached.reason)
             return initial
+        if count and is_worth_unrolling(b.at.graph, count):
+            b.entry.unrolled.add(site)
+            b.layouts.changes += 1
+        return results
 
     def checkpoint(self, node: Node, args: list[Value]) -> Value:
         b, point, frame = self.b, node.attr, self.frame

@@ -98,7 +98,7 @@ class Host:
         assert self.loop
         return template("FLAG = True", first_line(self.loop), FLAG=AT_HEADER)
 
-    def _one_iteration(self, variables: Variables) -> Any:
+    def one_iteration(self, variables: Variables) -> Any:
         if not isinstance(self.loop, ast.For):
             return self.run_iterations([None], variables)
         items = variables.get(cursor_name(self.loop))
@@ -164,7 +164,7 @@ class Host:
         elif error:
             variables.set(_ERROR, error)
         elif place is self.loop and not frame.source:
-            return self._one_iteration(variables)
+            return self.one_iteration(variables)
 
         def build(hooked: hooks.Instrumenter) -> list[ast.stmt]:
             first = remainder(place) if at_header and isinstance(place, Loop) else place

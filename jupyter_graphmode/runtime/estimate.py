@@ -135,6 +135,12 @@ def _calls(function: FuncGraph) -> int:
     return _TREE_CALLS if in_all > 1 or in_loop else _CHAIN_CALLS
 
 
+def has_open_loop(graph: FuncGraph) -> bool:
+    """Whether there is a loop whose length the estimate can only guess."""
+    bodies = (node.graphs[0] for node in graph.walk() if node.op is LOOP)
+    return any(all(node.op is not TRIPS for node in body.nodes) for body in bodies)
+
+
 def has_gain(graph: FuncGraph, least_array_operations: int) -> bool:
     """Whether there is a loop, or enough array operations."""
     nodes = list(graph.walk())

@@ -17,6 +17,7 @@ import numpy as np
 from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
 from ..ops.cursors import BACKWARDS, Crossed, Remaining, Zipped
+from . import pacing
 from .context import Context, current_context
 from .continuations import AT_HEADER
 from .pacing import ENTRY_COST, WORTH_CALLING, WORTH_COMPILING, nudge_hooks
@@ -24,6 +25,7 @@ from .progress_bars import Progress, counting, hidden_name, is_bar
 from .regions import Activation, Match, Region
 
 _NANOSECONDS_PER_SYNTAX_NODE = 15
+_PROBED_ITERATIONS = 4
 _NUMBERS = range(sys.maxsize >> 2)
 
 
@@ -34,7 +36,13 @@ class _Counting(NamedTuple):
     work_of_each: float
 
 
-_Decision = Match | _Counting | None  # None leaves the rest of the loop to Python
+class _Probe(NamedTuple):
+    """Python is to run a few iterations of a `for`, to learn how long the loops inside it are."""
+
+    iterations: int
+
+
+_Decision = Match | _Counting | _Probe | None  # None leaves the rest of the loop to Python
 
 
 class LoopRegion(Region):
@@ -47,10 +55,10 @@ class LoopRegion(Region):
 
     def items_of(self, function: Any, args: tuple[Any, ...]) -> Any:
         """`function(*args)`; but an iterator over arrays or ranges as something we can index."""
-        if function in (zip, enumerate) and args and (progress := _progress_of(args[0])):
-            items, rest = self.items_of(function, (progress.items, *args[1:])), args[1:]
+        if function in (zip, enumerate) and args and (bar := _progress_of(args[0])):
+            items, rest = self.items_of(function, (bar.items, *args[1:])), args[1:]
             if _is_indexable(items):
-                return progress.of(items, lambda: function(progress, *rest))
+                return bar.of(items, lambda: function(bar, *rest))
         if function is reversed and [type(one) for one in args] == [list]:
             return Remaining(args[0], 0, BACKWARDS, len(args[0]))
         given, args = args, tuple(map(Remaining.of, args))
@@ -112,7 +120,10 @@ class LoopRegion(Region):
                 )
             if work > WORTH_CALLING:
                 is_due = match.specialisation.native or self.is_worth_compiling(0, work)
-                return self.compiled(match, variables, context) if is_due else None
+                if is_due:
+                    return self.compiled(match, variables, context)
+                is_unsure = is_first and match.specialisation.has_open_loop
+                return _Probe(_PROBED_ITERATIONS) if is_unsure else None
         self.earn(-ENTRY_COST)
         return None
 
@@ -143,12 +154,25 @@ class LoopRegion(Region):
         while decision is not None:
             if isinstance(decision, Match):
                 returned = self.run_native(decision, variables, context)
+            elif isinstance(decision, _Probe):
+                returned = self._probe(decision, variables)
             else:
                 returned = self._count(decision, variables)
             if not variables.locals.pop(AT_HEADER, False):
                 return returned
             decision = self._decide(variables, context, is_first=False)
         return self.host.run_statements(0, 1, variables)
+
+    def _probe(self, probe: _Probe, variables: Variables) -> Any:
+        before = pacing.progress()
+        for _ in range(probe.iterations):
+            variables.locals.pop(AT_HEADER, None)
+            returned = self.host.one_iteration(variables)
+            if AT_HEADER not in variables.locals:
+                return returned
+        each = (pacing.progress() - before) / probe.iterations
+        self.credit[0] += each * len(variables.get(self._cursor))
+        return returned
 
     def _count(self, counting: _Counting, variables: Variables) -> Any:
         budget = itertools.repeat(None, counting.iterations)

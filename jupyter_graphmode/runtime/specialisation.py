@@ -24,7 +24,7 @@ from ..ops.entry import Entry
 from ..passes.fast_math import relax_arithmetic
 from ..passes.infer import infer
 from ..passes.pipeline import SIMPLIFYING, STRUCTURING, run_passes
-from .estimate import Estimator, has_gain
+from .estimate import Estimator, has_gain, has_open_loop
 from .faults import faults_as_refusals
 from .native import NativeCode
 from .undoing import UndoPlan
@@ -86,6 +86,7 @@ class Specialisation:
         self.has_work = has_gain(self.graph, least_array_operations=1)
         # NumPy does a lone operation about as fast as a kernel would.
         self.has_gain = has_gain(self.graph, least_array_operations=2)
+        self.has_open_loop = has_open_loop(self.graph)
         self._estimator = Estimator(self.graph, isinstance(statements[0], ast.While))
 
     def _decline(self, declined: Declined) -> None:

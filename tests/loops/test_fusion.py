@@ -184,3 +184,15 @@ def test_a_temporary_outlives_the_first_of_the_kernels_that_assemble_an_array():
         z = np.vstack([even + turn * odd, even - turn * odd])
     """
     plan("r = halve(z)", f"z = np.ones((5, 40)) + 1j\ndef halve(z):{source}return z", exact=False)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return sum(np.roll(A, (i, j), (0, 1)) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j)",
+        "t = A * 0\n for i, j in [(0, 1), (1, 0), (2, 2)]: t += np.roll(A, i, 0) * j\n return t",
+        "t = 0\n for k in range(3): t = t + A[k : k + 5] * a[k]\n return t",
+    ],
+)
+def test_a_short_sum_of_shifted_arrays_is_one_kernel(body):
+    assert counts("r = f(A)", f"def f(A):\n {body}") == (1, 1)

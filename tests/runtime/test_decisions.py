@@ -104,13 +104,13 @@ def test_summary_names_native_lines_hot_python_lines_and_exits():
     for i in range(9):
         total = 2 ** (i * 9)
     for i in range(200_000):
-        items.append(str(i))
+        items.append(repr(i))
     y = np.sort(x)
     """
     lines = str(run(cell, "items = []; x = np.ones(3)").report).splitlines()
     assert "compiled in" in lines[0]
     assert lines[1].startswith("  native  lines 1-2: scalar code, run ")
-    assert lines[2].startswith("  Python  line 4: `str`")
+    assert lines[2].startswith("  Python  line 4: `repr`")
     assert lines[3] == "  exit    line 2: an integer outgrew 64 bits; Python took over 2 times"
     assert len(lines) == 4
 
@@ -129,3 +129,9 @@ def test_summary_explains_slow_lines_that_have_no_region():
     assert "line 3: the loop is not compiled because it yields" in summary
     assert "line 5: `naps` is not compiled because it yields" in summary
     assert "line 6: its time goes to library code" in summary
+
+
+def test_a_loop_learns_from_its_first_iterations_how_long_the_loops_inside_it_are():
+    cell = "for k in range(400):\n    n = 0\n    while n < 2000: n += 1\n    total += n"
+    report = check(cell, "total = 0", mode="auto").report
+    assert report.kernel_calls == 1

@@ -1,19 +1,29 @@
 import numpy as np
 
+from jupyter_graphmode.ops.library import MATRIX_UFUNCS
 
-def _multiply_matrices(arrays, extents, strides):
-    def offsets(count, rows, columns):
-        i, j = np.indices((rows, columns))
-        return i * strides[2 * count] + j * strides[2 * count + 1]
-
-    def matrix(count, *shape):
-        elements = [arrays[count][offset] for offset in offsets(count, *shape).flat]
-        return np.array(elements, arrays[count].dtype).reshape(shape)
-
-    rows, inner, columns = extents
-    product = matrix(0, rows, inner) @ matrix(1, inner, columns)
-    for offset, value in zip(offsets(2, rows, columns).flat, product.flat, strict=True):
-        arrays[2][offset] = value
+# For each array, which of the extents its axes have.
+_AXES = {
+    "matmul": [(0, 1), (1, 2), (0, 2)],
+    "inv": [(0, 0), (0, 0)],
+    "solve1": [(0, 0), (0,), (0,)],
+    "solve": [(0, 0), (0, 1), (0, 1)],
+}
 
 
-STAND_INS = {"multiply_matrices": _multiply_matrices, "stay_rolled": lambda: None}
+def _matrix_ufunc(name, arrays, extents, strides):
+    steps = iter(strides)
+    offsets = [
+        sum(index * next(steps) for index in np.indices([extents[axis] for axis in axes]))
+        for axes in _AXES[name]
+    ]
+    operands = [
+        np.array([array[offset] for offset in own.flat], array.dtype).reshape(own.shape)
+        for array, own in zip(arrays[:-1], offsets, strict=False)
+    ]
+    result = MATRIX_UFUNCS[name](*operands)
+    for offset, value in zip(offsets[-1].flat, result.flat, strict=True):
+        arrays[-1][offset] = value
+
+
+STAND_INS = {"matrix_ufunc": _matrix_ufunc, "stay_rolled": lambda: None}

@@ -1,6 +1,6 @@
-"""Multiplies matrices by calling the inner loop of `np.matmul`, which needs no Python.
+"""Calls the inner loops of NumPy's matrix functions, which need no Python.
 
-That loop chooses the BLAS routine for the strides, so the bits are NumPy's own.
+Those loops choose the BLAS or LAPACK routine, so the bits are NumPy's own.
 """
 
 import ctypes
@@ -13,6 +13,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numba.np.numpy_support import as_dtype
 
+from ...ops.library import MATRIX_UFUNCS
 from .atomics import WORD, word
 from .scalars import Typed
 
@@ -27,34 +28,40 @@ class _Ufunc(ctypes.Structure):
     )
 
 
-for _code in "fdFD":
-    _loop = _Ufunc.from_address(id(np.matmul)).functions[
-        np.matmul.types.index(f"{_code * 2}->{_code}")
-    ]
-    llvmlite.binding.add_symbol(f"graphmode_matmul_{_code}", _loop)
+def _register(name: str, ufunc: np.ufunc) -> None:
+    for code in "fdFD":
+        position = ufunc.types.index(f"{code * ufunc.nin}->{code}")
+        loop = _Ufunc.from_address(id(ufunc)).functions[position]
+        llvmlite.binding.add_symbol(f"graphmode_{name}_{code}", loop)
 
 
-@intrinsic
-def multiply_matrices(_: Any, arrays: Any, extents: Any, strides: Any) -> Typed:
-    """`arrays` point to the left, the right and the product; `strides` has two for each of them.
+for _pair in MATRIX_UFUNCS.items():
+    _register(*_pair)
 
-    `extents` are those of the rows, the inner axis and the columns.
+
+@intrinsic(prefer_literal=True)
+def matrix_ufunc(_: Any, name: Any, arrays: Any, extents: Any, strides: Any) -> Typed:
+    """`arrays` point to the operands and the result; `strides` has those of each of them.
+
+    `extents` are those that the ufunc's signature names.
     """
     dtype = as_dtype(arrays[0].dtype)
 
     def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
-        pointers, lengths, steps = (cgutils.unpack_tuple(builder, one) for one in args)
+        pointers, lengths, steps = (cgutils.unpack_tuple(builder, one) for one in args[1:])
+        in_bytes = (builder.mul(step, word(dtype.itemsize)) for step in steps)
         tables = (
             [builder.ptrtoint(pointer, WORD) for pointer in pointers],
             [word(1), *lengths],
-            [*[word(0)] * 3, *(builder.mul(step, word(dtype.itemsize)) for step in steps)],
+            [*[word(0)] * len(pointers), *in_bytes],
         )
         stored = (
             cgutils.alloca_once_value(builder, cgutils.pack_array(builder, t)) for t in tables
         )
         operands = [*(builder.ptrtoint(table, WORD) for table in stored), word(0)]
         kind = ir.FunctionType(ir.VoidType(), [WORD] * 4)
-        name = f"graphmode_matmul_{dtype.char}"
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+        symbol = f"graphmode_{name.literal_value}_{dtype.char}"
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), operands)
 
-    return types.void(arrays, types.UniTuple(types.int64, 3), types.UniTuple(types.int64, 6)), emit
+    counts = (types.UniTuple(types.int64, len(one)) for one in (extents, strides))
+    return types.void(name, arrays, *counts), emit

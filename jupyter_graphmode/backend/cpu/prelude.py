@@ -46,7 +46,7 @@ from .host import acquire, address_of, ask
 from .integers import combinations, modular_power, permutations, whole_gcd
 from .lines import line_at
 from .loop_hints import stay_rolled
-from .matrices import multiply_matrices
+from .matrices import matrix_ufunc
 from .memory import advanced, copy_bytes, data_of, mask_of, no_overlap, pointer, put, read
 from .pipeline import LeanCompiler
 from .scalars import (
