@@ -42,5 +42,9 @@ class Declined(Exception):
         return f"{self.reason}; {self.hint}" if self.hint else self.reason
 
 
+class NotYet(Declined):
+    """A refusal that running the code once in Python may lift."""
+
+
 class MalformedGraph(Exception):
     """A pass broke an invariant of the graph: always our bug."""

@@ -198,6 +198,8 @@ class Fusion:
             return False
         if not _outer_folds(phase).isdisjoint(_outer_folds(job.writes)):
             return False  # one variable would gather both totals
+        if _needs_loop_first([*phase, *job.writes]):
+            return False
         clashes = self._clashes(self._accesses(job.writes), phase)
         clashes += self._clashes(_reads(phase), job.writes)
         return all(
@@ -236,6 +238,13 @@ def _reads(writes: list[Write]) -> list[Term]:
 
 def _outer_folds(writes: list[Write]) -> set[Term]:
     return {term for term in terms_in(writes) if term.op is FOLD and not term.free}
+
+
+def _needs_loop_first(writes: list[Write]) -> bool:
+    """Whether they use a fold that is the same for every row, and so has a loop of its own."""
+    inside = (fold.args[0] for fold in _outer_folds([w for w in writes if w.is_total]))
+    used = (term for write in writes if not write.is_total for term in write.terms)
+    return any(term.op is FOLD and not term.free for term in walk([*inside, *used]))
 
 
 def _same_row(left: Index, right: Index, split: Term) -> bool:

@@ -154,7 +154,7 @@ class Entry:
         if not isinstance(value, Loaded) or value.kind is not list:
             return None
         items = self.objects[value.source]
-        if not 0 < len(items) <= MAX_TUPLE_LENGTH or not _holds_array(items[0]):
+        if not 0 < len(items) <= MAX_TUPLE_LENGTH or not holds_array(items[0]):
             return None
         self.pin(self.length(value), "a length")
         return tuple(self.load(value.source, _item, k) for k in range(len(items)))
@@ -261,11 +261,11 @@ def _item(items: list[Any], position: int) -> Any:
     return items[position] if position < len(items) else UNBOUND
 
 
-def _holds_array(item: Any, depth: int = 2) -> bool:
+def holds_array(item: Any, depth: int = 2) -> bool:
     if isinstance(item, np.ndarray | types.FunctionType):
         return True
     is_object = is_plain_class(type(item))
     parts = (
         scanning.attributes_of(item).values() if is_object else item if type(item) is tuple else ()
     )
-    return depth > 0 and any(_holds_array(part, depth - 1) for part in parts)
+    return depth > 0 and any(holds_array(part, depth - 1) for part in parts)

@@ -5,7 +5,7 @@ Such a *field* is a variable of the region, with phis like any other. The host a
 
 from typing import Any
 
-from ..ir.errors import Declined
+from ..ir.errors import NotYet
 from ..ir.nodes import UNBOUND
 from .builder import Builder
 from .fetching import Source, is_builtin, place_of
@@ -35,9 +35,7 @@ def write(b: Builder, source: Source, value: Value) -> None:
     if place in b.at.fields:
         b.at.fields[place] = value
     elif entry.load(*source) is UNBOUND or is_builtin(source, entry.owner(source)):
-        raise Declined(
-            f"`{source.detail}` is assigned for the first time", "give it a value before"
-        )
+        raise NotYet(f"`{source.detail}` is assigned for the first time", "give it a value before")
     elif place not in entry.fields:
         entry.fields[place] = source
         entry.layouts.changes += 1

@@ -17,9 +17,11 @@ from .arrays import require_between
 from .builder import Builder
 from .creation import checked_shape
 from .cursors import BACKWARDS
+from .entry import holds_array
 from .folding import known
 from .indexing import REVERSED, Pick, range_count, select_part, whole_axis
 from .merging import choose
+from .ownership import is_plain_class
 from .registry import defines
 from .signature import MAX_TUPLE_LENGTH
 from .values import (
@@ -73,6 +75,8 @@ def reversed_items(b: Builder, items: Value, /) -> Value:
         return iterate(b, indexing.get_item(b, items, REVERSED))
     if is_tuple(items):
         return iterate(b, items[::-1])
+    if parts := b.entry.bundle(items):
+        return iterate(b, parts[::-1])
     items = heap.held(b, items)
     if isinstance(items, Held) and items.kind is list:
         return Walk(items, literal(0), Static(BACKWARDS), lists.length(b, items))
@@ -282,10 +286,26 @@ def item(b: Builder, cursor: Value) -> Value:
     return tuple(item(b, part) for part in cursor) if isinstance(cursor, Zip) else cursor.start
 
 
+def _has_objects(parts: tuple[Value, ...]) -> bool:
+    return any(isinstance(part, Loaded) and is_plain_class(part.kind) for part in parts)
+
+
+def meets_objects_in_place(b: Builder, cursor: Value) -> bool:
+    """Whether it goes through a few objects that hold arrays, such as a network's layers."""
+    if isinstance(cursor, Zip):
+        return any(meets_objects_in_place(b, part) for part in cursor)
+    if not isinstance(cursor, Walk) or isinstance(cursor.items, Held):
+        return False
+    parts = [part for part in _parts(b, cursor.items) if _has_objects((part,))]
+    return any(holds_array(b.entry.objects[part.source]) for part in parts)
+
+
 def one_of(b: Builder, parts: tuple[Value, ...], position: Node, first: int = 0) -> Value:
     """The part at a position that is known to be in range."""
     if not parts:
         raise heap.empty_container()
+    if (place := known(position)) is not None and _has_objects(parts):
+        return parts[int(place)]
     if len(parts) == 1:
         return heap.held(b, parts[0])
     half = len(parts) // 2

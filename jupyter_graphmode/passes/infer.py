@@ -127,13 +127,13 @@ class Inference:
         b, (condition, body) = self.b, node.graphs
         initial, lifted = tuple(args[: node.attr.carried]), args[node.attr.carried :]
         has_item = condition.result
-        trips = None
+        trips = cursor = None
         if has_item.op is py.HAS_ITEM:
             cursor = args[condition.params.index(has_item.args[0])]
             trips = for_each_alternative(b, functools.partial(iteration.remaining, b), cursor)
 
         site, count = b.site, trips and not node.attr.stops and known(trips)
-        if count and site in b.entry.unrolled:
+        if count and (site in b.entry.unrolled or iteration.meets_objects_in_place(b, cursor)):
             for _ in range(count):
                 initial = self.run(body, (*initial, *lifted))
             return initial

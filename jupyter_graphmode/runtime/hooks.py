@@ -31,7 +31,7 @@ from ..frontend.source import FunctionSource
 from ..frontend.statements import is_modelled
 from ..frontend.variables import is_hidden
 from ..ir.nodes import UNDEFINED
-from . import twins
+from . import iterables, twins
 from .context import Options
 from .loop_regions import LoopRegion
 from .pacing import SizeWatch
@@ -174,25 +174,23 @@ class Instrumenter:
         if not isinstance(plain, ast.For) or not isinstance(loop, ast.For):
             return self._hook(region, [plain])
         # The items are evaluated once, and then either taken by the region or left for the loop.
-        items = self._indexable(loop.iter, region)
+        items = self._indexable(loop.iter)
         if folded := folded_set(plain.iter):  # CPython loops over this, in an order of its own
             items = ast.copy_location(ast.Constant(cast(Any, tuple(folded))), items)
         boxing = template("ITEMS = [VALUE]", plain.iter, ITEMS=_ITEMS, VALUE=items)
         plain.iter = expression_template("ITEMS.pop()", plain.iter, ITEMS=_ITEMS)
         return boxing + self._hook(region, [plain], boxed=True)
 
-    def _indexable(self, items: ast.expr, region: Region) -> ast.expr:
-        """The items, by way of the region if they are an iterator that it can stand in for."""
+    def _indexable(self, items: ast.expr) -> ast.expr:
+        """The items, or what stands in for them if they are a well-known iterator."""
         match items:
             case ast.Call(ast.Name("zip" | "enumerate" | "reversed") as function, args, []):
-                parts = ast.Tuple([self._indexable(arg, region) for arg in args], ast.Load())
-                code = "REGION.items_of(F, PARTS)"
-                return expression_template(
-                    code, items, REGION=self._embed(region), F=function, PARTS=parts
-                )
+                parts = ast.Tuple([self._indexable(arg) for arg in args], ast.Load())
+                items_of = self.assembler.embed(iterables.items_of)
+                return expression_template("OF(F, ALL)", items, OF=items_of, F=function, ALL=parts)
             case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _CROSSING:
-                code = "REGION.crossing(F)"
-                call = expression_template(code, items, REGION=self._embed(region), F=items.func)
+                crossing = self.assembler.embed(iterables.crossing)
+                call = expression_template("OF(F)", items, OF=crossing, F=items.func)
                 assert isinstance(call, ast.Call)
                 call.args, call.keywords = call.args + items.args, items.keywords
                 return expression_template("CALL()", items, CALL=call)

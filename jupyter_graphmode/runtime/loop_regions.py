@@ -5,28 +5,25 @@ for coming back after a side exit.
 import ast
 import functools
 import itertools
-import math
 import operator
 import sys
 import types
-from collections.abc import Callable
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
-from ..ops.cursors import BACKWARDS, Crossed, Remaining, Zipped
+from ..ir.errors import NotYet
+from ..ops.cursors import Remaining, Zipped
 from . import pacing
 from .context import Context, current_context
 from .continuations import AT_HEADER
+from .iterables import NUMBERS, is_indexable, progress_of
 from .pacing import ENTRY_COST, WORTH_CALLING, WORTH_COMPILING, nudge_hooks
-from .progress_bars import Progress, counting, hidden_name, is_bar
+from .progress_bars import Progress, counting, hidden_name
 from .regions import Activation, Match, Region
 
 _NANOSECONDS_PER_SYNTAX_NODE = 15
 _PROBED_ITERATIONS = 4
-_NUMBERS = range(sys.maxsize >> 2)
 
 
 class _Counting(NamedTuple):
@@ -37,7 +34,7 @@ class _Counting(NamedTuple):
 
 
 class _Probe(NamedTuple):
-    """Python is to run a few iterations of a `for`, to learn how long the loops inside it are."""
+    """Python is to run a few iterations, which may set attributes or show how long loops are."""
 
     iterations: int
 
@@ -53,35 +50,10 @@ class LoopRegion(Region):
         (loop,) = self.statements
         return cursor_name(loop) if isinstance(loop, ast.For) else ""
 
-    def items_of(self, function: Any, args: tuple[Any, ...]) -> Any:
-        """`function(*args)`; but an iterator over arrays or ranges as something we can index."""
-        if function in (zip, enumerate) and args and (bar := _progress_of(args[0])):
-            items, rest = self.items_of(function, (bar.items, *args[1:])), args[1:]
-            if _is_indexable(items):
-                return bar.of(items, lambda: function(bar, *rest))
-        if function is reversed and [type(one) for one in args] == [list]:
-            return Remaining(args[0], 0, BACKWARDS, len(args[0]))
-        given, args = args, tuple(map(Remaining.of, args))
-        if args and all(map(_is_indexable, args)):
-            if function is zip:
-                return Zipped(args)
-            if function is reversed and len(args) == 1 and type(args[0]) in (range, np.ndarray):
-                return args[0][::-1]
-            if function is enumerate and len(args) == 1:
-                return Zipped((_NUMBERS, *args))
-        return function(*given)
-
-    def crossing(self, function: Any, /, *args: Any, **keywords: Any) -> Callable[[], Any]:
-        """The call, for the user's frame to make; but a product as something we can index."""
-        parts = _crossed_parts(function, args, keywords)
-        if parts and math.prod(map(len, parts)) < sys.maxsize:
-            return functools.partial(Crossed, parts)
-        return functools.partial(function, *args, **keywords)
-
     def open(self, cells: types.FunctionType | None, *box: list[Any]) -> Activation | None:
         """The box holds what a `for` iterates over. Given None, the hook runs the loop itself."""
         variables, context = self.hooked_variables(cells), current_context()
-        if box and (progress := _progress_of(box[0][0])) and self._with_bar:
+        if box and (progress := progress_of(box[0][0])) and self._with_bar:
             return self._with_bar.enter_with(progress, variables, context)
         if box:
             variables.set(self._cursor, Remaining.of(box[0][0]))
@@ -107,6 +79,10 @@ class LoopRegion(Region):
         mode = self.mode(context)
         match = None if mode == "never" else self.look_up(0, variables, context)
         if match and match.specialisation.declined:
+            if is_first and type(match.specialisation.declined) is NotYet:
+                self.earn(-ENTRY_COST)
+                if not self._cursor or is_indexable(variables.get(self._cursor)):
+                    return _Probe(1)
             self.explain(
                 match, variables, context, mode == "always" or self._is_long(variables) or None
             )
@@ -139,12 +115,15 @@ class LoopRegion(Region):
         return _Counting(int(still_needed / work), work) if work < still_needed else None
 
     def _is_long(self, variables: Variables) -> bool:
-        items = variables.get(self._cursor) if self._cursor else None
-        if not _is_indexable(items):
-            return False
-        assert items is not None
-        count = len(items[: sys.maxsize] if type(items) is range else items)
+        count = self._items_left(variables)
         return count * self._size * _NANOSECONDS_PER_SYNTAX_NODE >= WORTH_COMPILING
+
+    def _items_left(self, variables: Variables) -> int:
+        """Zero if there is no telling."""
+        items: Any = variables.get(self._cursor) if self._cursor else None
+        if not is_indexable(items):
+            return 0
+        return len(items[: sys.maxsize] if type(items) is range else items)
 
     @functools.cached_property
     def _size(self) -> int:
@@ -171,7 +150,7 @@ class LoopRegion(Region):
             if AT_HEADER not in variables.locals:
                 return returned
         each = (pacing.progress() - before) / probe.iterations
-        self.credit[0] += each * len(variables.get(self._cursor))
+        self.credit[0] += each * self._items_left(variables)
         return returned
 
     def _count(self, counting: _Counting, variables: Variables) -> Any:
@@ -193,7 +172,7 @@ class _LoopWithBar(LoopRegion):
     def enter_with(
         self, progress: Progress, variables: Variables, context: Context
     ) -> Activation | None:
-        variables.set(self._cursor, Zipped((_NUMBERS, progress.items)))
+        variables.set(self._cursor, Zipped((NUMBERS, progress.items)))
         variables.set(self._name("finished"), progress.finished)
         variables.set(self._name("progress"), progress)
         activation = self._enter(variables, context)
@@ -223,30 +202,3 @@ class _LoopWithBar(LoopRegion):
         finally:
             variables.get(self._name("progress")).close()
             self._forget(variables)
-
-
-def _crossed_parts(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> list[Any]:
-    if function is np.ndindex and not keywords:
-        shape = args[0] if len(args) == 1 and type(args[0]) is tuple else args
-        are_extents = all(type(one) is int and 0 <= one < sys.maxsize for one in shape)
-        return list(map(range, shape)) if are_extents else []
-    repeat = keywords.get("repeat", 1)
-    if function is not itertools.product or keywords.keys() - {"repeat"} or type(repeat) is not int:
-        return []
-    if not all(type(one) in (range, list, tuple) for one in args):
-        return []
-    return [one if type(one) is range else tuple(one) for one in args] * repeat
-
-
-def _progress_of(value: Any) -> Progress | None:
-    if type(value) is Progress:
-        return value
-    if is_bar(value) and _is_indexable(items := Remaining.of(value.iterable)) and len(items[:1]):
-        return Progress(value, items, lambda: value)
-    return None
-
-
-def _is_indexable(items: Any) -> bool:
-    return type(items) in (range, Crossed, Zipped, Remaining) or (
-        type(items) is np.ndarray and items.ndim > 0
-    )

@@ -196,3 +196,13 @@ def test_a_temporary_outlives_the_first_of_the_kernels_that_assemble_an_array():
 )
 def test_a_short_sum_of_shifted_arrays_is_one_kernel(body):
     assert counts("r = f(A)", f"def f(A):\n {body}") == (1, 1)
+
+
+def test_a_sum_that_is_the_same_for_every_row_is_not_taken_through_phases():
+    source = """
+    r = np.maximum(np.zeros((n, m)).sum(1) % 13, v * (F[:, 0] % 3))
+    C = (B * C + B.sum(1, keepdims=True)) % 11
+    t = (F + B) % 7
+    F[:] = (t * C + t.sum(1, keepdims=True)) % 11
+    """
+    plan(source, "n, m, v = 7, 6, a[:7]; F, B, C = A[:, :7].copy('F'), B[:, :7], A[:, 2:]")

@@ -297,3 +297,37 @@ def h(rows, row):
             native=False,
         )
     assert run.report.kernel_calls
+
+
+LAYERS = """
+class Dense:
+    def __init__(self, m, n): self.W = np.sin(np.arange(m * n)).reshape(m, n)
+    def forward(self, x):
+        self.x = x
+        return x @ self.W
+    def backward(self, g):
+        back = g @ self.W.T
+        self.W -= 0.01 * self.x.T @ g
+        return back
+class Relu:
+    def forward(self, x):
+        self.on = x > 0
+        return x * self.on
+    def backward(self, g): return g * self.on
+layers, batch = [Dense(5, 6), Relu(), Dense(6, 7)], np.cos(np.arange(40.0)).reshape(8, 5)
+"""
+
+
+@pytest.mark.parametrize("rare", ["pass", "if step == 1: print(type(layer).__name__)"])
+def test_a_loop_over_layers_is_unrolled(rare):
+    cell = f"""
+    for step in range(3):
+        x = batch
+        for layer in layers:
+            x = layer.forward(x)
+            {rare}
+        for layer in reversed(layers): x = layer.backward(x)
+    """
+    with emulated():
+        report = check(cell, LAYERS, exact=False, native=False).report
+    assert 2 in {line.number for line in report.native}
