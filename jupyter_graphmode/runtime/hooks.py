@@ -184,19 +184,29 @@ class Instrumenter:
     def _indexable(self, items: ast.expr) -> ast.expr:
         """The items, or what stands in for them if they are a well-known iterator."""
         match items:
-            case ast.Call(ast.Name("zip" | "enumerate" | "reversed") as function, args, []):
-                parts = ast.Tuple([self._indexable(arg) for arg in args], ast.Load())
+            case ast.Call(ast.Name("zip" | "enumerate" | "reversed") as function, args, keywords):
+                # `reversed` refuses an iterator, but would take its stand-in.
+                inner = self._unpacking if function.id == "reversed" else self._indexable
+                parts = ast.Tuple([inner(arg) for arg in args], ast.Load())
                 items_of = self.assembler.embed(iterables.items_of)
-                return expression_template("OF(F, ALL)", items, OF=items_of, F=function, ALL=parts)
+                call = expression_template("OF(F, ALL)", items, OF=items_of, F=function, ALL=parts)
+                assert isinstance(call, ast.Call)
+                call.keywords = keywords
+                return call
             case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _CROSSING:
                 crossing = self.assembler.embed(iterables.crossing)
                 call = expression_template("OF(F)", items, OF=crossing, F=items.func)
                 assert isinstance(call, ast.Call)
                 call.args, call.keywords = call.args + items.args, items.keywords
                 return expression_template("CALL()", items, CALL=call)
-            case ast.Starred(value):
-                return ast.copy_location(ast.Starred(self._calling(value), ast.Load()), items)
-        return self._calling(items)
+        return self._unpacking(items)
+
+    def _unpacking(self, argument: ast.expr) -> ast.expr:
+        if isinstance(argument, ast.Starred):
+            return ast.copy_location(
+                ast.Starred(self._calling(argument.value), ast.Load()), argument
+            )
+        return self._calling(argument)
 
     def _calling(self, expression: ast.expr) -> ast.expr:
         return twins.calling_twins(expression, self._embed, self.options)

@@ -18,8 +18,12 @@ from .progress_bars import Progress, is_bar
 NUMBERS = range(sys.maxsize >> 2)
 
 
-def items_of(function: Any, args: tuple[Any, ...]) -> Any:
-    """`function(*args)`; but an iterator over arrays or ranges as something we can index."""
+def items_of(function: Any, args: tuple[Any, ...], /, **keywords: Any) -> Any:
+    """The call's result; but an iterator over arrays or ranges as something we can index."""
+    if function is enumerate and len(args) == 1 and keywords.keys() == {"start"}:
+        args = *args, keywords["start"]
+    elif keywords:
+        return function(*args, **keywords)
     if function in (zip, enumerate) and args and (bar := progress_of(args[0])):
         items, rest = items_of(function, (bar.items, *args[1:])), args[1:]
         if is_indexable(items):
@@ -32,8 +36,10 @@ def items_of(function: Any, args: tuple[Any, ...]) -> Any:
             return Zipped(args)
         if function is reversed and len(args) == 1 and type(args[0]) in (range, np.ndarray):
             return args[0][::-1]
-        if function is enumerate and len(args) == 1:
-            return Zipped((NUMBERS, *args))
+    if function is enumerate and 0 < len(args) < 3 and is_indexable(args[0]):
+        start = args[1] if args[1:] else 0
+        if type(start) is int and abs(start) < NUMBERS.stop // 2:
+            return Zipped((range(start, NUMBERS.stop), args[0]))
     return function(*given)
 
 

@@ -1,8 +1,8 @@
-"""Loops over `itertools.product` and `np.ndindex`."""
+"""Loops over `itertools.product`, `np.ndindex` and other iterators that have stand-ins."""
 
 import pytest
 from emulator import emulated
-from oracle import check
+from oracle import check, run
 
 SETUP = """
 import itertools as it
@@ -42,3 +42,15 @@ def test_the_parts_are_copied_at_the_start():
 @pytest.mark.parametrize("call", ["np.ndindex(-n)", "product(n)", "product()", "product('ab', m)"])
 def test_other_calls_are_pythons(call):
     check(f"for p in {call}: r.append(p)", SETUP, native=False)
+
+
+@pytest.mark.parametrize("call", ["enumerate(m, -2)", "enumerate(steps, start=n)"])
+def test_enumerate_with_a_start(call):
+    with emulated():
+        check(f"for i, v in {call}: r.append(i)", SETUP)
+
+
+@pytest.mark.parametrize("inner", ["product(range(n))", "zip(m, m)"])
+def test_an_iterator_cannot_be_reversed(inner):
+    with pytest.raises(TypeError, match="not reversible"):
+        run(f"for p in reversed({inner}): pass", SETUP)

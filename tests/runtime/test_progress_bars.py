@@ -19,7 +19,7 @@ AFTER = "\nstate = bar.n, bar.disable, screen.getvalue().count('\\n')\ndel bar"
     [
         ("trange(50, file=screen)", "for i in bar: total += x[i]"),
         ("auto(x, file=screen, initial=7)", "for v in bar: total += v"),
-        ("tqdm(x.tolist(), file=screen)", "for i, v in enumerate(bar): total += i * v"),
+        ("tqdm(x.tolist(), file=screen)", "for i, v in enumerate(bar, 1): total += i * v"),
         ("tqdm(x, file=screen)", "for i, (v, w) in enumerate(zip(bar, x[9:])): total += v * w"),
         ("tqdm(x, file=screen, disable=True)", "for v in bar: total += v"),
         ("trange(50, file=screen)", "for i in bar:\n total += x[i]\n if i == 49: break"),
@@ -52,7 +52,6 @@ def test_an_error_closes_the_bar_where_it_stood():
         "for i in bar: total += x[i]\nelse: seen = bar.disable",
         "for v, i in zip(x, bar): total += v",
         "for k, i in enumerate(bar): total += len(repr(i))",
-        "for k, i in enumerate(bar, 1): total += k",
     ],
 )
 def test_other_loops_take_their_items_from_the_bar(loop):
