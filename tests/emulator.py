@@ -13,6 +13,7 @@ import importlib
 import itertools
 import math
 import operator
+import re
 import struct
 import types
 from pathlib import Path
@@ -58,7 +59,13 @@ class Pointer:
 
 
 class _Total(ast.NodeTransformer):
-    """Native division never raises, even by a literal zero."""
+    """Native division never raises, even by a literal zero, and nor does a narrowing cast."""
+
+    def visit_Call(self, node):
+        self.generic_visit(node)
+        if re.fullmatch("u?int(8|16|32)", getattr(node.func, "id", "")):
+            node.args = [ast.Call(ast.Name("as_numpy", ast.Load()), node.args, [])]
+        return node
 
     def visit_BinOp(self, node):
         self.generic_visit(node)
