@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..frontend.codegen import nested_code
+from ..frontend.parser import collector_paused
 from ..frontend.source import source_of
 from ..ir.errors import Declined, GraphModeError
 from ..ir.spans import Span
@@ -138,6 +139,7 @@ class Inspection:
         sources.include([*native_lines(self._compiled), *report.native, *report.refusals])
         return sources
 
+    @collector_paused()
     def overview(self) -> Data:
         """All that the browser needs to hover, step and diff without asking again."""
         sources, inferred = self.sources, inferred_types(self.report.specialisations)

@@ -6,13 +6,12 @@ It needs Chromium. Run it on an otherwise idle machine. It exits 1 if a figure i
 import re
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1]))
 
 from browser import cells
-from browser.lab import serving, view
+from browser.lab import serving
 
 STEP = """\
     if a > b + {0}:
@@ -40,10 +39,20 @@ def best(flags):
         get_ipython().run_cell_magic("graphmode", flags, {body!r})
         times.append(time.perf_counter() - start)
     return min(times)
-extra = best("--compile never") - best("--compile never --quiet")
+extra = best("") - best("--quiet")
 clear_output()
 print(extra * 1e3)
 """
+# Timed in the page, until it is painted, since Playwright's own searches are slow in a large one.
+OPENING = """async (details, [name, mark]) => {
+    const start = performance.now();
+    const tabs = [...details.querySelectorAll("[role=tab]")];
+    (tabs.find((tab) => tab.textContent === name) ?? details.querySelector("summary")).click();
+    do await new Promise(requestAnimationFrame);
+    while (!details.querySelector(`[role=tabpanel][aria-label=${name}] ${mark}`));
+    await new Promise(requestAnimationFrame);
+    return (performance.now() - start) / 1000;
+}"""
 
 
 def printed(notebook, source):
@@ -73,18 +82,13 @@ def figures(notebook):
     details = cell.locator(".gm-live details")
     details.wait_for()
     for name, mark in (("Source", ".gm-line"), ("Graph", ".gm-node"), ("Phi", ".gm-counter")):
-        start = time.perf_counter()
-        if name == "Source":
-            details.locator("summary").click()
-        panel = view(details, name)
-        panel.locator(mark).first.wait_for(state="attached")
-        seconds = time.perf_counter() - start
+        seconds = details.evaluate(OPENING, [name, mark])
         print(f"{name} opens in {seconds:.2f} s, on {nodes:,.0f} nodes")
         yield seconds < 1
 
     asked = notebook.questions()
     for _ in range(20):
-        panel.get_by_label("Step forward").click()
+        details.locator("[aria-label='Step forward']").dispatch_event("click")
     print(f"20 steps send {notebook.questions() - asked} messages to the kernel")
     yield notebook.questions() == asked
 

@@ -11,6 +11,7 @@ import { onSameLine, useSession } from "./session";
 
 const FONT = 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
 const [LEAST_ZOOM, LEAST_FIRST_ZOOM, MOST_ZOOM, ZOOM_STEP] = [0.05, 0.85, 3, 1.2];
+const [MOST_ROWS_AT_ONCE, BAND] = [400, 600];
 
 const ruler = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
 ruler.font = `${FONT_SIZE}px ${FONT}`;
@@ -103,6 +104,14 @@ export function Diagram({ title, items, contentOf, shape, isMarked, edgeState, i
   const isLit = (card: Card) =>
     !!content(card).state?.includes("gm-active") ||
     content(card).rows.some((row) => row.sign || stateOf(row));
+  const nearby = useNearby(pane, zoom);
+  const [isSaving, setSaving] = useState(false);
+  useLayoutEffect(() => {
+    if (isSaving) saveAsSvg(pane.current?.firstChild as SVGSVGElement, title);
+    setSaving(false);
+  }, [isSaving]);
+  const isDrawn = (placed: Placed<Card>) =>
+    rows.length <= MOST_ROWS_AT_ONCE || isSaving || nearby.holds(placed) || isLit(placed.what);
   const box = ({ x, y, width, height }: Placed<Region>) => ({ x, y, width, height, rx: 9 });
 
   return (
@@ -114,6 +123,7 @@ export function Diagram({ title, items, contentOf, shape, isMarked, edgeState, i
         aria-label={title}
         tabIndex={0}
         onKeyDown={onKeyDown}
+        onScroll={nearby.follow}
         {...gestures}
       >
         <svg
@@ -149,7 +159,7 @@ export function Diagram({ title, items, contentOf, shape, isMarked, edgeState, i
               </text>
             </g>
           ))}
-          {layout.cards.map((placed) => (
+          {layout.cards.filter(isDrawn).map((placed) => (
             <CardShape
               key={placed.what.id}
               placed={placed}
@@ -170,10 +180,7 @@ export function Diagram({ title, items, contentOf, shape, isMarked, edgeState, i
         <Button label="Fit" onClick={fit}>
           Fit
         </Button>
-        <Button
-          label="Save as SVG"
-          onClick={() => saveAsSvg(pane.current?.firstChild as SVGSVGElement, title)}
-        >
+        <Button label="Save as SVG" onClick={() => setSaving(true)}>
           SVG
         </Button>
         <Minimap pane={pane} layout={layout} zoom={zoom} isLit={isLit} />
@@ -197,6 +204,16 @@ function Arrow({ edge, state }: { edge: Edge; state?: string }) {
       )}
     </g>
   );
+}
+
+/** SVG text is slow to lay out, so a large diagram draws only the cards in or near its pane. */
+function useNearby(pane: { current: HTMLDivElement | null }, zoom: number) {
+  const [band, setBand] = useState(0);
+  const follow = () => setBand(Math.floor((pane.current?.scrollTop ?? 0) / (zoom || 1) / BAND));
+  useLayoutEffect(follow, [zoom]);
+  const bottom = (band + 2) * BAND + window.screen.height / (zoom || 1);
+  const holds = ({ y, height }: Placed<Card>) => y + height > (band - 1) * BAND && y < bottom;
+  return { follow, holds };
 }
 
 /** The pane's own scrolling pans, so that the wheel still reaches the notebook at its ends. */
