@@ -19,6 +19,7 @@ from ..runtime.report import Report
 
 MIME_TYPE = "application/vnd.jupyter-graphmode.inspector+json"
 MAX_WIDGETS = 200
+_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
 def install_inspector(shell: Any) -> "Inspectors":
@@ -119,8 +120,9 @@ class Inspectors(Magics):
         self._widgets[widget] = self._cell
         if len(self._widgets) > MAX_WIDGETS:
             self._close(next(iter(self._widgets)))
-        live: Data = widget._repr_mimebundle_()[0]
-        return live | {
+        return {
+            # Written out, since the widgets of ipywidgets 7 give no bundle.
+            _WIDGET_VIEW: {"version_major": 2, "version_minor": 0, "model_id": widget.model_id},
             "text/plain": inspection.text,
             "text/html": html,
             MIME_TYPE: {"format": FORMAT},

@@ -1,5 +1,6 @@
 import json
 
+import anywidget  # noqa: F401  ipywidgets 7 would want a real kernel if it came after the shell
 import pytest
 from emulator import emulated
 from IPython.core.interactiveshell import InteractiveShell
