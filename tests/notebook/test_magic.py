@@ -15,7 +15,7 @@ LOOP = "größe = 0\nfor i in range(5):\n    größe += xp.sqrt(i * i)\ngröße"
 def shown(capsys):
     text = re.sub(r"\x1b\[[0-9;]*m", "", capsys.readouterr().out)
     # IPython 7 names a cell by a hash of its text, and its frame by a line.
-    return re.sub(r"<ipython-input-[\w-]+>", "", re.sub(r"<cell line: \d+>", "<module>", text))
+    return re.sub(r"<ipython-input-[\w-]+>", "", re.sub(r"<cell line: \d+>\(\)", "<module>", text))
 
 
 @pytest.mark.parametrize(
