@@ -35,14 +35,14 @@ class _UFunc(ctypes.Structure):
 
 
 @functools.cache
-def _loop(ufunc: np.ufunc, position: int) -> tuple[int, int]:
+def loop_addresses(ufunc: np.ufunc, position: int) -> tuple[int, int]:
     """The address of a loop, and of the data that it takes."""
     record = _UFunc.from_address(id(ufunc))
     return record.functions[position], record.data[position] if record.data else 0
 
 
 def _fetch_loop(_: object, which: tuple[np.ufunc, int]) -> tuple[int, int]:
-    return _loop(*which)
+    return loop_addresses(*which)
 
 
 @functools.cache
@@ -62,7 +62,7 @@ def _operation(ufunc: np.ufunc) -> e.Elementwise:
 def by_inner_loop(b: Builder, ufunc: np.ufunc, operands: Sequence[Node], dtype: DType) -> Node:
     """The operands have the dtypes of one of the ufunc's loops."""
     types = f"{''.join(operand.dtype.char for operand in operands)}->{dtype.char}"
-    if types not in ufunc.types or not _loop(ufunc, ufunc.types.index(types))[0]:
+    if types not in ufunc.types or not loop_addresses(ufunc, ufunc.types.index(types))[0]:
         raise Declined(f"`{ufunc.__name__}` of {operands[-1].dtype} is not compiled")
     loop = b.entry.load(None, _fetch_loop, (ufunc, ufunc.types.index(types)), "loop")
     one_by_one = map_elements(b, _operation(ufunc), dtype, *loop, *operands)

@@ -13,7 +13,7 @@ from .builder import Builder
 from .folding import known
 from .merging import for_each_alternative
 from .registry import defines, member, modelled
-from .values import Held, Range, Slice, Static, Value, is_scalar, literal, refusal
+from .values import Held, Range, Slice, Static, Value, is_scalar, is_text, literal, refusal
 
 _CHANGING = (list, collections.deque)
 _SLICED = (list, tuple, str)
@@ -180,7 +180,7 @@ def character_of(b: Builder, code: Value, /) -> Held:
 @member([str], "__contains__")
 def has_text(b: Builder, text: Held, wanted: Value, /) -> Value:
     wanted = heap.held(b, wanted)
-    if not isinstance(wanted, Held) or wanted.kind not in (str, lay.CHARACTER):
+    if not is_text(wanted):
         raise refusal("searching a string for", wanted)
     return b.call(text_models.contains if wanted.kind is str else models.has_item, text, wanted)
 
@@ -188,7 +188,7 @@ def has_text(b: Builder, text: Held, wanted: Value, /) -> Value:
 @defines(models.need_text)
 def _need_text(b: Builder, value: Value, /) -> Value:
     value = heap.held(b, value)
-    if not isinstance(value, Held) or value.kind not in (str, lay.CHARACTER):
+    if not is_text(value):
         raise refusal("a string method with", value)
     return value
 

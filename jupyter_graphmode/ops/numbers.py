@@ -27,7 +27,7 @@ from .python_complex import complex_operator, is_python_complex_operation
 from .real_math import OVERFLOW, modular_power, real_scalar, rounded_to
 from .registry import defines
 from .ufuncs import apply_operator, as_uint64
-from .values import Static, Value, is_none, is_python_number, is_scalar, literal, refusal
+from .values import Static, Value, is_none, is_python_number, is_scalar, is_text, literal, refusal
 
 _CHECKS = {e.ADD: e.SUM_FITS, e.SUBTRACT: e.DIFFERENCE_FITS, e.MULTIPLY: e.PRODUCT_FITS}
 _COMPARISONS = (e.EQUAL, e.NOT_EQUAL, e.LESS, e.LESS_EQUAL, e.GREATER, e.GREATER_EQUAL)
@@ -157,7 +157,7 @@ def to_float(b: Builder, number: Value, /) -> Node:
 
 @defines(int)
 def to_int(b: Builder, number: Value, /) -> Node:
-    if not isinstance(number, Node) and strings.is_text(text := heap.held(b, number)):
+    if not isinstance(number, Node) and is_text(text := heap.held(b, number)):
         parsed: Node = strings.parsed_integer(b, text)
         return parsed
     if real_scalar(number).dtype.kind == "f":

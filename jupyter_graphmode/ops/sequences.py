@@ -33,6 +33,7 @@ from .values import (
     is_array,
     is_none,
     is_scalar,
+    is_text,
     is_tuple,
     literal,
     refusal,
@@ -123,9 +124,7 @@ def _is_known_string(value: Value) -> bool:
 
 
 def _is_text(value: Value) -> bool:
-    return _is_known_string(value) or (
-        isinstance(value, Held) and value.kind in (str, lay.CHARACTER)
-    )
+    return _is_known_string(value) or is_text(value)
 
 
 def operate(b: Builder, function: Any, /, *operands: Value) -> Value:

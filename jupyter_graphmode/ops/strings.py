@@ -4,18 +4,13 @@ from ..ir.nodes import Effect, Op
 from ..ir.types import INT
 from . import elementwise as e
 from . import heap, lists, text_models
-from . import layouts as lay
 from .builder import Builder
 from .merging import choose
 from .registry import defines, member
-from .values import Held, Value, is_scalar, literal, refusal
+from .values import Held, Value, is_scalar, is_text, literal, refusal
 
 # (string): the one copy that stands for all the strings equal to it; zero if the heap is full.
 INTERN = Op("intern", Effect.ANY)
-
-
-def is_text(value: Value) -> bool:
-    return isinstance(value, Held) and value.kind in (str, lay.CHARACTER)
 
 
 def canonical(b: Builder, text: Held) -> Value:

@@ -14,7 +14,19 @@ from .builder import Builder
 from .layouts import Kind, Slot
 from .merging import choose, for_each_alternative
 from .registry import MAPPINGS, defines, member, modelled
-from .values import NONE, Held, Static, Value, View, is_scalar, is_tuple, literal, rebuilt, refusal
+from .values import (
+    NONE,
+    Held,
+    Static,
+    Value,
+    View,
+    is_scalar,
+    is_text,
+    is_tuple,
+    literal,
+    rebuilt,
+    refusal,
+)
 
 FIND = Op("find", Effect.ANY)  # (table, *key): the address of the entry, or zero
 RESERVE_ENTRY = Op("reserve_entry", Effect.ANY)  # (table): makes room for one more
@@ -72,7 +84,7 @@ def _as_key(b: Builder, key: Value) -> Value:
     if is_tuple(key):
         return rebuilt(type(key), [_as_key(b, part) for part in key])
     is_written_out, key = isinstance(key, Static), heap.held(b, key)
-    return strings.canonical(b, key) if strings.is_text(key) and not is_written_out else key
+    return strings.canonical(b, key) if is_text(key) and not is_written_out else key
 
 
 def _require_hashable(key: Value) -> None:

@@ -192,6 +192,10 @@ _TUPLE_BEHAVIOUR = {name for name in dir(tuple) if name.startswith("__")} | {"__
 _TUPLE_BEHAVIOUR -= {"__doc__", "__repr__", "__str__", "__getnewargs__", "__class_getitem__"}
 
 
+def is_text(value: Value) -> bool:
+    return isinstance(value, Held) and value.kind in (str, CHARACTER)
+
+
 def is_tuple(value: Value) -> bool:
     """Whether the value stands for a tuple. Several others are tuples only here."""
     return is_tuple_class(type(value))

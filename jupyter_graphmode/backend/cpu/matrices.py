@@ -3,7 +3,6 @@
 Those loops choose the BLAS or LAPACK routine, so the bits are NumPy's own.
 """
 
-import ctypes
 from typing import Any
 
 import llvmlite.binding
@@ -13,25 +12,16 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numba.np.numpy_support import as_dtype
 
+from ...ops.inner_loops import loop_addresses
 from ...ops.library import MATRIX_UFUNCS
 from .atomics import WORD, word
 from .scalars import Typed
 
 
-class _Ufunc(ctypes.Structure):
-    """The first fields of `PyUFuncObject`, from NumPy's C API."""
-
-    _fields_ = (
-        ("head", ctypes.c_char * object.__basicsize__),
-        ("counts", ctypes.c_int * 4),
-        ("functions", ctypes.POINTER(ctypes.c_void_p)),
-    )
-
-
 def _register(name: str, ufunc: np.ufunc) -> None:
     for code in "fdFD":
         position = ufunc.types.index(f"{code * ufunc.nin}->{code}")
-        loop = _Ufunc.from_address(id(ufunc)).functions[position]
+        loop, _ = loop_addresses(ufunc, position)
         llvmlite.binding.add_symbol(f"graphmode_{name}_{code}", loop)
 
 
