@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jupyter_graphmode.ops import registry
+from jupyter_graphmode.ops import definitions, registry  # noqa: F401
 
 PAGE = Path(__file__).with_name("functions.md")
 _HEAD = """\

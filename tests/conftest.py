@@ -3,9 +3,11 @@ import signal
 
 import pytest
 
-from jupyter_graphmode.runtime import faults
+from jupyter_graphmode.passes import pipeline
+from jupyter_graphmode.runtime import faults, race
+from jupyter_graphmode.runtime.specialisation import Specialisation
 
-faults.raise_faults = True
+faults.raise_faults = pipeline.verifies_every_pass = True
 # A shell's background job ignores interrupts, and some tests wait for one.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -17,3 +19,17 @@ def kernel_cache(tmp_path_factory):
         if "GRAPHMODE_CACHE_DIR" not in os.environ:
             patch.setenv("GRAPHMODE_CACHE_DIR", str(tmp_path_factory.mktemp("kernels")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def stopped_clock(request, monkeypatch):
+    """Native code is always ready and never slow, unless the test asks for `real_clock`."""
+    if "real_clock" not in request.fixturenames:
+        monkeypatch.setattr(Specialisation, "is_ready", True)
+        monkeypatch.setattr(race.Race, "is_losing", lambda *_: False)
+        monkeypatch.setattr(race.Lap, "is_hopeless", lambda *_: False)
+
+
+@pytest.fixture
+def real_clock():
+    pass

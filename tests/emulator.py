@@ -245,7 +245,7 @@ def _wrapper(name, texts, arity):
 
 
 _PRELUDE = {
-    "native": lambda *_: lambda function: function,
+    "native": lambda *_, **__: lambda function: function,
     "exit_unless": _exit_unless,
     "STRIP": 3,
     "pointer_to": lambda kind: kind,
@@ -277,6 +277,10 @@ _PRELUDE = {
 }
 
 
+def needs_no_compiler(source):
+    return []
+
+
 @contextlib.contextmanager
 def emulated(**failures):
     emulator, call = Emulator(**failures), native.NativeCode.call
@@ -289,6 +293,7 @@ def emulated(**failures):
             emulator.program = None
 
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(native, "requested", needs_no_compiler)
         patch.setattr(native, "compiled", emulator.compiled)
         patch.setattr(native, "_Driver", emulator.driver)
         patch.setattr(native.NativeCode, "call", noted_call)

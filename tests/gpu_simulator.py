@@ -444,6 +444,7 @@ def simulated(native_driver=False, real_compiler=False, **failures):
         patch.setattr(kernelapi, "FakeCUDAShared", _SharedMemory)
         if not native_driver:
             host = _HostEmulator(driver, **failures)
+            patch.setattr(native, "requested", emulator.needs_no_compiler)
             patch.setattr(native, "compiled", host.compiled)
             patch.setattr(native, "_Driver", host.driver)
         sys.setswitchinterval(1e-4)  # the simulator spins while its threads work

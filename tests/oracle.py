@@ -75,6 +75,8 @@ def check(source, setup="", *, exact=True, native=True, mode="always"):
     With `native`, all of it must have compiled. Without `exact`, floats may differ by rounding.
     """
     want, got = run(source, setup, None), run(source, setup, mode)
+    # Whether the clock may decide rests on this.
+    exact |= all(one.is_exact for one in got.report.specialisations if one.native)
     assert got.error == want.error
     assert got.output == want.output
     assert got.names.keys() ^ want.names.keys() <= {"__warningregistry__"}

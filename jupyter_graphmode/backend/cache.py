@@ -1,32 +1,35 @@
-"""Compiles generated modules, and keeps them on disk under the hash of all that shapes their code.
+"""Keeps object code on disk under the hash of all that shapes it.
 
-The folder is disposable. An entry is a folder with the module and Numba's machine code. Each file
-is moved into place whole, so two processes can at worst compile the same thing.
+The folder is disposable. An entry is one file, which starts with the digest of the rest and is
+moved into place whole, so damage or two writers can at worst cost a compile.
 """
 
 import contextlib
+import errno
 import functools
 import hashlib
+import importlib.metadata
 import os
 import re
-import shutil
 import sys
 import tempfile
-import threading
-import types
 from pathlib import Path
-from typing import Any
 
 MAX_BYTES = 256 * 2**20
 _ENTRY = re.compile(r"graphmode_[0-9a-f]{32}")
 _TRIM_ONE_IN = 64  # new entries, chosen by their hashes so that short sessions do their share
+_SHAPING = (
+    "cpu/**/*.py",
+    "cuda/*.py",
+    "llvm/*.py",
+    "frame.py",
+    "keeping.py",
+    "pool_layout.py",
+    "symbols.py",
+    "../ops/layouts.py",
+)
 
-# Held across a fork, so that a child inherits neither a half-loaded module nor Numba's own lock.
-_loading = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release
-    )
+trouble = ""  # why an entry could not be written, until a summary has said so
 
 
 def cache_folder() -> Path:
@@ -37,52 +40,48 @@ def cache_folder() -> Path:
 
 @functools.cache
 def _toolchain() -> bytes:
-    import llvmlite.binding
-    import numba
+    from llvmlite import __version__, binding
 
-    helpers = sorted(Path(__file__).parent.glob("cpu/**/*.py"))
-    helpers.append(Path(__file__).with_name("frame.py"))
-    features = llvmlite.binding.get_host_cpu_features().flatten()
-    versions = f"{sys.version} {numba.__version__} {llvmlite.__version__} {features}"
-    return hashlib.sha256(versions.encode() + b"".join(map(Path.read_bytes, helpers))).digest()
-
-
-@functools.cache
-def _spare_folder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="graphmode-", ignore_cleanup_errors=True)
+    files = [file for pattern in _SHAPING for file in sorted(Path(__file__).parent.glob(pattern))]
+    processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    settings = sorted(pair for pair in os.environ.items() if pair[0].startswith("NUMBA_"))
+    versions = sys.version, __version__, importlib.metadata.version("numba")
+    described = repr((processor, settings, versions)).encode()
+    return hashlib.sha256(described + b"".join(map(Path.read_bytes, files))).digest()
 
 
-def compiled(source: str) -> Any:
-    """The `run` function of a generated module, as a Numba `cfunc`."""
-    with _loading:
-        text = source.encode()
-        name = f"graphmode_{hashlib.sha256(_toolchain() + text).hexdigest()[:32]}"
-        if not hasattr(sys.modules.get(name), "run"):
-            entry = cache_folder() / name
-            try:
-                _load(entry, text)
-            except Exception:
-                # A damaged entry or a read-only folder must cost only time. The next session
-                # makes the entry afresh.
-                shutil.rmtree(entry, ignore_errors=True)
-                _load(Path(_spare_folder().name, name), text)
-        return sys.modules[name].run
+def entry_for(text: str) -> Path:
+    digest = hashlib.sha256(_toolchain() + text.encode()).hexdigest()
+    return cache_folder() / f"graphmode_{digest[:32]}"
 
 
-def _load(entry: Path, text: bytes) -> None:
-    path = entry / "run.py"
-    # Numba's cache goes by the file's time, so a good file is left alone.
-    if not path.exists() or path.read_bytes() != text:
+def read(entry: Path) -> bytes | None:
+    with contextlib.suppress(OSError):
+        digest, _, code = entry.read_bytes().partition(b"\n")
+        if digest == _digest(code):
+            with contextlib.suppress(OSError):  # a read-only cache still serves
+                os.utime(entry)
+            return code
+    return None
+
+
+def write(entry: Path, code: bytes) -> None:
+    global trouble
+    try:
         if int(entry.name[-8:], 16) % _TRIM_ONE_IN == 0:
             trim(entry.parent)
-        entry.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=entry, suffix=".tmp", delete=False) as file:
-            file.write(text)
-        os.replace(file.name, path)
-    os.utime(entry)
-    # Numba looks the module up by name when it loads cached code.
-    module = sys.modules[entry.name] = types.ModuleType(entry.name)
-    exec(compile(text, path, "exec"), vars(module))
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=entry.parent) as folder:
+            Path(folder, entry.name).write_bytes(b"%s\n%s" % (_digest(code), code))
+            os.replace(Path(folder, entry.name), entry)
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        why = "the disk is full" if is_full else error.strerror
+        trouble = f"compiled code could not be saved in {entry.parent}: {why}"
+
+
+def _digest(code: bytes) -> bytes:
+    return hashlib.sha256(code).hexdigest().encode()
 
 
 def trim(folder: Path) -> None:
@@ -91,10 +90,11 @@ def trim(folder: Path) -> None:
     for entry in folder.glob("graphmode_*"):
         with contextlib.suppress(OSError):  # another process may be removing it
             if _ENTRY.fullmatch(entry.name):
-                size = sum(path.stat().st_size for path in entry.rglob("*"))
-                entries.append((entry.stat().st_mtime, size, entry))
+                status = entry.stat()
+                entries.append((status.st_mtime, status.st_size, entry))
     total = 0
     for _, size, entry in sorted(entries, reverse=True):
         total += size
         if total > MAX_BYTES:
-            shutil.rmtree(entry, ignore_errors=True)
+            with contextlib.suppress(OSError):
+                entry.unlink()

@@ -12,7 +12,7 @@ from ..ops import elementwise as e
 from ..ops.builder import RESTART, Exit, is_arithmetic
 from ..ops.elementwise import Elementwise
 from ..ops.functions import DEPTH_LEFT, INVOKE, RECURSE, RESULT, RETURN
-from ..ops.primitives import LOAD, STORE, VIEW, makes_array
+from ..ops.primitives import LIBRARY, LOAD, STORE, VIEW, makes_array
 from ..passes.counted_loops import exact_trips
 from . import frame, heap_emitter, passing, words
 from . import writer as w
@@ -69,9 +69,10 @@ class DriverEmitter:
         return program
 
     def module(self) -> str:
-        head = ["@native(pointer_to(int64))", "def run(frame):"]
+        is_light = not self.function and _leaves_work_to_kernels(self.plan)
+        signature = "pointer_to(int64)" + ", optimise=False" * is_light
         imports = heap_emitter.HEADER * (self.program.uses_heap or bool(self.links))
-        return imports + self.header + "\n".join([*head, *self.out.lines, ""])
+        return self.out.module(imports + self.header, signature, ["frame"])
 
     def read_inputs(self) -> int:
         """Take the parameters from the frame, and give the position after the last."""
@@ -121,7 +122,7 @@ class DriverEmitter:
                 continue
             if is_arithmetic(node):
                 assert isinstance(node.op, Elementwise)
-                operands = [self.scalar(arg) for arg in node.args]
+                operands = out.operands(node.op, node.args, self.scalar)
                 if _wraps_index(node):  # a branch, so that the address need not wait for it
                     operands[0] = f"rarely({operands[0]})"
                 value = w.operation(node.op, operands, node.args[-1].dtype, node.dtype)
@@ -137,7 +138,7 @@ class DriverEmitter:
             elif node.op is POLL:
                 self.poll(node, f"fuel - {fuel_for(graph)}")
             elif node.op is TEST:
-                # Python would drop a constant test, and Numba needs each loop to have a way out.
+                # Python would drop a constant test, and `numba.cfunc` needs a way out of each loop.
                 test = self.scalar(node.args[0])
                 with out.block(f"if not {'boolean(True)' if test == 'True' else test}"):
                     out.line("break")
@@ -184,13 +185,20 @@ class DriverEmitter:
         if trips:
             self.out.line(f"{left} = {self.scalar(trips)}")
         self.before_loop(node)
+        if node in self.plan.graph.nodes:
+            self.out.line("laps = 0")
         with self.out.block("while True"):
             self.before_iterations(node, is_counted=trips is not None)
             if trips:
-                self.strip(body, left)
+                self.strip(node, left)
             else:
                 self.iteration(body)
+                self.count_laps(node, "1")
         self.fill_phis(results, [body.params[result.attr] for result in results])
+
+    def count_laps(self, loop: Node, count: str) -> None:
+        if loop in self.plan.graph.nodes:
+            self.out.line(f"frame[{frame.LAPS}] = laps = laps + {count}")
 
     def before_loop(self, loop: Node) -> None:
         """For a target that runs some loops in another way."""
@@ -203,14 +211,16 @@ class DriverEmitter:
         swaps = any(value.is_array or value in body.params for value in body.outputs)
         self.fill_phis(body.params, body.outputs, at_once=swaps)
 
-    def strip(self, body: FuncGraph, left: str) -> None:
+    def strip(self, loop: Node, left: str) -> None:
         """Some iterations with no poll and no test between them, which LLVM can vectorise."""
+        (body,) = loop.graphs
         out, count = self.out, self.out.name((body, "count"), "count")
         out.line(f"{count} = select({left} < STRIP, {left}, STRIP)")
         with out.block(f"if {count} <= 0"):
             out.line("break")
         out.line(f"{left} -= {count}")
         self.poll(next(n for n in body.nodes if n.op is POLL), "fuel")
+        self.count_laps(loop, count)
         with out.block(f"while {count} > 0"):
             out.line(f"{count} -= 1")
             out.line(f"fuel -= {fuel_for(body)}")
@@ -314,6 +324,17 @@ class DriverEmitter:
 
 def fuel_for(graph: FuncGraph) -> int:
     return 2 * sum(1 for _ in graph.walk())
+
+
+def _leaves_work_to_kernels(plan: Plan) -> bool:
+    """Whether each iteration of each loop makes a call, beside which the rest hardly counts."""
+    launches = {kernel.nodes[-1] for kernel in plan.kernels}
+
+    def always_calls(node: Node) -> bool:
+        is_call = node in launches or node.op is LIBRARY
+        return is_call or (node.op is LOOP and any(map(always_calls, node.graphs[0].nodes)))
+
+    return all(always_calls(node) for node in plan.graph.walk() if node.op is LOOP)
 
 
 def _wraps_index(node: Node) -> bool:

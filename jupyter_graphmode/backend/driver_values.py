@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ..ir.control import LOOP
 from ..ir.nodes import CONSTANT, TUPLE, FuncGraph, Node
-from ..loops.terms import STRIDE, Term
+from ..loops.terms import LITERAL, STRIDE, Term
 from ..ops.heap import KEEP
 from ..ops.primitives import STRIDED, VIEW, ViewParts
 from . import writer as w
@@ -32,10 +32,12 @@ class DriverValues:
         return self._out.name(node, node.name)
 
     def scalar(self, node: Node) -> str:
-        return w.literal(node.attr, node.dtype) if node.op is CONSTANT else self.name(node)
+        return self._out.literal(node.attr, node.dtype) if node.op is CONSTANT else self.name(node)
 
     def term(self, term: Term) -> str:
-        """A scalar or a stride that a kernel takes."""
+        """A literal, or a scalar or a stride that a kernel takes."""
+        if term.op is LITERAL:
+            return self._out.literal(term.attr, term.dtype)
         return self.stride(*term.attr) if term.op is STRIDE else self.scalar(term.attr)
 
     def handle(self, array: Node) -> str:

@@ -72,6 +72,7 @@ _LINES: dict[Op, Callable[..., list[str]]] = {
     heap.NEW_SEQUENCE: lambda node, result, length: [
         f"{result} = new_sequence(heap, {_number(length)}, {_number(node.attr)})"
     ],
+    heap.EXTENDED: lambda _, result, text, length: [f"{result} = extended(heap, {text}, {length})"],
     heap.RESERVE: _reserve,
     tables.RESERVE_ENTRY: _reserve_entry,
     strings.INTERN: lambda _, result, text: [f"{result} = interned(heap, {text})"],

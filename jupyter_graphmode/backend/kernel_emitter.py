@@ -49,14 +49,12 @@ class KernelSource(NamedTuple):
 
 def emit_kernel(kernel: Kernel) -> KernelSource:
     emitter = KernelEmitter(kernel)
+    emitter.out.line("no_overlap()")
     emitter.balance()
     emitter.statements(kernel.body)
     types = ", ".join(["int64"] * 3 + list(emitter.parameters.values()))
-    names = ", ".join(["chunk", "lo", "hi", *map(emitter.out.name, emitter.parameters)])
-    head = [f"@native({types})", f"def run({names}):", "    no_overlap()"]
-    return KernelSource(
-        w.HEADER + "\n".join([*head, *emitter.out.lines, ""]), list(emitter.parameters)
-    )
+    names = ["chunk", "lo", "hi", *map(emitter.out.name, emitter.parameters)]
+    return KernelSource(emitter.out.module(w.HEADER, types, names), list(emitter.parameters))
 
 
 def is_float_sum(fold: Term) -> bool:
@@ -92,6 +90,8 @@ class KernelEmitter:
         return self.out.name(array, array.name or "a")
 
     def atom(self, term: Term) -> str:
+        if term.op is t.LITERAL:
+            return self.out.literal(term.attr, term.dtype)
         if term.op is t.CHUNK:
             return "chunk"
         if term.op is t.TILE_SHIFT:
@@ -184,7 +184,7 @@ class KernelEmitter:
             operands = [self.atom(term), self.operand(term.args[0])]
             value = w.operation(term.attr.combine, operands, term.dtype, term.dtype)
         elif isinstance(term.op, e.Elementwise):
-            operands = [self.operand(arg) for arg in term.args]
+            operands = self.out.operands(term.op, term.args, self.operand)
             value = w.operation(term.op, operands, term.args[-1].dtype, term.dtype)
         else:
             return  # printed where it is used

@@ -44,6 +44,10 @@ class Program:
     outputs_at: int = 0
     frame_words: int = 0
 
+    @property
+    def modules(self) -> list[str]:
+        return [*self.kernels, *self.functions.values(), self.driver]
+
 
 def unpacked_axes(type: ArrayType) -> tuple[int, ...]:
     """The axes whose strides do not follow from the extents."""

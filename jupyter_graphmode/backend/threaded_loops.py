@@ -97,6 +97,7 @@ class _ThreadingEmitter(DriverEmitter):
         for counter, step in proof.steps.items():
             out.line(f"{self.scalar(counter)} += {batch} * {self.scalar(step)}")
         out.line(f"{left} -= {batch}")
+        self.count_laps(loop, batch)
         out.line(f"fuel -= {spent}")
         out.line(f"{each} = {spent} // {batch}")
         out.line(f"{batch} = min(2 * {batch}, {frame.FUEL} // {each})")
@@ -172,8 +173,7 @@ class _BatchEmitter(DriverEmitter):
         out.line("results[chunk] = allowance - fuel")
         types = ["int64"] * 3 + ["pointer_to(int64)", "int64", *self._types()]
         names = ["chunk", "lo", "hi", "results", "allowance", *names]
-        head = [f"@native({', '.join(types)})", f"def run({', '.join(names)}):"]
-        return w.HEADER + "\n".join([*head, *out.lines, ""])
+        return out.module(w.HEADER, ", ".join(types), names)
 
     def poll(self, node: Node, fuel: str) -> None:
         self.out.line(f"fuel = {fuel}")

@@ -1,6 +1,7 @@
 """Which names a piece of syntax reads and binds in the scope where it stands."""
 
 import ast
+import builtins
 import functools
 import itertools
 from collections.abc import Iterable, Iterator
@@ -192,3 +193,15 @@ def free_jumps(statements: Iterable[ast.stmt]) -> set[type[ast.stmt]]:
             for block in inner_blocks(statement):
                 found |= free_jumps(block)
     return found
+
+
+_BUILT_IN_METHODS = frozenset(
+    {*dir(str), "append", "extend", "get", "items", "keys", "pop", "values"}
+)
+
+
+def may_be_users(callee: ast.expr) -> bool:
+    """Built-in names and the methods of built-in types are not worth a hook's few nanoseconds."""
+    if isinstance(callee, ast.Name):
+        return not hasattr(builtins, callee.id) and callee.id.isidentifier()
+    return getattr(callee, "attr", "") not in _BUILT_IN_METHODS

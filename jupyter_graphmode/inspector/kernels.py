@@ -72,8 +72,9 @@ def modules_of(specialisation: Specialisation) -> Iterator[Module]:
 
 
 def module_data(module: Module, rows: Rows) -> Data:
-    lines = ("@" + module.text.partition("@")[2]).rstrip().split("\n")
-    nodes = (module.origins.get(line - 2) for line in range(len(lines)))  # under `@` and `def`
+    lines = module.text.partition("\n\n\n")[2].rstrip().split("\n")  # after the imports
+    body = next(k for k, line in enumerate(lines, 1) if line.startswith("def "))
+    nodes = (module.origins.get(line - body) for line in range(len(lines)))
     places = ((node, rows.sources.place(node.span)) if node else (None, None) for node in nodes)
     return {
         "title": module.title,

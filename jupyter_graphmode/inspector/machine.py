@@ -2,10 +2,8 @@
 
 import collections
 import re
-from typing import Any
 
-import numba
-
+from ..backend.compilers import submit
 from ..loops.nests import Kernel, Let, loops_in
 from ..loops.terms import READ, STRIDE, walk
 from . import Data
@@ -18,13 +16,8 @@ _ELEMENTS = {"double": "float64", "float": "float32"}
 
 
 def machine_code(module: Module) -> Data:
-    """Compiles the code again, since Numba keeps no listing of what it takes from its cache."""
-    header, _, body = module.text.partition("@")
-    names: dict[str, Any] = {}
-    exec(header, names)
-    names["native"] = lambda *types: numba.cfunc(numba.void(*types), error_model="numpy")
-    exec(f"@{body}", names)
-    llvm = names["run"].inspect_llvm()
+    """Compiles the code again, since object code carries no listing."""
+    llvm, assembly = submit("listing", module.text).result().decode().split("\0")
     is_copy = module.kernel is not None and "llvm.memcpy" in llvm
     if widths := collections.Counter(_VECTOR_WORK.findall(llvm)):
         lanes, element = widths.most_common(1)[0][0]
@@ -34,7 +27,7 @@ def machine_code(module: Module) -> Data:
         text = "it is a plain copy, which LLVM leaves to `memcpy`"
     else:
         text = _why_scalar(module.kernel)
-    listing = names["run"]._library.get_asm_str().expandtabs().split("\n")
+    listing = assembly.expandtabs().split("\n")
     shown = [line for line in listing if line.strip() and not line.lstrip(" ").startswith(".cfi")]
     vectors = fact("Vectors", bool(widths) or is_copy, text)
     return {"fact": vectors, "assembly": [line[:100] for line in shown]}

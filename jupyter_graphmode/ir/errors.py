@@ -46,5 +46,9 @@ class NotYet(Declined):
     """A refusal that running the code once in Python may lift."""
 
 
+class Abandoned(Declined):
+    """Inference gives up on the whole region, for a reason that is no fault of the code in hand."""
+
+
 class MalformedGraph(Exception):
     """A pass broke an invariant of the graph: always our bug."""

@@ -86,8 +86,9 @@ class Node:
         return self.type.dtype
 
     def substitute(self, replaced: Mapping[Node, Node]) -> None:
-        self.args = tuple(replaced.get(arg, arg) for arg in self.args)
-        self.shape = tuple(replaced.get(extent, extent) for extent in self.shape)
+        self.args = (*map(replaced.get, self.args, self.args),)
+        if self.shape:
+            self.shape = (*map(replaced.get, self.shape, self.shape),)
 
     def __repr__(self) -> str:
         return f"<{self.op.name} {self.name}#{self.id}>"

@@ -5,6 +5,7 @@ import operator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from .control import CHECKPOINT
 from .nodes import CONSTANT, FuncGraph, Node
 from .printer import format_graph
 from .spans import Span
@@ -33,7 +34,9 @@ class Snapshot:
         self.name = name
         self.seconds = seconds
         self._root = graph
-        graphs = [inner for outer in graph.reachable() for inner in outer.nested()]
+        is_typed = graph.result.op is CHECKPOINT  # then it jumps to no other
+        outers = [graph] if is_typed else graph.reachable()
+        graphs = [inner for outer in outers for inner in outer.nested()]
         self._graphs = {one: (tuple(one.params), tuple(one.nodes), one.result) for one in graphs}
         nodes = (node for one in graphs for node in (*one.params, *one.nodes))
         self._nodes = {node: _changeable_parts(node) for node in nodes}

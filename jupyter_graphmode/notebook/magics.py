@@ -8,6 +8,7 @@ from IPython.core.magic import Magics, cell_magic, magics_class, no_var_expand
 from IPython.core.magic_arguments import magic_arguments
 from IPython.display import display
 
+from ..backend.linker import warm_up
 from ..frontend.source import FUTURE_FLAGS
 from ..runtime.cells import Cell
 from ..runtime.context import Context, current_context, running, use_outside_cells
@@ -15,6 +16,7 @@ from ..runtime.options import Options
 from ..runtime.pacing import reset_hooks
 from ..runtime.placement import require_device
 from ..runtime.report import Report
+from ..runtime.tiering import note_new_run
 from .cell_text import parsed, python_source, syntax_tree
 from .display import Progress
 from .errors import PlainTracebacks
@@ -53,6 +55,7 @@ class GraphMode(Magics, Defaults):
         for event, callback in self._callbacks.items():
             self.shell.events.register(event, callback)
         self.shell.register_magics(self)
+        warm_up()
 
     @no_var_expand
     @magic_arguments("%graphmode")
@@ -92,6 +95,7 @@ class GraphMode(Magics, Defaults):
         `transform` changes the text after the engines that `rewrite` names have.
         """
         require_device(options.device)
+        warm_up()  # again, since idle compilers end
         shell, source = self.shell, python_source(self.shell, body)
         report = Report(body=body, source=source)
         context = Context(options, report, None if options.quiet else Progress())
@@ -177,6 +181,7 @@ class GraphMode(Magics, Defaults):
     def _before_cell(self) -> None:
         use_outside_cells(self.options(strict=False, check=False))
         reset_hooks()
+        note_new_run()
 
     def _after_cell(self) -> None:
         """The summary waits until now, so that it stands under the cell's result."""

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Sequence
 
-from ..ir.errors import Declined
+from ..ir.errors import Abandoned, Declined
 from ..ir.nodes import Effect
 from .builder import Builder
 from .merging import Unreached
@@ -23,7 +23,7 @@ def or_else(first: Definition, second: Definition) -> Definition:
         before = set(b.at.graph.nodes)
         try:
             return first(b, *args, **keywords)
-        except Unreached:
+        except (Unreached, Abandoned):
             raise
         except Declined:
             added = (node for node in b.at.graph.nodes if node not in before)

@@ -19,6 +19,22 @@ from ..ir.types import ArrayType, DType, part_dtype
 Source = str | Callable[[DType, DType], str | None]
 
 
+def _never(_: Any) -> bool:
+    return False
+
+
+def _always(_: Any) -> bool:
+    return True
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, int | np.integer)
+
+
+def _is_power_of_two(value: Any) -> bool:
+    return not np.iscomplexobj(value) and abs(math.frexp(value)[0]) == 0.5
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Elementwise(Op):
     # Code for each group of dtype kinds of the last operand. The functions that it names are in
@@ -26,6 +42,9 @@ class Elementwise(Op):
     sources: Mapping[str, Source] = field(default_factory=dict)
     cost: int = 1  # in additions
     vectorises: bool = True
+    may_round: bool = False  # differently from NumPy, for floats
+    # Whether the code is much quicker for knowing that its last operand is this constant.
+    specialises_on: Callable[[Any], bool] = field(default=_never)
 
     def source(self, operand: DType, result: DType) -> str | None:
         found = next((text for kinds, text in self.sources.items() if operand.kind in kinds), None)
@@ -41,6 +60,8 @@ def elementwise(
     *,
     cost: int = 1,
     vectorises: bool = True,
+    may_round: bool = False,
+    specialises_on: Callable[[Any], bool] = _never,
     total: Callable[..., Any] | None = None,
     **sources: Source,
 ) -> Elementwise:
@@ -64,6 +85,8 @@ def elementwise(
         sources=sources,
         cost=cost,
         vectorises=vectorises,
+        may_round=may_round,
+        specialises_on=specialises_on,
     )
     if isinstance(function, np.ufunc) and not name:
         UFUNCS[function] = op
@@ -209,16 +232,42 @@ SUBTRACT = elementwise(np.subtract, iufc=_wrapping("subtract", "-"))
 MULTIPLY = elementwise(
     np.multiply, iuf=_wrapping("multiply", "*"), b="{0} & {1}", c=_complex_product("{1}")
 )
-DIVIDE = elementwise(np.divide, cost=6, f="{0} / {1}", c="quotient({0}, {1})")
+DIVIDE = elementwise(
+    np.divide, cost=6, specialises_on=_is_power_of_two, f="{0} / {1}", c="quotient({0}, {1})"
+)
 FLOOR_DIVIDE = elementwise(
-    np.floor_divide, cost=30, i="select({1} == -1, -{0}, {0} // {1})", uf="{0} // {1}"
+    np.floor_divide,
+    cost=30,
+    specialises_on=_is_whole,
+    i="select({1} == -1, -{0}, {0} // {1})",
+    uf="{0} // {1}",
 )
-REMAINDER = elementwise(np.remainder, cost=30, iuf="{0} % {1}")
+REMAINDER = elementwise(np.remainder, cost=30, specialises_on=_is_whole, iuf="{0} % {1}")
 POWER = elementwise(
-    np.power, cost=60, total=_total_power, f="power({0}, {1})", iu="wrapping_power({0}, {1})"
+    np.power,
+    cost=60,
+    specialises_on=_is_whole,
+    may_round=True,
+    total=_total_power,
+    f="power({0}, {1})",
+    iu="wrapping_power({0}, {1})",
 )
-MODEST_POWER = elementwise(np.power, "modest_power", cost=40, f="modest_power({0}, {1})")
-WHOLE_POWER = elementwise(np.power, "whole_power", cost=20, f="whole_power({0}, {1})")
+MODEST_POWER = elementwise(
+    np.power,
+    "modest_power",
+    cost=40,
+    may_round=True,
+    specialises_on=_always,
+    f="modest_power({0}, {1})",
+)
+WHOLE_POWER = elementwise(
+    np.power,
+    "whole_power",
+    cost=20,
+    may_round=True,
+    specialises_on=_always,
+    f="whole_power({0}, {1})",
+)
 SCALAR_POWER = elementwise(
     lambda base, exponent: base[()] ** exponent[()],
     "scalar_power",
@@ -232,6 +281,7 @@ PLAIN_POWER = elementwise(
     "plain_power",
     cost=10,
     vectorises=False,
+    specialises_on=_always,
     f="or_pow(sure_power({0}, {1}), ({0}, {1}))",
 )
 NEGATIVE = elementwise(np.negative, iufc="-{0}")
@@ -332,7 +382,7 @@ FITS: dict[Op, Op] = {ADD: SUM_FITS, SUBTRACT: DIFFERENCE_FITS, MULTIPLY: PRODUC
 def _vectorised(ufunc: np.ufunc, c: Source = lambda *_: None) -> Elementwise:
     """A function of `backend/cpu/vecmath`."""
     source = f"{ufunc.__name__}({', '.join(f'{{{k}}}' for k in range(ufunc.nin))})"
-    return elementwise(ufunc, cost=20, f=source, c=c)
+    return elementwise(ufunc, cost=20, may_round=True, f=source, c=c)
 
 
 _ufunc: np.ufunc

@@ -14,6 +14,7 @@ from ..ir.nodes import CONSTANT, PARAMETER, UNBOUND, FuncGraph, Node
 from ..ir.types import INT, ScalarType
 from . import fetching, scanning
 from . import layouts as lay
+from .budget import Budget
 from .cursors import Crossed, Remaining, Zipped
 from .elementwise import Elementwise
 from .fetching import Source
@@ -67,8 +68,11 @@ def _size(container: Any) -> int:
 
 
 class Entry:
-    def __init__(self, graph: FuncGraph, variables: Variables) -> None:
+    def __init__(
+        self, graph: FuncGraph, variables: Variables, budget: Budget | None = None
+    ) -> None:
         self.graph = graph
+        self.budget = budget or Budget()
         self.variables = variables
         self.signature = Signature()
         self.objects: list[Any] = []  # the live value of each source
@@ -80,6 +84,11 @@ class Entry:
         self.unsteady_attributes: set[str] = set()  # properties, and those assigned on the heap
         self.unresumable: set[Hashable] = set()  # the functions that define functions
         self.unrolled: set[Hashable] = set()  # the sites of loops
+        self.users_loops: set[int] = set()  # the ids of their bodies; the others are C in CPython
+        self.may_round = False  # a definition departs from NumPy's own operations
+        self.has_untyped_branch = False  # one that stays in Python, and does more than raise
+        self.has_untyped_work = False  # such a branch may have regions in it
+        self.is_steady = True  # the region's own loop leaves each variable of the type that it had
         self._indices: dict[Source, int] = {}
         self._values: dict[Source, Value] = {}
         self._held: dict[int, Held] = {}
@@ -106,7 +115,7 @@ class Entry:
 
     def release(self) -> None:
         """Let go of the user's objects now. What inference built has cycles, and so dies late."""
-        del self.variables, self.objects
+        del self.variables, self.objects, self.budget.size
 
     def owner(self, source: Source) -> Any:
         return self.variables if source.parent is None else self.objects[source.parent]
@@ -142,7 +151,9 @@ class Entry:
         if index not in self._held and lay.is_reference(kind):
             layout = self.layouts.at(index, kind)
             self.layouts.changes += kind is not str
-            cost = scanning.scan(self.layouts, layout, value) / max(_size(value), 1)
+            cost = scanning.scan(self.layouts, layout, value, self.budget.spend) / max(
+                _size(value), 1
+            )
             address = self._parameter(
                 HeapInput(index, layout, cost, self.looked_into), "", type=INT
             )

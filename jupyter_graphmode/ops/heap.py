@@ -40,6 +40,7 @@ MOVE = Mutation("move", Effect.ANY)  # (owner, to, from, words)
 # These give zero if the heap is full.
 NEW_OBJECT = Allocation("new_object", Effect.ANY)  # of as many words as the attr says
 NEW_SEQUENCE = Allocation("new_sequence", Effect.ANY)  # (length), of items as wide as the attr
+EXTENDED = Allocation("extended", Effect.ANY)  # (string, length): a longer one that starts with it
 RESERVE = Op("reserve", Effect.ANY)  # (sequence, length): makes room for so many items
 KEEP = Op("keep", Effect.ANY)  # (array): a word that stands for it, which only the host can read
 

@@ -64,6 +64,11 @@ def _blank(b: Builder, like: Held, count: Node, /) -> Held:
     return heap.new_sequence(b, b.layouts.at(b.site, like.kind), count)
 
 
+@defines(models.extended)
+def _extended(b: Builder, text: Held, count: Node, /) -> Held:
+    return text._replace(address=heap.checked(b, heap.EXTENDED, [text.address, count], None))
+
+
 def _resize(b: Builder, items: Held, count: Node) -> None:
     b.layouts.mark(items.layout, lay.CHANGED, lay.RESIZED)
     heap.set_header(b, items, lay.LENGTH, count)
@@ -148,7 +153,7 @@ def joined(b: Builder, left: Held, right: Value, /) -> Value:
     right = as_sequence(b, right)
     if not isinstance(right, Held) or right.kind is not left.kind:
         raise refusal(f"adding a `{left.layout}` and", right)
-    return b.call(models.joined, left, right)
+    return b.call(models.appended if left.kind is str else models.joined, left, right)
 
 
 def as_sequence(b: Builder, value: Value) -> Value:

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable
 
 from ..ir.control import GUARD, IF, LOOP
-from ..ir.errors import Declined
+from ..ir.errors import Abandoned, Declined
 from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
 from ..ir.types import Type
 from . import elementwise as e
@@ -30,6 +30,8 @@ def choose(b: Builder, test: Node, *arms: Callable[[], Value]) -> Value:
         with b.inside(place):
             try:
                 outcomes.append((arm(), _fields(b)))
+            except Abandoned:
+                raise
             except Declined as declined:
                 declined.span = declined.span or b.span
                 outcomes.append(declined)

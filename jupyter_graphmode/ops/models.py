@@ -26,6 +26,10 @@ def blank(like: Items, length: int) -> Any:
     """A new sequence of the same class, whose items are all to be given by `initialise`."""
 
 
+def extended(text: Items, length: int) -> Any:
+    """A longer string that starts with this one. The rest is to be given by `initialise`."""
+
+
 def initialise(items: Items, position: int, value: Any) -> None:
     """Like `put`, for a sequence that nothing has seen yet."""
 
@@ -101,6 +105,13 @@ def joined(left: Items, right: Items) -> Any:
         initialise(made, k, take(left, k))
     for k in range(len(right)):
         initialise(made, size + k, take(right, k))
+    return made
+
+
+def appended(left: Items, right: Items) -> Any:
+    made = extended(left, len(left) + len(right))
+    for k in range(len(right)):
+        initialise(made, len(left) + k, take(right, k))
     return made
 
 

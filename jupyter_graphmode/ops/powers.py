@@ -53,6 +53,7 @@ def _small_power(b: Builder, x: Node, exponent: float) -> Node | None:
         nodes = (o if isinstance(o, Node) else constant(kind.box(o), kind) for o in operands)
         return map_elements(b, op, BOOL.dtype if op is e.EQUAL else x.dtype, *nodes)
 
+    b.entry.may_round |= x.dtype.kind == "f" and exponent not in (1, 2, 0.5, -1)
     match exponent:
         case 1:
             return apply(e.POSITIVE, x)
@@ -83,6 +84,7 @@ def _small_power(b: Builder, x: Node, exponent: float) -> Node | None:
 def _complex_power(b: Builder, z: Node, exponent: Node) -> Node:
     if (count := known(exponent)) not in (2, 3):
         return by_inner_loop(b, np.power, [z, exponent], z.dtype)
+    b.entry.may_round = True
     result, zero = z, constant(z.dtype.type(0), ScalarType(z.dtype))
     for _ in range(int(count.real) - 1):
         result = map_elements(b, e.PLAIN_PRODUCT, z.dtype, z, result)

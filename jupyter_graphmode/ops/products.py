@@ -45,6 +45,7 @@ class _Contraction:
     ) -> None:
         self.b, self.output = b, output
         self.dtype = native(np.result_type(*(factor.value.dtype for factor in factors)))
+        b.entry.may_round |= self.dtype.kind in "fc"
         self.attr = IN_BLAS if numpy_has_blas and self.dtype.kind in "fc" else None
         self.factors = [_Factor(as_dtype(b, f.value, self.dtype), f.labels) for f in factors]
         self.extents: dict[Hashable, Node] = {}

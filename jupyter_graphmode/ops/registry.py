@@ -1,6 +1,7 @@
 """Which library functions, methods and attributes compile, and the definition of each."""
 
 import collections
+import functools
 import importlib
 import inspect
 import sys
@@ -109,10 +110,13 @@ def defined_functions() -> list[object]:
     return [function for function, _ in _FUNCTIONS.values()]
 
 
+_signature_of = functools.lru_cache(maxsize=1024)(inspect.signature)
+
+
 def call(
     b: Builder, definition: Definition, name: str, args: Any, keywords: dict[str, Any]
 ) -> Value:
-    signature = inspect.signature(definition)
+    signature = _signature_of(definition)
     try:
         signature.bind(b, *args, **keywords)
     except TypeError:

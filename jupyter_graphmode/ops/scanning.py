@@ -4,8 +4,10 @@ import collections
 import itertools
 import operator
 import types
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from ..ir.errors import Declined
 from ..ir.types import INT, scalar_type_of
@@ -20,6 +22,8 @@ _MAX_LAYOUTS = 64
 
 # Nanoseconds to copy to the heap, or back.
 COST_OF_ITEM, COST_OF_CONTAINER, COST_OF_COLUMN = 30, 500, 10_000
+_COST_OF_CHARACTER = 10
+_COST_OF_LOOKING = 100  # at an item, to find its kind
 
 
 def slot_names(kind: type) -> list[str]:
@@ -57,9 +61,14 @@ def kind_of(value: Any) -> Kind:
 def grouped(values: Sequence[Any]) -> dict[Kind, list[int] | None]:
     """The positions of the values of each kind; None stands for all of them."""
     classes = set(map(type, values))
+    is_text = classes == {str}
     if len(classes) == 1 and _is_one_kind(classes.pop(), values):
         return {kind_of(values[0]): None}
     groups: dict[Kind, Any] = {}
+    if is_text:
+        is_character = np.fromiter(map(len, values), np.int64, len(values)) == 1
+        pairs = (lay.CHARACTER, is_character), (str, ~is_character)
+        return {kind: np.flatnonzero(chosen).tolist() for kind, chosen in pairs}
     for position, value in enumerate(values):
         groups.setdefault(kind_of(value), []).append(position)
     return groups
@@ -69,7 +78,8 @@ def _is_one_kind(kind: type, values: Sequence[Any]) -> bool:
     if kind is int:
         return scalar_type_of(min(values)) is scalar_type_of(max(values)) is INT
     if issubclass(kind, str | tuple):
-        return len(set(map(len, values))) == 1
+        lengths = set(map(len, values))
+        return len(lengths) == 1 or (kind is str and 1 not in lengths)
     return kind not in (collections.deque, collections.defaultdict)
 
 
@@ -105,12 +115,16 @@ def may_fit(layout: Layout, owner: Any) -> bool:
     return all(kind_of(next(iter(p))) in slot for p, slot in zip(parts, slots, strict=True) if p)
 
 
-def scan(layouts: Layouts, layout: Layout, owner: Any) -> float:
-    """Widen `layout` until it holds the owner. Gives the time that copying that would take."""
+def scan(layouts: Layouts, layout: Layout, owner: Any, spend: Callable[[float], None]) -> float:
+    """Widen `layout` until it holds the owner. Gives the time that copying that would take.
+
+    `spend` is told of each part of our own time before it is spent.
+    """
     pending: list[tuple[Layout, Sequence[Any]]] = [(layout, [owner])]
     seen, cost = set(), 0.0
     while pending:
         layout, owners = pending.pop()
+        spend(COST_OF_COLUMN + _cost_of_reading(layout.kind, owners))
         if lay.is_reference(layout.kind):
             owners = _unseen(layouts, layout, owners)
         cost += COST_OF_COLUMN + COST_OF_CONTAINER * len(owners)
@@ -118,7 +132,7 @@ def scan(layouts: Layouts, layout: Layout, owner: Any) -> float:
         if len(seen) > _MAX_LAYOUTS:
             raise Declined("containers nest too deeply", "use a class for their nodes")
         if layout.kind is str:
-            cost += sum(map(len, owners))
+            cost += _COST_OF_CHARACTER * sum(map(len, owners))
             continue
         for name, column in columns_of(layout.kind, owners, layout.parts).items() if owners else ():
             cost += COST_OF_ITEM * len(column)
@@ -129,6 +143,13 @@ def scan(layouts: Layouts, layout: Layout, owner: Any) -> float:
                     pending.append((inner, chosen(column, positions)))
         layout.marks.add(_INHABITED)
     return cost
+
+
+def _cost_of_reading(kind: Kind, owners: Sequence[Any]) -> float:
+    if kind is str:
+        return 0
+    items = 0 if isinstance(kind, lay.Instance) else sum(map(len, owners))
+    return COST_OF_CONTAINER * len(owners) * lay.is_reference(kind) + _COST_OF_LOOKING * items
 
 
 _INHABITED = "inhabited"

@@ -41,8 +41,10 @@ def _special(
 
 @once_imported("scipy.special")
 def _define_special(special: Any) -> None:
-    e.elementwise(special.erf, cost=40, f="erf({0})")
-    e.elementwise(special.expit, cost=30, f=lambda x, _: f"{x}(1) / ({x}(1) + exp(-{{0}}))")
+    e.elementwise(special.erf, cost=40, may_round=True, f="erf({0})")
+    e.elementwise(
+        special.expit, cost=30, may_round=True, f=lambda x, _: f"{x}(1) / ({x}(1) + exp(-{{0}}))"
+    )
     for name in ("erf", "expit", *_SPECIAL.split()):
         ufunc = getattr(special, name)
         if isinstance(ufunc, np.ufunc):  # SCIPY_ARRAY_API wraps them

@@ -13,7 +13,7 @@ import numpy as np
 from ..frontend import python_ops as py
 from ..ir.errors import Declined
 from ..ir.nodes import FuncGraph, Node
-from ..ops import conversions, foreign, heap, models, objects, registry
+from ..ops import conversions, definitions, foreign, heap, models, objects, registry  # noqa: F401
 from ..ops.builder import Builder
 from ..ops.builtin_functions import CONSUMERS
 from ..ops.components import reading_components

@@ -6,6 +6,7 @@ learns something about the whole region, such as what a list holds, is followed 
 """
 
 import ast
+import builtins
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -16,8 +17,8 @@ from ..frontend.interpret import INTERPRET
 from ..frontend.parser import Point
 from ..frontend.source import FunctionSource
 from ..ir.control import CHECKPOINT, IF, POLL, TEST, TRIPS, WHILE
-from ..ir.errors import Declined
-from ..ir.nodes import CONSTANT, EXTRACT, TUPLE, UNBOUND, FuncGraph, Node, Op
+from ..ir.errors import Abandoned, Declined
+from ..ir.nodes import CONSTANT, EXTRACT, TUPLE, UNBOUND, FuncGraph, Marker, Node, Op
 from ..ir.trace import Trace
 from ..ops import elementwise as e
 from ..ops import fields, heap, iteration, sequences
@@ -36,23 +37,36 @@ from .states import Frame, Unwinding, captured, final_state
 
 MAX_NODES = 20_000
 _MAX_ROUNDS = 16
+_FEW_TRIPS = 8
+_LIKELY_CALLS = 10**6  # of a recursive function, whose calls no hook could afford to count
+
+
+class LeftToCallee(Abandoned):
+    """A function with a long loop is called twice, and is not worth compiling at each call."""
 
 
 def infer(
-    region: FuncGraph, outputs: tuple[str, ...], entry: Entry, trace: Trace | None = None
+    region: FuncGraph,
+    outputs: tuple[str, ...],
+    entry: Entry,
+    trace: Trace | None = None,
+    has_hooks: Callable[[Frame], bool] | None = None,
 ) -> FuncGraph:
-    """The typed graph, whose result is a checkpoint with what was returned and the `outputs`."""
+    """The typed graph, whose result is a checkpoint with what was returned and the `outputs`.
+
+    Given `has_hooks`, a function of which it holds does not have a long loop inlined twice.
+    """
     recursive: set[FunctionSource] = set()
     for _ in range(_MAX_ROUNDS):
         changes = entry.start_round()
-        inference = Inference(entry, outputs, recursive, trace or Trace())
+        inference = Inference(entry, outputs, recursive, trace or Trace(), has_hooks)
         b = inference.b
         try:
             returned, *values = inference.run(region, ())
             state = final_state(returned, outputs, values, fields.assigned(b))
         except Declined as declined:
             declined.statement = inference.frame.point and inference.frame.point.statement
-            if entry.layouts.changes == changes:
+            if entry.layouts.changes == changes or isinstance(declined, Abandoned):
                 entry.finish()
                 raise
         else:
@@ -67,7 +81,12 @@ class Inference:
     """One round."""
 
     def __init__(
-        self, entry: Entry, outputs: tuple[str, ...], recursive: set[FunctionSource], trace: Trace
+        self,
+        entry: Entry,
+        outputs: tuple[str, ...],
+        recursive: set[FunctionSource],
+        trace: Trace,
+        has_hooks: Callable[[Frame], bool] | None,
     ) -> None:
         self.b = b = Builder(entry.graph, entry)
         b.call = self.call_from_definition
@@ -76,7 +95,10 @@ class Inference:
         self.trace = trace
         self.frame = Frame()
         self.recursion = Recursion(self, recursive)
-        self.budget = MAX_NODES
+        self.has_hooks = has_hooks
+        self.outermost_loops: set[Node] = set()  # of the inlined functions, untyped
+        self.budget = entry.budget
+        self.steps_left = MAX_NODES
         self.private: set[Node] = set()  # untyped nodes whose values no variable holds
         self.iterators: set[Node] = set()  # those of them that gave an iterator
 
@@ -94,8 +116,9 @@ class Inference:
             span = b.span = b.span if self.frame.is_model else node.span or b.span
             b.site = self.frame.site, node
             try:
-                self.budget -= 1
-                if self.budget < 0:
+                self.budget.spend()
+                self.steps_left -= 1
+                if self.steps_left < 0:
                     raise Declined(f"the code has more than {MAX_NODES:,} operations once inlined")
                 values[node] = self.step(node, [value_of(arg) for arg in node.args])
             except Declined as declined:
@@ -104,6 +127,8 @@ class Inference:
             if isinstance(values[node], Node):
                 values[node].name = values[node].name or node.name
             self.trace.note_value(node, values[node])
+            if not self.frame.is_model:
+                self.budget.count((self.frame.site, node), values[node])
             if node.op is py.BOUND and node.args[0].op is not CONSTANT:
                 values[node.args[0]] = values[node]
         return value_of(graph.result)
@@ -120,8 +145,19 @@ class Inference:
     # Control flow
 
     def branch(self, node: Node, args: list[Value]) -> Value:
-        arms = (functools.partial(self.run, graph, args[1:]) for graph in node.graphs)
-        return choose(self.b, sequences.truth(self.b, args[0]), *arms)
+        test = sequences.truth(self.b, args[0])
+
+        def arm(graph: FuncGraph) -> Value:
+            try:
+                with self.budget.scaled(1 if test.op is CONSTANT else 0.5):
+                    return self.run(graph, args[1:])
+            except Declined:
+                if not self.frame.is_model and all(one.op is not py.RAISE for one in graph.nodes):
+                    self.b.entry.has_untyped_branch = True
+                    self.b.entry.has_untyped_work |= _may_have_regions(graph)
+                raise
+
+        return choose(self.b, test, *(functools.partial(arm, graph) for graph in node.graphs))
 
     def loop(self, node: Node, args: list[Value]) -> Value:
         b, (condition, body) = self.b, node.graphs
@@ -138,7 +174,16 @@ class Inference:
                 initial = self.run(body, (*initial, *lifted))
             return initial
 
+        is_own = not b.at.in_loop and not self.frame.caller
+        likely_trips = self.budget.size(trips)
+        if likely_trips > _FEW_TRIPS and _is_statement(condition):
+            self.require_no_second_copy(node)
+        if node.attr.stops:
+            likely_trips = likely_trips**0.5
+
         def one_iteration(carried: tuple[Value, ...]) -> Value:
+            if not self.frame.is_model:
+                b.entry.users_loops.add(b.at.graph.id)
             if trips:
                 b.emit(TRIPS, [trips])
             if node.attr.stops:
@@ -147,14 +192,29 @@ class Inference:
             return self.run(body, (*carried, *lifted))
 
         try:
-            results = repeat(b, initial, one_iteration)
+            with self.budget.scaled(1 if is_own and not trips else likely_trips):
+                results = repeat(b, initial, one_iteration)
         except Unreached as unreached:
             b.guard(b.test(e.INVERT, self.run(condition, args)), unreached.reason)
             return initial
+        if is_own:
+            pairs = zip(initial, results, strict=True)
+            b.entry.is_steady &= all(
+                isinstance(x, Marker) or type(y) is not Variant for x, y in pairs
+            )
         if count and is_worth_unrolling(b.at.graph, count):
             b.entry.unrolled.add(site)
             b.layouts.changes += 1
         return results
+
+    def require_no_second_copy(self, loop: Node) -> None:
+        """Outside other loops, a call to a long loop takes no time beside the loop itself."""
+        callees = self.frame.stack()[1:]
+        is_outermost = callees and not self.b.at.in_loop and not self.recursion.is_active
+        if is_outermost and self.has_hooks and all(map(self.has_hooks, callees)):
+            if loop in self.outermost_loops:
+                raise LeftToCallee("its loop is compiled once, where it stands")
+            self.outermost_loops.add(loop)
 
     def checkpoint(self, node: Node, args: list[Value]) -> Value:
         b, point, frame = self.b, node.attr, self.frame
@@ -248,7 +308,8 @@ class Inference:
     ) -> Value:
         frame, graph, arguments = inline.enter(self.b, self.frame, call, function, args, keywords)
         if self.recursion.claims(frame):
-            return self.recursion.call(frame, graph, arguments)
+            with self.budget.scaled(1 if self.recursion.is_active else _LIKELY_CALLS):
+                return self.recursion.call(frame, graph, arguments)
         return self.run_frame(frame, graph, arguments)
 
     def run_frame(self, frame: Frame, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
@@ -263,6 +324,22 @@ class Inference:
             self.frame, b.site = caller, site
         b.span = span
         return result
+
+
+def _is_statement(condition: FuncGraph) -> bool:
+    """Whether the loop is one, and not a comprehension."""
+    return any(node.op is CHECKPOINT and not node.attr.in_expression for node in condition.nodes)
+
+
+def _may_have_regions(arm: FuncGraph) -> bool:
+    """Whether there is a loop, or what looks like a call of one of the user's functions."""
+    for node in arm.walk():
+        match node.op is py.CALL_OBJECT and node.attr.syntax.func:
+            case ast.Name(name) if not hasattr(builtins, name):
+                return True
+            case ast.Attribute(ast.Name("self")):
+                return True
+    return any(node.op is WHILE for node in arm.walk())
 
 
 _SYNTAX_NAMES: dict[type[ast.AST], tuple[str, str]] = {

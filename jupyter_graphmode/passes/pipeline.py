@@ -29,6 +29,8 @@ from .while_to_switch import while_to_switch
 
 Pass = Callable[[FuncGraph], FuncGraph]
 
+verifies_every_pass = False  # the tests set this, so that a failure names the guilty pass
+
 STRUCTURING: tuple[Pass, ...] = (structure, lift)
 FOR_EXECUTOR: tuple[Pass, ...] = (*STRUCTURING, while_to_switch)
 SIMPLIFYING: tuple[Pass, ...] = (
@@ -57,11 +59,12 @@ SIMPLIFYING: tuple[Pass, ...] = (
 
 
 def run_passes(graph: FuncGraph, passes: Sequence[Pass], trace: Trace | None = None) -> FuncGraph:
-    for run in passes:
+    for position, run in enumerate(passes, 1):
         start = time.perf_counter()
         graph = run(graph)
         seconds = time.perf_counter() - start
-        verify(graph, after=run.__name__)
+        if verifies_every_pass or position == len(passes):
+            verify(graph, after=run.__name__)
         if trace:
             trace.record(run.__name__, graph, seconds)
     return graph

@@ -6,10 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from ..backend import cache
 from .options import Options as Options
-from .pacing import reset_hooks
+from .pacing import reset_hooks, unrecorded
 from .report import Line, Report
 from .strictness import strict_error
+from .tiering import note_new_run
 
 _PATIENCE_SECONDS = 1.0
 
@@ -78,8 +80,20 @@ def in_plain_python() -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def aside(context: Context, is_quiet: bool) -> Iterator[None]:
+    """See `pacing`. The context is a new one, so that shortcuts notice."""
+    token = _current.set(Context(**vars(context)))
+    try:
+        with unrecorded(is_quiet):
+            yield
+    finally:
+        _current.reset(token)
+
+
+@contextlib.contextmanager
 def running(context: Context) -> Iterator[None]:
     global _latest
+    note_new_run()
     context.report.options = context.options
     token, start = _current.set(context), time.perf_counter()
     try:
@@ -88,6 +102,7 @@ def running(context: Context) -> Iterator[None]:
         _current.reset(token)
         context.report.settle()
         context.report.seconds = time.perf_counter() - start
+        context.report.cache_trouble, cache.trouble = cache.trouble, ""
         _latest = context.report
 
 

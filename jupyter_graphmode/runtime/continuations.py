@@ -46,7 +46,9 @@ class Host:
         layout: FrameLayout,
         live_after: Live | None,
         options: Options | None,
+        regions: dict[Any, Any] | None = None,
     ) -> None:
+        self.regions = {} if regions is None else regions
         self.statements = statements
         self.layout = layout
         self.options = options
@@ -63,7 +65,7 @@ class Host:
         build: Callable[[hooks.Instrumenter], list[ast.stmt]],
     ) -> Fragment:
         if key not in self._fragments:
-            instrumenter = hooks.Instrumenter(layout, self.options)
+            instrumenter = hooks.Instrumenter(layout, self.options, None, self.regions)
             self._fragments[key] = Fragment(build(instrumenter), instrumenter.assembler)
         return self._fragments[key]
 

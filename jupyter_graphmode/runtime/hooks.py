@@ -10,15 +10,20 @@ Hooked code reads like this, with `REGION` a constant of the code:
     else:
         (the user's statements)
 
+The body of a function or a loop reads `if GATE.on: (the body with hooks) else: (the body without)`.
+Branches keep their hooks in both, since those may not have been reached when the gate closes.
+
 A region makes continuations, which have hooks of their own; so these modules import each other.
 """
 
 from __future__ import annotations
 
 import ast
+import contextlib
 import copy
+import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
 from ..frontend.codegen import Assembler, expression_template, first_line, template
@@ -34,7 +39,7 @@ from ..ir.nodes import UNDEFINED
 from . import iterables, twins
 from .context import Options
 from .loop_regions import LoopRegion
-from .pacing import SizeWatch
+from .pacing import Gate, Hook, SizeWatch
 from .regions import Activation, Region
 from .remarks import Remark, why_no_region
 from .report import Line
@@ -44,6 +49,8 @@ from .shortcut import hook as shortcuts
 RESULT = "<result>"  # the value of a cell's last expression
 MAX_RUN_LENGTH = 48
 
+_MAX_GATED_BRANCHES = 3  # each gate doubles the code of the branches behind it
+_BLOCKS, _CLAUSES = ("body", "orelse", "finalbody"), ("handlers", "cases")
 _ENTRY, _ITEMS = "<entry>", "<items>"
 _CROSSING = ("product", "ndindex")
 _HARMLESS_DECORATORS = frozenset({"classmethod", "property", "staticmethod"})
@@ -61,12 +68,18 @@ class Instrumenter:
         layout: FrameLayout,
         options: Options | None,
         assembler: Assembler | None = None,
+        regions: dict[Any, Region] | None = None,
     ) -> None:
+        """A continuation is given the `regions` of the code that it continues, and shares them."""
+        self._regions = {} if regions is None else regions
         self.layout = layout
         self.options = options
         self.assembler = assembler or Assembler(layout)
         self.has_hooks = False
         self.hooks_runs = True
+        self._gated: list[Hook] | None = None  # the hooks of the body in hand, outside its branches
+        self._branches = 0  # round the statement in hand
+        self._kept: dict[Any, list[ast.stmt]] = {}  # what has its hooks on both sides of a gate
         self._liveness: Liveness | None = None  # None where every variable counts as live
 
     def block(self, statements: Sequence[ast.stmt], live_after: Live | None) -> list[ast.stmt]:
@@ -82,19 +95,65 @@ class Instrumenter:
         if reads_own_frame(source.body):
             return definition
         hooked = copy.copy(definition)
-        hooked.body = self.block(source.body, NOTHING)
-        if not self.has_hooks:
-            return hooked
-        self.assembler.attach(hooked, source)
-        at, opening = first_line(source.body[0]), []
-        if shortcuts.may_gain(source):
-            opening += self._shortcut(source, at)
-        if self.options:
+        at, start = first_line(source.body[0]), int(ast.get_docstring(definition) is not None)
+
+        def body() -> list[ast.stmt]:
+            statements = self.block(source.body, NOTHING)[start:]
+            if self.has_hooks and shortcuts.may_gain(source):
+                statements[:0] = self._shortcut(source, at)
+            return statements
+
+        statements = self._behind_gate(source.body[start:], body)
+        if self.has_hooks:
+            self.assembler.attach(hooked, source)
+        if self.has_hooks and self.options:
             arguments = ast.Tuple(_loads(arg.arg for arg in parameters(definition)), ast.Load())
-            opening += template("IT.see(ALL)", at, IT=self._embed(SizeWatch()), ALL=arguments)
-        start = int(ast.get_docstring(definition) is not None)
-        hooked.body[start:start] = opening
+            statements[:0] = template("IT.see(ALL)", at, IT=self._embed(SizeWatch()), ALL=arguments)
+        hooked.body = [*source.body[:start], *statements]
         return hooked
+
+    def _behind_gate(
+        self, statements: Sequence[ast.stmt], hook: Callable[[], list[ast.stmt]]
+    ) -> list[ast.stmt]:
+        with self._collecting([]) as hooks:
+            hooked = hook()
+        if self._gated is not None:
+            self._gated += hooks
+        if len(hooks) < 2 or self._branches > _MAX_GATED_BRANCHES:
+            return hooked
+        gate, plain = self._embed(Gate(hooks)), self._unhooked(statements)
+        code = "if GATE.on: HOOKED\nelse: PLAIN"
+        return template(code, first_line(statements[0]), GATE=gate, HOOKED=hooked, PLAIN=plain)
+
+    @contextlib.contextmanager
+    def _collecting(self, hooks: list[Hook]) -> Iterator[list[Hook]]:
+        outer, self._gated = self._gated, hooks
+        try:
+            yield hooks
+        finally:
+            self._gated = outer
+
+    def _branch(self, owner: Any, hook: Callable[[], list[ast.stmt]]) -> list[ast.stmt]:
+        self._branches += 1
+        with self._collecting([]):
+            self._kept[owner] = hook()
+        self._branches -= 1
+        return self._kept[owner]
+
+    def _unhooked(self, statements: Sequence[Any]) -> list[Any]:
+        plain: list[Any] = []
+        for statement in statements:
+            if statement in self._kept:
+                plain += self._kept[statement]
+            elif isinstance(statement, ast.Global | ast.Nonlocal):
+                plain.append(first_line(statement))  # the other side has declared it
+            else:
+                plain.append(copy.copy(statement))
+                for field in (*_BLOCKS, *_CLAUSES):
+                    if block := getattr(statement, field, None):
+                        kept = self._kept.get((statement, field))
+                        setattr(plain[-1], field, kept or self._unhooked(block))
+        return plain
 
     def _shortcut(self, source: FunctionSource, at: ast.stmt) -> list[ast.stmt]:
         hook, embed = self._embed(shortcuts.Shortcut(source, self.options)), self.assembler.embed
@@ -131,9 +190,10 @@ class Instrumenter:
         return [hooked for piece in self.pieces(statements) for hooked in self._piece(piece)]
 
     def _piece(self, piece: list[ast.stmt]) -> list[ast.stmt]:
-        first, plain = piece[0], [self._inside(statement) for statement in piece]
-        if isinstance(first, Definition):
-            return self._annexed(first, plain[0])
+        first = piece[0]
+        if isinstance(first, Definition | ast.ClassDef):
+            return self._branch(first, lambda: self._annexed(first, self._inside(first)))
+        plain = [self._inside(statement) for statement in piece]
         if is_scaffold(first) or reads_own_frame(piece):
             return plain
         if reason := why_no_region(first):
@@ -144,9 +204,7 @@ class Instrumenter:
             return self._loop(first, plain[0])
         does_work = any(isinstance(node, _WORK) for one in piece for node in ast.walk(one))
         if self.hooks_runs and does_work and self._fits_a_run(first):
-            return self._hook(
-                RunRegion(piece, self.layout, self._live(piece[-1]), self.options), plain
-            )
+            return self._hook(self._region(RunRegion, tuple(piece), piece, piece[-1]), plain)
         return plain
 
     def _fits_a_run(self, statement: ast.stmt) -> bool:
@@ -167,10 +225,21 @@ class Instrumenter:
 
     def _embed(self, hook: object) -> ast.expr:
         self.has_hooks = True
+        if self._gated is not None and isinstance(hook, Hook):
+            self._gated.append(hook)
         return self.assembler.embed(hook)
 
+    def _region(
+        self, kind: type[Region], key: Any, statements: Sequence[ast.stmt], last: ast.stmt
+    ) -> Region:
+        if key not in self._regions:
+            self._regions[key] = kind(statements, self.layout, self._live(last), self.options)
+            self._regions[key].neighbours = self._regions
+        return self._regions[key]
+
     def _loop(self, loop: Loop, plain: ast.stmt) -> list[ast.stmt]:
-        region = LoopRegion([remainder(loop)], self.layout, self._live(loop), self.options)
+        key = loop.target if isinstance(loop, ast.For) else loop.test, *loop.body, *loop.orelse
+        region = self._region(LoopRegion, key, [remainder(loop)], loop)
         if not isinstance(plain, ast.For) or not isinstance(loop, ast.For):
             return self._hook(region, [plain])
         # The items are evaluated once, and then either taken by the region or left for the loop.
@@ -248,9 +317,13 @@ class Instrumenter:
         for field, part in ast.iter_fields(clause):
             if field in ("value", "test", "iter") and isinstance(part, ast.expr):
                 part = self._calling(part)
-            elif field in ("body", "orelse", "finalbody"):
+            elif field == "body" and isinstance(clause, Loop):
+                part = self._behind_gate(part, functools.partial(self._block, part))
+            elif field == "body" and isinstance(clause, ast.With | ast.Try):
                 part = self._block(part)
-            elif field in ("handlers", "cases"):
+            elif field in _BLOCKS:
+                part = self._branch((clause, field), functools.partial(self._block, part))
+            elif field in _CLAUSES:
                 part = list(map(self._clause, part))
             setattr(hooked, field, part)
         return hooked
@@ -282,6 +355,7 @@ class Instrumenter:
             definition, self.layout.nested(definition, prefix + definition.name)
         )
         nested = Instrumenter(source.layout, self.options, self.assembler)
+        nested._branches = self._branches if self.layout.is_function else 0
         function = nested.function(definition, source)
         self.has_hooks |= nested.has_hooks
         return function if nested.has_hooks else definition

@@ -4,11 +4,13 @@ import ctypes
 import sys
 import traceback
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 from ..backend import frame as layout
-from ..backend.cache import compiled
+from ..backend.linker import compiled, requested
 from ..backend.program import ExitPoint, Program, unpacked_axes
+from ..backend.threads import pool_address
 from ..backend.words import from_words, to_words
 from ..ir.nodes import CONSTANT, PARAMETER, UNDEFINED, Node
 from ..ir.types import ScalarType
@@ -28,17 +30,22 @@ _restore_error = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3)(
 _MAX_DEPTH = 4000  # native frames are on the C stack, which a thread may have little of
 
 
+def unfinished(program: Program) -> list[Future[bytes]]:
+    """The compiles that it is waiting for. This starts any that are not under way."""
+    futures = [future for source in program.modules for future in requested(source)]
+    return [future for future in futures if not future.done()]
+
+
 class NativeCode:
     def __init__(self, program: Program, params: list[Node]) -> None:
-        from ..backend.cpu.threads import pool_address
-
         self.program = program
         self.params = params
         self._pool_address = pool_address if program.is_threaded else int
         self.kernels = [self.load_kernel(source) for source in program.kernels]
         self._functions = {link: compiled(text) for link, text in program.functions.items()}
         self._has_heap = program.uses_heap or any(isinstance(p.attr, HeapInput) for p in params)
-        self._driver = _Driver(compiled(program.driver).address)
+        self._code = compiled(program.driver)
+        self._driver = _Driver(self._code.address)
         self._frame_type = ctypes.c_int64 * program.frame_words
         self._pool_address()
 
@@ -47,7 +54,12 @@ class NativeCode:
         """Whether a call needs nothing set up but its inputs."""
         return not self._has_heap and not self._functions
 
-    def call(self, sources: list[Any], may_go_on: Callable[[], bool]) -> "Outcome":
+    def call(
+        self,
+        sources: list[Any],
+        may_go_on: Callable[[], bool],
+        is_losing: Callable[[int], bool] = lambda laps: False,
+    ) -> "Outcome":
         """Run the region. At each poll, `may_go_on` says whether its inputs still hold."""
         program, frame = self.program, self._frame_type()
         heap, addresses, polls = Heap() if self._has_heap else None, {}, 0
@@ -59,7 +71,8 @@ class NativeCode:
         def goes_on(checkpoint: Node) -> bool:
             if is_last_resort(checkpoint):
                 return not may_restart(checkpoint) or may_go_on()
-            return may_go_on() and not (heap and heap.is_crowded())
+            is_better_out = (heap and heap.is_crowded()) or is_losing(frame[layout.LAPS])
+            return may_go_on() and not is_better_out
 
         def host() -> None:
             nonlocal polls
@@ -127,6 +140,7 @@ class Outcome:
     ) -> None:
         self.exit: ExitPoint = program.exits[arena.frame[layout.EXIT] - 1]
         self.work = work
+        self.laps: int = arena.frame[layout.LAPS]
         self.error = error
         self.sources = arena.sources
         self.kept = arena.kept if isinstance(arena, KeepingArena) else None

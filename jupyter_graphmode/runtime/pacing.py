@@ -1,19 +1,26 @@
 """Keeps hooks from slowing down code that they cannot speed up.
 
-Hooked code tests `hook.on` first, and that is all that a sleeping hook costs. A hook pays for each
-entry from its balance, earns from the work that goes native, and sleeps when the balance is spent.
+Hooked code tests `hook.on` first. A hook pays for each entry from its balance, earns from the work
+that goes native, and sleeps when the balance is spent. Once the hooks of a body all sleep, its gate
+sends Python through a copy that has none.
+
 All amounts are nanoseconds of plain Python, reckoned from sizes and counts and never from a clock,
-so a notebook makes the same decisions and gives the same bits on every run.
+so a notebook makes the same decisions and gives the same bits on every run. What the clock does
+decide happens *aside*, and leaves no trace in these accounts.
 """
 
+import contextlib
+import contextvars
+import copy
 import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-WORTH_COMPILING = 20e6
 WORTH_CALLING = 130e3
-ENTRY_COST = 10e3  # to decide
+ENTRY_COST = 15e3  # to decide
 CALL_COST = 50e3  # to call native code and take its results
 
 _ALLOWANCE = 20 * ENTRY_COST
@@ -27,47 +34,76 @@ class Hook:
     __slots__ = ("__dict__", "__weakref__", "on")  # a slot is the quickest attribute to test
 
     def __init__(self) -> None:
+        self.gates: list[Gate] = []
         self.reset()
 
     def reset(self) -> None:
-        self.on = True
         self.has_slept = False
         self._balance = _ALLOWANCE
         self._is_listed = False
+        self._switch(True)
+
+    def _switch(self, on: bool) -> None:
+        self.on = on
+        for gate in self.gates:
+            gate.on = on or any(hook.on for hook in gate.hooks)
 
     def earn(self, nanoseconds: float) -> None:
+        if aside := _aside.get():
+            aside.saved.setdefault(self, (self.on, self.has_slept, self._balance))
         if not self._is_listed:
             self._is_listed = True
             _used.add(weakref.ref(self, _used.discard))
         self._balance = min(self._balance + nanoseconds, _MAX_BALANCE)
-        if self._balance < 0:
-            self.on, self.has_slept = False, True
+        if self._balance < 0 and self.on:
+            self.has_slept = True
+            self._switch(False)
 
     def sleep(self) -> None:
         self.earn(-2 * _MAX_BALANCE)
 
+    def is_silenced(self) -> bool:
+        """Whether it must keep out of the way for now. If so, it sleeps until that is over."""
+        if is_quiet := bool((aside := _aside.get()) and aside.is_quiet):
+            self.sleep()
+        return is_quiet
+
     def nudge(self) -> None:
         if not self.on:
-            self.on, self._balance = True, _SECOND_ALLOWANCE
+            self._balance = _SECOND_ALLOWANCE
+            self._switch(True)
 
 
+class Gate:
+    """Is on while any of its hooks is."""
+
+    __slots__ = ("hooks", "on")
+
+    def __init__(self, hooks: Sequence[Hook]) -> None:
+        self.hooks, self.on = hooks, True
+        for hook in hooks:
+            hook.gates.append(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Gate, (self.hooks,)
+
+
+@dataclass
+class Totals:
+    progress: float = 0.0  # the work that went native, or that counts toward compiling
+    python_work: float = 0.0  # that hooks have seen Python do in this top-level statement
+    typing: float = 0.0  # the cost of inference in it
+    compiles: int = 0
+
+
+totals = Totals()
 # A plain set, because copying one is atomic and other threads may be adding to it.
 _used: set[weakref.ref[Hook]] = set()
-_progress = 0.0
-
-
-def note_progress(nanoseconds: float) -> None:
-    global _progress
-    _progress += max(nanoseconds, 0)
-
-
-def progress() -> float:
-    """The work so far that went native, or that counts toward compiling."""
-    return _progress
 
 
 def reset_hooks() -> None:
     """Start the accounts afresh, as each top-level statement does."""
+    totals.typing = totals.python_work = 0.0
     for reference in _used.copy():
         _used.discard(reference)
         if hook := reference():
@@ -76,9 +112,34 @@ def reset_hooks() -> None:
 
 def nudge_hooks() -> None:
     """Let each sleeping hook have another look, because the values may have grown."""
-    for reference in _used.copy():
+    for reference in () if _aside.get() else _used.copy():
         if hook := reference():
             hook.nudge()
+
+
+@dataclass
+class Aside:
+    is_quiet: bool  # hooks do nothing; otherwise they may run exact code
+    saved: dict[Hook, tuple[bool, bool, float]] = field(default_factory=dict)
+
+
+_aside: contextvars.ContextVar[Aside | None] = contextvars.ContextVar("aside", default=None)
+current_aside = _aside.get
+
+
+@contextlib.contextmanager
+def unrecorded(is_quiet: bool) -> Iterator[None]:
+    """Put the accounts back afterwards."""
+    aside, before = Aside(is_quiet), copy.copy(totals)
+    token = _aside.set(aside)
+    try:
+        yield
+    finally:
+        _aside.reset(token)
+        vars(totals).update(vars(before))
+        for hook, state in aside.saved.items():
+            on, hook.has_slept, hook._balance = state
+            hook._switch(on)
 
 
 class SizeWatch:
@@ -92,6 +153,6 @@ class SizeWatch:
         for value in arguments:
             kind = type(value)
             size += value.size if kind is np.ndarray else abs(value) if kind is int else 0
-        if size > 2 * self._largest:
+        if size > 2 * self._largest and not _aside.get():
             self._largest = size
             nudge_hooks()

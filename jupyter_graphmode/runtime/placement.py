@@ -4,7 +4,6 @@ The region's CPU code is always compiled too. It takes whatever is too small for
 kernels there, and any call that the GPU fails, which by then has changed nothing.
 """
 
-import ast
 import concurrent.futures
 import functools
 import math
@@ -25,7 +24,7 @@ from .faults import faults_as_refusals
 from .native import Outcome
 from .packing import Misfit
 from .report import DeviceUse, Line
-from .specialisation import Specialisation, started
+from .specialisation import Specialisation
 
 Call = Callable[[list[Any], Callable[[], bool]], Outcome]
 
@@ -69,8 +68,7 @@ class Placement:
         graph = self.graph
         self._inputs = [param.attr.source for param in graph.params if param.is_array]
         self._has_arrays = any(map(_is_operation, graph.walk()))
-        is_while_loop = isinstance(specialisation.statements[0], ast.While)
-        self._gain = Estimator(graph, is_while_loop, _gain)
+        self._gain = Estimator(graph, specialisation.is_loop, cost=_gain)
         self._compiling: dict[Gpu, concurrent.futures.Future[Any]] = {}
         self.codes: dict[Gpu, DeviceCode] = {}
         self.obstacle = ""  # why it never runs on the GPU
@@ -102,7 +100,7 @@ class Placement:
         try:
             gpu = current_gpu()
             if gpu not in self._compiling:
-                self._compiling[gpu] = started(self._compile, gpu)
+                self._compiling[gpu] = _started(self._compile, gpu)
             if gpu not in self.codes:
                 self.codes[gpu] = _awaited(self._compiling[gpu], line, context)
             return self.codes[gpu]
@@ -145,6 +143,14 @@ def _reason(error: Exception) -> str:
             raise error
     except Declined as declined:
         return str(declined)
+
+
+def _started(function: Callable[..., Any], *args: Any) -> concurrent.futures.Future[Any]:
+    """On another thread, so that an interrupt is prompt and never lands inside Numba."""
+    pool = concurrent.futures.ThreadPoolExecutor(1, "graphmode-gpu-compiler")
+    future = pool.submit(function, *args)
+    pool.shutdown(wait=False)
+    return future
 
 
 def _awaited(future: concurrent.futures.Future[Any], line: Line, context: Context) -> Any:

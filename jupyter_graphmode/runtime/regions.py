@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 import collections
+import contextlib
 import functools
+import math
 import sys
 import time
 import types
@@ -16,23 +18,27 @@ import numpy as np
 from ..frontend.liveness import Live
 from ..frontend.scopes import FrameLayout
 from ..frontend.variables import Variables, closure_of
+from ..ir.errors import Abandoned
 from ..ir.nodes import UNDEFINED
 from ..ir.types import scalar_type_of
 from . import checking, continuations, placement
-from .context import Context, Options
+from .context import Context, Options, aside
 from .faults import Fault
 from .loans import Loan
-from .pacing import CALL_COST, WORTH_COMPILING, Hook, note_progress
+from .pacing import CALL_COST, Hook, current_aside, totals
 from .packing import Misfit
-from .report import Line
+from .race import Lap
+from .report import LOST_RACE, Line
 from .specialisation import Specialisation, Target
 from .strictness import must_compile, strict_error
+from .tiering import owning_the_nest, typing_allowance
 from .tracebacks import without_our_frames
 
 MAX_SPECIALISATIONS = 8
 
 _EXIT_COST = CALL_COST
 _NANOSECONDS_PER_WORK = 10
+_WORTH_COUNTING = 4e6
 
 
 class Match(NamedTuple):
@@ -79,7 +85,11 @@ class Region(Hook):
         self.layout = layout
         self.live_after = live_after
         self.options = options  # None to follow the running cell
-        self.specialisations: dict[int, list[Specialisation]] = collections.defaultdict(list)
+        self.neighbours: dict[Any, Region] = {}  # see `Instrumenter`
+        # By position, and by whether they are for use aside.
+        self.specialisations: dict[tuple[int, bool], list[Specialisation]] = (
+            collections.defaultdict(list)
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Compiled code stays behind; another process compiles its own."""
@@ -87,15 +97,37 @@ class Region(Hook):
 
     def reset(self) -> None:
         super().reset()
-        self.credit: dict[int, float] = collections.defaultdict(float)  # work done by Python
-        self._replaced = 0
+        self._replaced = collections.Counter[bool]()
+        self._counted = self._skips = 0
+
+    def nudge(self) -> None:
+        super().nudge()
+        self._skips = 0
+
+    def is_silenced(self) -> bool:
+        if self._skips and not current_aside():
+            self._skips -= 1
+            return True
+        return super().is_silenced()
+
+    def skip_alike(self, specialisation: Specialisation, work: float) -> None:
+        """Counting short entries one by one would cost too much, so one stands for several."""
+        if not current_aside():
+            self._counted += 1
+            self._skips = int(min(_WORTH_COUNTING / work, self._counted**2 // 8))
+            self.note_work(specialisation, self._skips * work)
+            totals.python_work += self._skips * work * (not specialisation.tier.is_requested)
 
     @functools.cached_property
     def host(self) -> continuations.Host:
-        return continuations.Host(self.statements, self.layout, self.live_after, self.options)
+        return continuations.Host(
+            self.statements, self.layout, self.live_after, self.options, self.neighbours
+        )
 
-    def specialise(self, position: int, variables: Variables, target: Target) -> Specialisation:
-        return Specialisation(self.statements, self.live_after, variables, target)
+    def specialise(
+        self, position: int, variables: Variables, target: Target, allowance: float
+    ) -> Specialisation:
+        return Specialisation(self.statements, self.live_after, variables, target, allowance)
 
     def hooked_variables(self, cells: types.FunctionType | None) -> Variables:
         """The variables of the frame that called `open`. `cells` is a closure over its cells."""
@@ -121,24 +153,42 @@ class Region(Hook):
     def line(self, position: int) -> Line:
         return Line(self.layout.filename, self.statements[position].lineno)
 
+    def _target(self, context: Context) -> Target:
+        options = context.options_for(self.options)
+        is_auto, is_aside = options.compile == "auto", current_aside() is not None
+        return Target(options.device, options.fastmath, is_auto, is_aside)
+
+    def known(self, position: int, variables: Variables, context: Context) -> Match | None:
+        target = self._target(context)
+        for one in self.specialisations[position, target.is_aside]:
+            is_candidate = one.is_intact and one.target == target
+            if is_candidate and (sources := one.signature.match(variables)) is not None:
+                context.report.specialisations[one] = None
+                one.signature.check(sources)
+                return Match(position, one, sources)
+        return None
+
     def look_up(self, position: int, variables: Variables, context: Context) -> Match | None:
-        known = [one for one in self.specialisations[position] if one.is_intact]
-        options = self.options or context.options
-        target = Target(options.device, options.fastmath)
-        for specialisation in (one for one in known if one.target == target):
-            if (sources := specialisation.signature.match(variables)) is not None:
-                context.report.specialisations[specialisation] = None
-                specialisation.signature.check(sources)
-                return Match(position, specialisation, sources)
-        self._replaced += len(known) == MAX_SPECIALISATIONS
-        if self._replaced > MAX_SPECIALISATIONS:
+        return self.known(position, variables, context) or self.typed(position, variables, context)
+
+    def typed(
+        self, position: int, variables: Variables, context: Context, allowance: float = 0
+    ) -> Match | None:
+        """A new specialisation. `allowance` is for typing, where that may take more than usual."""
+        target = self._target(context)
+        is_auto, is_aside = target.is_frugal, target.is_aside
+        known = [one for one in self.specialisations[position, is_aside] if one.is_intact]
+        self._replaced[is_aside] += len(known) == MAX_SPECIALISATIONS
+        if self._replaced[is_aside] > MAX_SPECIALISATIONS:
             reason = f"it meets more than {MAX_SPECIALISATIONS} combinations of types"
             context.refuse(self.line(position), reason, None, self.options)
             self.sleep()
             return None
         with context.compiling():
-            made = self.specialise(position, variables, target)
-            self.specialisations[position] = [made, *known][:MAX_SPECIALISATIONS]
+            allowance = (allowance or typing_allowance()) if is_auto else math.inf
+            made = self.specialise(position, variables, target, allowance)
+            self.specialisations[position, is_aside] = [made, *known][:MAX_SPECIALISATIONS]
+        totals.typing += made.budget.spent
         context.report.specialisations[made] = None
         sources = made.signature.match(variables)
         if sources is None:
@@ -146,12 +196,72 @@ class Region(Hook):
         made.signature.check(sources)
         return Match(position, made, sources)
 
-    def is_worth_compiling(self, position: int, work: float) -> bool:
-        """Credit the region with work that Python is about to do."""
-        self.earn(work / 4)  # enough to stay awake until then
-        note_progress(work)
-        self.credit[position] += work
-        return self.credit[position] >= WORTH_COMPILING
+    def retyped(
+        self, match: Match, variables: Variables, context: Context, ahead: float
+    ) -> Match | None:
+        """Another try at what was postponed, if the work done and `ahead` repays it."""
+        postponed, tier = match.specialisation, match.specialisation.tier
+        if not postponed.is_postponed or tier.short_of_typing(postponed.budget.wanted) > ahead:
+            return match
+        postponed.is_intact = False
+        if again := self.typed(match.position, variables, context, tier.typing_allowance(ahead)):
+            again.specialisation.tier.add_credit(tier.credit)
+        return again
+
+    def request(self, match: Match, variables: Variables, context: Context, ahead: float) -> None:
+        """Start compiling, if the work done and `ahead` repays that."""
+        specialisation, tier = match.specialisation, match.specialisation.tier
+        is_open_to_it = not tier.is_requested and not specialisation.declined
+        if is_open_to_it and tier.short_of_request(specialisation.size) <= ahead:
+            with context.compiling():
+                specialisation.request(match.sources)
+            self.explain(match, variables, context, is_hot=True)
+
+    def may_race(self, specialisation: Specialisation, context: Context) -> bool:
+        """Whether Python and native code leave the same bits, so that the clock may choose."""
+        is_alike = specialisation.is_exact and not specialisation.has_untyped_work
+        return is_alike and not context.options_for(self.options).check
+
+    def note_work(self, specialisation: Specialisation, work: float) -> None:
+        """Credit the region with work that is still Python's."""
+        specialisation.tier.add_credit(work)
+        self.earn(work / 4)  # enough to stay awake until it compiles
+        totals.progress += work
+
+    def note_python(self, match: Match, context: Context) -> None:
+        specialisation = match.specialisation
+        if specialisation.race.losses > 1:
+            reason = LOST_RACE
+        elif specialisation.native:
+            return
+        elif specialisation.tier.is_requested:
+            reason = "it was being compiled meanwhile; run the cell again to use the native code"
+        else:
+            reason = "it has not yet run long enough to repay compiling it"
+        context.report.put_off[self.line(match.position)] = reason
+
+    def in_python(
+        self, specialisation: Specialisation, context: Context, run: Callable[[], Any], work: float
+    ) -> tuple[Any, float]:
+        """Have Python do the predicted `work`. Gives its result, and the work that it came to.
+
+        Where the prediction can be trusted, the regions inside keep out of the way. Otherwise they
+        report what they see, and may compile if this one takes too long to come round again.
+        """
+        if not specialisation.is_open and not specialisation.has_untyped_work:
+            with aside(context, is_quiet=True):
+                returned = run()
+            seen = 0.0
+        else:
+            before, compiles = totals.python_work, totals.compiles
+            with contextlib.nullcontext() if specialisation.declined else owning_the_nest():
+                returned = run()
+            seen = totals.python_work - before
+            if totals.compiles > compiles:
+                specialisation.tier.note_inner_compile()
+                work = seen = 0
+        totals.python_work += 0 if specialisation.tier.is_requested else max(work - seen, 0)
+        return returned, max(work, seen)
 
     def compiled(self, match: Match, variables: Variables, context: Context) -> Match | None:
         ready = self._compiled_for_cpu(match, variables, context)
@@ -160,6 +270,13 @@ class Region(Hook):
         line = self.line(ready.position)
         call = placement.placement_of(ready.specialisation).call_for(ready.sources, line, context)
         return ready._replace(call=call) if call else None
+
+    def native_step(
+        self, match: Match, variables: Variables, context: Context
+    ) -> Callable[[], Any] | None:
+        """Waits for the native code if it must. None if there is none after all."""
+        ready = self.compiled(match, variables, context)
+        return ready and functools.partial(self.run_native, ready, variables, context)
 
     def _compiled_for_cpu(
         self, match: Match, variables: Variables, context: Context
@@ -179,7 +296,7 @@ class Region(Hook):
     def explain(
         self, match: Match, variables: Variables, context: Context, is_hot: bool | None
     ) -> None:
-        if declined := match.specialisation.declined:
+        if (declined := match.specialisation.declined) and not isinstance(declined, Abandoned):
             line = Line.of(declined.span) if declined.span else self.line(match.position)
             context.report.note_refusal(line, str(declined), is_hot)
             if context.options_for(self.options).strict and (
@@ -190,7 +307,9 @@ class Region(Hook):
     def at_poll(self, variables: Variables) -> None:
         """Native code gives Python a turn every few milliseconds."""
 
-    def run_native(self, match: Match, variables: Variables, context: Context) -> Any:
+    def run_native(
+        self, match: Match, variables: Variables, context: Context, lap: Lap | None = None
+    ) -> Any:
         """Run native code, and then whatever it leaves to Python. See `Host.carry_on`."""
         if checking.is_due(self, match, context):
             return checking.run_checked(self, match, variables, context)
@@ -212,9 +331,15 @@ class Region(Hook):
             undos = specialisation.undo.save(sources)
             with loan:
                 loan.take()
-                outcome = (call or native.call)(sources, inputs_hold)
+                if lap:
+                    is_losing = lap.is_losing if specialisation.is_loop else lap.is_hopeless
+                    outcome = native.call(sources, inputs_hold, is_losing)
+                    lap.iterations = outcome.laps if specialisation.is_loop else 1
+                else:
+                    outcome = (call or native.call)(sources, inputs_hold)
         except Misfit:
-            return self._run_otherwise(match, variables, context)
+            self._discard(specialisation)
+            return self.after_misfit(match, variables, context)
         seconds, last_line = time.perf_counter() - start, statements[-1].end_lineno or 0
         context.report.note_call(self.line(position), last_line, len(native.kernels), seconds)
         why = outcome.exit.why
@@ -227,23 +352,32 @@ class Region(Hook):
                 raise outcome.error
             self.sleep()
             return self.host.run_statements(position, position + len(statements), variables)
+        if not current_aside():
+            specialisation.tier.entry_work += outcome.work * _NANOSECONDS_PER_WORK
         gain = outcome.work * _NANOSECONDS_PER_WORK - CALL_COST - _EXIT_COST * bool(why)
         gain -= 2 * outcome.heap.nanoseconds + CALL_COST if outcome.heap else 0
         self.earn(gain)
-        note_progress(gain)
+        totals.progress += max(gain, 0)
         return self.host.carry_on(statements, outcome, variables)
 
-    def _run_otherwise(self, match: Match, variables: Variables, context: Context) -> Any:
-        position, specialisation = match.position, match.specialisation
-        count = len(specialisation.statements)
-        self._replaced += 1
-        if self._replaced <= MAX_SPECIALISATIONS:
-            specialisation.is_intact = False  # the next one is made for all that the lists hold
+    def _discard(self, specialisation: Specialisation) -> None:
+        """The next one is made for all that the containers hold."""
+        is_aside = current_aside() is not None
+        if is_aside and not specialisation.target.is_aside:
+            specialisation.race.is_void = True
+        else:
+            specialisation.is_intact = False
+        self._replaced[is_aside] += 1
+        if self._replaced[is_aside] > MAX_SPECIALISATIONS:
+            self.sleep()
+
+    def after_misfit(self, match: Match, variables: Variables, context: Context) -> Any:
+        position, count = match.position, len(match.specialisation.statements)
+        if self.mode(context) == "always":
             again = self.look_up(position, variables, context)
             again = again and self.compiled(again, variables, context)
             if again and len(again.specialisation.statements) == count:
                 return self.run_native(again, variables, context)
-        self.sleep()
         return self.host.run_statements(position, position + count, variables)
 
 

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from ..ir.spans import Span
 from .options import Options
 
+LOST_RACE = "its native code measured slower than Python"
+
 _MAX_LINES = 6
 _NOTICEABLE_SECONDS = 0.05
 
@@ -84,6 +86,7 @@ class Report:
     body: str = ""  # the cell as it was typed, without its first line
     source: str = ""  # the Python that the line numbers refer to
     note: str = ""  # why the whole cell ran in Python
+    cache_trouble: str = ""
     seconds: float = 0.0
     compile_seconds: float = 0.0
     native_seconds: float = 0.0
@@ -92,11 +95,13 @@ class Report:
     native: dict[Line, NativeRecord] = field(default_factory=dict)
     devices: dict[Line, DeviceUse] = field(default_factory=dict)
     refusals: dict[Line, str] = field(default_factory=dict)
+    put_off: dict[Line, str] = field(default_factory=dict)  # why Python ran what does compile
     hot: set[Line] = field(default_factory=set)
     exits: collections.Counter[tuple[Line, str]] = field(default_factory=collections.Counter)
     specialisations: dict[Any, None] = field(default_factory=dict)  # those met, as an ordered set
     steps: dict[Line, float] = field(default_factory=dict)  # Python's time in each top-level step
     sparse: dict[str, Any] | None = None  # what `%%sparsify` did; see `sparse/report.py`
+    slow_put_off: list[Line] = field(default_factory=list)
     _followed: dict[Tally, tuple[NativeRecord, int]] = field(default_factory=dict)
     _suspects: set[Line] = field(default_factory=set)
 
@@ -129,13 +134,16 @@ class Report:
     def step(self, line: Line, reason: str) -> Iterator[None]:
         """Watch a top-level statement. If it is slow and no line in it explains, `reason` does."""
         start, explained = self._python_clock(), self._explanations()
-        self._suspects = set()
+        self._suspects, put_off = set(), set(self.put_off)
         try:
             yield
         finally:
-            self.steps[line] = self._python_clock() - start
+            self.steps[line] = max(self._python_clock() - start, 0)
             if self.steps[line] > _NOTICEABLE_SECONDS:
-                is_explained = line in self.native or explained != self._explanations()
+                # The first is the outermost.
+                late = [one for one in self.put_off if one not in put_off][:1]
+                self.slow_put_off += late
+                is_explained = late or line in self.native or explained != self._explanations()
                 if reason and not self._suspects and not is_explained:
                     self.note_refusal(line, reason, is_hot=True)
                 self.hot |= self._suspects
@@ -159,7 +167,8 @@ class Report:
         return self.clock() - self.native_seconds
 
     def __repr__(self) -> str:
-        seconds = self.seconds - self.compile_seconds - self.check_seconds
+        # Threads that share the report compile side by side, so their times can add up to more.
+        seconds = max(self.seconds - self.compile_seconds - self.check_seconds, 0)
         head = f"graphmode: ran in {_duration(seconds)}"
         if self.native:
             head += f" ({_duration(self.native_seconds)} native)"
@@ -173,6 +182,11 @@ class Report:
             for line, reason in self.refusals.items()
             if line in self.hot
         ]
+        python += (
+            f"Python  {self._place(line)}: {self.put_off[line]}"
+            for line in self.slow_put_off
+            if line not in self.native or self.put_off[line] == LOST_RACE
+        )
         exits = [
             f"exit    {self._place(line)}: {reason}; Python took over {_times(count)}"
             for (line, reason), count in self.exits.most_common()
@@ -193,6 +207,7 @@ class Report:
         )
         if not details:
             head += f"; all in Python, as {self.note or 'nothing was worth compiling'}"
+        details += [f"cache   {self.cache_trouble}"] * bool(self.cache_trouble)
         return "\n  ".join([head, *details])
 
     __str__ = __repr__

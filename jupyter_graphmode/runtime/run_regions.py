@@ -7,6 +7,7 @@ splits the run round it.
 import ast
 import functools
 import types
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +18,9 @@ from ..frontend.variables import Variables
 from ..ir.nodes import UNDEFINED
 from ..ops.signature import is_cupy_array
 from ..passes.inline import is_users
-from .context import Context, current_context
-from .pacing import ENTRY_COST, WORTH_CALLING
+from .context import Context, aside, current_context
+from .pacing import CALL_COST, ENTRY_COST, WORTH_CALLING
+from .race import Lap, clock
 from .regions import Activation, Match, Region
 from .specialisation import Specialisation, Target
 
@@ -26,11 +28,11 @@ _LARGE_ARRAY, _LARGE_NUMBER = 64, 100
 
 
 class _Stretch(NamedTuple):
-    """Statements that run together: natively if there is a match, else in Python."""
+    """Statements that run together: by `run` if that is given, else in Python as they are."""
 
     start: int
     stop: int
-    match: Match | None = None
+    run: Callable[[], Any] | None = None
 
 
 class RunRegion(Region):
@@ -46,18 +48,20 @@ class RunRegion(Region):
     def _has_large_literal(self) -> list[bool]:
         return [any(map(_is_large_literal, ast.walk(statement))) for statement in self.statements]
 
-    def specialise(self, position: int, variables: Variables, target: Target) -> Specialisation:
+    def specialise(
+        self, position: int, variables: Variables, target: Target, allowance: float
+    ) -> Specialisation:
         def up_to(stop: int) -> Specialisation:
             statements = self.statements[position:stop]
             live = None if self.live_after is None else self._liveness.after[statements[-1]]
-            return Specialisation(statements, live, variables, target)
+            return Specialisation(statements, live, variables, target, allowance)
 
         # Trying the first alone keeps a run of refusals from being parsed over and over.
         first = up_to(position + 1)
         if first.declined or position + 1 == len(self.statements):
             return first
         whole = up_to(len(self.statements))
-        if not whole.declined:
+        if not whole.declined or (whole.is_postponed and not first.has_gain):
             return whole
         culprit = whole.declined.statement
         holders = (
@@ -68,6 +72,8 @@ class RunRegion(Region):
 
     def open(self, cells: types.FunctionType | None) -> Activation | None:
         """If the answer is None, the hook runs the statements."""
+        if self.is_silenced():
+            return None
         variables, context = self.hooked_variables(cells), current_context()
         first = self._decide(0, variables, context)
         if first == (0, len(self.statements), None):
@@ -82,7 +88,9 @@ class RunRegion(Region):
         match = None
         if mode == "always" or (mode == "auto" and is_promising):
             match = self.look_up(start, variables, context)
-        if match and match.specialisation.declined:
+        if match and match.specialisation.is_postponed:
+            match = self.retyped(match, variables, context, 0)
+        if match and match.specialisation.declined and not match.specialisation.is_postponed:
             self.explain(
                 match, variables, context, None if any(map(_is_array_or_users, values)) else False
             )
@@ -90,23 +98,78 @@ class RunRegion(Region):
             specialisation = match.specialisation
             stop = start + len(specialisation.statements)
             if mode == "always" and specialisation.has_work:
-                return _Stretch(start, stop, self.compiled(match, variables, context))
-            work = specialisation.has_gain and specialisation.plain_nanoseconds(match.sources)
-            if work > WORTH_CALLING:
-                is_due = specialisation.native or self.is_worth_compiling(start, work)
-                return _Stretch(
-                    start, stop, self.compiled(match, variables, context) if is_due else None
-                )
+                return _Stretch(start, stop, self.native_step(match, variables, context))
+            if specialisation.has_gain or specialisation.is_postponed:
+                work = specialisation.plain_nanoseconds(match.sources)
+                work -= specialisation.entry_nanoseconds(match.sources)
+                if work > WORTH_CALLING or specialisation.is_postponed:
+                    return _Stretch(start, stop, self._by_work(match, variables, context, work))
         # Shared among the statements, or a long run would fall asleep before its end.
         self.earn(-ENTRY_COST * min(1, 8 / len(self.statements)))
         return _Stretch(start, stop)
 
+    def _by_work(
+        self, match: Match, variables: Variables, context: Context, work: float
+    ) -> Callable[[], Any] | None:
+        specialisation, tier = match.specialisation, match.specialisation.tier
+        self.request(match, variables, context, work)
+        if tier.is_requested and not specialisation.declined:
+            if self.may_race(specialisation, context) and specialisation.is_predictable:
+                return functools.partial(self._race, match, variables, context, work)
+            if tier.short_of_native(work) <= 0:
+                tier.is_native = True
+                return self.native_step(match, variables, context)
+        return functools.partial(self._count, match, variables, context, work)
+
+    def _timed(self, match: Match, variables: Variables, context: Context, work: float) -> Any:
+        self.note_python(match, context)
+        start, stop = match.position, match.position + len(match.specialisation.statements)
+        began = clock()
+        returned = self.host.run_statements(start, stop, variables)
+        match.specialisation.race.note_python(clock() - began, work)
+        return returned
+
+    def _count(self, match: Match, variables: Variables, context: Context, work: float) -> Any:
+        run = functools.partial(self._timed, match, variables, context, work)
+        returned, work = self.in_python(match.specialisation, context, run, max(work, 0))
+        if work > WORTH_CALLING:
+            self.note_work(match.specialisation, work)
+            self.skip_alike(match.specialisation, work)
+        else:
+            self.earn(-2 * CALL_COST)
+        return returned
+
+    def _race(self, match: Match, variables: Variables, context: Context, work: float) -> Any:
+        specialisation, race = match.specialisation, match.specialisation.race
+        self.note_work(specialisation, work)
+        is_due = specialisation.tier.is_worth_waiting(work) or specialisation.is_ready
+        with aside(context, is_quiet=not is_due or race.prefers_python):
+            if race.is_void:
+                return self._run_stretch(self._decide_within(match, variables, context), variables)
+            if (
+                is_due
+                and not race.prefers_python
+                and (ready := self.compiled(match, variables, context))
+            ):
+                lap = Lap(race, work)
+                returned = self.run_native(ready, variables, context, lap)
+                lap.finish()
+                return returned
+            return self._timed(match, variables, context, work)
+
+    def _decide_within(self, match: Match, variables: Variables, context: Context) -> _Stretch:
+        """Another way to run just the statements of the match."""
+        whole = _Stretch(match.position, match.position + len(match.specialisation.statements))
+        stretch = self._decide(match.position, variables, context)
+        return stretch if stretch.stop == whole.stop else whole
+
+    def _run_stretch(self, stretch: _Stretch, variables: Variables) -> Any:
+        start, stop, run = stretch
+        return run() if run else self.host.run_statements(start, stop, variables)
+
     def _run(self, stretch: _Stretch, variables: Variables, context: Context) -> Any:
         while True:
-            if stretch.match:
-                returned = self.run_native(stretch.match, variables, context)
-            else:
-                returned = self.host.run_statements(stretch.start, stretch.stop, variables)
+            returned = self._run_stretch(stretch, variables)
             if returned is not UNDEFINED or stretch.stop == len(self.statements):
                 return returned
             stretch = self._decide(stretch.stop, variables, context)

@@ -3,6 +3,7 @@
 import ast
 import concurrent.futures
 import itertools
+import math
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -10,23 +11,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..backend.program import Program
 from ..backend.threaded_loops import emit_program
 from ..frontend.liveness import Live
-from ..frontend.parser import parse_region
+from ..frontend.names import Loop, may_be_users
+from ..frontend.parser import collector_paused, parse_region
 from ..frontend.variables import Variables
-from ..ir.errors import Declined
+from ..ir.control import LOOP
+from ..ir.errors import Abandoned, Declined
 from ..ir.nodes import FuncGraph, Node
 from ..ir.trace import Trace
 from ..ir.verifier import verify
+from ..loops.exactness import is_exact
 from ..loops.invariance import settle_invariants
 from ..loops.plan import Plan, carrying_passes
+from ..ops.budget import Budget, Postponed
 from ..ops.entry import Entry
+from ..ops.values import Loaded
 from ..passes.fast_math import relax_arithmetic
 from ..passes.infer import infer
 from ..passes.pipeline import SIMPLIFYING, STRUCTURING, run_passes
-from .estimate import Estimator, has_gain, has_open_loop
+from ..passes.states import Frame
+from .estimate import Estimator, Sizes, copying_nanoseconds, has_gain, is_open, runs_to_end
 from .faults import faults_as_refusals
-from .native import NativeCode
+from .native import NativeCode, unfinished
+from .race import Race
+from .tiering import Tier
 from .undoing import UndoPlan
 
 _WAIT_SECONDS = 0.1
@@ -46,6 +56,8 @@ class Target(NamedTuple):
 
     device: str = "cpu"
     fastmath: bool = False
+    is_frugal: bool = False  # inference may be cut short, as `--compile auto` has it
+    is_aside: bool = False  # see `pacing`; it must then be exact
 
 
 DEFAULT_TARGET = Target()
@@ -60,34 +72,60 @@ class Specialisation:
         live_after: Live | None,
         variables: Variables,
         target: Target = DEFAULT_TARGET,
+        allowance: float = math.inf,
     ) -> None:
+        """`allowance` is for the time that typing takes. See `Budget`."""
         self.statements = statements
+        self.is_loop = isinstance(statements[0], Loop)
         self.target = target
         self.trace = Trace()
         self.graph = FuncGraph(variables.layout.name)
         self.declined: Declined | None = None
         self.planned: Plan | None = None
+        self.program: Program | None = None
         self.native: NativeCode | None = None
         self.is_intact = True  # False if an interrupt stopped a pass halfway
-        self._compiling: concurrent.futures.Future[NativeCode] | None = None
-        entry = Entry(self.graph, variables)
-        self.signature = entry.signature
+        self.budget = Budget(allowance)
+        entry = Entry(self.graph, variables, self.budget)
+        self.signature, self.budget.size = entry.signature, Sizes(entry.objects).size
         try:
-            with faults_as_refusals():
+            with faults_as_refusals(), collector_paused():
                 blocks, outputs = parse_region(statements, variables.layout, live_after)
-                infer(run_passes(blocks, STRUCTURING), outputs, entry, self.trace)
+                has_hooks = _has_hooks if target.is_frugal and not self.is_loop else None
+                infer(run_passes(blocks, STRUCTURING), outputs, entry, self.trace, has_hooks)
                 verify(self.graph, after="infer")
                 _check_devices(self.signature.arrays_on_gpu(), target.device)
         except Declined as declined:
             self._decline(declined)
         finally:
             entry.release()
-        self.undo = UndoPlan(self.graph, entry.saves)
-        self.has_work = has_gain(self.graph, least_array_operations=1)
+        self._describe(entry)
+        self.tier, self.race = Tier(self.is_open), Race(is_cautious=self.is_open)
+
+    def _describe(self, entry: Entry) -> None:
+        graph, is_plain = self.graph, self.target[:2] == DEFAULT_TARGET[:2]
+        self.size = sum(1 for _ in graph.walk())
+        self.undo = UndoPlan(graph, entry.saves)
+        self.has_work = has_gain(graph, least_array_operations=1)
         # NumPy does a lone operation about as fast as a kernel would.
-        self.has_gain = has_gain(self.graph, least_array_operations=2)
-        self.has_open_loop = has_open_loop(self.graph)
-        self._estimator = Estimator(self.graph, isinstance(statements[0], ast.While))
+        self.has_gain = has_gain(graph, least_array_operations=2)
+        self.is_exact = is_plain and not entry.may_round and is_exact(graph)
+        self.has_untyped_work, self.is_steady = entry.has_untyped_work, entry.is_steady
+        own = next((node.graphs[0] for node in graph.nodes if node.op is LOOP), None)
+        if own and self.is_loop:
+            self.runs_to_end, inside = runs_to_end(own), own
+        else:
+            self.runs_to_end, inside = not isinstance(self.statements[0], ast.While), graph
+        # Whether the work of an iteration, or of a run of statements, is only a guess.
+        self.is_open = bool(self.declined) or is_open(inside, entry.users_loops)
+        self.is_predictable = not self.is_open and not entry.has_untyped_branch
+        self._estimator = Estimator(graph, self.is_loop, entry.users_loops)
+        if self.target.is_aside and not self.is_exact and not self.declined:
+            self._decline(Abandoned("it may round differently"))
+
+    @property
+    def is_postponed(self) -> bool:
+        return type(self.declined) is Postponed
 
     def _decline(self, declined: Declined) -> None:
         # Its traceback would keep the user's arrays alive.
@@ -96,12 +134,18 @@ class Specialisation:
 
     def plain_nanoseconds(self, sources: list[Any]) -> float:
         """How long Python would take; for a `while` loop, over one iteration."""
+        if self.declined:
+            return self.budget.evidence
         try:
             with _graph_lock, faults_as_refusals():
-                return self._estimator.nanoseconds(sources) - self.undo.nanoseconds(sources)
+                return self._estimator.nanoseconds(sources)
         except Declined as declined:
             self._decline(declined)
             return 0
+
+    def entry_nanoseconds(self, sources: list[Any]) -> float:
+        """What a call of native code costs in proportion to its inputs."""
+        return copying_nanoseconds(self.graph, sources) + self.undo.nanoseconds(sources)
 
     def plan(self, sources: list[Any]) -> Plan:
         arrays = [param.attr.source for param in self.graph.params if param.is_array]
@@ -118,6 +162,7 @@ class Specialisation:
 
         self.is_intact = False
         self.trace.record("infer", self.graph)
+        self._estimator.keep(self.trace.snapshots[-1].graph())
         relaxing = [relax_arithmetic] * self.target.fastmath
         run_passes(self.graph, [*SIMPLIFYING, *relaxing], self.trace)
         if self.target.device == "cpu":
@@ -126,21 +171,42 @@ class Specialisation:
         settle_invariants(self.graph, self.signature.frozen, inputs_overlap)
         return Plan(self.graph, inputs_overlap)
 
-    def compile(self, sources: list[Any], while_waiting: Callable[[], None]) -> None:
-        """Numba runs on another thread, so an interrupt is prompt and never lands inside it."""
+    def request(self, sources: list[Any]) -> None:
+        """Generate the code, and have it compiled in the background."""
         try:
-            with faults_as_refusals():
-                with _graph_lock:
-                    if self._compiling is None:
-                        self.planned = self.plan(sources)
-                        program = emit_program(self.planned)
-                        self._compiling = started(NativeCode, program, self.graph.params)
-                while not concurrent.futures.wait([self._compiling], _WAIT_SECONDS).done:
-                    while_waiting()
-                self.native = self._compiling.result()
+            with faults_as_refusals(), _graph_lock, collector_paused():
+                if self.program is None and not self.declined:
+                    self.planned = self.plan(sources)
+                    program = emit_program(self.planned)
+                    self.tier.note_request(program.modules)
+                    self.program = program
+                    unfinished(program)
         except Declined as declined:
             self.is_intact = True
             self._decline(declined)
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether `compile` would not have to wait."""
+        return bool(self.native or (self.program and not unfinished(self.program)))
+
+    def compile(self, sources: list[Any], while_waiting: Callable[[], None]) -> None:
+        self.request(sources)
+        if self.program is None:
+            return
+        try:
+            with faults_as_refusals():
+                waiting = unfinished(self.program)
+                while concurrent.futures.wait(waiting, _WAIT_SECONDS).not_done:
+                    while_waiting()
+                self.native = NativeCode(self.program, self.graph.params)
+        except Declined as declined:
+            self._decline(declined)
+
+
+def _has_hooks(frame: Frame) -> bool:
+    """Whether Python's own call of this function would reach a version with hooks."""
+    return isinstance(frame.function, Loaded) and bool(frame.call and may_be_users(frame.call.func))
 
 
 def _check_devices(on_gpu: set[bool], device: str) -> None:
@@ -148,12 +214,3 @@ def _check_devices(on_gpu: set[bool], device: str) -> None:
         raise Declined("CuPy's arrays are compiled only with `--device cuda`")
     if len(on_gpu) > 1:
         raise Declined("it mixes CuPy's arrays with NumPy's")
-
-
-def started(
-    function: Callable[..., NativeCode], *args: Any
-) -> concurrent.futures.Future[NativeCode]:
-    pool = concurrent.futures.ThreadPoolExecutor(1, "graphmode-compiler")
-    future = pool.submit(function, *args)
-    pool.shutdown(wait=False)
-    return future

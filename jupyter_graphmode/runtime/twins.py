@@ -6,7 +6,6 @@ A twin shares its original's globals, cells and defaults, and the original is ne
 from __future__ import annotations
 
 import ast
-import builtins
 import copy
 import functools
 import types
@@ -14,21 +13,18 @@ from collections.abc import Callable
 from typing import Any
 
 from ..frontend.codegen import Assembler, expression_template, map_children, template
-from ..frontend.names import Comprehension, class_round
+from ..frontend.names import Comprehension, class_round, may_be_users
 from ..frontend.source import FunctionSource, hooked_source, source_of
-from ..frontend.variables import closure_of, is_hidden
+from ..frontend.variables import closure_of
 from ..ir.errors import Declined
 from ..passes.inline import is_users
 from . import hooks
 from .annex import annex
 from .context import Options
 from .faults import faults_as_refusals
-from .pacing import ENTRY_COST, Hook, progress
+from .pacing import ENTRY_COST, Hook, current_aside, totals
 
 _SWAP_COST = ENTRY_COST / 4
-_BUILT_IN_METHODS = frozenset(
-    {*dir(str), "append", "extend", "get", "items", "keys", "pop", "values"}
-)
 
 
 def _definition(source: FunctionSource) -> ast.FunctionDef | ast.AsyncFunctionDef:
@@ -104,15 +100,18 @@ class CallHook(Hook):
     def __init__(self, options: Options | None) -> None:
         super().__init__()
         self.options = options
-        self._progress = progress()
+        self._progress = totals.progress
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CallHook, (self.options,)
 
     def twin(self, callee: Any) -> Any:
+        if self.is_silenced():
+            return callee
         # It pays its way only if the calls that it let through have led to native code.
-        self.earn(progress() - self._progress - _SWAP_COST)
-        self._progress = progress()
+        self.earn(max(totals.progress - self._progress, 0) - _SWAP_COST)
+        if not current_aside():
+            self._progress = totals.progress
         is_method = type(callee) is types.MethodType
         function = callee.__func__ if is_method else callee
         if not is_users(function) or hooked_source(function.__code__):
@@ -143,7 +142,7 @@ def calling_twins(
         if isinstance(node, Comprehension | ast.Lambda):
             return node
         changed = map_children(node, swapped)
-        if isinstance(changed, ast.Call) and _may_be_users(changed.func):
+        if isinstance(changed, ast.Call) and may_be_users(changed.func):
             changed = copy.copy(changed)
             changed.func = expression_template(
                 "HOOK.twin(F)", changed.func, HOOK=hook(), F=changed.func
@@ -157,13 +156,6 @@ def calling_twins(
     if hooked is plain:
         return plain
     return expression_template("A if HOOK.on else B", expression, A=hooked, HOOK=hook(), B=plain)
-
-
-def _may_be_users(callee: ast.expr) -> bool:
-    """Built-in names and the methods of built-in types are not worth a hook's few nanoseconds."""
-    if isinstance(callee, ast.Name):
-        return not hasattr(builtins, callee.id) and not is_hidden(callee.id)
-    return getattr(callee, "attr", "") not in _BUILT_IN_METHODS
 
 
 class DefinitionHook(Hook):

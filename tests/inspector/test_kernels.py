@@ -52,7 +52,7 @@ for k in range(6):
 """
     found = modules(inspect(ALWAYS + body))
     assert list(found) == ["driver", "function 1"]
-    assert lines_behind(found["driver"], "0.25") == [6]
+    assert lines_behind(found["driver"], " * c0") == [6]
 
 
 def test_llvm_says_what_it_vectorised(shell, inspect):

@@ -9,8 +9,9 @@ import numpy as np
 import oracle
 import pytest
 
-from jupyter_graphmode.backend.cache import compiled
-from jupyter_graphmode.backend.cpu import threads
+from jupyter_graphmode.backend import threads
+from jupyter_graphmode.backend.compilers import submit
+from jupyter_graphmode.backend.linker import compiled
 from jupyter_graphmode.backend.threaded_loops import emit_program
 from jupyter_graphmode.runtime import native
 
@@ -20,17 +21,19 @@ VECTOR_ADD = re.compile(r"\bv?addpd\b|\bfadd(\.2d\b|\s+[vz]\d+\.2?d)")  # x86, A
 PATIENCE = 60  # seconds; only a failing test waits this long
 
 
+def assembly(source):
+    return submit("listing", source).result().decode().partition("\0")[2]
+
+
 @pytest.mark.parametrize(
     "source", [STENCIL, "w = np.roll(u, 1, 1) + np.roll(u, -1, 0)", "s = (u * v).sum()"]
 )
-def test_kernels_hold_vector_instructions(source, tmp_path, monkeypatch):
+def test_kernels_hold_vector_instructions(source):
     (kernel,) = emit_program(oracle.planned(source, SETUP)).kernels
-    # Numba has no assembly for code that it took from a cache.
-    monkeypatch.setenv("GRAPHMODE_CACHE_DIR", str(tmp_path))
-    assert VECTOR_ADD.search(compiled(f"{kernel}# never loaded before\n")._library.get_asm_str())
+    assert VECTOR_ADD.search(assembly(kernel))
 
 
-@pytest.mark.skipif(threads._thread_count() < 2, reason="needs two CPUs")
+@pytest.mark.skipif(threads.thread_count() < 2, reason="needs two CPUs")
 def test_a_large_stencil_runs_on_two_threads(monkeypatch):
     seen, both, wrappers = set(), threading.Event(), []
 
@@ -43,9 +46,11 @@ def test_a_large_stencil_runs_on_two_threads(monkeypatch):
             seen.add(threading.get_ident())
             if len(seen) > 1 or not both.wait(PATIENCE):
                 both.set()
-            function.ctypes(*arguments)
+            prototype(function.address)(*arguments)
 
-        wrappers.append(type(function.ctypes)(run_chunk))
+        signature = re.search(r"def run\((.*)\)", source)[1]
+        prototype = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(signature.split(",")))
+        wrappers.append(prototype(run_chunk))
         return types.SimpleNamespace(address=ctypes.cast(wrappers[-1], ctypes.c_void_p).value)
 
     monkeypatch.setattr(native, "compiled", watched)
@@ -74,8 +79,7 @@ def test_every_kind_of_scalar_passes_through_the_frame():
     oracle.check(source, setup + "B = np.arange(8) > 3")
 
 
-def test_a_loop_over_indices_holds_vector_instructions(tmp_path, monkeypatch):
+def test_a_loop_over_indices_holds_vector_instructions():
     source = "for i in range(1, 699): v[0, i] = u[0, i - 1] + u[0, i + 1]"
     driver = emit_program(oracle.planned(source, SETUP)).driver
-    monkeypatch.setenv("GRAPHMODE_CACHE_DIR", str(tmp_path))
-    assert VECTOR_ADD.search(compiled(f"{driver}# never loaded before\n")._library.get_asm_str())
+    assert VECTOR_ADD.search(assembly(driver))

@@ -120,7 +120,7 @@ def test_function_from_a_plain_cell_compiles_once_for_every_run(shell):
         assert last_run().kernel_calls == 1
     (cell,) = shell.magics_manager.registry["GraphMode"]._cells.values()
     (region,) = (c for c in cell.steps[0].code.co_consts if hasattr(c, "specialisations"))
-    assert len(region.specialisations[0]) == 1
+    assert len(region.specialisations[0, False]) == 1
 
 
 def test_slow_compile_shows_progress(shell, capsys, monkeypatch):

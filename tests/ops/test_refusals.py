@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from ops.sweeps import agrees, reason, roughly
 
-from jupyter_graphmode.ops import registry
+from jupyter_graphmode.ops import definitions, registry  # noqa: F401
 
 VECTOR, MATRIX = np.arange(5.0), np.ones((5, 5))
 ARGUMENTS = [VECTOR, MATRIX, np.arange(5), 0, 1] * 3
@@ -33,7 +33,7 @@ def test_any_arguments():
             getattr(function, "__self__", 0), random.Random | np.random.RandomState
         )
         is_ours = str(getattr(function, "__module__", "")).startswith("jupyter_graphmode")
-        if function not in (np.empty, np.empty_like) and not (has_state or is_ours):
+        if function not in (np.empty, np.empty_like, np.ndarray) and not (has_state or is_ours):
             call_at_random(choose, "f", registry.definition_of(function), f=function)
     for name, definition in registry.ARRAY_METHODS.items():
         call_at_random(choose, f"a.{name}", definition, a=MATRIX)

@@ -33,7 +33,7 @@ def test_function_compiles_again_in_another_process():
     total = check(TOTAL + "answer = total(x)", "x = np.arange(9.0)").names["total"]
     code = (
         "import pickle, sys, numpy; f = pickle.load(sys.stdin.buffer);"
-        "pickle.dump((f(numpy.ones(10**6)), 'numba' in sys.modules), sys.stdout.buffer)"
+        "pickle.dump((f(numpy.ones(10**6)), 'llvmlite' in sys.modules), sys.stdout.buffer)"
     )
     done = subprocess.run(
         [sys.executable, "-c", code],

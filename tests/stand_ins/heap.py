@@ -48,5 +48,5 @@ _names = (
     | {"_first_place": lambda words, at, offsets: int(words[at + offsets[0]])}
 )
 for _name, _helper in list(_names.items()):
-    if hasattr(_helper, "py_func"):
-        STAND_INS[_name] = _names[_name] = types.FunctionType(_helper.py_func.__code__, _names)
+    if type(_helper) is types.FunctionType and _helper.__module__.startswith("jupyter_graphmode"):
+        STAND_INS[_name] = _names[_name] = types.FunctionType(_helper.__code__, _names)

@@ -1,3 +1,3 @@
 from jupyter_graphmode.backend.cpu.lines import line_at
 
-STAND_INS = {"line_at": line_at.py_func}
+STAND_INS = {"line_at": line_at}

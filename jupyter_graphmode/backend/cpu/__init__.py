@@ -1,1 +1,1 @@
-"""What generated CPU code calls. Importing any module here imports Numba. Internal."""
+"""What generated CPU code calls. Only the compiler's processes import this. Internal."""

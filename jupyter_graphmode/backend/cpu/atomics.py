@@ -1,14 +1,15 @@
 """Small lock-free native functions over 64-bit words, built directly with llvmlite.
 
-They compile in milliseconds, where Numba would need most of a second. Every value is an int64,
-addresses included, and every atomic operation is sequentially consistent unless it says otherwise.
+Every value is an int64, addresses included, and every atomic operation is sequentially consistent
+unless it says otherwise.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
-from llvmlite import binding, ir
+from llvmlite import ir
+from numba.core import cgutils
 
 WORD = ir.IntType(64)
 
@@ -19,26 +20,9 @@ def word(value: Value | int) -> Value:
     return WORD(value) if isinstance(value, int) else value
 
 
-def new_module(name: str) -> Value:
-    module = ir.Module(name)
-    module.triple = binding.get_process_triple()
-    return module
-
-
-def load_forever(module: Value) -> dict[str, int]:
-    """Compile `module` and return the addresses of its functions, which are never unloaded."""
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
-    machine = binding.Target.from_triple(module.triple).create_target_machine(opt=1, jit=True)
-    parsed = binding.parse_assembly(str(module))
-    parsed.verify()
-    engine = binding.create_mcjit_compiler(parsed, machine)
-    engine.finalize_object()
-    names = [function.name for function in module.functions if not function.is_declaration]
-    addresses = {name: engine.get_function_address(name) for name in names}
-    # Daemon threads may still be in this code while the interpreter tears its objects down.
-    engine.detach()
-    return addresses
+def call_symbol(builder: Value, name: str, args: Sequence[Value], returns: Value) -> Value:
+    kind = ir.FunctionType(returns, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
 
 class Routine:
@@ -83,6 +67,9 @@ class Routine:
     def call_address(self, address: Value | int, *args: Value, returns: Value = WORD) -> Value:
         kind = ir.FunctionType(returns, [arg.type for arg in args])
         return self.builder.call(self.builder.inttoptr(word(address), kind.as_pointer()), args)
+
+    def call_symbol(self, name: str, *args: Value, returns: Value = WORD) -> Value:
+        return call_symbol(self.builder, name, args, returns)
 
     def ret(self, value: Value | int = 0) -> None:
         self.builder.ret(word(value))

@@ -4,17 +4,15 @@ import math
 import random
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import float64, int32, int64, uint32
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from .atomics import WORD
+from .helpers import helper, out_of_line
 from .memory import pointer
 from .scalars import Typed, libm
-
-_helper = numba.njit(error_model="numpy", no_cfunc_wrapper=True)
 
 # The Mersenne Twister of Matsumoto and Nishimura (1998).
 _WORDS, _LAG, _MATRIX, _TOP = 624, 397, 0x9908B0DF, 0x80000000
@@ -45,14 +43,14 @@ def zeroed_scratch(_: Any) -> Typed:
     return types.int64(), emit
 
 
-@_helper
+@helper
 def next_double(bit_generator: int) -> float:
     fields = pointer(bit_generator, int64)
     value: float = call_address(fields[3], (fields[0],), float64)
     return value
 
 
-@_helper
+@out_of_line
 def polar_normal(bit_generator: int, spare: int) -> float:
     """Marsaglia's polar method, as `RandomState` has it."""
     has_spare, kept = pointer(spare, int32), pointer(spare + 8, float64)
@@ -69,7 +67,7 @@ def polar_normal(bit_generator: int, spare: int) -> float:
             return float(value * y)
 
 
-@_helper
+@out_of_line
 def _twist(state: int) -> None:
     key = pointer(state, uint32)
     for start, stop, ahead in (
@@ -83,7 +81,7 @@ def _twist(state: int) -> None:
     key[_WORDS - 1] = key[_LAG - 1] ^ pair >> 1 ^ (pair & 1) * _MATRIX
 
 
-@_helper
+@helper
 def _next_word(state: int, position: int) -> int:
     place = pointer(position, int32)
     index = int64(place[0])
@@ -98,13 +96,13 @@ def _next_word(state: int, position: int) -> int:
     return word ^ word >> 18
 
 
-@_helper
+@helper
 def twister_double(state: int, position: int) -> float:
     high, low = _next_word(state, position) >> 5, _next_word(state, position) >> 6
     return float(high << 26 | low) * 2.0**-53
 
 
-@_helper
+@helper
 def twister_bits(state: int, position: int, count: int) -> int:
     low: int = _next_word(state, position)
     if count <= 32:
@@ -113,7 +111,7 @@ def twister_bits(state: int, position: int, count: int) -> int:
     return high << 32 | low
 
 
-@_helper
+@helper
 def twister_below(state: int, position: int, bound: int) -> int:
     count = 64 - _leading_zeros(bound)
     while True:
@@ -127,7 +125,7 @@ def _leading_zeros(_: Any, word: Any) -> Typed:
     return int64(int64), lambda _, builder, __, args: builder.ctlz(args[0], cgutils.false_bit)
 
 
-@_helper
+@out_of_line
 def ratio_normal(state: int, position: int) -> float:
     """Kinderman and Monahan's ratio of uniforms."""
     while True:
@@ -137,7 +135,7 @@ def ratio_normal(state: int, position: int) -> float:
             return z
 
 
-@_helper
+@out_of_line
 def paired_normal(state: int, position: int, spare: int) -> float:
     """Box and Muller's transform."""
     has_spare, kept = pointer(spare, int64), pointer(spare + 8, float64)
@@ -150,33 +148,31 @@ def paired_normal(state: int, position: int, spare: int) -> float:
     return value
 
 
-@_helper
+@helper
 def mark_pcg(state: int, position: int, spare: int) -> tuple[int, ...]:
     words, kept = pointer(state, int64), pointer(spare, int64)
     return words[0], words[1], pointer(position, int64)[0], kept[0], kept[1]
 
 
-@_helper
+@helper
 def rewind_pcg(state: int, position: int, spare: int, mark: tuple[int, ...], _: int) -> None:
     words, kept = pointer(state, int64), pointer(spare, int64)
     words[0], words[1], pointer(position, int64)[0], kept[0], kept[1] = mark
 
 
-@_helper
+@helper
 def mark_twister(state: int, position: int, spare: int) -> tuple[int, ...]:
     """The first word, whose low bits a twist loses, and 128 bits that tell the blocks apart."""
     key, kept = pointer(state, uint32), pointer(spare, int64)
     return key[0], key[1], key[2], key[3], key[4], pointer(position, int32)[0], kept[0], kept[1]
 
 
-@_helper
-def rewind_twister(
-    state: int, position: int, spare: int, mark: tuple[int, ...], draws: int
-) -> None:
-    """Undo twists until the marked block is back. There were no more of them than `draws`."""
-    key, kept = pointer(state, uint32), pointer(spare, int64)
-    for _ in range(draws):
-        if key[1] == mark[1] and key[2] == mark[2] and key[3] == mark[3] and key[4] == mark[4]:
+@out_of_line
+def _untwist(state: int, first: int, second: int, third: int, fourth: int, most: int) -> None:
+    """Undo twists until the block with these words is back."""
+    key = pointer(state, uint32)
+    for _ in range(most):
+        if key[1] == first and key[2] == second and key[3] == third and key[4] == fourth:
             break
         # Each new word gives the top bit of one old word and the other bits of the next.
         for k in range(_WORDS - 1, -2, -1):
@@ -186,4 +182,12 @@ def rewind_twister(
                 key[k] = pair & _TOP
             if k < _WORDS - 1:
                 key[k + 1] |= pair & (_TOP - 1)
+
+
+@helper
+def rewind_twister(
+    state: int, position: int, spare: int, mark: tuple[int, ...], draws: int
+) -> None:
+    _untwist(state, mark[1], mark[2], mark[3], mark[4], draws)  # each took a draw at least
+    key, kept = pointer(state, uint32), pointer(spare, int64)
     key[0], pointer(position, int32)[0], kept[0], kept[1] = mark[0], mark[5], mark[6], mark[7]

@@ -1,4 +1,4 @@
-"""A driver's guards and polls, each as one call: Numba's time grows with the number of branches."""
+"""A driver's guards and polls."""
 
 from typing import Any
 
@@ -7,9 +7,10 @@ from numba.extending import intrinsic
 
 from .. import frame as layout
 from .atomics import word
-from .host import ask_host
+from .helpers import Words, inline, out_of_line
+from .host import ask
 from .memory import plain_tuple, store_words
-from .scalars import Typed
+from .scalars import Typed, rarely
 
 
 @intrinsic
@@ -37,17 +38,13 @@ def return_unless(_: Any, holds: Any) -> Typed:
     return types.void(types.boolean), emit
 
 
-@intrinsic
-def refuel(_: Any, frame: Any, fuel: Any, exit_index: Any) -> Typed:
+@out_of_line
+def poll(frame: Words, exit_index: int) -> int:
+    frame[layout.REQUEST], frame[layout.REQUEST + 1] = layout.POLLING, exit_index
+    return layout.FUEL if ask(frame) else -1
+
+
+@inline
+def refuel(frame: Words, fuel: int, exit_index: int) -> int:
     """Once the fuel is spent, let Python handle signals. Negative if the region must leave."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
-        result = cgutils.alloca_once_value(builder, args[1])
-        with builder.if_then(builder.icmp_signed("<", args[1], word(0)), likely=False):
-            request = [(types.int64, word(layout.POLLING)), (types.int64, args[2])]
-            store_words(builder, args[0], word(layout.REQUEST), request)
-            goes_on = builder.icmp_signed("!=", ask_host(context, builder, args[0]), word(0))
-            builder.store(builder.select(goes_on, word(layout.FUEL), word(-1)), result)
-        return builder.load(result)
-
-    return types.int64(frame, types.int64, types.int64), emit
+    return poll(frame, exit_index) if rarely(fuel < 0) else fuel

@@ -14,10 +14,11 @@ from numba.extending import intrinsic
 from ...ops.layouts import COUNT, DATA, DEAD, INDEX, INDEXED, LENGTH, LIVE, ROOM, SEQUENCE_WORDS
 from ..frame import HEAP_END, HEAP_KEY, HEAP_TOP
 from .atomics import word
+from .helpers import Words, helper, out_of_line
 from .memory import as_word
 from .scalars import Typed
 
-_LEAST_ROOM = 4
+_LEAST_ROOM, _SHORT_TEXT = 4, 16
 GOLDEN = -0x61C8864680B583EB  # 2**64 over the golden ratio
 
 
@@ -72,9 +73,6 @@ def invoke(_: Any, address: Any, frame: Any) -> Typed:
     return types.void(types.int64, frame), emit
 
 
-helper = numba.njit(no_cfunc_wrapper=True, no_cpython_wrapper=True, error_model="numpy", _nrt=False)
-
-
 @helper
 def take_words(heap: Any, count: int, width: int) -> int:
     """The address of so many items, which are not cleared; zero if the heap is full."""
@@ -103,8 +101,25 @@ def new_sequence(heap: Any, length: int, width: int) -> int:
     return address
 
 
-@helper
-def grow(heap: Any, sequence: int, width: int) -> int:
+@out_of_line
+def extended(heap: Words, text: int, length: int) -> int:
+    """A string never changes, so a longer one can take over the room behind it and copy nothing."""
+    data, old, room = heap[text + DATA], heap[text + LENGTH], heap[text + ROOM]
+    if length > room:
+        room = length + length // 2 * (length > _SHORT_TEXT)
+        data = take_words(heap, room, 1)
+        if data == 0:
+            return 0
+        move_words(heap, data, heap[text + DATA], old)
+    heap[text + ROOM] = old
+    address: int = take_words(heap, SEQUENCE_WORDS, 1)
+    if address:
+        heap[address + DATA], heap[address + LENGTH], heap[address + ROOM] = data, length, room
+    return address
+
+
+@out_of_line
+def grow(heap: Words, sequence: int, width: int) -> int:
     length = heap[sequence + LENGTH]
     room = 2 * length + _LEAST_ROOM
     data: int = take_words(heap, room, width)
@@ -114,8 +129,8 @@ def grow(heap: Any, sequence: int, width: int) -> int:
     return data
 
 
-@helper
-def grow_table(heap: Any, table: int, width: int, keeps_history: bool) -> int:
+@out_of_line
+def grow_table(heap: Words, table: int, width: int, keeps_history: bool) -> int:
     """Its room is a power of two, and its index is twice as long."""
     room, length = _LEAST_ROOM, 0
     while room < 2 * heap[table + (LENGTH if keeps_history else COUNT)]:

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-import numba
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from .. import frame as layout
-from .atomics import word
+from .atomics import WORD, call_symbol, word
+from .helpers import Words, out_of_line
 from .memory import clear
 from .scalars import Typed
 
@@ -15,29 +16,35 @@ _REQUEST = layout.REQUEST
 _BUFFERS, _WORDS, _MAX_BUFFERS = layout.BUFFERS, layout.BUFFER_WORDS, layout.MAX_BUFFERS
 
 
-def ask_host(context: Any, builder: Any, frame: Any) -> Any:
-    """Call the host with the GIL held. An exception waits in the frame, and the answer is zero."""
-    api = context.get_python_api(builder)
-
-    def slot(position: int, kind: Any = None) -> Any:
-        address = builder.gep(frame, [word(position)])
-        return builder.bitcast(address, kind.as_pointer()) if kind else address
-
-    lock = api.gil_ensure()
-    result = api.call_function_objargs(builder.load(slot(layout.HOST, api.pyobj)), [])
-    with builder.if_else(cgutils.is_null(builder, result)) as (raised, returned):
-        with raised:
-            api.err_fetch(*(slot(layout.ERROR + part, api.pyobj) for part in range(3)))
-            builder.store(word(0), slot(layout.ANSWER))
-        with returned:
-            api.decref(result)
-    api.gil_release(lock)
-    return builder.load(slot(layout.ANSWER))
-
-
 @intrinsic
-def ask(_: Any, frame: Any) -> Typed:
-    return types.int64(frame), lambda context, b, _, args: ask_host(context, b, args[0])
+def _call_host(_: Any, frame: Any) -> Typed:
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
+        def slot(position: int) -> Any:
+            return builder.gep(args[0], [word(position)])
+
+        void, python_object = ir.VoidType(), cgutils.voidptr_t
+        lock = call_symbol(builder, "PyGILState_Ensure", [], ir.IntType(32))
+        host = builder.inttoptr(builder.load(slot(layout.HOST)), python_object)
+        result = call_symbol(builder, "PyObject_CallNoArgs", [host], python_object)
+        with builder.if_else(cgutils.is_null(builder, result)) as (raised, returned):
+            with raised:
+                call_symbol(
+                    builder, "PyErr_Fetch", [slot(layout.ERROR + k) for k in range(3)], void
+                )
+                builder.store(WORD(0), slot(layout.ANSWER))
+            with returned:
+                call_symbol(builder, "Py_DecRef", [result], void)
+        call_symbol(builder, "PyGILState_Release", [lock], void)
+
+    return types.void(frame), emit
+
+
+@out_of_line
+def ask(frame: Words) -> int:
+    """Call the host with the GIL held. An exception waits in the frame, and the answer is zero."""
+    _call_host(frame)
+    answer: int = frame[layout.ANSWER]
+    return answer
 
 
 @intrinsic
@@ -49,12 +56,8 @@ def address_of(_: Any, frame: Any, handle: Any) -> Typed:
     return types.int64(frame, types.int64), emit
 
 
-@numba.njit(
-    types.int64(types.CPointer(types.int64), types.int64, types.int64, types.boolean),
-    no_cfunc_wrapper=True,
-    no_cpython_wrapper=True,
-)
-def acquire(frame: Any, rank: int, itemsize: int, zeroed: bool) -> int:
+@out_of_line
+def acquire(frame: Words, rank: int, itemsize: int, zeroed: bool) -> int:
     """The handle of a buffer for the request in the frame; zero if there is no memory."""
     site, busy = frame[_REQUEST], frame[_REQUEST + 1]
     size, estimate = itemsize, float(itemsize)
@@ -73,5 +76,4 @@ def acquire(frame: Any, rank: int, itemsize: int, zeroed: bool) -> int:
             if zeroed:
                 clear(address, size)
             return handle
-    answer: int = ask(frame)
-    return answer
+    return ask(frame)

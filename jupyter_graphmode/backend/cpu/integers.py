@@ -1,13 +1,10 @@
 """The integer functions of `math`. Each is total, and answers -1 where Python's would not fit."""
 
-import numba
-
+from .helpers import helper, out_of_line
 from .scalars import fits
 
-_helper = numba.njit(error_model="numpy", no_cfunc_wrapper=True)
 
-
-@_helper
+@out_of_line
 def whole_gcd(left: int, right: int) -> int:
     if min(left, right) == -(2**63):
         return -1
@@ -16,7 +13,7 @@ def whole_gcd(left: int, right: int) -> int:
     return abs(left)
 
 
-@_helper
+@out_of_line
 def combinations(n: int, k: int) -> int:
     result = int(0 <= k <= n)
     for done in range(min(k, n - k) if result else 0):
@@ -28,7 +25,7 @@ def combinations(n: int, k: int) -> int:
     return result
 
 
-@_helper
+@out_of_line
 def permutations(n: int, k: int) -> int:
     result = int(0 <= k <= n)
     for done in range(k if result else 0):
@@ -38,7 +35,7 @@ def permutations(n: int, k: int) -> int:
     return result
 
 
-@_helper
+@helper
 def _modular_product(left: int, right: int, modulus: int) -> int:
     if fits("mul", left, right):
         return left * right % modulus
@@ -50,7 +47,7 @@ def _modular_product(left: int, right: int, modulus: int) -> int:
     return total
 
 
-@_helper
+@helper
 def modular_power(base: int, exponent: int, modulus: int) -> int:
     result = 1 % modulus
     while exponent > 0:

@@ -6,7 +6,8 @@ import numba
 
 from ...ops.layouts import DATA, LENGTH
 from ..frame import HEAP_TEXTS
-from .heap import GOLDEN, helper, new_object
+from .heap import GOLDEN, new_object
+from .helpers import Words, helper, out_of_line
 
 # An open hash table of addresses. The host leaves its own strings there as a table that is full.
 _TABLE, _SLOTS, _COUNT = range(HEAP_TEXTS, HEAP_TEXTS + 3)
@@ -32,8 +33,8 @@ def _slot_for(heap: Any, text: int) -> int:
         place += 1
 
 
-@helper
-def interned(heap: Any, text: int) -> int:
+@out_of_line
+def interned(heap: Words, text: int) -> int:
     if 2 * heap[_COUNT] >= heap[_SLOTS]:
         old, old_slots, slots = heap[_TABLE], heap[_SLOTS], 16
         while slots < 4 * heap[_COUNT]:

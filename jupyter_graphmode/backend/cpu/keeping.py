@@ -1,15 +1,14 @@
 """Puts arrays in containers. See `backend/keeping.py`."""
 
-from typing import Any
-
 from ..frame import BUFFER_WORDS, BUFFERS, MAX_BUFFERS, REQUEST
 from ..keeping import BOX, BOX_WORDS, COPY, MAX_COPIED_BYTES, SIZE, START, WHOLE
-from .heap import helper, new_object, take_words
+from .heap import new_object, take_words
+from .helpers import Words, out_of_line
 from .memory import advanced, copy_bytes
 
 
-@helper
-def new_record(frame: Any, heap: Any, handle: int, tag: int, words: int) -> int:
+@out_of_line
+def new_record(frame: Words, heap: Words, handle: int, tag: int, words: int) -> int:
     """With only its box filled in; zero if the heap is full."""
     record: int = new_object(heap, words)
     if record == 0 or handle < 0:
@@ -28,8 +27,8 @@ def new_record(frame: Any, heap: Any, handle: int, tag: int, words: int) -> int:
     return record
 
 
-@helper
-def vacate(frame: Any, heap: Any) -> None:
+@out_of_line
+def vacate(frame: Words, heap: Words) -> None:
     """Empties the small boxed buffers that the request in the frame does not call busy."""
     for handle in range(1, MAX_BUFFERS + 1):
         entry = BUFFERS + BUFFER_WORDS * (handle - 1)

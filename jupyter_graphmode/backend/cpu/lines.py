@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import numba
+from .helpers import helper
 
 
-@numba.njit(no_cfunc_wrapper=True, error_model="numpy")
+@helper
 def line_at(starts: Any, lines: int, part: int, parts: int) -> int:
     """Where one of `parts` parts begins. A line weighs as much as an entry."""
     if part == parts:

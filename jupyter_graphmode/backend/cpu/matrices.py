@@ -5,28 +5,14 @@ Those loops choose the BLAS or LAPACK routine, so the bits are NumPy's own.
 
 from typing import Any
 
-import llvmlite.binding
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numba.np.numpy_support import as_dtype
 
-from ...ops.inner_loops import loop_addresses
-from ...ops.library import MATRIX_UFUNCS
-from .atomics import WORD, word
+from ..symbols import library_symbol
+from .atomics import WORD, call_symbol, word
 from .scalars import Typed
-
-
-def _register(name: str, ufunc: np.ufunc) -> None:
-    for code in "fdFD":
-        position = ufunc.types.index(f"{code * ufunc.nin}->{code}")
-        loop, _ = loop_addresses(ufunc, position)
-        llvmlite.binding.add_symbol(f"graphmode_{name}_{code}", loop)
-
-
-for _pair in MATRIX_UFUNCS.items():
-    _register(*_pair)
 
 
 @intrinsic(prefer_literal=True)
@@ -49,9 +35,8 @@ def matrix_ufunc(_: Any, name: Any, arrays: Any, extents: Any, strides: Any) -> 
             cgutils.alloca_once_value(builder, cgutils.pack_array(builder, t)) for t in tables
         )
         operands = [*(builder.ptrtoint(table, WORD) for table in stored), word(0)]
-        kind = ir.FunctionType(ir.VoidType(), [WORD] * 4)
-        symbol = f"graphmode_{name.literal_value}_{dtype.char}"
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), operands)
+        symbol = library_symbol(f"{name.literal_value}_{dtype.char}")
+        call_symbol(builder, symbol, operands, ir.VoidType())
 
     counts = (types.UniTuple(types.int64, len(one)) for one in (extents, strides))
     return types.void(name, arrays, *counts), emit

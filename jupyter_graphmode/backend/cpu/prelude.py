@@ -44,11 +44,11 @@ from .draws import (
 from .exits import exit_unless, refuel, return_unless
 from .host import acquire, address_of, ask
 from .integers import combinations, modular_power, permutations, whole_gcd
+from .launching import launch
 from .lines import line_at
 from .loop_hints import stay_rolled
 from .matrices import matrix_ufunc
 from .memory import advanced, copy_bytes, data_of, mask_of, no_overlap, pointer, put, read
-from .pipeline import LeanCompiler
 from .scalars import (
     Typed,
     add_compensated,
@@ -69,7 +69,6 @@ from .scalars import (
     wrapping_power,
     wrapping_subtract,
 )
-from .threads import launch
 from .vecmath import *
 from .vecmath.complex_arithmetic import complex_exp, fused_product, magnitude, quotient
 from .vecmath.powers import modest_power, sure_power, whole_power
@@ -82,9 +81,9 @@ _LEAST_SHARED_WORK = 1 << 15
 _WORK_PER_CHUNK = 1 << 17
 
 
-def native(*parameters: Any) -> Any:
-    signature = types.void(*parameters)
-    return numba.cfunc(signature, cache=True, pipeline_class=LeanCompiler, error_model="numpy")
+def native(*parameters: Any, optimise: bool = True) -> Any:
+    """What the text means to Numba. The product itself lowers it by `llvm/lowering.py`."""
+    return numba.cfunc(types.void(*parameters), error_model="numpy")
 
 
 @intrinsic

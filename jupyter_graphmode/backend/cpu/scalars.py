@@ -7,15 +7,16 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from .atomics import call_symbol
+
 Typed = tuple[Any, Callable[..., Any]] | None
 
 
 def _call(builder: Any, name: str, operands: list[Any]) -> Any:
-    kind = ir.FunctionType(operands[0].type, [operand.type for operand in operands])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+    return call_symbol(builder, name, operands, operands[0].type)
 
 
-def _call_llvm(builder: Any, name: str, operands: list[Any]) -> Any:
+def call_llvm(builder: Any, name: str, operands: list[Any]) -> Any:
     return _call(builder, f"llvm.{name}.{operands[0].type.intrinsic_name}", operands)
 
 
@@ -29,7 +30,7 @@ def select(_: Any, condition: Any, then: Any, otherwise: Any) -> Typed:
 @intrinsic
 def rarely(_: Any, condition: Any) -> Typed:
     def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
-        return _call_llvm(builder, "expect", [args[0], cgutils.false_bit])
+        return call_llvm(builder, "expect", [args[0], cgutils.false_bit])
 
     return types.boolean(types.boolean), emit
 
@@ -50,7 +51,7 @@ def llvm(_: Any, name: Any, operands: Any) -> Typed:
     """One of LLVM's exact float intrinsics."""
 
     def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
-        return _call_llvm(builder, name.literal_value, cgutils.unpack_tuple(builder, args[1]))
+        return call_llvm(builder, name.literal_value, cgutils.unpack_tuple(builder, args[1]))
 
     return operands[0](name, operands), emit
 
@@ -98,8 +99,8 @@ def _binary(build: Callable[[Any, list[Any]], Any]) -> Any:
 # Only these may be reassociated, so the terms that they combine keep their bits.
 add_in_any_order = _binary(lambda builder, args: builder.fadd(*args, flags=("reassoc",)))
 multiply_in_any_order = _binary(lambda builder, args: builder.fmul(*args, flags=("reassoc",)))
-float_maximum = _binary(lambda builder, args: _call_llvm(builder, "maximum", args))
-float_minimum = _binary(lambda builder, args: _call_llvm(builder, "minimum", args))
+float_maximum = _binary(lambda builder, args: call_llvm(builder, "maximum", args))
+float_minimum = _binary(lambda builder, args: call_llvm(builder, "minimum", args))
 
 
 def _on_words(build: Callable[[Any, Any, Any], Any]) -> Any:

@@ -6,10 +6,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
 from ..cpu import exits, host
 from ..cpu.atomics import WORD
+from ..cpu.helpers import helper
 from ..cpu.memory import advanced, pointer, put
 from ..cpu.scalars import Typed
 from ..frame import BUFFER_WORDS, BUFFERS, REQUEST
@@ -37,24 +38,24 @@ def call_c(_: Any, address: Any, arguments: Any) -> Typed:
     return types.int64(types.int64, kinds), emit
 
 
-@register_jitable
+@helper
 def _call(frame: Any, function: int, arguments: Any) -> None:
     if frame[gpu.STATUS] == 0:
         frame[gpu.STATUS] = call_c(frame[function], arguments)
 
 
-@register_jitable
+@helper
 def ask(frame: Any) -> Any:
     return host.ask(frame) if frame[gpu.STATUS] == 0 else 0
 
 
-@register_jitable
+@helper
 def refuel(frame: Any, fuel: int, exit_index: int) -> Any:
     has_failed = fuel < 0 and frame[gpu.STATUS] != 0
     return -1 if has_failed else exits.refuel(frame, fuel, exit_index)
 
 
-@register_jitable
+@helper
 def acquire(frame: Any, rank: int, itemsize: int, zeroed: bool) -> Any:
     handle = host.acquire(frame, rank, itemsize, False) if frame[gpu.STATUS] == 0 else 0
     entry = BUFFERS + BUFFER_WORDS * (handle - 1)
@@ -63,12 +64,12 @@ def acquire(frame: Any, rank: int, itemsize: int, zeroed: bool) -> Any:
     return handle
 
 
-@register_jitable
+@helper
 def _about(frame: Any, handle: int, word: int) -> Any:
     return frame[gpu.SOURCES + gpu.SOURCE_WORDS * (-1 - handle) + word]
 
 
-@register_jitable
+@helper
 def fetch(frame: Any, handle: int, use: int) -> None:
     """Have an array on the GPU for this use. Only an input can be anywhere else."""
     if handle < 0 and _about(frame, handle, gpu.PLACE) < min(use, gpu.ON_DEVICE):
@@ -77,13 +78,13 @@ def fetch(frame: Any, handle: int, use: int) -> None:
             frame[gpu.STATUS] = gpu.HOST_FAILED
 
 
-@register_jitable
+@helper
 def download(frame: Any, position: int, address: Any, size: int) -> None:
     frame[gpu.READS] += 1
     _call(frame, gpu.DOWNLOAD, (advanced(frame, position), address, size))
 
 
-@register_jitable
+@helper
 def element(frame: Any, handle: int, address: Any, kind: Any, size: int) -> Any:
     """A pointer through which the CPU can read what is at a device address."""
     if handle < 0 and _about(frame, handle, gpu.PLACE) != gpu.ON_DEVICE:
@@ -93,12 +94,12 @@ def element(frame: Any, handle: int, address: Any, kind: Any, size: int) -> Any:
     return pointer(advanced(frame, gpu.ELEMENT), kind)
 
 
-@register_jitable
+@helper
 def upload(frame: Any, address: Any, size: int) -> None:
     _call(frame, gpu.UPLOAD, (address, advanced(frame, gpu.ARGUMENTS), size))
 
 
-@register_jitable
+@helper
 def _threads_for(steps: int, most: int) -> int:
     threads = 1
     while threads < steps and threads < most:
@@ -106,12 +107,12 @@ def _threads_for(steps: int, most: int) -> int:
     return threads
 
 
-@register_jitable
+@helper
 def _blocks_for(steps: int, threads: int, most: int) -> int:
     return max(1, min((steps + threads - 1) // threads, most))
 
 
-@register_jitable
+@helper
 def geometry(extents: Any, threads: int, blocks: int, rows: int) -> Any:
     """The shapes of the grid and of a block. See `mapping` for what rows need."""
     (nx, ny, nz), has_rows = extents, rows != gpu.NO_ROWS
@@ -129,7 +130,7 @@ def geometry(extents: Any, threads: int, blocks: int, rows: int) -> Any:
     return gx, gy, _blocks_for(nz, bz, blocks // (gx * gy)), bx, by, bz
 
 
-@register_jitable
+@helper
 def launch(frame: Any, function: int, extents: Any, rows: int, has_totals: bool, count: int) -> Any:
     """Start a kernel on the `count` arguments in the frame. Gives the number of its blocks."""
     blocks = frame[gpu.BLOCKS] * (1 if has_totals else _MAP_BLOCKS)

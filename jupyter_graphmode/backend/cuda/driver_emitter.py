@@ -1,9 +1,6 @@
 """Writes the driver of a GPU region: the CPU's driver, whose pointers are device addresses."""
 
-import functools
-import hashlib
 import operator
-from pathlib import Path
 from typing import Any
 
 from ...ir import control
@@ -70,14 +67,6 @@ def _all_of(array: Node) -> Node:
 def _staging(array: Node) -> str:
     """Where the driver puts elements for `upload`."""
     return f"pointer(advanced(frame, {frame.ARGUMENTS}), {w.element_name(array.dtype)})"
-
-
-@functools.cache
-def _header() -> str:
-    """The digest makes the helpers' text a part of the driver's, and so of its cache key."""
-    helpers = sorted(Path(__file__).parent.glob("*.py"))
-    digest = hashlib.sha256(b"".join(map(Path.read_bytes, helpers))).hexdigest()[:16]
-    return f"from jupyter_graphmode.backend.cuda.driver_prelude import *  # {digest}\n\n\n"
 
 
 class _GpuArrayEmitter(ArrayEmitter):
@@ -203,10 +192,7 @@ class _GpuArrayEmitter(ArrayEmitter):
 class _GpuDriverEmitter(DriverEmitter):
     array_emitter = _GpuArrayEmitter
     arrays: _GpuArrayEmitter
-
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self.header = _header()
+    header = "from jupyter_graphmode.backend.cuda.driver_prelude import *\n\n\n"
 
     def input_pointer(self, param: Node, position: int) -> str:
         address = frame.source_entry(param.attr.source) + frame.ADDRESS

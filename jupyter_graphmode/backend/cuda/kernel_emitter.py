@@ -23,7 +23,7 @@ from ...loops.nests import (
     StoreIf,
 )
 from ...loops.ragged_folds import SEARCH
-from ...loops.terms import Term
+from ...loops.terms import LITERAL, Term
 from ...ops import elementwise as e
 from .. import writer as w
 from ..kernel_emitter import KernelEmitter, is_float_sum
@@ -64,6 +64,9 @@ class _GpuKernelEmitter(KernelEmitter):
         self.writes: dict[Node, None] = {}
         self.open_axes = [axis for axis in AXES if self.mapping.extents[axis]]
         self.shared_types: dict[str, None] = {}
+
+    def atom(self, term: Term) -> str:
+        return w.literal(term.attr, term.dtype) if term.op is LITERAL else super().atom(term)
 
     def text(self) -> str:
         parameters: dict[str, str] = {}  # each is one word

@@ -26,6 +26,7 @@ import numpy as np
 from ...backend import frame as layout
 from ...backend import words
 from ...backend.program import ExitPoint, unpacked_axes
+from ...backend.threads import pool_address
 from ...frontend.scopes import FrameLayout
 from ...frontend.variables import Variables, read_cell
 from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, Node
@@ -208,8 +209,6 @@ class _Writer:
             f"except {self.constant(struct.error)}: {self.miss}  # an int beyond 64 bits",
         ]
         if self.program.is_threaded:
-            from ...backend.cpu.threads import pool_address
-
             self.lines.append(f"words[{layout.POOL}] = {self.constant(pool_address)}()")
         self.lines += [
             f"{self.constant(_unchecked(self.native._driver))}(seat.address)",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import math
 import types
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,10 +23,11 @@ from .. import continuations, hooks
 from ..context import Context, current_context, running_context
 from ..native import NativeCode
 from ..options import Options
-from ..pacing import CALL_COST, ENTRY_COST, WORTH_CALLING, WORTH_COMPILING, Hook
+from ..pacing import CALL_COST, ENTRY_COST, WORTH_CALLING, Hook, current_aside, totals
 from ..regions import Activation
 from ..report import Line, Tally
 from ..specialisation import Specialisation, Target
+from ..tiering import LEAST_WORK, Tier, typing_allowance
 from .entry_code import ERROR_STATE, entry_function
 from .seats import Seat
 
@@ -82,7 +84,7 @@ class Shortcut(Hook):
         super().reset()
         self.enter: Callable[..., Any] = self._decide
         self._calls_to_wait = self._paid_calls = 0
-        self._credit = self._gain = 0.0
+        self._gain, self._is_warm = 0.0, False
 
     @functools.cached_property
     def _statements(self) -> list[ast.stmt]:
@@ -100,15 +102,24 @@ class Shortcut(Hook):
         slots = dict(zip(layout.parameters, arguments, strict=True))
         return Variables(layout, namespace, closure_of(closure) if closure else {}, slots)
 
-    def _wait(self, calls: int, work_of_each: float) -> Any:
-        self._calls_to_wait, self.enter = calls, self._count
-        self._credit += max(calls * work_of_each, 1)
+    def _wait(self, calls: int, then: Callable[[], None] = lambda: None) -> Any:
+        self._calls_to_wait, self._then, self._is_warm, self.enter = calls, then, True, self._count
         return UNDEFINED
 
+    def _wait_for(self, tier: Tier, short: float, work_of_each: float) -> Any:
+        """In steps, since the calls of a step count only once it is over."""
+        calls = int(min(short, LEAST_WORK / 4) / work_of_each) + 1
+        self.earn(2 * ENTRY_COST)
+        return self._wait(calls, functools.partial(tier.add_credit, calls * work_of_each))
+
     def _count(self, *_: Any) -> Any:
-        self._calls_to_wait -= 1
-        if self._calls_to_wait <= 0:
+        if current_aside():
+            self.sleep()
+        elif self._calls_to_wait > 1:
+            self._calls_to_wait -= 1
+        else:
             self.enter = self._decide
+            self._then()
         return UNDEFINED
 
     def _pay(self, cost: float) -> None:
@@ -121,16 +132,19 @@ class Shortcut(Hook):
         return UNDEFINED
 
     def _decide(self, *call: Any) -> Any:
+        if current_aside():
+            self.sleep()
+            return UNDEFINED
         self._pay(2 * ENTRY_COST)
         if not self.on:
             return self._give_up()
-        if not self._credit and not any(self._known.values()):
-            return self._wait(_WARM_UP_CALLS, 0)
+        if not self._is_warm and not any(self._known.values()):
+            return self._wait(_WARM_UP_CALLS)
         context, variables = current_context(), self._variables(*call)
         options = context.options_for(self.options)
         if options.compile == "never" or options.check or options.device != "cpu":
             return self._give_up()
-        found = _is_quiet() and self._look_up(variables, context, Target("cpu", options.fastmath))
+        found = _is_quiet() and self._look_up(variables, context, options)
         if not found:
             return self._give_up()
         specialisation, sources = found
@@ -139,8 +153,8 @@ class Shortcut(Hook):
         if not self._known.get(specialisation):
             if not (_suits(specialisation, sources) and cost < work <= WORTH_CALLING):
                 return self._give_up()
-            if options.compile == "auto" and self._credit < WORTH_COMPILING:
-                return self._wait(int((WORTH_COMPILING - self._credit) / work) + 1, work)
+            if options.compile == "auto" and (short := self._short(found, context)) > 0:
+                return self._wait_for(specialisation.tier, short, work - cost)
             self._compile(specialisation, sources, context)
         enter, native = self._known.get(specialisation), specialisation.native
         # Compiling can add to the signature.
@@ -152,15 +166,29 @@ class Shortcut(Hook):
         self._open(enter, specialisation, native, context, work - cost)
         return enter(*call)
 
+    def _short(self, found: tuple[Specialisation, list[Any]], context: Context) -> float:
+        """The work that Python must still do. Compiling starts on the way."""
+        specialisation, sources = found
+        tier = specialisation.tier
+        if not tier.is_requested:
+            if (short := tier.short_of_request(specialisation.size)) > 0:
+                return short
+            with context.compiling():
+                specialisation.request(sources)
+        return tier.short_of_native(0) if tier.is_requested else 0
+
     def _look_up(
-        self, variables: Variables, context: Context, target: Target
+        self, variables: Variables, context: Context, options: Options
     ) -> tuple[Specialisation, list[Any]] | None:
+        target = Target("cpu", options.fastmath)
         known = [one for one in list(self._known) if one.is_intact]
         for one in known:
             if one.target == target and (sources := one.signature.match(variables)) is not None:
                 return one, sources
         with context.compiling():
-            made = Specialisation(self._statements, NOTHING, variables, target)
+            allowance = typing_allowance() if options.compile == "auto" else math.inf
+            made = Specialisation(self._statements, NOTHING, variables, target, allowance)
+        totals.typing += made.budget.spent
         self._known = {one: self._known.get(one) for one in [made, *known][:_MAX_SPECIALISATIONS]}
         self.earn(-CALL_COST)
         sources = made.signature.match(variables)

@@ -13,8 +13,10 @@ import pytest
 from numba import cfunc, njit, types
 from numba.core.errors import TypingError
 
-from jupyter_graphmode.backend.cpu import threads
-from jupyter_graphmode.backend.cpu.threads import MAX_CHUNKS, launch, pool_address
+from jupyter_graphmode.backend import pool_layout, threads
+from jupyter_graphmode.backend.cpu.launching import launch
+from jupyter_graphmode.backend.frame import MAX_CHUNKS
+from jupyter_graphmode.backend.threads import pool_address
 
 I64 = types.int64
 WORDS = types.CPointer(I64)
@@ -72,8 +74,8 @@ def runners(pool, chunks, together=1):
 
 
 def wait_until_asleep(pool, count):
-    seats = [pool + threads._SEATS + index * threads._SEAT_SIZE for index in range(1, count)]
-    flags = [ctypes.c_int64.from_address(seat + threads._ASLEEP) for seat in seats]
+    seats = [pool + pool_layout.SEATS + index * pool_layout.SEAT_SIZE for index in range(1, count)]
+    flags = [ctypes.c_int64.from_address(seat + pool_layout.ASLEEP) for seat in seats]
     for _ in range(1000 * PATIENCE):
         time.sleep(0.001)
         if all(flag.value for flag in flags):
@@ -170,16 +172,16 @@ def test_idle_workers_sleep_and_wake_to_their_own_share(count):
 @pytest.mark.parametrize("count", [2, 9])
 def test_no_chunk_or_thread_is_lost_in_the_race_with_falling_asleep(count):
     pool = threads._start_pool(count)
-    threads._poke(pool, threads._ROUNDS, 10)
+    threads._poke(pool, pool_layout.ROUNDS, 10)
     for turn in range(300):
-        threads._poke(pool, threads._BURSTS, turn % 2)
+        threads._poke(pool, pool_layout.BURSTS, turn % 2)
         ranges(pool, 1000, 2 + turn % 63, turns=50)
         assert len(set(runners(pool, count, together=count))) == count
 
 
 def test_tickets_may_outgrow_their_place_beside_the_mask():
     pool = threads._start_pool(2)
-    threads._poke(pool + threads._SEATS, threads._TICKET, 2**32 - 100)
+    threads._poke(pool + pool_layout.SEATS, pool_layout.TICKET, 2**32 - 100)
     ranges(pool, 1000, MAX_CHUNKS, turns=200)
     assert len(set(runners(pool, 2, together=2))) == 2
 
@@ -226,7 +228,7 @@ def test_concurrent_callers(pool):
 def test_one_pool_sized_by_cpus_and_numba_setting(monkeypatch, cpus, cap, count):
     started = []
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(cpus), raising=False)
-    monkeypatch.setattr(threads.config, "NUMBA_NUM_THREADS", cap)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", str(cap))
     monkeypatch.setattr(threads, "_pool", None)
     monkeypatch.setattr(threads, "_start_pool", lambda count: started.append(count) or count)
     assert [pool_address(), pool_address()] == [count, count]
@@ -237,7 +239,7 @@ def test_one_pool_sized_by_cpus_and_numba_setting(monkeypatch, cpus, cap, count)
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("busy", [False, True])
 def test_a_forked_child_gets_its_own_pool(monkeypatch, pools, busy):
-    monkeypatch.setattr(threads, "_thread_count", lambda: 2)
+    monkeypatch.setattr(threads, "thread_count", lambda: 2)
     monkeypatch.setattr(threads, "_pool", pools[2])
     inside, forked = threading.Event(), threading.Event()
 
@@ -268,8 +270,8 @@ def test_a_forked_child_gets_its_own_pool(monkeypatch, pools, busy):
 
 SCRIPT = """
     from numba import cfunc
-    from jupyter_graphmode.backend.cpu import threads
-    from jupyter_graphmode.backend.cpu.threads import launch
+    from jupyter_graphmode.backend import pool_layout, threads
+    from jupyter_graphmode.backend.cpu.launching import launch
 
     @cfunc("void(int64, int64, int64, float32)", cache=True)
     def kernel(chunk, lo, hi, x):
@@ -281,7 +283,7 @@ SCRIPT = """
             launch(pool, kernel, 100, 8, (x,))
 
     asleep, spinning = threads._start_pool(3), threads._start_pool(2)
-    threads._poke(spinning, threads._BURSTS, 2**62)
+    threads._poke(spinning, pool_layout.BURSTS, 2**62)
     driver.ctypes(asleep, kernel.address, 1.0)
     driver.ctypes(spinning, kernel.address, 1.0)
     print(driver.cache_hits)
@@ -291,7 +293,7 @@ SCRIPT = """
 def test_a_cached_driver_runs_in_a_new_process_that_exits_cleanly(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(textwrap.dedent(SCRIPT))
-    root = str(Path(threads.__file__).parents[3])
+    root = str(Path(threads.__file__).parents[2])
     env = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": root}
     for hits in "01":
         command = [sys.executable, "-X", "dev", script]

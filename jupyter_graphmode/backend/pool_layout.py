@@ -1,0 +1,15 @@
+"""The words of the thread pool. See `cpu/pool_routines.py` for how they are used."""
+
+MASK_BITS = 32  # enough for a share, which is at most half of the chunks
+
+# Byte offsets. Words that different threads write lie on different cache lines.
+LINE = 128
+# In the pool:
+RUN, THREADS, ROUNDS, BURSTS = 0, 8, 16, 24
+BUSY = LINE
+PENDING = 2 * LINE
+SEATS = 3 * LINE
+# In a seat; `unclaimed` holds the mask of the chunks from `first` on and, above it, their ticket:
+TICKET, UNCLAIMED, FIRST, THUNK, FRAME, SHARES = 0, 8, 16, 24, 32, 40
+ASLEEP, LOCK = LINE, LINE + 8
+SEAT_SIZE = 2 * LINE

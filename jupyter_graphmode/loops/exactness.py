@@ -1,0 +1,19 @@
+"""Whether a region's native code leaves the very bits that Python would."""
+
+from ..ir.nodes import FuncGraph, Node
+from ..ops.elementwise import Elementwise
+from ..ops.primitives import REDUCE
+from ..ops.sparse.primitives import Traversal
+
+
+def is_exact(graph: FuncGraph) -> bool:
+    """A definition that rounds differently with exact operations alone says so itself."""
+    return not any(map(_may_round, graph.walk()))
+
+
+def _may_round(node: Node) -> bool:
+    if isinstance(node.op, Traversal):
+        return True
+    if not node.type or node.dtype.kind not in "fc":
+        return False
+    return node.op is REDUCE or (isinstance(node.op, Elementwise) and node.op.may_round)
