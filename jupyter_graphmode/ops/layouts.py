@@ -135,6 +135,7 @@ class Layout:
 
 
 CHANGED, RESIZED, SHRUNK = "changed", "resized", "shrunk"
+EDITED = "edited"  # a sequence changes by more than `append`
 
 
 def _part_names(kind: Kind) -> list[Hashable]:

@@ -50,7 +50,7 @@ def set_item(b: Builder, items: Held, index: Value, value: Value, /) -> None:
 
 @defines(models.put)
 def _put(b: Builder, items: Held, position: Node, value: Value, /) -> None:
-    b.layouts.mark(items.layout, lay.CHANGED)
+    b.layouts.mark(items.layout, lay.CHANGED, lay.EDITED)
     heap.write(b, items, lay.ITEM, heap.item_address(b, items, position), value)
 
 
@@ -65,7 +65,7 @@ def _blank(b: Builder, like: Held, count: Node, /) -> Held:
 
 
 def _resize(b: Builder, items: Held, count: Node) -> None:
-    b.layouts.mark(items.layout, lay.CHANGED, lay.RESIZED)
+    b.layouts.mark(items.layout, lay.CHANGED, lay.RESIZED, lay.EDITED)
     heap.set_header(b, items, lay.LENGTH, count)
 
 
@@ -74,8 +74,9 @@ def append(b: Builder, items: Held, value: Value, /) -> None:
     value, count = heap.held(b, value), length(b, items)
     longer = b.index(e.ADD, count, 1)
     heap.checked(b, heap.RESERVE, [items.address, longer], items.layout.offsets()[1])
-    _put(b, items, count, value)
-    _resize(b, items, longer)
+    b.layouts.mark(items.layout, lay.CHANGED, lay.RESIZED)
+    _initialise(b, items, count, value)
+    heap.set_header(b, items, lay.LENGTH, longer)
 
 
 def _shift(b: Builder, items: Held, to: Node, start: Node, stop: Node) -> None:
