@@ -99,13 +99,12 @@ def place_of(source: Source, owner: Any) -> tuple[int, Hashable] | None:
     return (id(owner), name) if fetch is dict_item else None
 
 
-def assign(source: Source, owner: Any, value: Any) -> None:
-    name = source.detail
-    if source.fetch is own_attribute:
-        setattr(owner, name, value)
-    elif source.fetch is dict_item:
-        owner[name] = value
-    elif cell := closure_of(owner).get(name):
-        cell.cell_contents = value
-    else:
-        owner.__globals__[name] = value
+def holder_of(source: Source, owner: Any) -> tuple[Any, Any]:
+    """For a place that can be assigned: a dict and a key, or an object and an attribute."""
+    fetch, name = source.fetch, source.detail
+    if fetch in (own_attribute, dict_item):
+        return owner, name
+    is_frame = fetch is Variables.get
+    if cell := (owner.cells if is_frame else closure_of(owner)).get(name):
+        return cell, "cell_contents"
+    return owner.globals if is_frame else owner.__globals__, name

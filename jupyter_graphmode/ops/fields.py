@@ -3,13 +3,26 @@
 Such a *field* is a variable of the region, with phis like any other. The host assigns it on exit.
 """
 
-from typing import Any
+from collections.abc import Sized
+from typing import Any, NamedTuple
 
 from ..ir.errors import NotYet
-from ..ir.nodes import UNBOUND
+from ..ir.nodes import UNBOUND, FuncGraph
 from .builder import Builder
 from .fetching import Source, is_builtin, place_of
+from .signature import Signature
 from .values import Value
+
+
+class Inputs(NamedTuple):
+    """What the host needs to tell the region's own writes from those of other threads."""
+
+    graph: FuncGraph
+    signature: Signature
+    saves: Sized  # see `Entry.undoable`
+
+
+Fields = tuple[tuple[Source, ...], tuple[Value, ...]]
 
 
 def initial(b: Builder) -> dict[Any, Value]:
@@ -41,5 +54,7 @@ def write(b: Builder, source: Source, value: Value) -> None:
         entry.layouts.changes += 1
 
 
-def assigned(b: Builder) -> tuple[tuple[Source, ...], tuple[Value, ...]]:
-    return tuple(b.entry.fields[place] for place in b.at.fields), tuple(b.at.fields.values())
+def assigned(b: Builder) -> tuple[Fields, Inputs]:
+    entry = b.entry
+    fields = tuple(entry.fields[place] for place in b.at.fields), tuple(b.at.fields.values())
+    return fields, Inputs(entry.graph, entry.signature, entry.saves)

@@ -20,7 +20,7 @@ from ..ir.nodes import Marker, Node
 from ..ops import values as v
 from ..ops.builder import RESTART
 from ..ops.cursors import Crossed, Remaining, Zipped
-from ..ops.fetching import Source
+from ..ops.fields import Fields, Inputs
 from ..ops.layouts import Layout
 from ..ops.values import Value
 
@@ -49,16 +49,15 @@ class Frame:
         return self.caller.last_resumable() if self.caller and not self.resumable else self
 
 
-Fields = tuple[tuple[Source, ...], tuple[Value, ...]]
-
-
 class FrameState(NamedTuple):
     function: Value
     source: FunctionSource | None
     call: ast.Call | None
     point: Point | None
     values: tuple[Value, ...]
-    fields: Fields = ((), ())  # with the region's own frame
+    # With the region's own frame:
+    fields: Fields = ((), ())
+    inputs: Inputs | None = None
 
     def __repr__(self) -> str:
         return repr(self.point)
@@ -85,6 +84,7 @@ class FinalState(NamedTuple):
     names: tuple[str, ...]
     values: tuple[Value, ...]
     fields: Fields
+    inputs: Inputs
 
     def __repr__(self) -> str:
         return f"names={self.names}"
@@ -119,22 +119,29 @@ def _detached(value: Value, arguments: dict[Node, _Argument]) -> Value:
     return v.map_nodes(value, lambda node: arguments.setdefault(node, _Argument(len(arguments))))
 
 
-def captured(frame: Frame, fields: Fields) -> tuple[list[Node], tuple[FrameState, ...]]:
+def captured(
+    frame: Frame, assigned: tuple[Fields, Inputs]
+) -> tuple[list[Node], tuple[FrameState, ...]]:
+    fields, inputs = assigned
     arguments: dict[Node, _Argument] = {}
     first, *rest = (
         FrameState(f.function, f.source, f.call, f.point, _detached(tuple(f.values), arguments))
         for f in frame.stack()
     )
-    first = first._replace(fields=(fields[0], _detached(fields[1], arguments)))
+    first = first._replace(fields=(fields[0], _detached(fields[1], arguments)), inputs=inputs)
     return list(arguments), (first, *rest)
 
 
 def final_state(
-    returned: Value, names: tuple[str, ...], values: Sequence[Value], fields: Fields
+    returned: Value,
+    names: tuple[str, ...],
+    values: Sequence[Value],
+    assigned: tuple[Fields, Inputs],
 ) -> tuple[list[Node], FinalState]:
+    fields, inputs = assigned
     arguments: dict[Node, _Argument] = {}
-    returned, kept, assigned = _detached((returned, tuple(values), fields[1]), arguments)
-    return list(arguments), FinalState(returned, names, kept, (fields[0], assigned))
+    returned, kept, stored = _detached((returned, tuple(values), fields[1]), arguments)
+    return list(arguments), FinalState(returned, names, kept, (fields[0], stored), inputs)
 
 
 def restored(

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import warnings
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
@@ -26,15 +27,16 @@ from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
 from ..ir.nodes import UNBOUND, UNDEFINED
 from ..ops.builder import RESTART
-from ..ops.fetching import assign
-from ..passes.states import FinalState, FrameState, Unwinding, restored
+from ..passes.states import FrameState, Unwinding
 from . import hooks
-from .context import Options
+from .context import Options, current_context
 from .native import Outcome
-from .unpacking import Unpacker
+from .report import Line
+from .results import Results
 
 AT_HEADER = "<at header>"  # set when Python has stopped before an iteration of the region's loop
 _STEPS, _STEP, _CALLEE, _ERROR = "<steps>", "<step>", "<callee>", "<error>"
+_RACE = "another thread changed what this code was changing"
 
 
 class Host:
@@ -113,39 +115,42 @@ class Host:
         """Write back what native code left, and do what it left undone.
 
         That is the rest of its statements or, in the region's own loop, the rest of the iteration.
-        The result is what the user's code returned, or UNDEFINED.
+        The result is what the user's code returned, or UNDEFINED. An interrupt waits for the
+        write-back. If another thread has raced the region, Python runs it all again instead.
         """
-        unpacker = Unpacker(outcome.heap, outcome.kept)
-        unpacker.write_back()
-        restore = functools.partial(
-            restored,
-            argument=outcome.argument,
-            sources=outcome.sources,
-            unpack=unpacker.unpack,
-            made={},
-        )
-        state, error = outcome.exit.checkpoint.attr, outcome.error
+        results, error = None, outcome.error
+        retries = 1  # a signal handler can raise anything, but what comes twice is our own
+        while True:
+            try:
+                results = results or Results(outcome, variables)
+                is_written = results.writes.commit()
+                is_repeated = not is_written and not error and results.can_be_dropped()
+                is_lossless = is_written or is_repeated or results.writes.force()
+                break
+            except BaseException as raised:
+                retries -= not isinstance(raised, KeyboardInterrupt)
+                if retries < 0:
+                    raise
+                error = raised
+        if not is_written:
+            self._note_race(statements[0], is_lossless or bool(error))
+        if is_repeated:
+            start = self.statements.index(statements[0])
+            return self.run_statements(start, start + len(statements), variables)
         if not outcome.exit.resumable:
             error = error or MemoryError()
-        state = state.frames if isinstance(state, Unwinding) else state
-        places, values = (state if isinstance(state, FinalState) else state[0]).fields
-        for place, value in zip(places, restore(values), strict=True):
-            assert place.parent is not None
-            assign(place, outcome.sources[place.parent], value)
-        if isinstance(state, FinalState):
-            _assign(variables, state.names, restore(state.values))
-            if error:
-                raise error
-            returned = restore(state.returned)
-            return UNDEFINED if returned is UNBOUND else returned
-        # Every value is built before any more of the user's code runs.
-        frames = [
-            frame._replace(
-                function=frame.function and restore(frame.function), values=restore(frame.values)
-            )
-            for frame in state
-        ]
-        return self._resume(statements, frames, variables, error)
+        if results.frames:
+            return self._resume(statements, results.frames, variables, error)
+        if error:
+            raise error
+        return UNDEFINED if results.returned is UNBOUND else results.returned
+
+    def _note_race(self, statement: ast.stmt, is_quiet: bool) -> None:
+        line = Line(self.layout.filename, statement.lineno)
+        current_context().report.exits[line, _RACE] += 1
+        if not is_quiet:
+            message = f"{_RACE}, and may have lost its update; `--compile never` avoids that"
+            warnings.warn_explicit(f"graphmode: {message}", RuntimeWarning, *line)
 
     def _resume(
         self,
@@ -156,8 +161,7 @@ class Host:
     ) -> Any:
         frame, *inner = frames
         assert frame.point
-        place, at_header, names = frame.point
-        _assign(variables, names, frame.values)
+        place, at_header, _ = frame.point
         call = inner[0].call if inner else None
         if inner:
             variables.set(_CALLEE, functools.partial(self._finish_call, inner, error))
@@ -209,6 +213,7 @@ class Host:
         variables = Variables.for_call(function, source.layout)
         # A checkpoint drops dead parameters, but a traceback lists them all.
         variables.locals.update(dict.fromkeys(source.layout.parameters, UNDEFINED))
+        _assign(variables, frames[0].point.names, frames[0].values)
         returned = self._resume(source.body, frames, variables, error)
         return None if returned is UNDEFINED else returned
 

@@ -1,4 +1,4 @@
-"""Makes Python objects of what a region left on its heap, and updates those that it was given."""
+"""Makes Python objects of what a region left on its heap. It changes none of the user's."""
 
 import collections
 import itertools
@@ -19,6 +19,7 @@ class Unpacker:
     def __init__(self, heap: Heap | None, kept: Callable[[int], Array] | None) -> None:
         """`kept` gives the array for a record."""
         self._heap, self._kept = heap, kept
+        self._objects = dict(heap.objects) if heap else {}  # by address
         self._pending: list[tuple[Layout, list[int]]] = []
 
     @property
@@ -26,29 +27,25 @@ class Unpacker:
         assert self._heap
         return self._heap
 
-    def write_back(self) -> None:
-        packed = self._heap.packed.items() if self._heap else ()
-        self._pending += [pair for pair in packed if lay.CHANGED in pair[0].marks]
-        self._drain()
-
     def unpack(self, address: int, layout: Layout) -> Any:
         if layout.kind == lay.CHARACTER:
             return chr(address)
         if layout.kind == lay.OPAQUE:
             return self._opaque(address)
         (made,) = self._referred_to(layout, [address])
-        self._drain()
+        self.finish()
         return made
 
     def _opaque(self, word: int) -> Any:
         return self._kept(-word) if word < 0 and self._kept else self.heap.opaque[word]
 
-    def _drain(self) -> None:
+    def finish(self) -> None:
+        """Fills the containers and objects that `load` has made."""
         while self._pending:
-            self._refill(*self._pending.pop())
+            self._fill(*self._pending.pop())
 
     def _referred_to(self, layout: Layout, addresses: list[int]) -> list[Any]:
-        objects, kind = self.heap.objects, layout.kind
+        objects, kind = self._objects, layout.kind
         if fresh := [address for address in dict.fromkeys(addresses) if address not in objects]:
             if kind in (str, tuple):
                 rows = self._contents(layout, fresh)
@@ -60,36 +57,22 @@ class Unpacker:
                 self._pending.append((layout, fresh))
         return list(map(objects.__getitem__, addresses))
 
-    def _refill(self, layout: Layout, addresses: list[int]) -> None:
-        objects, kind = self.heap.objects, layout.kind
-        slots = scanning.slot_names(kind.type) if isinstance(kind, lay.Instance) else []
-        for address, row in zip(addresses, self._contents(layout, addresses), strict=True):
-            owner = objects[address]
-            if kind is list:
-                owner[:] = row
-            elif kind is collections.deque:
-                self._refill_deque(owner, address, row)
-            elif kind is set:
-                _play_back(owner, row)
-            elif lay.is_mapping(kind):
-                _update(owner, dict(row), was_shrunk=lay.SHRUNK in layout.marks)
-            else:
+    def _fill(self, layout: Layout, addresses: list[int]) -> None:
+        kind = layout.kind
+        owners = map(self._objects.__getitem__, addresses)
+        rows = zip(owners, self._contents(layout, addresses), strict=True)
+        if isinstance(kind, lay.Instance):
+            slots = scanning.slot_names(kind.type)
+            for owner, row in rows:
                 for name, value in zip(layout.parts, row, strict=True):
                     if value is not lay.ABSENT and name in slots:
                         object.__setattr__(owner, str(name), value)
                     elif value is not lay.ABSENT:
                         vars(owner)[name] = value  # not through a setter of the same name
-
-    def _refill_deque(self, owner: collections.deque[Any], address: int, row: list[Any]) -> None:
-        """Python may be in a loop over it, and raises if it is given or loses items."""
-        words, (start, before) = self.heap.words, self.heap.deques.get(address, (0, np.empty(0)))
-        if words[address + lay.DATA] != start or len(row) != len(owner):
-            owner.clear()
-            owner.extend(row)
-        elif row:
-            differs = words[start : start + len(before)] != before
-            for position in np.flatnonzero(differs.reshape(len(row), -1).any(axis=1)):
-                owner[position] = row[position]
+        else:
+            fill: Any = _play_back if kind is set else dict.update if lay.is_mapping(kind) else None
+            for owner, row in rows:
+                (fill or kind.extend)(owner, row)
 
     def _contents(self, layout: Layout, addresses: list[int]) -> Iterator[Any]:
         """For each container its items, pairs or changes; for each object its attributes."""
@@ -99,18 +82,15 @@ class Unpacker:
             return iter(self._rows(layout, headers))
         data, lengths = words[headers + lay.DATA], words[headers + lay.LENGTH]
         _, width = layout.offsets()
-        if layout.kind is set:  # what it had before is still in it
-            before = np.array([len(self.heap.objects[address]) for address in addresses])
-            data, lengths = data + before * width, lengths - before
         places = item_places(data, lengths, width)
         if lay.is_mapping(layout.kind):
             places, lengths = places[words[places] == lay.LIVE], words[headers + lay.COUNT]
             items = self._rows(layout, places)
         elif layout.kind is set:
-            keys = self._load(layout.slot(lay.KEY), places + 1)
+            keys = self.load(layout.slot(lay.KEY), places + 1)
             items = list(zip(words[places].tolist(), keys, strict=True))
         else:
-            items = self._load(layout.slot(lay.ITEM), places)
+            items = self.load(layout.slot(lay.ITEM), places)
         if len(addresses) == 1:
             return iter([items])
         ends = [0, *np.cumsum(lengths).tolist()]
@@ -118,10 +98,10 @@ class Unpacker:
 
     def _rows(self, layout: Layout, places: Array) -> list[Any]:
         offsets, _ = layout.offsets()
-        columns = [self._load(layout.slot(name), places + at) for name, at in offsets.items()]
+        columns = [self.load(layout.slot(name), places + at) for name, at in offsets.items()]
         return list(zip(*columns, strict=True)) if columns else [()] * len(places)
 
-    def _load(self, slot: Slot, places: Array) -> list[Any]:
+    def load(self, slot: Slot, places: Array) -> list[Any]:
         self.heap.nanoseconds += scanning.COST_OF_ITEM * len(places)
         if not slot.tag_words:
             return self._load_as(next(iter(slot.values())), places) if len(places) else []
@@ -136,8 +116,9 @@ class Unpacker:
         kind, words = layout.kind, self.heap.words
         if isinstance(kind, ScalarType):
             bits = words[places] if layout.width() == 1 else words[places[:, None] + [0, 1]].ravel()
-            with np.errstate(all="ignore"):
-                numbers = bits.view(WIDE[kind.dtype.kind]).astype(kind.dtype, copy=False)
+            if (numbers := bits.view(WIDE[kind.dtype.kind])).dtype != kind.dtype:
+                with np.errstate(all="ignore"):
+                    numbers = numbers.astype(kind.dtype)
             return numbers.tolist() if kind.python else list(numbers)
         if isinstance(kind, lay.Tuple):
             rows = self._rows(layout, places)
@@ -159,10 +140,3 @@ def _empty(kind: Kind) -> Any:
 def _play_back(owner: set[Any], changes: list[tuple[int, Any]]) -> None:
     for state, key in changes:
         (owner.remove if state == lay.REMOVAL else owner.add)(key)
-
-
-def _update(owner: dict[Any, Any], now: dict[Any, Any], was_shrunk: bool) -> None:
-    """Python may be in a loop over the dict, which must not see it emptied if it can be helped."""
-    if was_shrunk and list(owner) != list(itertools.islice(now, len(owner))):
-        owner.clear()
-    dict.update(owner, now)
