@@ -59,7 +59,7 @@ class NativeCode:
         def goes_on(checkpoint: Node) -> bool:
             if is_last_resort(checkpoint):
                 return not may_restart(checkpoint) or may_go_on()
-            return may_go_on() and not (heap and heap.is_crowded())
+            return may_go_on() and not (heap and (heap.is_crowded() or heap.is_stale()))
 
         def host() -> None:
             nonlocal polls
