@@ -64,7 +64,7 @@ class _Changes:
         return _picked(self.originals.columns[name], origins)
 
     def new(self, name: Hashable, places: Array, displaced: Array | None = None) -> list[Any]:
-        """A search finds NaN only by identity, so one that was `displaced` is taken to have moved."""
+        """A search finds NaN only by identity, so a `displaced` one is taken to have moved."""
         slot = self.layout.slot(name)
         values = self.unpacker.load(slot, places + self.offsets[name])
         has_floats = any(isinstance(kind, ScalarType) and kind.dtype.kind == "f" for kind in slot)

@@ -25,10 +25,10 @@ from .unpacking import Unpacker
 
 class Results:
     def __init__(self, outcome: Outcome, variables: Variables) -> None:
-        unpacker = Unpacker(outcome.heap, outcome.kept)
+        unpacker = Unpacker(outcome.heap, outcome.kept, outcome.sources)
         restore = functools.partial(
             restored,
-            argument=outcome.argument,
+            argument=lambda position: unpacker.original(outcome.argument(position)),
             sources=outcome.sources,
             unpack=unpacker.unpack,
             made={},

@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import struct
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,9 +17,10 @@ from .packing import WIDE, Heap, item_places
 
 
 class Unpacker:
-    def __init__(self, heap: Heap | None, kept: Callable[[int], Array] | None) -> None:
+    def __init__(self, heap: Heap | None, kept: Callable[[int], Array] | None, sources: list[Any]) -> None:
         """`kept` gives the array for a record."""
         self._heap, self._kept = heap, kept
+        self._nans = {_bits(one): one for one in sources if type(one) is float and one != one}
         self._objects = dict(heap.objects) if heap else {}  # by address
         self._pending: list[tuple[Layout, list[int]]] = []
 
@@ -35,6 +37,11 @@ class Unpacker:
         (made,) = self._referred_to(layout, [address])
         self.finish()
         return made
+
+    def original(self, value: Any) -> Any:
+        """A search finds NaN only by identity, so one with an input's bits is taken to be it."""
+        is_nan = type(value) is float and value != value
+        return self._nans.get(_bits(value), value) if is_nan else value
 
     def _opaque(self, word: int) -> Any:
         return self._kept(-word) if word < 0 and self._kept else self.heap.opaque[word]
@@ -119,7 +126,10 @@ class Unpacker:
             if (numbers := bits.view(WIDE[kind.dtype.kind])).dtype != kind.dtype:
                 with np.errstate(all="ignore"):
                     numbers = numbers.astype(kind.dtype)
-            return numbers.tolist() if kind.python else list(numbers)
+            items = numbers.tolist() if kind.python else list(numbers)
+            for k in np.isnan(numbers).nonzero()[0].tolist() if self._nans else ():
+                items[k] = self.original(items[k])
+            return items
         if isinstance(kind, lay.Tuple):
             rows = self._rows(layout, places)
             return rows if kind.type is tuple else [tuple.__new__(kind.type, row) for row in rows]
@@ -129,6 +139,9 @@ class Unpacker:
             return self._referred_to(layout, words[places].tolist())
         convert = chr if kind == lay.CHARACTER else self._opaque
         return list(map(convert, words[places].tolist()))
+
+
+_bits = struct.Struct("d").pack
 
 
 def _empty(kind: Kind) -> Any:

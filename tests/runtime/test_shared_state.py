@@ -197,6 +197,17 @@ q, d, boxes = collections.deque(xs), dict(enumerate(xs)), [Box(np.nan, 0), Box(1
     assert got.names["found"] == (3, 3, 4)
 
 
+def test_nan_that_native_code_stores_is_the_same_object():
+    source = """
+    xs = [np.nan if i % 3 else i * math.inf for i in range(9)]
+    for i in range(3):
+        last = np.nan if i else 0.0
+    exec("found = xs.count(np.nan), last is np.nan")
+    """
+    with emulated():
+        assert check(source).names["found"] == (6, True)
+
+
 def test_items_that_were_not_written_keep_their_identity():
     setup = "xs = [1000 + k / 3 for k in range(40)] + [(1.5, 2)]\nbefore = xs.copy()"
     with emulated():
