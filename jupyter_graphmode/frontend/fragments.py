@@ -1,7 +1,7 @@
 """Runs some of the user's statements in CPython, away from the frame in which they were written.
 
 A fragment has that frame's name, parameters, file, line numbers, globals and cells, so its errors
-read the same. Its plain locals are copied in before and out after, whichever way it ends.
+read the same, and it can have that frame's caller. Its plain locals are copied in before and out after, whichever way it ends.
 """
 
 import ast
@@ -12,18 +12,24 @@ from collections.abc import Iterable
 from typing import Any, TypeVar, cast
 
 from ..ir.nodes import UNDEFINED
+from .callers import restore_caller, set_caller
 from .codegen import Assembler, first_line, map_children, template
 from .names import Function, names_in
 from .scopes import FrameLayout
 from .variables import Variables, is_hidden, unbound_local
 
-_SLOTS = "<slots>"
+_SLOTS, _CALLER = "<slots>", "<caller>"
 
 _Node = TypeVar("_Node", bound=ast.AST)
 
 
-class _Copier:
-    def copy_out(self, slots: dict[str, Any], names: Iterable[str]) -> None:
+class _Edges:
+    def enter(self, caller: types.FrameType | None) -> None:
+        if caller:
+            set_caller(sys._getframe(1), caller)
+
+    def leave(self, slots: dict[str, Any], names: Iterable[str]) -> None:
+        restore_caller(sys._getframe(1))
         current = sys._getframe(1).f_locals
         for name in names:
             if name in current:
@@ -38,12 +44,12 @@ class Fragment:
         build = _as_function if self._is_function else lambda code, _: assembler.module(code)
         self._code: types.CodeType = build(statements, assembler)
 
-    def run(self, variables: Variables) -> Any:
+    def run(self, variables: Variables, caller: types.FrameType | None = None) -> Any:
         """The value of the `return` that ran, or UNDEFINED if none did."""
         if not self._is_function:
             exec(self._code, variables.globals)
             return UNDEFINED
-        cells = variables.cells | {_SLOTS: types.CellType(variables.locals)}
+        cells = variables.cells | {_SLOTS: types.CellType(variables.locals), _CALLER: types.CellType(caller)}
         closure = tuple(cells[name] for name in self._code.co_freevars)
         function = types.FunctionType(self._code, variables.globals, closure=closure)
         try:
@@ -74,11 +80,13 @@ def _as_function(statements: list[ast.stmt], assembler: Assembler) -> types.Code
         code = "if KEY in S: NAME = S[KEY]" + "\nelse: del NAME" * (name in layout.parameters)
         prologue += template(code, at, KEY=ast.Constant(name), NAME=name, S=_SLOTS)
     (definition,) = template(
-        "def f():\n PROLOGUE\n try: BODY\n finally: COPIER.copy_out(S, NAMES)\n return END",
+        "def f():\n PROLOGUE\n try:\n  EDGES.enter(CALLER)\n  BODY\n"
+        " finally: EDGES.leave(S, NAMES)\n return END",
         at,
         PROLOGUE=prologue,
         BODY=[_movable(statement) for statement in statements],
-        COPIER=assembler.embed(_Copier()),
+        EDGES=assembler.embed(_Edges()),
+        CALLER=_CALLER,
         S=_SLOTS,
         NAMES=assembler.embed(tuple(sorted(names.binds.intersection(slots)))),
         END=assembler.embed(UNDEFINED),
@@ -86,7 +94,7 @@ def _as_function(statements: list[ast.stmt], assembler: Assembler) -> types.Code
     assert isinstance(definition, ast.FunctionDef)
     definition.name = layout.name
     definition.args.args = [ast.copy_location(ast.arg(name), at) for name in layout.parameters]
-    return assembler.function(definition, layout.cells | {_SLOTS})
+    return assembler.function(definition, layout.cells | {_SLOTS, _CALLER})
 
 
 def _movable(node: _Node) -> _Node:

@@ -33,6 +33,7 @@ from .context import Options, current_context
 from .native import Outcome
 from .report import Line
 from .results import Results
+from .tracebacks import users_frame
 
 AT_HEADER = "<at header>"  # set when Python has stopped before an iteration of the region's loop
 _STEPS, _STEP, _CALLEE, _ERROR = "<steps>", "<step>", "<callee>", "<error>"
@@ -58,28 +59,29 @@ class Host:
             self.live = live_after.union(*Liveness(statements, live_after).before.values())
         self._fragments: dict[Hashable, Fragment] = {}
 
-    def _fragment(
+    def _run(
         self,
         key: Hashable,
-        layout: FrameLayout,
         build: Callable[[hooks.Instrumenter], list[ast.stmt]],
-    ) -> Fragment:
+        variables: Variables,
+        is_inlined: bool = False,
+    ) -> Any:
+        """The continuation stands for the hook's frame or, if it is inlined, is called by one."""
         if key not in self._fragments:
-            instrumenter = hooks.Instrumenter(layout, self.options)
+            instrumenter = hooks.Instrumenter(variables.layout, self.options)
             self._fragments[key] = Fragment(build(instrumenter), instrumenter.assembler)
-        return self._fragments[key]
+        frame = users_frame() if variables.layout.is_function else None
+        return self._fragments[key].run(variables, frame if is_inlined else frame and frame.f_back)
 
     def run_statements(self, start: int, stop: int, variables: Variables) -> Any:
         """Some of the region's own statements, with hooks only inside them."""
         statements = self.statements[start:stop]
-        return self._fragment(
-            (start, stop), self.layout, lambda hooked: hooked.insides(statements, self.live)
-        ).run(variables)
+        return self._run((start, stop), lambda hooked: hooked.insides(statements, self.live), variables)
 
     def run_iterations(self, steps: Iterable[Any], variables: Variables) -> Any:
         """The region's loop, over these items if it is a `for`, and this often if a `while`."""
         variables.set(_STEPS, steps)
-        return self._fragment(_STEPS, self.layout, self._iterations).run(variables)
+        return self._run(_STEPS, self._iterations, variables)
 
     def _iterations(self, hooked: hooks.Instrumenter) -> list[ast.stmt]:
         assert self.loop
@@ -182,7 +184,7 @@ class Host:
             return self._rest_of_region(hooked, statements, place, first)
 
         key = place, at_header, call, bool(error), statements[-1], frame.source
-        return self._fragment(key, variables.layout, build).run(variables)
+        return self._run(key, build, variables, is_inlined=bool(frame.source))
 
     def _rest_of_region(
         self,

@@ -1,9 +1,18 @@
-"""Keeps our own frames out of the user's tracebacks."""
+"""Keeps our own frames out of the user's tracebacks, and out of the stack that their code sees."""
 
+import sys
 import types
 from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parents[1] / "_")[:-1]
+
+
+def users_frame() -> types.FrameType | None:
+    """The innermost one."""
+    frame: types.FrameType | None = sys._getframe(1)
+    while frame and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+    return frame
 
 
 def without_our_frames(traceback: types.TracebackType | None) -> types.TracebackType | None:
