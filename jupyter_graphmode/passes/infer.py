@@ -49,6 +49,7 @@ def infer(
         b = inference.b
         try:
             returned, *values = inference.run(region, ())
+            outer_names.require_no_alias(b, outputs)
             state = final_state(returned, outputs, values, fields.assigned(b))
         except Declined as declined:
             declined.statement = inference.frame.point and inference.frame.point.statement

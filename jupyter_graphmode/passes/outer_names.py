@@ -31,6 +31,22 @@ def write(
     fields.write(b, source, value)
 
 
+def require_no_alias(b: Builder, region_assigns: tuple[str, ...]) -> None:
+    """The host assigns the region's globals only on exit, so `module.name` would be stale."""
+    entry = b.entry
+    shared = set(region_assigns) - entry.variables.layout.locals
+    for source in entry.signature.sources if shared else ():
+        if source.fetch in (Variables.get, fetching.outer_name):
+            continue
+        place = place_of(source, entry.owner(source))
+        if place and place[1] in shared:
+            in_region = Source(None, Variables.get, place[1])
+            entry.signature.watch_sharing(source, in_region)
+            if place == place_of(in_region, entry.variables):
+                reason = f"`{place[1]}` is assigned here and also reached through its module"
+                raise Declined(reason, "use the variable by its name")
+
+
 def _holder(b: Builder, frame: Frame, name: str) -> tuple[Frame | None, Source | None]:
     """The frame that may have the variable among its values, and where it is otherwise."""
     in_region = Source(None, Variables.get, name)
