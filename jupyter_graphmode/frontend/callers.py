@@ -1,4 +1,4 @@
-"""Gives a running frame another caller, for all that follows `f_back`: warnings, logging, `inspect`.
+"""Gives a running frame another caller, for all that follows `f_back`, as warnings and logs do.
 
 CPython uses a frame object's own `f_back` field if it is set, and sets it only when the frame ends.
 The interpreter never returns through that field, so setting it cannot change what runs.

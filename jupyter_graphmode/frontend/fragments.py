@@ -1,7 +1,8 @@
 """Runs some of the user's statements in CPython, away from the frame in which they were written.
 
 A fragment has that frame's name, parameters, file, line numbers, globals and cells, so its errors
-read the same, and it can have that frame's caller. Its plain locals are copied in before and out after, whichever way it ends.
+read the same, and it can have that frame's caller. Its plain locals are copied in before and out
+after, whichever way it ends.
 """
 
 import ast
@@ -49,7 +50,10 @@ class Fragment:
         if not self._is_function:
             exec(self._code, variables.globals)
             return UNDEFINED
-        cells = variables.cells | {_SLOTS: types.CellType(variables.locals), _CALLER: types.CellType(caller)}
+        cells = variables.cells | {
+            _SLOTS: types.CellType(variables.locals),
+            _CALLER: types.CellType(caller),
+        }
         closure = tuple(cells[name] for name in self._code.co_freevars)
         function = types.FunctionType(self._code, variables.globals, closure=closure)
         try:

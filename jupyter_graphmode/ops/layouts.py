@@ -94,6 +94,9 @@ class Layout:
         self._parts: dict[Hashable, Slot] = {}
         self._marks: set[str] = set()
         self._merged_into: Layout | None = None
+        # Attributes in the order of the code that sets them: on a new object, and on any other.
+        self.set_first: dict[Hashable, None] = {}
+        self.set_later: dict[Hashable, None] = {}
 
     @property
     def root(self) -> Layout:
@@ -129,6 +132,10 @@ class Layout:
         for name in names:
             offsets[name], total = total, total + self.slot(name).width()
         return offsets, max(total, 1)
+
+    def attributes(self) -> list[Hashable]:
+        """Those that the region sets, in the order in which `vars` is to list them."""
+        return list(self.set_first | self.set_later)
 
     def __repr__(self) -> str:
         return name_of(self.kind)

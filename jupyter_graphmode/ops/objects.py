@@ -168,6 +168,8 @@ def _assign(b: Builder, owner: Value, name: str, value: Value) -> None:
     b.layouts.mark(owner.layout, lay.CHANGED)
     b.layouts.changes += name not in b.entry.unsteady_attributes
     b.entry.unsteady_attributes.add(name)
+    is_new = owner.address.op is heap.NEW_OBJECT
+    (owner.layout.set_first if is_new else owner.layout.set_later)[name] = None
     attribute_slot(b.layouts, owner.layout, name)
     heap.write(b, owner, name, owner.address, value)
 

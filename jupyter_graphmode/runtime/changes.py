@@ -89,7 +89,7 @@ class _Changes:
 
     def of_instances(self) -> None:
         slots = scanning.slot_names(self.layout.kind.type)
-        for name in self.offsets:
+        for name in self.layout.attributes():
             changed = np.flatnonzero(self.differs(name, self.headers, slice(None)))
             owners = list(_picked(self.owners, changed))
             read: Any = getattr if name in slots else dict.get
@@ -258,5 +258,5 @@ def _slices(starts: Array, stops: Array) -> Iterator[slice]:
     return map(slice, starts.tolist(), stops.tolist())
 
 
-def _cut(items: list[Any], starts: Array, stops: Array) -> Iterator[list[Any]]:
+def _cut(items: list[Any], starts: Array, stops: Array) -> Iterator[Any]:
     return map(operator.getitem, repeat(items), _slices(starts, stops))

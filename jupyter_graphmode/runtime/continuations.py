@@ -76,7 +76,9 @@ class Host:
     def run_statements(self, start: int, stop: int, variables: Variables) -> Any:
         """Some of the region's own statements, with hooks only inside them."""
         statements = self.statements[start:stop]
-        return self._run((start, stop), lambda hooked: hooked.insides(statements, self.live), variables)
+        return self._run(
+            (start, stop), lambda hooked: hooked.insides(statements, self.live), variables
+        )
 
     def run_iterations(self, steps: Iterable[Any], variables: Variables) -> Any:
         """The region's loop, over these items if it is a `for`, and this often if a `while`."""

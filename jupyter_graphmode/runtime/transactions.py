@@ -7,7 +7,7 @@ runs in between, so neither another thread nor a signal handler can see or chang
 import collections
 import contextlib
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -29,7 +29,7 @@ class Transaction:
         """`now` lazily gives what is to be overwritten, which should be what the region saw."""
         self._overwritten.append(map(operator.is_not, now, before))
 
-    def expect_lists(self, now: Iterable[list[Any]], before: Iterable[list[Any]]) -> None:
+    def expect_lists(self, now: Iterable[Sequence[Any]], before: Iterable[Sequence[Any]]) -> None:
         """Much faster. An item's `==` runs only if another thread has replaced it."""
         self._overwritten.append(map(operator.ne, now, before))
 

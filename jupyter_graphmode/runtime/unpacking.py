@@ -3,7 +3,7 @@
 import collections
 import itertools
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,9 @@ from .packing import WIDE, Heap, item_places
 
 
 class Unpacker:
-    def __init__(self, heap: Heap | None, kept: Callable[[int], Array] | None, sources: list[Any]) -> None:
+    def __init__(
+        self, heap: Heap | None, kept: Callable[[int], Array] | None, sources: list[Any]
+    ) -> None:
         """`kept` gives the array for a record."""
         self._heap, self._kept = heap, kept
         self._nans = {_bits(one): one for one in sources if type(one) is float and one != one}
@@ -69,24 +71,26 @@ class Unpacker:
         owners = map(self._objects.__getitem__, addresses)
         rows = zip(owners, self._contents(layout, addresses), strict=True)
         if isinstance(kind, lay.Instance):
-            slots = scanning.slot_names(kind.type)
+            slots, names = scanning.slot_names(kind.type), layout.attributes()
             for owner, row in rows:
-                for name, value in zip(layout.parts, row, strict=True):
+                for name, value in zip(names, row, strict=True):
                     if value is not lay.ABSENT and name in slots:
                         object.__setattr__(owner, str(name), value)
                     elif value is not lay.ABSENT:
                         vars(owner)[name] = value  # not through a setter of the same name
         else:
-            fill: Any = _play_back if kind is set else dict.update if lay.is_mapping(kind) else None
+            fill = (
+                dict.update if lay.is_mapping(kind) else _play_back if kind is set else kind.extend
+            )
             for owner, row in rows:
-                (fill or kind.extend)(owner, row)
+                fill(owner, row)
 
     def _contents(self, layout: Layout, addresses: list[int]) -> Iterator[Any]:
         """For each container its items, pairs or changes; for each object its attributes."""
         words, headers = self.heap.words, np.array(addresses)
         self.heap.nanoseconds += scanning.COST_OF_COLUMN + scanning.COST_OF_CONTAINER * len(headers)
         if isinstance(layout.kind, lay.Instance):
-            return iter(self._rows(layout, headers))
+            return iter(self._rows(layout, headers, layout.attributes()))
         data, lengths = words[headers + lay.DATA], words[headers + lay.LENGTH]
         _, width = layout.offsets()
         places = item_places(data, lengths, width)
@@ -103,9 +107,12 @@ class Unpacker:
         ends = [0, *np.cumsum(lengths).tolist()]
         return (items[start:stop] for start, stop in itertools.pairwise(ends))
 
-    def _rows(self, layout: Layout, places: Array) -> list[Any]:
+    def _rows(
+        self, layout: Layout, places: Array, names: list[Hashable] | None = None
+    ) -> list[Any]:
         offsets, _ = layout.offsets()
-        columns = [self.load(layout.slot(name), places + at) for name, at in offsets.items()]
+        chosen = offsets if names is None else names
+        columns = [self.load(layout.slot(name), places + offsets[name]) for name in chosen]
         return list(zip(*columns, strict=True)) if columns else [()] * len(places)
 
     def load(self, slot: Slot, places: Array) -> list[Any]:
@@ -123,7 +130,8 @@ class Unpacker:
         kind, words = layout.kind, self.heap.words
         if isinstance(kind, ScalarType):
             bits = words[places] if layout.width() == 1 else words[places[:, None] + [0, 1]].ravel()
-            if (numbers := bits.view(WIDE[kind.dtype.kind])).dtype != kind.dtype:
+            numbers: Array = bits.view(WIDE[kind.dtype.kind])
+            if numbers.dtype != kind.dtype:
                 with np.errstate(all="ignore"):
                     numbers = numbers.astype(kind.dtype)
             items = numbers.tolist() if kind.python else list(numbers)

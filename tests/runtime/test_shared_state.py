@@ -222,3 +222,26 @@ def test_deque_that_changes_and_changes_back_ends_a_python_loop():
     with emulated():
         got = check(source, setup, native=False)
     assert (got.error[0], got.report.kernel_calls) == (RuntimeError, 1)
+
+
+def test_attributes_stand_in_the_order_in_which_they_were_set():
+    setup = """
+    class Cell:
+        def __init__(self, a):
+            self.a, self.b = a, 0
+    old = [Cell(1)]
+    del old[0].a
+    old[0].a = 1
+    """
+    source = """
+    for i in range(3):
+        if i > 5:
+            old[0].a = old[0].d
+        old[0].b = i
+        old.append(Cell(i))
+        old[i].c = 1
+        old[i].d = 2
+    """
+    with emulated():
+        made = check(source, setup).names["old"]
+    assert ["".join(vars(one)) for one in made] == ["bacd", "abcd", "abcd", "ab"]
