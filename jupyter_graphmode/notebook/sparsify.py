@@ -1,11 +1,12 @@
 """The `%%sparsify` magic. SciPy is imported when it is first used."""
 
 import ast
+import contextlib
 import difflib
 import math
 import unicodedata
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -118,10 +119,17 @@ class Sparsify(Magics):
         using = [f"rules={typed.rules}"] * bool(rules) + ["allow_dense=True"] * typed.allow_dense
         runs: list[tuple[SparseCell, Report]] = []
 
+        @contextlib.contextmanager
+        def meaning(source: str) -> Iterator[ast.Module]:
+            now = Log(named={id(namespace[name]): namespace[name] for name in named})
+            with applied(Settings(limit, rules, now)):
+                yield cells.transformed_cell(source, namespace, named).syntax()
+
         def transform(change: "Rewritten", run: Report) -> "Rewritten":
             made = cells.transformed_cell(change.source, namespace, named, ", ".join(using))
             log.events.update(dict.fromkeys(made.events, 1))
             runs.append((made, run))
+            run.meaning = meaning
             return _in_place_of(change, made)
 
         with applied(Settings(limit, rules, log)):

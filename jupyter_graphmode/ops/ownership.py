@@ -11,7 +11,7 @@ from ..frontend.source import hooked_source
 
 
 @functools.lru_cache(maxsize=1024)
-def _is_installed(filename: str) -> bool:
+def is_installed(filename: str) -> bool:
     libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     libraries.append(str(Path(__file__).parents[1]))
     return filename.startswith("<frozen ") or any(map(Path(filename).is_relative_to, libraries))
@@ -22,7 +22,7 @@ def is_users(function: object) -> bool:
     if type(function) is not types.FunctionType:
         return False
     code = function.__code__
-    return not _is_installed(code.co_filename) or hooked_source(code) is not None
+    return not is_installed(code.co_filename) or hooked_source(code) is not None
 
 
 _HEAP_TYPE = 1 << 9  # the flag of a class that a `class` statement could have made
@@ -45,4 +45,4 @@ def _adds_only_attributes(base: type) -> bool:
     if not base.__flags__ & _HEAP_TYPE or module in sys.stdlib_module_names:
         return False
     special = _SPECIAL - {"__setattr__"} if is_frozen(base) else _SPECIAL
-    return special.isdisjoint(vars(base)) and not (filename and _is_installed(filename))
+    return special.isdisjoint(vars(base)) and not (filename and is_installed(filename))

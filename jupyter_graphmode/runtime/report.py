@@ -1,10 +1,11 @@
 """What happened while a cell ran, and its summary as text. Only the report looks at the clock."""
 
+import ast
 import collections
 import contextlib
 import linecache
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +14,9 @@ from .options import Options
 
 _MAX_LINES = 6
 _NOTICEABLE_SECONDS = 0.05
+
+# Gives the syntax that a magic would run for a cell's text, under the settings that it needs.
+Meaning = Callable[[str], contextlib.AbstractContextManager[ast.Module]]
 
 
 class Line(NamedTuple):
@@ -97,6 +101,7 @@ class Report:
     specialisations: dict[Any, None] = field(default_factory=dict)  # those met, as an ordered set
     steps: dict[Line, float] = field(default_factory=dict)  # Python's time in each top-level step
     sparse: dict[str, Any] | None = None  # what `%%sparsify` did; see `sparse/report.py`
+    meaning: Meaning | None = None  # None if the text means what it does in Python
     _followed: dict[Tally, tuple[NativeRecord, int]] = field(default_factory=dict)
     _suspects: set[Line] = field(default_factory=set)
 
