@@ -101,6 +101,8 @@ class Notes:
                 notes[line].tier = "slow"
             if notes[line].tier != "native":
                 notes[line].reasons.append(reason)
+        for line, check in report.checks.items():
+            notes[line].reasons.insert(0, f"check: {check.verdict}")
         for (line, reason), count in report.exits.items():
             notes[line].tier = "exit"
             times = "once" if count == 1 else f"{count:,} times"

@@ -25,33 +25,45 @@ from ..frontend.variables import Variables, is_hidden
 from . import continuations
 from .context import Context, in_plain_python
 from .differences import difference
-from .report import Check
+from .report import Check, Report
 from .snapshots import Places
 
 if TYPE_CHECKING:
     from .regions import Match, Region
 
-# A function under `jit` has no cell whose report would remember this.
-_checked: weakref.WeakSet[object] = weakref.WeakSet()
+_VERDICTS = ("identical", "skipped", "equal but for rounding", "DIFFERS")
+DIFFERING = len(_VERDICTS) - 1
+
+# Each specialisation that has been checked, and the report that has its verdict.
+_checked: weakref.WeakKeyDictionary[object, weakref.ref[Report]] = weakref.WeakKeyDictionary()
+
+
+def gravity(verdict: str) -> int:
+    return next(k for k, word in enumerate(_VERDICTS) if verdict.startswith(word))
 
 
 def is_due(region: Region, match: Match, context: Context) -> bool:
     if not context.options_for(region.options).check:
         return False
-    if region.options:
-        return match.specialisation not in _checked
-    return region.line(match.position) not in context.report.checks
+    report = _checked.get(match.specialisation)
+    # A function under `jit` is checked once, and any other code once in each cell.
+    return report is None or not (region.options or report() is context.report)
 
 
 def run_checked(region: Region, match: Match, variables: Variables, context: Context) -> Any:
     """Does what `Region.run_native` does, and adds a verdict to the report."""
     line, checks = region.line(match.position), context.report.checks
     run = functools.partial(region.run_native, match, variables, context)
-    _checked.add(match.specialisation)
+    _checked[match.specialisation] = weakref.ref(context.report)
     last_line = match.specialisation.statements[-1].end_lineno or 0
-    checks[line] = Check(last_line, "skipped, as it did not run to its end")
-    returned, verdict = _run_and_judge(match, variables, context, run)
-    checks[line] = Check(last_line, verdict)
+    verdict = "skipped, as it did not run to its end"
+    try:
+        returned, verdict = _run_and_judge(match, variables, context, run)
+    finally:
+        # A line has a specialisation for each combination of types, and shows the worst.
+        earlier = checks.get(line)
+        if not earlier or gravity(verdict) > gravity(earlier.verdict):
+            checks[line] = Check(last_line, verdict)
     if region.options and not region.options.quiet:
         where = f"`{region.layout.qualname}`, line {line.number}"
         print(f"graphmode: check of {where}: {verdict}", file=sys.stderr)

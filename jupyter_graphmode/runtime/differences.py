@@ -1,5 +1,6 @@
 """Says how a value that native code left differs from the one that Python left."""
 
+import collections
 from collections.abc import Container
 from typing import Any, NamedTuple
 
@@ -31,7 +32,7 @@ def difference(got: Any, want: Any, inputs: Container[int]) -> Difference | None
             return _serious("is another object")
         if issubclass(kind, _NUMBERS):
             found.append(_of_numbers(np.asarray(got), np.asarray(want)))
-        elif issubclass(kind, list | tuple | dict):
+        elif issubclass(kind, list | tuple | dict | collections.deque):
             seen[id(got), id(want)] = got, want
             if len(got) != len(want):
                 return _serious(f"has {len(got):,} items, not {len(want):,}")
@@ -40,12 +41,12 @@ def difference(got: Any, want: Any, inputs: Container[int]) -> Difference | None
         elif state := attributes(want):
             seen[id(got), id(want)] = got, want
             pending.append((attributes(got), state))
-        elif _has_equality(kind) and got != want:
+        elif has_equality(kind) and got != want:
             return _serious(f"has {got!r:.40}, not {want!r:.40}")
     return max(filter(None, found), default=None)
 
 
-def _has_equality(kind: type) -> bool:
+def has_equality(kind: type) -> bool:
     return any("__eq__" in vars(base) for base in kind.__mro__[:-1])
 
 

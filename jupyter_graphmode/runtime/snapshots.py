@@ -3,6 +3,7 @@
 Contents go back into the objects that they came from, so every alias is kept.
 """
 
+import collections
 import functools
 import random
 import types
@@ -55,7 +56,7 @@ class Places:
         if issubclass(kind, np.ndarray):
             if value.flags.writeable:
                 add(Place(name, lambda: value.copy("K"), functools.partial(np.copyto, value)))
-        elif issubclass(kind, list | dict | set | bytearray):
+        elif issubclass(kind, list | dict | set | bytearray | collections.deque):
             add(Place(name, value.copy, functools.partial(_refill, value)))
             return value.values() if isinstance(value, dict) else value
         elif issubclass(kind, tuple):
@@ -112,6 +113,9 @@ def _legacy_state() -> Any:
 def _refill(container: Any, contents: Any) -> None:
     if isinstance(container, list | bytearray):
         container[:] = contents
+    elif isinstance(container, collections.deque):
+        container.clear()
+        container.extend(contents)
     elif isinstance(container, dict) or container != contents:  # refilling can reorder a set
         container.clear()
         container.update(contents)

@@ -24,6 +24,13 @@ def test_aliased_inputs_are_changed_once(shell, output):
     assert "check   lines 2-3: identical; " in output()
 
 
+def test_deque_is_changed_once(shell):
+    shell.run_cell("import collections; q = collections.deque(range(9))")
+    shell.run_cell(CHECK + "for i in range(3):\n    q.append(q.popleft() * 2)").raise_error()
+    assert list(shell.user_ns["q"]) == [3, 4, 5, 6, 7, 8, 0, 2, 4]
+    assert verdicts()[0].startswith("identical")
+
+
 def test_wrong_answer_is_reported(shell, monkeypatch):
     def miscompiled(*args, call=NativeCode.call, **keywords):
         outcome = call(*args, **keywords)
