@@ -1,13 +1,13 @@
 """The Rewrite view's side of a symbol tree: edits arrive as records, and the state goes back."""
 
 import difflib
-import functools
 from collections.abc import Mapping
 from typing import Any
 
 from ..ir.errors import GraphModeError
 from ..rewrite import RULES, Node, SymbolTree
 from ..rewrite.records import FORMAT
+from ..runtime.report import Meaning
 from . import Data
 from .trial import compare_cells, compare_functions
 
@@ -22,9 +22,10 @@ _MAX_NODES_FOR_OFFERS = 300
 
 
 class Editor:
-    def __init__(self, tree: SymbolTree, names: Mapping[str, Any]) -> None:
+    def __init__(self, tree: SymbolTree, names: Mapping[str, Any], meaning: Meaning | None) -> None:
         self.tree = tree
         self.names = names
+        self.meaning = meaning
         self._document = tree._document
 
     def edit(self, record: Data) -> None:
@@ -103,18 +104,10 @@ class Editor:
         if document.program.is_cell:
             namespace = document.program.outside.namespace
             original = SymbolTree.create(document.original.text.string, namespace)
-            scopes = [tree._document.program.scope(None) for tree in (original, self.tree)]
-            inputs = {name for scope in scopes for name in scope.inputs}
-            inputs.difference_update(*(scope.flow.definitions for scope in scopes))
-            before, after = (
-                functools.partial(tree._network().left_by_cell, {}, sorted(inputs))
-                for tree in (original, self.tree)
-            )
-            return compare_cells(before, after, inputs)
+            return compare_cells(original, self.tree, self.meaning)
         original = SymbolTree.create(document.workspace.source)
-        return compare_functions(
-            original.get_network(), self.tree.get_network(), arguments, self.names
-        )
+        names = self.names if isinstance(self.names, dict) else dict(self.names)
+        return compare_functions(original, self.tree, arguments, names)
 
 
 def line_diff(before: str, after: str) -> list[list[Any]]:

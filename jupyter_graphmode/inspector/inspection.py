@@ -12,6 +12,7 @@ from ..frontend.parser import collector_paused
 from ..frontend.source import source_of
 from ..ir.errors import Declined, GraphModeError
 from ..ir.spans import Span
+from ..runtime.checking import DIFFERING, gravity
 from ..runtime.faults import faults_as_refusals
 from ..runtime.regions import Region
 from ..runtime.report import Line, Report
@@ -100,9 +101,15 @@ class Inspection:
             return static_text(headline, "\n".join(rest))
         notes = Notes(self.report, [self.subject], self.names).by_line
         # One line has room for the first thing that the reader may want to fix.
-        remarks = sorted((line.split(None, 1) for line in rest), key=lambda r: r[0] == "native")
-        remark = " ".join(remarks[0]) + f" (+{len(rest) - 1})" * (len(rest) > 1) if rest else ""
+        first = " ".join(min(rest, key=self._rank, default="").split(None, 1))
+        remark = first + f" (+{len(rest) - 1})" * (len(rest) > 1)
         return static_view(headline, remark, self.subject, notes, is_open)
+
+    def _rank(self, line: str) -> tuple[bool, bool, int]:
+        """Of a line of the summary. A wrong answer is first, and no verdict hides a worse one."""
+        verdicts = (one.verdict for one in self.report.checks.values())
+        grave = max((gravity(one) for one in verdicts if line.endswith(one)), default=-1)
+        return grave != DIFFERING, line.split()[0] in ("native", "check"), -grave
 
     def answer(self, question: Data) -> Data:
         match question:
@@ -131,7 +138,7 @@ class Inspection:
     def editor(self) -> "Editor":
         from .editing import Editor  # most cells never need the rewriter
 
-        return Editor(self._make_tree(), self.names)
+        return Editor(self._make_tree(), self.names, self.report.meaning)
 
     @functools.cached_property
     def sources(self) -> Sources:

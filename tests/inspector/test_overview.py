@@ -4,6 +4,8 @@ import collections
 
 import pytest
 
+from jupyter_graphmode.runtime.native import NativeCode
+
 ALWAYS = "%%graphmode --compile always\n"
 COLLATZ = """\
 def collatz(n):
@@ -156,3 +158,21 @@ def test_sparse_events_lie_on_lines_of_their_sources(shell, inspect):
     }
     marked = [lines[event["source"], event["line"]] for event in sparse["events"]]
     assert marked == ["C = np.cos(B)", "return np.exp(M)"]
+
+
+def test_no_verdict_hides_a_wrong_answer(shell, inspect, monkeypatch):
+    def miscompiled(code, sources, *rest, call=NativeCode.call):
+        outcome = call(code, sources, *rest)
+        if any(one is shell.user_ns["b"] for one in sources):
+            shell.user_ns["b"][0] = 7
+        return outcome
+
+    monkeypatch.setattr(NativeCode, "call", miscompiled)
+    shell.run_cell("a, b = np.ones(9), np.ones(9, int)")
+    loop = "for i in range(9):\n        x[i] += 1"
+    two_lines = f"x = a\nif True:\n    {loop}\nx = b\nif True:\n    {loop}"
+    one_line = f"def f(x):\n    {loop}\nprint(f(a), f(b), f(a.astype('f')))"
+    for cell in (two_lines, one_line):
+        bundle = inspect(f"%%graphmode --check --compile always\n{cell}").bundle
+        summary, _, listing = bundle["text/html"].partition("</summary>")
+        assert all("DIFFERS" in text for text in (summary, listing, bundle["text/plain"]))
