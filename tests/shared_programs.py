@@ -22,7 +22,7 @@ def counter():
         n += k
         return n
     return add
-xs, grid = [k + 0.5 for k in range(24)], [[1, 2, 3], [], [4, 5], [6, None]]
+xs, grid = [k + 0.5 for k in range(32)], [[1, 2, 3], [], [4, 5], [6, None]]
 d, tables, s = {k: k + 0.5 for k in range(6)}, [{0: 1, 1: 2}, {}, {1: 3, 2: 4}], {1, 2, 3}
 q, box, boxes = collections.deque(range(12)), Box(1, 2), [Box(1, 2), Box(3, 4), Slim()]
 boxes[2].a = boxes[2].b = 0

@@ -63,7 +63,8 @@ class Results:
                 own[name] = value
             else:
                 shared[Source(None, Variables.get, name)] = value
-        self.writes.add(variables.locals.update, [own])
+        if own:
+            self.writes.add(variables.locals.update, [own])
         if shared:
             self._assign(shared.items(), outcome.sources, variables)
 
@@ -100,11 +101,14 @@ class Results:
 
 def _is_copy(old: Any, new: Any) -> bool:
     """Whether the value has only been through native code and back."""
-    if old is new or type(old) is not type(new):
+    kind = type(old)
+    if old is new or kind is not type(new):
         return old is new
+    if kind in (int, str):
+        return bool(old == new)
     if isinstance(old, tuple):
         return len(old) == len(new) and all(map(_is_copy, old, new))
     if scalar := scalar_type_of(old):
         may_be_equal = (old == new or old != old) and scalar is scalar_type_of(new)
         return may_be_equal and to_words(old, scalar) == to_words(new, scalar)
-    return type(old) is str and old == new
+    return False
