@@ -102,7 +102,10 @@ def may_fit(layout: Layout, owner: Any) -> bool:
         return False
     parts = [owner, owner.values()] if lay.is_mapping(layout.kind) else [owner]
     slots = map(layout.slot, layout.offsets()[0])
-    return all(kind_of(next(iter(p))) in slot for p, slot in zip(parts, slots, strict=True) if p)
+    # `chain` makes its iterator only as it takes the item, so no thread can come between.
+    firsts = (itertools.islice(itertools.chain(part), 1) for part in parts)
+    pairs = zip(firsts, slots, strict=True)
+    return all(kind_of(item) in slot for first, slot in pairs for item in first)
 
 
 def scan(layouts: Layouts, layout: Layout, owner: Any) -> float:

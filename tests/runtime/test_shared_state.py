@@ -1,5 +1,6 @@
 """What a region writes back, while other threads, signal handlers and interrupts get in between."""
 
+import collections
 import contextlib
 import itertools
 import sys
@@ -15,6 +16,8 @@ from oracle import check
 from shared_programs import SETUP, random_program
 from test_generated_programs import seeds
 
+from jupyter_graphmode.ops import scanning
+from jupyter_graphmode.ops.layouts import Layout, Layouts
 from jupyter_graphmode.runtime import context
 from jupyter_graphmode.runtime.continuations import Host
 from jupyter_graphmode.runtime.transactions import Transaction
@@ -245,3 +248,13 @@ def test_attributes_stand_in_the_order_in_which_they_were_set():
     with emulated():
         made = check(source, setup).names["old"]
     assert ["".join(vars(one)) for one in made] == ["bacd", "abcd", "abcd", "ab"]
+
+
+def test_container_may_change_while_its_specialisation_is_picked():
+    q, layout = collections.deque([1]), Layout(collections.deque)
+    scanning.scan(Layouts(), layout, q)
+    sys.setprofile(lambda *_: q.append(1))  # wherever another thread could run
+    try:
+        assert scanning.may_fit(layout, q)
+    finally:
+        sys.setprofile(None)
