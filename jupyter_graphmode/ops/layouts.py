@@ -94,6 +94,9 @@ class Layout:
         self._parts: dict[Hashable, Slot] = {}
         self._marks: set[str] = set()
         self._merged_into: Layout | None = None
+        # Attributes in the order of the code that sets them: on a new object, and on any other.
+        self.set_first: dict[Hashable, None] = {}
+        self.set_later: dict[Hashable, None] = {}
 
     @property
     def root(self) -> Layout:
@@ -130,11 +133,16 @@ class Layout:
             offsets[name], total = total, total + self.slot(name).width()
         return offsets, max(total, 1)
 
+    def attributes(self) -> list[Hashable]:
+        """Those that the region sets, in the order in which `vars` is to list them."""
+        return list(self.set_first | self.set_later)
+
     def __repr__(self) -> str:
         return name_of(self.kind)
 
 
 CHANGED, RESIZED, SHRUNK = "changed", "resized", "shrunk"
+EDITED = "edited"  # a sequence changes by more than `append`
 
 
 def _part_names(kind: Kind) -> list[Hashable]:

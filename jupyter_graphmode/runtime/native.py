@@ -71,8 +71,8 @@ class NativeCode:
         def goes_on(checkpoint: Node) -> bool:
             if is_last_resort(checkpoint):
                 return not may_restart(checkpoint) or may_go_on()
-            is_better_out = (heap and heap.is_crowded()) or is_losing(frame[layout.LAPS])
-            return may_go_on() and not is_better_out
+            needs_new_heap = heap and (heap.is_crowded() or heap.is_stale())
+            return may_go_on() and not needs_new_heap and not is_losing(frame[layout.LAPS])
 
         def host() -> None:
             nonlocal polls
