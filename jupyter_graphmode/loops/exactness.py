@@ -1,7 +1,7 @@
 """Whether a region's native code leaves the very bits that Python would."""
 
 from ..ir.nodes import FuncGraph, Node
-from ..ops.elementwise import Elementwise
+from ..ops.elementwise import MULTIPLY, Elementwise
 from ..ops.primitives import REDUCE
 from ..ops.sparse.primitives import Traversal
 
@@ -16,4 +16,6 @@ def _may_round(node: Node) -> bool:
         return True
     if not node.type or node.dtype.kind not in "fc":
         return False
+    if node.op is MULTIPLY and node.is_array and node.dtype.kind == "c":
+        return True  # NumPy swaps the factors where it reuses a temporary, and only one is fused
     return node.op is REDUCE or (isinstance(node.op, Elementwise) and node.op.may_round)

@@ -3,7 +3,7 @@
 import functools
 import operator
 import types
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,8 +69,14 @@ def _size(container: Any) -> int:
 
 class Entry:
     def __init__(
-        self, graph: FuncGraph, variables: Variables, budget: Budget | None = None
+        self,
+        graph: FuncGraph,
+        variables: Variables,
+        budget: Budget | None = None,
+        earlier: Sequence[Signature] = (),
     ) -> None:
+        """`earlier` are the signatures that the region has just met."""
+        self._earlier = [dict(zip(one.sources, one.keys, strict=True)) for one in earlier]
         self.graph = graph
         self.budget = budget or Budget()
         self.variables = variables
@@ -85,6 +91,7 @@ class Entry:
         self.unresumable: set[Hashable] = set()  # the functions that define functions
         self.unrolled: set[Hashable] = set()  # the sites of loops
         self.users_loops: set[int] = set()  # the ids of their bodies; the others are C in CPython
+        self.lasting: set[int] = set()  # the ids of allocations that the host must make again
         self.may_round = False  # a definition departs from NumPy's own operations
         self.has_untyped_branch = False  # one that stays in Python, and does more than raise
         self.has_untyped_work = False  # such a branch may have regions in it
@@ -135,7 +142,9 @@ class Entry:
             self._indices[source] = len(self.objects)
             self.objects.append(value)
             self.signature.sources.append(source)
-            self.signature.keys.append(key_of(value))
+            if isinstance(key := key_of(value), ArrayKey):
+                key = functools.reduce(ArrayKey.beside, (k.get(source) for k in self._earlier), key)
+            self.signature.keys.append(key)
         if source not in self._values:
             self._values[source] = self._value_of(self._indices[source], name)
         found = self._values[source]

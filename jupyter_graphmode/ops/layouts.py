@@ -137,6 +137,11 @@ class Layout:
         """Those that the region sets, in the order in which `vars` is to list them."""
         return list(self.set_first | self.set_later)
 
+    def links(self) -> list[Hashable]:
+        """The attributes in which an object may hold another of its class."""
+        parts = self.parts.items() if isinstance(self.kind, Instance) else ()
+        return [name for name, slot in parts if self.kind in slot]
+
     def __repr__(self) -> str:
         return name_of(self.kind)
 

@@ -85,7 +85,7 @@ def _numbers(name: str, b: Builder, owner: Value, /, *args: Value, **keywords: V
     return _call(b, owner, name, args, keywords, shape, None if is_by_trial else like)
 
 
-def _sample(rank: int, dtype: type) -> Any:
+def _sample(rank: int, dtype: Any) -> Any:
     return np.zeros((3,) * rank, dtype)
 
 
@@ -107,7 +107,9 @@ def permutation(b: Builder, owner: Value, /, x: Value) -> Node:
         if x.dtype != INT.dtype:  # the result would have its dtype
             raise Declined("`permutation` is compiled for 64-bit integers and arrays")
         return _order(b, owner, *checked_shape(b, x))
-    return get_item(b, x, _order(b, owner, need_array(x).shape[0]))
+    if len(need_array(x).shape) == 1:
+        return need_array(_call(b, owner, "permutation", [x], {}, x.shape, _sample(1, x.dtype)))
+    return get_item(b, x, _order(b, owner, x.shape[0]))
 
 
 @defines(Generator.shuffle, RandomState.shuffle)

@@ -187,6 +187,8 @@ def make(b: Builder, kind: type, args: list[Value], keywords: dict[str, Value]) 
     layout = b.layouts.at(None, lay.Instance(kind))
     b.layouts.mark(layout, MADE)
     made = Held(heap.checked(b, heap.NEW_OBJECT, [], layout.offsets()[1]), layout)
+    if layout.links():  # it is likely to outlive the region
+        b.entry.lasting.add(made.address.id)
     for name in list(layout.parts):
         heap.write(b, made, name, made.address, UNBOUND)
     initialiser, live = _class_attribute(b, kind, "__init__")

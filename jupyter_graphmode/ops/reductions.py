@@ -1,6 +1,8 @@
 """Reductions, and the statistics that are defined over them."""
 
 import functools
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -20,12 +22,14 @@ from .arrays import (
     size,
 )
 from .builder import Builder
-from .primitives import REDUCE, Reduction
+from .library import call_library
+from .primitives import FILL, REDUCE, Reduction, base_of, makes_array
 from .registry import defines
 from .ufuncs import apply_ufunc
 from .values import Value, is_none, is_scalar, literal
 
 _FEW_RESULTS = 4096
+_MANY_FLAGS = 1 << 19  # which take a kernel as long as a call of NumPy
 
 
 def _axes(b: Builder, array: Node, axis: Value) -> tuple[int, ...]:
@@ -93,7 +97,22 @@ def _extreme(
 def _logical(
     ufunc: np.ufunc, b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False
 ) -> Node:
+    if is_searched_by_numpy(b, need_array(a), axis, keepdims):
+        return searched_by_numpy(b, np.any if ufunc is np.logical_or else np.all, a)
     return reduce(b, ufunc, as_dtype(b, need_array(a), BOOL.dtype), axis, keepdims)
+
+
+def is_searched_by_numpy(b: Builder, array: Node, axis: Value, keepdims: Value) -> bool:
+    """NumPy stops at the first flag that settles it. A kernel gains only by computing the flags."""
+    base = base_of(array)
+    is_in_memory = array.dtype == BOOL.dtype and (base.op is FILL or not makes_array(base))
+    is_whole = is_none(axis) and keepdims is False
+    return is_in_memory and is_whole and (b.example(size(b, base.shape)) or 0) >= _MANY_FLAGS
+
+
+def searched_by_numpy(b: Builder, function: Callable[..., Any], array: Node) -> Node:
+    found: Node = call_library(b, function, [array], like=function(np.ones(1, bool)))
+    return found
 
 
 total = defines(np.sum, method="sum")(functools.partial(_accumulated, np.add))

@@ -19,6 +19,7 @@ from .values import is_tuple_class
 
 _CONTAINERS = (list, dict, collections.Counter, set, frozenset)
 _MAX_LAYOUTS = 64
+FEW_LINKED, MANY_LINKED = 16, 1024
 
 # Nanoseconds to copy to the heap, or back.
 COST_OF_ITEM, COST_OF_CONTAINER, COST_OF_COLUMN = 30, 500, 10_000
@@ -127,6 +128,8 @@ def scan(layouts: Layouts, layout: Layout, owner: Any, spend: Callable[[float], 
     seen, cost = set(), 0.0
     while pending:
         layout, owners = pending.pop()
+        if isinstance(layout.kind, lay.Instance):
+            owners = with_linked(owners, layouts.of_objects.__contains__)
         spend(COST_OF_COLUMN + _cost_of_reading(layout.kind, owners))
         if lay.is_reference(layout.kind):
             owners = _unseen(layouts, layout, owners)
@@ -146,6 +149,19 @@ def scan(layouts: Layouts, layout: Layout, owner: Any, spend: Callable[[float], 
                     pending.append((inner, chosen(column, positions)))
         layout.marks.add(_INHABITED)
     return cost
+
+
+def with_linked(owners: Sequence[Any], is_known: Callable[[int], bool]) -> Sequence[Any]:
+    """With more objects of the class, by their links, so that a chain is not a column for each."""
+    if len(owners) >= FEW_LINKED:
+        return owners
+    found, seen = list(owners), set(map(id, owners))
+    for owner in itertools.islice(found, MANY_LINKED):  # it grows meanwhile
+        for value in attributes_of(owner).values():
+            if type(value) is type(owner) and id(value) not in seen and not is_known(id(value)):
+                found.append(value)
+                seen.add(id(value))
+    return found
 
 
 def _cost_of_reading(kind: Kind, owners: Sequence[Any]) -> float:

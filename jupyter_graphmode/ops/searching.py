@@ -25,7 +25,7 @@ from .gathering import Selection, positions
 from .indexing import WHOLE, get_item, selection
 from .joining import stack
 from .primitives import IOTA, Reduction
-from .reductions import reduce
+from .reductions import is_searched_by_numpy, reduce, searched_by_numpy
 from .registry import defines
 from .reshaping import flat
 from .ufuncs import apply_ufunc, where
@@ -43,6 +43,8 @@ def _first_extreme(
 ) -> Node:
     """The least index that holds the extreme. Two plain reductions vectorise, and one would not."""
     array, keeps = need_array(a), flag_argument(b, keepdims, "keepdims")
+    if is_searched_by_numpy(b, array, axis, keepdims):
+        return searched_by_numpy(b, np.argmax if ufunc is np.maximum else np.argmin, array)
     rank = len(array.shape)
     if is_none(axis) or rank == 1:
         along = None if is_none(axis) else axis_argument(b, axis, rank)

@@ -42,10 +42,34 @@ class Identity:
         return id(self.target)
 
 
+class _AnyExtent(int):
+    """Matches every extent but 1, which broadcasts."""
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other != 1
+
+    def __hash__(self) -> int:
+        return 0
+
+
+_ANY_EXTENT = _AnyExtent()
+
+
 class ArrayKey(NamedTuple):
     type: ArrayType
     tiny: tuple[int | None, ...]  # the extents that are compiled in
     is_on_gpu: bool = False  # it is CuPy's
+
+    def beside(self, earlier: object) -> "ArrayKey":
+        """The same, with no extent compiled in that an earlier value had otherwise."""
+        if not isinstance(earlier, ArrayKey) or earlier.type.rank != self.type.rank:
+            return self
+        pairs = zip(self.tiny, earlier.tiny, strict=True)
+        varies = (old is _ANY_EXTENT or (new != old and old != 1) for new, old in pairs)
+        tiny = (
+            _ANY_EXTENT if v and new != 1 else new for new, v in zip(self.tiny, varies, strict=True)
+        )
+        return self._replace(tiny=tuple(tiny))
 
 
 def key_of(value: Any) -> object:

@@ -17,6 +17,7 @@ from ..ops.streams import Draw
 
 # Nanoseconds.
 _ARITHMETIC, _INDEXING = 15, 80
+_MAKING_AGAIN = 1500  # an object, from the heap
 _UNKNOWN_SIZE = 10  # stands for a trip count or an extent that depends on the data
 _UNKNOWN_TRIPS = 4  # of a `while`
 _CHAIN_CALLS, _TREE_CALLS = 50, 2000  # stand for how often a recursive function runs
@@ -32,7 +33,9 @@ _MAX_REMEMBERED = 64
 Cost = Callable[[Node, Callable[[Node], float]], float]
 
 
-def plain_cost(node: Node, size: Callable[[Node], float]) -> float:
+def plain_cost(node: Node, size: Callable[[Node], float], lasting: Container[int] = ()) -> float:
+    if node.id in lasting:
+        return -_MAKING_AGAIN
     if isinstance(node.op, Draw):
         return node.op.nanoseconds
     if is_arithmetic(node):

@@ -6,9 +6,10 @@ import ast
 import functools
 import itertools
 import math
+import operator
 import sys
 import types
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -48,6 +49,7 @@ class _Entry:
     context: Context
     is_first: bool = True  # nothing has run yet
     done: float = 0.0  # the work that Python has been counted to do
+    iterations: float = 0  # in Python's latest strip
     is_probed: bool = False
 
 
@@ -119,7 +121,7 @@ class LoopRegion(Region):
             if not entry.variables.locals.pop(AT_HEADER, False):
                 return returned
             step = self._decide(entry)
-        return self._iterate(entry.variables, math.inf)
+        return self._iterate(entry, math.inf)
 
     # Decisions, which never look at the clock
 
@@ -131,7 +133,7 @@ class LoopRegion(Region):
         if not match and mode == "auto" and entry.is_first and not self._cursor:
             # Python must count some iterations anyway, and the first may change the types.
             self.earn(-ENTRY_COST)
-            return functools.partial(self._iterate, variables, 1)
+            return functools.partial(self._iterate, entry, 1)
         if not match and mode != "never":
             match = self.typed(0, variables, context)
         if match and match.specialisation.is_postponed:
@@ -209,7 +211,7 @@ class LoopRegion(Region):
             count, is_probe = _PROBED_ITERATIONS, True
         elif short and specialisation.runs_to_end:
             count = forecast.left
-        else:  # they double, since a strip counts only if the loop outlasts it
+        else:  # they double, since each decision has its cost
             work = min(short, max(entry.done, WORTH_CALLING))
             count = min(work // forecast.each + 1, forecast.left)
         entry.is_probed |= is_probe
@@ -222,7 +224,8 @@ class LoopRegion(Region):
         run = functools.partial(self._timed, forecast, entry, count)
         returned, work = self.in_python(specialisation, entry.context, run, predicted * is_sure)
         is_over = AT_HEADER not in variables.locals
-        if not is_over and not is_sure:
+        if not is_sure:
+            predicted = max(entry.iterations, 1) * forecast.each
             totals.python_work += max(predicted - work, 0) * (not tier.is_requested)
             work = max(work, predicted)
         if is_probe:
@@ -269,17 +272,22 @@ class LoopRegion(Region):
     def _watched(self, items: Iterable[Any], variables: Variables) -> Iterable[Any]:
         return items
 
-    def _iterate(self, variables: Variables, count: float) -> Any:
-        if not self._cursor and count < math.inf:
-            return self.host.run_iterations(itertools.repeat(None, int(count)), variables)
+    def _iterate(self, entry: _Entry, count: float) -> Any:
+        variables, steps = entry.variables, itertools.repeat(None, int(min(count, sys.maxsize)))
+        items = variables.get(self._cursor) if self._cursor else None
+        if count == math.inf or (self._cursor and not len(items[:1])):
+            if self._cursor:
+                variables.set(self._cursor, self._watched(items, variables))
+            return self.host.run_statements(0, 1, variables)
+        source: Iterator[Any] = iter(self._watched(items, variables)) if self._cursor else steps
         if self._cursor:
-            items = variables.get(self._cursor)
-            if count < math.inf and len(items[:1]):
-                variables.set(self._cursor, items[int(count) :] if count else items)
-                strip = itertools.islice(self._watched(items, variables), int(count))
-                return self.host.run_iterations(strip, variables)
-            variables.set(self._cursor, self._watched(items, variables))
-        return self.host.run_statements(0, 1, variables)
+            variables.set(self._cursor, items[int(count) :])
+        before = operator.length_hint(source)
+        returned = self.host.run_iterations(itertools.islice(source, int(count)), variables)
+        # Not every iterator tells how far it has got.
+        taken = before - operator.length_hint(source) if before else count / 2
+        entry.iterations = count if AT_HEADER in variables.locals else min(max(taken, 0), count)
+        return returned
 
     def _timed(self, forecast: _Forecast, entry: _Entry, count: int) -> Any:
         race, variables = forecast.match.specialisation.race, entry.variables
@@ -289,7 +297,7 @@ class LoopRegion(Region):
             del variables.locals[AT_HEADER]
         began = clock()
         is_rest = count >= forecast.left and forecast.match.specialisation.runs_to_end
-        returned = self._iterate(variables, math.inf if is_rest else count)
+        returned = self._iterate(entry, math.inf if is_rest else count)
         if is_rest or AT_HEADER in variables.locals:
             race.note_python(clock() - began, min(count, forecast.left) * forecast.each)
         return returned
@@ -303,6 +311,8 @@ class LoopRegion(Region):
         if not current_aside():
             self._races_left -= 1
         self.note_work(specialisation, max(forecast.sure, WORTH_CALLING))
+        if current_aside() and specialisation.race.losses > 1:
+            self.sleep()  # aside, the clock may decide that too
         with aside(context, is_quiet=False):
             while self.on and not specialisation.race.is_void and specialisation.is_intact:
                 if count := self._for_python(forecast, strip):

@@ -127,7 +127,9 @@ class Heap:
         """The address of each. The new ones are filled in later, since they may hold each other."""
         layout, size, found = layout.root, _header_words(layout), []
         fresh: list[Any] = []
-        start = self._take(0)
+        start, count = self._take(0), len(owners)
+        if layout.links():
+            owners = scanning.with_linked(owners, self._addresses.__contains__)
         for owner in owners:
             if layout.kind is str:
                 found.append(self._texts.setdefault(owner, vacant := start + size * len(fresh)))
@@ -144,7 +146,7 @@ class Heap:
             addresses = range(start, self._take(size * len(fresh)) + size * len(fresh), size)
             self.objects.update(zip(addresses, fresh, strict=True))
             self._pending.append((layout, fresh, addresses))
-        return found
+        return found[:count]
 
     def _fill(self, layout: Layout, owners: list[Any], addresses: range) -> None:
         kind, (_, width) = layout.kind, layout.offsets()

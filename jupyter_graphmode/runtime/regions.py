@@ -41,6 +41,9 @@ _NANOSECONDS_PER_WORK = 10
 _WORTH_COUNTING = 4e6
 
 
+Maker = Callable[[Sequence[ast.stmt], Live | None], Specialisation]
+
+
 class Match(NamedTuple):
     """A specialisation for the statements from `position` on, and the values that it takes."""
 
@@ -98,6 +101,7 @@ class Region(Hook):
     def reset(self) -> None:
         super().reset()
         self._replaced = collections.Counter[bool]()
+        self._met: set[Specialisation] = set()  # in this top-level statement
         self._counted = self._skips = 0
 
     def nudge(self) -> None:
@@ -124,10 +128,8 @@ class Region(Hook):
             self.statements, self.layout, self.live_after, self.options, self.neighbours
         )
 
-    def specialise(
-        self, position: int, variables: Variables, target: Target, allowance: float
-    ) -> Specialisation:
-        return Specialisation(self.statements, self.live_after, variables, target, allowance)
+    def specialise(self, position: int, make: Maker) -> Specialisation:
+        return make(self.statements, self.live_after)
 
     def hooked_variables(self, cells: types.FunctionType | None) -> Variables:
         """The variables of the frame that called `open`. `cells` is a closure over its cells."""
@@ -164,6 +166,7 @@ class Region(Hook):
             is_candidate = one.is_intact and one.target == target
             if is_candidate and (sources := one.signature.match(variables)) is not None:
                 context.report.specialisations[one] = None
+                self._met.add(one)
                 one.signature.check(sources)
                 return Match(position, one, sources)
         return None
@@ -186,9 +189,19 @@ class Region(Hook):
             return None
         with context.compiling():
             allowance = (allowance or typing_allowance()) if is_auto else math.inf
-            made = self.specialise(position, variables, target, allowance)
+            earlier = [one.signature for one in known if one in self._met]
+            make = functools.partial(
+                Specialisation,
+                variables=variables,
+                target=target,
+                allowance=allowance,
+                earlier=earlier,
+            )
+            made = self.specialise(position, make)
+            self._met.add(made)
             self.specialisations[position, is_aside] = [made, *known][:MAX_SPECIALISATIONS]
         totals.typing += made.budget.spent
+        self.earn(0)  # so that the next statement resets it
         context.report.specialisations[made] = None
         sources = made.signature.match(variables)
         if sources is None:

@@ -21,8 +21,8 @@ from ..passes.inline import is_users
 from .context import Context, aside, current_context
 from .pacing import CALL_COST, ENTRY_COST, WORTH_CALLING
 from .race import Lap, clock
-from .regions import Activation, Match, Region
-from .specialisation import Specialisation, Target
+from .regions import Activation, Maker, Match, Region
+from .specialisation import Specialisation
 
 _LARGE_ARRAY, _LARGE_NUMBER = 64, 100
 
@@ -48,13 +48,11 @@ class RunRegion(Region):
     def _has_large_literal(self) -> list[bool]:
         return [any(map(_is_large_literal, ast.walk(statement))) for statement in self.statements]
 
-    def specialise(
-        self, position: int, variables: Variables, target: Target, allowance: float
-    ) -> Specialisation:
+    def specialise(self, position: int, make: Maker) -> Specialisation:
         def up_to(stop: int) -> Specialisation:
             statements = self.statements[position:stop]
             live = None if self.live_after is None else self._liveness.after[statements[-1]]
-            return Specialisation(statements, live, variables, target, allowance)
+            return make(statements, live)
 
         # Trying the first alone keeps a run of refusals from being parsed over and over.
         first = up_to(position + 1)
@@ -142,6 +140,8 @@ class RunRegion(Region):
     def _race(self, match: Match, variables: Variables, context: Context, work: float) -> Any:
         specialisation, race = match.specialisation, match.specialisation.race
         self.note_work(specialisation, work)
+        if current_aside() and race.losses > 1:
+            self.sleep()  # aside, the clock may decide that too
         is_due = specialisation.tier.is_worth_waiting(work) or specialisation.is_ready
         with aside(context, is_quiet=not is_due or race.prefers_python):
             if race.is_void:

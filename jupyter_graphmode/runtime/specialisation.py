@@ -2,6 +2,7 @@
 
 import ast
 import concurrent.futures
+import functools
 import itertools
 import math
 import os
@@ -27,12 +28,21 @@ from ..loops.invariance import settle_invariants
 from ..loops.plan import Plan, carrying_passes
 from ..ops.budget import Budget, Postponed
 from ..ops.entry import Entry
+from ..ops.signature import Signature
 from ..ops.values import Loaded
 from ..passes.fast_math import relax_arithmetic
 from ..passes.infer import infer
 from ..passes.pipeline import SIMPLIFYING, STRUCTURING, run_passes
 from ..passes.states import Frame
-from .estimate import Estimator, Sizes, copying_nanoseconds, has_gain, is_open, runs_to_end
+from .estimate import (
+    Estimator,
+    Sizes,
+    copying_nanoseconds,
+    has_gain,
+    is_open,
+    plain_cost,
+    runs_to_end,
+)
 from .faults import faults_as_refusals
 from .native import NativeCode, unfinished
 from .race import Race
@@ -73,8 +83,9 @@ class Specialisation:
         variables: Variables,
         target: Target = DEFAULT_TARGET,
         allowance: float = math.inf,
+        earlier: Sequence[Signature] = (),
     ) -> None:
-        """`allowance` is for the time that typing takes. See `Budget`."""
+        """See `Budget` for `allowance`, and `Entry` for `earlier`."""
         self.statements = statements
         self.is_loop = isinstance(statements[0], Loop)
         self.target = target
@@ -86,7 +97,7 @@ class Specialisation:
         self.native: NativeCode | None = None
         self.is_intact = True  # False if an interrupt stopped a pass halfway
         self.budget = Budget(allowance)
-        entry = Entry(self.graph, variables, self.budget)
+        entry = Entry(self.graph, variables, self.budget, earlier)
         self.signature, self.budget.size = entry.signature, Sizes(entry.objects).size
         try:
             with faults_as_refusals(), collector_paused():
@@ -119,7 +130,8 @@ class Specialisation:
         # Whether the work of an iteration, or of a run of statements, is only a guess.
         self.is_open = bool(self.declined) or is_open(inside, entry.users_loops)
         self.is_predictable = not self.is_open and not entry.has_untyped_branch
-        self._estimator = Estimator(graph, self.is_loop, entry.users_loops)
+        cost = functools.partial(plain_cost, lasting=entry.lasting)
+        self._estimator = Estimator(graph, self.is_loop, entry.users_loops, cost)
         if self.target.is_aside and not self.is_exact and not self.declined:
             self._decline(Abandoned("it may round differently"))
 

@@ -63,8 +63,22 @@ class Unpacker:
                 )
             else:
                 objects.update((address, _empty(kind)) for address in fresh)
+                if len(fresh) < scanning.FEW_LINKED:
+                    self._add_linked(layout, fresh)
                 self._pending.append((layout, fresh))
         return list(map(objects.__getitem__, addresses))
+
+    def _add_linked(self, layout: Layout, fresh: list[int]) -> None:
+        """Follows the links, so that a chain is not a column for each object."""
+        words, objects, kind = self.heap.words.data, self._objects, layout.kind
+        slots = [(layout.offsets()[0][name], layout.slot(name)) for name in layout.links()]
+        links = [(offset, slot.tag_words, list(slot).index(kind)) for offset, slot in slots]
+        for address in fresh if links else ():  # it grows meanwhile
+            for offset, tag_words, tag in links:
+                is_link = not tag_words or words[address + offset] == tag
+                if is_link and (linked := words[address + offset + tag_words]) not in objects:
+                    objects[linked] = _empty(kind)
+                    fresh.append(linked)
 
     def _fill(self, layout: Layout, addresses: list[int]) -> None:
         kind = layout.kind

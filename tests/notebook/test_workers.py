@@ -24,8 +24,8 @@ RATE = 0.25
 def curvature(u):
     return u[2:] - 2 * u[1:-1] + u[:-2]
 def observed(function, *args):
-    from jupyter_graphmode.runtime.context import Context, running
-    with running(context := Context()):
+    from jupyter_graphmode.runtime.context import Context, Options, running
+    with running(context := Context(Options('always'))):
         result = function(*args)
     return result, context.report.kernel_calls, context.report.compile_seconds > 0, os.getpid()
 """

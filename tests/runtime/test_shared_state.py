@@ -252,7 +252,7 @@ def test_attributes_stand_in_the_order_in_which_they_were_set():
 
 def test_container_may_change_while_its_specialisation_is_picked():
     q, layout = collections.deque([1]), Layout(collections.deque)
-    scanning.scan(Layouts(), layout, q)
+    scanning.scan(Layouts(), layout, q, lambda cost: None)
     sys.setprofile(lambda *_: q.append(1))  # wherever another thread could run
     try:
         assert scanning.may_fit(layout, q)
