@@ -35,9 +35,9 @@ class Program(NamedTuple):
         return f"{self.setup}\n# The cell:\n{self.source}"
 
 
-def random_program(seed, large=False):
-    """If `large`, kernels have enough work to run in several chunks."""
-    return _Generator(seed, large).program()
+def random_program(seed, large=False, library=False):
+    """If `large`, kernels have enough work to run in several chunks. `library` adds such calls."""
+    return (_LibraryGenerator if library else _Generator)(seed, large).program()
 
 
 class _Scope:
@@ -499,3 +499,32 @@ class _Generator:
         if self.chance(0.15):
             with self.block("else"):
                 self.statements(1, 0)
+
+
+class _LibraryGenerator(_Generator):
+    """Library calls amid the other code, so that kernels depend on what is predicted of them."""
+
+    def array(self, shape, depth):
+        if depth <= 0 or "1" in shape or self.chance(0.6):
+            return super().array(shape, depth)
+        x, axis = super().array(shape, depth - 1), self.random.randrange(len(shape))
+        vector = self.array(self.pick("n", "m"), 0)
+        spectrum = f"np.fft.rfft({x}, axis={axis})"
+        options = [
+            f"np.sort({x} + 0, axis={axis})",
+            f"np.argsort({x}, {axis}, 'stable')",
+            f"np.cumsum({x} % 3, {axis})",
+            f"np.searchsorted(np.unique({vector}), {x})",
+            f"np.isin({x}, {self.pick(vector, '[1, 2]', '(3,)')})",
+            f"np.digitize({x}, [1, 4, 6])",
+            f"np.polyval({self.pick('[1, 2]', '(1, 0, 1)', f'{vector}[:2]')}, {x} % 5)",
+            f"np.polyval([{self.leaf(shape)}, {x}], {self.pick('2', self.operand(shape, 0))})",
+            f"np.fft.fftshift({x}, {self.pick(axis, None)})",
+            f"np.rint(np.fft.irfft({spectrum}, {shape[axis]}, {axis}) + 0.25)",
+            f"np.delete(np.insert({x}, 0, 7, {axis}), -1, {axis})",
+            f"({x} - np.floor(np.median({x}, {axis}, keepdims=True)))",
+        ]
+        if len(shape) == 2:  # a polynomial for each column
+            columns = f"np.ones((2, {shape[1]}), dtype)"
+            options.append(f"np.polyval({columns}, {self.leaf(shape[0] + '1')})")
+        return f"({self.pick(*options)}.astype(dtype) % 11)"

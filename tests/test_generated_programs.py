@@ -53,6 +53,11 @@ def test_emulated(capsys):
     assert share_that(test, seeds(100), capsys) > 0.85
 
 
+def test_emulated_with_library_calls(capsys):
+    with emulated():
+        assert share_that(lambda seed: agrees(seed, library=True), seeds(30), capsys) > 0.85
+
+
 def test_emulated_with_an_allocation_refused(capsys):
     def test(seed):
         with emulated(starve_at=seed % 4):

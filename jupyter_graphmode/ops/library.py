@@ -1,11 +1,13 @@
 """Calls to NumPy or SciPy that do not break the region: native code calls back to Python.
 
 The function must be pure, and must not warn of anything but floating-point errors. If it raises, or
-gives anything but new dense arrays and numbers of the expected types, the region leaves and Python
-runs the statement itself. Its operands are read-only, so the same goes for `out=`.
+gives anything but new dense arrays and numbers of the predicted types and shapes, the region leaves
+and Python runs the statement itself. Its operands are read-only, so the same goes for `out=`.
 """
 
 import functools
+import inspect
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,7 +18,8 @@ from numpy.linalg import _umath_linalg
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, Node
 from ..ir.types import BOOL, INT, ArrayType, Type, scalar_type_of
-from .arrays import native, unit_axes
+from . import elementwise as e
+from .arrays import flag_argument, native, unit_axes
 from .builder import Builder
 from .folding import known
 from .primitives import LIBRARY, RESULT, RESULT_EXTENT, Array
@@ -99,8 +102,8 @@ def call_library(
     """`function(*args, **keywords)`, which gives an array, a number or a tuple of those.
 
     The results' types are those of `like`, or else of a trial call on miniature arrays, of
-    `tried` if that is given. `shapes` has the extents of the first results, where the caller knows
-    them: they let later operations broadcast, fuse and be priced.
+    `tried`, which may warn of them, if that is given. `shapes` has the extents of the first results,
+    where the caller knows them: they let later operations broadcast, fuse and be priced.
     """
     name = getattr(function, "__name__", "a library function")
     operands: list[Node] = []
@@ -115,8 +118,10 @@ def call_library(
 
     if like is None:
         try:
-            with np.errstate(all="ignore"):
-                like = invoke([miniature(b, operand) for operand in operands], tried or function)
+            # Arguments that draw a warning are left to Python, which gives it on the user's line.
+            with warnings.catch_warnings(action="ignore" if tried else "error"):
+                samples = [miniature(b, operand) for operand in operands]
+                like = _quietly(functools.partial(invoke, callee=tried or function), samples)
         except Exception:
             raise Declined(f"`{name}` is not compiled with these arguments") from None
     is_tuple = isinstance(like, tuple)
@@ -130,6 +135,8 @@ def call_library(
     )
     call = b.emit(LIBRARY, operands, how, BOOL)
     b.guard(call, f"`{name}` raised an error or gave a result of another kind")
+    if not matrix_ufunc:  # whose loop is told the extents, and so cannot give others
+        _guard_extents(b, call, expected)
     results = _results(b, call, expected)
     return rebuilt(type(like), results) if is_tuple else results[0]
 
@@ -143,7 +150,8 @@ def _expected(name: str, sample: Any, shape: Extents | None) -> _Expected:
     if scalar := scalar_type_of(sample):
         return _Expected(scalar, ())
     if type(sample) is np.ndarray and sample.ndim:
-        shape = [None] * sample.ndim if shape is None else shape
+        if shape is None or len(shape) != sample.ndim:
+            shape = [None] * sample.ndim
         is_unit = [extent is not None and known(extent) == 1 for extent in shape]
         order = canonical_order(order_by_strides(sample), is_unit)
         dense = ArrayType.dense(native(sample.dtype), order)
@@ -152,8 +160,21 @@ def _expected(name: str, sample: Any, shape: Extents | None) -> _Expected:
     raise Declined(f"what `{name}` gives here is not compiled")
 
 
+def _guard_extents(b: Builder, call: Node, expected: Sequence[_Expected]) -> None:
+    """Kernels index a result by its predicted extents, so a wrong one must not get past."""
+    tests = [
+        b.test(e.EQUAL, b.emit(RESULT_EXTENT, [call], (count, axis), INT), extent)
+        for count, (_, extents) in enumerate(expected)
+        for axis, extent in enumerate(extents)
+        if extent
+    ]
+    if tests:
+        are_right = functools.reduce(functools.partial(b.test, e.AND), tests)
+        b.guard(are_right, f"`{call.attr.name}` gave a result of another shape")
+
+
 def _results(b: Builder, call: Node, expected: Sequence[_Expected]) -> list[Node]:
-    """Nothing may come between these nodes and the call, whose answer waits in the frame."""
+    """Only guards may come between these nodes and the call, whose answer waits in the frame."""
     results = []
     for count, (type, extents) in enumerate(expected):
         shape = [
@@ -200,7 +221,22 @@ def miniature(b: Builder, node: Node) -> Any:
     return sample
 
 
+def arguments_of(
+    b: Builder, function: Callable[..., Any], args: Sequence[Value], keywords: Mapping[str, Value]
+) -> dict[str, Value]:
+    """By name. LAPACK's wrappers overwrite even a read-only operand, so asking for that declines."""
+    try:
+        given = inspect.signature(function).bind(*args, **keywords).arguments
+    except TypeError as error:
+        raise Declined(f"the call does not fit `{function.__name__}`: {error}") from None
+    for name, value in given.items():
+        if name.startswith("overwrite_") and flag_argument(b, value, name):
+            raise Declined(f"`{name}` is not compiled", "leave it out")
+    return given
+
+
 def _called(function: Callable[..., Any], b: Builder, /, *args: Value, **keywords: Value) -> Value:
+    arguments_of(b, function, args, keywords)
     return call_library(b, function, args, keywords)
 
 

@@ -1,19 +1,25 @@
 """NumPy's functions that run as library calls, with their results' shapes where we can tell."""
 
 import functools
-import inspect
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..ir.errors import Declined
 from ..ir.nodes import Node
 from . import elementwise as e
-from .arrays import assign, axes_argument, axis_argument, flag_argument, need_array, size
+from .arrays import (
+    assign,
+    axes_argument,
+    axis_argument,
+    flag_argument,
+    is_sequence,
+    need_array,
+    size,
+)
 from .builder import Builder
-from .library import Extents, call_library, library
+from .library import Extents, arguments_of, call_library, library
 from .registry import defines
 from .values import NONE, Value, is_array, is_none, is_scalar, literal
 
@@ -30,10 +36,7 @@ def shaped(rule: ShapeRule, *functions: Callable[..., Any]) -> None:
 def _called(
     rule: ShapeRule, function: Callable[..., Any], b: Builder, /, *args: Value, **keywords: Value
 ) -> Value:
-    try:
-        given = inspect.signature(function).bind(*args, **keywords).arguments
-    except TypeError as error:
-        raise Declined(f"the call does not fit `{function.__name__}`: {error}") from None
+    given = arguments_of(b, function, args, keywords)
     return call_library(b, function, args, keywords, shapes=rule(b, given))
 
 
@@ -49,6 +52,13 @@ def like_first(b: Builder, given: Arguments) -> Sequence[Extents]:
 
 def like_argument(name: str) -> ShapeRule:
     return lambda _, given: [given[name].shape] if is_array(given[name]) else []
+
+
+def _polynomial_values(b: Builder, given: Arguments) -> Sequence[Extents]:
+    """Each coefficient may be an array, which broadcasts against `x`."""
+    p = given["p"]
+    are_numbers = len(p.shape) == 1 if is_array(p) else is_sequence(p) and all(map(is_scalar, p))
+    return like_argument("x")(b, given) if are_numbers else []
 
 
 def _solution(b: Builder, given: Arguments) -> Sequence[Extents]:
@@ -84,7 +94,8 @@ def _to_half(b: Builder, points: Node) -> Node:
 
 
 def _from_half(b: Builder, frequencies: Node) -> Node:
-    return b.index(e.MULTIPLY, b.index(e.ADD, frequencies, -1), 2)
+    """Of one frequency SciPy makes one point, where NumPy raises."""
+    return b.index(e.MAXIMUM, b.index(e.MULTIPLY, b.index(e.ADD, frequencies, -1), 2), 1)
 
 
 def define_transforms(fft: Any) -> None:
@@ -96,10 +107,16 @@ def define_transforms(fft: Any) -> None:
     library(fft.fftfreq, fft.rfftfreq)
 
 
+def _of_some_elements(b: Builder, given: Arguments) -> Sequence[Extents]:
+    """NumPy warns of an empty slice with an ordinary warning."""
+    for array in filter(is_array, given["a"] if is_sequence(given["a"]) else [given["a"]]):
+        b.guard(b.test(e.GREATER, size(b, array.shape), 0), "a statistic has no elements")
+    return []
+
+
 def _order_statistic(b: Builder, given: Arguments) -> Sequence[Extents]:
     shape = _first(given).shape
-    # NumPy warns of an empty slice with an ordinary warning.
-    b.guard(b.test(e.GREATER, size(b, shape), 0), "a statistic has no elements")
+    _of_some_elements(b, given)
     if not is_scalar(given.get("q", literal(0))):
         return []
     axes = axes_argument(b, given.get("axis"), len(shape))
@@ -143,8 +160,7 @@ def _refusing_warnings(function: Callable[..., Any]) -> None:
             return function(*args, **keywords)
 
     def definition(b: Builder, /, *args: Value, **keywords: Value) -> Value:
-        with warnings.catch_warnings(action="ignore"):  # the trial's operands are too few
-            return call_library(b, checked, args, keywords, tried=function)
+        return call_library(b, checked, args, keywords, tried=function)
 
     defines(function)(definition)
 
@@ -155,10 +171,12 @@ _refusing_warnings(np.corrcoef)
 
 define_transforms(np.fft)
 shaped(_order_statistic, np.median, np.percentile, np.quantile)
+shaped(_of_some_elements, np.average)
 shaped(like_first, np.sort, np.argsort, np.partition, np.argpartition, np.unwrap, np.nan_to_num)
 shaped(like_first, np.linalg.inv, np.linalg.cholesky, np.linalg.matrix_power)
 shaped(like_argument("v"), np.searchsorted)
-shaped(like_argument("x"), np.interp, np.digitize, np.polyval, np.sinc)
+shaped(like_argument("x"), np.interp, np.digitize, np.sinc)
+shaped(_polynomial_values, np.polyval)
 shaped(like_argument("element"), np.isin)
 shaped(_solution, np.linalg.solve)
 shaped(_spectrum, np.linalg.eigh, np.linalg.eig, np.linalg.eigvalsh, np.linalg.eigvals)
@@ -166,7 +184,7 @@ library(np.linalg.det, np.linalg.slogdet, np.linalg.svd, np.linalg.qr, np.linalg
 library(np.linalg.lstsq, np.linalg.matrix_rank, np.linalg.cond, np.linalg.multi_dot)
 library(np.unique, np.lexsort, np.intersect1d, np.union1d, np.setdiff1d)
 library(np.convolve, np.correlate, np.trapezoid, np.polyder, np.ptp)
-library(np.average, np.select, np.delete, np.insert, np.argwhere)
+library(np.select, np.delete, np.insert, np.argwhere)
 library(np.triu_indices, np.tril_indices, np.unravel_index, np.histogram2d)
 library(np.allclose, np.isclose, np.array_equal, np.hanning, np.hamming, np.blackman)
 

@@ -3,7 +3,7 @@ import pytest
 from emulator import emulated
 from oracle import check
 
-from jupyter_graphmode.ops import library, registry
+from jupyter_graphmode.ops import library, library_functions, registry
 
 
 @pytest.fixture(autouse=True)
@@ -43,3 +43,22 @@ def test_a_result_that_is_an_operand_is_left_to_python():
 def test_a_call_that_writes_is_left_to_python():
     with emulated():
         check("for k in range(3):\n np.nancumsum(a, out=a)", "a = np.ones(9)", native=False)
+
+
+def test_a_wrong_prediction_of_a_shape_is_left_to_python():
+    library_functions.shaped(library_functions.like_first, np.unique)
+    source = "for k in range(9, 5, -1):\n total += (np.unique(a % k) * 2).sum()"
+    got = check(source, "a, total = np.arange(8), 0")
+    assert any("another shape" in str(one) for one in got.report.exits)
+
+
+def test_one_polynomial_for_each_column():
+    setup = "P, t = np.arange(18.0).reshape(3, 6), np.arange(50.0)[:, None]"
+    with emulated():
+        check("fit = np.polyval(P, t)\nshape, total = fit.shape, fit.sum()", setup)
+
+
+def test_an_operand_that_lapack_may_overwrite():
+    source = "for k in range(3):\n total = (a + 0).sum()\n scipy.linalg.cho_factor(a, False, True)"
+    setup = "import scipy.linalg\na = np.asfortranarray(np.eye(5) * 1e8 + 1)"
+    check(source, setup, native=False, exact=False)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...ir.control import GUARD
 from ...ir.errors import Declined
 from ...ir.nodes import Node, constant
 from ...ir.types import FLOAT
@@ -47,8 +48,10 @@ def is_fresh(b: Builder, node: Node) -> bool:
 def let_go(b: Builder, call: Node) -> None:
     """The library call need not be made if its results find no other use."""
     nodes = b.at.graph.nodes
-    guard, *results = (one for one in nodes if one.args[:1] == (call,))
-    guard.attr = Spare.of(guard.attr, results)
+    results = [one for one in nodes if one.op is RESULT and one.args[0] is call]
+    for node in nodes[nodes.index(call) : nodes.index(results[0])]:
+        if node.op is GUARD:
+            node.attr = Spare.of(node.attr, results)
 
 
 def _factors(node: Node) -> tuple[Node, ...]:
