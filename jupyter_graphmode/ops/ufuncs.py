@@ -12,11 +12,12 @@ from ..ir.types import BOOL, COMPLEX, FLOAT, INT, DType
 from . import elementwise as e
 from .arrays import as_dtype, assign, map_elements, native, need_array, need_number
 from .builder import Builder
+from .elision import ELIDING, in_numpys_order
 from .formulas import scalar_power_for
 from .inner_loops import by_inner_loop
 from .powers import complex_shortcut, power
 from .registry import defines
-from .values import NONE, Static, Value, is_none, is_python_number, is_scalar, literal
+from .values import NONE, Static, Value, is_array, is_none, is_python_number, is_scalar, literal
 
 _MAX_DECIMALS = 22  # the last power of ten that a float holds exactly
 
@@ -58,8 +59,15 @@ def _operands(
     return [as_dtype(b, operand, to) for operand, to in zip(given, wanted, strict=True)], dtype
 
 
-def apply_operator(ufunc: np.ufunc, b: Builder, /, *args: Value) -> Node:
-    """As `apply_ufunc`, but for where NumPy's operators do not call the ufunc."""
+def apply_operator(
+    ufunc: np.ufunc, b: Builder, /, *args: Value, expressions: Sequence[Node] = ()
+) -> Node:
+    """As `apply_ufunc`, but for where NumPy's operators do not simply call the ufunc.
+
+    `expressions` are the untyped nodes that gave the operands, where those are known.
+    """
+    if ufunc in ELIDING and all(map(is_array, args)):
+        return in_numpys_order(b, ufunc, apply_ufunc(ufunc, b, *args), args, expressions)
     if all(map(is_scalar, args)) and ufunc in (np.power, np.multiply, np.absolute):
         operands, dtype = _operands(b, ufunc, args, None)
         kind = operands[0].dtype.kind

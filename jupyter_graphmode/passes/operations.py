@@ -27,7 +27,7 @@ from ..ops.conversions import as_operand
 from ..ops.layouts import CHARACTER
 from ..ops.numbers import OPERATOR_UFUNCS
 from ..ops.primitives import VIEW
-from ..ops.ufuncs import apply_in_place
+from ..ops.ufuncs import apply_in_place, apply_operator
 from ..ops.values import (
     ArrayMethod,
     Foreign,
@@ -47,6 +47,9 @@ from .calls import as_tuple, settled
 
 
 def _operator(b: Builder, node: Node, *operands: Value) -> Value:
+    ufunc = OPERATOR_UFUNCS.get(node.attr.function)
+    if ufunc and all(map(is_array, operands)):
+        return apply_operator(ufunc, b, *operands, expressions=node.args)
     definition = registry.definition_of(node.attr.function)
     if definition is None:
         raise Declined(f"`{node.attr.symbol}` is not compiled")
