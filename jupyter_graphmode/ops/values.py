@@ -10,6 +10,7 @@ from ..ir.errors import Declined
 from ..ir.nodes import Marker, Node, constant
 from ..ir.types import NATIVE_DTYPES, DType, ScalarType, scalar_type_of
 from .layouts import CHARACTER, OPAQUE, Kind, Layout
+from .mappings import is_mapped_twice
 
 # A `Node`, a `Marker`, one of the classes below, or a plain tuple of values.
 Value = Any
@@ -243,6 +244,8 @@ def obstacle_of(value: object) -> Obstacle | None:
         return Obstacle("a 0-d array", "take its number with `[()]`")
     if not value.flags.aligned:
         return Obstacle("an unaligned array", "use a copy of it")
+    if is_mapped_twice(value):
+        return Obstacle("an array over a file that is mapped twice", "use views of one mapping")
     return Obstacle("an array whose strides overlap or interleave", "use a copy of it")
 
 
