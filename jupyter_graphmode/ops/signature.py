@@ -18,6 +18,7 @@ from ..ir.nodes import UNBOUND
 from ..ir.types import ArrayType, scalar_type_of
 from .cursors import Remaining, Zipped
 from .fetching import Source, place_of
+from .mappings import is_mapped_twice
 from .primitives import TINY_EXTENT, Array, Shape
 from .values import is_native, is_tuple_class
 
@@ -88,6 +89,8 @@ def _is_unbound(function: types.BuiltinFunctionType) -> bool:
 def _array_key(array: Array) -> ArrayKey | None:
     dtype, flags = array.dtype, array.flags
     if not dtype.isnative or dtype.metadata or not flags.aligned or dtype.kind not in "biufc":
+        return None
+    if not flags.owndata and is_mapped_twice(array):
         return None
     return _layout_key(dtype.type, array.shape, array.strides, flags.c_contiguous, flags.writeable)
 

@@ -31,6 +31,7 @@ from ...frontend.variables import Variables, read_cell
 from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, Node
 from ...ir.types import FLOAT, INT, ScalarType
 from ...ops.fetching import Source, outer_name
+from ...ops.mappings import is_mapped_twice
 from ...ops.primitives import TINY_EXTENT
 from ...ops.signature import ArrayKey, Identity, Signature, key_of
 from ...ops.values import Static, Variant
@@ -169,6 +170,7 @@ class _Writer:
         quick = [
             f"v{k}.dtype is {self.constant(kind.dtype)}",
             f"f{k} & {mask} == {mask - _WRITEABLE * (not kind.writeable)}",
+            f"(f{k} & {_OWNS_DATA} or not {self.constant(is_mapped_twice)}(v{k}))",
             f"len(s{k}) == {kind.rank}",
             *(
                 f"s{k}[{axis}] == {tiny}" if tiny else f"s{k}[{axis}] > {TINY_EXTENT}"
