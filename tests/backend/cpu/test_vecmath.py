@@ -142,6 +142,16 @@ def test_agrees_with_numpy(name: str, dtype: Any) -> None:
     assert_within(4, kernel_for(name, dtype)(*inputs), reference(name)(*inputs))
 
 
+@pytest.mark.parametrize("name", ["sin", "cos", "tan"])
+@pytest.mark.parametrize("precision", [np.float64, np.longdouble])
+def test_huge_angles_follow_numpy(name: str, precision: Any, monkeypatch: Any) -> None:
+    """In long double, NumPy stands in for its AVX-512 code, which is more accurate than libm."""
+    ufunc, hardest = reference(name), 6381956970095103 * 2.0**797
+    monkeypatch.setattr(np, name, lambda x: ufunc(x.astype(precision)).astype(x.dtype))
+    x = np.outer([1, 2, 4, -1], [hardest, 2.0**41, 1e22, 1e300]).ravel()
+    assert_within(4, kernel_for.__wrapped__(name, np.float64)(x), reference(name)(x))
+
+
 @each_dtype
 @each_function
 def test_is_close_to_the_true_value(name: str, dtype: Any) -> None:

@@ -6,6 +6,10 @@ beyond it libm takes over. sin and cos of one argument share all but their last 
 
 import math
 
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+
 from .arithmetic import HALF_PI, nearest_integer, polynomial
 from .coefficients import ASIN, ATAN, COS, COT, SIN
 from .intrinsics import binary, unary
@@ -14,18 +18,19 @@ from .real import FORMATS, Bits, Condition, Real
 
 # (width, has FMA): log2 of the limit, and the number of pieces that it takes.
 _REDUCTION = {(64, True): (40, 3), (32, True): (18, 3), (64, False): (20, 4), (32, False): (11, 5)}
+_HARDEST = 6381956970095103 * 2.0**797  # no double is closer to a multiple of pi/2
 
 
 @unary
 def sin(x: Real) -> Real:
     r, k, huge = _reduce(x)
-    return libm_where(huge, "sin", x, _flip_sign(_sine_in_quadrant(r, k), x.bits()))
+    return _libm_where_huge(huge, "sin", x, _flip_sign(_sine_in_quadrant(r, k), x.bits()))
 
 
 @unary
 def cos(x: Real) -> Real:
     r, k, huge = _reduce(x)
-    return libm_where(huge, "cos", x, _sine_in_quadrant(r, k + 1))
+    return _libm_where_huge(huge, "cos", x, _sine_in_quadrant(r, k + 1))
 
 
 @unary
@@ -37,7 +42,7 @@ def tan(x: Real) -> Real:
     r_cot_r = square.mul_add(polynomial(square, COT[64]), 1)
     odd = k.is_odd()
     result = odd.choose(-r_cot_r, r) / odd.choose(r, r_cot_r)
-    return libm_where(huge, "tan", x, _flip_sign(result, wide.bits()).converted(x.format))
+    return _libm_where_huge(huge, "tan", x, _flip_sign(result, wide.bits()).converted(x.format))
 
 
 @unary
@@ -81,6 +86,35 @@ def arccos(x: Real) -> Real:
     quarters = is_central.choose(1, (x < 0).choose(2, 0))
     rest = angle.with_sign_of(x).mul_add(is_central.choose(-1, 2), quarters * low)
     return quarters.mul_add(high, rest)
+
+
+class _LongDouble(ir.Type):  # type: ignore[misc]
+    def _to_string(self) -> str:
+        return "x86_fp80"
+
+
+def _libm_where_huge(huge: Condition, name: str, x: Real, otherwise: Real) -> Real:
+    """glibc's double functions are up to 14 ulp off there, and its long double ones are not.
+
+    NumPy uses the former on some processors and accurate code of its own on others. We follow it.
+    """
+    numpys, libms = getattr(np, name)(np.array([_HARDEST]))[0], getattr(math, name)(_HARDEST)
+    if numpys != libms and np.finfo(np.longdouble).nmant == 63:
+        name = _in_long_double(x.site.builder.module, name)
+    return libm_where(huge, name, x, otherwise)
+
+
+def _in_long_double(module: ir.Module, name: str) -> str:
+    """The name of a function of a double that calls libm's for long doubles."""
+    double, wide, symbol = ir.DoubleType(), _LongDouble(), f"long_{name}"
+    if symbol not in module.globals:
+        function = ir.Function(module, ir.FunctionType(double, [double]), symbol)
+        function.linkage = "internal"
+        builder = ir.IRBuilder(function.append_basic_block())
+        callee = cgutils.get_or_insert_function(module, ir.FunctionType(wide, [wide]), f"{name}l")
+        result = builder.call(callee, [builder.fpext(function.args[0], wide)])
+        builder.ret(builder.fptrunc(result, double))
+    return symbol
 
 
 def _reduced_arcsin(x: Real) -> tuple[Condition, Real]:
