@@ -1,7 +1,8 @@
 """Builds a library rule's search from its idioms, and checks their conditions at each match.
 
-A condition that is known to fail declines the match. One on ranks and shapes that cannot be settled
-becomes a test in the new code, with the old expression as its `else`.
+A condition that is known to fail declines the match. One on ranks, shapes or the dtypes that the answer
+depends on, if it cannot be settled, becomes a test in the new code, with the old expression as its
+`else`.
 """
 
 import ast
@@ -24,6 +25,7 @@ class Idiom(NamedTuple):
     ranks: Mapping[str, tuple[int, ...]] = {}
     refused_kinds: str = "b"
     proven_kinds: str = ""  # if given, each operand must be known to be of one of these
+    tested_kinds: Mapping[str, str] = {}  # the dtype kinds that some operands must be sure to have
     transposed: bool = False  # the shape of `A` must be that of `B.T`
 
 
@@ -72,6 +74,12 @@ def _open_tests(idiom: Idiom, facts: dict[str, Facts]) -> list[str] | None:
             return None
     if unsettled:
         tests.insert(0, " is ".join([*unsettled, "np.ndarray"]))
+    for name, kinds in idiom.tested_kinds.items():
+        if not facts[name].kind:
+            dtype = f"{name}.dtype" if name in idiom.ranks else f"np.asarray({name}).dtype"
+            tests.append(f'{dtype}.kind in "{kinds}"')
+        elif facts[name].kind not in kinds:
+            return None
     if idiom.transposed:
         a, b = facts["A"].shape, facts["B"].shape
         if a is None or b is None or None in a + b:

@@ -36,6 +36,9 @@ class Rule:
 _VECTOR, _MATRIX, _EITHER = (1,), (2,), (1, 2)
 _ONES = ("1", "1.0")
 _WIDE_REALS = "bnc"  # as the kinds that are refused
+# The factor that a regrouped product shares: neither grouping then wraps round, or adds Booleans.
+_FLOATING = "fc"
+_POWERS, _SQUARES = "np.sqrt(a**2 + b**2)", "np.sqrt(a*a + b*b)"
 
 
 def _products(a: str, b: str) -> list[str]:
@@ -108,16 +111,16 @@ _LIBRARY = [
     ),
     Rule(
         "trace_product",
-        "trace(A @ B) to sum(A * B.T)",
+        "trace(A @ B) to einsum('ij,ji->i', A, B).sum()",
         "computes only the diagonal: n times fewer operations",
         "A and B are matrices whose product is square",
         True,
         search_for(
             Idiom(
                 [f"np.trace({product})" for product in _products("A", "B")] + ["(A @ B).trace()"],
-                "np.sum(A * B.T)",
+                # In two steps: the diagonal has the product's dtype, and its sum a wider one.
+                'np.einsum("ij,ji->i", A, B).sum()',
                 {"A": _MATRIX, "B": _MATRIX},
-                "bn",
                 transposed=True,
             )
         ),
@@ -133,7 +136,6 @@ _LIBRARY = [
                 [f"np.diag({product})" for product in _products("A", "B")] + ["(A @ B).diagonal()"],
                 'np.einsum("ij,ji->i", A, B)',
                 {"A": _MATRIX, "B": _MATRIX},
-                "bn",
                 transposed=True,
             )
         ),
@@ -142,21 +144,31 @@ _LIBRARY = [
         "matrix_chain",
         "A @ B @ v to A @ (B @ v)",
         "two matrix-vector products for a matrix-matrix one",
-        "A and B are matrices and v is a vector",
+        "A and B are matrices and v is a vector; B holds floats or complex numbers",
         True,
         search_for(
-            Idiom(["A @ B @ v"], "A @ (B @ v)", {"A": _MATRIX, "B": _MATRIX, "v": _VECTOR}, "bn")
+            Idiom(
+                ["A @ B @ v"],
+                "A @ (B @ v)",
+                {"A": _MATRIX, "B": _MATRIX, "v": _VECTOR},
+                "bn",
+                tested_kinds={"B": _FLOATING},
+            )
         ),
     ),
     Rule(
         "outer_product",
         "outer(u, v) @ w to u * (v @ w)",
         "builds no matrix",
-        "u, v and w are vectors",
+        "u, v and w are vectors; v holds floats or complex numbers",
         True,
         search_for(
             Idiom(
-                _products("np.outer(u, v)", "w"), "u * (v @ w)", dict.fromkeys("uvw", _VECTOR), "bn"
+                _products("np.outer(u, v)", "w"),
+                "u * (v @ w)",
+                dict.fromkeys("uvw", _VECTOR),
+                "bn",
+                tested_kinds={"v": _FLOATING},
             )
         ),
     ),
@@ -167,9 +179,10 @@ _LIBRARY = [
         "none",
         True,
         search_for(
-            Idiom(_logs(_one_plus("x", ("1",))), "np.log1p(x)"),
+            Idiom(_logs(_one_plus("x", ("1",))), "np.log1p(x)", proven_kinds="fciun"),
             Idiom(_logs(_one_plus("x", ("1.0",))), "np.log1p(x)", proven_kinds="fc"),
-            # `1.0 + x` makes float64 of small integers, and `log1p` alone would make float16.
+            # The sum widens Booleans or small integers, of which `log1p` alone would make float16.
+            Idiom(_logs(_one_plus("x", ("1",))), "np.log1p(1 * x)"),
             Idiom(_logs(_one_plus("x", ("1.0",))), "np.log1p(1.0 * x)"),
         ),
     ),
@@ -241,7 +254,10 @@ _LIBRARY = [
         "a and b are real, of 32 bits or more",
         True,
         search_for(
-            Idiom(["np.sqrt(a**2 + b**2)", "np.sqrt(a*a + b*b)"], "np.hypot(a, b)", {}, _WIDE_REALS)
+            Idiom([_POWERS, _SQUARES], "np.hypot(a, b)", proven_kinds="iuf"),
+            # `hypot` alone would make float16 of small integers, and Booleans' squares add as `or`.
+            Idiom([_POWERS], "np.hypot(1.0 * a, b)", {}, _WIDE_REALS),
+            Idiom([_SQUARES], "np.hypot(a, b)", {}, _WIDE_REALS, tested_kinds={"a": "f"}),
         ),
     ),
     Rule(

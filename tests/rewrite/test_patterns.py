@@ -1,5 +1,6 @@
 """The pattern engine and the rule library."""
 
+import itertools
 import operator
 import re
 from pathlib import Path
@@ -181,7 +182,7 @@ IDIOMS = {
     "logaddexp": ["np.log(np.exp(A) + np.exp(v))"],
     "softplus": ["np.log(1 + np.exp(v))"],
     "sigmoid": ["1 / (1 + np.exp(-v))"],
-    "hypot": ["np.sqrt(A**2 + v**2)"],
+    "hypot": ["np.sqrt(A**2 + v**2)", "np.sqrt(A*A + v*v)"],
     "log_determinant": ["np.log(abs(np.linalg.det(A)))"],
 }
 
@@ -204,6 +205,31 @@ def test_a_rule_keeps_the_answer_whatever_the_ranks(name, idiom):
         except ValueError:
             continue
         np.testing.assert_allclose(network(*args), expected, strict=True)
+
+
+@pytest.mark.parametrize(("name", "idiom"), [(n, i) for n in IDIOMS for i in IDIOMS[n]])
+def test_a_rule_keeps_the_answer_whatever_the_dtypes(name, idiom):
+    """Products must wrap as they did. Elementwise rules are there to avoid overflow."""
+    rng, dtypes = np.random.default_rng(0), ("?", "i1", "u1", "i2", "i4", "i8", "f4", "f8")
+    tree = SymbolTree.create(f := define(f"def f(A, B, v): return {idiom}", np=np))
+    assert RULES[name].apply(tree)
+    network, scale = tree.get_network(), 41 if "@" in idiom and "inv" not in idiom else 1
+    for chosen in itertools.product(dtypes, repeat=3):
+        if name == "sigmoid" and chosen[2] == "u1":
+            continue  # `-v` wraps
+        values = [rng.integers(0, 3, shape) * scale for shape in ((3, 3), (3, 3), 3)]
+        values[0] = np.triu(values[0]) + np.eye(3)  # well conditioned
+        args = [value.astype(dtype) for value, dtype in zip(values, chosen, strict=True)]
+        try:
+            want = f(*args)
+        except TypeError:
+            continue
+        got, note = network(*args), f"{chosen}: {tree.get_code()}"
+        assert got.dtype.kind == want.dtype.kind and got.itemsize >= want.itemsize, note
+        rounding = 8 * np.finfo(want.dtype).eps if want.dtype.kind == "f" else 0
+        if name in ("logaddexp", "hypot") or "inv" in idiom:  # an inner step may be narrower
+            rounding = max(rounding, 2e-3)
+        np.testing.assert_allclose(got * 1.0, want * 1.0, rounding, rounding, err_msg=note)
 
 
 @pytest.mark.parametrize(
