@@ -60,6 +60,9 @@ class _Subject:
             return functools.partial(_Subject(np.dot, finish), value)
         return lambda *args, **keywords: finish(dispatch.call_method(value, name, args, keywords))
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        operators.set_attribute(_VALUE(self), name, value)
+
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
         function, finish = _VALUE(self), _FINISH(self)
         if finish is _held and len(args) == 2 and not keywords:
@@ -115,7 +118,7 @@ class updating:
         return _Updated(operators.attribute(object.__getattribute__(self, "owner"), name))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        setattr(object.__getattribute__(self, "owner"), name, value)
+        operators.set_attribute(object.__getattribute__(self, "owner"), name, value)
 
     def __getitem__(self, index: Any) -> _Updated:
         return _Updated(operators.get_item(object.__getattribute__(self, "owner"), index))

@@ -25,6 +25,7 @@ from ..ops.arrays import (
     unit_axes,
 )
 from ..ops.builder import Builder
+from ..ops.folding import known
 from ..ops.gathering import Selection
 from ..ops.indexing import WHOLE, get_item
 from ..ops.numbers import OPERATOR_UFUNCS, arithmetic
@@ -36,6 +37,7 @@ from ..ops.sparse.values import Sparse, Transposed, stored
 from ..ops.values import NONE, Foreign, Static, Value, is_array, is_none, is_scalar, literal
 from . import operators
 from .context import settings
+from .signs import reads_sign
 from .storage import CLASSES
 
 _FILLS_IN = "the result of a sparse operation fills in"
@@ -46,6 +48,7 @@ class _FormulaParts(NamedTuple):
     compute: Static  # takes a builder, then the operands' values; None for a matrix product
     operands: tuple[Value, ...]
     writes: Static  # how many there had been when it was made
+    ufunc: Static  # the one that `compute` stands for, if any
 
 
 class Formula(_FormulaParts, Foreign):
@@ -112,10 +115,13 @@ def _summable(b: Builder, value: Value, dtype: Any) -> Sparse:
 # Elementwise
 
 
-def formula(b: Builder, compute: Callable[..., Node] | None, *operands: Value) -> Formula:
+def formula(
+    b: Builder, compute: Callable[..., Node] | None, *operands: Value, ufunc: np.ufunc | None = None
+) -> Formula:
     if not all(isinstance(one, (*MATRICES, Node)) for one in operands):
         raise left_to_scipy("a sparse operation with this operand")
-    return Formula(Static(compute), tuple(map(stored, operands)), Static(len(b.written)))
+    parts = tuple(map(stored, operands))
+    return Formula(Static(compute), parts, Static(len(b.written)), Static(ufunc))
 
 
 class _Bound(NamedTuple):
@@ -155,20 +161,45 @@ def _size(b: Builder, background: Node | _Bound) -> Node:
     return background.magnitude if is_bound else sampling.magnitude(b, background)  # type: ignore[union-attr, arg-type]
 
 
-def _evaluated(b: Builder, mask: Sparse, value: Value) -> tuple[Node, Node | _Bound]:
-    """Its values at the mask's entries, and its background: its value everywhere else."""
+def _dtype_of(value: Value) -> Any:
+    """A constant stands for itself, as it does for `reads_sign`."""
+    if isinstance(value, Formula):
+        is_complex = any(np.result_type(_dtype_of(one)).kind == "c" for one in value.operands)
+        return np.dtype(complex if is_complex else float)
+    node = value.data if isinstance(value, Sparse) else value
+    return node.dtype if known(node) is None else known(node)
+
+
+def _reads_sign(value: Formula, position: int) -> bool:
+    if not value.ufunc.value or not isinstance(value.operands[position], MATRICES):
+        return False
+    return reads_sign(value.ufunc.value, list(map(_dtype_of, value.operands)), position)
+
+
+def _evaluated(
+    b: Builder, mask: Sparse, value: Value, signed: bool = False
+) -> tuple[Node, Node | _Bound]:
+    """Its values at the mask's entries, and its background: its value everywhere else.
+
+    If `signed`, each zero must have the sign that it has in the dense expression.
+    """
     if isinstance(value, Node):
         background = value if _is_small([value]) else _Bound(sampling.magnitude(b, value))
         return sampling.sampled(b, mask, value), background
     if isinstance(value, Sparse):
         if not patterns.have_one_pattern(b, mask, value):
             raise left_to_scipy("an operation on matrices of different patterns")
-        return value.data, literal(value.data.dtype.type(0))
+        data, zero = value.data, literal(value.data.dtype.type(0))
+        return ufuncs.apply_ufunc(np.add, b, data, zero) if signed else data, zero  # as `toarray`
     if value.writes.value != len(b.written):
         raise left_to_scipy("a sparse expression with a write in the middle")
     if value.compute.value is None:
         return _masked_product(b, mask, *value.operands)
-    entries, backgrounds = zip(*(_evaluated(b, mask, one) for one in value.operands), strict=True)
+    parts = [
+        _evaluated(b, mask, one, signed or _reads_sign(value, position))
+        for position, one in enumerate(value.operands)
+    ]
+    entries, backgrounds = zip(*parts, strict=True)
     values: Node = value.compute.value(b, *entries)
     zero = literal(values.dtype.type(0))
     if values.op is e.SELECT and value.compute.value is ufuncs.where:
@@ -177,7 +208,7 @@ def _evaluated(b: Builder, mask: Sparse, value: Value) -> tuple[Node, Node | _Bo
         return values, other if isinstance(other, _Bound) else as_dtype(b, other, values.dtype)
     if _is_small(backgrounds):
         return values, value.compute.value(b, *backgrounds)
-    if values.op is e.MULTIPLY:
+    if values.op is e.MULTIPLY and not signed:
         for own, other, operand in zip(backgrounds, backgrounds[::-1], value.operands, strict=True):
             if not isinstance(own, _Bound) and any(_matrices_in(operand)):
                 _require_zero(b, own)
@@ -215,15 +246,17 @@ def forced(b: Builder, value: Value) -> Value:
     return patterns.without_zeros(b, mask, values, kind=kind, is_reversed=False)
 
 
-for _function, _ufunc in OPERATOR_UFUNCS.items():
-    _compute = functools.partial(arithmetic, _ufunc)
-    RULES[_function] = lambda b, /, *operands, _compute=_compute: formula(b, _compute, *operands)
+def _apply_operator(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Formula:
+    return formula(b, functools.partial(arithmetic, ufunc), *operands, ufunc=ufunc)
+
+
+RULES.update({k: functools.partial(_apply_operator, v) for k, v in OPERATOR_UFUNCS.items()})
 
 
 def apply_ufunc(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Formula:
     if len(operands) != ufunc.nin:
         raise left_to_scipy(f"`{ufunc.__name__}` with an output")
-    return formula(b, functools.partial(ufuncs.apply_ufunc, ufunc), *operands)
+    return formula(b, functools.partial(ufuncs.apply_ufunc, ufunc), *operands, ufunc=ufunc)
 
 
 RULES.update({ufunc: functools.partial(apply_ufunc, ufunc) for ufunc in e.UFUNCS})

@@ -272,6 +272,13 @@ def _attribute(subject: _Subject, b: Builder, name: str) -> Value:
     return _perform(b, py.GET_ATTRIBUTE, name, forced(b, owner))
 
 
+@foreign.set_attribute.register
+def _set_attribute(subject: _Subject, b: Builder, name: str, value: Value) -> None:
+    if _is_sparse(subject[0]) or isinstance(subject[0], Line):
+        raise left_to_scipy(f"assigning `.{name}` of a sparse matrix")
+    _perform(b, py.SET_ATTRIBUTE, name, subject[0], value)
+
+
 @foreign.attribute.register
 def _attribute_of_line(line: Line, b: Builder, name: str) -> Value:
     if name not in ("dtype", "ndim", "shape"):

@@ -95,7 +95,7 @@ def _by_rule(operation: Any, function: Any, args: Sequence[Any], keywords: Keywo
             result = elementwise.apply(function, *args)
     if result is not NotImplemented:
         return result
-    if any(type(one) is Formula for one in values):
+    if any(type(one) is Formula for one in values) and type(function) is not np.ufunc:
         given = {word: forced(value) for word, value in keywords.items()}
         if any(type(one) is Formula for one in (*args, *keywords.values())):
             return _by_rule(operation, function, list(map(forced, args)), given)

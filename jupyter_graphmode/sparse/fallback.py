@@ -44,6 +44,7 @@ def densely(function: Any, args: Sequence[Any], keywords: Mapping[str, Any], nam
     special = {id(one): one for one in leaves([*args, *keywords.values()]) if needs_care(one)}
     copies = {key: _dense(one, why) for key, one in special.items()}
     watched = {key: _checksum(copies[key]) for key in special if type(special[key]) is not Formula}
+    outlines = [(copy.shape, copy.dtype) for copy in copies.values()]
     try:
         with contextlib.ExitStack() as stack:
             for one in special.values():
@@ -51,6 +52,8 @@ def densely(function: Any, args: Sequence[Any], keywords: Mapping[str, Any], nam
             named = {word: _replaced(one, copies) for word, one in keywords.items()}
             result = function(*(_replaced(one, copies) for one in args), **named)
     finally:
+        if outlines != [(copy.shape, copy.dtype) for copy in copies.values()]:
+            raise views.fixed_outline(name)
         for key, before in watched.items():
             if _checksum(copies[key]) != before:
                 if is_sparse(special[key]):
@@ -73,7 +76,8 @@ def _reader(why: str) -> Callable[[Any], Array]:
 
 
 def _dense(value: Any, why: str) -> Array:
-    value = value.value() if type(value) is Formula else value
+    if type(value) is Formula:
+        return np.asarray(value.dense(why))
     if not is_sparse(value):
         return np.asarray(value)
     array = densified(value, why)

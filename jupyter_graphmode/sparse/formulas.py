@@ -4,6 +4,9 @@ A formula's *background* is its value wherever no operand has an entry. If that 
 is sparse. An inner operation that would fill in is left as a formula, since the one round it may
 empty it again, as in `np.exp(A) - 1` or `mask * (R - U @ V.T)`. Of a product's background only a
 bound is known, which is enough: zero times anything finite is zero.
+
+Such a zero has no known sign, and nor has one that a sparse result leaves out. So an inner formula is
+computed densely for a function that reads the sign, as in `1 / -A`.
 """
 
 from __future__ import annotations
@@ -19,6 +22,7 @@ import scipy.sparse as sp
 
 from . import storage
 from .context import going_dense, settings
+from .signs import reads_sign
 from .storage import Array, Matrix, is_sparse
 
 _BLOCK = 2**18  # elements gathered at a time for a sampled product
@@ -68,6 +72,7 @@ class Formula:
     ) -> None:
         self.function, self.product = function, product
         self.operands = list(operands)
+        self._is_estimated = False  # the background is, and so its zeros may have the wrong sign
         self.shape: tuple[int, ...]
         if product:
             self.shape = operands[0].shape[0], operands[1].shape[1]
@@ -81,7 +86,7 @@ class Formula:
     def _fitted(self, operand: Any) -> Any:
         """Whatever is broadcast is dense."""
         if type(operand) is Formula and operand.shape != self.shape:
-            operand = operand.value()
+            return operand.dense("broadcasting repeats a sparse matrix")
         if is_sparse(operand) and operand.shape != self.shape:
             return storage.densified(operand, "broadcasting repeats a sparse matrix")
         return operand
@@ -99,6 +104,10 @@ class Formula:
             elif is_sparse(operand):
                 yield operand
 
+    def _reads_sign(self, position: int) -> bool:
+        operands = [one.dtype if np.shape(one) else one for one in self.operands]
+        return reads_sign(self.function, operands, position)
+
     @functools.cached_property
     def background(self) -> Any:
         with np.errstate(all="ignore"):
@@ -106,10 +115,15 @@ class Formula:
                 left, right = self.operands
                 return self._bounded(magnitude(left) * magnitude(right) * left.shape[1])
             parts = list(map(_background_of, self.operands))
+            guessed = [k for k, one in enumerate(self.operands) if _is_estimated(one)]
+            self._is_estimated = bool(guessed)
+            if any(not isinstance(parts[k], _Bound) and self._reads_sign(k) for k in guessed):
+                return self._bounded(math.inf)
             shapes = [() if isinstance(one, _Bound) else np.shape(one) for one in parts]
             is_small = math.prod(np.broadcast_shapes(*shapes)) <= max(map(math.prod, shapes))
             if is_small and not any(isinstance(one, _Bound) for one in parts):
                 return self.function(*parts)
+            self._is_estimated = True
             return self._estimate(parts)
 
     def _bounded(self, size: float) -> _Bound:
@@ -181,7 +195,7 @@ class Formula:
             if type(operand) is Formula:
                 return operand._at(places, values_of)
             if is_sparse(operand):
-                return values_of(operand)
+                return _unsigned_zeros(values_of(operand))
             return np.broadcast_to(operand, self.shape)[places()] if np.ndim(operand) else operand
 
         return np.asarray(self.function(*map(values, self.operands)))
@@ -208,7 +222,10 @@ class Formula:
         why = f"`{name}` does not keep the zeros here"
         if any(type(one) is Formula for one in self.operands) and not self.stays_sparse:
             # A product of sparse matrices is itself sparse, so this may be too.
-            operands = [one.value() if type(one) is Formula else one for one in self.operands]
+            operands = [
+                one.dense(why) if _may_lose_signs(one) and self._reads_sign(k) else forced(one)
+                for k, one in enumerate(self.operands)
+            ]
             if not any(map(is_sparse, operands)):
                 return self.function(*operands)
             return Formula(self.function, operands).value()
@@ -220,14 +237,41 @@ class Formula:
                 return storage.with_data(*self.entries())
             if (lines := self._filled_lines()) is not None:
                 return storage.with_data(*self.entries(lines))
+        return self.dense(why)
+
+    def dense(self, why: str) -> Any:
+        """With no sparse step on the way, so that each zero has NumPy's sign."""
         going_dense(self.shape, self.dtype, why)
-        operands = list(map(forced, self.operands))
-        dense = (storage.checked(one).toarray() if is_sparse(one) else one for one in operands)
-        return self.function(*dense)
+        return self._dense()
+
+    def _dense(self) -> Any:
+        def dense(operand: Any) -> Any:
+            if type(operand) is Formula:
+                return operand._dense()
+            return storage.checked(operand).toarray() if is_sparse(operand) else operand
+
+        if self.product:
+            return dense(self.product(*self.operands))
+        return self.function(*map(dense, self.operands))
 
 
 def forced(value: Any) -> Any:
     return value.value() if type(value) is Formula else value
+
+
+def _may_lose_signs(operand: Any) -> bool:
+    """A product's sums start from 0.0."""
+    return type(operand) is Formula and not operand.product and operand.dtype.kind in "fc"
+
+
+def _is_estimated(operand: Any) -> bool:
+    return type(operand) is Formula and operand._is_estimated
+
+
+def _unsigned_zeros(values: Array) -> Array:
+    """As `toarray` gives them, which adds the entries to zeros."""
+    kind = values.dtype.kind
+    return values + 0 if kind == "c" or (kind == "f" and not values.all()) else values
 
 
 def _background_of(operand: Any) -> Any:

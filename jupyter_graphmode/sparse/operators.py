@@ -11,7 +11,7 @@ from . import dispatch, storage, views
 from .context import refusal
 from .fallback import densely, needs_care
 from .formulas import Formula, forced
-from .rules import ATTRIBUTES, elementwise, indexing, products
+from .rules import ATTRIBUTES, elementwise, indexing, products, shapes
 from .storage import is_sparse
 
 Operator = Callable[..., Any]
@@ -27,6 +27,7 @@ IN_PLACE: dict[Operator, Operator] = {
     if (in_place := getattr(operator, f"i{plain.__name__.rstrip('_')}", None))
 }
 SCIPYS_OWN = frozenset({"data", "dtype", "ndim", "shape"})
+SETTABLE = frozenset({"dtype", "flat", "imag", "real", "shape", "strides"})  # on an ndarray
 
 
 def is_pending(value: Any) -> bool:
@@ -165,6 +166,17 @@ def attribute(owner: Any, name: str) -> Any:
     if name in ATTRIBUTES and dispatch.suits_rules(owner):
         return ATTRIBUTES[name](owner)
     return densely(getattr, (owner, name), {}, f".{name}")
+
+
+def set_attribute(owner: Any, name: str, value: Any) -> None:
+    if name not in SETTABLE or not (isinstance(owner, np.ndarray) or is_sparse(owner)):
+        setattr(owner, name, value)
+    elif name in ("dtype", "shape", "strides") and needs_care(owner):
+        if name != "shape" or not is_sparse(owner):
+            raise views.fixed_outline(f".{name}")
+        shapes.resize(owner, np.broadcast_to(False, owner.shape).reshape(value).shape)
+    else:
+        densely(setattr, (owner, name, value), {}, f".{name}")
 
 
 def items(owner: Any) -> Any:

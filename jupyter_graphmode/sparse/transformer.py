@@ -17,7 +17,7 @@ from ..frontend.names import Comprehension
 from ..rewrite.text import Splice, Text
 from .inference import Inference, Site, arguments
 from .kinds import ARRAY_ATTRIBUTES, ARRAY_METHODS, library_of
-from .operators import SCIPYS_OWN
+from .operators import SCIPYS_OWN, SETTABLE
 from .rules import rule_of
 
 _N = TypeVar("_N", bound=ast.AST)
@@ -193,7 +193,9 @@ class _Transformer:
         parts = [target, node.value, *self._index_parts(target)]
         if not self._may_be_sparse(site, *parts):
             return self._children(node, site)
-        value = self.visit(node.value, site)
+        # A divisor stays a formula, which keeps the signs of its zeros.
+        divides = isinstance(node.op, ast.Div | ast.FloorDiv)
+        value = self.visit(node.value, site, lazily=divides)
         new: ast.stmt
         if isinstance(target, ast.Name):
             old: ast.expr = _with(target, ctx=ast.Load())
@@ -206,7 +208,7 @@ class _Transformer:
                 store = _with(
                     target, value=owner if plain else _call("of", target, owner), **fields
                 )
-                if isinstance(target, ast.Attribute) and not plain:
+                if isinstance(target, ast.Attribute) and target.attr not in SETTABLE and not plain:
                     load, store = _with(store, ctx=ast.Load()), _with(target, value=owner)
                 else:
                     load = _with(store, ctx=ast.Load())
@@ -230,6 +232,7 @@ class _Transformer:
         owner = self.kinds.kind(node.value, site)
         if isinstance(node, ast.Attribute):
             is_special = node.attr in ARRAY_ATTRIBUTES - SCIPYS_OWN or node.attr in self.properties
+            is_special |= _sets_array_attribute(node)
             is_module = isinstance(self.kinds.resolve(node.value, site), types.ModuleType)
             return is_module or not (is_special and owner.may_be_sparse)
         if owner.formats == {"container"}:
@@ -249,7 +252,11 @@ class _Transformer:
         self, node: ast.expr, site: Site, lazily: bool = False, masked: bool = False
     ) -> ast.expr:
         """`lazily` says that a formula will do, and `masked` that a sparse mask may come later."""
-        if isinstance(node, ast.Attribute) and node.attr in SCIPYS_OWN:
+        if (
+            isinstance(node, ast.Attribute)
+            and node.attr in SCIPYS_OWN
+            and not _sets_array_attribute(node)
+        ):
             owner = self._owner(node.value, site)
             return node if owner is node.value else _with(node, value=owner)
         new = self._replacement(node, site, lazily, masked and self._expands(node, site))
@@ -299,6 +306,9 @@ class _Transformer:
                 return self._called(node, site, prefix, masked)
             case ast.Attribute(owner, _, ast.Load()) if not self._needs_no_subject(node, site):
                 return _with(node, value=_call("of", owner, self.visit(owner, site)))
+            case ast.Attribute(owner) if _sets_array_attribute(node):
+                if not self._needs_no_subject(node, site):
+                    return _with(node, value=_call("of", owner, self._owner(owner, site)))
             case ast.Subscript(_, _, ast.Load() | ast.Store()) if not self._needs_no_subject(
                 node, site
             ):
@@ -353,3 +363,7 @@ class _Transformer:
 
 def _is_target(node: ast.AST) -> bool:
     return isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+def _sets_array_attribute(node: ast.Attribute) -> bool:
+    return node.attr in SETTABLE and _is_target(node)

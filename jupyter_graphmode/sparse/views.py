@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..ir.errors import GraphModeError
 from .context import refusal, settings
 from .storage import Array, converted, is_sparse, is_storable, overwrite
 
@@ -61,8 +62,25 @@ def reshaped(
             "take a `.copy()` of the reshaped array",
         )
 
-    is_in_order = base.format != "csc" and id(base) not in _VIEWS
-    return tracked(view, base, read, write) if is_in_order else tracked(view, base, refuse, refuse)
+    is_known = _is_in_order(base)
+    return tracked(view, base, read, write) if is_known else tracked(view, base, refuse, refuse)
+
+
+def _is_in_order(matrix: Any) -> bool:
+    """Whether the dense array that it stands for has its rows one after another in memory."""
+    return matrix.format != "csc" and id(matrix) not in _VIEWS
+
+
+def stands_alone(matrix: Any) -> bool:
+    """Whether it can be given another shape in place."""
+    return _is_in_order(matrix) and id(matrix) not in _CHILDREN
+
+
+def fixed_outline(name: str) -> GraphModeError:
+    return refusal(
+        f"`{name}` cannot change this matrix's shape or dtype in place",
+        "assign the result of `reshape`, `np.resize` or `view` to a variable",
+    )
 
 
 def _owner(value: Any) -> Any:

@@ -51,6 +51,22 @@ def _reshaped(matrix: Matrix, shape: tuple[int, ...]) -> Matrix:
     return storage.canonical(matrix).reshape(shape).tocsr(copy=True)
 
 
+@rule("resize", dense=True)
+def resize(a: Matrix, *shape: Any, refcheck: bool = True) -> None:
+    """As an ndarray's, which keeps the elements in order. SciPy's keeps them in their places."""
+    if shape in ((), (None,)):
+        return
+    new = np.broadcast_to(False, shape[0] if len(shape) == 1 else shape).shape
+    if len(new) != 2 or not views.stands_alone(a):
+        raise views.fixed_outline("resize")
+    old = storage.canonical(a)
+    rows, columns = storage.coordinates(old)
+    places = rows.astype(np.int64) * a.shape[1] + columns
+    kept = places < math.prod(new)
+    rows, columns = np.divmod(places[kept], new[1])
+    storage.overwrite(a, storage.from_entries(old.data[kept], rows, columns, new))
+
+
 @rule(np.copy, "copy")
 def copy(a: Matrix) -> Matrix:
     return storage.as_array(a).copy()
