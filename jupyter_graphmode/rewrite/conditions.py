@@ -1,8 +1,7 @@
 """Builds a library rule's search from its idioms, and checks their conditions at each match.
 
-A condition that is known to fail declines the match. One on ranks, shapes or the dtypes that the answer
-depends on, if it cannot be settled, becomes a test in the new code, with the old expression as its
-`else`.
+A condition that is known to fail declines the match. One on ranks, shapes or dtypes that cannot be
+settled becomes a test in the new code, with the old expression as its `else`.
 """
 
 import ast

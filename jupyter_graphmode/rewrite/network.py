@@ -15,10 +15,13 @@ import types
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
+
 from ..frontend.codegen import nested_code
 from ..frontend.source import FUTURE_FLAGS
 from ..frontend.variables import closure_of
 from ..ir.errors import GraphModeError
+from .array_views import as_view, sharing_views
 from .documents import Document
 from .outside import UNKNOWN, items_of
 from .sources import Target, cells_holding, class_name, layers_of
@@ -140,7 +143,7 @@ class Network:
             raise GraphModeError(f"the cell does not read `{unknown[0]}`")
         names = {**outside.namespace, **self.variables}
         own = {name: names[name] for name in scope.inputs if name in names and name not in inputs}
-        names |= _deep_copy(own, dict(self._modules)) | inputs
+        names |= _deep_copy(own, dict(self._modules), is_all=True) | inputs
         code = program.text.indented("")
         exec(quietly_compiled(code, _registered(code)), names)
         return {name: names[name] for name in (*scope.flow.definitions, *also) if name in names}
@@ -161,8 +164,19 @@ def _affected(root: Document) -> list[Document]:
     return affected if root in affected else [root, *affected]
 
 
-def _deep_copy(value: Any, copies: dict[int, Any]) -> Any:
+def _deep_copy(value: Any, copies: dict[int, Any], is_all: bool = False) -> Any:
+    """A view stays a view. Unless this `is_all` there is to copy, its owner may yet be met."""
+    before = dict(copies)
     try:
+        result = copy.deepcopy(value, copies)
+        met = [one for one in copies.get(id(copies), ()) if id(one) not in before]
+        every = {id(one): view for one in met if (view := as_view(one))}
+        if not (views := sharing_views(met) if is_all else every):
+            return result
+        for one in met:
+            copies.pop(id(one), None)
+        for key, view in views.items():
+            copies[key] = np.ndarray(*view._replace(owner=copy.deepcopy(view.owner, copies)))
         return copy.deepcopy(value, copies)
     except Exception as error:  # copying runs the object's own hooks
         raise GraphModeError(f"a {type(value).__name__} cannot be copied: {error!r}") from None

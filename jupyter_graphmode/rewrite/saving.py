@@ -14,14 +14,17 @@ import pickle
 import sys
 import tempfile
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ..frontend.names import names_in
 from ..frontend.variables import closure_of
 from ..ir.errors import GraphModeError
 from . import portable
+from .array_views import View, sharing_views
 from .constants import is_immutable
 from .network import Network
 from .outside import UNKNOWN, Outside, attribute, is_users
@@ -54,7 +57,10 @@ _RESERVED = ("_Reader", "_load", "_stream", "_reader", "_base64", "_io", "_pickl
 def save(network: Network, path: str | os.PathLike[str], overwrite: bool) -> None:
     if not isinstance(path, str | os.PathLike):
         raise GraphModeError(f"the path must be a string or a Path, not {type(path).__name__}")
-    code, file = _Module(network).code().encode(), Path(path)
+    module, file = _Module(network, {}), Path(path)
+    code = module.code().encode()
+    if views := sharing_views(module.arrays):
+        code = _Module(network, views).code().encode()
     try:
         if overwrite and file.is_file():  # a failed write must not cost the old file
             with tempfile.TemporaryDirectory(dir=file.resolve().parent) as folder:
@@ -84,23 +90,32 @@ def _has_overloads(wrapper: object) -> bool:
 
 
 class _Pickler(pickle.Pickler):
-    def __init__(self, name_of: Callable[[Any], str]) -> None:
-        self.stream, self._name_of = io.BytesIO(), name_of
+    def __init__(self, name_of: Callable[[Any], str], views: Mapping[int, View]) -> None:
+        self.stream, self._name_of, self._views = io.BytesIO(), name_of, views
+        self.arrays: list[object] = []
         super().__init__(self.stream, protocol=4)
 
     def persistent_id(self, value: Any) -> str | None:
         return self._name_of(value) if _is_code(value) else None
 
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is np.ndarray:
+            self.arrays.append(value)
+        view = self._views.get(id(value))
+        return (np.ndarray, tuple(view)) if view else NotImplemented
+
 
 class _Module:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, views: Mapping[int, View]) -> None:
+        """`views` are the arrays to write as views of their owners."""
         self._network = network
         self._imports: list[str] = []
         self._blocks: list[str] = []
         self._taken: dict[str, object] = {name: name for name in _RESERVED}  # to whose name it is
         self._waiting: dict[str, Any] = {}  # names given out and not yet defined
         self._defined: dict[int, tuple[str, Any]] = {}
-        self._pickler = _Pickler(self._define)
+        self._pickler = _Pickler(self._define, views)
+        self.arrays = self._pickler.arrays
 
     def code(self) -> str:
         root, tail = self._network.root, []
@@ -187,7 +202,7 @@ class _Module:
             return self._define(value)
         try:
             # Defining a class may need pickles of its own, which must come before this one.
-            _Pickler(self._define).dump(value)
+            _Pickler(self._define, {}).dump(value)
             start = self._pickler.stream.tell()
             self._pickler.dump(value)
         except GraphModeError:

@@ -232,3 +232,42 @@ def test_what_cannot_be_saved_is_named(tmp_path):
     with pytest.raises(GraphModeError, match="cannot save `items`"):
         tree.save(tmp_path / "saved.py")
     assert list(tmp_path.iterdir()) == []
+
+
+FLAT = """
+class Part:
+    def __init__(self, w):
+        self.w = w
+    def forward(self, x):
+        return np.maximum(x @ self.w, 0)
+class Whole:
+    def __init__(self):
+        self.theta = np.zeros(20)
+        self.part, self.bias = Part(self.theta[2:11].reshape(3, 3).T), self.theta[:-4:-1]
+    def forward(self, x):
+        self.theta += np.arange(20) / 50
+        y = self.part.forward(x)
+        return y + self.bias
+def f():
+    return Whole()
+"""
+
+
+def test_views_stay_views_of_their_copied_owners(tmp_path):
+    model, expected = (
+        define(text, np=np)()
+        for text in (FLAT, FLAT.replace("maximum(x @ self.w, 0", "tanh(x @ self.w"))
+    )
+    tree = SymbolTree.create(model)
+    assert TANH.apply(tree)
+    tree.save(tmp_path / "saved.py")
+    want = expected.forward(X)
+    for network in (tree.get_network(), runpy.run_path(str(tmp_path / "saved.py"))["network"]):
+        np.testing.assert_array_equal(network(X), want)
+    assert not model.theta.any()
+
+
+def test_a_cells_inputs_share_memory_as_they_did():
+    grid = np.zeros((3, 3))
+    tree = SymbolTree.create("row += 1\ntotal = grid.sum()", {"grid": grid, "row": grid[1]})
+    assert tree.get_network()()["total"] == 3 and not grid.any()
