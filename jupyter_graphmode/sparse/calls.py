@@ -3,6 +3,7 @@
 Each operator has the name that `operator` gives it. `of(x)` is `x` with the attributes, subscripts
 and iteration of its dense form, or, if it is called, with dense meaning for its arguments. Those
 under `lazy` may give a formula, which only another of these calls can take.
+`signed` computes one so that its zeros keep their signs.
 """
 
 import contextlib
@@ -17,14 +18,17 @@ from typing import Any
 
 import numpy as np
 
+from ..frontend.codegen import nested_code
 from . import compiling, dispatch, operators
-from .context import applied, settings
+from .context import applied, refusal, settings
+from .fallback import leaves
 from .formats import UserRules
-from .formulas import Formula, forced
+from .formulas import Formula, forced, signed
 from .kinds import ARRAY_METHODS
+from .storage import is_sparse
 from .views import in_format
 
-__all__ = ["in_format", "lazy", "of", "updating", "using"]
+__all__ = ["in_format", "lazy", "of", "signed", "text", "updating", "using"]
 
 _NUMBERS = frozenset({bool, int, float, complex, np.float64, np.float32, np.int64, np.int32})
 _PLAIN = _NUMBERS | {np.ndarray}
@@ -133,6 +137,26 @@ def using(rules: Any = None, allow_dense: bool = False) -> Iterator[None]:
     limit = math.inf if allow_dense else settings().limit
     with applied(dataclasses.replace(settings(), rules=UserRules(rules), limit=limit)):
         yield
+
+
+def _names_in(code: types.CodeType) -> set[str]:
+    return set(code.co_names).union(*map(_names_in, nested_code(code)))
+
+
+def text(source: Any, /, *scopes: Any) -> tuple[Any, ...]:
+    """The arguments of `eval` or `exec`, whose code would give a matrix SciPy's meaning."""
+    caller = sys._getframe(1)
+    is_text = isinstance(source, str | bytes)
+    code = compile(source.lstrip(), "<string>", "exec") if is_text else source
+    names = _names_in(code) if isinstance(code, types.CodeType) else set()
+    for scope in [one for one in scopes if one is not None] or (caller.f_locals, caller.f_globals):
+        for name in sorted(names.intersection(scope)):
+            if any(map(is_sparse, leaves([scope[name]]))):
+                reason = (
+                    f"text for `eval` or `exec` is not rewritten, and names the sparse `{name}`"
+                )
+                raise refusal(reason, "write the code in the cell")
+    return source, *scopes
 
 
 def _eager(function: Callable[..., Any]) -> Callable[..., Any]:

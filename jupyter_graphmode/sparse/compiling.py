@@ -377,6 +377,12 @@ def _in_format(b: Builder, value: Value, format: Value, /) -> Value:
     return value if source is None else b.entry.load(source, views.in_format, name)
 
 
+def _signed(b: Builder, value: Value, /) -> Value:
+    if isinstance(value, rules.Formula):
+        raise left_to_scipy("a result whose zeros must keep their signs")
+    return value
+
+
 def define_calls(calls: types.ModuleType) -> None:
     def define(function: object, definition: Any, *settled: Any) -> None:
         registry.defines(function)(
@@ -390,3 +396,4 @@ def define_calls(calls: types.ModuleType) -> None:
     for function, plain in operators.IN_PLACE.items():
         define(getattr(calls, function.__name__), _update, plain)
     define(calls.in_format, _in_format)
+    define(calls.signed, _signed)

@@ -34,6 +34,7 @@ _COMPUTING_MODULES = {"cmath", "math", "operator", "random", "statistics"}
 _HANDLING_MODULES = sys.stdlib_module_names - _COMPUTING_MODULES
 _COMPUTING_BUILTINS = (abs, bool, complex, divmod, float, int, len, max, min, pow, round)
 _ITERATING = (all, any, enumerate, filter, iter, list, map, reversed, set, sorted, tuple, zip)
+_ASKING = (abs, bool, complex, float, int, len, next, round)  # each calls its special method
 _CALLING_BACK = (filter, functools.partial, functools.reduce, map, max, min, sorted)
 
 
@@ -206,6 +207,10 @@ def _calling_back(values: Sequence[Any]) -> list[Any]:
 
 def _call_standard(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     """Most of the standard library only stores its arguments or passes them on."""
+    if function in _ASKING and len(args) == 1 and not keywords:
+        result = special_method(f"__{function.__name__}__", args[0])
+        if result is not NotImplemented:
+            return operator.index(result) if function is len else result
     if function in _CALLING_BACK:
         if args and callable(args[0]):
             args[0] = _with_dense_meaning(args[0])

@@ -5,8 +5,8 @@ is sparse. An inner operation that would fill in is left as a formula, since the
 empty it again, as in `np.exp(A) - 1` or `mask * (R - U @ V.T)`. Of a product's background only a
 bound is known, which is enough: zero times anything finite is zero.
 
-Such a zero has no known sign, and nor has one that a sparse result leaves out. So an inner formula is
-computed densely for a function that reads the sign, as in `1 / -A`.
+Such a zero has no known sign, and nor has one that a sparse result leaves out. So an inner formula
+is computed densely for a function that reads the sign, as in `1 / -A`.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ import scipy.sparse as sp
 
 from . import storage
 from .context import going_dense, settings
-from .signs import reads_sign
+from .signs import has_negative_zero, reads_sign
 from .storage import Array, Matrix, is_sparse
 
 _BLOCK = 2**18  # elements gathered at a time for a sampled product
@@ -257,6 +257,25 @@ class Formula:
 
 def forced(value: Any) -> Any:
     return value.value() if type(value) is Formula else value
+
+
+def signed(value: Any) -> Any:
+    """As `forced`, but dense if that is within the limit and a -0.0 would be lost otherwise."""
+    if (
+        not _may_lose_signs(value)
+        or math.prod(value.shape) * value.dtype.itemsize > settings().limit
+    ):
+        return forced(value)
+    if (
+        value.stays_sparse
+        and not value._is_estimated
+        and len(value.shape) == 2
+        and storage.is_storable(value.dtype)
+    ):
+        pattern, entries = value.entries()
+        if not any(map(has_negative_zero, (value.background, entries))):
+            return storage.with_data(pattern, entries)
+    return value.dense("a later operation reads the signs of the zeros")
 
 
 def _may_lose_signs(operand: Any) -> bool:

@@ -187,6 +187,8 @@ def items(owner: Any) -> Any:
 
 
 def contains(owner: Any, value: Any) -> bool:
+    if (result := dispatch.special_method("__contains__", owner, value)) is not NotImplemented:
+        return bool(result)
     if not is_sparse(owner):
         return value in owner
     return bool(dispatch.call(np.any, (operate(operator.eq, owner, value),), {}))

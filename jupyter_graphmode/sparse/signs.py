@@ -9,6 +9,11 @@ import numpy as np
 _PROBES = (0.0, -0.0, 0.5, 1.0, -1.0, -3.0)
 
 
+def has_negative_zero(array: np.ndarray[Any, Any]) -> bool:
+    zeros = array[array == 0]
+    return bool(np.signbit([zeros.real, zeros.imag]).any())
+
+
 def _probes(dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
     if dtype.kind == "c":
         return np.array([complex(*pair) for pair in itertools.product(_PROBES, repeat=2)], dtype)

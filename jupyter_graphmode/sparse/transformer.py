@@ -19,6 +19,7 @@ from .inference import Inference, Site, arguments
 from .kinds import ARRAY_ATTRIBUTES, ARRAY_METHODS, library_of
 from .operators import SCIPYS_OWN, SETTABLE
 from .rules import rule_of
+from .sign_flow import signed_expressions
 
 _N = TypeVar("_N", bound=ast.AST)
 
@@ -86,6 +87,7 @@ class _Transformer:
         self.replaced: dict[ast.AST, ast.AST] = {}
         self.waiting: set[ast.stmt] = set()
         self.waiting = self._masked_variables()
+        self.signed = signed_expressions(inference)
 
     def splices(self, node: ast.AST, text: Text) -> list[Splice]:
         if node not in self.replaced:
@@ -252,6 +254,9 @@ class _Transformer:
         self, node: ast.expr, site: Site, lazily: bool = False, masked: bool = False
     ) -> ast.expr:
         """`lazily` says that a formula will do, and `masked` that a sparse mask may come later."""
+        if node in self.signed and not lazily:
+            self.replaced[node] = whole = _call("signed", node, self.visit(node, site, True))
+            return whole
         if (
             isinstance(node, ast.Attribute)
             and node.attr in SCIPYS_OWN
@@ -325,9 +330,20 @@ class _Transformer:
         changed: ast.expr = _with(node, value=_call("of", owner, new))
         return _with(changed, slice=self.visit(index, site, lazily=is_array))
 
+    def _untouched(self, callee: ast.expr, site: Site) -> Any:
+        """Beside `exec` or `globals` no name is sure, but these must still see the user's frame."""
+        if not isinstance(callee, ast.Name) or callee.id in site.inner:
+            return None
+        _, found = self.program.scope_of(site.statement).definitions(callee.id, site.statement)
+        value = self.program.outside.get(callee.id)
+        return value if not any(found) and any(value is one for one in _UNTOUCHED) else None
+
     def _called(self, node: ast.Call, site: Site, prefix: str, masked: bool) -> ast.expr | None:
         callee, kinds = node.func, self.kinds
-        function = kinds.resolve(callee, site)
+        function = kinds.resolve(callee, site) or self._untouched(callee, site)
+        if function in (eval, exec) and node.args:
+            checked = _call("text", node, *(self.visit(one, site) for one in node.args))
+            return _with(node, args=[ast.copy_location(ast.Starred(checked, ast.Load()), node)])
         if function in _UNTOUCHED or kinds.is_defined_here(callee, site):
             return None
         are_plain = all(kinds.argument(one, site).is_plain for one in arguments(node))

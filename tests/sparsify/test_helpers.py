@@ -263,3 +263,28 @@ def test_the_manuals_examples_run():
     _, cell, *others = re.findall(r"```python\n(.*?)```", page, flags=re.S)
     check(cell.partition("\n")[2] + "result = L", A=abs(matrix()))
     assert define("\n".join(others), {})["f"](sp.eye_array(3), np.ones(3)) == 3
+
+
+def test_special_methods_behind_built_ins_have_dense_meaning():
+    earlier = """
+class Graph:
+    def __init__(self, M): self.M = M
+    def __float__(self): return float((self.M * self.M).sum())
+    def __len__(self): return int((self.M * self.M).max())
+    def __contains__(self, x): return (self.M * self.M).max() == x
+"""
+    cell = "g = Graph(A)\nresult = float(g), len(g), 16 in g"
+    assert check(cell, earlier, A=sp.csr_matrix([[1.0, 2], [3, 4]])) == (30, 16, True)
+
+
+@pytest.mark.parametrize("cell", ["eval(' A * A')", "exec('B = [M * M for M in Ms]', {'Ms': [A]})"])
+def test_text_that_names_a_matrix_is_refused(cell):
+    names = {"A": sp.csr_matrix(np.eye(2)), "n": 3}
+    assert sparsified("m = eval('n + 1')", names)[0]["m"] == 4
+    with pytest.raises(GraphModeError, match="names the sparse"):
+        sparsified(cell, names)
+
+
+def test_exec_and_globals_see_the_cells_variables():
+    cell = "exec('n = 2')\nglobals()['m'] = 3\nresult = A * n * eval('m')"
+    assert check(cell, A=sp.csr_matrix(np.eye(2))).sum() == 12

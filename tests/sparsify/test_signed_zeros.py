@@ -46,3 +46,13 @@ def test_in_place(line):
 def test_a_function_that_ignores_the_sign_stays_sparse():
     cell = "result = np.sqrt(abs(-A / (1 + v * v)[:, None] * v)) + np.arctan2(A * D, 1) ** 2"
     assert sp.issparse(check(cell, **inputs()))
+
+
+@pytest.mark.parametrize("reader", ["1 / Y", "np.arctan2(Y, -1)", "np.signbit(Y.T)", "Y ** -1"])
+@pytest.mark.parametrize("zeros", ZEROS)
+def test_through_variables(zeros, reader):
+    check(f"X = {zeros}\nY = X * 2\nresult = {reader}", **inputs())
+
+
+def test_a_divisor_without_negative_zeros_stays_sparse():
+    assert sp.issparse(check("result = abs(A) * 2\nC = 1 / result", **inputs()))
