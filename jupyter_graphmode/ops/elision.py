@@ -43,11 +43,10 @@ def lifetime(array: Node, expression: Node | None) -> Lifetime:
         return Lifetime.UNKNOWN  # a model's variables are not CPython's
     if expression.name.isidentifier():
         return Lifetime.HELD
-    is_computed = (
-        expression.op in (py.OPERATOR, py.CALL_OBJECT, py.GET_ITEM) and not expression.name
-    )
+    if expression.name or expression.op not in (py.OPERATOR, py.CALL_OBJECT, py.GET_ITEM):
+        return Lifetime.UNKNOWN
     is_own = makes_array(array) and array.op is not RESULT and array.span is span
-    return Lifetime.TEMPORARY if is_computed and is_own else Lifetime.UNKNOWN
+    return Lifetime.TEMPORARY if is_own else Lifetime.UNKNOWN
 
 
 @functools.cache

@@ -102,8 +102,8 @@ def call_library(
     """`function(*args, **keywords)`, which gives an array, a number or a tuple of those.
 
     The results' types are those of `like`, or else of a trial call on miniature arrays, of
-    `tried`, which may warn of them, if that is given. `shapes` has the extents of the first results,
-    where the caller knows them: they let later operations broadcast, fuse and be priced.
+    `tried`, which may warn of them, if that is given. `shapes` predicts the extents of the first
+    results, which lets later operations broadcast, fuse and be priced.
     """
     name = getattr(function, "__name__", "a library function")
     operands: list[Node] = []
@@ -224,7 +224,7 @@ def miniature(b: Builder, node: Node) -> Any:
 def arguments_of(
     b: Builder, function: Callable[..., Any], args: Sequence[Value], keywords: Mapping[str, Value]
 ) -> dict[str, Value]:
-    """By name. LAPACK's wrappers overwrite even a read-only operand, so asking for that declines."""
+    """By name. LAPACK's wrappers overwrite even a read-only operand, so that is declined."""
     try:
         given = inspect.signature(function).bind(*args, **keywords).arguments
     except TypeError as error:
