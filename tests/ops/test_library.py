@@ -59,6 +59,6 @@ def test_one_polynomial_for_each_column():
 
 
 def test_an_operand_that_lapack_may_overwrite():
-    source = "for k in range(3):\n total = (a + 0).sum()\n scipy.linalg.cho_factor(a, False, True)"
-    setup = "import scipy.linalg\na = np.asfortranarray(np.eye(5) * 1e8 + 1)"
-    check(source, setup, native=False, exact=False)
+    source = "b = (a + 1) * scipy.linalg.svd(a, compute_uv=False, overwrite_a=True)"
+    setup = "import scipy.linalg\na = np.asfortranarray(np.eye(6) * 9 + 1)"
+    check(source, setup, native=False)
