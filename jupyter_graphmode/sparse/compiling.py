@@ -272,6 +272,13 @@ def _attribute(subject: _Subject, b: Builder, name: str) -> Value:
     return _perform(b, py.GET_ATTRIBUTE, name, forced(b, owner))
 
 
+@foreign.set_attribute.register
+def _set_attribute(subject: _Subject, b: Builder, name: str, value: Value) -> None:
+    if _is_sparse(subject[0]) or isinstance(subject[0], Line):
+        raise left_to_scipy(f"assigning `.{name}` of a sparse matrix")
+    _perform(b, py.SET_ATTRIBUTE, name, subject[0], value)
+
+
 @foreign.attribute.register
 def _attribute_of_line(line: Line, b: Builder, name: str) -> Value:
     if name not in ("dtype", "ndim", "shape"):
@@ -370,6 +377,12 @@ def _in_format(b: Builder, value: Value, format: Value, /) -> Value:
     return value if source is None else b.entry.load(source, views.in_format, name)
 
 
+def _signed(b: Builder, value: Value, /) -> Value:
+    if isinstance(value, rules.Formula):
+        raise left_to_scipy("a result whose zeros must keep their signs")
+    return value
+
+
 def define_calls(calls: types.ModuleType) -> None:
     def define(function: object, definition: Any, *settled: Any) -> None:
         registry.defines(function)(
@@ -383,3 +396,4 @@ def define_calls(calls: types.ModuleType) -> None:
     for function, plain in operators.IN_PLACE.items():
         define(getattr(calls, function.__name__), _update, plain)
     define(calls.in_format, _in_format)
+    define(calls.signed, _signed)

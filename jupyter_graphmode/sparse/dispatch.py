@@ -34,6 +34,7 @@ _COMPUTING_MODULES = {"cmath", "math", "operator", "random", "statistics"}
 _HANDLING_MODULES = sys.stdlib_module_names - _COMPUTING_MODULES
 _COMPUTING_BUILTINS = (abs, bool, complex, divmod, float, int, len, max, min, pow, round)
 _ITERATING = (all, any, enumerate, filter, iter, list, map, reversed, set, sorted, tuple, zip)
+_ASKING = (abs, bool, complex, float, int, len, next, round)  # each calls its special method
 _CALLING_BACK = (filter, functools.partial, functools.reduce, map, max, min, sorted)
 
 
@@ -95,7 +96,7 @@ def _by_rule(operation: Any, function: Any, args: Sequence[Any], keywords: Keywo
             result = elementwise.apply(function, *args)
     if result is not NotImplemented:
         return result
-    if any(type(one) is Formula for one in values):
+    if any(type(one) is Formula for one in values) and type(function) is not np.ufunc:
         given = {word: forced(value) for word, value in keywords.items()}
         if any(type(one) is Formula for one in (*args, *keywords.values())):
             return _by_rule(operation, function, list(map(forced, args)), given)
@@ -206,6 +207,10 @@ def _calling_back(values: Sequence[Any]) -> list[Any]:
 
 def _call_standard(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     """Most of the standard library only stores its arguments or passes them on."""
+    if function in _ASKING and len(args) == 1 and not keywords:
+        result = special_method(f"__{function.__name__}__", args[0])
+        if result is not NotImplemented:
+            return operator.index(result) if function is len else result
     if function in _CALLING_BACK:
         if args and callable(args[0]):
             args[0] = _with_dense_meaning(args[0])

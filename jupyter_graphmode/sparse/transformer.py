@@ -17,8 +17,9 @@ from ..frontend.names import Comprehension
 from ..rewrite.text import Splice, Text
 from .inference import Inference, Site, arguments
 from .kinds import ARRAY_ATTRIBUTES, ARRAY_METHODS, library_of
-from .operators import SCIPYS_OWN
+from .operators import SCIPYS_OWN, SETTABLE
 from .rules import rule_of
+from .sign_flow import signed_expressions
 
 _N = TypeVar("_N", bound=ast.AST)
 
@@ -86,6 +87,7 @@ class _Transformer:
         self.replaced: dict[ast.AST, ast.AST] = {}
         self.waiting: set[ast.stmt] = set()
         self.waiting = self._masked_variables()
+        self.signed = signed_expressions(inference)
 
     def splices(self, node: ast.AST, text: Text) -> list[Splice]:
         if node not in self.replaced:
@@ -193,7 +195,9 @@ class _Transformer:
         parts = [target, node.value, *self._index_parts(target)]
         if not self._may_be_sparse(site, *parts):
             return self._children(node, site)
-        value = self.visit(node.value, site)
+        # A divisor stays a formula, which keeps the signs of its zeros.
+        divides = isinstance(node.op, ast.Div | ast.FloorDiv)
+        value = self.visit(node.value, site, lazily=divides)
         new: ast.stmt
         if isinstance(target, ast.Name):
             old: ast.expr = _with(target, ctx=ast.Load())
@@ -206,7 +210,7 @@ class _Transformer:
                 store = _with(
                     target, value=owner if plain else _call("of", target, owner), **fields
                 )
-                if isinstance(target, ast.Attribute) and not plain:
+                if isinstance(target, ast.Attribute) and target.attr not in SETTABLE and not plain:
                     load, store = _with(store, ctx=ast.Load()), _with(target, value=owner)
                 else:
                     load = _with(store, ctx=ast.Load())
@@ -230,6 +234,7 @@ class _Transformer:
         owner = self.kinds.kind(node.value, site)
         if isinstance(node, ast.Attribute):
             is_special = node.attr in ARRAY_ATTRIBUTES - SCIPYS_OWN or node.attr in self.properties
+            is_special |= _sets_array_attribute(node)
             is_module = isinstance(self.kinds.resolve(node.value, site), types.ModuleType)
             return is_module or not (is_special and owner.may_be_sparse)
         if owner.formats == {"container"}:
@@ -249,7 +254,14 @@ class _Transformer:
         self, node: ast.expr, site: Site, lazily: bool = False, masked: bool = False
     ) -> ast.expr:
         """`lazily` says that a formula will do, and `masked` that a sparse mask may come later."""
-        if isinstance(node, ast.Attribute) and node.attr in SCIPYS_OWN:
+        if node in self.signed and not lazily:
+            self.replaced[node] = whole = _call("signed", node, self.visit(node, site, True))
+            return whole
+        if (
+            isinstance(node, ast.Attribute)
+            and node.attr in SCIPYS_OWN
+            and not _sets_array_attribute(node)
+        ):
             owner = self._owner(node.value, site)
             return node if owner is node.value else _with(node, value=owner)
         new = self._replacement(node, site, lazily, masked and self._expands(node, site))
@@ -299,6 +311,9 @@ class _Transformer:
                 return self._called(node, site, prefix, masked)
             case ast.Attribute(owner, _, ast.Load()) if not self._needs_no_subject(node, site):
                 return _with(node, value=_call("of", owner, self.visit(owner, site)))
+            case ast.Attribute(owner) if _sets_array_attribute(node):
+                if not self._needs_no_subject(node, site):
+                    return _with(node, value=_call("of", owner, self._owner(owner, site)))
             case ast.Subscript(_, _, ast.Load() | ast.Store()) if not self._needs_no_subject(
                 node, site
             ):
@@ -315,9 +330,20 @@ class _Transformer:
         changed: ast.expr = _with(node, value=_call("of", owner, new))
         return _with(changed, slice=self.visit(index, site, lazily=is_array))
 
+    def _untouched(self, callee: ast.expr, site: Site) -> Any:
+        """Beside `exec` or `globals` no name is sure, but these must still see the user's frame."""
+        if not isinstance(callee, ast.Name) or callee.id in site.inner:
+            return None
+        _, found = self.program.scope_of(site.statement).definitions(callee.id, site.statement)
+        value = self.program.outside.get(callee.id)
+        return value if not any(found) and any(value is one for one in _UNTOUCHED) else None
+
     def _called(self, node: ast.Call, site: Site, prefix: str, masked: bool) -> ast.expr | None:
         callee, kinds = node.func, self.kinds
-        function = kinds.resolve(callee, site)
+        function = kinds.resolve(callee, site) or self._untouched(callee, site)
+        if function in (eval, exec) and node.args:
+            checked = _call("text", node, *(self.visit(one, site) for one in node.args))
+            return _with(node, args=[ast.copy_location(ast.Starred(checked, ast.Load()), node)])
         if function in _UNTOUCHED or kinds.is_defined_here(callee, site):
             return None
         are_plain = all(kinds.argument(one, site).is_plain for one in arguments(node))
@@ -353,3 +379,7 @@ class _Transformer:
 
 def _is_target(node: ast.AST) -> bool:
     return isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+def _sets_array_attribute(node: ast.Attribute) -> bool:
+    return node.attr in SETTABLE and _is_target(node)
