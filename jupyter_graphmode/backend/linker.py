@@ -8,6 +8,7 @@ import ast
 import collections
 import ctypes
 import functools
+import gc
 import os
 import re
 import struct
@@ -155,13 +156,16 @@ def _supplied() -> dict[str, int]:
     return addresses
 
 
+def _prepare() -> None:
+    _request(*_LIBRARY)
+    gc.collect()  # our imports have made a full collection due, which a cell would have to wait for
+
+
 def warm_up() -> None:
     """Start the compilers and have the shared code ready, without holding up the caller."""
     compilers.start_compilers()
     if _LIBRARY not in _requests:
-        threading.Thread(
-            target=_request, args=_LIBRARY, name="graphmode-warm-up", daemon=True
-        ).start()
+        threading.Thread(target=_prepare, name="graphmode-warm-up", daemon=True).start()
 
 
 def _forget_unfinished() -> None:

@@ -20,8 +20,7 @@ from ..ops.primitives import (
 # Nanoseconds.
 _ARRAY_CALL, _LINALG_CALL, _CALLBACK = 600, 3000, 15_000
 _ELEMENT_IN_CACHE, _ELEMENT_IN_MEMORY, _CACHED_ELEMENTS = 0.35, 1.0, 2**16
-# On a larger matrix, BLAS waits for memory as a kernel would, and only a shared pass gains.
-_BLAS_IN_MEMORY, _BLAS_CACHED_ELEMENTS = 0.08, 2**23
+_BLAS_CACHED_ELEMENTS = 2**24  # on a larger matrix, BLAS runs at the speed of memory already
 _ONE_BY_ONE = 1.5  # more for each element, where NumPy's loop cannot use vectors
 _ROW = 12  # to start that loop again
 
@@ -40,8 +39,7 @@ def numpy_nanoseconds(node: Node, size: Callable[[Node], float]) -> float:
     space = node.args[0] if node.op is REDUCE else node
     elements = math.prod(map(size, space.shape))
     if space.attr is IN_BLAS:
-        is_cached = elements < _BLAS_CACHED_ELEMENTS
-        return _ARRAY_CALL + elements * (_ELEMENT_IN_CACHE if is_cached else _BLAS_IN_MEMORY)
+        return _ARRAY_CALL + elements * _ELEMENT_IN_CACHE * (elements < _BLAS_CACHED_ELEMENTS)
     each = _ELEMENT_IN_CACHE if elements < _CACHED_ELEMENTS else _ELEMENT_IN_MEMORY
     each *= 1 + getattr(node.op, "cost", 0) / 10
     operands = [arg for arg in node.args if arg.is_array]

@@ -6,6 +6,7 @@ nothing traps, so it can be moved freely. Where Python would raise, a guard says
 
 import functools
 import math
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -53,6 +54,15 @@ class Elementwise(Op):
 
 UFUNCS: dict[np.ufunc, Elementwise] = {}
 
+# Most of what inference folds and estimates is index arithmetic, which NumPy is slow to do.
+_ON_INTEGERS: dict[object, Callable[..., int]] = {
+    getattr(np, name): getattr(operator, short)
+    for name, short in (
+        *(("add", "add"), ("subtract", "sub"), ("multiply", "mul"), ("equal", "eq")),
+        *(("less", "lt"), ("less_equal", "le"), ("greater", "gt"), ("greater_equal", "ge")),
+    )
+} | {np.maximum: max, np.minimum: min}
+
 
 def elementwise(
     function: Callable[..., Any],
@@ -66,9 +76,19 @@ def elementwise(
     **sources: Source,
 ) -> Elementwise:
     """`total` is evaluated in place of a `function` that can raise."""
+    on_integers = None if name else _ON_INTEGERS.get(function)
 
     def evaluate(node: Node, shape: tuple[int, ...], *values: Any) -> Any:
         assert node.type
+        if (
+            on_integers
+            and node.type.dtype.kind in "ib"
+            and not shape
+            and set(map(type, values)) == {int}
+        ):
+            whole = on_integers(*values)
+            if node.args[-1].dtype == np.int64 and abs(whole) < 2**63 and not node.is_array:
+                return node.type.box(whole)
         with np.errstate(all="ignore"):
             operands = (np.asarray(v, a.dtype) for v, a in zip(values, node.args, strict=True))
             result = np.asarray((total or function)(*operands))

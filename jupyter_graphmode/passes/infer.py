@@ -67,7 +67,9 @@ def infer(
             state = final_state(returned, outputs, values, fields.assigned(b))
         except Declined as declined:
             declined.statement = inference.frame.point and inference.frame.point.statement
-            if entry.layouts.changes == changes or isinstance(declined, Abandoned):
+            if isinstance(declined, Abandoned):
+                raise  # with no tests of layouts that are only half known
+            if entry.layouts.changes == changes:
                 entry.finish()
                 raise
         else:

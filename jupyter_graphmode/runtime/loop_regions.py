@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ..frontend.names import names_in
 from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
 from ..ir.errors import NotYet
@@ -21,14 +22,22 @@ from ..ops.cursors import Remaining, Zipped
 from .context import Context, aside, current_context
 from .continuations import AT_HEADER
 from .iterables import NUMBERS, is_indexable, progress_of
-from .pacing import CALL_COST, ENTRY_COST, WORTH_CALLING, current_aside, nudge_hooks, totals
+from .pacing import (
+    CALL_COST,
+    ENTRY_COST,
+    WORTH_CALLING,
+    SizeWatch,
+    current_aside,
+    nudge_hooks,
+    totals,
+)
 from .progress_bars import Progress, counting, hidden_name
 from .race import Lap, clock
-from .regions import Activation, Match, Region
+from .regions import WORTH_COUNTING, Activation, Match, Region
 from .specialisation import Specialisation
 from .tiering import LEAST_WORK
 
-_NANOSECONDS_PER_SYNTAX_NODE = 15
+_SYNTAX_NODE, _CALL = 10, 300  # nanoseconds
 _PROBED_ITERATIONS = 4
 _MANY_ITERATIONS = 1000  # beside which one more in Python does not count
 _HEAD_START = 4  # times the cost of copying, so that copying in vain adds a quarter at most
@@ -82,6 +91,7 @@ class LoopRegion(Region):
     def reset(self) -> None:
         super().reset()
         self._races_left = _FIRST_RACES
+        self._watch, self._refusals = SizeWatch(), 0
 
     @functools.cached_property
     def _cursor(self) -> str:
@@ -110,10 +120,21 @@ class LoopRegion(Region):
         entry = _Entry(variables, context)
         if step := self._decide(entry):
             return Activation(variables, functools.partial(self._run, step, entry))
+        if not self.has_slept and not current_aside():
+            self._nudge_if_grown(variables)
         variables.locals.pop(self._cursor, None)
-        if not self.has_slept:
-            nudge_hooks()
         return None
+
+    def _nudge_if_grown(self, variables: Variables) -> None:
+        """Also now and then, for the values that only the functions called in the loop read."""
+        self._refusals += 1
+        has_grown = self._watch.has_grown(map(variables.get, self._reads))
+        if has_grown or self._refusals.bit_count() == 1:
+            nudge_hooks()
+
+    @functools.cached_property
+    def _reads(self) -> set[str]:
+        return names_in(self.statements).reads
 
     def _run(self, step: _Step | None, entry: _Entry) -> Any:
         while step:
@@ -164,14 +185,14 @@ class LoopRegion(Region):
             max(left, 1) if self._cursor else 1
         )
         if specialisation.is_postponed or not each:
-            each = max(each, self._size * _NANOSECONDS_PER_SYNTAX_NODE)
+            each = max(each, self._guess)
         copying = specialisation.entry_nanoseconds(match.sources)
         return _Forecast(match, each * specialisation.tier.scale, left, copying)
 
     def _by_work(self, forecast: _Forecast, entry: _Entry) -> _Step | None:
         match, variables, context = forecast.match, entry.variables, entry.context
         specialisation, tier = match.specialisation, match.specialisation.tier
-        may_race = self.may_race(specialisation, context)
+        may_race = self.may_race(specialisation, context) and not tier.has_lost
         if not specialisation.is_steady:
             # Python can hand over in mid-loop only to code for the types that the loop settles on.
             will_hand_over = not specialisation.runs_to_end or may_race
@@ -191,10 +212,14 @@ class LoopRegion(Region):
         if not tier.is_requested:
             return self._counting(forecast, entry, tier.short_of_request(specialisation.size))
         is_known = specialisation.runs_to_end and specialisation.is_predictable
-        is_early = tier.short_of_native(0, _PATIENCE) > 0
-        if may_race and (is_known or is_early or self._races_left > 0):
+        is_long, short = (
+            max(forecast.likely, entry.done) > WORTH_COUNTING,
+            tier.short_of_native(forecast.sure),
+        )
+        is_early = is_long and tier.short_of_native(0, _PATIENCE) > 0
+        if may_race and (is_early or (short <= 0 and (is_known or self._races_left > 0))):
             return functools.partial(self._race, forecast, entry)
-        if (short := tier.short_of_native(forecast.sure)) > 0:
+        if short > 0:
             return self._counting(forecast, entry, short)
         tier.is_native, step = True, self.native_step(match, variables, context)
         return step and functools.partial(self._counting_natively, specialisation, step, entry)
@@ -202,6 +227,7 @@ class LoopRegion(Region):
     def _counting(self, forecast: _Forecast, entry: _Entry, short: float) -> _Step:
         """Python's next iterations, with `short` of work to go before anything is to change."""
         specialisation, is_probe = forecast.match.specialisation, False
+        count: float
         if (
             short
             and specialisation.is_open
@@ -254,7 +280,7 @@ class LoopRegion(Region):
 
     def _is_long(self, variables: Variables) -> bool:
         count = self._items_left(variables)
-        return count * self._size * _NANOSECONDS_PER_SYNTAX_NODE >= LEAST_WORK
+        return count * self._guess >= LEAST_WORK
 
     def _items_left(self, variables: Variables) -> int:
         """Zero if there is no telling."""
@@ -264,8 +290,11 @@ class LoopRegion(Region):
         return len(items[: sys.maxsize] if type(items) is range else items)
 
     @functools.cached_property
-    def _size(self) -> int:
-        return sum(1 for _ in ast.walk(self.statements[0]))
+    def _guess(self) -> float:
+        """The time of an iteration, by its syntax alone."""
+        return sum(
+            _CALL if type(n) is ast.Call else _SYNTAX_NODE for n in ast.walk(self.statements[0])
+        )
 
     # Python's iterations
 
@@ -274,7 +303,7 @@ class LoopRegion(Region):
 
     def _iterate(self, entry: _Entry, count: float) -> Any:
         variables, steps = entry.variables, itertools.repeat(None, int(min(count, sys.maxsize)))
-        items = variables.get(self._cursor) if self._cursor else None
+        items: Any = variables.get(self._cursor) if self._cursor else None
         if count == math.inf or (self._cursor and not len(items[:1])):
             if self._cursor:
                 variables.set(self._cursor, self._watched(items, variables))

@@ -13,18 +13,18 @@ import contextlib
 import contextvars
 import copy
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 WORTH_CALLING = 130e3
-ENTRY_COST = 15e3  # to decide
+ENTRY_COST = 20e3  # to decide
 CALL_COST = 50e3  # to call native code and take its results
 
-_ALLOWANCE = 20 * ENTRY_COST
-_SECOND_ALLOWANCE = ENTRY_COST
+_ALLOWANCE = 16 * ENTRY_COST
+_SECOND_ALLOWANCE = ENTRY_COST / 2
 _MAX_BALANCE = 500 * ENTRY_COST
 
 
@@ -38,7 +38,7 @@ class Hook:
         self.reset()
 
     def reset(self) -> None:
-        self.has_slept = False
+        self.has_slept = self._sleeps_aside = False
         self._balance = _ALLOWANCE
         self._is_listed = False
         self._switch(True)
@@ -64,9 +64,10 @@ class Hook:
 
     def is_silenced(self) -> bool:
         """Whether it must keep out of the way for now. If so, it sleeps until that is over."""
-        if is_quiet := bool((aside := _aside.get()) and aside.is_quiet):
+        aside = _aside.get()
+        if is_silenced := bool(aside and (aside.is_quiet or self._sleeps_aside)):
             self.sleep()
-        return is_quiet
+        return is_silenced
 
     def nudge(self) -> None:
         if not self.on:
@@ -138,21 +139,30 @@ def unrecorded(is_quiet: bool) -> Iterator[None]:
         _aside.reset(token)
         vars(totals).update(vars(before))
         for hook, state in aside.saved.items():
+            hook._sleeps_aside |= not is_quiet and state[0] and not hook.on
             on, hook.has_slept, hook._balance = state
             hook._switch(on)
 
 
 class SizeWatch:
-    """Stands at the top of a function under `jit`, where no cell comes by to reset the hooks."""
+    """Notices when values have grown enough for sleeping hooks to look again."""
 
     def __init__(self) -> None:
         self._largest = 0
 
-    def see(self, arguments: tuple[Any, ...]) -> None:
+    def has_grown(self, values: Iterable[Any]) -> bool:
         size = 0
-        for value in arguments:
+        for value in values:
             kind = type(value)
-            size += value.size if kind is np.ndarray else abs(value) if kind is int else 0
-        if size > 2 * self._largest and not _aside.get():
+            if kind is np.ndarray or kind is int:
+                size += value.size if kind is np.ndarray else abs(value)
+            elif kind is list:
+                size += len(value)
+        if has_grown := size > 2 * self._largest:
             self._largest = size
+        return has_grown
+
+    def see(self, arguments: tuple[Any, ...]) -> None:
+        """At the top of a function under `jit`, where no cell comes by to reset the hooks."""
+        if not _aside.get() and self.has_grown(arguments):
             nudge_hooks()

@@ -38,7 +38,7 @@ MAX_SPECIALISATIONS = 8
 
 _EXIT_COST = CALL_COST
 _NANOSECONDS_PER_WORK = 10
-_WORTH_COUNTING = 4e6
+WORTH_COUNTING = 4e6  # the work of an entry beside which a decision costs next to nothing
 
 
 Maker = Callable[[Sequence[ast.stmt], Live | None], Specialisation]
@@ -118,7 +118,7 @@ class Region(Hook):
         """Counting short entries one by one would cost too much, so one stands for several."""
         if not current_aside():
             self._counted += 1
-            self._skips = int(min(_WORTH_COUNTING / work, self._counted**2 // 8))
+            self._skips = int(min(WORTH_COUNTING / work, self._counted**2 // 8))
             self.note_work(specialisation, self._skips * work)
             totals.python_work += self._skips * work * (not specialisation.tier.is_requested)
 
@@ -179,7 +179,7 @@ class Region(Hook):
     ) -> Match | None:
         """A new specialisation. `allowance` is for typing, where that may take more than usual."""
         target = self._target(context)
-        is_auto, is_aside = target.is_frugal, target.is_aside
+        is_aside = target.is_aside
         known = [one for one in self.specialisations[position, is_aside] if one.is_intact]
         self._replaced[is_aside] += len(known) == MAX_SPECIALISATIONS
         if self._replaced[is_aside] > MAX_SPECIALISATIONS:
@@ -187,20 +187,19 @@ class Region(Hook):
             context.refuse(self.line(position), reason, None, self.options)
             self.sleep()
             return None
+        earlier = [one.signature for one in known if one in self._met]
+        limit = totals.typing + (allowance or typing_allowance()) if target.is_frugal else math.inf
+
+        def make(statements: Sequence[ast.stmt], live_after: Live | None) -> Specialisation:
+            left = limit - totals.typing
+            one = Specialisation(statements, live_after, variables, target, left, earlier)
+            totals.typing += one.budget.spent
+            return one
+
         with context.compiling():
-            allowance = (allowance or typing_allowance()) if is_auto else math.inf
-            earlier = [one.signature for one in known if one in self._met]
-            make = functools.partial(
-                Specialisation,
-                variables=variables,
-                target=target,
-                allowance=allowance,
-                earlier=earlier,
-            )
             made = self.specialise(position, make)
-            self._met.add(made)
-            self.specialisations[position, is_aside] = [made, *known][:MAX_SPECIALISATIONS]
-        totals.typing += made.budget.spent
+        self._met.add(made)
+        self.specialisations[position, is_aside] = [made, *known][:MAX_SPECIALISATIONS]
         self.earn(0)  # so that the next statement resets it
         context.report.specialisations[made] = None
         sources = made.signature.match(variables)
@@ -218,7 +217,7 @@ class Region(Hook):
             return match
         postponed.is_intact = False
         if again := self.typed(match.position, variables, context, tier.typing_allowance(ahead)):
-            again.specialisation.tier.add_credit(tier.credit)
+            again.specialisation.tier.succeed(tier)
         return again
 
     def request(self, match: Match, variables: Variables, context: Context, ahead: float) -> None:
@@ -370,6 +369,10 @@ class Region(Hook):
         gain = outcome.work * _NANOSECONDS_PER_WORK - CALL_COST - _EXIT_COST * bool(why)
         gain -= 2 * outcome.heap.nanoseconds + CALL_COST if outcome.heap else 0
         self.earn(gain)
+        if not current_aside():
+            specialisation.tier.has_lost = gain < 0 and (
+                specialisation.tier.has_lost or not self.on
+            )
         totals.progress += max(gain, 0)
         return self.host.carry_on(statements, outcome, variables)
 

@@ -19,11 +19,12 @@ from ..ir.nodes import UNDEFINED
 from ..ops.signature import is_cupy_array
 from ..passes.inline import is_users
 from .context import Context, aside, current_context
-from .pacing import CALL_COST, ENTRY_COST, WORTH_CALLING
+from .pacing import CALL_COST, ENTRY_COST, WORTH_CALLING, current_aside
 from .race import Lap, clock
-from .regions import Activation, Maker, Match, Region
+from .regions import WORTH_COUNTING, Activation, Maker, Match, Region
 from .specialisation import Specialisation
 
+_SHORT_RUN = 6
 _LARGE_ARRAY, _LARGE_NUMBER = 64, 100
 
 
@@ -54,19 +55,21 @@ class RunRegion(Region):
             live = None if self.live_after is None else self._liveness.after[statements[-1]]
             return make(statements, live)
 
-        # Trying the first alone keeps a run of refusals from being parsed over and over.
-        first = up_to(position + 1)
-        if first.declined or position + 1 == len(self.statements):
+        # Trying the first alone keeps a long run of refusals from being parsed over and over.
+        first = up_to(position + 1) if len(self.statements) - position > _SHORT_RUN else None
+        if first and first.declined:
             return first
         whole = up_to(len(self.statements))
-        if not whole.declined or (whole.is_postponed and not first.has_gain):
-            return whole
+        if not whole.declined or whole.is_postponed:
+            return first if whole.declined and first and first.has_gain else whole
         culprit = whole.declined.statement
         holders = (
             k for k, one in enumerate(self.statements) if culprit and culprit in ast.walk(one)
         )
-        stop = next(holders, position)
-        return up_to(stop) if stop > position + 1 else first
+        stop = next(holders, position + (len(whole.statements) > 1))
+        if stop == position and not first:
+            return whole
+        return first if first and stop <= position + 1 else up_to(stop)
 
     def open(self, cells: types.FunctionType | None) -> Activation | None:
         """If the answer is None, the hook runs the statements."""
@@ -92,6 +95,7 @@ class RunRegion(Region):
             self.explain(
                 match, variables, context, None if any(map(_is_array_or_users, values)) else False
             )
+            self.earn(-ENTRY_COST * (len(self.statements) == 1))
         elif match:
             specialisation = match.specialisation
             stop = start + len(specialisation.statements)
@@ -112,9 +116,11 @@ class RunRegion(Region):
         specialisation, tier = match.specialisation, match.specialisation.tier
         self.request(match, variables, context, work)
         if tier.is_requested and not specialisation.declined:
-            if self.may_race(specialisation, context) and specialisation.is_predictable:
+            is_due = tier.short_of_native(work) <= 0
+            may_race = self.may_race(specialisation, context) and specialisation.is_predictable
+            if may_race and (is_due or work > WORTH_COUNTING):
                 return functools.partial(self._race, match, variables, context, work)
-            if tier.short_of_native(work) <= 0:
+            if is_due:
                 tier.is_native = True
                 return self.native_step(match, variables, context)
         return functools.partial(self._count, match, variables, context, work)

@@ -15,7 +15,7 @@ import numpy as np
 from ..backend.program import Program
 from ..backend.threaded_loops import emit_program
 from ..frontend.liveness import Live
-from ..frontend.names import Loop, may_be_users
+from ..frontend.names import Loop, free_jumps, may_be_users
 from ..frontend.parser import collector_paused, parse_region
 from ..frontend.variables import Variables
 from ..ir.control import LOOP
@@ -126,7 +126,7 @@ class Specialisation:
         if own and self.is_loop:
             self.runs_to_end, inside = runs_to_end(own), own
         else:
-            self.runs_to_end, inside = not isinstance(self.statements[0], ast.While), graph
+            self.runs_to_end, inside = not _may_stop_early(self.statements[0]), graph
         # Whether the work of an iteration, or of a run of statements, is only a guess.
         self.is_open = bool(self.declined) or is_open(inside, entry.users_loops)
         self.is_predictable = not self.is_open and not entry.has_untyped_branch
@@ -214,6 +214,12 @@ class Specialisation:
                 self.native = NativeCode(self.program, self.graph.params)
         except Declined as declined:
             self._decline(declined)
+
+
+def _may_stop_early(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.For):
+        return bool(free_jumps(statement.body) - {ast.Continue})
+    return isinstance(statement, ast.While)
 
 
 def _has_hooks(frame: Frame) -> bool:

@@ -76,11 +76,14 @@ class Tier:
         self.is_requested = False
         self.latency = 0.0
         self.is_native = False  # from now on it runs natively, after a wait if need be
+        self.has_lost = False  # its calls cost more than they gained, until the hook slept
         self.scale = 1.0  # how much more work Python was seen to do than the graph predicts
         self._worth = 1.0  # the share of that work which is not in compiled regions inside it
         self.entry_work = 0.0  # of the latest entry, where only running it can tell
         self._credit = 0.0
         self._first_run = self._run_number = _run_number
+        self._second_run = 0
+        self._unspent = self._this_run = 0.0  # the work of earlier runs, and of this one
 
     @property
     def credit(self) -> float:
@@ -92,6 +95,9 @@ class Tier:
 
     def add_credit(self, work: float) -> None:
         nested = _nested.get()
+        if self._run_number != _run_number and not self.is_requested:
+            self._unspent, self._this_run = self._unspent + self._this_run, 0.0
+        self._this_run += work * (nested is None)
         if self.is_requested:
             self._credit += work
         elif nested is not None:
@@ -109,8 +115,14 @@ class Tier:
         return (max(3 * wanted, _RETRY_TYPING) - self.typing_allowance(0)) / SHARE
 
     def typing_allowance(self, ahead: float) -> float:
-        is_rerun = self._first_run != _run_number
-        return typing_allowance(self.credit * is_rerun + ahead, is_rerun)
+        """A second run gets more, once. Later ones have what their forerunners have earned."""
+        self._second_run = self._second_run or _run_number * (_run_number != self._first_run)
+        return typing_allowance(self._unspent + ahead, is_rerun=self._second_run == _run_number)
+
+    def succeed(self, postponed: "Tier") -> None:
+        self._first_run, self._second_run = postponed._first_run, postponed._second_run
+        self.add_credit(postponed.credit)
+        self._unspent = self._this_run = 0.0
 
     def note_inner_compile(self) -> None:
         """Most of the work is now native, and compiling it again would gain little."""

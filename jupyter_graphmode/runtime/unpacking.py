@@ -3,7 +3,7 @@
 import collections
 import itertools
 import struct
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -58,9 +58,7 @@ class Unpacker:
         if fresh := [address for address in dict.fromkeys(addresses) if address not in objects]:
             if kind in (str, tuple):
                 rows = self._contents(layout, fresh)
-                objects.update(
-                    zip(fresh, map("".join if kind is str else tuple, rows), strict=True)
-                )
+                objects.update(zip(fresh, map(kind, rows), strict=True))
             else:
                 objects.update((address, _empty(kind)) for address in fresh)
                 if len(fresh) < scanning.FEW_LINKED:
@@ -108,12 +106,15 @@ class Unpacker:
         data, lengths = words[headers + lay.DATA], words[headers + lay.LENGTH]
         _, width = layout.offsets()
         places = item_places(data, lengths, width)
+        items: Sequence[Any]
         if lay.is_mapping(layout.kind):
             places, lengths = places[words[places] == lay.LIVE], words[headers + lay.COUNT]
             items = self._rows(layout, places)
         elif layout.kind is set:
             keys = self.load(layout.slot(lay.KEY), places + 1)
             items = list(zip(words[places].tolist(), keys, strict=True))
+        elif layout.kind is str:
+            items = words[places].astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
         else:
             items = self.load(layout.slot(lay.ITEM), places)
         if len(addresses) == 1:
