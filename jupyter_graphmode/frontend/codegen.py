@@ -17,6 +17,7 @@ from .scopes import FrameLayout
 
 _TOKEN = uuid.uuid4().hex
 _OUTER = "<outer>"
+_BARE_STATEMENTS = (ast.Pass, ast.Break, ast.Continue)
 
 Syntax = ast.expr | list[ast.stmt] | str
 
@@ -32,11 +33,16 @@ def template(text: str, at: ast.stmt | ast.expr, **parts: Syntax) -> list[ast.st
     A string is a variable's name. A list of statements replaces a line that holds only the name.
     """
 
+    place = {name: getattr(at, name) for name in ast.stmt._attributes}
+
     def build(node: Any) -> Any:
+        kind = type(node)
+        if kind is list:
+            built = map(build, node)
+            return [one for item in built for one in (item if type(item) is list else [item])]
+        if not getattr(kind, "_fields", ()):  # a context, an operator or no syntax at all
+            return kind(**place) if kind in _BARE_STATEMENTS else node
         match node:
-            case list():
-                built = map(build, node)
-                return [one for item in built for one in (item if type(item) is list else [item])]
             case ast.Expr(ast.Name(name)) if isinstance(parts.get(name), list):
                 return parts[name] or [ast.copy_location(ast.Pass(), at)]
             case ast.Name(name, context) if name in parts:
@@ -45,10 +51,8 @@ def template(text: str, at: ast.stmt | ast.expr, **parts: Syntax) -> list[ast.st
                 if isinstance(part, str):
                     return ast.copy_location(ast.Name(part, context), at)
                 return part if hasattr(part, "lineno") else _located(part, at)
-            case ast.AST():
-                copy = type(node)(**{key: build(value) for key, value in ast.iter_fields(node)})
-                return ast.copy_location(copy, at)
-        return node
+        fields = {key: build(getattr(node, key)) for key in kind._fields}
+        return kind(**fields, **place) if kind._attributes else kind(**fields)
 
     statements: list[ast.stmt] = build(_parsed(text))
     return statements

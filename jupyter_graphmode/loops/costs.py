@@ -18,7 +18,7 @@ from ..ops.primitives import (
 )
 
 # Nanoseconds.
-_ARRAY_CALL, _LINALG_CALL, _CALLBACK = 600, 3000, 15_000
+_ARRAY_CALL, _REDUCING_CALL, _LINALG_CALL, _CALLBACK = 600, 1800, 3000, 15_000
 _ELEMENT_IN_CACHE, _ELEMENT_IN_MEMORY, _CACHED_ELEMENTS = 0.35, 1.0, 2**16
 _BLAS_CACHED_ELEMENTS = 2**24  # on a larger matrix, BLAS runs at the speed of memory already
 _ONE_BY_ONE = 1.5  # more for each element, where NumPy's loop cannot use vectors
@@ -47,7 +47,7 @@ def numpy_nanoseconds(node: Node, size: Callable[[Node], float]) -> float:
         each += _ONE_BY_ONE
     if (node.op is REDUCE and node.is_array) or not all(_is_flat(one, space) for one in operands):
         each += _ROW / max(size(space.shape[_innermost(space)]), 1)
-    return _ARRAY_CALL + elements * each
+    return (_REDUCING_CALL if node.op is REDUCE else _ARRAY_CALL) + elements * each
 
 
 def _innermost(array: Node) -> int:

@@ -203,7 +203,7 @@ class Instrumenter:
         if isinstance(first, Loop):
             return self._loop(first, plain[0])
         does_work = any(isinstance(node, _WORK) for one in piece for node in ast.walk(one))
-        if self.hooks_runs and does_work and self._fits_a_run(first):
+        if self.hooks_runs and does_work and (len(piece) > 1 or self._fits_a_run(first)):
             return self._hook(self._region(RunRegion, tuple(piece), piece, piece[-1]), plain)
         return plain
 

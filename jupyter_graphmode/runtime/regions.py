@@ -38,6 +38,7 @@ MAX_SPECIALISATIONS = 8
 
 _EXIT_COST = CALL_COST
 _NANOSECONDS_PER_WORK = 10
+_LONG_TYPING = 50e6
 WORTH_COUNTING = 4e6  # the work of an entry beside which a decision costs next to nothing
 
 
@@ -198,8 +199,12 @@ class Region(Hook):
 
         with context.compiling():
             made = self.specialise(position, make)
+        if made.declined and not made.is_postponed:  # so the regions inside it have this to gain
+            totals.python_work = max(totals.python_work, made.budget.evidence)
         self._met.add(made)
-        self.specialisations[position, is_aside] = [made, *known][:MAX_SPECIALISATIONS]
+        # What was postponed has checked the least, and so matches the most.
+        kept = sorted([made, *known][:MAX_SPECIALISATIONS], key=lambda one: one.is_postponed)
+        self.specialisations[position, is_aside] = kept
         self.earn(0)  # so that the next statement resets it
         context.report.specialisations[made] = None
         sources = made.signature.match(variables)
@@ -266,7 +271,8 @@ class Region(Hook):
             seen = 0.0
         else:
             before, compiles = totals.python_work, totals.compiles
-            with contextlib.nullcontext() if specialisation.declined else owning_the_nest():
+            is_far = specialisation.budget.wanted > _LONG_TYPING  # from compiling whole
+            with contextlib.nullcontext() if is_far else owning_the_nest():
                 returned = run()
             seen = totals.python_work - before
             if totals.compiles > compiles:

@@ -17,8 +17,9 @@ from .pacing import current_aside, totals
 
 LEAST_WORK = 20e6  # below which nobody would notice a gain
 
-_FREE_TYPING, _LEAST_TYPING = 25e6, 1.5e6  # in each top-level statement; for each region
-_RERUN_TYPING, _RETRY_TYPING = 3, 20e6
+_FREE_TYPING, _LEAST_TYPING = 15e6, 1.5e6  # in each top-level statement; for each region
+_RERUN_TYPING, _RETRY_TYPING = 5, 20e6
+_NESTED_SHARE = 2 * SHARE
 _PLANNING, _PLANNING_EACH_NODE = 3e6, 100e3
 _OVER_PLANNING = 8  # Python stands still for that, so it may take only a small share
 _OVER_WAITING = 1.15  # the work to come, for a wait at once; allows for what native code takes
@@ -117,7 +118,10 @@ class Tier:
     def typing_allowance(self, ahead: float) -> float:
         """A second run gets more, once. Later ones have what their forerunners have earned."""
         self._second_run = self._second_run or _run_number * (_run_number != self._first_run)
-        return typing_allowance(self._unspent + ahead, is_rerun=self._second_run == _run_number)
+        shared = typing_allowance(self._unspent + ahead, is_rerun=self._second_run == _run_number)
+        return (
+            shared if _nested.get() is None else min(shared, _NESTED_SHARE * (self.credit + ahead))
+        )
 
     def succeed(self, postponed: "Tier") -> None:
         self._first_run, self._second_run = postponed._first_run, postponed._second_run

@@ -149,6 +149,8 @@ def calling_twins(
             )
         return changed
 
+    if not any(type(node) is ast.Call and may_be_users(node.func) for node in ast.walk(expression)):
+        return expression
     hook = functools.cache(lambda: embed(CallHook(options)))
     plain = with_hooked_elements(expression)
     hooked = swapped(plain)
