@@ -83,11 +83,11 @@ def elementwise(
         if (
             on_integers
             and node.type.dtype.kind in "ib"
-            and not shape
+            and not isinstance(node.type, ArrayType)
             and set(map(type, values)) == {int}
         ):
             whole = on_integers(*values)
-            if node.args[-1].dtype == np.int64 and abs(whole) < 2**63 and not node.is_array:
+            if node.args[-1].dtype == np.int64 and abs(whole) < 2**63:
                 return node.type.box(whole)
         with np.errstate(all="ignore"):
             operands = (np.asarray(v, a.dtype) for v, a in zip(values, node.args, strict=True))

@@ -8,8 +8,6 @@ many times as long, since the values may have changed by then.
 import math
 import time
 
-clock = time.perf_counter
-
 _MARGIN = 1.05
 _LEAST_LOSS = 2e-3  # seconds, below which it may be noise
 _LEAST_TRIAL = 1e-3
@@ -17,6 +15,10 @@ _PENALTY = 30
 _HOPELESS, _PATIENCE = 4, 0.05  # times the whole of Python's time, and seconds more
 # A trial of Python costs an iteration at least, which must be a small share of what came before.
 _LEAST_ITERATIONS = 64
+
+
+def clock() -> float:
+    return time.perf_counter()
 
 
 class Race:
@@ -39,6 +41,10 @@ class Race:
     @property
     def prefers_python(self) -> bool:
         return self.owed > 0
+
+    @property
+    def is_lost(self) -> bool:
+        return self.losses > 1
 
     def is_losing(self, seconds: float, work: float, iterations: int) -> bool:
         """With this much more of native code than has been noted."""

@@ -199,7 +199,7 @@ class Region(Hook):
 
         with context.compiling():
             made = self.specialise(position, make)
-        if made.declined and not made.is_postponed:  # so the regions inside it have this to gain
+        if made.is_refused:  # so the regions inside it have this to gain
             totals.python_work = max(totals.python_work, made.budget.evidence)
         self._met.add(made)
         # What was postponed has checked the least, and so matches the most.
@@ -245,9 +245,15 @@ class Region(Hook):
         self.earn(work / 4)  # enough to stay awake until it compiles
         totals.progress += work
 
+    def start_race(self, specialisation: Specialisation, work: float) -> None:
+        """The accounts get the prediction, whoever then runs the code."""
+        self.note_work(specialisation, work)
+        if current_aside() and specialisation.race.is_lost:
+            self.sleep()  # aside, the clock may decide that too
+
     def note_python(self, match: Match, context: Context) -> None:
         specialisation = match.specialisation
-        if specialisation.race.losses > 1:
+        if specialisation.race.is_lost:
             reason = LOST_RACE
         elif specialisation.native:
             return
@@ -258,9 +264,13 @@ class Region(Hook):
         context.report.put_off[self.line(match.position)] = reason
 
     def in_python(
-        self, specialisation: Specialisation, context: Context, run: Callable[[], Any], work: float
+        self,
+        specialisation: Specialisation,
+        context: Context,
+        run: Callable[[], Any],
+        predicted: Callable[[], float],
     ) -> tuple[Any, float]:
-        """Have Python do the predicted `work`. Gives its result, and the work that it came to.
+        """Gives the result of `run`, and the work that it came to; `predicted` is asked after it.
 
         Where the prediction can be trusted, the regions inside keep out of the way. Otherwise they
         report what they see, and may compile if this one takes too long to come round again.
@@ -277,7 +287,8 @@ class Region(Hook):
             seen = totals.python_work - before
             if totals.compiles > compiles:
                 specialisation.tier.note_inner_compile()
-                work = seen = 0
+                return returned, 0
+        work = predicted()
         totals.python_work += 0 if specialisation.tier.is_requested else max(work - seen, 0)
         return returned, max(work, seen)
 

@@ -19,7 +19,7 @@ from ..ir.nodes import UNDEFINED
 from ..ops.signature import is_cupy_array
 from ..passes.inline import is_users
 from .context import Context, aside, current_context
-from .pacing import CALL_COST, ENTRY_COST, WORTH_CALLING, current_aside
+from .pacing import CALL_COST, ENTRY_COST, WORTH_CALLING
 from .race import Lap, clock
 from .regions import WORTH_COUNTING, Activation, Maker, Match, Region
 from .specialisation import Specialisation
@@ -91,7 +91,7 @@ class RunRegion(Region):
             match = self.look_up(start, variables, context)
         if match and match.specialisation.is_postponed:
             match = self.retyped(match, variables, context, 0)
-        if match and match.specialisation.declined and not match.specialisation.is_postponed:
+        if match and match.specialisation.is_refused:
             self.explain(
                 match, variables, context, None if any(map(_is_array_or_users, values)) else False
             )
@@ -135,7 +135,7 @@ class RunRegion(Region):
 
     def _count(self, match: Match, variables: Variables, context: Context, work: float) -> Any:
         run = functools.partial(self._timed, match, variables, context, work)
-        returned, work = self.in_python(match.specialisation, context, run, max(work, 0))
+        returned, work = self.in_python(match.specialisation, context, run, lambda: max(work, 0))
         if work > WORTH_CALLING:
             self.note_work(match.specialisation, work)
             self.skip_alike(match.specialisation, work)
@@ -145,9 +145,7 @@ class RunRegion(Region):
 
     def _race(self, match: Match, variables: Variables, context: Context, work: float) -> Any:
         specialisation, race = match.specialisation, match.specialisation.race
-        self.note_work(specialisation, work)
-        if current_aside() and race.losses > 1:
-            self.sleep()  # aside, the clock may decide that too
+        self.start_race(specialisation, work)
         is_due = specialisation.tier.is_worth_waiting(work) or specialisation.is_ready
         with aside(context, is_quiet=not is_due or race.prefers_python):
             if race.is_void:

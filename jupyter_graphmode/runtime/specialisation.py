@@ -136,6 +136,10 @@ class Specialisation:
             self._decline(Abandoned("it may round differently"))
 
     @property
+    def is_refused(self) -> bool:
+        return bool(self.declined) and not self.is_postponed
+
+    @property
     def is_postponed(self) -> bool:
         return type(self.declined) is Postponed
 

@@ -17,17 +17,20 @@ from .pacing import current_aside, totals
 
 LEAST_WORK = 20e6  # below which nobody would notice a gain
 
-_FREE_TYPING, _LEAST_TYPING = 15e6, 1.5e6  # in each top-level statement; for each region
-_RERUN_TYPING, _RETRY_TYPING = 5, 20e6
+# What typing may cost beyond its share of the work: in each top-level statement, so many times that
+# in a cell's second run, and in each region once that is spent. Another try needs the last figure.
+_FREE_TYPING, _RERUN_TYPING, _LEAST_TYPING, _RETRY_TYPING = 15e6, 5, 1.5e6, 20e6
 _NESTED_SHARE = 2 * SHARE
 _PLANNING, _PLANNING_EACH_NODE = 3e6, 100e3
+_MODULE, _CHARACTER, _OPTIMISED_LOOP = 8e6, 12e3, 10e6  # what a compiler takes
+
 _OVER_PLANNING = 8  # Python stands still for that, so it may take only a small share
 _OVER_WAITING = 1.15  # the work to come, for a wait at once; allows for what native code takes
 _OVER_LATENCY = 1.5  # the work since the request, after which a wait is unlikely
 _RERUN_WEIGHT = 4  # a cell that is run again is likely to be run many times
-_GUESS_WEIGHT = 8  # and by then, the hooks inside a guess have had their chance to compile
-_WORTH_ROUND_COMPILED = 0.05
-_MODULE, _CHARACTER, _OPTIMISED_LOOP = 8e6, 12e3, 10e6
+_GUESS_WEIGHT = 8  # more still, where the prediction is only a guess and likely to be low
+_WORTH_ROUND_COMPILED = 0.05  # the share of a region's work that is left once one inside compiles
+
 _LOOP = re.compile(r"^ *(?:for|while) ", re.MULTILINE)
 
 _run_number = 0

@@ -132,6 +132,6 @@ def test_summary_explains_slow_lines_that_have_no_region():
 
 
 def test_a_loop_learns_from_its_first_iterations_how_long_the_loops_inside_it_are():
-    cell = "for k in range(400):\n    n = 0\n    while n < 2000: n += 1\n    total += n"
+    cell = "for k in range(4000):\n    n = 0\n    while n < 2000: n += 1\n    total += n"
     report = check(cell, "total = 0", mode="auto").report
     assert report.kernel_calls == 1
