@@ -46,6 +46,6 @@ def test_on_the_executor(capsys):
 def test_emulated(capsys):
     def agrees(number):
         print(f"# Program {number}\n{agreement.program_of(number)}")
-        return agreement.compare(number, on_numba=False)
+        return agreement.compare(number, "emulator")
 
     assert share_that(agrees, seeds(50), capsys) > 0.8

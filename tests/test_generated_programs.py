@@ -1,6 +1,6 @@
 """Generated array programs against NumPy. Set GRAPHMODE_TEST_SEEDS=START:STOP for a longer run.
 
-A program takes about 0.1 s on the executor or the emulator, and 2 s through Numba.
+A program takes about 0.1 s on the executor or the emulator, and 0.3 s compiled.
 """
 
 import os
@@ -72,4 +72,4 @@ def test_emulated_with_an_allocation_refused(capsys):
 
 @pytest.mark.parametrize("large", [False, True], ids=["small", "large"])
 def test_compiled(large, capsys):
-    assert share_that(lambda seed: agrees(2 * seed + large, large=large), seeds(2), capsys) > 0.85
+    assert share_that(lambda seed: agrees(2 * seed + large, large=large), seeds(8), capsys) > 0.85
