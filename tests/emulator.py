@@ -265,6 +265,10 @@ _PRELUDE = {
     "mask_of": lambda handles: sum({1 << int(handle) for handle in handles if handle > 0}),
     "chunks_for": lambda most, work: _CHUNKS,
     "rarely": bool,
+    # NumPy's own use of the flags would spoil them, so the emulator gives no warnings.
+    "flag_unless_finite": lambda value: None,
+    "note_errors": lambda frame, flags, site: None,
+    "take_flags": lambda: 0,
     "select": lambda test, then, otherwise: then if test else otherwise,
     "fits": lambda name, *both: -(2**63) <= getattr(operator, name)(*map(int, both)) < 2**63,
     "llvm": lambda name, operands: getattr(np, name)(*operands),
@@ -285,16 +289,17 @@ def needs_no_compiler(source):
 def emulated(**failures):
     emulator, call = Emulator(**failures), native.NativeCode.call
 
-    def noted_call(code, *arguments):
+    def noted_call(code, *arguments, **keywords):
         emulator.program = code.program
         try:
-            return call(code, *arguments)
+            return call(code, *arguments, **keywords)
         finally:
             emulator.program = None
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(native, "requested", needs_no_compiler)
         patch.setattr(native, "compiled", emulator.compiled)
+        patch.setattr(native, "take_flags", lambda: 0)
         patch.setattr(native, "_Driver", emulator.driver)
         patch.setattr(native.NativeCode, "call", noted_call)
         yield emulator

@@ -31,6 +31,7 @@ class Run(NamedTuple):
     output: str
     error: tuple | None  # its type, its message, and the name and line of each of the user's frames
     report: object
+    warnings: list
 
 
 def registered(source):
@@ -51,9 +52,10 @@ def run(source, setup="", mode="always"):
     """`mode` is a value of `--compile`, or None for no graphmode at all."""
     tree, filename = registered(source)
     context, error = Context(Options(mode or "never")), None
-    with contextlib.redirect_stdout(io.StringIO()) as output, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    recording = warnings.catch_warnings(action="default", record=True)
+    with contextlib.redirect_stdout(io.StringIO()) as output, recording as seen:
         names = prepared(setup)
+        seen.clear()
         try:
             with running(context):
                 if mode:
@@ -66,7 +68,13 @@ def run(source, setup="", mode="always"):
                 raise
             users = [(f.name, f.lineno) for f in frames if f.filename.startswith("<cell")]
             error = type(raised), str(raised), users
-    return Run(names, output.getvalue(), error, context.report)
+    return Run(names, output.getvalue(), error, context.report, seen)
+
+
+def float_errors(run):
+    """The kinds that it warned of."""
+    messages = (str(one.message) for one in run.warnings)
+    return {text.partition(" encountered")[0] for text in messages if " encountered" in text}
 
 
 def check(source, setup="", *, exact=True, native=True, mode="always"):

@@ -1,5 +1,6 @@
 """Writes the parts of a driver that make arrays: allocations and kernel launches."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -30,8 +31,9 @@ from . import frame, keeping, words
 from . import writer as w
 from .call_sites import CallSite
 from .driver_values import DriverValues
-from .kernel_emitter import emit_kernel
+from .kernel_emitter import KernelEmitter
 from .program import Program, Site, unpacked_axes
+from .watching import Lookout
 
 _NO_MEMORY = "there is not enough memory"
 _TILE_WORK = 1 << 15  # in additions, which keeps the rows of a tile in the second-level cache
@@ -49,6 +51,7 @@ class ArrayEmitter:
         values: DriverValues,
         out: w.Writer,
         leave: Callable[[Node, Exit | None, bool], None],
+        lookout: Lookout,
     ) -> None:
         self.plan = plan
         self.program = program
@@ -56,6 +59,7 @@ class ArrayEmitter:
         self.scalar = values.scalar
         self.out = out
         self.leave = leave
+        self.lookout = lookout
         self.kernels_at: dict[Node, list[Kernel]] = {}
         for kernel in plan.kernels:
             self.kernels_at.setdefault(kernel.nodes[-1], []).append(kernel)
@@ -173,7 +177,8 @@ class ArrayEmitter:
         ]
         self.out.line(f"fuel -= {rows} * {inner} * {columns} // {_PRODUCTS_PER_ADDITION}")
         parts = map(w.tuple_text, (pointers, extents, strides))
-        self.out.line(f"matrix_ufunc({name!r}, {', '.join(parts)})")
+        with self.lookout.numpys_loop(call) if name == "matmul" else contextlib.nullcontext():
+            self.out.line(f"matrix_ufunc({name!r}, {', '.join(parts)})")
 
     def call_library(self, node: Node) -> None:
         program, values = self.program, self.values
@@ -244,13 +249,14 @@ class ArrayEmitter:
             out.line(
                 f"{self.scalar(total)}_shares = pointer({place}, {w.element_name(total.dtype)})"
             )
-        source = emit_kernel(kernel)
+        source = KernelEmitter(kernel, program.watch).source()
         arguments = [
             self.values.term(one)
             if isinstance(one, Term)
             else self.values.name(one) + "_shares" * (one in totals)
             for one in source.arguments
         ]
+        arguments += ["frame", str(source.site)] if source.site else []
         address = f"frame[{program.kernels_at + len(program.kernels)}]"
         program.kernels.append(source.text)
         out.line(

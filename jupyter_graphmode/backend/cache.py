@@ -26,6 +26,7 @@ _SHAPING = (
     "keeping.py",
     "pool_layout.py",
     "symbols.py",
+    "../ops/float_errors.py",
     "../ops/layouts.py",
 )
 

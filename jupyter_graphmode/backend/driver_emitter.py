@@ -1,11 +1,12 @@
 """Writes a region's driver: its control flow, scalar code and exits."""
 
+import contextlib
 import copy
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from ..ir.control import GUARD, IF, LOOP, POLL, TEST
+from ..ir.control import CHECKPOINT, GUARD, IF, LOOP, POLL, TEST
 from ..ir.errors import Declined
-from ..ir.nodes import CONSTANT, EXTRACT, FuncGraph, Node, Op
+from ..ir.nodes import CONSTANT, EXTRACT, TUPLE, FuncGraph, Node, Op
 from ..ir.types import INT
 from ..loops.plan import Plan
 from ..ops import elementwise as e
@@ -20,6 +21,7 @@ from .array_emitter import ArrayEmitter
 from .draw_emitter import DrawEmitter
 from .driver_values import DriverValues
 from .program import ExitPoint, Program, unpacked_axes
+from .watching import Watch
 
 # A driver is Python, which allows 20 nested loops and 100 indents. Each `elif` takes one.
 _MAX_LOOPS, _MAX_DEPTH = 18, 90
@@ -37,13 +39,16 @@ class DriverEmitter:
     header = w.HEADER
     array_emitter: Callable[..., ArrayEmitter] = ArrayEmitter
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, watch: Watch) -> None:
         self.plan = plan
         self.out = w.Writer()
         self.values = DriverValues(plan.graph, self.out)
         self.scalar = self.values.scalar
-        self.program = program = Program()
-        self.arrays = self.array_emitter(plan, program, self.values, self.out, self.leave)
+        self.program = program = Program(watch=watch)
+        self.lookout = watch.over(self.out, self.scalar)
+        self.arrays = self.array_emitter(
+            plan, program, self.values, self.out, self.leave, self.lookout
+        )
         self.draws = DrawEmitter(plan.graph, self.values, self.out)
         program.kernels_at = frame.VARIABLE_PART + self.arrays.scratch_words
         self.links: dict[Node, int] = {}  # where each function's address is; what it shares follows
@@ -64,6 +69,7 @@ class DriverEmitter:
         self.lines([heap_emitter.OPENING] * program.uses_heap)
         self.draws.start()
         self.nodes(graph)
+        self.lookout.leaving()
         self.leave(graph.result, None)
         program.driver = self.module()
         return program
@@ -117,6 +123,8 @@ class DriverEmitter:
         for node in (node for node in graph.nodes if node.op not in without):
             if not self.function:
                 self.program.origins.append((len(out.lines), node))
+            if not is_arithmetic(node):
+                self.lookout.used(node.args)
             self.draws.emit(node)
             if self.arrays.emit(node):
                 continue
@@ -127,6 +135,7 @@ class DriverEmitter:
                     operands[0] = f"rarely({operands[0]})"
                 value = w.operation(node.op, operands, node.args[-1].dtype, node.dtype)
                 out.line(f"{self.scalar(node)} = {value}")
+                self.lookout.computed(node)
             elif node in self.values.tagged_views:
                 out.line(f"{self.values.tag(node)} = views = views + 1")
             elif node.op is LOAD:
@@ -173,7 +182,7 @@ class DriverEmitter:
         for header, arm in zip(
             (f"if {self.scalar(node.args[0])}", "else"), node.graphs, strict=True
         ):
-            with self.out.block(header):
+            with self.out.block(header), self.lookout.block():
                 self.nodes(arm)
                 self.fill_phis(results, [arm.outputs[result.attr] for result in results])
 
@@ -207,7 +216,8 @@ class DriverEmitter:
         """At the top of the loop. One that `is_counted` keeps its variable `left` up to date."""
 
     def iteration(self, body: FuncGraph, without: Collection[Op] = ()) -> None:
-        self.nodes(body, without)
+        with self.lookout.block():
+            self.nodes(body, without)
         swaps = any(value.is_array or value in body.params for value in body.outputs)
         self.fill_phis(body.params, body.outputs, at_once=swaps)
 
@@ -221,7 +231,12 @@ class DriverEmitter:
         out.line(f"{left} -= {count}")
         self.poll(next(n for n in body.nodes if n.op is POLL), "fuel")
         self.count_laps(loop, count)
-        with out.block(f"while {count} > 0"):
+        inner = [
+            node for node in body.walk() if node.op not in (POLL, TEST) or node not in body.nodes
+        ]
+        is_straight = all(map(_is_straight, inner))
+        vectorised = self.lookout.vectorised(inner) if is_straight else contextlib.nullcontext()
+        with vectorised, out.block(f"while {count} > 0"):
             out.line(f"{count} -= 1")
             out.line(f"fuel -= {fuel_for(body)}")
             self.iteration(body, without=(POLL, TEST))
@@ -258,6 +273,7 @@ class DriverEmitter:
         inner.function, inner.out = node, w.Writer()
         inner.values = DriverValues(body, inner.out)
         inner.scalar = inner.values.scalar
+        inner.lookout = self.program.watch.over(inner.out, inner.scalar)
         inner.draws = DrawEmitter(body, inner.values, inner.out)
         inner.draws.start()
         inner.receive(body.params)
@@ -335,6 +351,11 @@ def _leaves_work_to_kernels(plan: Plan) -> bool:
         return is_call or (node.op is LOOP and any(map(always_calls, node.graphs[0].nodes)))
 
     return all(always_calls(node) for node in plan.graph.walk() if node.op is LOOP)
+
+
+def _is_straight(node: Node) -> bool:
+    """Whether it neither calls out nor leaves."""
+    return is_arithmetic(node) or node.op in (CHECKPOINT, EXTRACT, IF, LOAD, STORE, TUPLE, VIEW)
 
 
 def _wraps_index(node: Node) -> bool:

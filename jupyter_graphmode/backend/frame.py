@@ -5,15 +5,16 @@ EXIT = 0  # which way it left, from 1
 FUEL_LEFT = 1
 LAPS = 2  # the iterations so far of its outermost loop
 ERROR = 3  # three words: the exception that a call to the host raised, as `PyErr_Fetch` gives it
+FLOAT_ERRORS = 6  # three words: the first site to divide by zero, to overflow, and to be invalid
 # Set by the host.
-HOST = 6  # the Python function that the region calls
-ANSWER = 7  # what that function replied; zero tells the region to leave
-POOL = 8
-HEAP = 9  # the `id` of its array
-DEPTH_LEFT = 10  # how many more frames Python would allow
+HOST = 9  # the Python function that the region calls
+ANSWER = 10  # what that function replied; zero tells the region to leave
+POOL = 11
+HEAP = 12  # the `id` of its array
+DEPTH_LEFT = 13  # how many more frames Python would allow
 # A request to the host: the site that needs memory, or POLLING; then the buffers in use, as a bit
 # mask, or the number of the poll's exit; then the extents of the array.
-REQUEST = 11
+REQUEST = 14
 POLLING = -1
 MAX_RANK = 64
 # The region's buffers: for each, its address, its size in bytes and the site that it was made for.

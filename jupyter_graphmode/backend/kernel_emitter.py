@@ -29,6 +29,7 @@ from ..loops.nests import (
 from ..loops.terms import Term
 from ..ops import elementwise as e
 from . import writer as w
+from .watching import Watch
 
 # A float sum adds this many terms across the vector lanes, then adds that to a compensated total.
 # Its error is thus bounded whatever the length, like that of NumPy's pairwise sum.
@@ -45,16 +46,7 @@ class KernelSource(NamedTuple):
     text: str
     # What the driver passes: an array or a reduction (a node), or a scalar or a stride (a term).
     arguments: list[Node | Term]
-
-
-def emit_kernel(kernel: Kernel) -> KernelSource:
-    emitter = KernelEmitter(kernel)
-    emitter.out.line("no_overlap()")
-    emitter.balance()
-    emitter.statements(kernel.body)
-    types = ", ".join(["int64"] * 3 + list(emitter.parameters.values()))
-    names = ["chunk", "lo", "hi", *map(emitter.out.name, emitter.parameters)]
-    return KernelSource(emitter.out.module(w.HEADER, types, names), list(emitter.parameters))
+    site: int  # if not 0, the frame and this number follow them
 
 
 def is_float_sum(fold: Term) -> bool:
@@ -79,11 +71,24 @@ def _is_short_and_innermost(loop: Loop) -> bool:
 
 
 class KernelEmitter:
-    def __init__(self, kernel: Kernel) -> None:
+    def __init__(self, kernel: Kernel, watch: Watch) -> None:
         self.kernel = kernel
         self.out = w.Writer()
+        self.lookout = watch.over(self.out, self.operand)
         self.rows = "lo", "hi"  # the range of the split loop
         self.parameters: dict[Node | Term, str] = {}
+
+    def source(self) -> KernelSource:
+        self.out.line("no_overlap()")
+        self.balance()
+        with self.lookout.kernel(self.kernel):
+            self.statements(self.kernel.body)
+        parameters = dict.fromkeys(("chunk", "lo", "hi"), "int64")
+        parameters |= {self.out.name(one): type for one, type in self.parameters.items()}
+        if site := self.lookout.site:
+            parameters |= {"frame": "pointer_to(int64)", "site": "int64"}
+        text = self.out.module(w.HEADER, ", ".join(parameters.values()), list(parameters))
+        return KernelSource(text, list(self.parameters), site)
 
     def pointer(self, array: Node) -> str:
         self.parameters[array] = f"pointer_to({w.element_name(array.dtype)})"
@@ -132,8 +137,10 @@ class KernelEmitter:
                 case Store(array, offset, value):
                     place = self.pointer(array), self.index(offset)
                     self.out.line(w.store(*place, self.index(value), array.dtype))
+                    self.lookout.used([value])
                 case StoreIf(store, condition):
-                    with self.out.block(f"if {self.operand(condition)}"):
+                    self.lookout.used([condition])
+                    with self.out.block(f"if {self.operand(condition)}"), self.lookout.block():
                         self.statements([store])
                 case Update(Store(array, offset, value), combine):
                     place, dtype = (self.pointer(array), self.index(offset)), array.dtype
@@ -141,23 +148,25 @@ class KernelEmitter:
                     self.out.line(f"{old} = {w.load(*place, dtype)}")
                     new = w.operation(combine, [old, self.operand(value)], dtype, dtype)
                     self.out.line(w.store(*place, new, dtype))
+                    self.lookout.used([value])
                 case StartFold(fold) if fold.op is t.RUNNING:
                     # NumPy copies the first element, and only -0.0 leaves every float as it is.
                     first = -0.0 if is_float_sum(fold) else fold.attr.identity(fold.dtype)
                     self.out.line(f"{self.atom(fold)} = {w.literal(first, fold.dtype)}")
+                    self.lookout.fold_started(fold)
                 case StartFold(fold):
                     identity = w.literal(fold.attr.identity(fold.dtype), fold.dtype)
                     error = f"{self.part(fold, 'error')} = " if is_float_sum(fold) else ""
                     self.out.line(f"{self.atom(fold)} = {error}{identity}")
+                    self.lookout.fold_started(fold)
                 case AddToFold(fold):
                     self.add_to(fold)
-                case FinishFold(fold) if _is_long_sum(fold):
-                    total, error = self.atom(fold), self.part(fold, "error")
-                    self.out.line(
-                        f"{total} = select(abs({total}) < inf, {total} + {error}, {total})"
-                    )
+                    self.lookout.fold_stepped(fold)
+                case FinishFold(fold):
+                    self.finish(fold)
                 case Loop():
-                    self.loop(statement)
+                    with self.lookout.block():
+                        self.loop(statement)
                 case Tiles(rows, loops):
                     self.tiles(self.atom(rows), loops)
 
@@ -183,12 +192,21 @@ class KernelEmitter:
         elif term.op is t.RUNNING:
             operands = [self.atom(term), self.operand(term.args[0])]
             value = w.operation(term.attr.combine, operands, term.dtype, term.dtype)
+            self.lookout.running(term, value)
         elif isinstance(term.op, e.Elementwise):
             operands = self.out.operands(term.op, term.args, self.operand)
             value = w.operation(term.op, operands, term.args[-1].dtype, term.dtype)
         else:
             return  # printed where it is used
         self.out.line(f"{self.atom(term)} = {value}")
+        if term.is_arithmetic:
+            self.lookout.computed(term)
+
+    def finish(self, fold: Term) -> None:
+        if _is_long_sum(fold):
+            total, error = self.atom(fold), self.part(fold, "error")
+            self.out.line(f"{total} = select(abs({total}) < inf, {total} + {error}, {total})")
+        self.lookout.fold_finished(fold)
 
     def add_to(self, fold: Term) -> None:
         combine, total, value = fold.attr.combine, self.atom(fold), self.operand(fold.args[0])
@@ -221,9 +239,8 @@ class KernelEmitter:
         if any(isinstance(statement, Loop) for statement in body):
             wraps = []
         if loop.jammed:
-            with out.block(
-                f"for {variable} in range({lo}, {hi} - {JAMMED_STEPS - 1}, {JAMMED_STEPS})"
-            ):
+            steps = f"range({lo}, {hi} - {JAMMED_STEPS - 1}, {JAMMED_STEPS})"
+            with out.block(f"for {variable} in {steps}"), self.lookout.block():
                 self.statements(loop.jammed)
             lo = f"{hi} - (({hi} - {lo}) & {JAMMED_STEPS - 1})"
         if not sums and not wraps:

@@ -7,6 +7,7 @@ from ..ir.nodes import Node
 from ..ir.types import ArrayType
 from ..ops.builder import Exit
 from .call_sites import CallSite
+from .watching import Watch
 
 
 class Site(NamedTuple):
@@ -37,6 +38,7 @@ class Program:
     kept_types: list[ArrayType] = field(default_factory=list)  # see `keeping`
     origins: list[tuple[int, Node]] = field(default_factory=list)  # each node's first line
     threaded_loops: dict[Node, str] = field(default_factory=dict)  # the kernel of each
+    watch: Watch = field(default_factory=Watch)
     is_threaded: bool = False
     uses_heap: bool = False
     # Positions in the frame.

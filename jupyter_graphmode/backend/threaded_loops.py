@@ -22,6 +22,7 @@ from .draw_emitter import DrawEmitter
 from .driver_emitter import DriverEmitter, check_nesting, fuel_for
 from .driver_values import DriverValues
 from .program import Program, Site
+from .watching import Watch
 
 _FUEL_BEFORE_THREADS = 1 << 16
 _MAX_CHUNKS = 16
@@ -30,14 +31,14 @@ _FUEL_FOR_EACH_BYTE = 2  # below which copying the rows costs more than threads 
 _BYTES = ArrayType.dense(np.dtype(np.uint8), (0,))
 
 
-def emit_program(plan: Plan) -> Program:
+def emit_program(plan: Plan, watch: Watch) -> Program:
     check_nesting(plan.graph)
-    return _ThreadingEmitter(plan).emit()
+    return _ThreadingEmitter(plan, watch).emit()
 
 
 class _ThreadingEmitter(DriverEmitter):
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
+    def __init__(self, plan: Plan, watch: Watch) -> None:
+        super().__init__(plan, watch)
         self.threaded = {k: one for k, one in plan.loops.items() if isinstance(one, Independent)}
         self.arrays.kernel_count += len(self.threaded)
         self.program.kernels_at += _MAX_CHUNKS * bool(self.threaded)
@@ -77,7 +78,7 @@ class _ThreadingEmitter(DriverEmitter):
         out.line(f"{batch} = min({left}, {batch})")
         copies = self._save_rows(loop, proof)
         out.line(f"{chunks} = chunks_for(min({batch}, {_MAX_CHUNKS}), {batch} * {each})")
-        kernel = _BatchEmitter(self.plan, loop.graphs[0], proof)
+        kernel = _BatchEmitter(self.plan, loop.graphs[0], proof, program.watch)
         results = f"advanced(frame, {frame.VARIABLE_PART})"
         arguments = w.tuple_text(
             [results, f"{_MOST_FUEL} // {chunks}", *kernel.arguments(self.values)]
@@ -140,12 +141,16 @@ class _ThreadingEmitter(DriverEmitter):
 class _BatchEmitter(DriverEmitter):
     """Each chunk leaves the fuel that it spent, or -1 if it gave up."""
 
-    def __init__(self, plan: Plan, body: FuncGraph, proof: Independent) -> None:
+    def __init__(self, plan: Plan, body: FuncGraph, proof: Independent, watch: Watch) -> None:
         self.plan, self.body, self.proof, self.function = plan, body, proof, None
         self.out, self.program = w.Writer(), Program()
         self.values = DriverValues(body, self.out)
         self.scalar = self.values.scalar
-        self.arrays = ArrayEmitter(plan, self.program, self.values, self.out, self.leave)
+        self.lookout = watch.over(self.out, self.scalar)
+        self.lookout.gives_up = True
+        self.arrays = ArrayEmitter(
+            plan, self.program, self.values, self.out, self.leave, self.lookout
+        )
         self.draws = DrawEmitter(body, self.values, self.out)
         self.inputs = [*body.params, *_needed_from_outside(body)]
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..backend.kernel_emitter import KernelEmitter, emit_kernel
+from ..backend.kernel_emitter import KernelEmitter
+from ..backend.watching import Watch
 from ..ir.nodes import Node
 from ..loops.nests import Kernel, Let, Loop, Statement, Store, StoreIf, Tiles, Update, loops_in
 from ..loops.storage import is_formula
@@ -38,7 +39,7 @@ def modules_of(specialisation: Specialisation) -> Iterator[Module]:
     plan, native = specialisation.planned, specialisation.native
     assert plan and native
     for number, kernel in enumerate(plan.kernels, start=1):
-        yield _kernel(kernel, f"kernel {number}", plan.stored)
+        yield _kernel(kernel, f"kernel {number}", plan.stored, native.program.watch)
 
     program = native.program
     shared = fact("Threads", True, "no iteration of this loop touches what another writes")
@@ -86,7 +87,7 @@ def module_data(module: Module, rows: Rows) -> Data:
     }
 
 
-def _kernel(kernel: Kernel, title: str, stored: set[Node]) -> Module:
+def _kernel(kernel: Kernel, title: str, stored: set[Node], watch: Watch) -> Module:
     fused = _fused(kernel, stored)
     if any(node.op is ASSEMBLE for node in kernel.nodes):  # its blocks may go to several kernels
         lets = (s.term for loop in loops_in(kernel.body) for s in loop.body if isinstance(s, Let))
@@ -101,18 +102,17 @@ def _kernel(kernel: Kernel, title: str, stored: set[Node]) -> Module:
         facts.append(fact("Threads", True, "cut into chunks whenever the work pays for a thread"))
     else:
         facts.append(fact("Threads", False, "no loop of it can be cut into independent chunks"))
-    text, tracer = emit_kernel(kernel).text, _Tracer(kernel)
-    tracer.statements(kernel.body)
-    opening = text.partition("@")[2].count("\n") - 2 - len(tracer.out.lines)
-    origins = {opening + line: node for line, node in tracer.origins().items() if node in fused}
+    tracer = _Tracer(kernel, type(watch)(watch.silent))
+    text = tracer.source().text
+    origins = {line: node for line, node in tracer.origins().items() if node in fused}
     return Module(title, text, facts, origins, fused, kernel)
 
 
 class _Tracer(KernelEmitter):
     """Writes a kernel again, to learn which statement makes each line."""
 
-    def __init__(self, kernel: Kernel) -> None:
-        super().__init__(kernel)
+    def __init__(self, kernel: Kernel, watch: Watch) -> None:
+        super().__init__(kernel, watch)
         self._made: list[tuple[range, Statement]] = []
 
     def statements(self, body: list[Statement]) -> None:

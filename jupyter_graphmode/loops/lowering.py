@@ -302,7 +302,9 @@ class Lowering:
         return fold
 
     def combined(self, node: Node, left: Term, right: Term) -> Term:
-        return self.terms.make(node.attr.combine, (left, right), None, node.dtype)
+        term = self.terms.make(node.attr.combine, (left, right), None, node.dtype)
+        term.origin = node
+        return term
 
     def _accumulation(self, node: Node, outer: list[int]) -> list[Job]:
         """Adds whole rows into the result, as NumPy does, so that memory is read in order."""

@@ -77,12 +77,15 @@ Statement = (
 )
 
 
-def loops_in(body: list[Statement]) -> Iterator[Loop]:
+def statements_in(body: list[Statement]) -> Iterator[Statement]:
     for statement in body:
-        if isinstance(statement, Loop):
-            yield statement
+        yield statement
         if isinstance(statement, Loop | Tiles):
-            yield from loops_in(statement.body)
+            yield from statements_in(statement.body)
+
+
+def loops_in(body: list[Statement]) -> Iterator[Loop]:
+    return (statement for statement in statements_in(body) if isinstance(statement, Loop))
 
 
 @dataclass(eq=False)

@@ -60,9 +60,9 @@ def _scan(lowering: Lowering, node: Node) -> list[Job]:
     for row in rows:
         index = in_order(row | step)
         value = lowering.element(node.args[0], index, path)
-        writes.append(
-            Write(path, node, index, _running(lowering, node.attr, value, path[len(outer) :]))
-        )
+        total = _running(lowering, node.attr, value, path[len(outer) :])
+        total.origin = total.origin or node
+        writes.append(Write(path, node, index, total))
     alone = not (outer or lowering.tiles)  # a GPU does it in stages
     return [Job(node, writes, outer[0] if outer else None, lowering.places, alone)]
 

@@ -36,7 +36,7 @@ class Term:
 
     def __init__(self, op: Op, args: tuple[Term, ...], attr: Any, dtype: DType) -> None:
         self.op, self.args, self.attr, self.dtype = op, args, attr, dtype
-        self.origin: Node | None = None  # an operation that it computes, for the inspector
+        self.origin: Node | None = None  # an operation that it computes
         self.free: frozenset[Term] = frozenset().union(*(arg.free for arg in args))
         if op is VARIABLE:
             self.free = frozenset([self])

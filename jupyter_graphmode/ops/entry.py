@@ -11,6 +11,7 @@ import numpy as np
 from ..frontend.variables import Variables
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, PARAMETER, UNBOUND, FuncGraph, Node
+from ..ir.spans import Span
 from ..ir.types import INT, ScalarType
 from . import fetching, scanning
 from . import layouts as lay
@@ -93,6 +94,7 @@ class Entry:
         self.users_loops: set[int] = set()  # the ids of their bodies; the others are C in CPython
         self.lasting: set[int] = set()  # the ids of allocations that the host must make again
         self.may_round = False  # a definition departs from NumPy's own operations
+        self.silent: set[Span | None] = set()  # calls in which NumPy warns of no float error
         self.has_untyped_branch = False  # one that stays in Python, and does more than raise
         self.has_untyped_work = False  # such a branch may have regions in it
         self.is_steady = True  # the region's own loop leaves each variable of the type that it had

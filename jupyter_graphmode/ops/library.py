@@ -1,8 +1,9 @@
 """Calls to NumPy or SciPy that do not break the region: native code calls back to Python.
 
-The function must be pure, and must not warn of anything but floating-point errors. If it raises, or
-gives anything but new dense arrays and numbers of the predicted types and shapes, the region leaves
-and Python runs the statement itself. Its operands are read-only, so the same goes for `out=`.
+The function must be pure, and must not warn of anything but floating-point errors. If it raises,
+would warn, or gives anything but new dense arrays and numbers of the predicted types and shapes,
+the region leaves and Python runs the statement itself.
+Its operands are read-only, so the same goes for `out=`.
 """
 
 import functools
@@ -21,6 +22,7 @@ from ..ir.types import BOOL, INT, ArrayType, Type, scalar_type_of
 from . import elementwise as e
 from .arrays import flag_argument, native, unit_axes
 from .builder import Builder
+from .float_errors import PHRASES, flags_heard
 from .folding import known
 from .primitives import LIBRARY, RESULT, RESULT_EXTENT, Array
 from .registry import defines
@@ -49,9 +51,15 @@ class LibraryCall:
     matrix_ufunc: str = ""  # one whose inner loop the CPU can call in its place, with no Python
 
     def run(self, operands: Sequence[Any]) -> tuple[Any, ...] | None:
+        errors: list[str] = []
         try:
-            given = _quietly(self.invoke, operands)
+            with np.errstate(
+                all="call", under="ignore", call=lambda error, _: errors.append(error)
+            ):
+                given = self.invoke(operands)
         except Exception:
+            return None
+        if errors and any(PHRASES[flag] in errors for flag in PHRASES if flag & flags_heard()):
             return None
         results = given if self.is_tuple else (given,)
         if not isinstance(results, tuple) or len(results) != len(self.results):
@@ -65,11 +73,6 @@ class LibraryCall:
 
     def __repr__(self) -> str:
         return self.name
-
-
-@np.errstate(all="ignore")
-def _quietly(invoke: _Maker, operands: Sequence[Any]) -> Any:
-    return invoke(operands)
 
 
 def _has_type(value: Any, wanted: Type | None) -> bool:
@@ -121,7 +124,8 @@ def call_library(
             # Arguments that draw a warning are left to Python, which gives it on the user's line.
             with warnings.catch_warnings(action="ignore" if tried else "error"):
                 samples = [miniature(b, operand) for operand in operands]
-                like = _quietly(functools.partial(invoke, callee=tried or function), samples)
+                with np.errstate(all="ignore"):
+                    like = invoke(samples, tried or function)
         except Exception:
             raise Declined(f"`{name}` is not compiled with these arguments") from None
     is_tuple = isinstance(like, tuple)
@@ -134,7 +138,7 @@ def call_library(
         name, invoke, types, tuple(one.type for one in expected), is_tuple, matrix_ufunc
     )
     call = b.emit(LIBRARY, operands, how, BOOL)
-    b.guard(call, f"`{name}` raised an error or gave a result of another kind")
+    b.guard(call, f"`{name}` raised an error, warned, or gave a result of another kind")
     if not matrix_ufunc:  # whose loop is told the extents, and so cannot give others
         _guard_extents(b, call, expected)
     results = _results(b, call, expected)

@@ -276,6 +276,7 @@ def einsum(b: Builder, subscripts: Value, /, *operands: Value, optimize: Value =
     if strategy is not False and len(output) > 1:
         hint = "leave it out: the order of the products is chosen anyway"
         raise Declined("with `optimize`, NumPy picks the memory order of the result", hint)
+    b.entry.silent.add(b.span)
     factors = [_Factor(*pair) for pair in zip(arrays, inputs, strict=True)]
     result = _Contraction(b, factors, output, numpy_has_blas=False).result(_order_like(sample))
     if isinstance(sample, np.ndarray) and not sample.ndim:

@@ -13,6 +13,7 @@ from . import elementwise as e
 from .arrays import as_dtype, assign, map_elements, native, need_array, need_number
 from .builder import Builder
 from .elision import ELIDING, in_numpys_order
+from .float_errors import EAGER
 from .formulas import scalar_power_for
 from .inner_loops import by_inner_loop
 from .powers import complex_shortcut, power
@@ -131,7 +132,9 @@ def where(b: Builder, condition: Value, x: Value, y: Value, /) -> Node:
         raise Declined("`np.where` on scalars gives a 0-d array", "write `x if test else y`")
     dtype = common_dtype(x, y)
     choices = (as_dtype(b, choice, dtype) for choice in (x, y))
-    return map_elements(b, e.SELECT, dtype, as_dtype(b, condition, BOOL.dtype), *choices)
+    chosen = map_elements(b, e.SELECT, dtype, as_dtype(b, condition, BOOL.dtype), *choices)
+    chosen.attr = EAGER if chosen.op is e.SELECT else chosen.attr
+    return chosen
 
 
 @defines(np.round, np.around, method="round")

@@ -13,6 +13,7 @@ from ..ir.control import CHECKPOINT
 from ..ir.nodes import Effect, FuncGraph, Node, constant
 from ..ir.types import ArrayType, ScalarType
 from ..ops import elementwise as e
+from ..ops.float_errors import SPECULATIVE
 from ..ops.folding import known
 from ..ops.primitives import (
     ASSIGN,
@@ -123,7 +124,11 @@ class _Predicator:
             fits = fits and node.shape[0] is base.shape[0] and len(mask.shape) == 1
         else:
             fits = node.op is REDUCE
-        return _Twin(self._add(node, args, order, shape), mask) if fits else None
+        if not fits:
+            return None
+        twin = self._add(node, args, order, shape)
+        twin.attr = SPECULATIVE if isinstance(node.op, e.Elementwise) else twin.attr
+        return _Twin(twin, mask)
 
     def _broadcasts(self, operand: Node, node: Node, mask: Node) -> bool:
         """Whether the operand has the chosen elements on the first axis, or lacks that axis."""

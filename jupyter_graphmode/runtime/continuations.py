@@ -26,10 +26,10 @@ from ..frontend.scopes import FrameLayout
 from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
 from ..ir.nodes import UNBOUND, UNDEFINED
-from ..ops.builder import RESTART
-from ..passes.states import FrameState, Unwinding
+from ..passes.states import FrameState
 from . import hooks
 from .context import Options, current_context
+from .float_warnings import warn_of
 from .native import Outcome
 from .report import Line
 from .results import Results
@@ -143,6 +143,8 @@ class Host:
         if is_repeated:
             start = self.statements.index(statements[0])
             return self.run_statements(start, start + len(statements), variables)
+        if not error:
+            warn_of(outcome.float_errors, variables.globals)
         if not outcome.exit.resumable:
             error = error or MemoryError()
         if results.frames:
@@ -222,11 +224,6 @@ class Host:
         _assign(variables, frames[0].point.names, frames[0].values)
         returned = self._resume(source.body, frames, variables, error)
         return None if returned is UNDEFINED else returned
-
-
-def must_restart(outcome: Outcome) -> bool:
-    state = outcome.exit.checkpoint.attr
-    return state is RESTART or (isinstance(state, Unwinding) and not outcome.error)
 
 
 def _assign(variables: Variables, names: Sequence[str], values: Sequence[Any]) -> None:

@@ -11,12 +11,15 @@ from ..backend import frame as layout
 from ..backend.linker import compiled, requested
 from ..backend.program import ExitPoint, Program, unpacked_axes
 from ..backend.threads import pool_address
+from ..backend.watching import Culprit
 from ..backend.words import from_words, to_words
 from ..ir.nodes import CONSTANT, PARAMETER, UNDEFINED, Node
 from ..ir.types import ScalarType
+from ..ops.builder import RESTART
 from ..ops.entry import HeapInput
+from ..ops.float_errors import ALL_FLAGS, PHRASES
 from ..ops.primitives import WRITE_BACK
-from ..passes.states import is_last_resort, may_restart
+from ..passes.states import FinalState, Unwinding, is_last_resort, may_restart
 from .arena import Arena
 from .keeping_arena import KeepingArena
 from .packing import Heap
@@ -26,8 +29,17 @@ _Driver = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _restore_error = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3)(
     ("PyErr_Restore", ctypes.pythonapi)
 )
+_libc = ctypes.PyDLL(None)
 
 _MAX_DEPTH = 4000  # native frames are on the C stack, which a thread may have little of
+
+
+def take_flags() -> int:
+    """The floating-point flags that this thread has raised, which are lowered again."""
+    raised: int = _libc.fetestexcept(ALL_FLAGS)
+    if raised:
+        _libc.feclearexcept(raised)
+    return raised
 
 
 def unfinished(program: Program) -> list[Future[bytes]]:
@@ -59,10 +71,14 @@ class NativeCode:
         sources: list[Any],
         may_go_on: Callable[[], bool],
         is_losing: Callable[[int], bool] = lambda laps: False,
+        watched: int = 0,
     ) -> "Outcome":
-        """Run the region. At each poll, `may_go_on` says whether its inputs still hold."""
+        """Run the region. At each poll, `may_go_on` says whether its inputs still hold.
+
+        It also leaves at a poll once any of the `watched` floating-point flags has been raised.
+        """
         program, frame = self.program, self._frame_type()
-        heap, addresses, polls = Heap() if self._has_heap else None, {}, 0
+        heap, addresses, polls, flags = Heap() if self._has_heap else None, {}, 0, 0
         if heap and program.kept_types:
             arena: Arena = KeepingArena(frame, program, sources, heap)
         else:
@@ -72,14 +88,18 @@ class NativeCode:
             if is_last_resort(checkpoint):
                 return not may_restart(checkpoint) or may_go_on()
             needs_new_heap = heap and (heap.is_crowded() or heap.is_stale())
-            return may_go_on() and not needs_new_heap and not is_losing(frame[layout.LAPS])
+            must_leave = needs_new_heap or flags
+            return may_go_on() and not must_leave and not is_losing(frame[layout.LAPS])
 
         def host() -> None:
-            nonlocal polls
+            nonlocal polls, flags
+            flags |= watched and watched & take_flags()
             is_poll = frame[layout.REQUEST] == layout.POLLING
             polls += is_poll
             way_out = program.exits[frame[layout.REQUEST + 1]] if is_poll else None
             frame[layout.ANSWER] = goes_on(way_out.checkpoint) if way_out else arena.serve()
+            if watched:
+                take_flags()  # those are Python's
 
         words = [kernel.address for kernel in self.kernels]
         for param in self.params:
@@ -100,7 +120,9 @@ class NativeCode:
         frame[layout.HOST], frame[layout.POOL] = id(host), self._pool_address()
         error = None
         try:
+            take_flags()
             self._driver(frame)
+            flags |= watched & take_flags()
             if frame[layout.ERROR]:
                 _restore_error(*frame[layout.ERROR : layout.ERROR + 3])
         except BaseException as raised:
@@ -110,7 +132,7 @@ class NativeCode:
             error = raised
         work = (polls + 1) * layout.FUEL - frame[layout.FUEL_LEFT]
         outcome = self.outcome(arena, work, error)
-        outcome.heap = heap
+        outcome.heap, outcome.polls, outcome.is_suspect = heap, polls, bool(flags)
         outcome.known.update(addresses)
         return outcome
 
@@ -134,6 +156,8 @@ class Outcome:
     """How a call ended, and the value of each node of its checkpoint."""
 
     heap: Heap | None = None
+    polls = 0
+    is_suspect = False  # of a floating-point error
 
     def __init__(
         self, program: Program, arena: Arena, work: int, error: BaseException | None
@@ -142,6 +166,12 @@ class Outcome:
         self.work = work
         self.laps: int = arena.frame[layout.LAPS]
         self.error = error
+        sites = zip(
+            PHRASES, arena.frame[layout.FLOAT_ERRORS : layout.FLOAT_ERRORS + 3], strict=True
+        )
+        self.float_errors: dict[int, list[Culprit]] = {
+            flag: program.watch.sites[site - 1] for flag, site in sites if site
+        }
         self.sources = arena.sources
         self.kept = arena.kept if isinstance(arena, KeepingArena) else None
         words = iter(arena.frame[program.outputs_at :])
@@ -164,6 +194,15 @@ class Outcome:
         if any(arg.op is WRITE_BACK for arg in args):
             for arg in args:  # the formulas come first, and read what is then overwritten
                 self.value(arg)
+
+    @property
+    def is_finished(self) -> bool:
+        return isinstance(self.exit.checkpoint.attr, FinalState)
+
+    @property
+    def must_restart(self) -> bool:
+        state = self.exit.checkpoint.attr
+        return state is RESTART or (isinstance(state, Unwinding) and not self.error)
 
     def argument(self, position: int) -> Any:
         return self.value(self.exit.checkpoint.args[position])

@@ -13,17 +13,17 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ..frontend.liveness import Live
 from ..frontend.scopes import FrameLayout
 from ..frontend.variables import Variables, closure_of
 from ..ir.errors import Abandoned
 from ..ir.nodes import UNDEFINED
 from ..ir.types import scalar_type_of
+from ..ops.float_errors import why_only_numpy
 from . import checking, continuations, placement
 from .context import Context, Options, aside
 from .faults import Fault
+from .float_warnings import call_watched
 from .loans import Loan
 from .pacing import CALL_COST, Hook, current_aside, totals
 from .packing import Misfit
@@ -147,8 +147,7 @@ class Region(Hook):
         mode = context.options_for(self.options).compile
         if not self.on or mode == "never":
             return "never"
-        if not {"ignore", "warn"}.issuperset(np.geterr().values()):
-            reason = "`np.errstate` asks to hear of floating-point errors"
+        if reason := why_only_numpy():
             context.refuse(self.line(0), reason, None, self.options)
             return "never"
         return mode
@@ -360,12 +359,10 @@ class Region(Hook):
             undos = specialisation.undo.save(sources)
             with loan:
                 loan.take()
-                if lap:
-                    is_losing = lap.is_losing if specialisation.is_loop else lap.is_hopeless
-                    outcome = native.call(sources, inputs_hold, is_losing)
-                    lap.iterations = outcome.laps if specialisation.is_loop else 1
+                if call:
+                    outcome = call(sources, inputs_hold)
                 else:
-                    outcome = (call or native.call)(sources, inputs_hold)
+                    outcome = call_watched(specialisation, sources, inputs_hold, lap, context)
         except Misfit:
             self._discard(specialisation)
             return self.after_misfit(match, variables, context)
@@ -374,7 +371,7 @@ class Region(Hook):
         why = outcome.exit.why
         if why and why.span:
             context.report.exits[Line.of(why.span), why.reason] += 1
-        if continuations.must_restart(outcome):
+        if outcome.must_restart:
             for undo in undos:
                 undo()
             if outcome.error:

@@ -46,12 +46,13 @@ class NativeRecord:
 class Tally:
     """A shortcut's count of its calls, which are not timed, and the conditions last checked."""
 
-    __slots__ = ("calls", "context", "error_state")
+    __slots__ = ("calls", "context", "error_state", "filters")
 
     def __init__(self) -> None:
         self.calls = 0
         self.context: object = None
         self.error_state: object = None
+        self.filters: object = None
 
 
 @dataclass

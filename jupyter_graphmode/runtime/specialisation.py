@@ -14,6 +14,7 @@ import numpy as np
 
 from ..backend.program import Program
 from ..backend.threaded_loops import emit_program
+from ..backend.watching import FlagWatch, ValueWatch
 from ..frontend.liveness import Live
 from ..frontend.names import Loop, free_jumps, may_be_users
 from ..frontend.parser import collector_paused, parse_region
@@ -46,10 +47,14 @@ from .estimate import (
 from .faults import faults_as_refusals
 from .native import NativeCode, unfinished
 from .race import Race
+from .replay import Replay
 from .tiering import Tier
 from .undoing import UndoPlan
 
 _WAIT_SECONDS = 0.1
+# What code that tells floating-point errors exactly costs, as a share of the plain time: where some
+# kernel must look at each value, and otherwise.
+_WATCHING_KERNELS, _WATCHING_SCALARS = 1 / 20, 1 / 200
 
 # Passes change a graph in place, so they must not run beside anything else that reads it.
 _graph_lock = threading.RLock()
@@ -95,6 +100,7 @@ class Specialisation:
         self.planned: Plan | None = None
         self.program: Program | None = None
         self.native: NativeCode | None = None
+        self.replay: Replay | None = None  # for native code that only suspects float errors
         self.is_intact = True  # False if an interrupt stopped a pass halfway
         self.budget = Budget(allowance)
         entry = Entry(self.graph, variables, self.budget, earlier)
@@ -121,6 +127,7 @@ class Specialisation:
         # NumPy does a lone operation about as fast as a kernel would.
         self.has_gain = has_gain(graph, least_array_operations=2)
         self.is_exact = is_plain and not entry.may_round and is_exact(graph)
+        self._silent = entry.silent
         self.has_untyped_work, self.is_steady = entry.has_untyped_work, entry.is_steady
         own = next((node.graphs[0] for node in graph.nodes if node.op is LOOP), None)
         if own and self.is_loop:
@@ -187,13 +194,36 @@ class Specialisation:
         settle_invariants(self.graph, self.signature.frozen, inputs_overlap)
         return Plan(self.graph, inputs_overlap)
 
-    def request(self, sources: list[Any]) -> None:
+    def _emit(self, plan: Plan, sources: list[Any], may_replay: bool) -> Program:
+        """The fastest code for which we can still tell what NumPy would warn of."""
+        if may_replay and not self.signature.generators:
+            program, replay = emit_program(plan, FlagWatch(self._silent)), Replay(self.graph)
+            if not program.watch.may_warn:
+                return program
+            share = _WATCHING_SCALARS if program.watch.is_all_flagged else _WATCHING_KERNELS
+            work = self.plain_nanoseconds(sources)
+            work += self.tier.credit * isinstance(self.statements[0], ast.While)
+            if replay.is_possible(sources) and replay.is_affordable(sources, share * work):
+                self.replay = replay
+                return program
+        return emit_program(plan, ValueWatch(self._silent))
+
+    def watch_values(self, while_waiting: Callable[[], None]) -> NativeCode:
+        """Change to code that tells floating-point errors exactly."""
+        assert self.planned
+        with _graph_lock:
+            program = emit_program(self.planned, ValueWatch(self._silent))
+        self.native = native = self._linked(program, while_waiting)
+        self.program = program
+        return native
+
+    def request(self, sources: list[Any], may_replay: bool = True) -> None:
         """Generate the code, and have it compiled in the background."""
         try:
             with faults_as_refusals(), _graph_lock, collector_paused():
                 if self.program is None and not self.declined:
                     self.planned = self.plan(sources)
-                    program = emit_program(self.planned)
+                    program = self._emit(self.planned, sources, may_replay)
                     self.tier.note_request(program.modules)
                     self.program = program
                     unfinished(program)
@@ -212,12 +242,15 @@ class Specialisation:
             return
         try:
             with faults_as_refusals():
-                waiting = unfinished(self.program)
-                while concurrent.futures.wait(waiting, _WAIT_SECONDS).not_done:
-                    while_waiting()
-                self.native = NativeCode(self.program, self.graph.params)
+                self.native = self._linked(self.program, while_waiting)
         except Declined as declined:
             self._decline(declined)
+
+    def _linked(self, program: Program, while_waiting: Callable[[], None]) -> NativeCode:
+        waiting = unfinished(program)
+        while concurrent.futures.wait(waiting, _WAIT_SECONDS).not_done:
+            while_waiting()
+        return NativeCode(program, self.graph.params)
 
 
 def _may_stop_early(statement: ast.stmt) -> bool:

@@ -15,7 +15,7 @@ from ..passes.states import may_restart
 Undo = Callable[[], None]
 Save = Callable[[Any], Undo]
 
-_NANOSECONDS_PER_BYTE = 0.5
+COPYING_NANOSECONDS = 0.5  # for each byte
 
 
 class UndoPlan:
@@ -24,17 +24,17 @@ class UndoPlan:
     def __init__(self, graph: FuncGraph, others: dict[int, Save]) -> None:
         self.saves: dict[int, Save] = {}
         if any(may_restart(arg) for node in graph.walk() for arg in node.args):
-            self.saves = dict.fromkeys(_written_inputs(graph), _save_array) | others
+            self.saves = dict.fromkeys(written_inputs(graph), _save_array) | others
 
     def nanoseconds(self, sources: list[Any]) -> float:
         arrays = (sources[k] for k, save in self.saves.items() if save is _save_array)
-        return _NANOSECONDS_PER_BYTE * float(sum(array.nbytes for array in arrays))
+        return COPYING_NANOSECONDS * float(sum(array.nbytes for array in arrays))
 
     def save(self, sources: list[Any]) -> list[Undo]:
         return [save(sources[source]) for source, save in self.saves.items()]
 
 
-def _written_inputs(graph: FuncGraph) -> list[int]:
+def written_inputs(graph: FuncGraph) -> list[int]:
     bases = {base for node in graph.nodes for base in writes_in(node) if base.is_array}
     is_unknown = any(not is_new(base) and base not in graph.params for base in bases)
     arrays = (param for param in graph.params if param.is_array and param.array_type.writeable)

@@ -13,6 +13,7 @@ from jupyter_graphmode.backend import threads
 from jupyter_graphmode.backend.compilers import submit
 from jupyter_graphmode.backend.linker import compiled
 from jupyter_graphmode.backend.threaded_loops import emit_program
+from jupyter_graphmode.backend.watching import FlagWatch
 from jupyter_graphmode.runtime import native
 
 SETUP = "u, v = np.random.default_rng(0).random((2, 600, 700))"
@@ -29,7 +30,7 @@ def assembly(source):
     "source", [STENCIL, "w = np.roll(u, 1, 1) + np.roll(u, -1, 0)", "s = (u * v).sum()"]
 )
 def test_kernels_hold_vector_instructions(source):
-    (kernel,) = emit_program(oracle.planned(source, SETUP)).kernels
+    (kernel,) = emit_program(oracle.planned(source, SETUP), FlagWatch()).kernels
     assert VECTOR_ADD.search(assembly(kernel))
 
 
@@ -81,5 +82,5 @@ def test_every_kind_of_scalar_passes_through_the_frame():
 
 def test_a_loop_over_indices_holds_vector_instructions():
     source = "for i in range(1, 699): v[0, i] = u[0, i - 1] + u[0, i + 1]"
-    driver = emit_program(oracle.planned(source, SETUP)).driver
+    driver = emit_program(oracle.planned(source, SETUP), FlagWatch()).driver
     assert VECTOR_ADD.search(assembly(driver))

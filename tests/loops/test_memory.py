@@ -6,6 +6,7 @@ import pytest
 from emulator import emulated
 
 from jupyter_graphmode.backend.threaded_loops import emit_program
+from jupyter_graphmode.backend.watching import FlagWatch
 from jupyter_graphmode.ir.errors import Declined
 from jupyter_graphmode.runtime.arena import Arena
 
@@ -78,7 +79,7 @@ class TestBuffers:
     def test_too_many_live_arrays_are_declined(self):
         body = "".join(f" v{k} = a + {k}; v{k}[0] = 1\n" for k in range(64))
         with pytest.raises(Declined, match="more than 63 new arrays"):
-            emit_program(oracle.planned(f"for i in range(2):\n{body}", SETUP))
+            emit_program(oracle.planned(f"for i in range(2):\n{body}", SETUP), FlagWatch())
 
     def test_python_raises_its_own_memory_error(self):
         run = check("for i in range(3): a += 1; big = np.ones(2**45 * i)", native=False)

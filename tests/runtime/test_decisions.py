@@ -73,7 +73,9 @@ def test_hook_that_slept_on_small_arrays_wakes_for_large_ones():
 
 def test_new_size_reuses_the_code_and_new_dtype_does_not(monkeypatch):
     made, original = [], specialisation.emit_program
-    monkeypatch.setattr(specialisation, "emit_program", lambda p: made.append(p) or original(p))
+    monkeypatch.setattr(
+        specialisation, "emit_program", lambda p, w: made.append(p) or original(p, w)
+    )
     cell = "def f(x): return x * 2 + 1\nys = [f(x).tobytes() for x in xs]"
     setup = "xs = [np.ones(9), np.ones(500), np.ones(9, np.float32)]"
     assert check(cell, setup, native=False).report.kernel_calls == 3
@@ -88,7 +90,7 @@ def test_overlapping_arguments_get_code_of_their_own():
 
 def test_fault_in_the_compiler_falls_back_and_is_owned_up_to(monkeypatch):
     monkeypatch.setattr(faults, "raise_faults", False)
-    monkeypatch.setattr(specialisation, "emit_program", lambda plan: 1 / 0)
+    monkeypatch.setattr(specialisation, "emit_program", lambda *_: 1 / 0)
     report = check(HEAT, "u = np.arange(50.0); steps = 3", native=False).report
     assert "line 2: a bug in graphmode (ZeroDivisionError" in str(report)
 

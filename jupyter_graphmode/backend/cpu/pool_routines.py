@@ -18,6 +18,7 @@ from .. import pool_layout as at
 from ..frame import MAX_CHUNKS
 from ..symbols import library_symbol
 from .atomics import Routine, Value, word
+from .flags import emit_raise, emit_take
 
 _C_INT = ir.IntType(32)
 
@@ -94,6 +95,8 @@ def _define_drain(module: Value, wake: Routine) -> Routine:
             f.call_address(f.load(seat, at.THUNK), f.load(seat, at.FRAME), chunk)
             b.store(f.add(b.load(ran), 1), ran)
     total = b.load(ran)
+    with f.when(total, "!=", 0), f.when(me, "!=", 0), f.when(flags := emit_take(b), "!=", 0):
+        f.update("or", pool, at.FLAGS, flags)
     with f.when(total, "!=", 0), f.when(f.update("sub", pool, at.PENDING, total), "==", total):
         f.call(wake, _seat(f, pool, 0))
     f.ret()
@@ -161,6 +164,8 @@ def _define_run(module: Value, work: Routine, wait: Routine) -> None:
         with f.when(pending, "==", 0):
             leave()
         f.call(wait, pool, _seat(f, pool, 0), f.add(pool, at.PENDING), pending)
+    with f.when(f.load(pool, at.FLAGS), "!=", 0):
+        emit_raise(b, f.update("xchg", pool, at.FLAGS, 0))
     f.store(pool, at.BUSY, 0)
     f.ret(1)
 

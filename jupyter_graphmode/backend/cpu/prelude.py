@@ -42,6 +42,7 @@ from .draws import (
     zeroed_scratch,
 )
 from .exits import exit_unless, refuel, return_unless
+from .flags import flag_unless_finite, note_errors, take_flags
 from .host import acquire, address_of, ask
 from .integers import combinations, modular_power, permutations, whole_gcd
 from .launching import launch

@@ -19,6 +19,7 @@ from ..array_emitter import ArrayEmitter
 from ..driver_emitter import DriverEmitter
 from ..heap_emitter import uses_heap
 from ..program import Program
+from ..watching import Watch
 from . import frame
 from .kernel_emitter import GpuKernel, emit_kernel
 from .mapping import AXES
@@ -44,7 +45,7 @@ def emit_gpu_program(plan: Plan) -> Program:
     for node in plan.graph.walk():
         if not (node.op in _KNOWN_OPS or isinstance(node.op, Elementwise) or uses_heap(node)):
             raise Declined(f"`{node.op.name}` runs only on the CPU", span=node.span)
-    return _GpuDriverEmitter(plan).emit()
+    return _GpuDriverEmitter(plan, Watch()).emit()
 
 
 def totals_of(kernel: Kernel) -> list[Node]:

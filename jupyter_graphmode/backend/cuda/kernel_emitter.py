@@ -27,6 +27,7 @@ from ...loops.terms import LITERAL, Term
 from ...ops import elementwise as e
 from .. import writer as w
 from ..kernel_emitter import KernelEmitter, is_float_sum
+from ..watching import Watch
 from . import frame
 from .mapping import AXES, Mapping, X
 from .operations import operation
@@ -58,7 +59,7 @@ def emit_kernel(kernel: Kernel) -> GpuKernel:
 
 class _GpuKernelEmitter(KernelEmitter):
     def __init__(self, kernel: Kernel) -> None:
-        super().__init__(kernel)
+        super().__init__(kernel, Watch())
         self.mapping = Mapping(kernel)
         self.reads: dict[Node, None] = {}
         self.writes: dict[Node, None] = {}

@@ -112,6 +112,7 @@ def product_of_matrices(b: Builder, left: Value, right: Value) -> Value:
 
 
 def matmul(b: Builder, left: Value, right: Value) -> Value:
+    b.entry.silent.add(b.span)
     left, right = stored(left), stored(right)
     like = trial(b, operator.matmul, (left, right))
     result: Value = None

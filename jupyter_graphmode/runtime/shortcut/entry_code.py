@@ -3,7 +3,7 @@
 It reads like this, where each `c` is a constant that it finds in its globals:
 
     def enter(namespace, closure, a0):
-        if (the options or np.errstate have changed): return miss(...)
+        if (the options, np.errstate or the warning filters have changed): return miss(...)
         v0 = a0
         if type(v0) is not c0: return miss(...)
         (take a seat, pack the frame, call the driver)
@@ -18,6 +18,7 @@ import contextvars
 import ctypes
 import struct
 import types
+import warnings
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -32,6 +33,7 @@ from ...frontend.variables import Variables, read_cell
 from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, Node
 from ...ir.types import FLOAT, INT, ScalarType
 from ...ops.fetching import Source, outer_name
+from ...ops.float_errors import PHRASES
 from ...ops.mappings import is_mapped_twice
 from ...ops.primitives import TINY_EXTENT
 from ...ops.signature import ArrayKey, Identity, Signature, key_of
@@ -91,7 +93,9 @@ class _Writer:
 
     def function(self) -> str:
         self.require(f"{self.constant(running_context)}() is tally.context")
-        self.require(f"{self.constant(ERROR_STATE.get)}(None) is tally.error_state or is_quiet()")
+        errstate = f"{self.constant(ERROR_STATE.get)}(None) is tally.error_state"
+        filters = f"{self.constant(warnings)}.filters == tally.filters"
+        self.require(f"{errstate} and {filters} or is_quiet()")
         self.check_signature()
         self.call()
         for number, point in enumerate(self.program.exits, 1):
@@ -226,6 +230,8 @@ class _Writer:
         if state.names or any(state.fields):  # something is to be written back
             return
         conditions = [f"words[{layout.EXIT}] == {number}", "seat.is_usable"]
+        if self.program.watch.sites:
+            conditions += (f"not words[{layout.FLOAT_ERRORS + k}]" for k in range(len(PHRASES)))
         try:
             result = _Results(self, point, conditions).text(state.returned)
         except _NoQuickForm:

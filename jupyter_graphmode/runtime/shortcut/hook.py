@@ -6,10 +6,9 @@ import ast
 import functools
 import math
 import types
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
-
-import numpy as np
 
 from ...backend.call_sites import CallSite
 from ...frontend.codegen import first_line
@@ -19,6 +18,7 @@ from ...frontend.resumption import statements_from
 from ...frontend.source import FunctionSource
 from ...frontend.variables import Variables, closure_of
 from ...ir.nodes import UNDEFINED
+from ...ops.float_errors import why_only_numpy
 from .. import continuations, hooks
 from ..context import Context, current_context, running_context
 from ..native import NativeCode
@@ -174,7 +174,7 @@ class Shortcut(Hook):
             if (short := tier.short_of_request(specialisation.size)) > 0:
                 return short
             with context.compiling():
-                specialisation.request(sources)
+                specialisation.request(sources, may_replay=False)
         return tier.short_of_native(0) if tier.is_requested else 0
 
     def _look_up(
@@ -198,6 +198,7 @@ class Shortcut(Hook):
         self, specialisation: Specialisation, sources: list[Any], context: Context
     ) -> None:
         with context.compiling(f"compiling `{self.source.layout.name}`") as tick:
+            specialisation.request(sources, may_replay=False)
             specialisation.compile(sources, tick)
             if specialisation.native and specialisation.native.is_self_contained:
                 links = {
@@ -224,6 +225,7 @@ class Shortcut(Hook):
         context.report.specialisations[specialisation] = None
         context.report.follow(self._tally, line, last_line, len(native.kernels))
         self._tally.context, self._tally.error_state = running_context(), ERROR_STATE.get(None)
+        self._tally.filters = list(warnings.filters)
         self.enter, self._gain, self._paid_calls = enter, gain, self._tally.calls
 
     def _leave(
@@ -233,7 +235,7 @@ class Shortcut(Hook):
         self._pay(CALL_COST)
         if (why := outcome.exit.why) and why.span:
             current_context().report.exits[Line.of(why.span), why.reason] += 1
-        if continuations.must_restart(outcome):  # nothing was written that would need undoing
+        if outcome.must_restart:  # nothing was written that would need undoing
             if outcome.error:
                 raise outcome.error
             return self._give_up()
@@ -242,7 +244,7 @@ class Shortcut(Hook):
 
 
 def _is_quiet() -> bool:
-    return {"ignore", "warn"}.issuperset(np.geterr().values())
+    return not why_only_numpy()
 
 
 def _suits(specialisation: Specialisation, sources: list[Any]) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from ...backend import frame as layout
 from ...ir.types import DType
 from ...ops.primitives import Array
-from ..native import NativeCode, Outcome, _restore_error
+from ..native import NativeCode, Outcome, _restore_error, take_flags
 
 _MAX_KEPT_BYTES = 1 << 18
 
@@ -47,6 +47,7 @@ class Seat:
     def outcome(self, sources: list[Any]) -> Outcome:
         """How the call ended. The outcome takes the buffers, so this is the seat's last use."""
         self.arena.sources, self.host, error = sources, None, None
+        take_flags()
         try:
             if self.frame[layout.ERROR]:
                 _restore_error(*self.frame[layout.ERROR : layout.ERROR + 3])

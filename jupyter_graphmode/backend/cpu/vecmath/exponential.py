@@ -5,19 +5,20 @@ import math
 from .arithmetic import LN2, nearest_integer, polynomial, power_of_two
 from .coefficients import EXP
 from .intrinsics import unary
-from .real import Bits, Format, Real
+from .real import Bits, Condition, Format, Real
 
 
 @unary
 def exp(x: Real) -> Real:
-    r, k = reduce_by_ln2(x, 2 * x.format.bias)
+    r, k = reduce_by_ln2(_unless_vanishing(x, math.log(2)), 2 * x.format.bias)
     return scale(exp_near_zero(r), k, x, math.log(2))
 
 
 @unary
 def exp2(x: Real) -> Real:
-    whole, k = nearest_integer(x, 1, 2 * x.format.bias)
-    return scale(exp_near_zero((x - whole) * float(LN2)), k, x, 1)
+    tame = _unless_vanishing(x, 1)
+    whole, k = nearest_integer(tame, 1, 2 * x.format.bias)
+    return scale(exp_near_zero((tame - whole) * float(LN2)), k, x, 1)
 
 
 @unary
@@ -62,13 +63,21 @@ def _expm1_near_zero(high: Real, low: Real) -> Real:
     return high + (r * r).mul_add(polynomial(r, EXP[r.format.width]), low)
 
 
+def _vanishes(x: Real, step: float) -> Condition:
+    return x < -(x.format.bias + x.format.mantissa + 1) * step
+
+
+def _unless_vanishing(x: Real, step: float) -> Real:
+    """Such arguments are common, and working on them would raise floating-point flags."""
+    return _vanishes(x, step).choose(0, x)
+
+
 def scale(near_one: Real, k: Bits, x: Real, step: float) -> Real:
     """`near_one` 2^k, given k plus twice the bias, or the limit where `x / step` is out of range.
 
     Each half of 2^k is a normal number, so only the last product rounds, overflows or underflows.
     """
-    fmt = x.format
-    vanishes, overflows = x < -(fmt.bias + fmt.mantissa + 1) * step, x > (fmt.bias + 2) * step
+    vanishes, overflows = _vanishes(x, step), x > (x.format.bias + 2) * step
     half = k >> 1
     scaled = near_one * power_of_two(half) * power_of_two(k - half)
     return overflows.choose(math.inf, vanishes.choose(0, scaled))

@@ -33,7 +33,7 @@ def power(x: Real, y: Real) -> Real:
 def modest_power(x: Real, y: Real) -> Real:
     """`power` for 0 < |y| <= 8, where log(m) needs no second float: x^y = 2^(e y) m^y."""
     fmt, base = x.format, abs(x)
-    e, m = decompose(base)
+    e, m = decompose(base.equals(0).choose(1, base))  # zeros would raise floating-point flags
     f, s, slope = log_series(m)
     whole, _ = nearest_integer(e * y, 1)
     fraction = product_minus(e, y, whole) * float(LN2)

@@ -1,0 +1,60 @@
+"""The processor's floating-point flags, and the record of errors in the frame."""
+
+from math import inf
+from typing import Any
+
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic
+
+from ...ops.float_errors import ALL_FLAGS, DIVIDE, INVALID, OVERFLOW
+from ..frame import FLOAT_ERRORS
+from .atomics import WORD, Value, call_symbol
+from .helpers import Words, inline, out_of_line
+from .scalars import Typed, rarely
+
+_C_INT = ir.IntType(32)
+
+
+def emit_take(builder: Any) -> Value:
+    raised = call_symbol(builder, "fetestexcept", [_C_INT(ALL_FLAGS)], _C_INT)
+    with builder.if_then(builder.icmp_signed("!=", raised, _C_INT(0)), likely=False):
+        call_symbol(builder, "feclearexcept", [raised], _C_INT)
+    return builder.zext(raised, WORD)
+
+
+def emit_raise(builder: Any, flags: Value) -> None:
+    call_symbol(builder, "feraiseexcept", [builder.trunc(flags, _C_INT)], _C_INT)
+
+
+@intrinsic
+def take_flags(_: Any) -> Typed:
+    """Those that this thread has raised. They are lowered again."""
+    return types.int64(), lambda _, builder, *__: emit_take(builder)
+
+
+@intrinsic
+def _raise_flags(_: Any, flags: Any) -> Typed:
+    return types.void(types.int64), lambda _, builder, __, args: emit_raise(builder, args[0])
+
+
+@inline
+def flag_unless_finite(value: float) -> None:
+    if rarely(not abs(value) < inf):
+        _raise_flags(ALL_FLAGS)
+
+
+@out_of_line
+def _record(frame: Words, flags: int, site: int) -> None:
+    if flags & DIVIDE != 0 and frame[FLOAT_ERRORS] == 0:
+        frame[FLOAT_ERRORS] = site
+    if flags & OVERFLOW != 0 and frame[FLOAT_ERRORS + 1] == 0:
+        frame[FLOAT_ERRORS + 1] = site
+    if flags & INVALID != 0 and frame[FLOAT_ERRORS + 2] == 0:
+        frame[FLOAT_ERRORS + 2] = site
+
+
+@inline
+def note_errors(frame: Words, flags: int, site: int) -> None:
+    if rarely(flags != 0):
+        _record(frame, flags, site)
