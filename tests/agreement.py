@@ -43,7 +43,10 @@ BACK_ENDS = {
 def _compare_warnings(want, got):
     extra = oracle.float_errors(got) - oracle.float_errors(want)
     assert not extra, f"NumPy does not warn of {extra}"
-    if oracle.float_errors(want) - oracle.float_errors(got): print("MISSED", [(str(w.message), w.lineno) for w in want.warnings], oracle.float_errors(got))
+    if oracle.float_errors(want) - oracle.float_errors(got):
+        print(
+            "MISSED", [(str(w.message), w.lineno) for w in want.warnings], oracle.float_errors(got)
+        )
 
 
 def compare(number, back_end):

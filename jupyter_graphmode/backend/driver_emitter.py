@@ -12,7 +12,7 @@ from ..loops.plan import Plan
 from ..ops import elementwise as e
 from ..ops.builder import RESTART, Exit, is_arithmetic
 from ..ops.elementwise import Elementwise
-from ..ops.functions import DEPTH_LEFT, INVOKE, RECURSE, RESULT, RETURN
+from ..ops.functions import DEPTH_LEFT, INVOKE, RECURSE, RESULT, RETURN, SAVE_FIELDS, SAVED_FIELD
 from ..ops.primitives import LIBRARY, LOAD, STORE, VIEW, makes_array
 from ..passes.counted_loops import exact_trips
 from . import frame, heap_emitter, passing, words
@@ -52,6 +52,7 @@ class DriverEmitter:
         self.draws = DrawEmitter(plan.graph, self.values, self.out)
         program.kernels_at = frame.VARIABLE_PART + self.arrays.scratch_words
         self.links: dict[Node, int] = {}  # where each function's address is; what it shares follows
+        self.saved_at = 0  # where `SAVE_FIELDS` leaves them
         self.function: Node | None = None  # the one being written
 
     def emit(self) -> Program:
@@ -61,6 +62,9 @@ class DriverEmitter:
             if node.op is INVOKE:
                 self.links[node] = position
                 position += 1 + passing.width(self.values, passing.shared_by(node.graphs[0]))
+        self.saved_at = position
+        saves = (node.args for node in graph.walk() if node.op is SAVE_FIELDS)
+        position += max((passing.width(self.values, fields) for fields in saves), default=0)
         program.outputs_at = program.frame_words = position
         program.uses_heap = self.arrays.keeps or any(map(heap_emitter.uses_heap, graph.walk()))
         self.out.line(f"fuel = {frame.FUEL}")
@@ -158,7 +162,9 @@ class DriverEmitter:
             elif heap_emitter.uses_heap(node):
                 self.lines(heap_emitter.heap_lines(node, self.scalar))
             elif node.op in (INVOKE, RECURSE):
-                self.call(node, [n for n in graph.nodes if n.op is RESULT and n.args[0] is node])
+                self.call(node, [n for n in graph.nodes if n.args[:1] == (node,)])
+            elif node.op is SAVE_FIELDS:
+                out.put(self.saved_at, passing.passed(self.values, node.args))
             elif node.op is RETURN:
                 self.send(node.args)
             elif node.op is DEPTH_LEFT:
@@ -247,7 +253,7 @@ class DriverEmitter:
 
     # Recursion
 
-    def call(self, node: Node, results: list[Node]) -> None:
+    def call(self, node: Node, users: list[Node]) -> None:
         out, link = self.out, self.links[(node.op is RECURSE and self.function) or node]
         if node.op is INVOKE:
             self.program.functions[link] = self.function_text(node)
@@ -255,8 +261,14 @@ class DriverEmitter:
         self.send(node.args)
         out.line(f"invoke(frame[{link}], frame)")
         with out.block(f"if rarely(frame[{frame.EXIT}] != 0)"):
-            out.line("return")
-        self.receive(results)
+            if self.function:
+                out.line("return")
+            else:  # after an interrupt, the poll that follows leaves
+                out.line(f"return_unless(frame[{frame.ERROR}] != 0)")
+                out.put(frame.FUEL_LEFT, ["-1"])
+        self.receive([user for user in users if user.op is RESULT])
+        saved = [user for user in users if user.op is SAVED_FIELD]
+        self.lines(passing.received(self.values, saved, self.saved_at))
 
     def send(self, nodes: Sequence[Node]) -> None:
         program, values = self.program, passing.passed(self.values, nodes)

@@ -86,6 +86,7 @@ class Builder:
         self.written: list[Node] = []  # the base of everything written so far
         self.codes: dict[Any, int] = {}  # the tag for each kind of alternative of a variant
         self.products: dict[Node, tuple[Value, Value]] = {}  # sparse factors, for a mask to find
+        self.after_field_write: Callable[[], None] = lambda: None
         self._root = graph
 
     @functools.cached_property

@@ -47,6 +47,7 @@ def write(b: Builder, source: Source, value: Value) -> None:
     place = place_of(source, entry.owner(source))
     if place in b.at.fields:
         b.at.fields[place] = value
+        b.after_field_write()
     elif entry.load(*source) is UNBOUND or is_builtin(source, entry.owner(source)):
         raise NotYet(f"`{source.detail}` is assigned for the first time", "give it a value before")
     elif place not in entry.fields:

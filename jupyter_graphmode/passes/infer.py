@@ -229,12 +229,13 @@ class Inference:
             self.take_checkpoint()
         if not point.at_header:
             return
+        if frame.is_indivisible and frame.is_model:
+            return
         if resumable or self.recursion.is_active:
             assert b.at.checkpoint
             b.emit(POLL, [b.at.checkpoint])
-        elif frame.is_indivisible:
-            if not frame.is_model:  # the user's key function may never end
-                b.emit(POLL, [b.restart])
+        elif frame.is_indivisible:  # the user's key function may never end
+            b.emit(POLL, [b.restart])
         else:
             values, frames = captured(frame.last_resumable(), fields.assigned(b))
             waits = isinstance(point.statement, ast.While) and not point.in_expression

@@ -1,6 +1,7 @@
 """A recursive function becomes a native function, built like a loop: until its types settle.
 
-Python cannot take over inside one, so every exit from it restarts the region.
+Python cannot take over inside one, so every exit from it restarts the region. Only an interrupt
+keeps what it has done.
 """
 
 from __future__ import annotations
@@ -11,18 +12,19 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..frontend.source import FunctionSource
-from ..ir.control import POLL
+from ..ir.control import CHECKPOINT, POLL
 from ..ir.errors import Declined
 from ..ir.nodes import PARAMETER, FuncGraph, Node
 from ..ir.types import INT, Type
 from ..ops import elementwise as e
 from ..ops.builder import Builder
+from ..ops.fields import assigned
 from ..ops.forms import NOTHING, Form, built, flattened, widened
-from ..ops.functions import DEPTH_LEFT, INVOKE, RECURSE, RESULT, RETURN
+from ..ops.functions import DEPTH_LEFT, INVOKE, RECURSE, RESULT, RETURN, SAVE_FIELDS, SAVED_FIELD
 from ..ops.merging import MAX_PASSES, Unreached, is_older_than
 from ..ops.primitives import LOAD, STORE, VIEW
 from ..ops.values import Loaded, Value
-from .states import Frame, closures_in
+from .states import Frame, Unwinding, captured, closures_in
 
 if TYPE_CHECKING:
     from .infer import Inference
@@ -35,6 +37,8 @@ class _Function:
     takes: Form  # its arguments and the fields
     gives: Form  # its result and the fields
     wants: Form  # what its own calls pass
+    saves: Form  # the fields, whenever one is assigned
+    wants_saved: Form
 
 
 class Recursion:
@@ -42,6 +46,7 @@ class Recursion:
         self.inference = inference
         self.known = known  # from earlier rounds too
         self.open: list[_Function] = []
+        inference.b.after_field_write = self._save_fields
 
     @property
     def is_active(self) -> bool:
@@ -65,6 +70,14 @@ class Recursion:
             self._call_again(again, frame, passed) if again else self._define(frame, graph, passed)
         )
 
+    def _save_fields(self) -> None:
+        if self.open:
+            b, function = self.inference.b, self.open[0]
+            fields, is_outside = tuple(b.at.fields.values()), is_older_than(function.body)
+            function.wants_saved = widened(b, function.wants_saved, fields, is_outside)
+            if function.wants_saved == function.saves:
+                b.emit(SAVE_FIELDS, flattened(b, function.saves, fields))
+
     def _call_again(self, function: _Function, frame: Frame, passed: Value) -> Value:
         b = self.inference.b
         if function is not self.open[-1] or not _is_same_function(b, function.frame, frame):
@@ -81,26 +94,27 @@ class Recursion:
         b = self.inference.b
         since, span, frame.resumable = len(b.written), b.span, False
         takes = widened(b, NOTHING, passed, lambda _: True)
+        saves = widened(b, NOTHING, passed[1], lambda _: True)
         gives: Form = NOTHING
         for _ in range(MAX_PASSES):
             del b.written[since:]
             with b.inside(b.nested("function")) as place:
-                function = _Function(frame, place.graph, takes, gives, takes)
+                function = _Function(frame, place.graph, takes, gives, takes, saves, saves)
                 self.open.append(function)
                 try:
                     returned = self._build(function, graph)
                 except Unreached:
                     if function.wants == takes:
                         raise
-                    takes = function.wants
+                    takes, saves = function.wants, function.wants_saved
                     continue
                 finally:
                     self.open.pop()
                 gives = widened(b, gives, returned, is_older_than(place.graph))
-                if (function.wants, gives) == (takes, function.gives):
+                if (function.wants, function.wants_saved, gives) == (takes, saves, function.gives):
                     b.emit(RETURN, flattened(b, gives, returned))
                     break
-            takes = function.wants
+            takes, saves = function.wants, function.wants_saved
         else:
             raise Declined(
                 "the types in the recursion do not settle", "keep each to one type", span
@@ -110,9 +124,24 @@ class Recursion:
         depth = b.index(e.SUBTRACT, b.emit(DEPTH_LEFT, type=INT), len(frame.stack()))
         depth = self._depth_inside(frame) or depth
         args = [depth, *flattened(b, takes, passed)]
+        if not self.open:
+            b.emit(SAVE_FIELDS, flattened(b, saves, passed[1]))
         node = b.at.graph.add(Node(INVOKE, args, graphs=(function.body,), span=span))
         b.note_writes(node, since)
-        return _results(b, node, gives)
+        result = _results(b, node, gives)
+        if not self.open:
+            self._poll_after(node, frame, saves)
+        return result
+
+    def _poll_after(self, call: Node, frame: Frame, saves: Form) -> None:
+        """This is where an interrupt inside the call comes out."""
+        b, positions = self.inference.b, itertools.count()
+        saved = built(
+            saves, lambda type, shape: b.emit(SAVED_FIELD, [call], next(positions), type, shape)
+        )
+        (places, _), inputs = assigned(b)
+        values, frames = captured(frame.last_resumable(), ((places, saved), inputs))
+        b.emit(POLL, [b.emit(CHECKPOINT, values, Unwinding(frames, may_restart=False))])
 
     def _depth_inside(self, frame: Frame) -> Node | None:
         if not self.open:

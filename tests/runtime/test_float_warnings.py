@@ -114,7 +114,9 @@ def test_the_message_names_the_operation():
 
 
 def test_ordinary_data_keeps_the_fast_code():
-    source = "y = np.exp(-1e4 * far) + np.log(x + 2) * np.sin(x) + np.tanh(x) + p ** 2.5 + np.arccos(x)"
+    source = (
+        "y = np.exp(-1e4 * far) + np.log(x + 2) * np.sin(x) + np.tanh(x) + p ** 2.5 + np.arccos(x)"
+    )
     assert watches(oracle.check(source, SETUP, exact=False)) == {FlagWatch}
 
 

@@ -52,3 +52,32 @@ def test_loop_sees_a_flag_that_a_signal_handler_sets():
     result = run("while not done:\n    steps[0] += 1", setup)
     assert result.report.kernel_calls
     assert result.error is None
+
+
+SEARCH = """
+best, calls, route, seen = None, 0, [], {}
+def search(depth, cost):
+    global best, calls, route
+    calls += 1
+    steps[0] += 1
+    if depth == 0:
+        if best is None or cost > best:
+            best = cost
+            route = [cost, calls]
+            seen[cost] = calls
+        return
+    for choice in range(3):
+        search(depth - 1, cost + choice)
+"""
+
+
+@pytest.mark.parametrize("call", ["search(30, 0)", "for n in range(1, 40):\n    search(n, 0)"])
+def test_interrupted_recursion_keeps_its_best_so_far(call):
+    result = run(f"started = 1 + 1\n{call}", SEARCH + ARMED)
+    names = result.names
+    assert result.report.kernel_calls
+    assert result.error[0] is KeyboardInterrupt
+    assert names["started"] == 2
+    assert names["calls"] == names["steps"][0] >= 3_000_000
+    assert names["best"] > 20
+    assert names["route"] == [names["best"], names["seen"][names["best"]]]
