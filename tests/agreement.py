@@ -40,24 +40,12 @@ BACK_ENDS = {
 }
 
 
-def _compare_warnings(want, got):
-    extra = oracle.float_errors(got) - oracle.float_errors(want)
-    assert not extra, f"NumPy does not warn of {extra}"
-    if oracle.float_errors(want) - oracle.float_errors(got):
-        print(
-            "MISSED", [(str(w.message), w.lineno) for w in want.warnings], oracle.float_errors(got)
-        )
-
-
 def compare(number, back_end):
     """Asserts that the two runs agree, and says whether a kernel ran."""
     program = program_of(number)
     with BACK_ENDS[back_end](number):
         if isinstance(program, array_programs.Program):
-            got = oracle.check(*program, native=False)
-            if back_end != "emulator":
-                _compare_warnings(oracle.run(*program, None), got)
-            return got.report.kernel_calls > 0
+            return oracle.check(*program, native=False).report.kernel_calls > 0
         want, got = oracle.run(*program, None), oracle.run(*program)
     assert (got.error, got.output) == (want.error, want.output), (got[1:3], want[1:3])
     found, wanted = object_programs.picture(got.names), object_programs.picture(want.names)

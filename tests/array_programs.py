@@ -24,6 +24,11 @@ def given(shape, layout):
         return array[tuple(slice(1, n + 1) for n in shape)]
     return {{"transposed": array.T, "reversed": array[::-1], "plain": array}}[layout]
 """
+_TROUBLE = ("0", "0", "-1", "np.inf", "-np.inf", "np.nan", "1e200", "800")
+_RISKY = (
+    *(f"np.{name}({{0}})" for name in ("log", "exp", "sqrt", "sin", "tanh", "abs", "log1p")),
+    *("np.maximum({0}, {1})", "np.power({0}, {1})", "({0} ** 2)", "({0} ** 3)", "({0} ** -0.5)"),
+)
 _LAYOUTS = ("plain",) * 5 + ("transposed", "reversed", "strided", "window")
 
 
@@ -38,6 +43,35 @@ class Program(NamedTuple):
 def random_program(seed, large=False, library=False):
     """If `large`, kernels have enough work to run in several chunks. `library` adds such calls."""
     return (_LibraryGenerator if library else _Generator)(seed, large).program()
+
+
+def warning_program(seed):
+    """Floating-point errors at a few elements, in branches and under masks, or none at all."""
+    pick = random.Random(seed).choice
+
+    def term(depth, at):
+        if not depth:
+            return pick("xxyz") + at
+        a, b = term(depth - 1, at), term(pick([0, depth - 1]), at)
+        return pick([f"({a} {pick('+-*/')} {b})", pick(_RISKY).format(a, b)])
+
+    name, value = pick("xyz"), term(pick([1, 2]), "{0}")
+    test = f"{name}{{0}} {pick(['> 0', '!= 0', '< 5'])}"
+    statement = pick(
+        [
+            f"out = {value} + 1".format(""),
+            f"x[:] = {value} + 1".format(""),
+            f"out = ({value} + 1).sum()".format(""),
+            f"out = np.where({test}, {value}, 0)".format(""),
+            f"m = {test.format('')}\nout[m] = {value.format('[m]')}",
+            f"for i in range(40):\n    out[i] = {value} if {test} else 0.0".format("[i]"),
+            f"for i in range(40):\n    if {test} and {value} > 1: out[i] = 1".format("[i]"),
+        ]
+    )
+    setup = "x, y, z, out = np.arange(160.0).reshape(4, 40) % 3 + 1\nx, y, z = x + 0, y + 0, z + 0"
+    for _ in range(pick([2, 5, 8])):
+        setup += f"\n{pick('xyz')}[{pick([0, 7, 39])}] = {pick(_TROUBLE)}"
+    return Program(statement, setup)
 
 
 class _Scope:

@@ -163,7 +163,7 @@ class Emulator:
             ctypes.memset(_entry(frame, handle)[0], 0 if zeroed else 0x55, int(size))
         return handle
 
-    def launch(self, pool, kernel, extent, chunks, arguments):
+    def launch(self, pool, kernel, extent, chunks, frame, arguments):
         uses = []
         for chunk in reversed(range(chunks)):
             own = [one.advanced(0) if isinstance(one, Pointer) else one for one in arguments]

@@ -7,7 +7,7 @@ import os
 
 import oracle
 import pytest
-from array_programs import random_program
+from array_programs import random_program, warning_program
 from emulator import emulated
 from stages import Stages
 
@@ -73,3 +73,15 @@ def test_emulated_with_an_allocation_refused(capsys):
 @pytest.mark.parametrize("large", [False, True], ids=["small", "large"])
 def test_compiled(large, capsys):
     assert share_that(lambda seed: agrees(2 * seed + large, large=large), seeds(8), capsys) > 0.85
+
+
+def test_warnings(capsys):
+    def warns(seed):
+        program = warning_program(seed)
+        print(f"# Seed {seed}\n{program}")
+        want, got = oracle.run(*program, None), oracle.run(*program)
+        assert oracle.float_errors(got) == oracle.float_errors(want)
+        assert got.report.kernel_calls
+        return bool(want.warnings)
+
+    assert 0.15 < share_that(warns, seeds(30), capsys) < 0.85

@@ -12,7 +12,7 @@ from ..loops.fusion import needs_no_kernel
 from ..loops.nests import Kernel
 from ..loops.plan import Plan
 from ..loops.terms import Term
-from ..ops.builder import Exit
+from ..ops.builder import Exit, spoils
 from ..ops.elementwise import Elementwise
 from ..ops.heap import KEEP
 from ..ops.primitives import (
@@ -27,6 +27,7 @@ from ..ops.primitives import (
     makes_array,
 )
 from ..ops.values import literal
+from ..passes.checkpoints import writes_in
 from . import frame, keeping, words
 from . import writer as w
 from .call_sites import CallSite
@@ -259,9 +260,14 @@ class ArrayEmitter:
         arguments += ["frame", str(source.site)] if source.site else []
         address = f"frame[{program.kernels_at + len(program.kernels)}]"
         program.kernels.append(source.text)
-        out.line(
-            f"launch(frame[{frame.POOL}], {address}, {extent}, {chunks}, {w.tuple_text(arguments)})"
-        )
+        job = f"frame[{frame.POOL}], {address}, {extent}, {chunks}"
+        if kernel.split and self.may_be_dropped(kernel):
+            region = f"select(work > {frame.LONG_KERNEL}, frame[{frame.ADDRESS}], 0)"
+            out.line(f"launch({job}, {region}, {w.tuple_text(arguments)})")
+            with out.block(f"if frame[{frame.ERROR}] != 0"):
+                self.leave(self.plan.fallback[first], None, True)
+        else:
+            out.line(f"launch({job}, 0, {w.tuple_text(arguments)})")
         self.computed.update(kernel.nodes)
         for array, shares in kernel.shares.items():
             self.combine_arrays(
@@ -269,6 +275,12 @@ class ArrayEmitter:
             )
         for total in totals:
             self.combine_shares(self.scalar(total), total.attr.combine, total.dtype, chunks)
+
+    def may_be_dropped(self, kernel: Kernel) -> bool:
+        """Whether stopping it halfway leaves nothing that the user could see."""
+        checkpoint = self.plan.resumable[kernel.nodes[0]]
+        written = (base for node in kernel.nodes for base in writes_in(node))
+        return checkpoint is not None and not any(spoils(base, checkpoint) for base in written)
 
     def combine_arrays(self, array: Node, shares: Node, length: str, chunks: str) -> None:
         out, name, dtype = self.out, self.values.name(array), array.dtype

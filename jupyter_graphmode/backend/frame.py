@@ -12,10 +12,11 @@ ANSWER = 10  # what that function replied; zero tells the region to leave
 POOL = 11
 HEAP = 12  # the `id` of its array
 DEPTH_LEFT = 13  # how many more frames Python would allow
-# A request to the host: the site that needs memory, or POLLING; then the buffers in use, as a bit
-# mask, or the number of the poll's exit; then the extents of the array.
-REQUEST = 14
-POLLING = -1
+ADDRESS, THREAD = 14, 15  # of the frame and of the caller, if a long kernel may be interrupted
+# A request to the host: the site that needs memory, POLLING or SIGNALS; then the buffers in use, as
+# a bit mask, or the number of the poll's exit; then the extents of the array.
+REQUEST = 16
+POLLING, SIGNALS = -1, -2
 MAX_RANK = 64
 # The region's buffers: for each, its address, its size in bytes and the site that it was made for.
 BUFFERS = REQUEST + 2 + MAX_RANK
@@ -32,6 +33,7 @@ HEAP_TOP, HEAP_END, HEAP_KEY, HEAP_TEXTS, HEAP_START = 0, 1, 2, 68, 72
 MAX_CHUNKS = 64
 STRIP = 1 << 11  # iterations of a counted loop between two looks at the fuel
 FUEL = 1 << 25  # between two polls, in additions: some milliseconds
+LONG_KERNEL = 8 * FUEL  # it looks for interrupts before each chunk
 
 # An array's *handle* says whose memory it is: buffer `h` if positive, source `-1 - h` if negative,
 # and nobody's if zero. Its *tag* is zero for that array itself. Each view that is

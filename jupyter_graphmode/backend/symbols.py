@@ -6,7 +6,7 @@ CONSTANTS = "constants"
 # The functions of Python's C API that object code calls.
 PYTHON_API = (
     *("PyGILState_Ensure", "PyGILState_Release", "PyObject_CallNoArgs", "PyErr_Fetch", "Py_DecRef"),
-    *("PyThread_acquire_lock", "PyThread_release_lock"),
+    *("PyThread_get_thread_ident", "PyThread_acquire_lock", "PyThread_release_lock"),
 )
 
 

@@ -87,7 +87,7 @@ class _ThreadingEmitter(DriverEmitter):
         program.threaded_loops[loop] = text = kernel.text()
         program.kernels.append(text)
         program.is_threaded = True
-        out.line(f"launch(frame[{frame.POOL}], {address}, {batch}, {chunks}, {arguments})")
+        out.line(f"launch(frame[{frame.POOL}], {address}, {batch}, {chunks}, 0, {arguments})")
         out.move([spent, failed], ["0", "False"])
         with out.block(f"for chunk in range({chunks})"):
             out.line(f"{spent} += frame[{frame.VARIABLE_PART} + chunk]")

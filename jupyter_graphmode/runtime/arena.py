@@ -12,6 +12,7 @@ from ..backend import frame as layout
 from ..backend.call_sites import CallSite
 from ..backend.program import Site, unpacked_axes
 from ..backend.words import from_words, to_words
+from ..ir.nodes import Node
 from ..ir.types import ArrayType, Type
 from ..ops.primitives import Array
 
@@ -38,6 +39,7 @@ class Arena:
         self.sites = sites
         self.sources = sources
         self.buffers: list[Array | None] = []
+        self.known: dict[Node, Any] = {}  # the values that the call left
         self._handed_out: dict[tuple[int, int], Array] = {}  # by handle and tag
 
     def serve(self) -> int:

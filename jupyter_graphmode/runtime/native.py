@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -94,10 +95,11 @@ class NativeCode:
         def host() -> None:
             nonlocal polls, flags
             flags |= watched and watched & take_flags()
-            is_poll = frame[layout.REQUEST] == layout.POLLING
-            polls += is_poll
-            way_out = program.exits[frame[layout.REQUEST + 1]] if is_poll else None
-            frame[layout.ANSWER] = goes_on(way_out.checkpoint) if way_out else arena.serve()
+            if frame[layout.REQUEST] == layout.POLLING:
+                polls += 1
+                frame[layout.ANSWER] = goes_on(program.exits[frame[layout.REQUEST + 1]].checkpoint)
+            elif frame[layout.REQUEST] != layout.SIGNALS:  # which any Python code handles
+                frame[layout.ANSWER] = arena.serve()
             if watched:
                 take_flags()  # those are Python's
 
@@ -118,6 +120,7 @@ class NativeCode:
         for link, function in self._functions.items():
             frame[link], frame[layout.DEPTH_LEFT] = function.address, _depth_left()
         frame[layout.HOST], frame[layout.POOL] = id(host), self._pool_address()
+        frame[layout.ADDRESS], frame[layout.THREAD] = ctypes.addressof(frame), threading.get_ident()
         error = None
         try:
             take_flags()
@@ -131,10 +134,14 @@ class NativeCode:
                 raise
             error = raised
         work = (polls + 1) * layout.FUEL - frame[layout.FUEL_LEFT]
-        outcome = self.outcome(arena, work, error)
-        outcome.heap, outcome.polls, outcome.is_suspect = heap, polls, bool(flags)
-        outcome.known.update(addresses)
-        return outcome
+        while True:
+            try:
+                arena.known |= addresses
+                outcome = self.outcome(arena, work, error)
+                outcome.heap, outcome.polls, outcome.is_suspect = heap, polls, bool(flags)
+                return outcome
+            except KeyboardInterrupt as raised:
+                error = raised
 
     def load_kernel(self, source: str) -> Any:
         return compiled(source)
@@ -175,7 +182,7 @@ class Outcome:
         self.sources = arena.sources
         self.kept = arena.kept if isinstance(arena, KeepingArena) else None
         words = iter(arena.frame[program.outputs_at :])
-        self.known: dict[Node, Any] = {}
+        self.known = arena.known  # so that a second try does not apply a formula twice
         for scalar in self.exit.scalars:
             assert isinstance(scalar.type, ScalarType)
             self.known[scalar] = from_words(words, scalar.type)

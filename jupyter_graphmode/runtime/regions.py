@@ -25,6 +25,7 @@ from .context import Context, Options, aside
 from .faults import Fault
 from .float_warnings import call_watched
 from .loans import Loan
+from .native import Outcome
 from .pacing import CALL_COST, Hook, current_aside, totals
 from .packing import Misfit
 from .race import Lap
@@ -342,9 +343,7 @@ class Region(Hook):
         if checking.is_due(self, match, context):
             return checking.run_checked(self, match, variables, context)
         position, specialisation, sources, call = match
-        native, statements = specialisation.native, specialisation.statements
-        assert native
-
+        statements = specialisation.statements
         loan = Loan(sources[source] for source in specialisation.signature.generators)
 
         def inputs_hold() -> bool:
@@ -354,7 +353,7 @@ class Region(Hook):
             now = specialisation.signature.match(variables)
             return now is not None and all(map(_is_unchanged, sources, now))
 
-        start = time.perf_counter()
+        start, outcome = time.perf_counter(), None
         try:
             undos = specialisation.undo.save(sources)
             with loan:
@@ -363,32 +362,40 @@ class Region(Hook):
                     outcome = call(sources, inputs_hold)
                 else:
                     outcome = call_watched(specialisation, sources, inputs_hold, lap, context)
+            self._account(match, outcome, time.perf_counter() - start, context)
         except Misfit:
             self._discard(specialisation)
             return self.after_misfit(match, variables, context)
-        seconds, last_line = time.perf_counter() - start, statements[-1].end_lineno or 0
-        context.report.note_call(self.line(position), last_line, len(native.kernels), seconds)
+        except KeyboardInterrupt as raised:
+            if outcome is None:
+                raise
+            outcome.error = raised
+        if not outcome.must_restart:
+            return self.host.carry_on(statements, outcome, variables)
+        for undo in undos:
+            undo()
+        if outcome.error:
+            raise outcome.error
+        self.sleep()
+        return self.host.run_statements(position, position + len(statements), variables)
+
+    def _account(self, match: Match, outcome: Outcome, seconds: float, context: Context) -> None:
+        specialisation, tier = match.specialisation, match.specialisation.tier
+        assert specialisation.program
+        kernels, last = len(specialisation.program.kernels), specialisation.statements[-1]
+        context.report.note_call(self.line(match.position), last.end_lineno or 0, kernels, seconds)
         why = outcome.exit.why
         if why and why.span:
             context.report.exits[Line.of(why.span), why.reason] += 1
         if outcome.must_restart:
-            for undo in undos:
-                undo()
-            if outcome.error:
-                raise outcome.error
-            self.sleep()
-            return self.host.run_statements(position, position + len(statements), variables)
-        if not current_aside():
-            specialisation.tier.entry_work += outcome.work * _NANOSECONDS_PER_WORK
+            return
         gain = outcome.work * _NANOSECONDS_PER_WORK - CALL_COST - _EXIT_COST * bool(why)
         gain -= 2 * outcome.heap.nanoseconds + CALL_COST if outcome.heap else 0
         self.earn(gain)
         if not current_aside():
-            specialisation.tier.has_lost = gain < 0 and (
-                specialisation.tier.has_lost or not self.on
-            )
+            tier.entry_work += outcome.work * _NANOSECONDS_PER_WORK
+            tier.has_lost = gain < 0 and (tier.has_lost or not self.on)
         totals.progress += max(gain, 0)
-        return self.host.carry_on(statements, outcome, variables)
 
     def _discard(self, specialisation: Specialisation) -> None:
         """The next one is made for all that the containers hold."""

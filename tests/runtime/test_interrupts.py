@@ -3,6 +3,8 @@ import signal
 import pytest
 from oracle import run
 
+from jupyter_graphmode.runtime import native, regions
+
 # Sends SIGINT once the loop has got further than Python alone would in the time.
 ARMED = """
 import signal, threading, time
@@ -81,3 +83,44 @@ def test_interrupted_recursion_keeps_its_best_so_far(call):
     assert names["calls"] == names["steps"][0] >= 3_000_000
     assert names["best"] > 20
     assert names["route"] == [names["best"], names["seen"][names["best"]]]
+
+
+def test_interrupt_stops_a_long_kernel():
+    setup = """
+import signal, threading
+x = np.linspace(0, 1, 300)
+def density(x):
+    y = np.exp(-((x[:, None] - x) ** 2)).sum(axis=1)
+    return y
+"""
+    cell = """
+    small = density(x)
+    x = np.linspace(0, 1, 60_000)
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    large = density(x)
+    """
+    result = run(cell, setup)
+    assert result.error[0] is KeyboardInterrupt
+    assert "small" in result.names
+    assert "large" not in result.names  # a kernel that ran to its end would have assigned it
+    assert result.report.kernel_calls >= 2
+
+
+@pytest.mark.parametrize("place", [(native.NativeCode, "outcome"), (regions.Region, "_account")])
+def test_interrupt_after_native_code_loses_nothing(monkeypatch, place):
+    original, due = getattr(*place), [True]
+
+    def interrupted(*arguments):
+        result = original(*arguments)
+        if due and due.pop():
+            raise KeyboardInterrupt
+        return result
+
+    monkeypatch.setattr(*place, interrupted)
+    result = run("for i in range(9):\n    change = u * 2\n    u += change", "u = np.ones(50)")
+    assert result.error[0] is KeyboardInterrupt
+    assert (result.names["i"], result.names["change"][0], result.names["u"][0]) == (
+        8,
+        2 * 3**8,
+        3**9,
+    )

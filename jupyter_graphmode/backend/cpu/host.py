@@ -48,6 +48,24 @@ def ask(frame: Words) -> int:
 
 
 @intrinsic
+def _this_thread(_: Any) -> Typed:
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        return call_symbol(builder, "PyThread_get_thread_ident", [], WORD)
+
+    return types.int64(), emit
+
+
+@out_of_line
+def is_interrupted(frame: Words) -> int:
+    """Any thread may ask, but only the caller's can run the signal handlers."""
+    if frame[layout.ERROR] == 0 and frame[layout.THREAD] == _this_thread():
+        frame[_REQUEST] = layout.SIGNALS
+        ask(frame)
+    error: int = frame[layout.ERROR]
+    return error
+
+
+@intrinsic
 def address_of(_: Any, frame: Any, handle: Any) -> Typed:
     def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
         position = builder.add(builder.mul(args[1], word(_WORDS)), word(_BUFFERS - _WORDS))

@@ -10,6 +10,7 @@ from numba.core.types.misc import CPointer, RawPointer, unliteral
 from numba.extending import intrinsic
 
 from .. import pool_layout as at
+from ..symbols import library_symbol
 from .atomics import WORD, Routine, Value, word
 
 _ALIGN = 64  # chunks of `_LONG_CHUNK` or more start on a multiple of this
@@ -18,29 +19,30 @@ _LONG_CHUNK = 16 * _ALIGN
 
 @intrinsic
 def launch(
-    typing_context: Any, pool: Any, kernel: Any, extent: Any, chunks: Any, args: Any
+    typing_context: Any, pool: Any, kernel: Any, extent: Any, chunks: Any, frame: Any, args: Any
 ) -> tuple[Any, Callable[..., Value]]:
     """Call `kernel(c, lo, hi, *args)` once for each `c` in `range(chunks)`, and wait for them all.
 
     The ranges split `range(extent)` evenly and depend only on `extent` and `chunks`. `kernel` is
     the address of a cfunc whose parameters have exactly the types in `args`: nothing is converted,
     and an integer literal is an int64. If `pool` is 0 or in use, the caller runs every chunk.
+    If `frame` is the address of one, an interrupt is left there and the other chunks are dropped.
     """
     passable = (types.Boolean, types.Number, CPointer, RawPointer)
     if not isinstance(args, BaseTuple) or not all(isinstance(t, passable) for t in args):
         raise errors.TypingError(f"launch takes a tuple of pointers and scalars, not {args}")
     plain = Tuple([unliteral(t) for t in args])
-    return types.void(types.int64, types.int64, types.int64, types.int64, plain), _emit_launch
+    return types.void(*[types.int64] * 5, plain), _emit_launch
 
 
 def _emit_launch(context: Any, builder: Any, signature: Any, operands: list[Value]) -> Value:
-    pool, kernel, extent, chunks, packed = operands
+    pool, kernel, extent, chunks, region, packed = operands
     args = cgutils.unpack_tuple(builder, packed, len(signature.args[-1]))
     with builder.if_else(builder.icmp_signed("<=", chunks, word(1))) as (single, several):
         with single:
             _call_kernel(builder, kernel, [word(0), word(0), extent, *args])
         with several:
-            fields = cgutils.make_anonymous_struct(builder, [kernel, extent, chunks, *args])
+            fields = cgutils.make_anonymous_struct(builder, [kernel, extent, chunks, region, *args])
             frame = cgutils.alloca_once(builder, fields.type)
             builder.store(fields, frame)
             job = [builder.ptrtoint(p, WORD) for p in (_thunk(builder.module, fields.type), frame)]
@@ -67,7 +69,11 @@ def _thunk(module: Value, frame_type: Value) -> Value:
         f = _out_of_line(module, name, 2)
         b, (frame, chunk) = f.builder, f.args
         fields = b.load(b.inttoptr(frame, frame_type.as_pointer()))
-        kernel, extent, chunks, *args = cgutils.unpack_tuple(b, fields, len(frame_type))
+        kernel, extent, chunks, region, *args = cgutils.unpack_tuple(b, fields, len(frame_type))
+        with f.when(region, "!=", 0):
+            words = b.inttoptr(region, WORD.as_pointer())
+            with f.when(f.call_symbol(library_symbol("is_interrupted"), words), "!=", 0):
+                f.ret()
         size, extra = b.udiv(extent, chunks), b.urem(extent, chunks)
         mask = b.select(b.icmp_unsigned(">=", size, word(_LONG_CHUNK)), word(-_ALIGN), word(-1))
 

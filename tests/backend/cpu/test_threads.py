@@ -13,7 +13,7 @@ import pytest
 from numba import cfunc, njit, types
 from numba.core.errors import TypingError
 
-from jupyter_graphmode.backend import pool_layout, threads
+from jupyter_graphmode.backend import linker, pool_layout, threads
 from jupyter_graphmode.backend.cpu.launching import launch
 from jupyter_graphmode.backend.frame import MAX_CHUNKS
 from jupyter_graphmode.backend.threads import pool_address
@@ -36,7 +36,7 @@ def repeat(pool, kernel, extent, chunks, rows, turns):
     """Launch `turns` times; count the chunks that had not run exactly once more on return."""
     wrong = 0
     for turn in range(turns):
-        launch(pool, kernel, extent, chunks, (rows, turn))
+        launch(pool, kernel, extent, chunks, 0, (rows, turn))
         for chunk in range(chunks):
             wrong += rows[3 * chunk] != turn + 1
     return wrong
@@ -81,6 +81,11 @@ def wait_until_asleep(pool, count):
         if all(flag.value for flag in flags):
             return
     pytest.fail("the workers never slept")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def library():
+    linker.library()  # `launch` calls into it
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +134,7 @@ def test_mixed_and_literal_arguments(pool):
 
     @cfunc(types.void(I64, I64, I64, doubles, *scalars))
     def driver(pool, kernel, chunks, out, a, b, c, d, e, f, g, h, i, j, k):
-        launch(pool, kernel, 9, chunks, (out, a, b, c, d, e, f, g, h, i, j, k, -3, True, 2.5))
+        launch(pool, kernel, 9, chunks, 0, (out, a, b, c, d, e, f, g, h, i, j, k, -3, True, 2.5))
 
     for chunks in (1, 4):
         out = np.zeros((9, 14))
@@ -146,9 +151,9 @@ def test_empty_and_uniform_tuples_in_one_driver(pools):
 
     @cfunc(types.void(I64, I64, I64))
     def driver(pool, bare, pair):
-        launch(pool, bare, 2, 2, ())
-        launch(pool, pair, 2, 2, (7, 8))
-        launch(0, pair, 5, 1, (9, 9))
+        launch(pool, bare, 2, 2, 0, ())
+        launch(pool, pair, 2, 2, 0, (7, 8))
+        launch(0, pair, 5, 1, 0, (9, 9))
 
     driver.ctypes(pools[2], *[ctypes.cast(kernel, ctypes.c_void_p).value for kernel in kernels])
     assert sorted(seen) == [(0, 0, 1), (0, 0, 1, 7, 8), (0, 0, 5, 9, 9), (1, 1, 2), (1, 1, 2, 7, 8)]
@@ -156,7 +161,7 @@ def test_empty_and_uniform_tuples_in_one_driver(pools):
 
 def test_an_array_argument_is_refused():
     with pytest.raises(TypingError, match="pointers and real scalars"):
-        njit(lambda array: launch(0, 0, 1, 1, (array,)))(np.zeros(1))
+        njit(lambda array: launch(0, 0, 1, 1, 0, (array,)))(np.zeros(1))
 
 
 @pytest.mark.parametrize("count", [2, 5])
@@ -270,7 +275,7 @@ def test_a_forked_child_gets_its_own_pool(monkeypatch, pools, busy):
 
 SCRIPT = """
     from numba import cfunc
-    from jupyter_graphmode.backend import pool_layout, threads
+    from jupyter_graphmode.backend import linker, pool_layout, threads
     from jupyter_graphmode.backend.cpu.launching import launch
 
     @cfunc("void(int64, int64, int64, float32)", cache=True)
@@ -280,7 +285,7 @@ SCRIPT = """
     @cfunc("void(int64, int64, float32)", cache=True)
     def driver(pool, kernel, x):
         for _ in range(1000):
-            launch(pool, kernel, 100, 8, (x,))
+            launch(pool, kernel, 100, 8, 0, (x,))
 
     asleep, spinning = threads._start_pool(3), threads._start_pool(2)
     threads._poke(spinning, pool_layout.BURSTS, 2**62)
