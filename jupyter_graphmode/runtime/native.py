@@ -141,6 +141,8 @@ class NativeCode:
                 outcome.heap, outcome.polls, outcome.is_suspect = heap, polls, bool(flags)
                 return outcome
             except KeyboardInterrupt as raised:
+                if raised is error:  # a GPU's results are void
+                    raise
                 error = raised
 
     def load_kernel(self, source: str) -> Any:

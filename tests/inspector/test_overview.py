@@ -161,8 +161,8 @@ def test_sparse_events_lie_on_lines_of_their_sources(shell, inspect):
 
 
 def test_no_verdict_hides_a_wrong_answer(shell, inspect, monkeypatch):
-    def miscompiled(code, sources, *rest, call=NativeCode.call):
-        outcome = call(code, sources, *rest)
+    def miscompiled(code, sources, *rest, call=NativeCode.call, **keywords):
+        outcome = call(code, sources, *rest, **keywords)
         if any(one is shell.user_ns["b"] for one in sources):
             shell.user_ns["b"][0] = 7
         return outcome

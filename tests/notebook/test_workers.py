@@ -23,9 +23,9 @@ PASSWORD = "stays at home"
 RATE = 0.25
 def curvature(u):
     return u[2:] - 2 * u[1:-1] + u[:-2]
-def observed(function, *args):
+def observed(function, *args, mode='always'):
     from jupyter_graphmode.runtime.context import Context, Options, running
-    with running(context := Context(Options('always'))):
+    with running(context := Context(Options(mode))):
         result = function(*args)
     return result, context.report.kernel_calls, context.report.compile_seconds > 0, os.getpid()
 """
@@ -80,7 +80,7 @@ def client():
 def assert_right_and_native(outcomes, plain):
     for u, (result, kernel_calls, *_) in zip(INPUTS, outcomes, strict=True):
         np.testing.assert_array_equal(result, plain(u))
-        assert kernel_calls == 1
+        assert kernel_calls == 2  # the copy and the loop
 
 
 def assert_compiled_once_in_each_worker(outcomes):
@@ -199,5 +199,6 @@ def test_global_named_like_an_attribute_stays_at_home():
 
 def test_small_tasks_add_up(notebook):
     sent = cloudpickle.dumps(run(CELL, HELPERS, mode="auto").names["diffuse"])
-    calls = [notebook["observed"](cloudpickle.loads(sent), INPUTS[0], 1000)[1] for _ in range(30)]
+    task = notebook["observed"]
+    calls = [task(cloudpickle.loads(sent), INPUTS[0], 1000, mode="auto")[1] for _ in range(60)]
     assert (calls[0], calls[-1]) == (0, 1)

@@ -177,7 +177,8 @@ def check_natively(expressions, x, y, *, in_loop=False, ulps=0):
             sample = eval(expression, _fresh(samples if in_loop else {"x": x, "y": y}))
         setup.append(f"out{k} = np.zeros({len(x)}, '{np.asarray(sample).dtype}')")
         lines.append(f"    out{k}[i] = {expression}" if in_loop else f"out{k}[:] = {expression}")
-    want, got = (run("\n".join(lines), "\n".join(setup), mode) for mode in (None, "always"))
+    with np.errstate(all="ignore"):  # a library call that warns is left to Python
+        want, got = (run("\n".join(lines), "\n".join(setup), mode) for mode in (None, "always"))
     assert not want.error and not got.error
     assert got.report.kernel_calls and not got.report.refusals and not got.report.exits
     for k, expression in enumerate(expressions):

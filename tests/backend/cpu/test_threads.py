@@ -1,4 +1,5 @@
 import ctypes
+import functools
 import os
 import subprocess
 import sys
@@ -31,8 +32,7 @@ def record(chunk, lo, hi, rows, turn):
     rows[3 * chunk + 2] = hi
 
 
-@cfunc(I64(I64, I64, I64, I64, WORDS, I64))
-def repeat(pool, kernel, extent, chunks, rows, turns):
+def _repeat(pool, kernel, extent, chunks, rows, turns):
     """Launch `turns` times; count the chunks that had not run exactly once more on return."""
     wrong = 0
     for turn in range(turns):
@@ -42,6 +42,12 @@ def repeat(pool, kernel, extent, chunks, rows, turns):
     return wrong
 
 
+@functools.cache
+def repeat():
+    """It cannot be compiled before the library is linked."""
+    return cfunc(I64(I64, I64, I64, I64, WORDS, I64))(_repeat).ctypes
+
+
 def pointer(array):
     return array.ctypes.data_as(ctypes.POINTER(np.ctypeslib.as_ctypes_type(array.dtype)))
 
@@ -49,7 +55,7 @@ def pointer(array):
 def ranges(pool, extent, chunks, turns=1):
     """The range of each chunk, after checking that each ran once in every launch."""
     rows = np.zeros((chunks + 1, 3), np.int64)
-    assert repeat.ctypes(pool, record.address, extent, chunks, pointer(rows), turns) == 0
+    assert repeat()(pool, record.address, extent, chunks, pointer(rows), turns) == 0
     assert rows[:, 0].tolist() == [turns] * chunks + [0]
     return rows[:-1, 1:]
 
@@ -58,7 +64,7 @@ def launch_python(pool, chunks, function):
     """Launch `function(chunk)` as a kernel, so that chunks can block on one another."""
     kernel = record.ctypes.__class__(lambda chunk, *_: function(chunk))
     address = ctypes.cast(kernel, ctypes.c_void_p).value
-    repeat.ctypes(pool, address, chunks, chunks, pointer(np.zeros((chunks, 3), np.int64)), 1)
+    repeat()(pool, address, chunks, chunks, pointer(np.zeros((chunks, 3), np.int64)), 1)
 
 
 def runners(pool, chunks, together=1):
@@ -277,6 +283,8 @@ SCRIPT = """
     from numba import cfunc
     from jupyter_graphmode.backend import linker, pool_layout, threads
     from jupyter_graphmode.backend.cpu.launching import launch
+
+    linker.library()
 
     @cfunc("void(int64, int64, int64, float32)", cache=True)
     def kernel(chunk, lo, hi, x):
