@@ -23,6 +23,7 @@ from ..frontend.resumption import (
     with_call_replaced,
 )
 from ..frontend.scopes import FrameLayout
+from ..frontend.source import FunctionSource
 from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
 from ..ir.nodes import UNBOUND, UNDEFINED
@@ -224,6 +225,22 @@ class Host:
         _assign(variables, frames[0].point.names, frames[0].values)
         returned = self._resume(source.body, frames, variables, error)
         return None if returned is UNDEFINED else returned
+
+
+class StandInHost(Host):
+    """For a call that stands in for a function's own body. Python runs the body instead."""
+
+    def __init__(
+        self, call: Sequence[ast.stmt], source: FunctionSource, options: Options | None
+    ) -> None:
+        super().__init__(call, source.layout, NOTHING, options)
+        self._body = source.body
+
+    def run_statements(self, start: int, stop: int, variables: Variables) -> Any:
+        return self._run(start, lambda hooked: hooked.block(self._body, NOTHING), variables)
+
+    def _rest_of_region(self, hooked: hooks.Instrumenter, *_: Any) -> list[ast.stmt]:
+        return hooked.block(self._body, NOTHING)
 
 
 def _assign(variables: Variables, names: Sequence[str], values: Sequence[Any]) -> None:

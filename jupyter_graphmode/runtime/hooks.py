@@ -36,7 +36,7 @@ from ..frontend.source import FunctionSource
 from ..frontend.statements import is_modelled
 from ..frontend.variables import is_hidden
 from ..ir.nodes import UNDEFINED
-from . import iterables, twins
+from . import iterables, recursion_regions, twins
 from .context import Options
 from .loop_regions import LoopRegion
 from .pacing import Gate, Hook, SizeWatch
@@ -97,13 +97,18 @@ class Instrumenter:
         hooked = copy.copy(definition)
         at, start = first_line(source.body[0]), int(ast.get_docstring(definition) is not None)
 
+        is_recursive = recursion_regions.is_recursive(source)
+
         def body() -> list[ast.stmt]:
             statements = self.block(source.body, NOTHING)[start:]
-            if self.has_hooks and shortcuts.may_gain(source):
+            if self.has_hooks and shortcuts.may_gain(source) and not is_recursive:
                 statements[:0] = self._shortcut(source, at)
             return statements
 
         statements = self._behind_gate(source.body[start:], body)
+        if is_recursive:
+            region = recursion_regions.RecursionRegion(source, self.options)
+            statements = self._hook(region, statements)
         if self.has_hooks:
             self.assembler.attach(hooked, source)
         if self.has_hooks and self.options:
@@ -217,6 +222,8 @@ class Instrumenter:
                 return False
             if isinstance(node, ast.Name) and _stays_in_python(node.id):
                 return False
+        if recursion_regions.own_callee([statement], self.layout):
+            return False  # that is for the hook at the top of the function
         return not frame_dependence([statement]) and not reads_own_frame([statement])
 
     def _live(self, statement: ast.stmt) -> Live | None:
@@ -294,10 +301,12 @@ class Instrumenter:
             run += template("if ENTRY.returned: return ENTRY.value", at, ENTRY=_ENTRY)
         run += template("ENTRY = None" + "; ITEMS = None" * boxed, at, ENTRY=_ENTRY, ITEMS=_ITEMS)
         arguments = ("lambda: CELLS" if self.layout.cells else "None") + ", ITEMS" * boxed
+        is_due = " and NEXT(REGION.is_due)" * isinstance(region, recursion_regions.RecursionRegion)
         return template(
-            f"if REGION.on and (ENTRY := REGION.open({arguments})): RUN\nelse: PLAIN",
+            f"if REGION.on{is_due} and (ENTRY := REGION.open({arguments})): RUN\nelse: PLAIN",
             at,
             REGION=self._embed(region),
+            NEXT=self.assembler.embed(next) if is_due else "next",
             ENTRY=_ENTRY,
             CELLS=ast.Tuple(_loads(sorted(self.layout.cells)), ast.Load()),
             ITEMS=_ITEMS,

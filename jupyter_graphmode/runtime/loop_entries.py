@@ -15,7 +15,7 @@ from ..frontend.variables import Variables
 from ..ir.errors import NotYet
 from .context import Context, aside
 from .continuations import AT_HEADER
-from .pacing import CALL_COST, ENTRY_COST, WORTH_CALLING, current_aside, totals
+from .pacing import CALL_COST, ENTRY_COST, WORTH_CALLING, current_aside, nudge_hooks, totals
 from .race import Lap
 from .regions import WORTH_COUNTING, Match
 from .strips import MANY_ITERATIONS, Forecast, Strips
@@ -24,7 +24,8 @@ from .tiering import LEAST_WORK
 if TYPE_CHECKING:
     from .loop_regions import LoopRegion
 
-_PROBED_ITERATIONS = 4
+_PROBED_ITERATIONS, _PROBE_SPACING = 4, 8
+_WORTH_PROBING = 2 * WORTH_COUNTING
 _HEAD_START = 4  # times the cost of copying, so that copying in vain adds a quarter at most
 _PATIENCE = 3  # for a compile that nobody waits for, in multiples of the usual
 _MORE_RACES, _LONG_ENTRY = 64, 100 * WORTH_CALLING  # see `LoopRegion.races_left`
@@ -41,7 +42,7 @@ class LoopEntry:
     ) -> None:
         self.region, self.strips, self.variables, self.context = region, strips, variables, context
         self.is_first = True  # nothing has run yet
-        self.is_probed = False
+        self.laps = self.next_probe = 0.0
         self.done = 0.0  # the work that Python has been counted to do
 
     def run(self, step: Step | None) -> Any:
@@ -136,16 +137,30 @@ class LoopEntry:
     def _counting(self, forecast: Forecast, short: float) -> Step:
         """Python's next iterations, with `short` of work to go before anything is to change."""
         specialisation = forecast.match.specialisation
-        if specialisation.is_open and not self.is_probed and forecast.left > _PROBED_ITERATIONS:
-            self.is_probed = True
-            return functools.partial(self._count, forecast, _PROBED_ITERATIONS, is_probe=True)
         count = forecast.left
+        if specialisation.is_open and count > _PROBED_ITERATIONS:
+            if not self.next_probe:
+                return functools.partial(self._probe, forecast, _PROBED_ITERATIONS)
+            if forecast.likely + self.done > _WORTH_PROBING:
+                if self.laps >= self.next_probe:
+                    nudge_hooks()
+                    return functools.partial(self._probe, forecast, 1)
+                count = min(count, self.next_probe - self.laps)
         if not specialisation.runs_to_end:  # the strips double, since each decision has its cost
             work = min(max(short, 0), max(self.done, WORTH_CALLING))
             count = min(work // forecast.each + 1, count)
         return functools.partial(self._count, forecast, int(count))
 
-    def _count(self, forecast: Forecast, count: int, is_probe: bool = False) -> Any:
+    def _probe(self, forecast: Forecast, count: int) -> Any:
+        """Measure the loops inside, again and again, since first iterations are often short."""
+        before = self.done
+        returned = self._count(forecast, count)
+        work = self.done - before
+        forecast.match.specialisation.tier.scale *= max(work / (count * forecast.each), 1)
+        self.next_probe = _PROBE_SPACING * self.laps
+        return returned
+
+    def _count(self, forecast: Forecast, count: int) -> Any:
         region, specialisation = self.region, forecast.match.specialisation
         region.note_python(forecast.match, self.context)
 
@@ -154,8 +169,7 @@ class LoopEntry:
 
         run = functools.partial(self.strips.timed, forecast, count)
         returned, work = region.in_python(specialisation, self.context, run, predicted)
-        if is_probe:
-            specialisation.tier.scale *= max(work / (count * forecast.each), 1)
+        self.laps += count
         gain_before = max(self.done - forecast.copying, 0)
         self.done = specialisation.tier.entry_work = self.done + work
         gain = max(self.done - forecast.copying, 0)

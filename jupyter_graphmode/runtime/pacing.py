@@ -100,11 +100,14 @@ class Totals:
 totals = Totals()
 # A plain set, because copying one is atomic and other threads may be adding to it.
 _used: set[weakref.ref[Hook]] = set()
+# Those that count calls without being opened, and so cannot tell by themselves what is aside.
+counting_hooks: set[Hook] = set()
 
 
 def reset_hooks() -> None:
     """Start the accounts afresh, as each top-level statement does."""
     totals.typing = totals.python_work = 0.0
+    counting_hooks.clear()
     for reference in _used.copy():
         _used.discard(reference)
         if hook := reference():
@@ -134,6 +137,8 @@ def unrecorded(is_quiet: bool) -> Iterator[None]:
     aside, before = Aside(is_quiet), copy.copy(totals)
     token = _aside.set(aside)
     try:
+        for hook in counting_hooks.copy():
+            hook.sleep()
         yield
     finally:
         _aside.reset(token)

@@ -116,7 +116,7 @@ class RunRegion(Region):
         specialisation, tier = match.specialisation, match.specialisation.tier
         self.request(match, variables, context, work)
         if tier.is_requested and not specialisation.declined:
-            is_due = tier.short_of_native(work) <= 0
+            is_due = tier.short_of_native(max(work, tier.entry_work)) <= 0
             may_race = self.may_race(specialisation, context) and specialisation.is_predictable
             if may_race and (is_due or work > WORTH_COUNTING):
                 return functools.partial(self._race, match, variables, context, work)
@@ -136,6 +136,7 @@ class RunRegion(Region):
     def _count(self, match: Match, variables: Variables, context: Context, work: float) -> Any:
         run = functools.partial(self._timed, match, variables, context, work)
         returned, work = self.in_python(match.specialisation, context, run, lambda: max(work, 0))
+        match.specialisation.tier.entry_work = work * match.specialisation.is_open
         if work > WORTH_CALLING:
             self.note_work(match.specialisation, work)
             self.skip_alike(match.specialisation, work)

@@ -128,6 +128,7 @@ class Tier:
 
     def succeed(self, postponed: "Tier") -> None:
         self._first_run, self._second_run = postponed._first_run, postponed._second_run
+        self.entry_work = postponed.entry_work
         self.add_credit(postponed.credit)
         self._unspent = self._this_run = 0.0
 

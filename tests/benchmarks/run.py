@@ -94,7 +94,9 @@ def main():
     for path in paths:
         plain, speedups, (cold, restart) = figures_of(path, ports)
         ratios = (f"{speedups[one]:.1f}x" if one in speedups else "" for one in engines)
-        print_row(path.stem, f"{plain * 1e3:.0f} ms", f"{cold[0]:.1f}x", *ratios, f"{cold[1]:.2f} s")
+        print_row(
+            path.stem, f"{plain * 1e3:.0f} ms", f"{cold[0]:.1f}x", *ratios, f"{cold[1]:.2f} s"
+        )
         rows.append(speedups)
         colds.append(cold)
         restarts.append(restart)

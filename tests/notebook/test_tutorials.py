@@ -12,7 +12,7 @@ from jupyter_graphmode import last_run
 TUTORIALS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 # `notebooks/refresh.py` runs them at full size.
 SMALLER = {
-    "graphs": ("300_000", "30_000"),
+    "graphs": ("300_000", "100_000"),
     "many_machines": ("1.5, 150", "1.5, 6"),
     "simulation": ("60_000", "21_000"),
     "sparse": ("1_000_000", "50_000"),

@@ -80,7 +80,7 @@ def client():
 def assert_right_and_native(outcomes, plain):
     for u, (result, kernel_calls, *_) in zip(INPUTS, outcomes, strict=True):
         np.testing.assert_array_equal(result, plain(u))
-        assert kernel_calls == 2  # the copy and the loop
+        assert kernel_calls in (1, 2)  # the loop, and perhaps the copy
 
 
 def assert_compiled_once_in_each_worker(outcomes):

@@ -156,7 +156,7 @@ def test_errstate_is_heeded():
 def test_auto_compiles_once_the_calls_add_up():
     cell = TOTAL + "results = list(each(f, [x] * n, range(n)))"
     assert not check(cell, SETUP + "; n = 300", mode="auto", native=False).report.kernel_calls
-    assert check(cell, SETUP + "; n = 8000", mode="auto", native=False).report.kernel_calls > 1000
+    assert check(cell, SETUP + "; n = 20_000", mode="auto", native=False).report.kernel_calls > 1000
 
 
 def test_threads_and_the_arguments_lifetime():

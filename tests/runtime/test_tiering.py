@@ -29,9 +29,9 @@ def emitted(monkeypatch):
     """The first line of each region for which code is generated."""
     lines, request = [], Specialisation.request
 
-    def noted(self, sources):
+    def noted(self, sources, **how):
         lines.extend([self.statements[0].lineno] * (self.program is None))
-        request(self, sources)
+        request(self, sources, **how)
 
     monkeypatch.setattr(Specialisation, "request", noted)
     return lines
@@ -264,3 +264,80 @@ def test_hooks_that_gain_nothing_cost_one_test_in_each_call():
     setup = "from fractions import Fraction\nitems = [1, 2, 3]\ndef halve(x): return x // 2"
     hooked, plain = (oracle.run(cell, setup, mode).names["walk"] for mode in ("auto", None))
     assert instructions_run(hooked, [1, 2, 3]) <= instructions_run(plain, [1, 2, 3]) + 4
+
+
+KNAPSACK = """
+def best(i, room):
+    global calls
+    calls += 1
+    if i == len(weights):
+        return 0
+    skip = best(i + 1, room)
+    return skip if weights[i] > room else max(skip, i % 7 + best(i + 1, room - weights[i]))
+"""
+
+
+@pytest.mark.parametrize(("items", "compiles"), [(10, False), (20, True)])
+def test_a_long_recursion_goes_native_in_mid_flight(items, compiles):
+    setup = f"calls, weights = 0, list(range(3, 3 + {items}))"
+    report = check(f"{KNAPSACK}print(best(0, 150))", setup, mode="auto", native=False).report
+    assert bool(report.kernel_calls) == compiles
+    assert report.kernel_calls < 100
+
+
+def test_a_loop_whose_first_iterations_are_short_still_compiles():
+    cell = """
+    for start in range(1, len(lengths)):
+        n = start
+        while n != 1:
+            n = 3 * n + 1 if n % 2 else n // 2
+            lengths[start] += 1
+    """
+    assert check(cell, "lengths = [0] * 60_000", mode="auto").report.kernel_calls == 1
+
+
+RECURSIONS = {
+    "a method": """
+    class Walk:
+        def paths(self, x, y, *, wall=3):
+            self.calls += 1
+            return 1 if x == 0 or y == wall else self.paths(x - 1, y) + self.paths(x, y - 1)
+    walk = Walk(); walk.calls = 0
+    print(walk.paths(5, 9))
+    """,
+    "a closure": """
+    def count(n):
+        leaves = 0
+        def visit(k):
+            nonlocal leaves
+            if k < 2:
+                leaves += 1
+                return
+            visit(k - 1); visit(k - 2)
+        print(visit(n))
+        return leaves
+    print(count(9), count(5))
+    """,
+    "an error deep inside": """
+    def down(k):
+        return 0 if k < -5 else 1 // k + down(k - 1)
+    print(down(9))
+    """,
+}
+
+
+@pytest.mark.parametrize("cell", RECURSIONS.values(), ids=RECURSIONS)
+def test_a_recursion_that_python_calls(cell):
+    assert check(cell, native=False).report.kernel_calls
+
+
+def test_a_recursion_whose_name_has_moved_on():
+    cell = """
+    def f(k):
+        return 0 if k == 0 else 1 + f(k - 1)
+    old = f
+    def f(k):
+        return 100
+    print(old(5))
+    """
+    assert check(cell, native=False).output == "101\n"

@@ -21,6 +21,7 @@ from ...ir.nodes import UNDEFINED
 from ...ops.float_errors import why_only_numpy
 from .. import continuations, hooks
 from ..context import Context, current_context, running_context
+from ..estimate import syntax_nanoseconds
 from ..native import NativeCode
 from ..options import Options
 from ..pacing import CALL_COST, ENTRY_COST, WORTH_CALLING, Hook, current_aside, totals
@@ -110,7 +111,7 @@ class Shortcut(Hook):
         """In steps, since the calls of a step count only once it is over."""
         calls = int(min(short, LEAST_WORK / 4) / work_of_each) + 1
         self.earn(2 * ENTRY_COST)
-        return self._wait(calls, functools.partial(tier.add_credit, calls * work_of_each))
+        return self._wait(calls, functools.partial(_credit, tier, calls * work_of_each))
 
     def _count(self, *_: Any) -> Any:
         if current_aside():
@@ -148,6 +149,9 @@ class Shortcut(Hook):
         if not found:
             return self._give_up()
         specialisation, sources = found
+        if specialisation.is_postponed:
+            each = max(specialisation.budget.evidence, syntax_nanoseconds(self.source.body))
+            return self._wait_for(specialisation.tier, LEAST_WORK, each)
         work = specialisation.plain_nanoseconds(sources)
         cost = _CALL_COST + _SOURCE_COST * len(sources)
         if not self._known.get(specialisation):
@@ -182,13 +186,19 @@ class Shortcut(Hook):
     ) -> tuple[Specialisation, list[Any]] | None:
         target = Target("cpu", options.fastmath)
         known = [one for one in list(self._known) if one.is_intact]
+        postponed = None
         for one in known:
             if one.target == target and (sources := one.signature.match(variables)) is not None:
-                return one, sources
+                if not one.is_postponed or one.tier.short_of_typing(one.budget.wanted) > 0:
+                    return one, sources
+                postponed, one.is_intact = one, False
         with context.compiling():
-            allowance = typing_allowance() if options.compile == "auto" else math.inf
+            allowance = postponed.tier.typing_allowance(0) if postponed else typing_allowance()
+            allowance = allowance if options.compile == "auto" else math.inf
             made = Specialisation(self._statements, NOTHING, variables, target, allowance)
         totals.typing += made.budget.spent
+        if postponed:
+            made.tier.succeed(postponed.tier)
         self._known = {one: self._known.get(one) for one in [made, *known][:_MAX_SPECIALISATIONS]}
         self.earn(-CALL_COST)
         sources = made.signature.match(variables)
@@ -241,6 +251,11 @@ class Shortcut(Hook):
             return self._give_up()
         finish = functools.partial(self._host.carry_on, self._statements, outcome, variables)
         return Activation(variables, finish)
+
+
+def _credit(tier: Tier, work: float) -> None:
+    tier.add_credit(work)
+    totals.python_work += work * (not tier.is_requested)
 
 
 def _is_quiet() -> bool:
