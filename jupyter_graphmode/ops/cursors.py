@@ -5,10 +5,12 @@ import copy
 import gc
 import itertools
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 _VIEWS = {type(getattr({}, which)()): which for which in ("keys", "values", "items")}
+NUMBERS = range(sys.maxsize >> 2)  # those of an `enumerate`
 BACKWARDS = "backwards"  # stands for a view, in a loop over a reversed list
 _CHANGED = -1  # the size of a container that Python would refuse to go on with
 
@@ -20,6 +22,9 @@ class Zipped:
         self.parts = tuple(parts)
 
     def __iter__(self) -> Iterator[Any]:
+        match self.parts:
+            case range(step=1, stop=NUMBERS.stop) as numbers, items:
+                return enumerate(items, numbers.start)  # which is a quarter quicker
         return zip(*self.parts, strict=False)
 
     def __len__(self) -> int:

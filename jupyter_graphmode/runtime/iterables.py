@@ -12,10 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..ops.cursors import BACKWARDS, Crossed, Remaining, Zipped
+from ..ops.cursors import BACKWARDS, NUMBERS, Crossed, Remaining, Zipped
 from .progress_bars import Progress, is_bar
-
-NUMBERS = range(sys.maxsize >> 2)
 
 
 def items_of(function: Any, args: tuple[Any, ...], /, **keywords: Any) -> Any:

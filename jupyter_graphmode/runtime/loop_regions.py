@@ -12,10 +12,10 @@ from ..frontend.names import names_in
 from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
 from ..ir.nodes import UNDEFINED
-from ..ops.cursors import Remaining, Zipped
+from ..ops.cursors import NUMBERS, Remaining, Zipped
 from .context import Context, current_context
 from .continuations import AT_HEADER
-from .iterables import NUMBERS, progress_of
+from .iterables import progress_of
 from .loop_entries import LoopEntry, Step
 from .pacing import SizeWatch, current_aside, nudge_hooks
 from .progress_bars import Progress, counting, hidden_name
