@@ -7,7 +7,7 @@ import numpy as np
 
 from ..ir.control import CHECKPOINT
 from ..ir.nodes import FuncGraph, Node
-from ..ops.primitives import ASSIGN, SCATTER, STORE, VIEW, base_of
+from ..ops.primitives import ASSIGN, SCATTER, STORE, VIEW, Array, base_of
 from .undoing import COPYING_NANOSECONDS, written_inputs
 
 _MAX_SAVED_BYTES = 1 << 28
@@ -25,24 +25,32 @@ class Replay:
             )
             if node.op not in (VIEW, CHECKPOINT):
                 read.update(map(base_of, node.args[is_overwrite:]))
-        sources = {param.attr.source for param in graph.params if param in read and param.is_array}
-        self._saved = [source for source in self._written if source in sources]
+        self._read = [one.attr.source for one in graph.params if one in read and one.is_array]
+
+    def _to_write(self, sources: list[Any]) -> dict[int, Array]:
+        """By identity, since one array may be several sources."""
+        return {id(sources[source]): sources[source] for source in self._written}
+
+    def _to_save(self, sources: list[Any]) -> dict[int, Array]:
+        read = {id(sources[source]) for source in self._read}
+        return {key: array for key, array in self._to_write(sources).items() if key in read}
 
     def is_affordable(self, sources: list[Any], nanoseconds: float) -> bool:
-        size = sum(sources[source].nbytes for source in self._saved)
+        size = sum(array.nbytes for array in self._to_save(sources).values())
         return size <= _MAX_SAVED_BYTES and size * COPYING_NANOSECONDS <= nanoseconds
 
     def is_possible(self, sources: list[Any]) -> bool:
         """A copy must have its array's strides, and would not keep an overlap."""
-        arrays = [k for k, one in enumerate(sources) if type(one) is np.ndarray]
-        pairs = ((a, b) for a, b in itertools.product(self._written, arrays) if a != b)
-        return all(sources[source].flags.forc for source in self._written) and not any(
-            np.may_share_memory(sources[a], sources[b]) for a, b in pairs
+        written = self._to_write(sources).values()
+        arrays = [*written, *(sources[source] for source in self._read)]
+        return all(array.flags.forc for array in written) and not any(
+            a is not b and np.may_share_memory(a, b) for a, b in itertools.product(written, arrays)
         )
 
-    def save(self, sources: list[Any]) -> dict[int, Any]:
-        return {source: sources[source].copy("K") for source in self._saved}
+    def save(self, sources: list[Any]) -> dict[int, Array]:
+        return {key: array.copy("K") for key, array in self._to_save(sources).items()}
 
-    def sources(self, sources: list[Any], saved: dict[int, Any]) -> list[Any]:
-        copies = {k: sources[k].copy("K") for k in self._written if k not in saved} | saved
-        return [copies.get(k, source) for k, source in enumerate(sources)]
+    def sources(self, sources: list[Any], saved: dict[int, Array]) -> list[Any]:
+        others = {k: one.copy("K") for k, one in self._to_write(sources).items() if k not in saved}
+        copies = saved | others
+        return [copies.get(id(source), source) for source in sources]

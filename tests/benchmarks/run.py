@@ -69,41 +69,39 @@ def agree(want, got):
 
 
 def figures_of(path, ports):
-    """The plain time, each engine's warm speed-up, and that of a first run and of a restart."""
+    """The plain time, each engine's warm speed-up, and a first run's speed-up and extra seconds."""
     with tempfile.TemporaryDirectory() as cache:
         want, plain_first, plain = in_new_process(measure, path, "plain", cache)
-        speedups, firsts = {}, []
-        for engine in ("graphmode", "graphmode", *(p for p in ports if p in sections_of(path))):
-            result, first, warm = in_new_process(measure, path, engine, cache)
+        times = {}
+        for engine in ("graphmode", *(port for port in ports if port in sections_of(path))):
+            result, *times[engine] = in_new_process(measure, path, engine, cache)
             if not agree(want, result):
                 sys.exit(f"{path.stem} gives a wrong result under {engine}")
-            speedups.setdefault(engine, plain / warm)
-            firsts.append((plain_first / first, first - warm))
-    return plain, speedups, firsts[:2]
+    first, warm = times["graphmode"]
+    speedups = {engine: plain / seconds for engine, (_, seconds) in times.items()}
+    return plain, speedups, (plain_first / first, first - warm)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", type=Path, help="default: all in workloads/")
-    paths = parser.parse_args().workloads or sorted(WORKLOADS.glob("*.py"))
+    parser.add_argument("--no-ports", action="store_true")
+    arguments = parser.parse_args()
+    paths = arguments.workloads or sorted(WORKLOADS.glob("*.py"))
     if missing := [str(path) for path in paths if not path.is_file()]:
         parser.error(f"no such file: {', '.join(missing)}")
-    ports = ["numba", *["jax"] * bool(importlib.util.find_spec("jax"))]
-    engines, rows, colds, restarts = ["graphmode", *ports], [], [], []
-    print_row("workload", "plain", "first run", *engines, "compile")
+    ports = [] if arguments.no_ports else list(filter(importlib.util.find_spec, ("numba", "jax")))
+    engines, rows, firsts = ["graphmode", *ports], [], []
+    print_row("workload", "plain", "first run", "compile", *engines)
     for path in paths:
-        plain, speedups, (cold, restart) = figures_of(path, ports)
+        plain, speedups, (first, wait) = figures_of(path, ports)
         ratios = (f"{speedups[one]:.1f}x" if one in speedups else "" for one in engines)
-        print_row(
-            path.stem, f"{plain * 1e3:.0f} ms", f"{cold[0]:.1f}x", *ratios, f"{cold[1]:.2f} s"
-        )
+        print_row(path.stem, f"{plain * 1e3:.0f} ms", f"{first:.1f}x", f"{wait:.2f} s", *ratios)
         rows.append(speedups)
-        colds.append(cold)
-        restarts.append(restart)
-    for name, firsts in (("first runs", colds), ("after a restart", restarts)):
-        ratios, waits = zip(*firsts, strict=True)
-        mean, wait = statistics.geometric_mean(ratios), statistics.median(waits)
-        print(f"{name}: {mean:.1f}x, adding {wait:.2f} s in the median")
+        firsts.append((first, wait))
+    ratios, waits = zip(*firsts, strict=True)
+    mean, wait = statistics.geometric_mean(ratios), statistics.median(waits)
+    print(f"first runs: {mean:.1f}x, with {wait:.2f} s to compile in the median")
     for engine in engines:
         if ran := [row for row in rows if engine in row]:
             theirs, ours = (

@@ -13,6 +13,7 @@ SETUP = """
 import scipy.sparse
 x = np.linspace(-1, 1, 200_001)
 p = np.maximum(x, 0)
+same, half = p, p[::2]
 gaps = np.where(x > 0.5, np.nan, x + 2)
 far = np.where(x > 0.5, np.inf, x + 2)
 huge = x * 1e308
@@ -45,6 +46,8 @@ WARN = {
     "a remainder": "y = 7.0 % p + 1",
     "in place": "p += 1 / p",
     "in place, behind a comparison": "p[:] = np.where(p < 2, np.log(p), 0)",
+    "in place, under two names": "for _ in range(99):\n  p *= 1e9\n  same += 1 / same",
+    "in place, through a view": "for _ in range(99):\n  p *= 1e9\n  half += 1 / half",
     "tiny arrays": "v = np.ones(3)\nfor _ in range(2000):\n  v = v * 2",
     "scalars": LOOP + "out[i] = 1 / p[i]",
     "a scalar function": LOOP + "out[i] = np.log(p[i])",
