@@ -91,7 +91,7 @@ class LoopEntry:
         if left < math.inf:
             each /= max(left, 1)
         if specialisation.is_postponed or not each:
-            each = max(each, self.region.guess)
+            each = max(each, self.region.guess_with(self.variables))
         copying = specialisation.entry_nanoseconds(match.sources)
         return Forecast(match, each * specialisation.tier.scale, left, copying)
 

@@ -8,6 +8,8 @@ import types
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from ..frontend.names import names_in
 from ..frontend.statements import cursor_name
 from ..frontend.variables import Variables
@@ -22,7 +24,8 @@ from .progress_bars import Progress, counting, hidden_name
 from .regions import Activation, Match, Region
 from .strips import Strips
 
-_SYNTAX_NODE, _CALL = 10, 300  # nanoseconds
+_SYNTAX_NODE, _CALL, _ELEMENT = 10, 300, 0.7  # nanoseconds
+_OPERATORS = ast.BinOp | ast.AugAssign
 _FIRST_RACES = 16
 
 
@@ -46,6 +49,22 @@ class LoopRegion(Region):
         """The plain time of an iteration, by its syntax alone."""
         nodes = ast.walk(self.statements[0])
         return sum(_CALL if type(node) is ast.Call else _SYNTAX_NODE for node in nodes)
+
+    @functools.cached_property
+    def _operands(self) -> list[str]:
+        """The names that operators take whole, or all but their edges."""
+        names = []
+        for node in ast.walk(self.statements[0]):
+            for part in ast.iter_child_nodes(node) if isinstance(node, _OPERATORS) else ():
+                if isinstance(part, ast.Subscript) and _is_fixed_slice(part.slice):
+                    part = part.value
+                names += [part.id] if isinstance(part, ast.Name) else []
+        return names
+
+    def guess_with(self, variables: Variables) -> float:
+        """The same, with the arrays that it plainly computes on."""
+        values = map(variables.get, self._operands)
+        return self.guess + sum(_ELEMENT * one.size for one in values if type(one) is np.ndarray)
 
     def open(self, cells: types.FunctionType | None, *box: list[Any]) -> Activation | None:
         """The box holds what a `for` iterates over. Given None, the hook runs the loop itself."""
@@ -96,6 +115,12 @@ class LoopRegion(Region):
     def after_misfit(self, match: Match, variables: Variables, context: Context) -> Any:
         variables.set(AT_HEADER, True)
         return UNDEFINED
+
+
+def _is_fixed_slice(index: ast.expr) -> bool:
+    parts = index.elts if isinstance(index, ast.Tuple) else [index]
+    has_names = any(isinstance(node, ast.Name) for node in ast.walk(index))
+    return not has_names and all(isinstance(part, ast.Slice) for part in parts)
 
 
 class _LoopWithBar(LoopRegion):

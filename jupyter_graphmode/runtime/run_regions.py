@@ -25,6 +25,7 @@ from .regions import WORTH_COUNTING, Activation, Maker, Match, Region
 from .specialisation import Specialisation
 
 _SHORT_RUN = 6
+_LOW_GUESS = 2  # loops of unknown length mostly run longer than the estimate has them
 _LARGE_ARRAY, _LARGE_NUMBER = 64, 100
 
 
@@ -116,7 +117,8 @@ class RunRegion(Region):
         specialisation, tier = match.specialisation, match.specialisation.tier
         self.request(match, variables, context, work)
         if tier.is_requested and not specialisation.declined:
-            is_due = tier.short_of_native(max(work, tier.entry_work)) <= 0
+            likely = max(work * (_LOW_GUESS if specialisation.is_open else 1), tier.entry_work)
+            is_due = tier.short_of_native(likely) <= 0
             may_race = self.may_race(specialisation, context) and specialisation.is_predictable
             if may_race and (is_due or work > WORTH_COUNTING):
                 return functools.partial(self._race, match, variables, context, work)

@@ -341,3 +341,16 @@ def test_a_recursion_whose_name_has_moved_on():
     print(old(5))
     """
     assert check(cell, native=False).output == "101\n"
+
+
+def test_a_convergence_loop_compiles_although_its_caller_spent_the_typing(monkeypatch):
+    monkeypatch.setattr(tiering, "_FREE_TYPING", 0)
+    cell = """
+    def relax(u):
+        step = 0
+        while step < 2000:
+            u[1:-1] += 0.1 * (u[2:] - 2 * u[1:-1] + u[:-2])
+            step += 1
+    print(relax(u))
+    """
+    assert check(cell, "u = np.arange(80_000.0) % 7", mode="auto", native=False).report.kernel_calls
