@@ -15,6 +15,7 @@ from ..ops.entry import HeapInput
 from ..ops.folding import known
 from ..ops.functions import INVOKE, RECURSE
 from ..ops.primitives import LIBRARY, LOAD, STORE, VIEW
+from ..ops.sparse.primitives import Traversal
 from ..ops.streams import Draw
 
 # Nanoseconds.
@@ -144,6 +145,8 @@ class _Walk(Sizes):
 
     def time(self, graph: FuncGraph) -> float:
         total = 0.0
+        # A sparse operation is many nodes here, but a single loop in SciPy.
+        dearest = {node.span: 0.0 for node in graph.nodes if isinstance(node.op, Traversal)}
         for node in graph.nodes:
             if node.op is LOOP:
                 total += self._loop(node, self.estimator.is_loop and graph is self.estimator.graph)
@@ -151,9 +154,11 @@ class _Walk(Sizes):
                 total += _calls(node.graphs[0]) * self.time(node.graphs[0])
             elif node.op is IF:
                 total += self._branch(node)
+            elif node.span in dearest:
+                dearest[node.span] = max(dearest[node.span], self.cost(node, self.size))
             else:
                 total += self.cost(node, self.size) / (1 if node.is_array else self.speed)
-        return total
+        return total + sum(dearest.values())
 
     def _branch(self, branch: Node) -> float:
         test = None if self.loops else self.value(branch.args[0])
