@@ -153,6 +153,9 @@ class _FlagLookout(Lookout):
     _is_summing = False
 
     def _witnesses(self, value: Value) -> list[tuple[str, DType]]:
+        if _is_eager_select(value):  # LLVM would compute each side only where it is chosen
+            sides = (one for one in value.args[1:] if isinstance(one.op, e.Elementwise))
+            return [(self.text(one), one.dtype) for one in sides if one.dtype.kind == "f"]
         culprit = self.watch.culprit(value)
         if not culprit or culprit.errors.is_flagged:
             return []
@@ -219,8 +222,7 @@ class _ValueLookout(Lookout):
         if self._trusts_flags:
             return
         shadows = [self._shadows.get(arg) for arg in value.args]
-        origin = value if isinstance(value, Node) else value.origin
-        if value.op is e.SELECT and not (origin and origin.attr is EAGER) and any(shadows[1:]):
+        if value.op is e.SELECT and not _is_eager_select(value) and any(shadows[1:]):
             arms = ", ".join(one.text if one else "0" for one in shadows[1:])
             chosen = f"select({self.text(value.args[0])}, {arms})"
             shadows[1:] = [_joined(shadows[1:])._replace(text=chosen)]
@@ -331,6 +333,11 @@ class _ValueLookout(Lookout):
         yield
         culprit = Culprit(1, Errors("matmul", OVERFLOW | INVALID), node.span)
         self._count(_Shadow("take_flags()", frozenset([culprit])))
+
+
+def _is_eager_select(value: Value) -> bool:
+    origin = value if isinstance(value, Node) else value.origin
+    return value.op is e.SELECT and bool(origin and origin.attr is EAGER)
 
 
 def _is_speculative(value: Value) -> bool:

@@ -112,9 +112,6 @@ class _GpuKernelEmitter(KernelEmitter):
                 case AddToFold(fold) if fold in self.mapping.totals:
                     with self.only_if(None):
                         self.add_to(fold)
-                case FinishFold(fold):
-                    super().statements([statement])
-                    self.finish(fold)
                 case AtomicAdd(Store(array, offset, value)):
                     self.writes[array] = None
                     operands = self.pointer(array), self.index(offset), self.operand(value)
@@ -122,7 +119,7 @@ class _GpuKernelEmitter(KernelEmitter):
                         self.out.line(f"add_atomically({', '.join(operands)})")
                 case StoreRun():
                     self.store_run(statement)
-                case Let() | StartFold() | AddToFold() | StoreIf() | Loop():
+                case Let() | StartFold() | AddToFold() | FinishFold() | StoreIf() | Loop():
                     super().statements([statement])
                 case _:
                     raise Declined(f"a {type(statement).__name__.lower()} has no GPU kernel")
@@ -196,6 +193,7 @@ class _GpuKernelEmitter(KernelEmitter):
             self.out.line(f"{total} = {self.combined(fold, total, value)}")
 
     def finish(self, fold: Term) -> None:
+        super().finish(fold)
         if fold in self.mapping.totals:
             self.combine_lanes(fold)
         elif fold in self.mapping.row_folds and X in self.open_axes:
