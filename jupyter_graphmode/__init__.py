@@ -39,7 +39,7 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: _typing.Any) -> None:
     """What `%load_ext jupyter_graphmode` calls."""
-    from .backend.compilers import start_compilers
+    from .backend.jit.compilers import start_compilers
 
     start_compilers()  # first, so that they start up beside our own imports
 

@@ -4,8 +4,9 @@ import signal
 import pytest
 
 from jupyter_graphmode.passes import pipeline
-from jupyter_graphmode.runtime import faults, race
-from jupyter_graphmode.runtime.specialisation import Specialisation
+from jupyter_graphmode.runtime import faults
+from jupyter_graphmode.runtime.native.specialisation import Specialisation
+from jupyter_graphmode.runtime.tiering import race
 
 faults.raise_faults = pipeline.verifies_every_pass = True
 # A shell's background job ignores interrupts, and some tests wait for one.

@@ -9,8 +9,8 @@ import scipy.sparse as sp
 
 from jupyter_graphmode.runtime.cells import Cell
 from jupyter_graphmode.runtime.context import running
-from jupyter_graphmode.sparse.cells import transformed_cell
 from jupyter_graphmode.sparse.context import Log, Settings, applied
+from jupyter_graphmode.sparse.transform.cells import transformed_cell
 
 
 def define(source, names):

@@ -23,13 +23,13 @@ import numpy as np
 import pytest
 from numpy.lib.array_utils import byte_bounds
 
-from jupyter_graphmode.backend import frame as layout
-from jupyter_graphmode.backend import heap_emitter
+from jupyter_graphmode.backend.abi import frame as layout
 from jupyter_graphmode.backend.cpu import prelude
-from jupyter_graphmode.backend.writer import HEADER
+from jupyter_graphmode.backend.emit import heap_emitter
+from jupyter_graphmode.backend.emit.writer import HEADER
+from jupyter_graphmode.infer.frame_states import is_last_resort, may_restart
 from jupyter_graphmode.ir.types import NATIVE_DTYPES
-from jupyter_graphmode.passes.states import is_last_resort, may_restart
-from jupyter_graphmode.runtime import native
+from jupyter_graphmode.runtime.native import code
 
 _CHUNKS = 3
 _bounds_in_frames = {}  # of the pointers that went through a frame as words
@@ -141,7 +141,7 @@ class Emulator:
 
     def _may_leave(self, frame):
         """In mid-statement, only an interrupt stops a loop for which nothing was saved."""
-        point = self.program and self.program.exits[frame[layout.REQUEST + 1]].checkpoint
+        point = self.program and self.program.exits[frame[layout.REQUEST + 1]].frame_state
         return not point or not is_last_resort(point) or may_restart(point)
 
     def acquire(self, frame, rank, itemsize, zeroed):
@@ -287,19 +287,19 @@ def needs_no_compiler(source):
 
 @contextlib.contextmanager
 def emulated(**failures):
-    emulator, call = Emulator(**failures), native.NativeCode.call
+    emulator, call = Emulator(**failures), code.NativeCode.call
 
-    def noted_call(code, *arguments, **keywords):
-        emulator.program = code.program
+    def noted_call(native, *arguments, **keywords):
+        emulator.program = native.program
         try:
-            return call(code, *arguments, **keywords)
+            return call(native, *arguments, **keywords)
         finally:
             emulator.program = None
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(native, "requested", needs_no_compiler)
-        patch.setattr(native, "compiled", emulator.compiled)
-        patch.setattr(native, "take_flags", lambda: 0)
-        patch.setattr(native, "_Driver", emulator.driver)
-        patch.setattr(native.NativeCode, "call", noted_call)
+        patch.setattr(code, "requested", needs_no_compiler)
+        patch.setattr(code, "compiled", emulator.compiled)
+        patch.setattr(code, "take_flags", lambda: 0)
+        patch.setattr(code, "_Driver", emulator.driver)
+        patch.setattr(code.NativeCode, "call", noted_call)
         yield emulator

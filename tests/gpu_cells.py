@@ -13,8 +13,9 @@ import oracle
 import pytest
 from gpu_simulator import simulated
 
-from jupyter_graphmode.runtime import placement, report
+from jupyter_graphmode.runtime.cuda import placement
 from jupyter_graphmode.runtime.options import Options
+from jupyter_graphmode.runtime.reporting import report
 
 ON_HARDWARE = bool(os.environ.get("GRAPHMODE_TEST_GPU"))
 only_simulated = pytest.mark.skipif(ON_HARDWARE, reason="it looks inside the simulated driver")

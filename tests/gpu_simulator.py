@@ -28,7 +28,6 @@ from gpu_transplant import Transplant
 from numba.cuda.simulator import kernelapi
 from numba.cuda.simulator.kernel import FakeCUDAKernel
 
-from jupyter_graphmode.backend import heap_emitter
 from jupyter_graphmode.backend.cuda import (
     calls,
     compiler,
@@ -37,10 +36,11 @@ from jupyter_graphmode.backend.cuda import (
     gpu,
     kernel_emitter,
 )
+from jupyter_graphmode.backend.emit import heap_emitter
 from jupyter_graphmode.ir.nodes import Node, constant
 from jupyter_graphmode.ir.types import FLOAT
-from jupyter_graphmode.ops.elementwise import FMA
-from jupyter_graphmode.runtime import native
+from jupyter_graphmode.ops.primitives.elementwise import FMA
+from jupyter_graphmode.runtime.native import code
 
 ILLEGAL_ADDRESS = 700
 _ANYWHERE = 0, 2**63
@@ -444,9 +444,9 @@ def simulated(native_driver=False, real_compiler=False, **failures):
         patch.setattr(kernelapi, "FakeCUDAShared", _SharedMemory)
         if not native_driver:
             host = _HostEmulator(driver, **failures)
-            patch.setattr(native, "requested", emulator.needs_no_compiler)
-            patch.setattr(native, "compiled", host.compiled)
-            patch.setattr(native, "_Driver", host.driver)
+            patch.setattr(code, "requested", emulator.needs_no_compiler)
+            patch.setattr(code, "compiled", host.compiled)
+            patch.setattr(code, "_Driver", host.driver)
         sys.setswitchinterval(1e-4)  # the simulator spins while its threads work
         try:
             yield driver

@@ -6,8 +6,8 @@ import functools
 import pytest
 from emulator import needs_no_compiler
 
-from jupyter_graphmode.backend import linker
-from jupyter_graphmode.runtime import native
+from jupyter_graphmode.backend.jit import linker
+from jupyter_graphmode.runtime.native import code
 
 
 @functools.cache
@@ -21,6 +21,6 @@ def compiled(source):
 @contextlib.contextmanager
 def through_numba():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(native, "requested", needs_no_compiler)
-        patch.setattr(native, "compiled", compiled)
+        patch.setattr(code, "requested", needs_no_compiler)
+        patch.setattr(code, "compiled", compiled)
         yield

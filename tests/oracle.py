@@ -15,13 +15,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jupyter_graphmode.frontend.scopes import FrameLayout
-from jupyter_graphmode.frontend.variables import Variables
-from jupyter_graphmode.ops.ownership import is_plain_class
-from jupyter_graphmode.ops.scanning import attributes_of
+from jupyter_graphmode.frontend.analysis.scopes import FrameLayout
+from jupyter_graphmode.frontend.cpython.variables import Variables
+from jupyter_graphmode.ops.inputs.layout_inference import attributes_of
+from jupyter_graphmode.ops.inputs.ownership import is_plain_class
 from jupyter_graphmode.runtime.cells import NOTHING_TO_GAIN, Cell
 from jupyter_graphmode.runtime.context import Context, Options, running
-from jupyter_graphmode.runtime.specialisation import Specialisation
+from jupyter_graphmode.runtime.native.specialisation import Specialisation
 
 _numbers = itertools.count()
 

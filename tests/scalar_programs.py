@@ -8,10 +8,10 @@ import textwrap
 import warnings
 
 from jupyter_graphmode import parse
-from jupyter_graphmode.frontend.parser import parse_function
+from jupyter_graphmode.frontend.cpython.source import source_of
+from jupyter_graphmode.frontend.cpython.variables import Variables
+from jupyter_graphmode.frontend.parse import parse_function
 from jupyter_graphmode.frontend.python_ops import PRELUDE
-from jupyter_graphmode.frontend.source import source_of
-from jupyter_graphmode.frontend.variables import Variables
 from jupyter_graphmode.ir.executor import execute
 from jupyter_graphmode.ir.printer import format_graph
 from jupyter_graphmode.ir.trace import Trace

@@ -5,14 +5,14 @@ import collections
 import numpy as np
 import oracle
 
-from jupyter_graphmode.frontend.scopes import FrameLayout
-from jupyter_graphmode.frontend.variables import Variables
+from jupyter_graphmode.frontend.analysis.scopes import FrameLayout
+from jupyter_graphmode.frontend.cpython.variables import Variables
+from jupyter_graphmode.infer.frame_states import restored
 from jupyter_graphmode.ir.control import LOOP
 from jupyter_graphmode.ir.executor import GuardFailed, execute
 from jupyter_graphmode.ir.nodes import UNBOUND
 from jupyter_graphmode.passes.pipeline import run_passes
-from jupyter_graphmode.passes.states import restored
-from jupyter_graphmode.runtime.specialisation import Specialisation
+from jupyter_graphmode.runtime.native.specialisation import Specialisation
 
 
 class Stages:

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..ir.nodes import UNBOUND, Effect, Node, Op
-from . import semantics
-from .interpret import interpret
-from .semantics import Cursor, bound, unpack
-from .variables import Variables, unbound_free, unbound_local
+from .cpython import semantics
+from .cpython.interpret import interpret
+from .cpython.semantics import Cursor, bound, unpack
+from .cpython.variables import Variables, unbound_free, unbound_local
 
 
 class Operator(NamedTuple):

@@ -4,9 +4,9 @@ import ast
 import copy
 from collections.abc import Sequence
 
-from .codegen import first_line, map_children, template
-from .names import Comprehension, Loop
-from .statements import cursor_name
+from .analysis.names import Comprehension, Loop
+from .cpython.codegen import first_line, map_children, template
+from .parser.statements import cursor_name
 
 _ONCE = "<once>"
 

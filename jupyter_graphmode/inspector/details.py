@@ -5,7 +5,7 @@ import dataclasses
 
 import astunparse
 
-from ..frontend.scopes import name_scopes
+from ..frontend.analysis.scopes import name_scopes
 from ..ir.spans import Span
 from . import Data
 from .programs import functions_in

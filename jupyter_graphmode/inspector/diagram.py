@@ -4,7 +4,7 @@ A card is straight-line code: a block, or the part of a graph between two branch
 browser places the cards, since it must do so again whenever a region is collapsed.
 """
 
-from ..frontend.blocks import Block
+from ..frontend.parser.blocks import Block
 from ..ir.control import CALL, IF, LOOP, SWITCH, WHILE
 from ..ir.nodes import CONSTANT, FuncGraph, Node
 from ..ir.spans import Span

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..ir.errors import GraphModeError
 from ..rewrite import RULES, Node, SymbolTree
-from ..rewrite.records import FORMAT
-from ..runtime.report import Meaning
+from ..rewrite.tree.records import FORMAT
+from ..runtime.reporting.report import Meaning
 from . import Data
 from .trial import compare_cells, compare_functions
 

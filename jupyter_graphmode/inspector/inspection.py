@@ -7,16 +7,16 @@ import types
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ..frontend.codegen import nested_code
-from ..frontend.parser import collector_paused
-from ..frontend.source import source_of
+from ..frontend.cpython.codegen import nested_code
+from ..frontend.cpython.source import source_of
+from ..frontend.parse import collector_paused
 from ..ir.errors import Declined, GraphModeError
 from ..ir.spans import Span
-from ..runtime.checking import DIFFERING, gravity
 from ..runtime.faults import faults_as_refusals
-from ..runtime.regions import Region
-from ..runtime.report import Line, Report
-from ..runtime.specialisation import Specialisation
+from ..runtime.native.specialisation import Specialisation
+from ..runtime.regions.checking import DIFFERING, gravity
+from ..runtime.regions.region import Region
+from ..runtime.reporting.report import Line, Report
 from . import FORMAT, Data
 from .kernels import modules_of
 from .lines import Notes, native_lines, spans_of

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..backend.kernel_emitter import KernelEmitter
-from ..backend.watching import Watch
+from ..backend.emit.kernel_emitter import KernelEmitter
+from ..backend.emit.watching import Watch
 from ..ir.nodes import Node
+from ..loops.analysis.storage import is_formula
 from ..loops.nests import Kernel, Let, Loop, Statement, Store, StoreIf, Tiles, Update, loops_in
-from ..loops.storage import is_formula
 from ..loops.terms import Term, walk
-from ..ops.elementwise import CAST
-from ..ops.primitives import ASSEMBLE, ASSIGN, VIEW
-from ..runtime.placement import placement_of
-from ..runtime.specialisation import Specialisation
+from ..ops.primitives.arrays import ASSEMBLE, ASSIGN, VIEW
+from ..ops.primitives.elementwise import CAST
+from ..runtime.cuda.placement import placement_of
+from ..runtime.native.specialisation import Specialisation
 from . import Data
 from .rows import Rows
 

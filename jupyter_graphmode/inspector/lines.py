@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..frontend.names import Comprehension, Loop, inner_blocks
+from ..frontend.analysis.names import Comprehension, Loop, inner_blocks
 from ..ir.spans import Span
-from ..runtime.report import Line, Report
-from ..runtime.specialisation import Specialisation
+from ..runtime.native.specialisation import Specialisation
+from ..runtime.reporting.report import Line, Report
 from .sources import Definition, Excerpt
 
 Tier = Literal["native", "library", "python", "slow", "exit"]

@@ -3,7 +3,7 @@
 import collections
 import re
 
-from ..backend.compilers import submit
+from ..backend.jit.compilers import submit
 from ..loops.nests import Kernel, Let, loops_in
 from ..loops.terms import READ, STRIDE, walk
 from . import Data

@@ -11,21 +11,21 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..frontend import closures
 from ..frontend import python_ops as py
-from ..frontend.blocks import Block
-from ..frontend.liveness import Liveness
-from ..frontend.names import names_in
-from ..frontend.parser import parse_to_show
-from ..frontend.scopes import FrameLayout
-from ..frontend.source import FunctionSource
+from ..frontend.analysis.liveness import Liveness
+from ..frontend.analysis.names import names_in
+from ..frontend.analysis.scopes import FrameLayout
+from ..frontend.cpython.source import FunctionSource
+from ..frontend.parse import parse_to_show
+from ..frontend.parser import closures
+from ..frontend.parser.blocks import Block
 from ..ir.nodes import CONSTANT, FuncGraph, Node
 from ..ir.trace import Origin, PhiEvent, Snapshot, Trace
-from ..loops.deferring import defer_temporaries
-from ..loops.swapping import swap_buffers
+from ..loops.transforms.double_buffering import swap_buffers
+from ..loops.transforms.sinking import defer_temporaries
 from ..passes import pipeline
 from ..passes.fast_math import relax_arithmetic
-from ..runtime.specialisation import Specialisation
+from ..runtime.native.specialisation import Specialisation
 from . import Data
 from .diagram import diagram
 from .kernels import module_data, modules_of

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse
 
-from ..frontend.codegen import nested_code
-from ..frontend.variables import read_cell
-from ..ops.ownership import is_installed, is_users
-from ..runtime.differences import difference, has_equality
-from ..runtime.snapshots import attributes
+from ..frontend.cpython.codegen import nested_code
+from ..frontend.cpython.variables import read_cell
+from ..ops.inputs.ownership import is_installed, is_users
+from ..runtime.memory.snapshots import attributes
+from ..runtime.reporting.differences import difference, has_equality
 
 _ATOMS = frozenset({bool, bytes, complex, float, int, range, str, types.NoneType})
 _GENERATORS = np.random.Generator | np.random.BitGenerator | np.random.RandomState | random.Random

@@ -7,14 +7,21 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from ..frontend import python_ops as py
-from ..frontend.interpret import INTERPRET
+from ..frontend.cpython.interpret import INTERPRET
 from ..ir import control
 from ..ir.nodes import CONSTANT, PARAMETER, TUPLE, Effect, FuncGraph, Node, Op
 from ..ir.printer import format_constant
-from ..ops.primitives import LOAD, STORE, makes_array
+from ..ops.primitives.arrays import LOAD, STORE, makes_array
 from .sources import Sources
 
-_CHECKS = (control.CHECKPOINT, control.GUARD, control.ASSUME, control.POLL, control.TRIPS, py.BOUND)
+_CHECKS = (
+    control.FRAME_STATE,
+    control.GUARD,
+    control.ASSUME,
+    control.POLL,
+    control.TRIPS,
+    py.BOUND,
+)
 _FLOW = (control.CALL, control.SWITCH, control.PARTIAL, control.TEST)
 _STORES = (py.STORE, py.SET_ITEM, py.SET_ATTRIBUTE)
 _MAX_TEXT = 400
@@ -31,7 +38,7 @@ _FORMS: dict[Op, Callable[..., str]] = {
     INTERPRET: lambda node, *_: ast.unparse(node.attr.syntax).split("\n")[0],
     LOAD: lambda _, array, *index: f"{array}[{', '.join(index)}]",
     STORE: lambda _, array, value, *index: f"{array}[{', '.join(index)}] = {value}",
-    control.CHECKPOINT: lambda _, *values: f"checkpoint({', '.join(values)})",
+    control.FRAME_STATE: lambda _, *values: f"frame_state({', '.join(values)})",
 }
 
 
@@ -149,13 +156,13 @@ def inlined_in(graph: FuncGraph) -> set[Node]:
 
 
 def checks_in(graph: FuncGraph) -> set[Node]:
-    """The guards and checkpoints, and the pure scalar nodes that only guards use."""
+    """The guards and frame states, and the pure scalar nodes that only guards use."""
     checks, wanted, guarded = set(), {graph.result}, set[Node]()
     for node in reversed([n for block in graph.reachable() for n in block.walk()]):
         only_guarded = node in guarded and node not in wanted and node.op.effect is Effect.PURE
         if (node.op in _CHECKS and node not in wanted) or only_guarded:
             checks.add(node)
-            guarded.update(() if node.op is control.CHECKPOINT else node.inputs)
+            guarded.update(() if node.op is control.FRAME_STATE else node.inputs)
         else:
             wanted.update(node.inputs)
     return checks

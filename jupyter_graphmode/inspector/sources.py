@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ..frontend.codegen import first_line_number
+from ..frontend.cpython.codegen import first_line_number
 from ..ir.spans import Span
 from . import Data
 

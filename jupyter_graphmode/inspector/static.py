@@ -7,7 +7,7 @@ import html
 import re
 from collections.abc import Mapping
 
-from ..runtime.report import Line
+from ..runtime.reporting.report import Line
 from .lines import Note
 from .sources import Excerpt
 

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..frontend.names import names_in
+from ..frontend.analysis.names import names_in
 from ..ir.errors import GraphModeError
 from ..runtime.context import in_plain_python
-from ..runtime.report import Meaning
-from ..runtime.snapshots import attributes
+from ..runtime.memory.snapshots import attributes
+from ..runtime.reporting.report import Meaning
 from . import Data
 from .isolation import Forbidden, isolated
 from .records import Recorder, names_in_code, verdict

@@ -41,8 +41,8 @@ TRIPS = Op(
     "trips", Effect.ANY, lambda *_: None
 )  # (count): in a loop whose length is known at entry
 
-# A checkpoint holds what Python needs to take over: its attr says where, its arguments with what.
-CHECKPOINT = Op("checkpoint", Effect.ANY, lambda _, *values: values)
-GUARD = Op("guard", Effect.CHECKS)  # (condition, checkpoint): leave unless the condition holds
+# A frame state holds what Python needs to take over: its attr says where, its arguments with what.
+FRAME_STATE = Op("frame_state", Effect.ANY, lambda _, *values: values)
+GUARD = Op("guard", Effect.CHECKS)  # (condition, frame state): leave unless the condition holds
 ASSUME = Op("assume", Effect.ANY, lambda *_: None)  # (condition): a guard elsewhere ensures it
-POLL = Op("poll", Effect.CHECKS, lambda *_: None)  # (checkpoint): leave if there is an interrupt
+POLL = Op("poll", Effect.CHECKS, lambda *_: None)  # (frame state): leave if there is an interrupt

@@ -5,7 +5,7 @@ import operator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from .control import CHECKPOINT
+from .control import FRAME_STATE
 from .nodes import CONSTANT, FuncGraph, Node
 from .printer import format_graph
 from .spans import Span
@@ -34,7 +34,7 @@ class Snapshot:
         self.name = name
         self.seconds = seconds
         self._root = graph
-        is_typed = graph.result.op is CHECKPOINT  # then it jumps to no other
+        is_typed = graph.result.op is FRAME_STATE  # then it jumps to no other
         outers = [graph] if is_typed else graph.reachable()
         graphs = [inner for outer in outers for inner in outer.nested()]
         self._graphs = {one: (tuple(one.params), tuple(one.nodes), one.result) for one in graphs}
@@ -57,10 +57,10 @@ class Snapshot:
             return nodes.get(node, node)
 
         for node, (op, args, attr, type, shape, inner) in self._nodes.items():
-            twin = nodes[node]
-            twin.op, twin.attr, twin.type = op, attr, type
-            twin.args, twin.shape = tuple(map(copied, args)), tuple(map(copied, shape))
-            twin.graphs = tuple(graphs[graph] for graph in inner)
+            copy = nodes[node]
+            copy.op, copy.attr, copy.type = op, attr, type
+            copy.args, copy.shape = tuple(map(copied, args)), tuple(map(copied, shape))
+            copy.graphs = tuple(graphs[graph] for graph in inner)
         for graph, (params, body, result) in self._graphs.items():
             made = graphs[graph]
             made.params, made.nodes = list(map(copied, params)), list(map(copied, body))

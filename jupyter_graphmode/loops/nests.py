@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..ir.nodes import Node
-from ..ops.elementwise import Elementwise
+from ..ops.primitives.elementwise import Elementwise
 from .terms import Term
 
 

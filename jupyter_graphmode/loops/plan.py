@@ -3,20 +3,20 @@
 import collections
 import functools
 
-from ..ir.control import CHECKPOINT
+from ..infer.resumability import valid_frame_states
+from ..ir.control import FRAME_STATE
 from ..ir.nodes import FuncGraph, Node
-from ..passes.checkpoints import valid_checkpoints
 from ..passes.dead_code import remove_dead_code
 from ..passes.pipeline import Pass
-from .aliasing import Aliasing, Overlap
-from .buffers import Lifetimes
-from .deferring import defer_temporaries
-from .fusion import Fusion, needs_no_kernel
-from .independence import independent_loops
+from .analysis.aliasing import Aliasing, Overlap
+from .analysis.independence import independent_loops
+from .analysis.lifetimes import Lifetimes
+from .analysis.timeline import Timeline
 from .nests import Kernel
-from .scheduling import schedule
-from .swapping import swap_buffers
-from .timeline import Timeline
+from .transforms.double_buffering import swap_buffers
+from .transforms.fusion import Fusion, needs_no_kernel
+from .transforms.scheduling import schedule
+from .transforms.sinking import defer_temporaries
 
 
 def carrying_passes(inputs_overlap: Overlap) -> list[Pass]:
@@ -39,11 +39,11 @@ class Plan:
         groups = [group.nodes for group in fusion.groups]
 
         # Where Python takes over if there is no memory. Where it cannot, MemoryError is raised at
-        # the latest checkpoint.
-        self.resumable = valid_checkpoints(graph)
+        # the latest frame state.
+        self.resumable = valid_frame_states(graph)
         self.fallback: dict[Node, Node] = {}
         for node in (*(nodes[0] for nodes in groups), *filter(needs_no_kernel, fusion.stored)):
-            self.fallback[node] = self.resumable[node] or self._latest_checkpoint(node)
+            self.fallback[node] = self.resumable[node] or self._latest_frame_state(node)
         last_nodes = {nodes[-1]: self.fallback[nodes[0]] for nodes in groups}
         self.lifetimes = Lifetimes(
             graph, timeline, fusion.stored, groups, self.fallback | last_nodes
@@ -60,11 +60,11 @@ class Plan:
             self.kernels.append(schedule(fusion.terms, group, unseen, tiles))
         self.stored = fusion.stored.difference(*(kernel.local for kernel in self.kernels))
 
-    def _latest_checkpoint(self, node: Node) -> Node:
+    def _latest_frame_state(self, node: Node) -> Node:
         timeline = self.timeline
         while True:
             graph = timeline.home[node]
             earlier = graph.nodes[: graph.nodes.index(node)]
-            if found := next((n for n in reversed(earlier) if n.op is CHECKPOINT), None):
+            if found := next((n for n in reversed(earlier) if n.op is FRAME_STATE), None):
                 return found
             node = timeline.owner[graph]

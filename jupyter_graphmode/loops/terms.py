@@ -7,7 +7,7 @@ from typing import Any
 
 from ..ir.nodes import Node, Op
 from ..ir.types import INT, DType
-from ..ops.elementwise import Elementwise
+from ..ops.primitives.elementwise import Elementwise
 
 # A loop variable is its depth and the factors of its extent. Loops of the same length at the same
 # depth therefore have one variable, and what they both compute is one term.

@@ -8,7 +8,7 @@ from typing import Any
 
 from IPython.core.error import UsageError
 
-from ..frontend.codegen import expression_template, map_children
+from ..frontend.cpython.codegen import expression_template, map_children
 from .timing import compile_timed
 
 

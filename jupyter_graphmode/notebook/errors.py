@@ -5,7 +5,7 @@ from typing import Any
 
 from IPython.core.error import UsageError
 
-from ..runtime.tracebacks import without_our_frames
+from ..runtime.deopt.tracebacks import without_our_frames
 
 
 class PlainTracebacks:

@@ -15,7 +15,7 @@ from ..ir.errors import GraphModeError
 from ..runtime.api import Graph
 from ..runtime.context import last_run
 from ..runtime.options import VIEWS
-from ..runtime.report import Report
+from ..runtime.reporting.report import Report
 
 MIME_TYPE = "application/vnd.jupyter-graphmode.inspector+json"
 MAX_WIDGETS = 200
@@ -32,7 +32,7 @@ def install_inspector(shell: Any) -> "Inspectors":
         if inspectors.make_widget:
             formatter = shell.display_formatter.mimebundle_formatter
             formatter.for_type(Graph, inspectors.graph_bundle)
-            tree_module = f"{__package__.partition('.')[0]}.rewrite.tree"
+            tree_module = f"{__package__.partition('.')[0]}.rewrite.tree.symbol_tree"
             formatter.for_type_by_name(tree_module, "SymbolTree", inspectors.tree_bundle)
     return inspectors
 

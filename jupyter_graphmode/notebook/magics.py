@@ -8,15 +8,15 @@ from IPython.core.magic import Magics, cell_magic, magics_class, no_var_expand
 from IPython.core.magic_arguments import magic_arguments
 from IPython.display import display
 
-from ..backend.linker import warm_up
-from ..frontend.source import FUTURE_FLAGS
+from ..backend.jit.linker import warm_up
+from ..frontend.cpython.source import FUTURE_FLAGS
 from ..runtime.cells import Cell
 from ..runtime.context import Context, current_context, running, use_outside_cells
+from ..runtime.cuda.placement import require_device
 from ..runtime.options import Options
-from ..runtime.pacing import reset_hooks
-from ..runtime.placement import require_device
-from ..runtime.report import Report
-from ..runtime.tiering import note_new_run
+from ..runtime.reporting.report import Report
+from ..runtime.tiering.accounts import reset_hooks
+from ..runtime.tiering.policy import note_new_run
 from .cell_text import parsed, python_source, syntax_tree
 from .display import Progress
 from .errors import PlainTracebacks

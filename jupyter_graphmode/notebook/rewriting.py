@@ -9,7 +9,7 @@ from IPython.core.error import UsageError
 
 from ..ir.errors import GraphModeError
 from ..rewrite import RULES, PatternEngine, SymbolTree
-from ..rewrite.rules import Rule
+from ..rewrite.patterns.rules import Rule
 
 
 class Rewritten(NamedTuple):

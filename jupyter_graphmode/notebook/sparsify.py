@@ -16,14 +16,14 @@ from IPython.core.magic_arguments import argument, magic_arguments
 from IPython.display import display
 
 from ..ir.errors import GraphModeError
-from ..runtime.report import Report
+from ..runtime.reporting.report import Report
 from ..sparse.context import Log, Settings, applied
 from ..sparse.formats import FORMATS, UserRules
 from .flags import shared_flags
 from .magics import GraphMode
 
 if TYPE_CHECKING:
-    from ..sparse.cells import SparseCell
+    from ..sparse.transform.cells import SparseCell
     from .rewriting import Rewritten
 
 
@@ -36,7 +36,7 @@ def _variable(name: str, namespace: Mapping[str, Any]) -> Any:
 
 
 def _named_formats(words: list[str], namespace: Mapping[str, Any]) -> dict[str, str]:
-    from ..sparse.storage import is_sparse, is_storable
+    from ..sparse.values.storage import is_sparse, is_storable
 
     named = {}
     for word in words:
@@ -109,7 +109,7 @@ class Sparsify(Magics):
         It shows the rewritten source, each matrix's format and size, and each conversion. A dense
         matrix that is larger than `%config GraphMode.dense_limit` is refused.
         """
-        from ..sparse import cells, report
+        from ..sparse.transform import cells, report
 
         options, typed = self._graphmode.read_flags(self.sparsify, line)
         namespace = ChainMap(self.shell.user_ns, self.shell.user_global_ns)

@@ -2,7 +2,7 @@
 
 import ast
 
-from ..frontend.names import walk_scope
+from ..frontend.analysis.names import walk_scope
 
 _RUNNER = "get_ipython().magics_manager.registry['GraphMode'].run_timed"
 

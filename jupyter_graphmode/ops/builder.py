@@ -1,8 +1,8 @@
 """Adds typed nodes to a graph, and keeps track of where a failed guard can resume.
 
-A guard leaves for the oldest checkpoint since which nothing visible was written: Python then runs
-the pure statements after it again. That keeps intermediate arrays out of checkpoints, where they
-would get in the way of fusion. Where there is no such checkpoint, the guard *restarts* the region:
+A guard leaves for the oldest frame state since which nothing visible was written: Python then runs
+the pure statements after it again. That keeps intermediate arrays out of frame states, where they
+would get in the way of fusion. Where there is no such frame state, the guard *restarts* the region:
 the host takes back every write, and Python runs all of it.
 """
 
@@ -14,15 +14,15 @@ import functools
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..ir.control import CHECKPOINT, GUARD
+from ..ir.control import FRAME_STATE, GUARD
 from ..ir.errors import Declined
 from ..ir.nodes import CONSTANT, Effect, FuncGraph, Node, Op, constant
 from ..ir.spans import Span
 from ..ir.types import BOOL, INT, DType, ScalarType, Type
-from . import elementwise as e
-from .entry import Entry
-from .folding import folded, known
-from .primitives import base_of, makes_array
+from .inputs.entry import Entry
+from .primitives import elementwise as e
+from .primitives.arrays import base_of, makes_array
+from .primitives.folding import folded, known
 from .values import Value, describe, is_scalar, literal
 
 Int = Node | int
@@ -38,19 +38,19 @@ class Exit(NamedTuple):
         return repr(self.reason)
 
 
-class Spare(Exit):
+class Weak(Exit):
     """The exit of a guard that is needed only as long as one of the nodes that it `serves` is."""
 
     serves: Sequence[Node]
 
     @classmethod
-    def of(cls, why: Exit, serves: Sequence[Node]) -> Spare:
+    def of(cls, why: Exit, serves: Sequence[Node]) -> Weak:
         spare = cls(*why)
         spare.serves = serves
         return spare
 
 
-RESTART = "restart"  # the state of the checkpoint that stands for the region's entry
+RESTART = "restart"  # the state of the frame state that stands for the region's entry
 
 
 class Mutation(Op):
@@ -66,10 +66,10 @@ class Position:
     """What holds at the end of the graph being built."""
 
     graph: FuncGraph
-    checkpoint: Node | None = None
-    spoiled_by: Node | None = None  # the first node since the checkpoint to write visibly
+    frame_state: Node | None = None
+    spoiled_by: Node | None = None  # the first node since the frame state to write visibly
     in_loop: bool = False
-    stale: bool = True  # the next statement should take a new checkpoint
+    stale: bool = True  # the next statement should take a new frame state
     equal: dict[Node, Node] = dataclasses.field(default_factory=dict)  # extents, by guards so far
     fields: dict[Any, Value] = dataclasses.field(default_factory=dict)  # by place
 
@@ -91,7 +91,7 @@ class Builder:
 
     @functools.cached_property
     def restart(self) -> Node:
-        self._root.nodes.insert(0, Node(CHECKPOINT, attr=RESTART))
+        self._root.nodes.insert(0, Node(FRAME_STATE, attr=RESTART))
         return self._root.nodes[0]
 
     def emit(
@@ -181,9 +181,9 @@ class Builder:
             if not condition.attr:
                 raise Declined(reason)
             return
-        assert self.at.checkpoint
+        assert self.at.frame_state
         why = Exit(reason, span or self.span)
-        guard = Node(GUARD, [condition, self.at.checkpoint], why, span=self.span)
+        guard = Node(GUARD, [condition, self.at.frame_state], why, span=self.span)
         nodes, spoiler = self.at.graph.nodes, self.at.spoiled_by
         if spoiler is None:
             nodes.append(guard)
@@ -191,17 +191,17 @@ class Builder:
             guard.args = condition, self.restart
             nodes.append(guard)
 
-    def take_checkpoint(self, values: Sequence[Node], state: object) -> None:
-        self.at.checkpoint = self.emit(CHECKPOINT, values, state)
+    def take_frame_state(self, values: Sequence[Node], state: object) -> None:
+        self.at.frame_state = self.emit(FRAME_STATE, values, state)
         self.at.spoiled_by, self.at.stale = None, False
 
     def note_writes(self, node: Node, since: int) -> None:
         """Account for what `node`, or the graphs in it, wrote."""
-        checkpoint = self.at.checkpoint
-        assert checkpoint
+        frame_state = self.at.frame_state
+        assert frame_state
         for base in self.written[since:]:
             self.at.stale = True
-            if spoils(base, checkpoint):
+            if spoils(base, frame_state):
                 self.at.spoiled_by = self.at.spoiled_by or node
 
     @contextlib.contextmanager
@@ -227,9 +227,9 @@ class Builder:
         return self.inside(Position(self._root))
 
 
-def spoils(written: Node, checkpoint: Node) -> bool:
-    """Whether a write rules out the checkpoint. Python would make a younger array again."""
-    return not (is_new(written) and written.id > checkpoint.id)
+def spoils(written: Node, frame_state: Node) -> bool:
+    """Whether a write rules out the frame state. Python would make a younger array again."""
+    return not (is_new(written) and written.id > frame_state.id)
 
 
 def writes(op: Op) -> bool:

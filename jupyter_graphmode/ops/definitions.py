@@ -1,27 +1,23 @@
 """Importing this fills the registry."""
 
-from . import (  # noqa: F401
-    builtin_functions,
-    complex_math,
+from .numpy import (  # noqa: F401
     components,
     creation,
     grids,
     joining,
     library_functions,
     matrices,
-    numbers,
-    numpy_random,
     products,
-    python_random,
     reductions,
     reshaping,
     scans,
-    scipy_functions,
     searching,
-    sequences,
     shapes,
     small_functions,
     ufunc_methods,
     ufuncs,
 )
-from .sparse import members  # noqa: F401
+from .python import builtin_functions, complex_math, numbers, sequences  # noqa: F401
+from .random import numpy_random, python_random  # noqa: F401
+from .scipy import functions  # noqa: F401
+from .scipy.sparse import members  # noqa: F401

@@ -7,9 +7,9 @@ from ..ir.control import GUARD, IF, LOOP
 from ..ir.errors import Abandoned, Declined
 from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
 from ..ir.types import Type
-from . import elementwise as e
 from .builder import Builder, Position
-from .forms import NOTHING, Composite, Fixed, Form, Varying, built, flattened, widened
+from .phi_types import NOTHING, Composite, Fixed, Form, Varying, built, flattened, widened
+from .primitives import elementwise as e
 from .values import Cross, Range, Rows, Value, Variant, Walk, Zip, is_scalar, rebuilt
 
 MAX_PASSES = 8
@@ -73,7 +73,7 @@ def _keep_one_arm(b: Builder, taken: Node, arm: Position, other: Declined) -> No
     except Declined:
         raise other from None
     b.at.graph.nodes += arm.graph.nodes
-    b.at.checkpoint, b.at.spoiled_by = arm.checkpoint, arm.spoiled_by
+    b.at.frame_state, b.at.spoiled_by = arm.frame_state, arm.spoiled_by
     b.at.stale, b.at.equal = arm.stale, arm.equal
 
 
@@ -114,7 +114,7 @@ def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value
 def _restart_instead(b: Builder, body: FuncGraph) -> None:
     """From the second iteration on, even the guards above a loop's writes come after them."""
     for node in body.walk():
-        if node.op is GUARD and node.args[1] is b.at.checkpoint:
+        if node.op is GUARD and node.args[1] is b.at.frame_state:
             node.args = node.args[0], b.restart
 
 

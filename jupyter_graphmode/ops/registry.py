@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from ..ir.errors import Declined
-from . import models, numpy_models, random_models, text_models
 from .builder import Builder
 from .layouts import Defaulting, Kind
+from .models import builtin_models, numpy_models, random_models, text_models
 from .values import Value
 
 Definition = Callable[..., Value]
@@ -23,7 +23,9 @@ ARRAY_ATTRIBUTES: dict[str, Definition] = {}
 MEMBERS: dict[tuple[type, str], Definition] = {}  # the methods of containers
 MEMBER_NAMES: set[str] = set()
 MAPPINGS = (dict, collections.defaultdict, collections.Counter)
-MODEL_FILES = [module.__file__ for module in (models, numpy_models, random_models, text_models)]
+MODEL_FILES = [
+    module.__file__ for module in (builtin_models, numpy_models, random_models, text_models)
+]
 _TAKING_CONTAINERS: set[Definition] = set()
 _WAITING: dict[str, Callable[[Any], None]] = {}
 
@@ -44,7 +46,7 @@ def defines(*functions: object, method: str = "", attribute: str = "") -> Callab
 
 
 def member(classes: Iterable[type], *names: str) -> Callable[[_D], _D]:
-    """Register a method of containers. It takes a builder, then the container as a `Held`."""
+    """Register a method of containers. It takes a builder, then the container as a `HeapRef`."""
 
     def register(definition: _D) -> _D:
         MEMBERS.update({(kind, name): definition for kind in classes for name in names})
@@ -73,7 +75,7 @@ def modelled(model: Callable[..., Any]) -> Definition:
 
 
 def with_containers(definition: _D) -> _D:
-    """Marks a library's definition as one that may be given a `Held`. No other ever is."""
+    """Marks a library's definition as one that may be given a `HeapRef`. No other ever is."""
     _TAKING_CONTAINERS.add(definition)
     return definition
 

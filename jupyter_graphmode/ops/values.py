@@ -9,8 +9,8 @@ import numpy as np
 from ..ir.errors import Declined
 from ..ir.nodes import Marker, Node, constant
 from ..ir.types import NATIVE_DTYPES, DType, ScalarType, scalar_type_of
+from .double_mapping import is_mapped_twice
 from .layouts import CHARACTER, OPAQUE, Kind, Layout
-from .mappings import is_mapped_twice
 
 # A `Node`, a `Marker`, one of the classes below, or a plain tuple of values.
 Value = Any
@@ -31,7 +31,7 @@ class Obstacle(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Loaded:
+class ObjectRef:
     """An object that native code only passes on. It is fetched again at each entry."""
 
     source: int
@@ -58,7 +58,7 @@ class Rows(NamedTuple):
     position: Node
 
 
-class Held(NamedTuple):
+class HeapRef(NamedTuple):
     """A container, a string or an object on the heap. A character has its code for an address."""
 
     address: Node
@@ -72,7 +72,7 @@ class Held(NamedTuple):
 class View(NamedTuple):
     """The keys, values or items of a dict."""
 
-    table: Held
+    table: HeapRef
     which: Static
 
 
@@ -111,11 +111,11 @@ class Display(tuple[Value, ...]):
 Restore = Callable[[Value], Any]
 
 
-class Foreign(tuple[Value, ...]):
-    """A library's object, held as its parts. `foreign.py` has what can be done with one."""
+class Aggregate(tuple[Value, ...]):
+    """A library's object, held as its parts. `aggregates.py` has what can be done with one."""
 
     description: str
-    is_transient = False  # it cannot become an object again, so no checkpoint may hold it
+    is_transient = False  # it cannot become an object again, so no frame state may hold it
 
     def restored(self, restore: Restore, made: dict[int, Any]) -> Any:
         """The object. `made` is for giving one object to all the variables that shared it."""
@@ -194,7 +194,7 @@ _TUPLE_BEHAVIOUR -= {"__doc__", "__repr__", "__str__", "__getnewargs__", "__clas
 
 
 def is_text(value: Value) -> bool:
-    return isinstance(value, Held) and value.kind in (str, CHARACTER)
+    return isinstance(value, HeapRef) and value.kind in (str, CHARACTER)
 
 
 def is_tuple(value: Value) -> bool:
@@ -252,10 +252,10 @@ def obstacle_of(value: object) -> Obstacle | None:
 def _obstacle(value: Value) -> Obstacle | None:
     if isinstance(value, Static):
         return obstacle_of(value.value)
-    if isinstance(value, Held) and value.kind == OPAQUE:
+    if isinstance(value, HeapRef) and value.kind == OPAQUE:
         what = "an array, or another such object, that is read from a container"
         return Obstacle(what, "keep what the loop reads in a variable, or in the rows of one array")
-    return value.obstacle if isinstance(value, Loaded) else None
+    return value.obstacle if isinstance(value, ObjectRef) else None
 
 
 def describe(value: Value) -> str:
@@ -266,14 +266,14 @@ def describe(value: Value) -> str:
         return obstacle.description
     if is_none(value):
         return "None"
-    if isinstance(value, Foreign):
+    if isinstance(value, Aggregate):
         return value.description
-    if isinstance(value, Held):
+    if isinstance(value, HeapRef):
         return "a `str`" if value.kind == CHARACTER else f"a `{value.layout}`"
-    if isinstance(value, Loaded) and value.kind is tuple:
+    if isinstance(value, ObjectRef) and value.kind is tuple:
         return "a long tuple"
-    if isinstance(value, Static | Loaded):
-        kind = value.kind if isinstance(value, Loaded) else type(value.value)
+    if isinstance(value, Static | ObjectRef):
+        kind = value.kind if isinstance(value, ObjectRef) else type(value.value)
         name = getattr(getattr(value, "value", None), "__name__", None)
         return f"`{name}`" if name else f"a value of type `{kind.__name__}`"
     return f"a {type(value).__name__.lower()}"

@@ -7,9 +7,9 @@ formula, and costs nothing.
 
 from ..ir.nodes import FuncGraph, Node
 from ..ir.types import ArrayType
-from ..ops.elementwise import CAST, Elementwise
-from ..ops.folding import known
-from ..ops.primitives import ASSIGN, VIEW, base_of
+from ..ops.primitives.arrays import ASSIGN, VIEW, base_of
+from ..ops.primitives.elementwise import CAST, Elementwise
+from ..ops.primitives.folding import known
 
 
 def long_axes(array: Node) -> int:

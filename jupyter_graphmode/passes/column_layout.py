@@ -1,17 +1,27 @@
 """Keeps an array in another memory order while the region runs, if its loops go across the grain.
 
 This is for an array that the region makes and that its loops use a column at a time. Python never
-sees the working copy: each checkpoint gets a copy in the original order, which costs nothing unless
-the region leaves there.
+sees the working copy: each frame state gets a copy in the original order, which costs nothing
+unless the region leaves there.
 """
 
 import collections
 
-from ..ir.control import CHECKPOINT, LOOP
+from ..ir.control import FRAME_STATE, LOOP
 from ..ir.nodes import FuncGraph, Node
 from ..ir.types import ArrayType
-from ..ops.elementwise import CAST
-from ..ops.primitives import ASSIGN, EMPTY, FILL, LOAD, REDUCE, STORE, VIEW, base_of, makes_array
+from ..ops.primitives.arrays import (
+    ASSIGN,
+    EMPTY,
+    FILL,
+    LOAD,
+    REDUCE,
+    STORE,
+    VIEW,
+    base_of,
+    makes_array,
+)
+from ..ops.primitives.elementwise import CAST
 
 
 def choose_layouts(graph: FuncGraph) -> FuncGraph:
@@ -23,7 +33,14 @@ def choose_layouts(graph: FuncGraph) -> FuncGraph:
                     along[base_of(operand)].add(_only_axis(operand))
     # Whatever else takes the array, a phi above all, expects the order in its type.
     for node in graph.walk():
-        if not makes_array(node) and node.op not in (ASSIGN, CHECKPOINT, LOAD, REDUCE, STORE, VIEW):
+        if not makes_array(node) and node.op not in (
+            ASSIGN,
+            FRAME_STATE,
+            LOAD,
+            REDUCE,
+            STORE,
+            VIEW,
+        ):
             for operand in node.args:
                 along[base_of(operand)].add(None)
     for array in graph.nodes.copy():
@@ -56,7 +73,7 @@ def _reorder(graph: FuncGraph, array: Node, innermost: int) -> None:
     for inner in graph.nested():
         nodes, inner.nodes = inner.nodes, []
         for node in nodes:
-            if node.op is CHECKPOINT and any(base_of(arg) is array for arg in node.args):
+            if node.op is FRAME_STATE and any(base_of(arg) is array for arg in node.args):
                 copy = inner.add(Node(CAST, [array], type=shown, shape=array.shape))
                 views = (arg for arg in node.args if arg.op is VIEW and arg.args[0] is array)
                 node.substitute({array: copy} | {v: inner.add(_view_of(copy, v)) for v in views})

@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from ..ir.control import GUARD
 from ..ir.nodes import CONSTANT, Effect, FuncGraph, Node
 from ..ops.builder import is_arithmetic
-from ..ops.primitives import LOAD, REDUCE, VIEW, base_of, makes_array
+from ..ops.primitives.arrays import LOAD, REDUCE, VIEW, base_of, makes_array
 
 
 def share_common_subexpressions(graph: FuncGraph) -> FuncGraph:

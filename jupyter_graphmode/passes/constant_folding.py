@@ -2,7 +2,7 @@
 
 from ..ir.control import ASSUME, GUARD
 from ..ir.nodes import FuncGraph, Node
-from ..ops.folding import folded, known
+from ..ops.primitives.folding import folded, known
 
 
 def fold_constants(graph: FuncGraph, replaced: dict[Node, Node] | None = None) -> FuncGraph:

@@ -6,20 +6,20 @@ Python runs the loop, and raises where it should.
 
 import functools
 
-from ..ir.control import ASSUME, CHECKPOINT, GUARD, IF, LOOP, POLL, TEST, TRIPS
+from ..infer.resumability import valid_frame_states
+from ..ir.control import ASSUME, FRAME_STATE, GUARD, IF, LOOP, POLL, TEST, TRIPS
 from ..ir.nodes import EXTRACT, TUPLE, FuncGraph, Node, Op
 from ..ir.types import BOOL, INT, ScalarType
-from ..ops import elementwise as e
-from ..ops import heap
 from ..ops.builder import is_arithmetic
-from ..ops.folding import known
-from ..ops.primitives import LOAD, STORE, VIEW
+from ..ops.containers import heap
+from ..ops.primitives import elementwise as e
+from ..ops.primitives.arrays import LOAD, STORE, VIEW
+from ..ops.primitives.folding import known
 from ..ops.values import literal
-from .checkpoints import valid_checkpoints
 
 _MAX_SLOPE = 2**32
 _QUICK = {
-    *(ASSUME, CHECKPOINT, EXTRACT, GUARD, IF, POLL, TEST, TRIPS, TUPLE),
+    *(ASSUME, FRAME_STATE, EXTRACT, GUARD, IF, POLL, TEST, TRIPS, TUPLE),
     *(LOAD, STORE, VIEW, heap.HEADER, heap.RESERVE, heap.SET_HEADER, heap.SET_WORD, heap.WORD),
 }
 _CHECKED = {fits: op for op, fits in e.FITS.items()}
@@ -41,14 +41,14 @@ def exact_trips(body: FuncGraph) -> Node | None:
 
 
 def check_at_both_ends(graph: FuncGraph) -> FuncGraph:
-    valid = valid_checkpoints(graph)
+    valid = valid_frame_states(graph)
     for outer in list(graph.nested()):
         nodes, outer.nodes = outer.nodes, []
         for node in nodes:
-            if node.op is LOOP and (checkpoint := valid[node]):
+            if node.op is LOOP and (frame_state := valid[node]):
                 trips = exact_trips(node.graphs[0])
                 if trips:
-                    _Ends(node, trips, outer).hoist_guards(checkpoint)
+                    _Ends(node, trips, outer).hoist_guards(frame_state)
             outer.add(node)
     return graph
 
@@ -80,12 +80,12 @@ class _Ends:
         products = (int(factor) * slope for factor, slope in factors if factor is not None)
         return next(products, None) if op is e.MULTIPLY else None
 
-    def hoist_guards(self, checkpoint: Node) -> None:
+    def hoist_guards(self, frame_state: Node) -> None:
         for guard in [node for node in self.body.nodes if node.op is GUARD]:
             if conditions := self._at_ends(guard.args[0]):
                 holds = functools.reduce(functools.partial(self._add, e.AND, BOOL), conditions)
                 skipped = self._add(e.LESS_EQUAL, BOOL, self.trips, literal(0))
-                guard.args = self._add(e.UNLESS_SKIPPED, BOOL, holds, skipped), checkpoint
+                guard.args = self._add(e.UNLESS_SKIPPED, BOOL, holds, skipped), frame_state
                 self.body.nodes.remove(guard)
                 self.outer.add(guard)
 

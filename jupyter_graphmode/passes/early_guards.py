@@ -1,12 +1,12 @@
 """Moves each guard up to just after its operands, so that none stands between array operations.
 
-It stays after its checkpoint, and so after every write that Python would not do again.
+It stays after its frame state, and so after every write that Python would not do again.
 """
 
 from ..ir.control import GUARD
 from ..ir.nodes import FuncGraph, Node
 from ..ops.builder import insert_early, is_arithmetic
-from ..ops.primitives import STRIDED, VIEW, makes_array
+from ..ops.primitives.arrays import STRIDED, VIEW, makes_array
 
 
 def move_guards_up(graph: FuncGraph) -> FuncGraph:

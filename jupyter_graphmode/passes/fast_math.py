@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ..ir.nodes import FuncGraph, Op
-from ..ops import elementwise as e
+from ..ops.primitives import elementwise as e
 
 _RELAXED: dict[Op, Op] = {
     e.UFUNCS[ufunc]: e.elementwise(

@@ -2,8 +2,8 @@
 
 from ..ir.control import LOOP
 from ..ir.nodes import FuncGraph, Node
-from ..ops.functions import INVOKE, RECURSE
-from ..ops.heap import HEADER, SET_HEADER
+from ..ops.containers.heap import HEADER, SET_HEADER
+from ..ops.primitives.functions import INVOKE, RECURSE
 
 
 def hoist_headers(graph: FuncGraph) -> FuncGraph:

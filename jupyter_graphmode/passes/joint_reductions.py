@@ -6,13 +6,13 @@ shapes and places might rest on.
 
 from collections.abc import Callable, Iterable
 
+from ..infer.resumability import writes_in
 from ..ir.control import ASSUME, GUARD, TEST
 from ..ir.nodes import CONSTANT, FuncGraph, Node
-from ..ops import elementwise as e
 from ..ops.builder import is_arithmetic, representative
-from ..ops.folding import known
-from ..ops.primitives import FILL, IOTA, REDUCE, VIEW, base_of, makes_array
-from .checkpoints import writes_in
+from ..ops.primitives import elementwise as e
+from ..ops.primitives.arrays import FILL, IOTA, REDUCE, VIEW, base_of, makes_array
+from ..ops.primitives.folding import known
 
 _MAX_DISTANCE = 400  # in nodes, which keeps the pass linear
 _CHECKS = (ASSUME, GUARD, TEST)

@@ -9,13 +9,11 @@ Two masks are the same if they have one count, since counts are shared only wher
 
 from typing import NamedTuple
 
-from ..ir.control import CHECKPOINT
+from ..ir.control import FRAME_STATE
 from ..ir.nodes import Effect, FuncGraph, Node, constant
 from ..ir.types import ArrayType, ScalarType
-from ..ops import elementwise as e
-from ..ops.float_errors import SPECULATIVE
-from ..ops.folding import known
-from ..ops.primitives import (
+from ..ops.primitives import elementwise as e
+from ..ops.primitives.arrays import (
     ASSIGN,
     FILL,
     GATHER,
@@ -28,6 +26,8 @@ from ..ops.primitives import (
     base_of,
     makes_array,
 )
+from ..ops.primitives.float_errors import SPECULATIVE
+from ..ops.primitives.folding import known
 from ..ops.values import literal
 
 
@@ -50,7 +50,7 @@ def may_be_written(graph: FuncGraph) -> set[Node]:
     for node in graph.walk():
         if node.op.effect is Effect.WRITES:
             found.add(base_of(node.args[0]))
-        elif not (makes_array(node) or node.op in (CHECKPOINT, LOAD, REDUCE, VIEW)):
+        elif not (makes_array(node) or node.op in (FRAME_STATE, LOAD, REDUCE, VIEW)):
             found.update(base_of(arg) for arg in node.args if arg.is_array)
     return found
 

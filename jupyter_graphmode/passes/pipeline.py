@@ -3,9 +3,13 @@
 import time
 from collections.abc import Callable, Sequence
 
+from ..frontend.structuring.lift import lift
+from ..frontend.structuring.structure import structure
+from ..frontend.structuring.while_to_switch import while_to_switch
 from ..ir.nodes import FuncGraph
 from ..ir.trace import Trace
 from ..ir.verifier import verify
+from .branch_merging import merge_branches
 from .broadcast_copies import copy_broadcast_operands
 from .column_layout import choose_layouts
 from .common_subexpressions import share_common_subexpressions
@@ -15,17 +19,13 @@ from .dead_code import remove_dead_code
 from .early_guards import move_guards_up
 from .headers import hoist_headers
 from .joint_reductions import gather_reductions
-from .lift import lift
 from .loop_invariants import hoist_loop_invariants
 from .masks import predicate_masks
 from .ranges import settle_by_ranges
 from .rebinding import rebind_updates
 from .small_branches import flatten_small_branches
-from .spare_guards import remove_spare_guards
-from .structure import structure
 from .tiny_arrays import unroll_tiny_arrays
-from .twin_branches import merge_twin_branches
-from .while_to_switch import while_to_switch
+from .weak_guards import remove_weak_guards
 
 Pass = Callable[[FuncGraph], FuncGraph]
 
@@ -35,8 +35,8 @@ STRUCTURING: tuple[Pass, ...] = (structure, lift)
 FOR_EXECUTOR: tuple[Pass, ...] = (*STRUCTURING, while_to_switch)
 SIMPLIFYING: tuple[Pass, ...] = (
     remove_dead_code,  # first, so that a dead use does not give an array an identity
-    remove_spare_guards,  # before any pass replaces the nodes that they serve
-    merge_twin_branches,
+    remove_weak_guards,  # before any pass replaces the nodes that they serve
+    merge_branches,
     rebind_updates,  # before sharing, while each assigned value has one user
     share_common_subexpressions,
     fold_constants,  # sharing has made extents equal, which settles their guards

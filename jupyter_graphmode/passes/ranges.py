@@ -10,10 +10,10 @@ from typing import NamedTuple
 from ..ir.control import ASSUME, GUARD, IF, LOOP, TEST
 from ..ir.nodes import CONSTANT, EXTRACT, FuncGraph, Node, Op, constant
 from ..ir.types import BOOL, INT
-from ..ops import elementwise as e
-from ..ops import heap
 from ..ops.builder import is_arithmetic
+from ..ops.containers import heap
 from ..ops.layouts import HEAP_WORDS
+from ..ops.primitives import elementwise as e
 from .constant_folding import fold_constants
 
 

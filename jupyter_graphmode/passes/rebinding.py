@@ -4,9 +4,9 @@ After `t = a * b; t += c`, later code uses the sum in place of `t`. That is safe
 reading has been done with `t`: no view, phi or inner graph can still show the old array.
 """
 
-from ..ir.control import CHECKPOINT
+from ..ir.control import FRAME_STATE
 from ..ir.nodes import Effect, FuncGraph, Node
-from ..ops.primitives import ASSIGN, LOAD, REDUCE, makes_array
+from ..ops.primitives.arrays import ASSIGN, LOAD, REDUCE, makes_array
 
 
 def rebind_updates(graph: FuncGraph) -> FuncGraph:
@@ -30,7 +30,7 @@ def _rebind(graph: FuncGraph, replaced: dict[Node, Node]) -> None:
             continue
         if node.op.effect is Effect.WRITES:
             private.discard(node.args[0])
-        elif not (makes_array(node) or node.op in (CHECKPOINT, LOAD, REDUCE)):
+        elif not (makes_array(node) or node.op in (FRAME_STATE, LOAD, REDUCE)):
             private.difference_update(node.args)
         if makes_array(node) and not getattr(node.op, "is_stored", False):
             private.add(node)

@@ -1,10 +1,10 @@
 """Computes both arms of a small branch and selects the result, so that nothing is mispredicted."""
 
-from ..ir.control import CHECKPOINT, GUARD, IF
+from ..ir.control import FRAME_STATE, GUARD, IF
 from ..ir.nodes import EXTRACT, FuncGraph, Node
 from ..ir.types import BOOL
-from ..ops import elementwise as e
 from ..ops.builder import is_arithmetic
+from ..ops.primitives import elementwise as e
 
 _MAX_COST = 8  # in additions
 
@@ -29,7 +29,7 @@ def flatten_small_branches(graph: FuncGraph) -> FuncGraph:
 def _is_small(branch: Node) -> bool:
     nodes = [node for arm in branch.graphs for node in arm.nodes if node is not arm.result]
     outputs = [output for arm in branch.graphs for output in arm.outputs]
-    work = [node for node in nodes if node.op is not CHECKPOINT and not _is_movable(node, nodes)]
+    work = [node for node in nodes if node.op is not FRAME_STATE and not _is_movable(node, nodes)]
     if not all(map(is_arithmetic, work)) or any(output.is_array for output in outputs):
         return False
     return sum(node.op.cost for node in work if isinstance(node.op, e.Elementwise)) <= _MAX_COST

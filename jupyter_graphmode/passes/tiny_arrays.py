@@ -13,9 +13,8 @@ import numpy as np
 from ..ir.nodes import CONSTANT, FuncGraph, Node, Op, constant
 from ..ir.spans import Span
 from ..ir.types import INT, ScalarType, Type
-from ..ops import elementwise as e
-from ..ops.folding import folded, known
-from ..ops.primitives import (
+from ..ops.primitives import elementwise as e
+from ..ops.primitives.arrays import (
     ASSEMBLE,
     ASSIGN,
     FILL,
@@ -29,6 +28,7 @@ from ..ops.primitives import (
     ViewParts,
     blocks_of,
 )
+from ..ops.primitives.folding import folded, known
 from ..ops.values import literal
 from .masks import may_be_written
 

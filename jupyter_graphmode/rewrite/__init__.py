@@ -3,11 +3,11 @@
 The names in `__all__` are the public API. Every submodule is internal.
 """
 
-from .nodes import Node, NodeType
-from .patterns import PatternEngine, PatternNode, Replacement, VarNode
-from .rules import RULES
-from .tree import SymbolTree
-from .values import ScopedValue
+from .editing.values import ScopedValue
+from .patterns.rules import RULES
+from .tree.engine import PatternEngine, PatternNode, Replacement, VarNode
+from .tree.nodes import Node, NodeType
+from .tree.symbol_tree import SymbolTree
 
 __all__ = [
     "RULES",

@@ -7,17 +7,17 @@ import types
 from collections.abc import Callable
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
-from ..frontend.parser import collector_paused, parse_function
-from ..frontend.source import source_of
-from ..frontend.variables import Variables
+from ..frontend.cpython.source import source_of
+from ..frontend.cpython.variables import Variables
+from ..frontend.parse import collector_paused, parse_function
 from ..ir.errors import Declined, GraphModeError
 from ..ir.executor import execute
 from ..ir.nodes import FuncGraph
 from ..ir.printer import format_graph
 from ..passes.pipeline import FOR_EXECUTOR, run_passes
+from .cuda.placement import require_device
+from .instrument.clones import twin_of
 from .options import CompileMode, Device, Options, View
-from .placement import require_device
-from .twins import twin_of
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _NOT_GIVEN = object()

@@ -4,17 +4,17 @@ import ast
 import types
 from typing import Any, NamedTuple
 
-from ..frontend.codegen import Assembler, template
-from ..frontend.limits import why_too_deep
-from ..frontend.names import Comprehension
-from ..frontend.scopes import FrameLayout
-from ..frontend.variables import is_hidden
+from ..frontend.analysis.limits import why_too_deep
+from ..frontend.analysis.names import Comprehension
+from ..frontend.analysis.scopes import FrameLayout
+from ..frontend.cpython.codegen import Assembler, template
+from ..frontend.cpython.variables import is_hidden
 from ..ir.errors import Declined, GraphModeError
 from .context import current_context
 from .faults import faults_as_refusals
-from .hooks import RESULT, Instrumenter
-from .pacing import reset_hooks
-from .report import Line
+from .instrument.instrumenter import RESULT, Instrumenter
+from .reporting.report import Line
+from .tiering.accounts import reset_hooks
 
 MAX_CELL_LINES = 10_000
 

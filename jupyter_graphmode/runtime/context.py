@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from ..backend import cache
+from ..backend.jit import cache
 from .options import Options as Options
-from .pacing import reset_hooks, unrecorded
-from .report import Line, Report
-from .strictness import strict_error
-from .tiering import note_new_run
+from .reporting.report import Line, Report
+from .reporting.strictness import strict_error
+from .tiering.accounts import reset_hooks, unrecorded
+from .tiering.policy import note_new_run
 
 _PATIENCE_SECONDS = 1.0
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 from ..ir.errors import Declined, GraphModeError
-from ..runtime.annex import annex
+from ..runtime.instrument.metadata import annex
 from ..runtime.options import Options
 from .context import applied, settings
 from .formats import FORMATS, ArgType, UserRules, arg_types
@@ -43,8 +43,10 @@ def sparsify(
     argument that is declared CSR, CSC or COO is converted to that; one that is left out is `ANY`.
     `sparse_rules` maps an operation to a `SparseFunc`, a function or a list of them.
     """
-    from . import dispatch, helpers, kinds, storage, views
-    from .formulas import forced
+    from .eager import dispatch
+    from .transform import helpers, kinds
+    from .values import storage, views
+    from .values.expressions import forced
 
     function = f.__func__ if isinstance(f, types.MethodType) else f
     is_model = dispatch.is_users(type(f).__call__) and not isinstance(f, type)

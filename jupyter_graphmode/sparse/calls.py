@@ -18,15 +18,16 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.codegen import nested_code
-from . import compiling, dispatch, operators
+from ..frontend.cpython.codegen import nested_code
+from .compiled import compiling
 from .context import applied, refusal, settings
-from .fallback import leaves
+from .eager import dispatch, operators
+from .eager.fallback import leaves
 from .formats import UserRules
-from .formulas import Formula, forced, signed
-from .kinds import ARRAY_METHODS
-from .storage import is_sparse
-from .views import in_format
+from .transform.kinds import ARRAY_METHODS
+from .values.expressions import Formula, forced, signed
+from .values.storage import is_sparse
+from .values.views import in_format
 
 __all__ = ["in_format", "lazy", "of", "signed", "text", "updating", "using"]
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..ir.errors import GraphModeError
-from ..ops.numbers import OPERATOR_UFUNCS
+from ..ops.python.numbers import OPERATOR_UFUNCS
 
 
 class ArgType(enum.Enum):

@@ -18,15 +18,15 @@ from scalar_programs import (
     random_program,
 )
 
-from jupyter_graphmode.frontend.codegen import Assembler, template
-from jupyter_graphmode.frontend.fragments import Fragment
-from jupyter_graphmode.frontend.liveness import NOTHING, Liveness
-from jupyter_graphmode.frontend.parser import parse_callee, parse_region
+from jupyter_graphmode.frontend.analysis.liveness import NOTHING, Liveness
+from jupyter_graphmode.frontend.cpython.codegen import Assembler, template
+from jupyter_graphmode.frontend.cpython.fragments import Fragment
+from jupyter_graphmode.frontend.cpython.semantics import Cursor
+from jupyter_graphmode.frontend.cpython.source import source_of
+from jupyter_graphmode.frontend.cpython.variables import Variables
+from jupyter_graphmode.frontend.parse import parse_callee, parse_region
 from jupyter_graphmode.frontend.resumption import remainder, statements_from
-from jupyter_graphmode.frontend.semantics import Cursor
-from jupyter_graphmode.frontend.source import source_of
-from jupyter_graphmode.frontend.variables import Variables
-from jupyter_graphmode.ir.control import CHECKPOINT
+from jupyter_graphmode.ir.control import FRAME_STATE
 from jupyter_graphmode.ir.executor import execute
 from jupyter_graphmode.ir.nodes import UNBOUND
 from jupyter_graphmode.ir.verifier import verify
@@ -76,23 +76,23 @@ def test_a_region_gives_what_was_returned_and_its_outputs(seed):
         return returned
 
     for got, expected in zip(behaviour(world, run), behaviour(world, f), strict=True):
-        # After an error it is a checkpoint, not the result, that holds the global.
+        # After an error it is a frame state, not the result, that holds the global.
         compared = 4 if expected[0][0] == "returned" else 3
         assert got[:compared] == expected[:compared]
 
 
-def test_checkpoints_pass_the_verifier_whatever_the_syntax(seed):
+def test_frame_states_pass_the_verifier_whatever_the_syntax(seed):
     source = source_of(define(random_program(300_000 + seed)))
     region, _ = parse_region(source.body, source.layout, None)
     for blocks in (region, parse_callee(source)):
-        assert any(node.op is CHECKPOINT for node in structured(blocks).walk())
+        assert any(node.op is FRAME_STATE for node in structured(blocks).walk())
 
 
 class Stop(BaseException):
     pass
 
 
-def test_python_can_take_over_at_any_checkpoint(seed):
+def test_python_can_take_over_at_any_frame_state(seed):
     f = define(random_program(400_000 + seed, closures=False))
     source, world = source_of(f), World(f)
     graph = structured(parse_callee(source))
@@ -102,8 +102,8 @@ def test_python_can_take_over_at_any_checkpoint(seed):
             raise Stop(node.attr, values)
 
     for node in graph.walk():
-        if node.op is CHECKPOINT:
-            node.op = dataclasses.replace(CHECKPOINT, evaluate=count_down)
+        if node.op is FRAME_STATE:
+            node.op = dataclasses.replace(FRAME_STATE, evaluate=count_down)
 
     def run(*args):
         frame = Variables.for_call(f, source.layout)

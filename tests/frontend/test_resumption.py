@@ -2,11 +2,7 @@ import ast
 
 import pytest
 
-from jupyter_graphmode.frontend.resumption import (
-    can_resume_in,
-    statements_from,
-    with_call_replaced,
-)
+from jupyter_graphmode.frontend.resumption import can_resume_in, statements_from, with_call_replaced
 
 
 def statement_and_call(text):

@@ -65,7 +65,7 @@ def test_llvm_says_what_it_vectorised(shell, inspect):
 
 
 def test_gpu_kernels_are_listed(shell, inspect, monkeypatch):
-    monkeypatch.setattr("jupyter_graphmode.runtime.placement.LEAST_ELEMENTS", 0)
+    monkeypatch.setattr("jupyter_graphmode.runtime.cuda.placement.LEAST_ELEMENTS", 0)
     shell.run_cell("u = np.linspace(1, 2, 12)")
     with simulated():
         kernel = modules(inspect(f"{ALWAYS.strip()} --device cuda\nv = u * u + 1"))["GPU kernel 1"]

@@ -4,7 +4,7 @@ import collections
 
 import pytest
 
-from jupyter_graphmode.runtime.native import NativeCode
+from jupyter_graphmode.runtime.native.code import NativeCode
 
 ALWAYS = "%%graphmode --compile always\n"
 COLLATZ = """\

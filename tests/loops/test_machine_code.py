@@ -9,12 +9,12 @@ import numpy as np
 import oracle
 import pytest
 
-from jupyter_graphmode.backend import threads
-from jupyter_graphmode.backend.compilers import submit
-from jupyter_graphmode.backend.linker import compiled
-from jupyter_graphmode.backend.threaded_loops import emit_program
-from jupyter_graphmode.backend.watching import FlagWatch
-from jupyter_graphmode.runtime import native
+from jupyter_graphmode.backend.emit.threaded_loops import emit_program
+from jupyter_graphmode.backend.emit.watching import FlagWatch
+from jupyter_graphmode.backend.jit import threads
+from jupyter_graphmode.backend.jit.compilers import submit
+from jupyter_graphmode.backend.jit.linker import compiled
+from jupyter_graphmode.runtime.native import code
 
 SETUP = "u, v = np.random.default_rng(0).random((2, 600, 700))"
 STENCIL = "v[1:-1, 1:-1] = (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2]) / 4"
@@ -54,7 +54,7 @@ def test_a_large_stencil_runs_on_two_threads(monkeypatch):
         wrappers.append(prototype(run_chunk))
         return types.SimpleNamespace(address=ctypes.cast(wrappers[-1], ctypes.c_void_p).value)
 
-    monkeypatch.setattr(native, "compiled", watched)
+    monkeypatch.setattr(code, "compiled", watched)
     oracle.check(STENCIL, SETUP)
     assert len(seen) > 1
 

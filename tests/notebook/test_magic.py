@@ -125,7 +125,7 @@ def test_function_from_a_plain_cell_compiles_once_for_every_run(shell):
 
 def test_slow_compile_shows_progress(shell, capsys, monkeypatch):
     monkeypatch.setattr(context, "_PATIENCE_SECONDS", 0)
-    monkeypatch.setattr("jupyter_graphmode.runtime.specialisation._WAIT_SECONDS", 0.001)
+    monkeypatch.setattr("jupyter_graphmode.runtime.native.specialisation._WAIT_SECONDS", 0.001)
     shell.run_cell("%%graphmode --compile always\ny = xp.ones(9) * 0.31415 + 1")
     assert "graphmode: compiling from line 2 (" in shown(capsys)
 

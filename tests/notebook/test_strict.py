@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from jupyter_graphmode import GraphModeError, jit, last_run
-from jupyter_graphmode.runtime import faults, specialisation
+from jupyter_graphmode.runtime import faults
+from jupyter_graphmode.runtime.native import specialisation
 
 SETUP = "import decimal, io\nx = xp.arange(9.0); cent = decimal.Decimal('0.01')\n"
 

@@ -11,19 +11,19 @@ import numpy as np
 import scipy.special
 from oracle import assert_same, run
 
-from jupyter_graphmode.backend.heap_emitter import uses_heap
-from jupyter_graphmode.frontend.parser import parse_region
-from jupyter_graphmode.frontend.scopes import FrameLayout
-from jupyter_graphmode.frontend.variables import Variables
+from jupyter_graphmode.backend.emit.heap_emitter import uses_heap
+from jupyter_graphmode.frontend.analysis.scopes import FrameLayout
+from jupyter_graphmode.frontend.cpython.variables import Variables
+from jupyter_graphmode.frontend.parse import parse_region
+from jupyter_graphmode.infer.frame_states import restored
+from jupyter_graphmode.infer.inference import infer
 from jupyter_graphmode.ir.errors import Declined
 from jupyter_graphmode.ir.executor import GuardFailed, execute
 from jupyter_graphmode.ir.nodes import UNBOUND, FuncGraph
 from jupyter_graphmode.ir.types import NATIVE_DTYPES
 from jupyter_graphmode.ir.verifier import verify
-from jupyter_graphmode.ops.entry import Entry
-from jupyter_graphmode.passes.infer import infer
+from jupyter_graphmode.ops.inputs.entry import Entry
 from jupyter_graphmode.passes.pipeline import STRUCTURING, run_passes
-from jupyter_graphmode.passes.states import restored
 
 DTYPES = sorted(map(str, NATIVE_DTYPES))
 BINARY = ["+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^"]

@@ -15,7 +15,8 @@ import pytest
 from ops.sweeps import DTYPES, agrees, edges, layouts
 from oracle import assert_same
 
-from jupyter_graphmode.ops import models, registry
+from jupyter_graphmode.ops import registry
+from jupyter_graphmode.ops.models import builtin_models
 
 _CALLS = 12 * int(os.environ.get("GRAPHMODE_TEST_SEEDS", "1"))
 _WITH_STATE = ("python_random", "lists", "tables", "registry")
@@ -26,7 +27,7 @@ def _is_numerical(function):
     """Draws and containers have tests of their own, which also compare the state left behind."""
     definition = registry.definition_of(function)
     home = getattr(definition, "func", definition).__module__.rpartition(".")[2]
-    is_model = getattr(function, "__module__", None) == models.__name__
+    is_model = getattr(function, "__module__", None) == builtin_models.__name__
     is_draw = getattr(function, "__qualname__", "").startswith(("Generator.", "RandomState."))
     return not (is_model or is_draw) and home not in _WITH_STATE and function not in (tuple, sorted)
 

@@ -6,8 +6,8 @@ from emulator import emulated
 from stages import Stages
 
 from jupyter_graphmode.ir.control import GUARD, IF, LOOP
-from jupyter_graphmode.ops import elementwise as e
-from jupyter_graphmode.ops import heap
+from jupyter_graphmode.ops.containers import heap
+from jupyter_graphmode.ops.primitives import elementwise as e
 from jupyter_graphmode.passes.counted_loops import exact_trips
 from jupyter_graphmode.passes.pipeline import SIMPLIFYING, run_passes
 

@@ -3,10 +3,10 @@
 import pytest
 from stages import Stages
 
+from jupyter_graphmode.infer.resumability import valid_frame_states
 from jupyter_graphmode.ir.control import ASSUME, GUARD, IF, LOOP
-from jupyter_graphmode.ops import elementwise as e
-from jupyter_graphmode.ops.primitives import FILL, LOAD, REDUCE, VIEW, makes_array
-from jupyter_graphmode.passes.checkpoints import valid_checkpoints
+from jupyter_graphmode.ops.primitives import elementwise as e
+from jupyter_graphmode.ops.primitives.arrays import FILL, LOAD, REDUCE, VIEW, makes_array
 from jupyter_graphmode.passes.column_layout import choose_layouts
 from jupyter_graphmode.passes.common_subexpressions import share_common_subexpressions
 from jupyter_graphmode.passes.constant_folding import fold_constants
@@ -35,7 +35,7 @@ class TestDeadCode:
         assert change(remove_dead_code, e.SQRT, "y = np.sqrt(a); y = np.sqrt(x); y = 1") == (2, 0)
 
     def test_a_phi_that_only_feeds_itself_goes(self):
-        # Python cannot resume in this call, so no checkpoint needs `s`.
+        # Python cannot resume in this call, so no frame state needs `s`.
         setup = "def f(s):\n for i in range(n): s = s * x\n return 1"
         stages = Stages("y = a[0] + f(x)", SETUP + setup)
         assert stages.count(e.MULTIPLY) == 1
@@ -135,14 +135,14 @@ class TestEarlyGuards:
         assert self.outline(stages.apply(move_guards_up)) == before
 
 
-class TestCheckpoints:
+class TestFrameStates:
     @pytest.mark.parametrize(
         ("source", "is_valid"),
         [("y = a * 2; y[:], z = 0, 1", True), ("a[:], z = 0, 1", False)],
     )
     def test_only_a_write_to_an_older_array_spoils_one(self, source, is_valid):
         graph = Stages(source, SETUP).graph
-        assert bool(valid_checkpoints(graph)[graph.result]) == is_valid
+        assert bool(valid_frame_states(graph)[graph.result]) == is_valid
 
 
 class TestColumnLayout:

@@ -1,6 +1,6 @@
 import numpy as np
 
-from jupyter_graphmode.ops.library import MATRIX_UFUNCS
+from jupyter_graphmode.ops.numpy.library import MATRIX_UFUNCS
 
 # For each array, which of the extents its axes have.
 _AXES = {

@@ -4,7 +4,7 @@ import types
 
 import numpy as np
 
-from jupyter_graphmode.backend.cpu import heap, interning, keeping
+from jupyter_graphmode.backend.cpu import boxing, heap, interning
 
 
 def _get(words, address):
@@ -42,7 +42,7 @@ STAND_INS = {
 _names = (
     vars(heap)
     | vars(interning)
-    | vars(keeping)
+    | vars(boxing)
     | {"numba": types.SimpleNamespace(int64=lambda n: int(n) % 2**63, uint64=int)}
     | STAND_INS
     | {"_first_place": lambda words, at, offsets: int(words[at + offsets[0]])}

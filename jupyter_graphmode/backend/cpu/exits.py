@@ -5,7 +5,7 @@ from typing import Any
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from .. import frame as layout
+from ..abi import frame as layout
 from .atomics import word
 from .helpers import Words, inline, out_of_line
 from .host import ask

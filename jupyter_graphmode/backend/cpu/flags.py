@@ -7,8 +7,8 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
-from ...ops.float_errors import ALL_FLAGS, DIVIDE, INVALID, OVERFLOW
-from ..frame import FLOAT_ERRORS
+from ...ops.primitives.float_errors import ALL_FLAGS, DIVIDE, INVALID, OVERFLOW
+from ..abi.frame import FLOAT_ERRORS
 from .atomics import WORD, Value, call_symbol
 from .helpers import Words, inline, out_of_line
 from .scalars import Typed, rarely

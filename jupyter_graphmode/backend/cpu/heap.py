@@ -12,7 +12,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from ...ops.layouts import COUNT, DATA, DEAD, INDEX, INDEXED, LENGTH, LIVE, ROOM, SEQUENCE_WORDS
-from ..frame import HEAP_END, HEAP_KEY, HEAP_TOP
+from ..abi.frame import HEAP_END, HEAP_KEY, HEAP_TOP
 from .atomics import word
 from .helpers import Words, helper, out_of_line
 from .memory import as_word

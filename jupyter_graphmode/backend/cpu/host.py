@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from .. import frame as layout
+from ..abi import frame as layout
 from .atomics import WORD, call_symbol, word
 from .helpers import Words, out_of_line
 from .memory import clear

@@ -5,7 +5,7 @@ from typing import Any
 import numba
 
 from ...ops.layouts import DATA, LENGTH
-from ..frame import HEAP_TEXTS
+from ..abi.frame import HEAP_TEXTS
 from .heap import GOLDEN, new_object
 from .helpers import Words, helper, out_of_line
 

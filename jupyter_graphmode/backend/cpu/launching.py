@@ -9,8 +9,8 @@ from numba.core.types.containers import BaseTuple, Tuple
 from numba.core.types.misc import CPointer, RawPointer, unliteral
 from numba.extending import intrinsic
 
-from .. import pool_layout as at
-from ..symbols import library_symbol
+from ..abi import pool_layout as at
+from ..abi.symbols import library_symbol
 from .atomics import WORD, Routine, Value, word
 
 _ALIGN = 64  # chunks of `_LONG_CHUNK` or more start on a multiple of this

@@ -10,7 +10,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numba.np.numpy_support import as_dtype
 
-from ..symbols import library_symbol
+from ..abi.symbols import library_symbol
 from .atomics import WORD, call_symbol, word
 from .scalars import Typed
 

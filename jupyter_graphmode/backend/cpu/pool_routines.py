@@ -14,9 +14,9 @@ claimed chunks. No worker is ever needed for progress.
 from llvmlite import ir
 from numba.core import cgutils
 
-from .. import pool_layout as at
-from ..frame import MAX_CHUNKS
-from ..symbols import library_symbol
+from ..abi import pool_layout as at
+from ..abi.frame import MAX_CHUNKS
+from ..abi.symbols import library_symbol
 from .atomics import Routine, Value, word
 from .flags import emit_raise, emit_take
 

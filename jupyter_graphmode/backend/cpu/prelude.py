@@ -24,7 +24,7 @@ from numba import (
 from numba.core import types
 from numba.extending import intrinsic
 
-from ..frame import MAX_CHUNKS, STRIP
+from ..abi.frame import MAX_CHUNKS, STRIP
 from .atomics import word
 from .draws import (
     call_address,

@@ -8,12 +8,12 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from ..abi.frame import BUFFER_WORDS, BUFFERS, REQUEST
 from ..cpu import exits, host
 from ..cpu.atomics import WORD
 from ..cpu.helpers import helper
 from ..cpu.memory import advanced, pointer, put
 from ..cpu.scalars import Typed
-from ..frame import BUFFER_WORDS, BUFFERS, REQUEST
 from . import frame as gpu
 
 _SHORT_ROW = 32  # one thread folds a row this long by itself

@@ -9,17 +9,17 @@ from ...ir.nodes import CONSTANT, EXTRACT, PARAMETER, TUPLE, Node
 from ...loops.nests import Kernel
 from ...loops.plan import Plan
 from ...loops.terms import Term
-from ...ops import primitives as p
 from ...ops.builder import Exit
-from ...ops.elementwise import Elementwise
-from ...ops.sparse import primitives as sparse
-from .. import words
-from .. import writer as w
-from ..array_emitter import ArrayEmitter
-from ..driver_emitter import DriverEmitter
-from ..heap_emitter import uses_heap
-from ..program import Program
-from ..watching import Watch
+from ...ops.primitives import arrays as p
+from ...ops.primitives import traversals as sparse
+from ...ops.primitives.elementwise import Elementwise
+from ..emit import words
+from ..emit import writer as w
+from ..emit.array_emitter import ArrayEmitter
+from ..emit.driver_emitter import DriverEmitter
+from ..emit.heap_emitter import uses_heap
+from ..emit.program import Program
+from ..emit.watching import Watch
 from . import frame
 from .kernel_emitter import GpuKernel, emit_kernel
 from .mapping import AXES
@@ -30,7 +30,7 @@ from .stages import Step, stages_of
 _KNOWN_OPS = (
     *(CONSTANT, PARAMETER, EXTRACT, TUPLE),
     *(control.IF, control.LOOP, control.TEST, control.TRIPS),
-    *(control.CHECKPOINT, control.GUARD, control.ASSUME, control.POLL),
+    *(control.FRAME_STATE, control.GUARD, control.ASSUME, control.POLL),
     *(p.VIEW, p.EMPTY, p.FILL, p.IOTA, p.ROLL, p.REDUCE, p.LOAD, p.STORE, p.ASSIGN),
     *(p.PACK, p.STRIDED, p.STRIDE_OF, p.ASSEMBLE, p.GATHER, p.SCATTER, p.SCAN, p.POSITIONS),
     *(p.LIBRARY, p.RESULT, p.RESULT_EXTENT),

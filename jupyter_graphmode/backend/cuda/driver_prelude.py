@@ -3,13 +3,4 @@
 # ruff: noqa: F401, F403
 
 from ..cpu.prelude import *  # isort: skip
-from .calls import (
-    acquire,
-    ask,
-    download,
-    element,
-    fetch,
-    launch,
-    refuel,
-    upload,
-)
+from .calls import acquire, ask, download, element, fetch, launch, refuel, upload

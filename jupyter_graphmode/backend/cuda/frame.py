@@ -1,8 +1,8 @@
 """The words that a GPU region adds to its frame."""
 
-from ..frame import REQUEST as REQUEST
-from ..frame import SIGNALS
-from ..frame import VARIABLE_PART as VARIABLE_PART
+from ..abi.frame import REQUEST as REQUEST
+from ..abi.frame import SIGNALS
+from ..abi.frame import VARIABLE_PART as VARIABLE_PART
 
 # Set by the host: the addresses of four functions of the CUDA driver.
 FUNCTIONS = ("cuLaunchKernel", "cuMemcpyDtoH_v2", "cuMemcpyHtoD_v2", "cuMemsetD8_v2")

@@ -12,22 +12,13 @@ from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ...ir.types import DType
 from ...loops import terms as t
-from ...loops.nests import (
-    AddToFold,
-    FinishFold,
-    Kernel,
-    Let,
-    Loop,
-    StartFold,
-    Store,
-    StoreIf,
-)
-from ...loops.ragged_folds import SEARCH
+from ...loops.lowering.ragged_reductions import SEARCH
+from ...loops.nests import AddToFold, FinishFold, Kernel, Let, Loop, StartFold, Store, StoreIf
 from ...loops.terms import LITERAL, Term
-from ...ops import elementwise as e
-from .. import writer as w
-from ..kernel_emitter import KernelEmitter, is_float_sum
-from ..watching import Watch
+from ...ops.primitives import elementwise as e
+from ..emit import writer as w
+from ..emit.kernel_emitter import KernelEmitter, is_float_sum
+from ..emit.watching import Watch
 from . import frame
 from .mapping import AXES, Mapping, X
 from .operations import operation

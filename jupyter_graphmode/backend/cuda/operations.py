@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from ...ir.errors import Declined
 from ...ir.types import DType
-from ...ops.elementwise import Elementwise
-from .. import writer as w
+from ...ops.primitives.elementwise import Elementwise
+from ..emit import writer as w
 
 _EXACT = {ast.Mult: "multiply", ast.Mod: "remainder", ast.FloorDiv: "floor_divide"}
 

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ...ir.types import BOOL, INT, ArrayType, DType
+from ...loops.lowering.ragged_reductions import BY_PLACE
 from ...loops.nests import Kernel, Let, Loop, StartFold, Statement, Store, StoreIf, Update, loops_in
-from ...loops.ragged_folds import BY_PLACE
 from ...loops.terms import READ, RUNNING, Term, Terms, walk
-from ...ops import elementwise as e
-from ...ops.primitives import EMPTY, POSITIONS, SCAN, SCATTER
+from ...ops.primitives import elementwise as e
+from ...ops.primitives.arrays import EMPTY, POSITIONS, SCAN, SCATTER
 from .mapping import statements_in
 
 _Write = Store | StoreIf | Update

@@ -19,9 +19,9 @@ from llvmlite import ir
 from numba.core import types
 from numba.core.extending import _Intrinsic
 
+from ..abi.frame import EXIT
+from ..abi.symbols import CONSTANTS, ENTRY, library_symbol
 from ..cpu import exits, helpers, memory
-from ..frame import EXIT
-from ..symbols import CONSTANTS, ENTRY, library_symbol
 from . import arithmetic
 from .context import Context
 from .values import Builder, Kind, Value, constant, llvm_type, tuple_of, unified

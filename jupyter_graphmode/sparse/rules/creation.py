@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from .. import storage
-from ..storage import Matrix, is_sparse
+from ..values import storage
+from ..values.storage import Matrix, is_sparse
 from . import shapes
 from .table import rule
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import storage
-from ..formulas import Formula, forced
-from ..storage import Array, Matrix, is_sparse
+from ..values import storage
+from ..values.expressions import Formula, forced
+from ..values.storage import Array, Matrix, is_sparse
 from .indexing import nonzero
 from .table import rule
 

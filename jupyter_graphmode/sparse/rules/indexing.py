@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from .. import storage, views
 from ..context import require_room
-from ..formulas import Formula, forced
-from ..storage import Array, Matrix, is_sparse
+from ..values import storage, views
+from ..values.expressions import Formula, forced
+from ..values.storage import Array, Matrix, is_sparse
 from .table import rule
 
 Part = int | slice | Array  # the index along one axis, within bounds and not negative

@@ -7,8 +7,8 @@ import scipy.linalg
 import scipy.sparse as sp
 from scipy.sparse.linalg import splu
 
-from .. import storage
-from ..storage import Matrix, is_sparse
+from ..values import storage
+from ..values.storage import Matrix, is_sparse
 from .products import is_finite
 from .table import rule
 

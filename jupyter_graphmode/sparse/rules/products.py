@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from .. import storage
 from ..context import going_dense, require_room
-from ..formulas import Formula, forced
-from ..storage import Array, Matrix, is_sparse
+from ..values import storage
+from ..values.expressions import Formula, forced
+from ..values.storage import Array, Matrix, is_sparse
 from . import elementwise, shapes
 from .table import rule
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from .. import storage
-from ..formulas import Formula, forced
-from ..storage import Array, is_sparse
+from ..values import storage
+from ..values.expressions import Formula, forced
+from ..values.storage import Array, is_sparse
 from . import elementwise
 from .table import rule
 

@@ -9,9 +9,9 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.lib.array_utils import normalize_axis_index
 
-from .. import storage, views
-from ..formulas import Formula, forced
-from ..storage import Array, Matrix, is_sparse
+from ..values import storage, views
+from ..values.expressions import Formula, forced
+from ..values.storage import Array, Matrix, is_sparse
 from . import elementwise, indexing
 from .table import ATTRIBUTES, rule
 

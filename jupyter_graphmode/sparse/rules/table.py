@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..formulas import Formula, forced
-from ..storage import is_sparse
+from ..values.expressions import Formula, forced
+from ..values.storage import is_sparse
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 

@@ -13,7 +13,7 @@ from jupyter_graphmode.backend.cuda.kernel_emitter import HEADER
 from jupyter_graphmode.backend.cuda.operations import operation
 from jupyter_graphmode.ir.errors import Declined
 from jupyter_graphmode.loops.plan import Plan
-from jupyter_graphmode.ops.elementwise import UFUNCS
+from jupyter_graphmode.ops.primitives.elementwise import UFUNCS
 
 pytest.importorskip("numba_cuda", reason="needs the extra `cuda12` or `cuda13`")
 

@@ -10,7 +10,7 @@ import oracle
 import pytest
 from gpu_cells import KINDS, SETUP, check_on_gpu, on_gpu, only_simulated
 
-from jupyter_graphmode.runtime import device_library
+from jupyter_graphmode.runtime.cuda import device_library
 
 cupy = pytest.importorskip("cupy", reason="needs the extra `test-cuda`, `cuda12` or `cuda13`")
 

@@ -1,0 +1,43 @@
+"""Puts arrays in containers. See `backend/abi/boxed_arrays.py`."""
+
+from ..abi.boxed_arrays import BOX, BOX_WORDS, COPY, MAX_COPIED_BYTES, SIZE, START, WHOLE
+from ..abi.frame import BUFFER_WORDS, BUFFERS, MAX_BUFFERS, REQUEST
+from .heap import new_object, take_words
+from .helpers import Words, out_of_line
+from .memory import advanced, copy_bytes
+
+
+@out_of_line
+def new_record(frame: Words, heap: Words, handle: int, tag: int, words: int) -> int:
+    """With only its box filled in; zero if the heap is full."""
+    record: int = new_object(heap, words)
+    if record == 0 or handle < 0:
+        return record
+    entry = BUFFERS + BUFFER_WORDS * (handle - 1)
+    box = -frame[entry + 1]
+    if box <= 0:
+        box = new_object(heap, BOX_WORDS)
+        if box == 0:
+            return 0
+        heap[box + START], heap[box + SIZE] = frame[entry], frame[entry + 1]
+        frame[entry + 1] = -box
+    heap[record + BOX] = box
+    if tag == 0:
+        heap[box + WHOLE] = record
+    return record
+
+
+@out_of_line
+def vacate(frame: Words, heap: Words) -> None:
+    """Empties the small boxed buffers that the request in the frame does not call busy."""
+    for handle in range(1, MAX_BUFFERS + 1):
+        entry = BUFFERS + BUFFER_WORDS * (handle - 1)
+        if frame[entry] == 0:
+            break
+        box = -frame[entry + 1]
+        if box > 1 and not (frame[REQUEST + 1] >> handle) & 1:
+            size = heap[box + SIZE]
+            copy = take_words(heap, size // 8 + 1, 1) if size <= MAX_COPIED_BYTES else 0
+            if copy:
+                copy_bytes(advanced(heap, copy), frame[entry], size)
+                heap[box + COPY], frame[entry + 1] = copy, size

@@ -1,0 +1,304 @@
+"""Writes the parts of a driver that make arrays: allocations and kernel launches."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ...infer.resumability import writes_in
+from ...ir.errors import Declined
+from ...ir.nodes import Node
+from ...ir.types import DType
+from ...loops.nests import Kernel
+from ...loops.plan import Plan
+from ...loops.terms import Term
+from ...loops.transforms.fusion import needs_no_kernel
+from ...ops.builder import Exit, spoils
+from ...ops.containers.heap import KEEP
+from ...ops.primitives.arrays import (
+    FILL,
+    LIBRARY,
+    PACK,
+    RESULT,
+    RESULT_EXTENT,
+    STRIDE_OF,
+    STRIDED,
+    base_of,
+    makes_array,
+)
+from ...ops.primitives.elementwise import Elementwise
+from ...ops.values import literal
+from ..abi import boxed_arrays, frame
+from . import words
+from . import writer as w
+from .call_sites import CallSite
+from .driver_values import DriverValues
+from .kernel_emitter import KernelEmitter
+from .program import Program, Site, unpacked_axes
+from .watching import Lookout
+
+_NO_MEMORY = "there is not enough memory"
+_TILE_WORK = 1 << 15  # in additions, which keeps the rows of a tile in the second-level cache
+_MAX_TILE_BUFFERS = 16
+_ROWS_PER_PAIR_OF_SHARES = 512
+_PRODUCTS_PER_ADDITION = 4  # how much faster BLAS is than a kernel
+_LIBRARY_WORK = 1000  # in additions; only for pacing, since Python looks for signals in the call
+
+
+class ArrayEmitter:
+    def __init__(
+        self,
+        plan: Plan,
+        program: Program,
+        values: DriverValues,
+        out: w.Writer,
+        leave: Callable[[Node, Exit | None, bool], None],
+        lookout: Lookout,
+    ) -> None:
+        self.plan = plan
+        self.program = program
+        self.values = values
+        self.scalar = values.scalar
+        self.out = out
+        self.leave = leave
+        self.lookout = lookout
+        self.kernels_at: dict[Node, list[Kernel]] = {}
+        for kernel in plan.kernels:
+            self.kernels_at.setdefault(kernel.nodes[-1], []).append(kernel)
+        self.allocated: set[Node] = set()
+        self.computed: set[Node] = set()
+        self.calls: dict[Node, CallSite] = {}
+        totals = (sum(not node.is_array for node in k.nodes) for k in plan.kernels)
+        self.scratch_words = frame.MAX_CHUNKS * max(totals, default=0)
+        self.kernel_count = len(plan.kernels)
+        self.keeps = any(node.op is KEEP for node in plan.graph.walk())
+
+    def emit(self, node: Node) -> bool:
+        """Write what is due at this node, and say whether that is all that the node needs."""
+        if node in self.kernels_at:
+            for kernel in self.kernels_at[node]:
+                self.launch(kernel)
+        elif node.op is LIBRARY and self.is_direct(node):
+            self.out.line(f"{self.scalar(node)} = True")
+        elif node.op is RESULT and self.is_direct(node.args[0]):
+            self.call_directly(node, node.args[0])
+        elif node.op is LIBRARY:
+            self.call_library(node)
+        elif node.op in (RESULT, RESULT_EXTENT):
+            self.take_result(node)
+        elif node in self.plan.stored and needs_no_kernel(node):
+            self.allocate(node, self.extents(node), at=node, first=node)
+            self.computed.add(node)
+            if node.op is PACK:
+                self.store_elements(node, self.values.name(node))
+        elif node.op is KEEP:
+            self.keep(node, node.args[0])
+        elif node.op is STRIDED:
+            self.take_strides(node)
+        elif node.op is STRIDE_OF:
+            self.out.line(f"{self.scalar(node)} = {self.values.stride(node.args[0], node.attr)}")
+        else:
+            return False
+        return True
+
+    def extents(self, array: Node) -> list[str]:
+        return [self.scalar(extent) for extent in array.shape]
+
+    def busy_mask(self, at: Node, also_busy: Sequence[Node] = (), wanted: int = 1) -> str:
+        """The buffers that must be left alone while `wanted` more are found."""
+        in_use = [
+            one
+            for one in self.plan.lifetimes.in_use(at)
+            if one in self.allocated or not makes_array(one)
+        ]
+        handles = [self.values.handle(one) for one in (*in_use, *also_busy)]
+        if len(handles) + wanted > frame.MAX_BUFFERS:
+            raise Declined(
+                f"more than {frame.MAX_BUFFERS} new arrays are in use at once", span=at.span
+            )
+        return f"mask_of({w.tuple_text(handles)})"
+
+    def allocate(
+        self, array: Node, extents: list[str], at: Node, first: Node, also_busy: Sequence[Node] = ()
+    ) -> None:
+        plan, out, sites = self.plan, self.out, self.program.sites
+        zeroed = array.op is FILL and needs_no_kernel(array)
+        out.put(frame.REQUEST, [str(len(sites)), self.busy_mask(at, also_busy), *extents])
+        sites.append(Site(array.array_type, zeroed, bool(plan.timeline.loops_round(at))))
+        handle = self.values.handle(array)
+        if self.keeps:
+            out.line("vacate(frame, heap)")
+        out.line(f"{handle} = acquire(frame, {len(extents)}, {array.dtype.itemsize}, {zeroed})")
+        with out.block(f"if {handle} == 0"):
+            self.leave(plan.fallback[first], Exit(_NO_MEMORY, at.span), bool(plan.resumable[first]))
+        self.take_buffer(array)
+
+    def take_buffer(self, array: Node) -> None:
+        pointer, handle, tag = self.values.variables(array)
+        self.out.move(
+            [pointer, tag],
+            [f"pointer(address_of(frame, {handle}), {w.element_name(array.dtype)})", "0"],
+        )
+        self.allocated.add(array)
+
+    def store_elements(self, array: Node, pointer: str) -> None:
+        indices = np.ndindex(*(extent.attr for extent in array.shape))
+        for index, scalar in zip(indices, array.args, strict=True):
+            offset = self.values.offset(array, literal(index))
+            self.out.line(w.store(pointer, offset, self.scalar(scalar), array.dtype))
+
+    def take_strides(self, node: Node) -> None:
+        array, *strides = node.args
+        pointer, handle, *_ = self.values.passed(array, array)
+        given = (self.scalar(strides[axis]) for axis in unpacked_axes(node.array_type))
+        self.out.line("views += 1")
+        self.out.move(self.values.variables(node), [pointer, handle, "views", *given])
+
+    def keep(self, node: Node, array: Node) -> None:
+        pointer, handle, tag, *strides = self.values.passed(array, array)
+        types, record = self.program.kept_types, self.scalar(node)
+        fields = [str(len(types)), handle, tag, pointer, *self.extents(array), *strides]
+        types.append(array.array_type)
+        numbers = ", ".join(
+            f"int64({one})" for one in (handle, tag, boxed_arrays.TYPE + len(fields))
+        )
+        self.out.line(f"{record} = -new_record(frame, heap, {numbers})")
+        with self.out.block(f"if {record}"):
+            self.out.line(f"put(heap, {boxed_arrays.TYPE} - {record}, {w.tuple_text(fields)})")
+
+    def is_direct(self, call: Node) -> bool:
+        return self.plan.is_for_cpu and bool(call.attr.matrix_ufunc)
+
+    def call_directly(self, result: Node, call: Node) -> None:
+        name, operands, arrays = call.attr.matrix_ufunc, call.args, (*call.args, result)
+        self.allocate(result, self.extents(result), result, result, [*map(base_of, operands)])
+        self.computed.add(result)
+        rows, inner, columns = *self.extents(operands[0]), self.extents(result)[-1]
+        extents = {"matmul": [rows, inner, columns], "solve": [rows, columns]}.get(name, [rows])
+        pointers = [self.values.passed(array, array)[0] for array in arrays]
+        strides = [
+            self.values.stride(one, axis) for one in arrays for axis in range(len(one.shape))
+        ]
+        self.out.line(f"fuel -= {rows} * {inner} * {columns} // {_PRODUCTS_PER_ADDITION}")
+        parts = map(w.tuple_text, (pointers, extents, strides))
+        with self.lookout.numpys_loop(call) if name == "matmul" else contextlib.nullcontext():
+            self.out.line(f"matrix_ufunc({name!r}, {', '.join(parts)})")
+
+    def call_library(self, node: Node) -> None:
+        program, values = self.program, self.values
+        given = []
+        for operand in node.args:
+            if operand.is_array:
+                strides = (values.stride(operand, axis) for axis in range(len(operand.shape)))
+                given += [values.passed(operand, operand)[0], *self.extents(operand), *strides]
+            else:
+                given += words.split(self.scalar(operand), operand.dtype)
+        at, in_loop = program.outputs_at, bool(self.plan.timeline.loops_round(node))
+        site = self.calls[node] = CallSite(node.attr, at, at + len(given), in_loop)
+        end = max(site.end, site.place_of(len(node.attr.results)))
+        program.frame_words = max(program.frame_words, end)
+        busy = self.busy_mask(node, wanted=len(node.attr.results))
+        self.out.put(frame.REQUEST, [str(len(program.sites)), busy])
+        program.sites.append(site)
+        self.out.put(site.at, given)
+        self.out.line(f"fuel -= {_LIBRARY_WORK}")
+        self.out.line(f"{self.scalar(node)} = ask(frame) != 0")
+
+    def take_result(self, node: Node) -> None:
+        site = self.calls[node.args[0]]
+        if node.op is RESULT_EXTENT:
+            number, axis = node.attr
+            self.out.line(f"{self.scalar(node)} = frame[{site.place_of(number) + 1 + axis}]")
+        elif node.is_array:
+            self.out.line(f"{self.values.handle(node)} = frame[{site.place_of(node.attr)}]")
+            self.take_buffer(node)
+            self.computed.add(node)
+        else:
+            value = words.read(site.place_of(node.attr), node.dtype)
+            self.out.line(f"{self.scalar(node)} = {value}")
+
+    def launch(self, kernel: Kernel) -> None:
+        out, program = self.out, self.program
+        extent, work = (
+            w.index_text(term, self.values.term) for term in (kernel.extent, kernel.work)
+        )
+        out.line(f"work = {work}")
+        out.line("fuel -= work")
+        chunks, most = out.name(kernel, "chunks"), f"({extent}) // {kernel.shortest_chunk}"
+        if kernel.shares:  # which one thread must clear and combine
+            most = f"min({most}, 2 + ({extent}) // {_ROWS_PER_PAIR_OF_SHARES} * 2)"
+        if kernel.tile:
+            rows = self.scalar(kernel.tile)
+            out.line(f"{rows} = min({extent}, {_TILE_WORK} // (work // max({extent}, 1) + 1))")
+            out.line(f"{rows} = select({rows} > 64, {rows} & -64, max({rows}, 1))")  # whole vectors
+            most = f"min({most}, {_MAX_TILE_BUFFERS})" if kernel.local else most
+        out.line(f"{chunks} = " + (f"chunks_for({most}, work)" if kernel.split else "1"))
+        program.is_threaded |= kernel.split is not None
+        first, last = kernel.nodes[0], kernel.nodes[-1]
+        for node in kernel.nodes:
+            if node in self.plan.stored and node not in self.allocated:
+                self.allocate(node, self.extents(node), last, first)
+        for count, (row, length) in enumerate(kernel.scratch.items()):
+            extents = [chunks, w.operand_text(length, self.values.term)]
+            self.allocate(row, extents, last, first, list(kernel.scratch)[:count])
+
+        for array, shares in kernel.shares.items():
+            identity = w.literal(array.attr.identity(array.dtype), array.dtype)
+            each = w.operand_text(kernel.scratch[shares], self.values.term)
+            with out.block(f"for place in range({chunks} * {each})"):
+                out.line(w.store(self.values.name(shares), "place", identity, array.dtype))
+        totals = [node for node in kernel.nodes if node.type and not node.is_array]
+        for count, total in enumerate(totals):
+            place = f"advanced(frame, {frame.VARIABLE_PART + frame.MAX_CHUNKS * count})"
+            out.line(
+                f"{self.scalar(total)}_shares = pointer({place}, {w.element_name(total.dtype)})"
+            )
+        source = KernelEmitter(kernel, program.watch).source()
+        arguments = [
+            self.values.term(one)
+            if isinstance(one, Term)
+            else self.values.name(one) + "_shares" * (one in totals)
+            for one in source.arguments
+        ]
+        arguments += ["frame", str(source.site)] if source.site else []
+        address = f"frame[{program.kernels_at + len(program.kernels)}]"
+        program.kernels.append(source.text)
+        job = f"frame[{frame.POOL}], {address}, {extent}, {chunks}"
+        if kernel.split and self.may_be_dropped(kernel):
+            region = f"select(work > {frame.LONG_KERNEL}, frame[{frame.ADDRESS}], 0)"
+            out.line(f"launch({job}, {region}, {w.tuple_text(arguments)})")
+            with out.block(f"if frame[{frame.ERROR}] != 0"):
+                self.leave(self.plan.fallback[first], None, True)
+        else:
+            out.line(f"launch({job}, 0, {w.tuple_text(arguments)})")
+        self.computed.update(kernel.nodes)
+        for array, shares in kernel.shares.items():
+            self.combine_arrays(
+                array, shares, w.operand_text(kernel.scratch[shares], self.values.term), chunks
+            )
+        for total in totals:
+            self.combine_shares(self.scalar(total), total.attr.combine, total.dtype, chunks)
+
+    def may_be_dropped(self, kernel: Kernel) -> bool:
+        """Whether stopping it halfway leaves nothing that the user could see."""
+        frame_state = self.plan.resumable[kernel.nodes[0]]
+        written = (base for node in kernel.nodes for base in writes_in(node))
+        return frame_state is not None and not any(spoils(base, frame_state) for base in written)
+
+    def combine_arrays(self, array: Node, shares: Node, length: str, chunks: str) -> None:
+        out, name, dtype = self.out, self.values.name(array), array.dtype
+        total = f"{name}_total"
+        with out.block(f"for place in range({' * '.join(self.extents(array))})"):
+            out.line(f"{total}_shares = advanced({self.values.name(shares)}, place)")
+            self.combine_shares(total, array.attr.combine, dtype, chunks, f"chunk * {length}")
+            out.line(w.store(name, "place", total, dtype))
+
+    def combine_shares(
+        self, total: str, combine: Elementwise, dtype: DType, chunks: str, place: str = "chunk"
+    ) -> None:
+        self.out.line(f"{total} = {w.load(f'{total}_shares', '0', dtype)}")
+        with self.out.block(f"for chunk in range(1, {chunks})"):
+            self.out.line(f"{total}_share = {w.load(f'{total}_shares', place, dtype)}")
+            self.out.line(
+                f"{total} = {w.operation(combine, [total, f'{total}_share'], dtype, dtype)}"
+            )

@@ -1,0 +1,390 @@
+"""Writes a region's driver: its control flow, scalar code and exits."""
+
+import contextlib
+import copy
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+from ...ir.control import FRAME_STATE, GUARD, IF, LOOP, POLL, TEST
+from ...ir.errors import Declined
+from ...ir.nodes import CONSTANT, EXTRACT, TUPLE, FuncGraph, Node, Op
+from ...ir.types import INT
+from ...loops.plan import Plan
+from ...ops.builder import RESTART, Exit, is_arithmetic
+from ...ops.primitives import elementwise as e
+from ...ops.primitives.arrays import LIBRARY, LOAD, STORE, VIEW, makes_array
+from ...ops.primitives.elementwise import Elementwise
+from ...ops.primitives.functions import (
+    DEPTH_LEFT,
+    INVOKE,
+    RECURSE,
+    RESULT,
+    RETURN,
+    SAVE_FIELDS,
+    SAVED_FIELD,
+)
+from ...passes.counted_loops import exact_trips
+from ..abi import frame
+from . import heap_emitter, passing, words
+from . import writer as w
+from .array_emitter import ArrayEmitter
+from .draw_emitter import DrawEmitter
+from .driver_values import DriverValues
+from .program import ExitPoint, Program, unpacked_axes
+from .watching import Watch
+
+# A driver is Python, which allows 20 nested loops and 100 indents. Each `elif` takes one.
+_MAX_LOOPS, _MAX_DEPTH = 18, 90
+
+
+def check_nesting(graph: FuncGraph, loops: int = 0, depth: int = 0) -> None:
+    if loops > _MAX_LOOPS or depth > _MAX_DEPTH:
+        raise Declined("loops and branches nest too deeply once inlined", span=graph.span)
+    for node in graph.nodes:
+        for inner in node.graphs:
+            check_nesting(inner, loops + (node.op is LOOP), depth + 1)
+
+
+class DriverEmitter:
+    header = w.HEADER
+    array_emitter: Callable[..., ArrayEmitter] = ArrayEmitter
+
+    def __init__(self, plan: Plan, watch: Watch) -> None:
+        self.plan = plan
+        self.out = w.Writer()
+        self.values = DriverValues(plan.graph, self.out)
+        self.scalar = self.values.scalar
+        self.program = program = Program(watch=watch)
+        self.lookout = watch.over(self.out, self.scalar)
+        self.arrays = self.array_emitter(
+            plan, program, self.values, self.out, self.leave, self.lookout
+        )
+        self.draws = DrawEmitter(plan.graph, self.values, self.out)
+        program.kernels_at = frame.VARIABLE_PART + self.arrays.scratch_words
+        self.links: dict[Node, int] = {}  # where each function's address is; what it shares follows
+        self.saved_at = 0  # where `SAVE_FIELDS` leaves them
+        self.function: Node | None = None  # the one being written
+
+    def emit(self) -> Program:
+        program, graph = self.program, self.plan.graph
+        position = self.read_inputs()
+        for node in graph.walk():
+            if node.op is INVOKE:
+                self.links[node] = position
+                position += 1 + passing.width(self.values, passing.shared_by(node.graphs[0]))
+        self.saved_at = position
+        saves = (node.args for node in graph.walk() if node.op is SAVE_FIELDS)
+        position += max((passing.width(self.values, fields) for fields in saves), default=0)
+        program.outputs_at = program.frame_words = position
+        program.uses_heap = self.arrays.keeps or any(map(heap_emitter.uses_heap, graph.walk()))
+        self.out.line(f"fuel = {frame.FUEL}")
+        if self.values.tagged_views:
+            self.out.line("views = 0")
+        self.lines([heap_emitter.OPENING] * program.uses_heap)
+        self.draws.start()
+        self.nodes(graph)
+        self.lookout.leaving()
+        self.leave(graph.result, None)
+        program.driver = self.module()
+        return program
+
+    def module(self) -> str:
+        is_light = not self.function and _leaves_work_to_kernels(self.plan)
+        signature = "pointer_to(int64)" + ", optimise=False" * is_light
+        imports = heap_emitter.HEADER * (self.program.uses_heap or bool(self.links))
+        return self.out.module(imports + self.header, signature, ["frame"])
+
+    def read_inputs(self) -> int:
+        """Take the parameters from the frame, and give the position after the last."""
+        position = self.program.kernels_at + self.arrays.kernel_count
+        for param in self.plan.graph.params:
+            if param.is_array:
+                strides = range(position + 1, position + 1 + len(unpacked_axes(param.array_type)))
+                values = [
+                    self.input_pointer(param, position),
+                    str(-1 - param.attr.source),
+                    "0",
+                    *(f"frame[{word}]" for word in strides),
+                ]
+                position = strides.stop
+            else:
+                values = [words.read(position, param.dtype)]
+                position += words.width(param.dtype)
+            self.out.move(self.values.variables(param), values)
+        return position
+
+    def input_pointer(self, param: Node, position: int) -> str:
+        return f"data_of(frame[{position}], {w.element_name(param.dtype)})"
+
+    def fill_phis(
+        self, phis: Sequence[Node], values: Sequence[Node], at_once: bool = False
+    ) -> None:
+        targets = [name for phi in phis for name in self.values.variables(phi)]
+        texts = [
+            text
+            for phi, value in zip(phis, values, strict=True)
+            for text in self.values.passed(value, phi)
+        ]
+        if at_once:
+            self.out.move([f"{target}_next" for target in targets], texts)
+            texts = [f"{target}_next" for target in targets]
+        self.out.move(targets, texts)
+
+    # Statements
+
+    def nodes(self, graph: FuncGraph, without: Collection[Op] = ()) -> None:
+        out = self.out
+        for node in (node for node in graph.nodes if node.op not in without):
+            if not self.function:
+                self.program.origins.append((len(out.lines), node))
+            if not is_arithmetic(node):
+                self.lookout.used(node.args)
+            self.draws.emit(node)
+            if self.arrays.emit(node):
+                continue
+            if is_arithmetic(node):
+                assert isinstance(node.op, Elementwise)
+                operands = out.operands(node.op, node.args, self.scalar)
+                if _wraps_index(node):  # a branch, so that the address need not wait for it
+                    operands[0] = f"rarely({operands[0]})"
+                value = w.operation(node.op, operands, node.args[-1].dtype, node.dtype)
+                out.line(f"{self.scalar(node)} = {value}")
+                self.lookout.computed(node)
+            elif node in self.values.tagged_views:
+                out.line(f"{self.values.tag(node)} = views = views + 1")
+            elif node.op is LOAD:
+                self.load(node)
+            elif node.op is STORE:
+                self.store(node)
+            elif node.op is GUARD:
+                self.leave_unless(self.scalar(node.args[0]), node.args[1], node.attr)
+            elif node.op is POLL:
+                self.poll(node, f"fuel - {fuel_for(graph)}")
+            elif node.op is TEST:
+                # Python would drop a constant test, and `numba.cfunc` needs a way out of each loop.
+                test = self.scalar(node.args[0])
+                with out.block(f"if not {'boolean(True)' if test == 'True' else test}"):
+                    out.line("break")
+            elif node.op is IF:
+                self.branch(node, _results(node, graph))
+            elif node.op is LOOP:
+                self.loop(node, _results(node, graph))
+            elif heap_emitter.uses_heap(node):
+                self.lines(heap_emitter.heap_lines(node, self.scalar))
+            elif node.op in (INVOKE, RECURSE):
+                self.call(node, [n for n in graph.nodes if n.args[:1] == (node,)])
+            elif node.op is SAVE_FIELDS:
+                out.put(self.saved_at, passing.passed(self.values, node.args))
+            elif node.op is RETURN:
+                self.send(node.args)
+            elif node.op is DEPTH_LEFT:
+                out.line(f"{self.scalar(node)} = frame[{frame.DEPTH_LEFT}]")
+
+    def lines(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.out.line(line)
+
+    def load(self, node: Node) -> None:
+        array, *index = node.args
+        value = w.load(self.values.name(array), self.values.offset(array, index), node.dtype)
+        self.out.line(f"{self.scalar(node)} = {value}")
+
+    def store(self, node: Node) -> None:
+        array, stored, *index = node.args
+        place = self.values.name(array), self.values.offset(array, index)
+        self.out.line(w.store(*place, self.scalar(stored), array.dtype))
+
+    def branch(self, node: Node, results: list[Node]) -> None:
+        for header, arm in zip(
+            (f"if {self.scalar(node.args[0])}", "else"), node.graphs, strict=True
+        ):
+            with self.out.block(header), self.lookout.block():
+                self.nodes(arm)
+                self.fill_phis(results, [arm.outputs[result.attr] for result in results])
+
+    def loop(self, node: Node, results: list[Node]) -> None:
+        (body,) = node.graphs
+        self.fill_phis(body.params, node.args)
+        trips = None if self.draws.families else exact_trips(body)
+        left = self.out.name((body, "left"), "left")
+        if trips:
+            self.out.line(f"{left} = {self.scalar(trips)}")
+        self.before_loop(node)
+        if node in self.plan.graph.nodes:
+            self.out.line("laps = 0")
+        with self.out.block("while True"):
+            self.before_iterations(node, is_counted=trips is not None)
+            if trips:
+                self.strip(node, left)
+            else:
+                self.iteration(body)
+                self.count_laps(node, "1")
+        self.fill_phis(results, [body.params[result.attr] for result in results])
+
+    def count_laps(self, loop: Node, count: str) -> None:
+        if loop in self.plan.graph.nodes:
+            self.out.line(f"frame[{frame.LAPS}] = laps = laps + {count}")
+
+    def before_loop(self, loop: Node) -> None:
+        """For a target that runs some loops in another way."""
+
+    def before_iterations(self, loop: Node, is_counted: bool) -> None:
+        """At the top of the loop. One that `is_counted` keeps its variable `left` up to date."""
+
+    def iteration(self, body: FuncGraph, without: Collection[Op] = ()) -> None:
+        with self.lookout.block():
+            self.nodes(body, without)
+        swaps = any(value.is_array or value in body.params for value in body.outputs)
+        self.fill_phis(body.params, body.outputs, at_once=swaps)
+
+    def strip(self, loop: Node, left: str) -> None:
+        """Some iterations with no poll and no test between them, which LLVM can vectorise."""
+        (body,) = loop.graphs
+        out, count = self.out, self.out.name((body, "count"), "count")
+        out.line(f"{count} = select({left} < STRIP, {left}, STRIP)")
+        with out.block(f"if {count} <= 0"):
+            out.line("break")
+        out.line(f"{left} -= {count}")
+        self.poll(next(n for n in body.nodes if n.op is POLL), "fuel")
+        self.count_laps(loop, count)
+        inner = [
+            node for node in body.walk() if node.op not in (POLL, TEST) or node not in body.nodes
+        ]
+        is_straight = all(map(_is_straight, inner))
+        vectorised = self.lookout.vectorised(inner) if is_straight else contextlib.nullcontext()
+        with vectorised, out.block(f"while {count} > 0"):
+            out.line(f"{count} -= 1")
+            out.line(f"fuel -= {fuel_for(body)}")
+            self.iteration(body, without=(POLL, TEST))
+
+    def poll(self, node: Node, fuel: str) -> None:
+        self.out.line(f"fuel = refuel(frame, {fuel}, {len(self.program.exits)})")
+        self.leave_unless("fuel >= 0", node.args[0], None)
+
+    # Recursion
+
+    def call(self, node: Node, users: list[Node]) -> None:
+        out, link = self.out, self.links[(node.op is RECURSE and self.function) or node]
+        if node.op is INVOKE:
+            self.program.functions[link] = self.function_text(node)
+            out.put(link + 1, passing.passed(self.values, passing.shared_by(node.graphs[0])))
+        self.send(node.args)
+        out.line(f"invoke(frame[{link}], frame)")
+        with out.block(f"if rarely(frame[{frame.EXIT}] != 0)"):
+            if self.function:
+                out.line("return")
+            else:  # after an interrupt, the poll that follows leaves
+                out.line(f"return_unless(frame[{frame.ERROR}] != 0)")
+                out.put(frame.FUEL_LEFT, ["-1"])
+        self.receive([user for user in users if user.op is RESULT])
+        saved = [user for user in users if user.op is SAVED_FIELD]
+        self.lines(passing.received(self.values, saved, self.saved_at))
+
+    def send(self, nodes: Sequence[Node]) -> None:
+        program, values = self.program, passing.passed(self.values, nodes)
+        program.frame_words = max(program.frame_words, program.outputs_at + len(values))
+        self.out.put(program.outputs_at, values)
+        self.out.put(frame.FUEL_LEFT, ["fuel"])
+
+    def receive(self, nodes: Sequence[Node]) -> None:
+        self.lines(passing.received(self.values, nodes, self.program.outputs_at))
+        self.out.line(f"fuel = frame[{frame.FUEL_LEFT}]")
+
+    def function_text(self, node: Node) -> str:
+        (body,), inner = node.graphs, copy.copy(self)
+        inner.function, inner.out = node, w.Writer()
+        inner.values = DriverValues(body, inner.out)
+        inner.scalar = inner.values.scalar
+        inner.lookout = self.program.watch.over(inner.out, inner.scalar)
+        inner.draws = DrawEmitter(body, inner.values, inner.out)
+        inner.draws.start()
+        inner.receive(body.params)
+        inner.lines(passing.received(inner.values, passing.shared_by(body), self.links[node] + 1))
+        inner.lines([heap_emitter.OPENING] * self.program.uses_heap)
+        inner.nodes(body)
+        return inner.module()
+
+    # Exits
+
+    def leave_unless(self, condition: str, frame_state: Node, why: Exit | None) -> None:
+        if self.draws.families:  # there may be draws to take back
+            with self.out.block(f"if not ({condition})"):
+                self.leave(frame_state, why)
+            return
+        outputs = self.add_exit(frame_state, why, resumable=True)
+        values = w.tuple_text([str(len(self.program.exits)), "fuel", *outputs])
+        self.out.line(f"exit_unless({condition}, frame, {self.program.outputs_at}, {values})")
+
+    def leave(self, frame_state: Node, why: Exit | None, resumable: bool = True) -> None:
+        outputs = self.add_exit(frame_state, why, resumable)
+        self.draws.leave(self.program.exits[-1].frame_state)
+        self.out.put(self.program.outputs_at, outputs)
+        self.out.put(frame.EXIT, [str(len(self.program.exits)), "fuel"])
+        self.out.line("return")
+
+    def add_exit(self, frame_state: Node, why: Exit | None, resumable: bool) -> list[str]:
+        """Record the exit, and give the words that it must leave in the frame."""
+        program = self.program
+        if self.function:  # a pass may have found it a frame state outside, which is out of reach
+            frame_state = next(node for node in self.plan.graph.nodes if node.attr is RESTART)
+        scalars, arrays = self.needed_by(frame_state)
+        values = [word for one in scalars for word in words.split(self.scalar(one), one.dtype)]
+        for array in arrays:
+            pointer, handle, tag, *strides = self.values.passed(array, array)
+            values += [handle, tag, pointer, *strides]
+        program.exits.append(ExitPoint(frame_state, scalars, arrays, why, resumable))
+        program.frame_words = max(program.frame_words, program.outputs_at + len(values))
+        return values
+
+    def needed_by(self, frame_state: Node) -> tuple[list[Node], list[Node]]:
+        """What the host cannot work out by itself: it has the inputs, and can apply formulas."""
+        scalars, arrays = [], []
+        seen, pending = set(self.plan.graph.params), list(frame_state.args)
+        while pending:
+            node = pending.pop()
+            if node in seen or node.op is CONSTANT:
+                continue
+            seen.add(node)
+            if not node.is_array:
+                scalars.append(node)
+            elif self.is_left_to_host(node):
+                pending += node.inputs
+            else:
+                arrays.append(node)
+                pending += node.shape
+        return scalars, arrays
+
+    def is_left_to_host(self, array: Node) -> bool:
+        if array.op is VIEW:
+            return array not in self.values.tagged_views
+        return makes_array(array) and array not in self.arrays.computed
+
+
+def fuel_for(graph: FuncGraph) -> int:
+    return 2 * sum(1 for _ in graph.walk())
+
+
+def _leaves_work_to_kernels(plan: Plan) -> bool:
+    """Whether each iteration of each loop makes a call, beside which the rest hardly counts."""
+    launches = {kernel.nodes[-1] for kernel in plan.kernels}
+
+    def always_calls(node: Node) -> bool:
+        is_call = node in launches or node.op is LIBRARY
+        return is_call or (node.op is LOOP and any(map(always_calls, node.graphs[0].nodes)))
+
+    return all(always_calls(node) for node in plan.graph.walk() if node.op is LOOP)
+
+
+def _is_straight(node: Node) -> bool:
+    """Whether it neither calls out nor leaves."""
+    return is_arithmetic(node) or node.op in (FRAME_STATE, EXTRACT, IF, LOAD, STORE, TUPLE, VIEW)
+
+
+def _wraps_index(node: Node) -> bool:
+    if node.op is not e.SELECT or node.type != INT:
+        return False
+    test, wrapped, index = node.args
+    return test.op is e.LESS and test.args[0] is index and wrapped.op is e.ADD
+
+
+def _results(node: Node, graph: FuncGraph) -> list[Node]:
+    return [user for user in graph.nodes if user.op is EXTRACT and user.args[0] is node]

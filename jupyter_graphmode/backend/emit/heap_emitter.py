@@ -1,0 +1,89 @@
+"""Writes the parts of a driver that use the heap."""
+
+from collections.abc import Callable
+
+from ...ir.nodes import Node, Op
+from ...ops import layouts as lay
+from ...ops.containers import heap, strings, tables
+from ..abi import frame
+from . import words
+from . import writer as w
+
+HEADER = "".join(
+    f"from jupyter_graphmode.backend.cpu.{module} import *\n"
+    for module in ("heap", "interning", "boxing")
+)
+OPENING = f"heap = data_of(frame[{frame.HEAP}], int64)"
+
+_Scalar = Callable[[Node], str]
+
+
+def _word(node: Node, result: str, address: str) -> list[str]:
+    first, second = (f"item_word(heap, {address} + {node.attr + k})" for k in range(2))
+    if node.dtype.kind == "c":
+        return [
+            f"{result} = {node.dtype}(complex(read({first}, float64), read({second}, float64)))"
+        ]
+    return [f"{result} = read({first}, {w.type_name(node.dtype)})"]
+
+
+def _set_word(node: Node, _: str, owner: str, address: str, value: str) -> list[str]:
+    parts = enumerate(words.split(value, node.args[2].dtype), node.attr)
+    return [f"set_item_word(heap, {address} + {offset}, {part})" for offset, part in parts]
+
+
+def _move(node: Node, _: str, owner: str, to: str, start: str, count: str) -> list[str]:
+    return [f"move_words(heap, {to}, {start}, {count})", f"fuel -= {count}"]
+
+
+def _reserve(node: Node, result: str, sequence: str, length: str) -> list[str]:
+    is_full = f"rarely({length} > header_word(heap, {sequence} + {lay.ROOM}))"
+    return [f"{result} = grow(heap, {sequence}, {_number(node.attr)}) if {is_full} else 1"]
+
+
+def _reserve_entry(node: Node, result: str, table: str) -> list[str]:
+    length, room = (f"header_word(heap, {table} + {word})" for word in (lay.LENGTH, lay.ROOM))
+    grown = f"grow_table(heap, {table}, {_number(node.attr[0])}, boolean({node.attr[1]}))"
+    return [f"{result} = {grown} if rarely({length} == {room}) else 1"]
+
+
+def _find(node: Node, result: str, table: str, *key: str) -> list[str]:
+    width, offsets = node.attr
+    pairs = zip(offsets, key, strict=True)
+    lines = [f"set_item_word(heap, {frame.HEAP_KEY + offset}, {word})" for offset, word in pairs]
+    chosen = w.tuple_text(list(map(_number, offsets)))
+    return [*lines, f"{result} = find(heap, {table}, {_number(width)}, {chosen})"]
+
+
+def _number(value: object) -> str:
+    return f"int64({value})"  # Numba would compile a helper again for each literal
+
+
+_LINES: dict[Op, Callable[..., list[str]]] = {
+    heap.HEADER: lambda node, result, at: [
+        f"{result} = header_word(heap, {at} + {node.attr.word})"
+    ],
+    heap.WORD: _word,
+    heap.SET_HEADER: lambda node, _, at, v: [
+        f"set_header_word(heap, {at} + {node.attr.word}, {v})"
+    ],
+    heap.SET_WORD: _set_word,
+    heap.MOVE: _move,
+    heap.NEW_OBJECT: lambda node, result: [f"{result} = new_object(heap, {_number(node.attr)})"],
+    heap.NEW_SEQUENCE: lambda node, result, length: [
+        f"{result} = new_sequence(heap, {_number(length)}, {_number(node.attr)})"
+    ],
+    heap.EXTENDED: lambda _, result, text, length: [f"{result} = extended(heap, {text}, {length})"],
+    heap.RESERVE: _reserve,
+    tables.RESERVE_ENTRY: _reserve_entry,
+    strings.INTERN: lambda _, result, text: [f"{result} = interned(heap, {text})"],
+    tables.FIND: _find,
+}
+
+
+def uses_heap(node: Node) -> bool:
+    return node.op in _LINES
+
+
+def heap_lines(node: Node, scalar: _Scalar) -> list[str]:
+    return _LINES[node.op](node, scalar(node), *map(scalar, node.args))

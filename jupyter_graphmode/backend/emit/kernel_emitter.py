@@ -1,0 +1,270 @@
+"""Writes a kernel as scalar loops in Python, for Numba.
+
+Arrays are bare pointers. Their indices are never negative and never wrap round, and no two of them
+overlap where one is written, so LLVM vectorises the inner loops with no checks.
+"""
+
+import math
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from ...ir.nodes import Node
+from ...loops import terms as t
+from ...loops.nests import (
+    JAMMED_STEPS,
+    AddToFold,
+    FinishFold,
+    Kernel,
+    Let,
+    Loop,
+    Reload,
+    StartFold,
+    Statement,
+    Store,
+    StoreIf,
+    Tiles,
+    Update,
+    loops_in,
+)
+from ...loops.terms import Term
+from ...ops.primitives import elementwise as e
+from . import writer as w
+from .watching import Watch
+
+# A float sum adds this many terms across the vector lanes, then adds that to a compensated total.
+# Its error is thus bounded whatever the length, like that of NumPy's pairwise sum.
+_SUM_BLOCK = 1024
+_FLOAT_FOLDS = {
+    e.ADD: "add_in_any_order",
+    e.MULTIPLY: "multiply_in_any_order",
+    e.MAXIMUM: "float_maximum",
+    e.MINIMUM: "float_minimum",
+}
+
+
+class KernelSource(NamedTuple):
+    text: str
+    # What the driver passes: an array or a reduction (a node), or a scalar or a stride (a term).
+    arguments: list[Node | Term]
+    site: int  # if not 0, the frame and this number follow them
+
+
+def is_float_sum(fold: Term) -> bool:
+    return fold.attr.combine is e.ADD and fold.dtype.kind == "f"
+
+
+def _is_long_sum(fold: Term) -> bool:
+    factors = [factor for variable in fold.args[1:] for factor in variable.factors]
+    is_short = (
+        all(f.op is t.LITERAL for f in factors) and math.prod(f.attr for f in factors) <= _SUM_BLOCK
+    )
+    return is_float_sum(fold) and not is_short
+
+
+def _is_serial_line(loop: Loop) -> bool:
+    """Unrolling a loop over a few entries only adds branches that cannot be predicted."""
+    return loop.variable.is_ragged and not any(isinstance(one, Loop) for one in loop.body)
+
+
+def _is_short_and_innermost(loop: Loop) -> bool:
+    return loop.extent.op is t.LITERAL and not any(isinstance(one, Loop) for one in loop.body)
+
+
+class KernelEmitter:
+    def __init__(self, kernel: Kernel, watch: Watch) -> None:
+        self.kernel = kernel
+        self.out = w.Writer()
+        self.lookout = watch.over(self.out, self.operand)
+        self.rows = "lo", "hi"  # the range of the split loop
+        self.parameters: dict[Node | Term, str] = {}
+
+    def source(self) -> KernelSource:
+        self.out.line("no_overlap()")
+        self.balance()
+        with self.lookout.kernel(self.kernel):
+            self.statements(self.kernel.body)
+        parameters = dict.fromkeys(("chunk", "lo", "hi"), "int64")
+        parameters |= {self.out.name(one): type for one, type in self.parameters.items()}
+        if site := self.lookout.site:
+            parameters |= {"frame": "pointer_to(int64)", "site": "int64"}
+        text = self.out.module(w.HEADER, ", ".join(parameters.values()), list(parameters))
+        return KernelSource(text, list(self.parameters), site)
+
+    def pointer(self, array: Node) -> str:
+        self.parameters[array] = f"pointer_to({w.element_name(array.dtype)})"
+        return self.out.name(array, array.name or "a")
+
+    def atom(self, term: Term) -> str:
+        if term.op is t.LITERAL:
+            return self.out.literal(term.attr, term.dtype)
+        if term.op is t.CHUNK:
+            return "chunk"
+        if term.op is t.TILE_SHIFT:
+            return "tile_shift"
+        if term.op is t.SCALAR or term.op is t.STRIDE:
+            self.parameters[term] = w.type_name(term.dtype)
+            return self.out.name(term, term.attr.name if term.op is t.SCALAR else "stride")
+        return self.out.name(term, {t.VARIABLE: "i", t.FOLD: "total"}.get(term.op, "t"))
+
+    def index(self, term: Term) -> str:
+        return w.index_text(term, self.atom)
+
+    def operand(self, term: Term) -> str:
+        return w.operand_text(term, self.atom)
+
+    def part(self, owner: Hashable, role: str) -> str:
+        return self.out.name((owner, role), role)
+
+    def balance(self) -> None:
+        """Where the split loop is over sparse lines, cut it by their entries."""
+        lets = (
+            s.term for one in loops_in(self.kernel.body) for s in one.body if isinstance(s, Let)
+        )
+        steps = (term for term in lets if term.op is t.STEP)
+        if step := next((term for term in steps if term.args[3:] == (self.kernel.split,)), None):
+            starts, lines = self.pointer(step.attr), self.index(self.kernel.extent)
+            for edge in self.rows:
+                self.out.line(f"{edge} = line_at({starts}, {lines}, {edge}, {lines})")
+
+    def statements(self, body: list[Statement]) -> None:
+        for statement in body:
+            match statement:
+                case Let(term):
+                    self.let(term)
+                case Reload(term, row, offset):
+                    value = w.load(self.pointer(row), self.index(offset), term.dtype)
+                    self.out.line(f"{self.atom(term)} = {value}")
+                case Store(array, offset, value):
+                    place = self.pointer(array), self.index(offset)
+                    self.out.line(w.store(*place, self.index(value), array.dtype))
+                    self.lookout.used([value])
+                case StoreIf(store, condition):
+                    self.lookout.used([condition])
+                    with self.out.block(f"if {self.operand(condition)}"), self.lookout.block():
+                        self.statements([store])
+                case Update(Store(array, offset, value), combine):
+                    place, dtype = (self.pointer(array), self.index(offset)), array.dtype
+                    old = self.part(statement, "old")
+                    self.out.line(f"{old} = {w.load(*place, dtype)}")
+                    new = w.operation(combine, [old, self.operand(value)], dtype, dtype)
+                    self.out.line(w.store(*place, new, dtype))
+                    self.lookout.used([value])
+                case StartFold(fold) if fold.op is t.RUNNING:
+                    # NumPy copies the first element, and only -0.0 leaves every float as it is.
+                    first = -0.0 if is_float_sum(fold) else fold.attr.identity(fold.dtype)
+                    self.out.line(f"{self.atom(fold)} = {w.literal(first, fold.dtype)}")
+                    self.lookout.fold_started(fold)
+                case StartFold(fold):
+                    identity = w.literal(fold.attr.identity(fold.dtype), fold.dtype)
+                    error = f"{self.part(fold, 'error')} = " if is_float_sum(fold) else ""
+                    self.out.line(f"{self.atom(fold)} = {error}{identity}")
+                    self.lookout.fold_started(fold)
+                case AddToFold(fold):
+                    self.add_to(fold)
+                    self.lookout.fold_stepped(fold)
+                case FinishFold(fold):
+                    self.finish(fold)
+                case Loop():
+                    with self.lookout.block():
+                        self.loop(statement)
+                case Tiles(rows, loops):
+                    self.tiles(self.atom(rows), loops)
+
+    def tiles(self, rows: str, loops: list[Statement]) -> None:
+        self.rows = "tile_start", "tile_stop"
+        self.out.line("tile_start = lo")
+        with self.out.block("while tile_start < hi"):
+            self.out.line(f"tile_stop = min(hi, tile_start + {rows})")
+            self.out.line(f"tile_shift = chunk * {rows} - tile_start")
+            self.statements(loops)
+            self.out.line("tile_start = tile_stop")
+
+    def let(self, term: Term) -> None:
+        if term.op is t.READ:
+            value = w.load(self.pointer(term.attr), self.index(term.args[0]), term.dtype)
+        elif term.op is t.WRAP:
+            index, shift, extent = map(self.operand, term.args)
+            value = f"select({index} < {shift}, {extent}, 0) - {shift}"
+        elif term.op is t.STEP:
+            value = self.atom(term.args[0])
+        elif term.op is t.LINE_AT:
+            value = f"line_at({self.pointer(term.attr)}, {', '.join(map(self.index, term.args))})"
+        elif term.op is t.RUNNING:
+            operands = [self.atom(term), self.operand(term.args[0])]
+            value = w.operation(term.attr.combine, operands, term.dtype, term.dtype)
+            self.lookout.running(term, value)
+        elif isinstance(term.op, e.Elementwise):
+            operands = self.out.operands(term.op, term.args, self.operand)
+            value = w.operation(term.op, operands, term.args[-1].dtype, term.dtype)
+        else:
+            return  # printed where it is used
+        self.out.line(f"{self.atom(term)} = {value}")
+        if term.is_arithmetic:
+            self.lookout.computed(term)
+
+    def finish(self, fold: Term) -> None:
+        if _is_long_sum(fold):
+            total, error = self.atom(fold), self.part(fold, "error")
+            self.out.line(f"{total} = select(abs({total}) < inf, {total} + {error}, {total})")
+        self.lookout.fold_finished(fold)
+
+    def add_to(self, fold: Term) -> None:
+        combine, total, value = fold.attr.combine, self.atom(fold), self.operand(fold.args[0])
+        if _is_long_sum(fold):
+            total = self.part(fold, "block")
+            combined = f"add_in_any_order({total}, {value})"
+        elif fold.dtype.kind == "f" and combine in _FLOAT_FOLDS:
+            combined = f"{_FLOAT_FOLDS[combine]}({total}, {value})"
+        else:
+            combined = w.operation(combine, [total, value], fold.dtype, fold.dtype)
+        self.out.line(f"{total} = {combined}")
+
+    def bounds(self, loop: Loop) -> Iterable[str]:
+        if loop.variable.is_ragged:
+            lets = (s.term for s in loop.body if isinstance(s, Let))
+            step = next(
+                term for term in lets if term.op is t.STEP and term.args[0] is loop.variable
+            )
+            return map(self.index, step.args[1:3])
+        return self.rows if loop.variable is self.kernel.split else ("0", self.index(loop.extent))
+
+    def loop(self, loop: Loop) -> None:
+        out, variable, body = self.out, self.atom(loop.variable), loop.body
+        lo, hi = self.bounds(loop)
+        sums = [s.fold for s in body if isinstance(s, AddToFold) and _is_long_sum(s.fold)]
+        lets = [s.term for s in body if isinstance(s, Let)]
+        wraps = [
+            term for term in lets if term.op is t.WRAP and t.steps_with(term.args[0], loop.variable)
+        ]
+        if any(isinstance(statement, Loop) for statement in body):
+            wraps = []
+        if loop.jammed:
+            steps = f"range({lo}, {hi} - {JAMMED_STEPS - 1}, {JAMMED_STEPS})"
+            with out.block(f"for {variable} in {steps}"), self.lookout.block():
+                self.statements(loop.jammed)
+            lo = f"{hi} - (({hi} - {lo}) & {JAMMED_STEPS - 1})"
+        if not sums and not wraps:
+            with out.block(f"for {variable} in range({lo}, {hi})"):
+                self.statements(body)
+                if _is_short_and_innermost(loop) or _is_serial_line(loop):
+                    out.line("stay_rolled()")
+            return
+
+        # The range runs in segments, within which no rolled index wraps and no sum grows long.
+        start, stop = self.part(loop.variable, "start"), self.part(loop.variable, "stop")
+        out.line(f"{start} = {lo}")
+        with out.block(f"while {start} < {hi}"):
+            out.line(f"{stop} = " + (f"min({hi}, {start} + {_SUM_BLOCK})" if sums else hi))
+            out.line(f"{variable} = {start}")
+            for wrap in wraps:
+                self.let(wrap)
+                ahead = f"{self.operand(wrap.args[1])} - {self.operand(wrap.args[0])}"
+                out.line(f"{stop} = select({ahead} > 0, min({stop}, {start} + {ahead}), {stop})")
+            for fold in sums:
+                out.line(f"{self.part(fold, 'block')} = {w.literal(0, fold.dtype)}")
+            with out.block(f"for {variable} in range({start}, {stop})"):
+                self.statements([s for s in body if not (isinstance(s, Let) and s.term in wraps)])
+            for fold in sums:
+                state = f"{self.atom(fold)}, {self.part(fold, 'error')}"
+                out.line(f"{state} = add_compensated({state}, {self.part(fold, 'block')})")
+            out.line(f"{start} = {stop}")

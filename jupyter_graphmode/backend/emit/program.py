@@ -1,0 +1,56 @@
+"""A region's generated code, and what the host must know to call it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...ir.nodes import Node
+from ...ir.types import ArrayType
+from ...ops.builder import Exit
+from .call_sites import CallSite
+from .watching import Watch
+
+
+class Site(NamedTuple):
+    """A place that needs memory."""
+
+    type: ArrayType
+    zeroed: bool
+    in_loop: bool
+
+
+class ExitPoint(NamedTuple):
+    """One way out of a region, and what it leaves in the frame, in this order."""
+
+    frame_state: Node
+    scalars: list[Node]
+    arrays: list[Node]  # each as its handle, tag, address and unpacked strides
+    why: Exit | None  # None at the end, and at a poll
+    resumable: bool = True
+
+
+@dataclass
+class Program:
+    driver: str = ""
+    kernels: list[str] = field(default_factory=list)
+    functions: dict[int, str] = field(default_factory=dict)  # by the position of the address
+    exits: list[ExitPoint] = field(default_factory=list)
+    sites: list[Site | CallSite] = field(default_factory=list)
+    kept_types: list[ArrayType] = field(default_factory=list)  # see `keeping`
+    origins: list[tuple[int, Node]] = field(default_factory=list)  # each node's first line
+    threaded_loops: dict[Node, str] = field(default_factory=dict)  # the kernel of each
+    watch: Watch = field(default_factory=Watch)
+    is_threaded: bool = False
+    uses_heap: bool = False
+    # Positions in the frame.
+    kernels_at: int = 0  # the kernels' addresses, then the inputs
+    outputs_at: int = 0
+    frame_words: int = 0
+
+    @property
+    def modules(self) -> list[str]:
+        return [*self.kernels, *self.functions.values(), self.driver]
+
+
+def unpacked_axes(type: ArrayType) -> tuple[int, ...]:
+    """The axes whose strides do not follow from the extents."""
+    return type.order[: type.rank - type.packed]

@@ -1,0 +1,376 @@
+"""Specialises a region on live values: infers types, inlines calls and places guards.
+
+It runs the lifted graph abstractly. What is known now (modules, functions, tuples, constants) is
+evaluated away, and what is not becomes typed nodes, through the definitions in `ops/`. A round that
+learns something about the whole region, such as what a list holds, is followed by another.
+"""
+
+import ast
+import builtins
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..frontend import python_ops as py
+from ..frontend.cpython.interpret import INTERPRET
+from ..frontend.cpython.source import FunctionSource
+from ..frontend.parse import Point
+from ..frontend.parser.closures import CLOSURE
+from ..ir.control import FRAME_STATE, IF, POLL, TEST, TRIPS, WHILE
+from ..ir.errors import Abandoned, Declined
+from ..ir.nodes import CONSTANT, EXTRACT, TUPLE, UNBOUND, FuncGraph, Marker, Node, Op
+from ..ir.trace import Trace
+from ..ops.builder import Builder
+from ..ops.containers import heap
+from ..ops.inputs.entry import Entry
+from ..ops.merging import Unreached, choose, for_each_alternative, narrowed, repeat
+from ..ops.numpy.components import part_of_item, reading_components
+from ..ops.phi_types import code_of
+from ..ops.primitives import elementwise as e
+from ..ops.primitives.folding import known
+from ..ops.python import fields, iteration, sequences
+from ..ops.values import Closure, Display, Slice, Value, Variant, literal
+from . import calls, inline, outer_names
+from .frame_states import Frame, Unwinding, captured, final_state
+from .operations import OPERATIONS, perform
+from .recursion import Recursion
+from .short_loops import is_worth_unrolling
+
+MAX_NODES = 20_000
+_MAX_ROUNDS = 16
+_FEW_TRIPS = 8
+_LIKELY_CALLS = 10**6  # of a recursive function, whose calls no hook could afford to count
+
+
+class LeftToCallee(Abandoned):
+    """A function with a long loop is called twice, and is not worth compiling at each call."""
+
+
+def infer(
+    region: FuncGraph,
+    outputs: tuple[str, ...],
+    entry: Entry,
+    trace: Trace | None = None,
+    has_hooks: Callable[[Frame], bool] | None = None,
+) -> FuncGraph:
+    """The typed graph, whose result is a frame state with what was returned and the `outputs`.
+
+    Given `has_hooks`, a function of which it holds does not have a long loop inlined twice.
+    """
+    recursive: set[FunctionSource] = set()
+    for _ in range(_MAX_ROUNDS):
+        changes = entry.start_round()
+        inference = Inference(entry, outputs, recursive, trace or Trace(), has_hooks)
+        b = inference.b
+        try:
+            returned, *values = inference.run(region, ())
+            outer_names.require_no_alias(b, outputs)
+            state = final_state(returned, outputs, values, fields.assigned(b))
+        except Declined as declined:
+            declined.statement = inference.frame.point and inference.frame.point.statement
+            if isinstance(declined, Abandoned):
+                raise  # with no tests of layouts that are only half known
+            if entry.layouts.changes == changes:
+                entry.finish()
+                raise
+        else:
+            if entry.layouts.changes == changes:
+                entry.graph.result = b.emit(FRAME_STATE, *state)
+                entry.finish()
+                return entry.graph
+    raise Declined("the types in the containers do not settle", "keep each to one type")
+
+
+class Inference:
+    """One round."""
+
+    def __init__(
+        self,
+        entry: Entry,
+        outputs: tuple[str, ...],
+        recursive: set[FunctionSource],
+        trace: Trace,
+        has_hooks: Callable[[Frame], bool] | None,
+    ) -> None:
+        self.b = b = Builder(entry.graph, entry)
+        b.call = self.call_from_definition
+        b.at.fields = fields.initial(b)
+        self.outputs = outputs
+        self.trace = trace
+        self.frame = Frame()
+        self.recursion = Recursion(self, recursive)
+        self.has_hooks = has_hooks
+        self.outermost_loops: set[Node] = set()  # of the inlined functions, untyped
+        self.budget = entry.budget
+        self.steps_left = MAX_NODES
+        self.private: set[Node] = set()  # untyped nodes whose values no variable holds
+        self.iterators: set[Node] = set()  # those of them that gave an iterator
+
+    def run(self, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
+        b, values = self.b, dict(zip(graph.params, arguments, strict=True))
+        for param, value in values.items():
+            if isinstance(value, Node) and value.op is not CONSTANT:
+                value.name = value.name or param.name
+        self.private |= calls.private_nodes(graph)
+
+        def value_of(node: Node) -> Value:
+            return literal(node.attr) if node.op is CONSTANT else values[node]
+
+        for node in graph.nodes:
+            span = b.span = b.span if self.frame.is_model else node.span or b.span
+            b.site = self.frame.site, node
+            try:
+                self.budget.spend()
+                self.steps_left -= 1
+                if self.steps_left < 0:
+                    raise Declined(f"the code has more than {MAX_NODES:,} operations once inlined")
+                values[node] = self.step(node, [value_of(arg) for arg in node.args])
+            except Declined as declined:
+                declined.span = declined.span or span
+                raise
+            if isinstance(values[node], Node):
+                values[node].name = values[node].name or node.name
+            self.trace.note_value(node, values[node])
+            if not self.frame.is_model:
+                self.budget.count((self.frame.site, node), values[node])
+            if node.op is py.BOUND and node.args[0].op is not CONSTANT:
+                values[node.args[0]] = values[node]
+        return value_of(graph.result)
+
+    def step(self, node: Node, args: list[Value]) -> Value:
+        if handler := _STRUCTURAL.get(node.op):
+            return handler(self, node, args)
+        if node.op not in OPERATIONS:
+            raise Declined(f"`{node.op.name}` is not compiled")
+        operation = functools.partial(perform, self.b, node)
+        reading = part_of_item if node.op is py.GET_ITEM else reading_components
+        return for_each_alternative(self.b, functools.partial(reading, self.b, operation), *args)
+
+    # Control flow
+
+    def branch(self, node: Node, args: list[Value]) -> Value:
+        test = sequences.truth(self.b, args[0])
+
+        def arm(graph: FuncGraph) -> Value:
+            try:
+                with self.budget.scaled(1 if test.op is CONSTANT else 0.5):
+                    return self.run(graph, args[1:])
+            except Declined:
+                if not self.frame.is_model and all(one.op is not py.RAISE for one in graph.nodes):
+                    self.b.entry.has_untyped_branch = True
+                    self.b.entry.has_untyped_work |= _may_have_regions(graph)
+                raise
+
+        return choose(self.b, test, *(functools.partial(arm, graph) for graph in node.graphs))
+
+    def loop(self, node: Node, args: list[Value]) -> Value:
+        b, (condition, body) = self.b, node.graphs
+        initial, lifted = tuple(args[: node.attr.carried]), args[node.attr.carried :]
+        has_item = condition.result
+        trips = cursor = None
+        if has_item.op is py.HAS_ITEM:
+            cursor = args[condition.params.index(has_item.args[0])]
+            trips = for_each_alternative(b, functools.partial(iteration.remaining, b), cursor)
+
+        site, count = b.site, trips and not node.attr.stops and known(trips)
+        if count and (site in b.entry.unrolled or iteration.meets_objects_in_place(b, cursor)):
+            for _ in range(count):
+                initial = self.run(body, (*initial, *lifted))
+            return initial
+
+        is_own = not b.at.in_loop and not self.frame.caller
+        likely_trips = self.budget.size(trips)
+        if likely_trips > _FEW_TRIPS and _is_statement(condition):
+            self.require_no_second_copy(node)
+        if node.attr.stops:
+            likely_trips = likely_trips**0.5
+
+        def one_iteration(carried: tuple[Value, ...]) -> Value:
+            if not self.frame.is_model:
+                b.entry.users_loops.add(b.at.graph.id)
+            if trips:
+                b.emit(TRIPS, [trips])
+            if node.attr.stops:
+                b.emit(TEST, [b.test(e.EQUAL, carried[0], 0)])
+            b.emit(TEST, [self.run(condition, (*carried, *lifted))])
+            return self.run(body, (*carried, *lifted))
+
+        try:
+            with self.budget.scaled(1 if is_own and not trips else likely_trips):
+                results = repeat(b, initial, one_iteration)
+        except Unreached as unreached:
+            b.guard(b.test(e.INVERT, self.run(condition, args)), unreached.reason)
+            return initial
+        if is_own:
+            pairs = zip(initial, results, strict=True)
+            b.entry.is_steady &= all(
+                isinstance(x, Marker) or type(y) is not Variant for x, y in pairs
+            )
+        if count and is_worth_unrolling(b.at.graph, count):
+            b.entry.unrolled.add(site)
+            b.layouts.changes += 1
+        return results
+
+    def require_no_second_copy(self, loop: Node) -> None:
+        """Outside other loops, a call to a long loop takes no time beside the loop itself."""
+        callees = self.frame.stack()[1:]
+        is_outermost = callees and not self.b.at.in_loop and not self.recursion.is_active
+        if is_outermost and self.has_hooks and all(map(self.has_hooks, callees)):
+            if loop in self.outermost_loops:
+                raise LeftToCallee("its loop is compiled once, where it stands")
+            self.outermost_loops.add(loop)
+
+    def frame_state(self, node: Node, args: list[Value]) -> Value:
+        b, point, frame = self.b, node.attr, self.frame
+        assert isinstance(point, Point)
+        resumable = frame.resumable and not point.in_expression
+        if not point.in_expression:
+            frame.point, frame.values, frame.unsettled = point, args, frozenset()
+        if resumable and (b.at.stale or point.at_header):
+            self.take_frame_state()
+        if not point.at_header:
+            return
+        if frame.is_indivisible and frame.is_model:
+            return
+        if resumable or self.recursion.is_active:
+            assert b.at.frame_state
+            b.emit(POLL, [b.at.frame_state])
+        elif frame.is_indivisible:  # the user's key function may never end
+            b.emit(POLL, [b.restart])
+        else:
+            values, frames = captured(frame.last_resumable(), fields.assigned(b))
+            waits = isinstance(point.statement, ast.While) and not point.in_expression
+            state = Unwinding(frames, may_restart=waits and not frame.is_model)
+            b.emit(POLL, [b.emit(FRAME_STATE, values, state)])
+
+    def take_frame_state(self) -> None:
+        self.b.take_frame_state(*captured(self.frame, fields.assigned(self.b)))
+
+    # Variables
+
+    def bound(self, node: Node, args: list[Value]) -> Value:
+        (value,) = args
+        reason = f"`{node.attr}` has no value"
+        if value is UNBOUND:
+            raise Declined(reason)
+        missing = code_of(self.b, UNBOUND)
+        if not isinstance(value, Variant) or missing not in value.alternatives:
+            return value
+        self.b.guard(self.b.test(e.NOT_EQUAL, value.tag, missing), reason)
+        return narrowed(value.tag, {k: v for k, v in value.alternatives.items() if k != missing})
+
+    def load(self, node: Node, args: list[Value]) -> Value:
+        return self.bound(node, [outer_names.read(self.b, self.frame, node.attr)])
+
+    def store(self, node: Node, args: list[Value]) -> None:
+        outer_names.write(self.b, self.frame, node.attr, args[0], self.outputs)
+
+    def named(self, node: Node, args: list[Value]) -> None:
+        """After a walrus, the frame's values are out of date until the next statement."""
+        frame = self.frame
+        frame.unsettled = frame.unsettled | {node.attr}
+
+    def interpret(self, node: Node, args: list[Value]) -> Value:
+        syntax = node.attr.syntax
+        text = f"`{ast.unparse(syntax).splitlines()[0][:40]}`"
+        what, hint = _SYNTAX_NAMES.get(type(syntax), (text, ""))
+        raise Declined(f"{what} is not compiled", hint)
+
+    def make_list(self, node: Node, args: list[Value]) -> Value:
+        return Display(args) if node in self.private else heap.new_display(self.b, list, args)
+
+    def make_closure(self, node: Node, args: list[Value]) -> Value:
+        if node not in self.private:
+            if self.frame.source is None:
+                raise Declined("defining a function is not compiled", "define it before the loop")
+            if self.frame.source not in self.b.entry.unresumable:
+                self.b.entry.unresumable.add(self.frame.source)
+                self.b.layouts.changes += 1
+        defaults = tuple(args[: len(node.attr.defaults)])
+        return Closure(node.attr, self.frame, defaults)
+
+    # Calls
+
+    def call(self, node: Node, args: list[Value]) -> Value:
+        callee, *values = args
+        if node.op is py.CALL_SPREAD:
+            spread = functools.partial(sequences.spread, self.b)
+            items = for_each_alternative(self.b, spread, values[0])
+            if isinstance(items, Variant):
+                raise Declined("a call with `*` is given different numbers of arguments")
+            values[:1] = items
+        positional, keywords = py.split_arguments(node.attr.keywords, values)
+        return for_each_alternative(
+            self.b, lambda one: calls.call(self, one, positional, keywords, node), callee
+        )
+
+    def call_from_definition(self, callee: Any, /, *args: Value, **keywords: Value) -> Value:
+        function = self.b.entry.constant(callee) if calls.is_model(callee) else callee
+        return calls.call(self, function, args, keywords)
+
+    def enter(
+        self, function: Value, args: list[Value], keywords: dict[str, Value], call: ast.Call | None
+    ) -> Value:
+        frame, graph, arguments = inline.enter(self.b, self.frame, call, function, args, keywords)
+        if self.recursion.claims(frame):
+            with self.budget.scaled(1 if self.recursion.is_active else _LIKELY_CALLS):
+                return self.recursion.call(frame, graph, arguments)
+        return self.run_frame(frame, graph, arguments)
+
+    def run_frame(self, frame: Frame, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
+        b, caller = self.b, self.frame
+        span, site, self.frame = b.span, b.site, frame
+        try:
+            result = self.run(graph, arguments)
+            if b.at.spoiled_by and frame.resumable:
+                frame.point, frame.values = None, [result]
+                self.take_frame_state()
+        finally:
+            self.frame, b.site = caller, site
+        b.span = span
+        return result
+
+
+def _is_statement(condition: FuncGraph) -> bool:
+    """Whether the loop is one, and not a comprehension."""
+    return any(node.op is FRAME_STATE and not node.attr.in_expression for node in condition.nodes)
+
+
+def _may_have_regions(arm: FuncGraph) -> bool:
+    """Whether there is a loop, or what looks like a call of one of the user's functions."""
+    for node in arm.walk():
+        match node.op is py.CALL_OBJECT and node.attr.syntax.func:
+            case ast.Name(name) if not hasattr(builtins, name):
+                return True
+            case ast.Attribute(ast.Name("self")):
+                return True
+    return any(node.op is WHILE for node in arm.walk())
+
+
+_SYNTAX_NAMES: dict[type[ast.AST], tuple[str, str]] = {
+    ast.GeneratorExp: ("a generator expression", "write it in square brackets"),
+    ast.Lambda: ("a `lambda` that uses a comprehension's variable", "pass it as a default"),
+    ast.Try: ("`try`", "put it round the loop, or test for the case"),
+    ast.With: ("`with`", "put it round the loop"),
+    ast.Match: ("`match`", "use `if`"),
+}
+
+# These pass variants on as they are.
+_STRUCTURAL: dict[Op, Callable[[Inference, Node, list[Value]], Value]] = {
+    TUPLE: lambda _, node, args: tuple(args),
+    EXTRACT: lambda _, node, args: args[0][node.attr],
+    IF: Inference.branch,
+    WHILE: Inference.loop,
+    FRAME_STATE: Inference.frame_state,
+    INTERPRET: Inference.interpret,
+    CLOSURE: Inference.make_closure,
+    py.CALL_OBJECT: Inference.call,
+    py.CALL_SPREAD: Inference.call,
+    py.SLICE: lambda _, node, args: Slice(*args),
+    py.LIST: Inference.make_list,
+    py.ENTRY_VALUE: lambda inference, node, _: inference.b.entry.variable(node.attr),
+    py.BOUND: Inference.bound,
+    py.LOAD: Inference.load,
+    py.STORE: Inference.store,
+    py.NAMED: Inference.named,
+}

@@ -1,0 +1,61 @@
+"""Whether two arrays can share memory.
+
+The younger of the two is traced back through its phis. A new array shares nothing with an older
+one. Two phis of one loop are traced together, so buffers that are swapped each step stay apart.
+"""
+
+from collections.abc import Callable
+
+from ...ir.control import LOOP
+from ...ir.nodes import CONSTANT, EXTRACT, Node
+from ...ops.primitives.arrays import base_of, makes_array
+from .timeline import Timeline
+
+Overlap = Callable[[Node, Node], bool]  # whether two of the region's inputs share memory
+
+
+class Aliasing:
+    def __init__(self, timeline: Timeline, inputs_overlap: Overlap) -> None:
+        self.timeline = timeline
+        self.inputs_overlap = inputs_overlap
+        self._answers: dict[tuple[Node, Node], bool] = {}
+
+    def may_alias(self, left: Node, right: Node) -> bool:
+        if (left, right) not in self._answers:
+            self._answers[left, right] = self._search(left, right)
+        return self._answers[left, right]
+
+    def _search(self, left: Node, right: Node) -> bool:
+        seen, pending = set(), [(left, right)]
+        while pending:
+            pair = tuple(map(base_of, pending.pop()))
+            if pair in seen or any(node.op is CONSTANT for node in pair):
+                continue
+            seen.add(pair)
+            older, younger = sorted(pair, key=self.timeline.position.__getitem__)
+            if older is younger:
+                return True
+            if makes_array(younger):
+                continue
+            merge, sources = self._sources(younger)
+            if merge is None:
+                if self.inputs_overlap(older, younger):
+                    return True
+            elif not makes_array(older) and (twin := self._sources(older))[0] == merge:
+                pending += zip(twin[1], sources, strict=True)
+            else:
+                pending += ((older, source) for source in sources)
+        return False
+
+    def _sources(self, phi: Node) -> tuple[object, list[Node]]:
+        """The meeting point that a phi belongs to, and its value on each way into that."""
+        if phi.op is EXTRACT:
+            whole = phi.args[0]
+            return whole, [
+                (g.params if whole.op is LOOP else g.outputs)[phi.attr] for g in whole.graphs
+            ]
+        body = self.timeline.home[phi]
+        if body not in self.timeline.owner:
+            return None, []
+        position = body.params.index(phi)
+        return body, [self.timeline.owner[body].args[position], body.outputs[position]]

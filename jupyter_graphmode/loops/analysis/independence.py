@@ -1,0 +1,103 @@
+"""Finds the loops of scalar code whose iterations can run in any order.
+
+Such a loop carries nothing but its counters. Each array that it writes is touched only in the row
+that a counter names, and shares no memory with any other array that it uses.
+"""
+
+from typing import NamedTuple
+
+from ...ir.control import ASSUME, FRAME_STATE, GUARD, IF, LOOP, POLL, TEST, TRIPS
+from ...ir.errors import Declined
+from ...ir.nodes import EXTRACT, TUPLE, FuncGraph, Node
+from ...ops.builder import is_arithmetic
+from ...ops.primitives import elementwise as e
+from ...ops.primitives.arrays import LOAD, STORE, VIEW
+from ...ops.primitives.folding import known
+from .aliasing import Aliasing
+
+_SCALAR_CODE = {ASSUME, FRAME_STATE, EXTRACT, GUARD, IF, LOOP, POLL, TEST, TRIPS, TUPLE}
+_SCALAR_CODE |= {LOAD, STORE, VIEW}
+_LEAST_COST = 60  # in additions; a lighter loop is vectorised, and then waits for memory
+_LEAST_TRIPS = 8
+
+
+class Rows(NamedTuple):
+    """An iteration has the row of this number: a counter, perhaps shifted."""
+
+    array: Node
+    number: Node
+
+    @property
+    def axis(self) -> int:
+        return self.array.array_type.order[0]
+
+
+class Independent(NamedTuple):
+    trips: Node
+    poll: Node
+    steps: dict[Node, Node]  # by counter
+    written: list[Rows]
+
+
+def independent_loops(graph: FuncGraph, aliasing: Aliasing) -> dict[Node, Independent | str]:
+    """For each loop that is not inside an independent one, what was proved, or why nothing was."""
+    found: dict[Node, Independent | str] = {}
+    for node in graph.nodes:
+        if node.op is LOOP:
+            try:
+                found[node] = _proved(node.graphs[0], aliasing)
+                continue
+            except Declined as declined:
+                found[node] = str(declined)
+        for inner in node.graphs if node.op in (IF, LOOP) else ():
+            found |= independent_loops(inner, aliasing)
+    return found
+
+
+def _proved(body: FuncGraph, aliasing: Aliasing) -> Independent:
+    nodes = list(body.walk())
+    inside = {*nodes, *(param for graph in body.nested() for param in graph.params)}
+    if not all(is_arithmetic(node) or node.op in _SCALAR_CODE for node in nodes):
+        raise Declined("it has array operations, containers, draws or recursion")
+    trips, tests, polls = ([n for n in body.nodes if n.op is op] for op in (TRIPS, TEST, POLL))
+    if not len(trips) == len(tests) == len(polls) == 1:
+        raise Declined("it is not known beforehand how often it runs")
+    steps = {}
+    for param, following in zip(body.params, body.outputs, strict=True):
+        is_counter = following.op is e.ADD and following.args[0] is param
+        if not is_counter or param.dtype.kind != "i" or following.args[1] in inside:
+            raise Declined("a variable outlives an iteration, as all do outside functions")
+        steps[param] = following.args[1]
+    cost = sum(_cost_for_each_store(node) for node in nodes)
+    is_short = (known(trips[0].args[0]) or _LEAST_TRIPS) < _LEAST_TRIPS
+    if is_short or cost < _LEAST_COST or not set(polls[0].args[0].args) & inside <= set(steps):
+        raise Declined("it does too little for a second thread to pay")
+
+    accesses = [node for node in nodes if node.op in (LOAD, STORE)]
+    targets = dict.fromkeys(node.args[0] for node in accesses if node.op is STORE)
+    written = [_own_rows(array, accesses, steps, inside) for array in targets]
+    pairs = ((array, node.args[0]) for array in targets for node in accesses)
+    if not written or any(a is not b and aliasing.may_alias(a, b) for a, b in pairs):
+        raise Declined("it writes no array, or one that may overlap another")
+    return Independent(trips[0].args[0], polls[0], steps, written)
+
+
+def _cost_for_each_store(node: Node) -> int:
+    if node.op is not LOOP:
+        return getattr(node.op, "cost", 0)
+    ops = {inner.op for inner in node.graphs[0].walk()}
+    return _LEAST_COST * (LOOP in ops or STORE not in ops)
+
+
+def _own_rows(
+    array: Node, accesses: list[Node], steps: dict[Node, Node], inside: set[Node]
+) -> Rows:
+    type = array.array_type
+    own = (node for node in accesses if node.args[0] is array)
+    row, *others = {node.args[-type.rank :][type.order[0]] for node in own}
+    is_shifted = row.op is e.ADD or (row.op is e.SUBTRACT and row.args[1] not in inside)
+    parts = row.args if is_shifted else (row,)
+    moving = [part in steps and known(steps[part]) for part in parts if part in inside]
+    if others or moving != [1] or array in inside or type.packed < type.rank:
+        raise Declined("an iteration may touch a row of an array that another writes")
+    return Rows(array, row)

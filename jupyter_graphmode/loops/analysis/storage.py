@@ -1,0 +1,95 @@
+"""Decides which arrays need memory whatever the kernels look like.
+
+Any other array stays a formula, which each kernel that uses it computes afresh. A frame state is no
+reason to store one: after an exit NumPy builds it from the same formula.
+"""
+
+import bisect
+
+from ...ir.control import FRAME_STATE
+from ...ir.nodes import CONSTANT, Effect, FuncGraph, Node
+from ...ops.primitives.arrays import (
+    ASSIGN,
+    GATHER,
+    POSITIONS,
+    REDUCE,
+    SCATTER,
+    VIEW,
+    base_of,
+    makes_array,
+)
+from .aliasing import Aliasing
+from .timeline import Timeline
+
+_MAX_FORMULA_DEPTH = 80  # kernels are built by recursion, and long ones compile slowly
+
+
+def is_formula(node: Node, stored: set[Node]) -> bool:
+    return node.op is VIEW or (makes_array(node) and node not in stored)
+
+
+def memory_under(node: Node, stored: set[Node]) -> set[Node]:
+    """The arrays in memory that computing `node` reads."""
+    found, seen, pending = set(), set(), list(node.args)
+    while pending:
+        operand = pending.pop()
+        if operand.is_array and operand not in seen:
+            seen.add(operand)
+            if is_formula(operand, stored):
+                pending += operand.args
+            else:
+                found.add(base_of(operand))
+    return found
+
+
+def formulas_under(node: Node, stored: set[Node]) -> list[Node]:
+    """The formulas that computing `node` computes, nearest first."""
+    found = [node]
+    for formula in found:
+        operands = (base_of(arg) for arg in formula.args if arg.is_array)
+        found += (one for one in operands if is_formula(one, stored) and one not in found)
+    return found
+
+
+def must_be_stored(graph: FuncGraph, timeline: Timeline) -> set[Node]:
+    """The arrays that are written, indexed, passed on, or used inside a branch or loop."""
+    stored = set()
+    depth: dict[Node, int] = {}
+    for node in graph.walk():
+        if node.op is FRAME_STATE and node is not graph.result:
+            continue
+        operands = [base_of(arg) for arg in node.args if arg.is_array and arg.op is not CONSTANT]
+        if makes_array(node) or node.op in (VIEW, REDUCE, ASSIGN, SCATTER):
+            stored.update(operands[: node.op in (ASSIGN, GATHER, POSITIONS, SCATTER)])
+            home = timeline.home[node]
+            stored.update(operand for operand in operands if timeline.home[operand] is not home)
+            depth[node] = 1 + max((depth.get(o, 0) for o in operands if o not in stored), default=0)
+        else:
+            stored.update(operands)
+        if getattr(node.op, "is_stored", False) or depth.get(node, 0) > _MAX_FORMULA_DEPTH:
+            stored.add(node)
+    return set(filter(makes_array, stored))
+
+
+def overwritten_formulas(timeline: Timeline, aliasing: Aliasing, stored: set[Node]) -> set[Node]:
+    """The arrays to store because what they read is written before they are last needed.
+
+    Going backwards finds the last such formula, which is the smallest amount to keep.
+    """
+    writes = [node for node in timeline.nodes if node.op.effect is Effect.WRITES]
+    times = [timeline.position[write] for write in writes]
+    stored = set(stored)
+    needed: dict[Node, int] = {}
+    for node in reversed(timeline.nodes):
+        if node in needed and makes_array(node) and node not in stored:
+            first = bisect.bisect(times, timeline.position[node])
+            between = writes[first : bisect.bisect_left(times, needed[node])]
+            read = memory_under(node, stored) if between else ()
+            if any(aliasing.may_alias(write.args[0], one) for write in between for one in read):
+                stored.add(node)
+        passed_on = needed.get(node, 0) if is_formula(node, stored) else 0
+        for operand in node.args:
+            if operand.is_array and operand in timeline.position:
+                until = max(passed_on, timeline.needed_until(operand, node))
+                needed[operand] = max(needed.get(operand, 0), until)
+    return stored

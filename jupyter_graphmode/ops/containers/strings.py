@@ -1,0 +1,58 @@
+"""The methods of strings, and conversions between strings and integers."""
+
+from ...ir.nodes import Effect, Op
+from ...ir.types import INT
+from ..builder import Builder
+from ..merging import choose
+from ..models import text_models
+from ..primitives import elementwise as e
+from ..registry import defines, member
+from ..values import HeapRef, Value, is_scalar, is_text, literal, refusal
+from . import heap, lists
+
+# (string): the one copy that stands for all the strings equal to it; zero if the heap is full.
+INTERN = Op("intern", Effect.ANY)
+
+
+def canonical(b: Builder, text: HeapRef) -> Value:
+    """The same text in the form in which equal strings have equal words."""
+    is_from_host = text.address in b.entry.graph.params
+    if text.kind is not str:
+        return text
+
+    def interned() -> HeapRef:
+        if is_from_host:
+            return text
+        return text._replace(address=heap.checked(b, INTERN, [text.address], None))
+
+    is_character = b.test(e.EQUAL, lists.length(b, text), 1)
+    return choose(b, is_character, lambda: lists.take(b, text, literal(0)), interned)
+
+
+def _with_text(name: str) -> None:
+    @member([str], name)
+    def method(b: Builder, text: HeapRef, other: Value, /) -> Value:
+        if not is_text(heap.on_heap(b, other)):
+            raise refusal(f"`{name}` with", other)
+        return b.call(getattr(text_models, name), text, lists.as_sequence(b, other))
+
+
+for _name in ("count", "endswith", "find", "startswith"):
+    _with_text(_name)
+
+
+@defines(str)
+def to_text(b: Builder, value: Value, /) -> Value:
+    if is_scalar(value) and value.dtype.kind in "iu":
+        return b.call(text_models.decimal, b.integer(value, "a number"))
+    if not is_text(text := heap.on_heap(b, value)):
+        raise refusal("`str` of", value)
+    return text
+
+
+def parsed_integer(b: Builder, text: HeapRef) -> Value:
+    if text.kind is str:
+        return b.call(text_models.number_in, text)
+    digit = b.apply(e.SUBTRACT, INT, text.address, ord("0"))
+    b.guard(b.test(e.WITHIN, digit, 10), "`int` is given a character that is no plain digit")
+    return digit

@@ -1,0 +1,309 @@
+"""Turns the live values that inference asks for into parameters, and records the signature."""
+
+import functools
+import operator
+import types
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...frontend.cpython.variables import Variables
+from ...ir.errors import Declined
+from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, FuncGraph, Node
+from ...ir.spans import Span
+from ...ir.types import INT, ScalarType
+from .. import layouts as lay
+from ..layouts import Layout, Layouts
+from ..primitives.elementwise import Elementwise
+from ..values import (
+    Cross,
+    HeapRef,
+    Method,
+    ObjectRef,
+    Range,
+    Static,
+    Value,
+    Walk,
+    Zip,
+    is_tuple_class,
+    literal,
+    obstacle_of,
+    rebuilt,
+)
+from . import fetching, layout_inference
+from .budget import Budget
+from .cursors import Crossed, Remaining, Zipped
+from .fetching import Source
+from .ownership import is_plain_class
+from .signature import MAX_TUPLE_LENGTH, ArrayKey, Identity, Signature, key_of
+
+
+class Input(NamedTuple):
+    """Where a region's parameter comes from: a source, or the extent of one of its axes."""
+
+    source: int
+    axis: int | None = None
+
+    def read(self, values: list[Any]) -> Any:
+        value = values[self.source]
+        return value if self.axis is None else value.shape[self.axis]
+
+
+class HeapInput(NamedTuple):
+    """A parameter that is the address of a source's copy on the heap."""
+
+    source: int
+    layout: Layout
+    cost_of_item: float  # to copy it, in nanoseconds
+    apart: set[int]  # the sources that it must not hold, since they are read where they are
+
+    def read(self, values: list[Any]) -> int:
+        """Its length, for predictions."""
+        return _size(values[self.source])
+
+
+def _size(container: Any) -> int:
+    return 1 if is_plain_class(type(container)) else len(container)
+
+
+Reader = Callable[["Entry", ObjectRef, str], Value]
+_readers: list[Reader] = []
+
+
+def reads_objects(reader: Reader) -> Reader:
+    """Registers what takes a library's objects apart. It gives any other back as it is."""
+    _readers.append(reader)
+    return reader
+
+
+class Entry:
+    def __init__(
+        self,
+        graph: FuncGraph,
+        variables: Variables,
+        budget: Budget | None = None,
+        earlier: Sequence[Signature] = (),
+    ) -> None:
+        """`earlier` are the signatures that the region has just met."""
+        self._earlier = [dict(zip(one.sources, one.keys, strict=True)) for one in earlier]
+        self.graph = graph
+        self.budget = budget or Budget()
+        self.variables = variables
+        self.signature = Signature()
+        self.objects: list[Any] = []  # the live value of each source
+        self.saves: dict[int, Callable[[Any], Callable[[], None]]] = {}
+        self.looked_into: set[int] = set()  # sources that must not also be copied to the heap
+        # What the rounds of inference have learnt about the whole region.
+        self.layouts = Layouts()
+        self.fields: dict[Any, Source] = {}  # by place
+        self.unsteady_attributes: set[str] = set()  # properties, and those assigned on the heap
+        self.unresumable: set[Hashable] = set()  # the functions that define functions
+        self.unrolled: set[Hashable] = set()  # the sites of loops
+        self.users_loops: set[int] = set()  # the ids of their bodies; the others are C in CPython
+        self.lasting: set[int] = set()  # the ids of allocations that the host must make again
+        self.may_round = False  # a definition departs from NumPy's own operations
+        self.silent: set[Span | None] = set()  # calls in which NumPy warns of no float error
+        self.has_untyped_branch = False  # one that stays in Python, and does more than raise
+        self.has_untyped_work = False  # such a branch may have regions in it
+        self.is_steady = True  # the region's own loop leaves each variable of the type that it had
+        self._indices: dict[Source, int] = {}
+        self._values: dict[Source, Value] = {}
+        self._on_heap: dict[int, HeapRef] = {}
+        self._examples: dict[Node, Any] = {}
+
+    def start_round(self) -> int:
+        self.graph.nodes.clear()
+        self.looked_into.clear()
+        # What holds a container is put together again, in case that has moved to the heap.
+        self._values = {s: v for s, v in self._values.items() if not isinstance(v, tuple)}
+        return self.layouts.changes
+
+    def finish(self) -> None:
+        """Add to the signature what only the whole region shows."""
+        signature, names = self.signature, {source.detail for source in self.fields.values()}
+        for source in signature.sources if names else ():
+            place = fetching.place_of(source, self.owner(source))
+            if place and place[1] in names:
+                signature.watch_sharing(source)
+        places = signature.places(self.variables, self.objects)
+        signature.sharing = dict(zip(signature.sharing, places, strict=True))
+        for index, (_, layout) in self._on_heap.items():
+            signature.tests.append((index, functools.partial(layout_inference.may_fit, layout)))
+
+    def release(self) -> None:
+        """Let go of the user's objects now. What inference built has cycles, and so dies late."""
+        del self.variables, self.objects, self.budget.size
+
+    def owner(self, source: Source) -> Any:
+        return self.variables if source.parent is None else self.objects[source.parent]
+
+    def constant(self, value: Hashable) -> Value:
+        return self.load(None, fetching.constant, value)
+
+    def variable(self, name: str) -> Value:
+        return self.load(None, Variables.get, name, name)
+
+    def load(
+        self, parent: int | None, fetch: Callable[[Any, Any], Any], detail: Any, name: str = ""
+    ) -> Value:
+        source = Source(parent, fetch, detail)
+        if source not in self._indices:
+            value = fetch(self.owner(source), detail)
+            self._indices[source] = len(self.objects)
+            self.objects.append(value)
+            self.signature.sources.append(source)
+            if isinstance(key := key_of(value), ArrayKey):
+                key = functools.reduce(ArrayKey.beside, (k.get(source) for k in self._earlier), key)
+            self.signature.keys.append(key)
+        if source not in self._values:
+            self._values[source] = self._value_of(self._indices[source], name)
+        found = self._values[source]
+        is_copied = (
+            isinstance(found, ObjectRef)
+            and id(self.objects[found.source]) in self.layouts.of_objects
+        )
+        return self.on_heap(found) if is_copied else found
+
+    def on_heap(self, reference: ObjectRef) -> Value:
+        """The source on the heap, if it can go there. From now on it loads as that."""
+        index, value = reference.source, self.objects[reference.source]
+        kind = str if reference.kind is str else layout_inference.kind_of(value)
+        if index not in self._on_heap and lay.is_reference(kind):
+            layout = self.layouts.at(index, kind)
+            self.layouts.changes += kind is not str
+            cost = layout_inference.scan(self.layouts, layout, value, self.budget.spend) / max(
+                _size(value), 1
+            )
+            address = self._parameter(
+                HeapInput(index, layout, cost, self.looked_into), "", type=INT
+            )
+            self._on_heap[index] = HeapRef(address, layout)
+        return self._on_heap.get(index, reference)
+
+    def bundle(self, value: Value) -> tuple[Value, ...] | None:
+        """The items of a short list of arrays or functions, which the heap cannot hold."""
+        if not isinstance(value, ObjectRef) or value.kind is not list:
+            return None
+        items = self.objects[value.source]
+        if not 0 < len(items) <= MAX_TUPLE_LENGTH or not holds_array(items[0]):
+            return None
+        self.pin(self.length(value), "a length")
+        return tuple(self.load(value.source, _item, k) for k in range(len(items)))
+
+    def _value_of(self, index: int, name: str) -> Value:
+        value, key = self.objects[index], self.signature.keys[index]
+        kind = type(value)
+        if isinstance(key, ScalarType):
+            return self._parameter(Input(index), name, type=key)
+        if isinstance(key, ArrayKey):
+            shape = [
+                literal(tiny) if tiny else self._parameter(Input(index, axis), "n", type=INT)
+                for axis, tiny in enumerate(key.tiny)
+            ]
+            return self._parameter(Input(index), name, type=key.type, shape=shape)
+        if isinstance(key, Identity):
+            return UNBOUND if value is UNBOUND else Static(value)
+        if is_tuple_class(kind) and len(value) <= MAX_TUPLE_LENGTH:
+            return rebuilt(
+                kind, [self.load(index, operator.getitem, k, name) for k in range(len(value))]
+            )
+        if kind is Remaining:
+            items, position, size = (
+                self.load(index, getattr, k) for k in ("items", "position", "size")
+            )
+            return Walk(items, position, Static(value.view), size)
+        if kind is range:
+            start, stop = (self.load(index, getattr, part, part) for part in ("start", "stop"))
+            step = literal(1) if value.step == 1 else self.load(index, getattr, "step", "step")
+            if all(isinstance(bound, Node) for bound in (start, stop, step)):
+                return Range(start, stop, step)
+        if kind is Crossed:
+            return Cross(*(self.load(index, getattr, k) for k in ("parts", "position")))
+        if kind is Zipped:
+            return Zip(self.load(index, getattr, "parts"))
+        if kind is types.MethodType:
+            return Method(*(self.load(index, getattr, part) for part in ("__func__", "__self__")))
+        plain = ObjectRef(index, kind, obstacle_of(value))
+        found = (read(self, plain, name) for read in _readers)
+        return next((one for one in found if one is not plain), plain)
+
+    def _parameter(self, origin: Input | HeapInput, name: str, **details: Any) -> Node:
+        self.graph.params.append(Node(PARAMETER, attr=origin, name=name, **details))
+        return self.graph.params[-1]
+
+    def attribute(self, owner: Static | ObjectRef, name: str) -> Value:
+        """An attribute that can be read without running any code; UNBOUND for any other."""
+        if isinstance(owner, ObjectRef):
+            return self.load(owner.source, fetching.plain_attribute, name, name)
+        if isinstance(owner.value, types.ModuleType):
+            return self.load(None, fetching.module_attribute, (owner.value, name), name)
+        return UNBOUND
+
+    def default(self, function: ObjectRef, name: str) -> Value:
+        return self.load(function.source, fetching.default, name, name)
+
+    def length(self, container: ObjectRef) -> Value:
+        """Only what is on the heap changes, so this holds for the whole region."""
+        self.looked_into.update([container.source] * (container.kind is not str))
+        return self.load(container.source, fetching.length, None, "length")
+
+    def undoable(self, source: int, save: Callable[[Any], Callable[[], None]]) -> None:
+        """Native code changes this source. `save` takes it, and gives what would put it back."""
+        self.saves[source] = save
+
+    def pin(self, value: Value, role: str) -> Any:
+        if isinstance(value, Static):
+            return value.value
+        if isinstance(value, Node) and value.op is CONSTANT:
+            return value.attr
+        source = None
+        if isinstance(value, ObjectRef) and value.kind is str:
+            source = value.source
+        elif isinstance(value, Node) and not value.is_array and isinstance(value.attr, Input):
+            source = value.attr.source if value.attr.axis is None else None
+        elif not isinstance(value, Node | ObjectRef | tuple):
+            return value
+        if source is None:
+            raise Declined(f"{role} is not known before the code runs")
+        self.signature.pinned[source] = self.objects[source]
+        return self.objects[source]
+
+    def least_of(self, node: Node, most: int) -> int | None:
+        """A bound from zero to `most` that an input has now, and must have at every entry."""
+        if not isinstance(node.attr, Input) or node.attr.axis is not None:
+            return None
+        least: int = min(self.objects[node.attr.source], most)
+        if least >= 0:
+            self.signature.least[node.attr.source] = least
+        return least if least >= 0 else None
+
+    def example(self, node: Node) -> Any:
+        if node.op is CONSTANT:
+            return node.attr
+        if isinstance(node.attr, Input | HeapInput):
+            return node.attr.read(self.objects)
+        if node not in self._examples and isinstance(node.op, Elementwise) and not node.is_array:
+            values = [self.example(arg) for arg in node.args]
+            assert node.op.evaluate
+            known = not any(value is None for value in values)
+            self._examples[node] = node.op.evaluate(node, (), *values) if known else None
+        return self._examples.get(node)
+
+
+def _item(items: list[Any], position: int) -> Any:
+    return items[position] if position < len(items) else UNBOUND
+
+
+def holds_array(item: Any, depth: int = 2) -> bool:
+    if isinstance(item, np.ndarray | types.FunctionType):
+        return True
+    is_object = is_plain_class(type(item))
+    parts = (
+        layout_inference.attributes_of(item).values()
+        if is_object
+        else item
+        if type(item) is tuple
+        else ()
+    )
+    return depth > 0 and any(holds_array(part, depth - 1) for part in parts)

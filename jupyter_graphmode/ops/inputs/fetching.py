@@ -1,0 +1,110 @@
+"""The ways to get one live value from another, none of which runs any of the user's code."""
+
+import types
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+from ...frontend.cpython.variables import Variables, closure_of, read_cell, read_global
+from ...ir.nodes import UNBOUND
+
+
+class Source(NamedTuple):
+    """The value `fetch(parent's value, detail)`; the frame stands in where there is no parent."""
+
+    parent: int | None
+    fetch: Callable[[Any, Any], Any]
+    detail: Any
+
+
+def constant(_: Variables, value: Any) -> Any:
+    return value
+
+
+def module_attribute(_: Variables, place: tuple[types.ModuleType, str]) -> Any:
+    return vars(place[0]).get(place[1], UNBOUND)
+
+
+def class_attribute(_: Variables | None, place: tuple[type, str]) -> Any:
+    kind, name = place
+    return next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), UNBOUND)
+
+
+def length(container: Any, _: None) -> int:
+    return len(container)
+
+
+def dict_item(table: dict[Any, Any], key: Any) -> Any:
+    return table.get(key, UNBOUND)
+
+
+def outer_name(function: types.FunctionType, name: str) -> Any:
+    free = function.__code__.co_freevars
+    if function.__closure__ and name in free:
+        return read_cell(function.__closure__[free.index(name)])
+    return read_global(function.__globals__, name)
+
+
+def is_builtin(source: Source, owner: Any) -> bool:
+    """Whether the source is a global that is not set, and so reads as the built-in of its name."""
+    name = source.detail
+    return source.fetch is outer_name and not (
+        name in owner.__globals__ or name in closure_of(owner)
+    )
+
+
+def default(function: types.FunctionType, name: str) -> Any:
+    code = function.__code__
+    positional = reversed(code.co_varnames[: code.co_argcount])
+    defaults = dict(zip(positional, reversed(function.__defaults__ or ()), strict=False))
+    return (defaults | (function.__kwdefaults__ or {})).get(name, UNBOUND)
+
+
+def plain_attribute(owner: object, name: str) -> Any:
+    kind = type(owner)
+    if kind.__getattribute__ is not object.__getattribute__:
+        return UNBOUND
+    shared = class_attribute(None, (kind, name))
+    if isinstance(shared, types.MemberDescriptorType):
+        try:
+            return shared.__get__(owner)
+        except AttributeError:
+            return UNBOUND
+    is_function = isinstance(shared, types.FunctionType)
+    if hasattr(type(shared), "__get__") and not is_function:
+        return UNBOUND
+    own = vars(owner).get(name, UNBOUND) if kind.__dictoffset__ else UNBOUND
+    if own is not UNBOUND:
+        return own
+    return types.MethodType(shared, owner) if is_function else shared
+
+
+def own_attribute(owner: object, name: str) -> Any:
+    """Not one that it gets from its class."""
+    is_slot = isinstance(class_attribute(None, (type(owner), name)), types.MemberDescriptorType)
+    is_own = is_slot or name in getattr(owner, "__dict__", ())
+    return plain_attribute(owner, name) if is_own else UNBOUND
+
+
+def place_of(source: Source, owner: Any) -> tuple[int, Hashable] | None:
+    """Equal for two sources exactly if assigning one would change the other."""
+    fetch, name = source.fetch, source.detail
+    if fetch is module_attribute:
+        return id(vars(name[0])), name[1]
+    if fetch is Variables.get and name not in owner.layout.locals:
+        return id(owner.cells.get(name, owner.globals)), name
+    if fetch is outer_name:
+        return id(closure_of(owner).get(name, owner.__globals__)), name
+    if fetch in (plain_attribute, own_attribute):
+        return id(getattr(owner, "__dict__", owner)), name
+    return (id(owner), name) if fetch is dict_item else None
+
+
+def holder_of(source: Source, owner: Any) -> tuple[Any, Any]:
+    """For a place that can be assigned: a dict and a key, or an object and an attribute."""
+    fetch, name = source.fetch, source.detail
+    if fetch in (own_attribute, dict_item):
+        return owner, name
+    is_frame = fetch is Variables.get
+    if cell := (owner.cells if is_frame else closure_of(owner)).get(name):
+        return cell, "cell_contents"
+    return owner.globals if is_frame else owner.__globals__, name

@@ -1,0 +1,198 @@
+"""Finds the layouts of the user's live containers and objects, a whole column at a time."""
+
+import collections
+import itertools
+import operator
+import types
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...ir.errors import Declined
+from ...ir.types import INT, scalar_type_of
+from .. import layouts as lay
+from ..layouts import Kind, Layout, Layouts
+from ..values import is_tuple_class
+from .ownership import is_plain_class
+from .signature import MAX_TUPLE_LENGTH
+
+_CONTAINERS = (list, dict, collections.Counter, set, frozenset)
+_MAX_LAYOUTS = 64
+FEW_LINKED, MANY_LINKED = 16, 1024
+
+# Nanoseconds to copy to the heap, or back.
+COST_OF_ITEM, COST_OF_CONTAINER, COST_OF_COLUMN = 30, 500, 10_000
+_COST_OF_CHARACTER = 10
+_COST_OF_LOOKING = 100  # at an item, to find its kind
+
+
+def slot_names(kind: type) -> list[str]:
+    members = (vars(base).items() for base in kind.__mro__)
+    return [k for k, v in itertools.chain(*members) if isinstance(v, types.MemberDescriptorType)]
+
+
+def attributes_of(instance: Any) -> dict[str, Any]:
+    kind = type(instance)
+    own = vars(instance) if kind.__dictoffset__ else {}
+    if not hasattr(kind, "__slots__"):
+        return own
+    return {
+        name: getattr(instance, name) for name in slot_names(kind) if hasattr(instance, name)
+    } | own
+
+
+def kind_of(value: Any) -> Kind:
+    kind = type(value)
+    if scalar := scalar_type_of(value):
+        return scalar
+    if value is None or value is lay.ABSENT:
+        return lay.NONE if value is None else value
+    if kind is str:
+        return lay.CHARACTER if len(value) == 1 else str
+    if is_tuple_class(kind) and len(value) <= MAX_TUPLE_LENGTH:
+        return lay.Tuple(kind, len(value))
+    if kind in _CONTAINERS or kind is tuple or (kind is collections.deque and value.maxlen is None):
+        return kind
+    if kind is collections.defaultdict and any(value.default_factory is f for f in lay.FACTORIES):
+        return lay.Defaulting(value.default_factory)
+    return lay.Instance(kind) if is_plain_class(kind) else lay.OPAQUE
+
+
+def grouped(values: Sequence[Any]) -> dict[Kind, list[int] | None]:
+    """The positions of the values of each kind; None stands for all of them."""
+    classes = set(map(type, values))
+    is_text = classes == {str}
+    if len(classes) == 1 and _is_one_kind(classes.pop(), values):
+        return {kind_of(values[0]): None}
+    groups: dict[Kind, Any] = {}
+    if is_text:
+        is_character = np.fromiter(map(len, values), np.int64, len(values)) == 1
+        pairs = (lay.CHARACTER, is_character), (str, ~is_character)
+        return {kind: np.flatnonzero(chosen).tolist() for kind, chosen in pairs}
+    for position, value in enumerate(values):
+        groups.setdefault(kind_of(value), []).append(position)
+    return groups
+
+
+def _is_one_kind(kind: type, values: Sequence[Any]) -> bool:
+    if kind is int:
+        return scalar_type_of(min(values)) is scalar_type_of(max(values)) is INT
+    if issubclass(kind, str | tuple):
+        lengths = set(map(len, values))
+        return len(lengths) == 1 or (kind is str and 1 not in lengths)
+    return kind not in (collections.deque, collections.defaultdict)
+
+
+def chosen(values: Sequence[Any], positions: list[int] | None) -> Sequence[Any]:
+    return values if positions is None else [values[position] for position in positions]
+
+
+def columns_of(kind: Kind, owners: Sequence[Any], names: Iterable[Hashable] = ()) -> dict[Any, Any]:
+    """What all the owners hold in each part. Objects also get a column for each of `names`."""
+
+    def joined(parts: Iterable[Iterable[Any]]) -> list[Any]:
+        return list(itertools.chain.from_iterable(parts))
+
+    if isinstance(kind, lay.Tuple):
+        return {k: list(map(operator.itemgetter(k), owners)) for k in range(kind.length)}
+    if isinstance(kind, lay.Instance):
+        rows = list(map(attributes_of, owners))
+        every = dict.fromkeys([*names, *joined(rows)])
+        return {name: [row.get(name, lay.ABSENT) for row in rows] for name in every}  # type: ignore[arg-type]
+    if lay.is_mapping(kind):
+        return {lay.KEY: joined(owners), lay.VALUE: joined(map(dict.values, owners))}
+    return {lay.KEY if kind in lay.SETS else lay.ITEM: joined(owners)}
+
+
+def may_fit(layout: Layout, owner: Any) -> bool:
+    """A quick look at the first item, to pick among specialisations. Copying checks them all."""
+    if layout.kind is str or isinstance(layout.kind, lay.Instance):
+        return True
+    if kind_of(owner) != layout.kind:
+        return False
+    parts = [owner, owner.values()] if lay.is_mapping(layout.kind) else [owner]
+    slots = map(layout.slot, layout.offsets()[0])
+    # `chain` makes its iterator only as it takes the item, so no thread can come between.
+    firsts = (itertools.islice(itertools.chain(part), 1) for part in parts)
+    pairs = zip(firsts, slots, strict=True)
+    return all(kind_of(item) in slot for first, slot in pairs for item in first)
+
+
+def scan(layouts: Layouts, layout: Layout, owner: Any, spend: Callable[[float], None]) -> float:
+    """Widen `layout` until it holds the owner. Gives the time that copying that would take.
+
+    `spend` is told of each part of our own time before it is spent.
+    """
+    pending: list[tuple[Layout, Sequence[Any]]] = [(layout, [owner])]
+    seen, cost = set(), 0.0
+    while pending:
+        layout, owners = pending.pop()
+        if isinstance(layout.kind, lay.Instance):
+            owners = with_linked(owners, layouts.of_objects.__contains__)
+        spend(COST_OF_COLUMN + _cost_of_reading(layout.kind, owners))
+        if lay.is_reference(layout.kind):
+            owners = _unseen(layouts, layout, owners)
+        cost += COST_OF_COLUMN + COST_OF_CONTAINER * len(owners)
+        seen.add(layout.root)
+        if len(seen) > _MAX_LAYOUTS:
+            raise Declined("containers nest too deeply", "use a class for their nodes")
+        if layout.kind is str:
+            cost += _COST_OF_CHARACTER * sum(map(len, owners))
+            continue
+        for name, column in columns_of(layout.kind, owners, layout.parts).items() if owners else ():
+            cost += COST_OF_ITEM * len(column)
+            slot = attribute_slot(layouts, layout, name)
+            for kind, positions in grouped(column).items():
+                inner = layouts.admit(slot, kind)
+                if lay.is_reference(kind) or isinstance(kind, lay.Tuple):
+                    pending.append((inner, chosen(column, positions)))
+        layout.marks.add(_INHABITED)
+    return cost
+
+
+def with_linked(owners: Sequence[Any], is_known: Callable[[int], bool]) -> Sequence[Any]:
+    """With more objects of the class, by their links, so that a chain is not a column for each."""
+    if len(owners) >= FEW_LINKED:
+        return owners
+    found, seen = list(owners), set(map(id, owners))
+    for owner in itertools.islice(found, MANY_LINKED):  # it grows meanwhile
+        for value in attributes_of(owner).values():
+            if type(value) is type(owner) and id(value) not in seen and not is_known(id(value)):
+                found.append(value)
+                seen.add(id(value))
+    return found
+
+
+def _cost_of_reading(kind: Kind, owners: Sequence[Any]) -> float:
+    if kind is str:
+        return 0
+    items = 0 if isinstance(kind, lay.Instance) else sum(map(len, owners))
+    return COST_OF_CONTAINER * len(owners) * lay.is_reference(kind) + _COST_OF_LOOKING * items
+
+
+_INHABITED = "inhabited"
+
+
+def attribute_slot(layouts: Layouts, layout: Layout, name: Hashable) -> lay.Slot:
+    """The slot of a part. The objects that were seen before an attribute was known all lack it."""
+    is_new = name not in layout.parts and isinstance(layout.kind, lay.Instance)
+    if is_new and {_INHABITED, MADE} & layout.marks:
+        layouts.admit(layout.slot(name), lay.ABSENT)
+    return layout.slot(name)
+
+
+MADE = "made"  # native code makes objects of this layout, which start with no attributes
+
+
+def _unseen(layouts: Layouts, layout: Layout, owners: Sequence[Any]) -> Sequence[Any]:
+    if layout.kind is str:
+        return owners
+    fresh = []
+    for owner in owners:
+        if known := layouts.of_objects.get(id(owner)):
+            layouts.unify(known, layout)
+        else:
+            layouts.of_objects[id(owner)] = layout
+            fresh.append(owner)
+    return fresh

@@ -1,0 +1,102 @@
+"""Indexing with arrays. A mask stands for the positions of its true elements, as in NumPy."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...ir.errors import Declined
+from ...ir.nodes import Node
+from ...ir.types import BOOL, INT
+from ..builder import Builder
+from ..primitives import elementwise as e
+from ..primitives.arrays import GATHER, POSITIONS, SCATTER, Indexing, Reduction
+from ..values import literal
+from .operands import (
+    as_dtype,
+    broadcast_shape,
+    map_elements,
+    new_array,
+    require_writeable,
+    result_order,
+    stretched,
+)
+from .reductions import reduce
+
+_UNSIGNED = np.dtype(np.uint64)  # as which a negative index is too large
+
+
+def positions(b: Builder, mask: Node) -> list[Node]:
+    """For each axis, where the true elements are."""
+    count = b.convert(reduce(b, np.add, as_dtype(b, mask, INT.dtype), None, False), INT)
+    axes = range(len(mask.shape))
+    return [new_array(b, POSITIONS, [mask], INT.dtype, [count], attr=axis) for axis in axes]
+
+
+def _from_start(b: Builder, index: Node, extent: Node) -> Node:
+    if index.dtype.kind not in "iu" or index.dtype == np.uint64:
+        raise Declined(f"indexing with an array of {index.dtype} is not compiled", "use int64")
+    wide = map_elements(b, e.CAST, INT.dtype, index)
+    if index.dtype.kind == "u":
+        return wide
+    is_negative = map_elements(b, e.LESS, BOOL.dtype, wide, literal(0))
+    from_end = map_elements(b, e.ADD, INT.dtype, wide, extent)
+    return map_elements(b, e.SELECT, INT.dtype, is_negative, from_end, wide)
+
+
+class Selection(NamedTuple):
+    """The elements of an array that some index arrays choose."""
+
+    array: Node
+    indices: dict[int, Node]  # by axis; int64 and in bounds
+    at: int  # how many of the other axes come before those of the indices
+
+    @classmethod
+    def of(cls, b: Builder, array: Node, given: Mapping[int, Node], at: int) -> Selection:
+        """Checks the user's index arrays and masks."""
+        indices: dict[int, Node] = {}
+        checks = []
+        for axis, index in given.items():
+            if index.dtype.kind == "b":
+                for own, wanted in zip(index.shape, array.shape[axis:], strict=False):
+                    b.require_same(own, wanted, "a mask does not fit the array")
+                indices.update(enumerate(positions(b, index), axis))
+            else:
+                indices[axis] = _from_start(b, index, array.shape[axis])
+                both = (
+                    as_dtype(b, one, _UNSIGNED)
+                    for one in (indices[axis], b.convert(array.shape[axis], _UNSIGNED))
+                )
+                within = map_elements(b, e.LESS, BOOL.dtype, *both)
+                checks.append(reduce(b, np.logical_and, within, None, False))
+        for check in checks:  # after all the reductions, which can then share a kernel
+            b.guard(check, "an index is out of bounds")
+        return cls(array, indices, at)
+
+    def _layout(self, b: Builder) -> tuple[list[Node], list[int], Indexing]:
+        """The shape and the memory order of the chosen elements, and how to find them."""
+        indices = list(self.indices.values())
+        common = broadcast_shape(b, indices)
+        rest = [axis for axis in range(len(self.array.shape)) if axis not in self.indices]
+        moved = {axis: k + len(common) * (k >= self.at) for k, axis in enumerate(rest)}
+        shape = [self.array.shape[axis] for axis in rest]
+        shape[self.at : self.at] = common
+        order = [self.at + axis for axis in result_order(indices)]
+        order += (moved[axis] for axis in self.array.array_type.order if axis in moved)
+        axes = tuple(map(moved.get, range(len(self.array.shape))))
+        return shape, order, Indexing(axes, self.at + len(common))
+
+    def gather(self, b: Builder, order: Sequence[int] | None = None) -> Node:
+        shape, usual, how = self._layout(b)
+        operands = [self.array, *self.indices.values()]
+        return new_array(b, GATHER, operands, self.array.dtype, shape, order or usual, how)
+
+    def scatter(self, b: Builder, source: Node, update: Reduction | None = None) -> None:
+        require_writeable(self.array)
+        if list(order := result_order(list(self.indices.values()))) != sorted(order):
+            raise Declined("storing through indices that are not in C order is not compiled")
+        shape, _, how = self._layout(b)
+        values = stretched(b, source, self.array.dtype, shape)
+        b.emit(SCATTER, [self.array, values, *self.indices.values()], how._replace(update=update))

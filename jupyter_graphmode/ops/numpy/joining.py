@@ -1,0 +1,274 @@
+"""Functions that build an array from blocks, or from repeats of another."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...ir.errors import Declined
+from ...ir.nodes import Node
+from ...ir.types import BOOL, INT
+from ..builder import Builder
+from ..inputs.signature import order_by_strides
+from ..primitives import elementwise as e
+from ..primitives.arrays import ASSEMBLE, IOTA
+from ..primitives.folding import known
+from ..registry import defines
+from ..values import NONE, Value, is_array, is_none, is_scalar, literal, refusal
+from .creation import checked_shape, converted, copy
+from .gathering import Selection
+from .indexing import WHOLE, get_item
+from .operands import (
+    as_dtype,
+    axis_argument,
+    dtype_argument,
+    is_sequence,
+    map_elements,
+    native,
+    need_array,
+    need_number,
+    new_array,
+    packed,
+    stretched,
+    unit_axes,
+)
+from .reshaping import flat, reshaped
+from .shapes import expand_dims
+from .ufuncs import apply_ufunc
+
+_MAX_BLOCKS = 32
+
+
+def as_array(b: Builder, value: Value) -> Node:
+    return packed(b, value) if is_sequence(value) else need_array(value)
+
+
+def _blocks(b: Builder, values: Value, allows_numbers: bool = False) -> list[Node]:
+    if not is_sequence(values):
+        raise refusal("joining the items of", values, "write the arrays out as a list")
+    if not 0 < len(values) <= _MAX_BLOCKS:
+        raise Declined(f"joining is compiled for 1 to {_MAX_BLOCKS} arrays")
+    return [as_array(b, (one,) if allows_numbers and is_scalar(one) else one) for one in values]
+
+
+def _joined(b: Builder, blocks: Sequence[Node], axis: Value) -> Node:
+    rank = len(blocks[0].shape)
+    along = axis_argument(b, axis, rank)
+    if any(len(block.shape) != rank for block in blocks):
+        raise Declined("the arrays to join differ in rank")
+    same = functools.partial(b.require_same, reason="the arrays to join differ in shape")
+    shape = [
+        literal(0)
+        if one == along
+        else functools.reduce(same, [block.shape[one] for block in blocks])
+        for one in range(rank)
+    ]
+    dtype = native(np.result_type(*(block.dtype for block in blocks)))
+    operands, samples = [], []
+    for block in blocks:
+        own = [block.shape[one] if one == along else shape[one] for one in range(rank)]
+        operands.append(stretched(b, block, dtype, own))
+        operands += (shape[one] if one == along else literal(0) for one in range(rank))
+        shape[along] = b.index(e.ADD, block.shape[along], shape[along])
+        samples.append(block.array_type.empty(tuple(2 - unit for unit in unit_axes(own))))
+    order = order_by_strides(np.concatenate(samples, along))
+    return new_array(b, ASSEMBLE, operands, dtype, shape, order)
+
+
+@defines(np.concatenate)
+def concatenate(b: Builder, arrays: Value, /, axis: Value = 0) -> Node:
+    blocks = _blocks(b, arrays)
+    if is_none(axis):
+        return _joined(b, [flat(b, block) for block in blocks], 0)
+    return _joined(b, blocks, axis)
+
+
+@defines(np.append)
+def append(b: Builder, /, arr: Value, values: Value, axis: Value = None) -> Node:
+    return concatenate(b, tuple(_blocks(b, (arr, values), is_none(axis))), axis)
+
+
+@defines(np.stack)
+def stack(b: Builder, /, arrays: Value, axis: Value = 0) -> Node:
+    if is_sequence(axis):
+        raise Declined("`np.stack` takes one axis")
+    return _joined(b, [expand_dims(b, block, axis) for block in _blocks(b, arrays)], axis)
+
+
+@defines(np.hstack)
+def hstack(b: Builder, /, tup: Value) -> Node:
+    blocks = _blocks(b, tup, allows_numbers=True)
+    return _joined(b, blocks, int(len(blocks[0].shape) > 1))
+
+
+def _as_matrices(b: Builder, values: Value, axis: int) -> Node:
+    blocks = _blocks(b, values, allows_numbers=True)
+    return _joined(b, [x if len(x.shape) > 1 else expand_dims(b, x, axis) for x in blocks], axis)
+
+
+@defines(np.vstack)
+def vstack(b: Builder, /, tup: Value) -> Node:
+    return _as_matrices(b, tup, 0)
+
+
+@defines(np.column_stack)
+def column_stack(b: Builder, /, tup: Value) -> Node:
+    return _as_matrices(b, tup, 1)
+
+
+@defines(np.array)
+def array_from(b: Builder, source: Value, /, dtype: Value = None) -> Node:
+    if not is_sequence(source):
+        return copy(b, source) if is_none(dtype) else converted(b, source, dtype)
+    wanted = None if is_none(dtype) else dtype_argument(b, dtype)
+    if not (source and all(map(is_array, source))):
+        return packed(b, source, wanted)
+    rows = tuple(
+        copy(b, row, "C") if wanted is None else converted(b, row, wanted, "C") for row in source
+    )
+    return stack(b, rows)
+
+
+@defines(np.asarray)
+def array_of(b: Builder, /, a: Value, dtype: Value = None) -> Node:
+    is_ready = is_array(a) and (is_none(dtype) or dtype_argument(b, dtype) == a.dtype)
+    return need_array(a) if is_ready else array_from(b, a, dtype)
+
+
+def _widths(b: Builder, given: Value, rank: int) -> list[list[Node]]:
+    """Before and after each axis."""
+    pairs = given if is_sequence(given) and all(map(is_sequence, given)) else [given]
+    pairs = [pair if is_sequence(pair) else [pair] for pair in pairs]
+    if len(pairs) not in (1, rank) or set(map(len, pairs)) not in ({1}, {2}):
+        raise Declined("the widths of `np.pad` do not fit the array")
+    if any(not is_scalar(width) or width.dtype.kind != "i" for pair in pairs for width in pair):
+        raise Declined("the widths of `np.pad` must be integers")
+    widths = [checked_shape(b, (pair[0], pair[-1])) for pair in pairs]
+    return widths * (rank // len(widths))
+
+
+@defines(np.pad)
+def pad(
+    b: Builder,
+    /,
+    array: Value,
+    pad_width: Value,
+    mode: Value = "constant",
+    *,
+    constant_values: Value = None,
+) -> Node:
+    source, how = need_array(array), b.static(mode, "the mode")
+    rank = len(source.shape)
+    widths = _widths(b, pad_width, rank)
+    grown = (
+        b.index(e.ADD, n, b.index(e.ADD, *pair))
+        for n, pair in zip(source.shape, widths, strict=True)
+    )
+    shape = checked_shape(b, tuple(grown))
+    type = source.array_type
+    is_fortran = type.packed == rank and list(type.order) != sorted(type.order)
+    proper = [axis for axis in type.order if known(source.shape[axis]) != 1]
+    order = range(rank)[:: -1 if is_fortran and proper == sorted(proper, reverse=True) else 1]
+    if how == "constant":
+        value = literal(0) if constant_values is None else need_number(constant_values)
+        if value.is_array:
+            raise Declined("`np.pad` is compiled with one constant")
+        ground = [stretched(b, value, source.dtype, shape, order), *[literal(0)] * rank]
+        operands = [*ground, source, *(before for before, _ in widths)]
+        return new_array(b, ASSEMBLE, operands, source.dtype, shape, order)
+    if how not in ("edge", "wrap", "reflect", "symmetric") or constant_values is not None:
+        raise Declined(f"`np.pad` is not compiled with the mode {how!r}")
+    indices = {}
+    for axis, (pair, extent) in enumerate(zip(widths, source.shape, strict=True)):
+        for width in pair:
+            is_narrow = b.test(e.LESS, 0 if how == "edge" else width, extent)
+            b.guard(is_narrow, "the padding is as wide as the array")
+        index = _source_of_padding(b, how, pair[0], extent, shape[axis])
+        indices[axis] = get_item(b, index, (WHOLE, *[NONE] * (rank - axis - 1)))
+    return Selection(source, indices, 0).gather(b, order)
+
+
+def _source_of_padding(b: Builder, mode: str, before: Node, extent: Node, length: Node) -> Node:
+    def apply(op: e.Elementwise, *operands: Node) -> Node:
+        return map_elements(b, op, BOOL.dtype if op is e.LESS else INT.dtype, *operands)
+
+    index = apply(e.SUBTRACT, new_array(b, IOTA, [], INT.dtype, [length]), before)
+    last = b.index(e.ADD, extent, -1)
+    if mode == "edge":
+        return apply(e.MINIMUM, apply(e.MAXIMUM, index, literal(0)), last)
+    if mode == "wrap":
+        below, above = apply(e.ADD, index, extent), apply(e.SUBTRACT, index, extent)
+    else:
+        repeats = int(mode == "symmetric")
+        below = apply(e.SUBTRACT, literal(-repeats), index)
+        above = apply(e.SUBTRACT, b.index(e.ADD, b.index(e.ADD, last, last), repeats), index)
+    upper = apply(e.SELECT, apply(e.LESS, index, extent), index, above)
+    return apply(e.SELECT, apply(e.LESS, index, literal(0)), below, upper)
+
+
+def _repeated(b: Builder, array: Node, counts: dict[int, Node], each: bool) -> Node:
+    """Stretches a new axis beside each of `counts`, after it or before, and merges the two."""
+    index: list[Value] = []
+    shape, merged = [], list(array.shape)
+    for axis, extent in enumerate(array.shape):
+        parts = [(WHOLE, extent)] + ([(NONE, counts[axis])] if axis in counts else [])
+        for item, length in parts if each else parts[::-1]:
+            index.append(item)
+            shape.append(length)
+        merged[axis] = b.index(e.MULTIPLY, extent, counts.get(axis, 1))
+    spread = get_item(b, array, tuple(index))
+    return reshaped(b, stretched(b, spread, array.dtype, checked_shape(b, tuple(shape))), merged)
+
+
+@defines(np.repeat, method="repeat")
+def repeat(b: Builder, /, a: Value, repeats: Value, axis: Value = None) -> Node:
+    array = flat(b, need_array(a)) if is_none(axis) else need_array(a)
+    along = 0 if is_none(axis) else axis_argument(b, axis, len(array.shape))
+    return copy(b, _repeated(b, array, {along: b.integer(repeats, "`repeats`")}, each=True), "C")
+
+
+@defines(np.tile)
+def tile(b: Builder, /, A: Value, reps: Value) -> Node:
+    array, counts = as_array(b, A), checked_shape(b, reps)
+    if list(array.array_type.order) != sorted(array.array_type.order):
+        raise Declined("`np.tile` is compiled for arrays in C order")
+    array = get_item(b, array, (NONE,) * (len(counts) - len(array.shape)))
+    first = len(array.shape) - len(counts)
+    return _repeated(b, array, dict(enumerate(counts, first)), each=False)
+
+
+@defines(np.meshgrid)
+def meshgrid(b: Builder, /, *vectors: Value, indexing: Value = "xy") -> Value:
+    arrays, axes = [flat(b, need_array(one)) for one in vectors], list(range(len(vectors)))
+    convention = b.static(indexing, "`indexing`")
+    if convention not in ("xy", "ij"):
+        raise Declined("`indexing` must be 'xy' or 'ij'")
+    if convention == "xy":
+        axes[:2] = axes[1::-1]
+    shape = checked_shape(b, tuple(arrays[axis].shape[0] for axis in axes))
+    lines = (
+        get_item(b, array, tuple(WHOLE if axis == own else NONE for axis in axes))
+        for own, array in enumerate(arrays)
+    )
+    return tuple(stretched(b, line, line.dtype, shape) for line in lines)
+
+
+@defines(np.cross)
+def cross(b: Builder, left: Value, right: Value, /) -> Node:
+    vectors = as_array(b, left), as_array(b, right)
+    if any(known(one.shape[-1]) != 3 or one.dtype.kind == "b" for one in vectors):
+        raise Declined("`np.cross` is compiled for vectors of three numbers")
+    dtype = native(np.result_type(*(one.dtype for one in vectors)))
+    u, v = (
+        [
+            as_dtype(b, get_item(b, one, (*[WHOLE] * (len(one.shape) - 1), k)), dtype)
+            for k in range(3)
+        ]
+        for one in vectors
+    )
+    product = functools.partial(apply_ufunc, np.multiply, b)
+    parts = tuple(
+        apply_ufunc(np.subtract, b, product(u[i], v[j]), product(u[j], v[i]))
+        for i, j in ((1, 2), (2, 0), (0, 1))
+    )
+    return copy(b, stack(b, parts, -1), "C") if parts[0].is_array else packed(b, parts)

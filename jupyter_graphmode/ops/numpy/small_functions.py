@@ -1,0 +1,199 @@
+"""The native forms of NumPy's functions that are otherwise library calls."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...ir.errors import Declined
+from ...ir.nodes import Node
+from ...ir.types import BOOL, COMPLEX, FLOAT, DType
+from ..builder import Builder
+from ..models import numpy_models as models
+from ..primitives import elementwise as e
+from ..registry import Definition, defines, definition_of, modelled, with_containers
+from ..values import NONE, Static, Value, is_array, is_none, is_python_number, is_scalar, literal
+from . import library_functions  # noqa: F401
+from .alternatives import or_else
+from .indexing import get_item
+from .library import call_library
+from .operands import dtype_argument, exact_float, is_sequence, need_array, need_number, size
+from .reductions import reduce
+
+_OTHER_CASE = "this case is a library call"
+
+
+def _ahead_of_library(
+    function: Callable[..., Any], method: str = ""
+) -> Callable[[Definition], Any]:
+    def register(native: Definition) -> Definition:
+        by_library = definition_of(function)
+        assert by_library
+        defines(function, method=method)(or_else(native, by_library))
+        return native
+
+    return register
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise Declined(_OTHER_CASE)
+
+
+def _real_vector(value: Value) -> Node:
+    _require(len(need_array(value).shape) == 1 and value.dtype.kind in "iuf")
+    return need_array(value)
+
+
+def _real_number(value: Value) -> Node:
+    _require(is_scalar(value) and value.dtype.kind in "iuf")
+    return need_number(value)
+
+
+@functools.cache
+def _searches_as_numpy_does() -> bool:
+    """On unsorted arrays the answer depends on the method, which NumPy is free to change."""
+    arrays = [np.sin(np.arange(size) * 2.4) + np.arange(size) / 9 for size in range(2, 30)]
+    return all(
+        models.insertion_point(array, key, False) == np.searchsorted(array, key)
+        and models.interpolated(key, array, array**2) == np.interp(key, array, array**2)
+        for array in arrays
+        for key in (0.3, 0.8, 1.7)
+    )
+
+
+@_ahead_of_library(np.searchsorted, method="searchsorted")
+def search_sorted(b: Builder, /, a: Value, v: Value, side: Value = "left") -> Value:
+    items, which = _real_vector(a), b.static(side, "`side`")
+    key = b.convert(_real_number(v), np.result_type(items.dtype, v.dtype))
+    _require(which in ("left", "right") and _searches_as_numpy_does())
+    return b.call(models.insertion_point, items, key, literal(which == "right"))
+
+
+@_ahead_of_library(np.interp)
+def interpolate(b: Builder, /, x: Value, xp: Value, fp: Value) -> Value:
+    arguments = b.convert(_real_number(x), FLOAT.dtype), _real_vector(xp), _real_vector(fp)
+    _require(_searches_as_numpy_does())
+    return b.call(models.interpolated, *arguments)
+
+
+@_ahead_of_library(np.polyval)
+def polynomial(b: Builder, /, p: Value, x: Value) -> Value:
+    _require(_real_vector(p).dtype == _real_number(x).dtype == FLOAT.dtype)
+    b.guard(b.convert(p.shape[0], BOOL), "a polynomial has no coefficients")
+    return b.call(models.polynomial, p, b.convert(x, FLOAT.dtype))
+
+
+@_ahead_of_library(np.isclose)
+def is_close(b_: Builder, /, a: Value, b: Value, rtol: Value = None, atol: Value = None) -> Value:
+    x, y = need_number(a), need_number(b)
+    tolerances = literal(1e-5) if rtol is None else rtol, literal(1e-8) if atol is None else atol
+    _require(x.dtype.kind != "b" and all(map(is_python_number, map(_real_number, tolerances))))
+    y = b_.convert(y, FLOAT) if is_python_number(y) and y.dtype.kind == "i" else y
+    _require(y.dtype.kind in "fc")
+    return b_.call(models.are_close, x, y, *(b_.convert(one, FLOAT) for one in tolerances))
+
+
+@_ahead_of_library(np.allclose)
+def all_close(b_: Builder, /, a: Value, b: Value, rtol: Value = None, atol: Value = None) -> Node:
+    close = is_close(b_, a, b, rtol, atol)
+    return b_.convert(
+        reduce(b_, np.logical_and, close, None, False) if close.is_array else close, BOOL
+    )
+
+
+@_ahead_of_library(np.array_equal)
+def array_equal(b: Builder, /, a1: Value, a2: Value) -> Value:
+    return b.call(models.are_equal, need_array(a1), need_array(a2))
+
+
+def _floats(value: Value) -> Node:
+    _require(need_array(value).dtype.kind == "f")
+    return need_array(value)
+
+
+@_ahead_of_library(np.nan_to_num)
+def nan_to_num(b: Builder, /, x: Value) -> Value:
+    return b.call(models.made_finite, x, literal(np.finfo(_floats(x).dtype).max))
+
+
+@_ahead_of_library(np.sinc)
+def sinc(b: Builder, /, x: Value) -> Value:
+    return b.call(models.sinc, x, literal(np.finfo(_floats(x).dtype).eps))
+
+
+@_ahead_of_library(np.histogram)
+def histogram(
+    b: Builder, /, a: Value, bins: Value = 10, range: Value = None, *, weights: Value = None
+) -> Value:
+    """With equal bins."""
+    values, has_weights = need_array(a), not is_none(weights)
+    _require(values.dtype == FLOAT.dtype and len(values.shape) == 1 and not is_array(bins))
+    _require(not has_weights or _real_vector(weights).dtype == FLOAT.dtype)
+    _require(is_none(range) or (is_sequence(range) and len(range) == 2))
+    count = b.integer(bins, "`bins`")
+    if is_none(range):
+        ends = [reduce(b, ufunc, values, None, False) for ufunc in (np.minimum, np.maximum)]
+    else:
+        _require(
+            all(
+                is_python_number(end) or end.dtype == FLOAT.dtype
+                for end in map(_real_number, range)
+            )
+        )
+        ends = [exact_float(b, end) for end in range]
+    if has_weights:
+        b.require_same(values.shape[0], weights.shape[0], "the weights have another length")
+    b.guard(b.test(e.GREATER, count, 0), "a histogram has no bins")
+    counts = b.call(Static(np.zeros), count, Static(float if has_weights else int))
+    return b.call(models.histogram, values, weights if has_weights else NONE, counts, *ends)
+
+
+def _by_lapack(b: Builder, function: Callable[..., Any], ufunc: str, *operands: Node) -> Node:
+    """NumPy solves in double precision, and its loop fills the result with NaN if that fails."""
+    a, shape = operands[0], operands[-1].shape
+    _require(len(a.shape) == 2 and all(one.dtype == a.dtype for one in operands))
+    _require(a.dtype in (FLOAT.dtype, COMPLEX.dtype) and len(shape) <= 2)
+    for extent in (a.shape[1], shape[0]):
+        b.require_same(a.shape[0], extent, "a matrix is not square, or does not fit")
+    b.guard(b.test(e.GREATER, size(b, shape), 0), "a system is empty")
+    result: Node = call_library(b, function, operands, shapes=[shape], matrix_ufunc=ufunc)
+    first = get_item(b, result, literal((0,) * len(shape)))
+    b.guard(b.test(e.EQUAL, first, first), "a matrix is singular, or holds NaN")
+    return result
+
+
+@_ahead_of_library(np.linalg.inv)
+def inverse(b: Builder, /, a: Value) -> Node:
+    return _by_lapack(b, np.linalg.inv, "inv", need_array(a))
+
+
+@_ahead_of_library(np.linalg.solve)
+def solve(b_: Builder, /, a: Value, b: Value) -> Node:
+    ufunc = "solve1" if len(need_array(b).shape) == 1 else "solve"
+    return _by_lapack(b_, np.linalg.solve, ufunc, need_array(a), b)
+
+
+defines(math.prod)(with_containers(modelled(models.product)))
+
+
+@defines(np.finfo)
+def float_limits(b: Builder, dtype: Value, /) -> Value:
+    _require_kind(kind := dtype_argument(b, dtype), "fc")
+    return Static(np.finfo(kind))
+
+
+@defines(np.iinfo)
+def integer_limits(b: Builder, dtype: Value, /) -> Value:
+    _require_kind(kind := dtype_argument(b, dtype), "iu")
+    return Static(_integer_limits(kind))
+
+
+_integer_limits = functools.cache(np.iinfo)  # one object, so that a variable keeps one value
+
+
+def _require_kind(dtype: DType, kinds: str) -> None:
+    if dtype.kind not in kinds:
+        raise Declined(f"{dtype} has no such limits")

@@ -1,0 +1,118 @@
+"""The built-in functions that take any iterable, with `heapq` and `bisect`."""
+
+import bisect
+import collections
+import functools
+import heapq
+import operator
+import sys
+from typing import Any
+
+from ...ir.errors import Declined
+from ...ir.nodes import UNBOUND, Node
+from .. import layouts as lay
+from ..builder import Builder
+from ..containers import heap, lists
+from ..models import builtin_models
+from ..registry import defines, definition_of, modelled
+from ..values import (
+    NONE,
+    HeapRef,
+    Static,
+    Value,
+    is_array,
+    is_none,
+    is_scalar,
+    is_tuple,
+    literal,
+    refusal,
+)
+from . import numbers
+from .objects import class_of
+
+# These read an iterator to its end, or drop it.
+CONSUMERS: tuple[Any, ...] = (list, tuple, set, collections.deque, sorted, sum, min, max, any, all)
+
+defines(sum)(modelled(builtin_models.total))
+defines(any)(modelled(builtin_models.any_of))
+defines(all)(modelled(builtin_models.all_of))
+defines(sorted)(modelled(builtin_models.ordered))
+defines(bisect.bisect_left)(modelled(builtin_models.bisect_left))
+defines(bisect.bisect_right)(modelled(builtin_models.bisect_right))
+
+
+def _on_heap(model: Any, b: Builder, items: Value, /, *rest: Value) -> Value:
+    items = heap.on_heap(b, items)
+    if not isinstance(items, HeapRef) or items.kind is not list:
+        raise refusal("`heapq` on", items)
+    if len(rest) != model.__code__.co_argcount - 1:
+        raise Declined("the call does not fit the function of `heapq`")
+    return b.call(model, items, *rest)
+
+
+defines(heapq.heappush)(functools.partial(_on_heap, builtin_models.push))
+defines(heapq.heappop)(functools.partial(_on_heap, builtin_models.pop_least))
+defines(heapq.heapify)(functools.partial(_on_heap, builtin_models.heapify))
+
+
+def _extreme(
+    beats: Any, of_numbers: Any, b: Builder, /, *values: Value, key: Value = NONE
+) -> Value:
+    items = values[0] if len(values) == 1 else values
+    if is_none(key) and is_tuple(items) and all(map(is_scalar, items)):
+        return of_numbers(b, *items) if len(items) > 1 else of_numbers(b, tuple(items))
+    return b.call(builtin_models.extreme, Static(beats), items, key)
+
+
+assert numbers  # which has defined these two for numbers alone
+defines(min)(functools.partial(_extreme, operator.lt, definition_of(min)))
+defines(max)(functools.partial(_extreme, operator.gt, definition_of(max)))
+
+
+@defines(tuple)
+def make_tuple(b: Builder, items: Value = (), /) -> Value:
+    if is_tuple(items):
+        return tuple(items)
+    return b.call(builtin_models.joined, heap.new_display(b, tuple, ()), lists.make_list(b, items))
+
+
+def _class(value: Value) -> type:
+    if is_scalar(value):
+        return type(value.type.box(0))
+    if is_array(value):
+        return type(value.type.empty((0,) * value.type.rank))
+    if isinstance(value, Static):
+        return type(value.value)
+    if isinstance(value, HeapRef) and not isinstance(value.kind, lay.Instance):
+        kind: object = str if value.kind == lay.CHARACTER else value.kind
+        kind = collections.defaultdict if isinstance(kind, lay.Defaulting) else kind
+    else:
+        kind = class_of(value) if is_tuple(value) or isinstance(value, HeapRef) else None
+    if not isinstance(kind, type):
+        raise refusal("the type of", value)
+    return kind
+
+
+@defines(isinstance)
+def is_instance(b: Builder, value: Value, classes: Value, /) -> Value:
+    wanted = b.static(classes, "the class in `isinstance`")
+    if not all(type(one) is type for one in (wanted if type(wanted) is tuple else [wanted])):
+        raise Declined("`isinstance` is compiled only for ordinary classes")
+    return literal(issubclass(_class(heap.on_heap(b, value)), wanted))
+
+
+@defines(builtin_models.is_exactly)
+def _is_exactly(b: Builder, value: Value, kind: Static, /) -> Value:
+    return literal(isinstance(value, Node) and _class(value) is kind.value)
+
+
+@defines(builtin_models.python_has)
+def _python_has(b: Builder, minor: Node, /) -> Value:
+    return literal(sys.version_info >= (3, minor.attr))
+
+
+@defines(builtin_models.present)
+def present(b: Builder, value: Value, /) -> Value:
+    if is_none(value) or value is UNBOUND:
+        raise Declined("`min` or `max` is given no items")
+    return value

@@ -1,0 +1,334 @@
+"""Length, truth, comparison, subscripts and unpacking, for every kind of value."""
+
+import ast
+import functools
+import operator
+import types
+from typing import Any
+
+from ...frontend.python_ops import OPERATORS
+from ...ir.errors import Declined
+from ...ir.nodes import CONSTANT, UNBOUND, Node, constant
+from ...ir.types import BOOL
+from .. import layouts as lay
+from ..builder import Builder
+from ..containers import heap, lists
+from ..containers.conversions import as_operand
+from ..inputs import fetching
+from ..inputs.entry import Input
+from ..inputs.fetching import Source
+from ..merging import choose, for_each_alternative
+from ..models import builtin_models
+from ..numpy import indexing
+from ..numpy.indexing import range_count
+from ..primitives import elementwise as e
+from ..registry import defines, definition_of, member_of, method_of
+from ..values import (
+    HeapRef,
+    ObjectRef,
+    Range,
+    Rows,
+    Slice,
+    Static,
+    Value,
+    is_array,
+    is_none,
+    is_scalar,
+    is_text,
+    is_tuple,
+    literal,
+    refusal,
+)
+from . import fields, objects
+from .iteration import item, iterate, one_of
+from .numbers import OPERATOR_UFUNCS, arithmetic
+
+_SIZED = (list, tuple, str, bytes, dict, set, frozenset)
+_MAX_COMPARED = 8  # a longer set of constants is hashed
+_WRONG_COUNT = "the number of values to unpack is wrong"
+
+
+def special(b: Builder, action: str, name: str, owner: Value, *args: Value) -> Value:
+    """Call a special method of a container, or of an object of the user's."""
+    if heap.is_instance(owner) and (method := objects.special_method(b, owner, name)):
+        return b.call(method, owner, *args)
+    if isinstance(owner, ObjectRef) and (known := definition_of(method_of(owner.kind, name))):
+        return known(b, owner, *args)
+    owner = lists.as_sequence(b, owner)
+    if isinstance(owner, HeapRef) and (definition := member_of(owner.kind, name)):
+        return definition(b, owner, *args)
+    raise refusal(action, owner, "use a list, a dict or a NumPy array")
+
+
+@defines(len)
+def length(b: Builder, value: Value, /) -> Value:
+    if is_array(value):
+        return value.shape[0]
+    if is_tuple(value):
+        return literal(len(value))
+    if isinstance(value, ObjectRef) and value.kind in _SIZED:
+        return b.entry.length(value)
+    if isinstance(value, Range):
+        return range_count(b, iterate(b, value))
+    count = for_each_alternative(
+        b, lambda n: b.integer(n, "a length"), special(b, "`len` of", "__len__", value)
+    )
+    if heap.is_instance(value):
+        b.guard(b.test(e.GREATER_EQUAL, count, 0), "a length is negative")
+    return count
+
+
+@defines(bool)
+def truth(b: Builder, value: Value, /) -> Node:
+    if is_scalar(value):
+        return b.convert(value, BOOL)
+    is_function = isinstance(value, ObjectRef) and value.kind is types.FunctionType
+    if is_none(value) or is_function:
+        return b.convert(literal(is_function), BOOL)
+    if heap.is_instance(value) and not objects.special_method(b, value, "__bool__"):
+        has_length = objects.special_method(b, value, "__len__")
+        return b.convert(length(b, value) if has_length else literal(True), BOOL)
+    if not heap.is_instance(value) and (is_tuple(value) or isinstance(value, ObjectRef | HeapRef)):
+        return b.convert(length(b, value), BOOL)
+    raise refusal("the truth of", value, "use `.any()` or `.all()`" * is_array(value))
+
+
+def any_truth(b: Builder, value: Value) -> Node:
+    """Of a value that may be a variant."""
+    result: Node = for_each_alternative(b, functools.partial(truth, b), value)
+    return result
+
+
+@defines(operator.not_)
+def negation(b: Builder, value: Value, /) -> Node:
+    return b.test(e.INVERT, any_truth(b, value))
+
+
+@defines(operator.is_)
+def identical(b: Builder, left: Value, right: Value, /) -> Value:
+    if is_none(left) or is_none(right):
+        return literal(is_none(left) and is_none(right))
+    left, right = heap.on_heap(b, left), heap.on_heap(b, right)
+    if all(isinstance(one, HeapRef) and one.kind not in _BY_VALUE for one in (left, right)):
+        return b.test(e.EQUAL, left.address, right.address)
+    raise Declined("`is` is compiled only for None, containers and objects", "use `==`")
+
+
+_BY_VALUE = (str, tuple, lay.CHARACTER, lay.OPAQUE)
+
+
+@defines(operator.is_not)
+def not_identical(b: Builder, left: Value, right: Value, /) -> Node:
+    return negation(b, identical(b, left, right))
+
+
+def _is_known_string(value: Value) -> bool:
+    kind = type(value.value) if isinstance(value, Static) else None
+    return kind is str or (isinstance(value, ObjectRef) and value.kind is str)
+
+
+def _is_text(value: Value) -> bool:
+    return _is_known_string(value) or is_text(value)
+
+
+def operate(b: Builder, function: Any, /, *operands: Value) -> Value:
+    """One of Python's operators."""
+    if all(isinstance(operand, Node) for operand in operands):
+        return arithmetic(OPERATOR_UFUNCS[function], b, *operands)
+    if any(map(heap.is_instance, operands)):
+        return objects.operate(b, function, *operands)
+    if any(map(is_array, operands)):
+        return arithmetic(OPERATOR_UFUNCS[function], b, *(as_operand(b, one) for one in operands))
+    if function in (operator.eq, operator.ne):
+        is_equal = _equal(b, *operands)
+        return is_equal if function is operator.eq else negation(b, is_equal)
+    if function in (operator.lt, operator.le, operator.gt, operator.ge):
+        return _ordered(b, function, *operands)
+    left, right = operands[0], operands[-1]
+    if function is operator.add and is_tuple(left) and is_tuple(right):
+        return (*left, *right)
+    if function is operator.mul and is_scalar(left):
+        left, right = right, left
+    if function in (operator.add, operator.mul) and not isinstance(left, Node):
+        return special(b, "arithmetic on", f"__{function.__name__}__", left, right)
+    return arithmetic(OPERATOR_UFUNCS[function], b, *operands)
+
+
+def _define_operator(function: Any) -> None:
+    def unary(b: Builder, operand: Value, /) -> Value:
+        return operate(b, function, operand)
+
+    def binary(b: Builder, left: Value, right: Value, /) -> Value:
+        return operate(b, function, left, right)
+
+    defines(function)(unary if OPERATOR_UFUNCS[function].nin == 1 else binary)
+
+
+for _function in OPERATOR_UFUNCS.keys() - {pow}:
+    _define_operator(_function)
+
+
+def _equal(b: Builder, left: Value, right: Value) -> Value:
+    if _is_known_string(left) and _is_known_string(right):
+        return literal(b.static(left, "a string") == b.static(right, "a string"))
+    if is_tuple(left) and is_tuple(right):
+        # Python compares the items first, which can raise, even where the lengths differ.
+        differs = _any_pair(b, list(zip(left, right, strict=False)), is_match=False)
+        return b.test(e.AND, negation(b, differs), literal(len(left) == len(right)))
+    if any(map(is_none, (left, right))):
+        other = right if is_none(left) else left
+        if (
+            is_none(other)
+            or is_tuple(other)
+            or _is_text(other)
+            or (is_scalar(other) and other.type.python)
+        ):
+            return literal(is_none(other))
+    return _compared(b, operator.eq, left, right, builtin_models.are_equal)
+
+
+def _compared(b: Builder, function: Any, left: Value, right: Value, *model: Any) -> Value:
+    left, right = heap.on_heap(b, left), heap.on_heap(b, right)
+    if all(isinstance(one, HeapRef) and one.kind == lay.CHARACTER for one in (left, right)):
+        return operate(b, function, left.address, right.address)
+    left, right = lists.as_sequence(b, left), lists.as_sequence(b, right)
+    kinds = {one.kind if isinstance(one, HeapRef) else None for one in (left, right)}
+    if len(kinds) == 1 and kinds <= {list, str, tuple}:
+        return b.call(*model, left, right)
+    raise refusal("comparing", right if isinstance(left, Node) else left)
+
+
+def _ordered(b: Builder, function: Any, left: Value, right: Value) -> Value:
+    if not (is_tuple(left) and is_tuple(right)):
+        return _compared(b, function, left, right, builtin_models.are_ordered, Static(function))
+    if not left or not right:
+        return literal(function(len(left), len(right)))
+    return choose(
+        b,
+        _matches(b, left[0], right[0]),
+        lambda: _ordered(b, function, left[1:], right[1:]),
+        lambda: operate(b, function, left[0], right[0]),
+    )
+
+
+@defines(builtin_models.matches)
+def _matches(b: Builder, left: Value, right: Value, /) -> Node:
+    """Equality as a container tests it, for which an object equals itself, even a NaN."""
+
+    def is_equal() -> Node:
+        return any_truth(b, operate(b, operator.eq, left, right))
+
+    if is_scalar(right) and right.dtype.kind in "fc":
+        b.guard(b.test(e.EQUAL, right, right), "a container that is searched or compared holds NaN")
+    if is_array(left) or is_array(right):
+        raise refusal("comparing containers that hold", left if is_array(left) else right)
+    if heap.is_instance(left) and heap.is_instance(right):
+        same = identical(b, left, right)
+        return any_truth(b, choose(b, same, lambda: same, is_equal))
+    return is_equal()
+
+
+def _any_pair(b: Builder, pairs: list[tuple[Value, Value]], is_match: bool) -> Node:
+    """Whether some pair matches, or does not. Only numbers are compared past the first such."""
+    if not pairs:
+        return constant(False, BOOL)
+    found = _matches(b, *pairs[0])
+    found = found if is_match else negation(b, found)
+    later = functools.partial(_any_pair, b, pairs[1:], is_match)
+    if all(is_scalar(part) for pair in pairs[1:] for part in pair):
+        return b.test(e.OR, found, later())
+    return choose(b, found, lambda: literal(True), later)  # type: ignore[no-any-return]
+
+
+@defines(OPERATORS[ast.In].function)
+def contained(b: Builder, wanted: Value, items: Value, /) -> Node:
+    if isinstance(items, Static) and type(items.value) is frozenset:
+        if _is_known_string(wanted):
+            return literal(b.static(wanted, "a string") in items.value)  # type: ignore[no-any-return]
+        if is_scalar(wanted) and len(items.value) <= _MAX_COMPARED:
+            # A set goes by hash, so a float32 is not found as the float that rounds to it.
+            wanted, items = b.call(builtin_models.plain_number, wanted), literal(tuple(items.value))
+    if source := _known_item(b, items, wanted):
+        return literal(fields.read(b, source) is not UNBOUND)  # type: ignore[no-any-return]
+    if not is_tuple(items):
+        return any_truth(b, special(b, "`in` on", "__contains__", items, wanted))
+    return _any_pair(b, [(one, wanted) for one in items], is_match=True)
+
+
+@defines(OPERATORS[ast.NotIn].function)
+def not_contained(b: Builder, wanted: Value, items: Value, /) -> Node:
+    return negation(b, contained(b, wanted, items))
+
+
+def _known_item(b: Builder, owner: Value, key: Value) -> Source | None:
+    """A dict of settings is not copied: its items are read, and assigned, as attributes are."""
+    if isinstance(owner, ObjectRef) and owner.kind is dict and _is_known_string(key):
+        if b.entry.objects[owner.source] is b.entry.variables.globals:
+            raise Declined("`globals()` is not compiled", "use the variable by its name")
+        b.entry.looked_into.add(owner.source)
+        return Source(owner.source, fetching.dict_item, b.static(key, "a key"))
+    return None
+
+
+@defines(operator.getitem)
+def get_item(b: Builder, owner: Value, index: Value, /) -> Value:
+    if is_array(owner):
+        return indexing.get_item(b, owner, as_operand(b, index))
+    if source := _known_item(b, owner, index):
+        if (value := fields.read(b, source)) is UNBOUND:
+            raise Declined("a key is missing")
+        return value
+    parts = owner if is_tuple(owner) else b.entry.bundle(owner)
+    if parts is None or (isinstance(index, Slice) and parts is not owner):
+        return special(b, "indexing", "__getitem__", owner, index)
+    is_uniform = all(is_scalar(part) and part.type == parts[0].type for part in parts)
+    is_known = isinstance(index, Node) and isinstance(index.attr, Input) and not is_uniform
+    if is_scalar(index) and index.op is not CONSTANT and not is_known:
+        return one_of(b, parts, indexing.position(b, index, literal(len(parts))))
+    static = functools.partial(b.static, role="an index into a tuple")
+    try:
+        return parts[slice(*map(static, index)) if isinstance(index, Slice) else static(index)]
+    except (IndexError, TypeError, ValueError) as error:
+        raise Declined(str(error)) from None
+
+
+def set_item(b: Builder, owner: Value, index: Value, value: Value) -> None:
+    source = _known_item(b, owner, index)
+    if is_array(owner):
+        # A list's items go straight to the array's dtype, not by way of one that holds them all.
+        value = as_operand(b, value, Static(owner.dtype))
+        indexing.set_item(b, owner, as_operand(b, index), value)
+    elif source and (len(source.detail) != 1 or fields.read(b, source) is not UNBOUND):
+        fields.write(b, source, value)
+    else:
+        special(b, "storing into", "__setitem__", owner, index, value)
+
+
+def spread(b: Builder, value: Value, count: int | None = None) -> tuple[Value, ...]:
+    """The items of something whose length is known, or else must be `count`."""
+    parts = value if is_tuple(value) else b.entry.bundle(value)
+    if parts is not None:
+        return tuple(parts)
+    if is_array(value):
+        extent = value.shape[0]
+        count = b.example(extent) if count is None else count
+        if count is not None and count <= _MAX_SPREAD:
+            b.require_same(extent, literal(count), _WRONG_COUNT)
+            return tuple(item(b, Rows(value, literal(position))) for position in range(count))
+    value = lists.as_sequence(b, value)
+    if isinstance(value, HeapRef) and value.kind in lay.SEQUENCES:
+        count = b.example(value.address) if count is None else count
+        if count is not None and count <= _MAX_SPREAD:
+            b.guard(b.test(e.EQUAL, lists.length(b, value), count), _WRONG_COUNT)
+            return tuple(lists.take(b, value, literal(position)) for position in range(count))
+    raise refusal("unpacking", value, "use a tuple")
+
+
+_MAX_SPREAD = 32
+
+
+def unpack(b: Builder, value: Value, count: int) -> tuple[Value, ...]:
+    parts = spread(b, value, count)
+    if len(parts) != count:
+        raise Declined(_WRONG_COUNT)
+    return parts

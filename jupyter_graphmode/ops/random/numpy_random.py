@@ -1,0 +1,328 @@
+"""Draws from `np.random.Generator`, `RandomState` and the functions of `np.random`.
+
+They call the C functions that NumPy's own methods call, which it exports for such use.
+"""
+
+import ctypes
+import functools
+import inspect
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator, RandomState
+
+from ...ir.errors import Declined
+from ...ir.nodes import Node
+from ...ir.types import FLOAT, INT, ScalarType
+from ..builder import Builder
+from ..containers.conversions import as_operand
+from ..models import random_models
+from ..numpy.creation import checked_shape
+from ..numpy.operands import (
+    as_dtype,
+    dtype_argument,
+    flag_argument,
+    is_sequence,
+    need_array,
+    packed,
+)
+from ..numpy.ufuncs import apply_ufunc
+from ..primitives import elementwise as e
+from ..python.real_math import real_argument
+from ..python.sequences import get_item
+from ..registry import defines, with_containers
+from ..scalar_builder import Float, Test
+from ..values import NONE, Value, is_array, is_none, is_scalar, literal
+from . import library_draws
+from .streams import Distribution, distribution, draw
+
+_BAD_PARAMETER = "a parameter of a random draw is out of range"
+_FLOAT32 = ScalarType(np.dtype(np.float32))
+
+
+@functools.cache
+def _address(name: str) -> int:
+    library = ctypes.CDLL(sys.modules[Generator.__module__].__file__)
+    return ctypes.cast(getattr(library, f"random_{name}", 0), ctypes.c_void_p).value or 0
+
+
+def _fetch_address(_: object, name: str) -> int:
+    return _address(name)
+
+
+@functools.cache
+def _exported(name: str, arity: int, result: np.dtype[Any], nanoseconds: int) -> Distribution:
+    def one(generator: Any, address: int, *parameters: Any) -> Any:
+        bits = generator._bit_generator.ctypes.bit_generator
+        kinds = [np.ctypeslib.as_ctypes_type(np.asarray(one).dtype) for one in parameters]
+        prototype = ctypes.CFUNCTYPE(np.ctypeslib.as_ctypes_type(result), ctypes.c_void_p, *kinds)
+        return prototype(address)(bits, *parameters)
+
+    arguments = "".join(f" {{{k + 1}}}," for k in range(arity))
+    source = f"call_address({{0}}, ({{bit_generator}},{arguments}), {result})"
+    return distribution(name, source, nanoseconds, one)
+
+
+def _call(
+    b: Builder, owner: Value, name: str, type: ScalarType, size: Value, *parameters: Node
+) -> Node:
+    if not _address(name):
+        raise Declined("this build of NumPy does not export its distributions")
+    address = b.entry.load(None, _fetch_address, name, name)
+    what = _exported(name, len(parameters), type.dtype, 1500 if type.dtype.kind == "i" else 400)
+    return draw(b, owner, what, type, [address, *parameters], _shape(b, size))
+
+
+def _shape(b: Builder, size: Value) -> Sequence[Node]:
+    return () if is_none(size) else checked_shape(b, size)
+
+
+def _float_draw(
+    name: str, b: Builder, owner: Value, /, size: Value = None, dtype: Value = None
+) -> Node:
+    wanted = dtype_argument(b, dtype)
+    if wanted == np.float32:
+        result = _call(b, owner, f"{name}_f", _FLOAT32, size)
+        return result if result.is_array else b.convert(result, FLOAT)
+    if wanted != np.float64:
+        raise Declined(f"a draw of {wanted} is not compiled")
+    return _call(b, owner, name, FLOAT, size)
+
+
+defines(Generator.random)(functools.partial(_float_draw, "standard_uniform"))
+defines(Generator.standard_normal)(functools.partial(_float_draw, "standard_normal"))
+defines(Generator.standard_exponential)(functools.partial(_float_draw, "standard_exponential"))
+
+
+def _parameter(b: Builder, value: Value, default: float) -> Float:
+    return Float.of(b, default) if value is None else real_argument(b, value)
+
+
+def _is_unsigned(x: Float) -> Test:
+    return Float.of(x.b, 1).apply(e.COPYSIGN, x) > 0
+
+
+@defines(Generator.uniform, RandomState.uniform)
+def uniform(
+    b: Builder, owner: Value, /, low: Value = None, high: Value = None, size: Value = None
+) -> Node:
+    start = _parameter(b, low, 0)
+    width = _parameter(b, high, 1) - start
+    (width.is_finite() & (_is_unsigned(width) | _is_legacy(b, owner))).require(_BAD_PARAMETER)
+    return _call(b, owner, "uniform", FLOAT, size, start.node, width.node)
+
+
+def _is_legacy(b: Builder, owner: Value) -> Test:
+    return Test(b, literal(getattr(owner, "kind", None) is RandomState))
+
+
+@defines(Generator.normal)
+def normal(
+    b: Builder, owner: Value, /, loc: Value = None, scale: Value = None, size: Value = None
+) -> Node:
+    return _shifted_normal(
+        b, owner, functools.partial(_float_draw, "standard_normal"), loc, scale, size
+    )
+
+
+def _shifted_normal(
+    b: Builder, owner: Value, standard: Any, loc: Value, scale: Value, size: Value
+) -> Node:
+    spread = _parameter(b, scale, 1)
+    _is_unsigned(spread).require(_BAD_PARAMETER)
+    if is_array(loc) and is_none(size) and len(loc.shape) == 1 and loc.dtype.kind != "c":
+        centre, size = as_dtype(b, loc, FLOAT.dtype), loc.shape
+    else:
+        centre = _parameter(b, loc, 0).node
+    z = standard(b, owner, size)
+    if not z.is_array:
+        return (Float(b, centre) + spread * Float(b, z)).node
+    return apply_ufunc(np.add, b, centre, apply_ufunc(np.multiply, b, spread.node, z))
+
+
+# What each parameter must be, its name, and its default if it has one.
+_ANY, _UNSIGNED, _POSITIVE = (
+    lambda x: x.equals(x),
+    _is_unsigned,
+    lambda x: x > 0,
+)
+_LOCATED = (("loc", _ANY, 0), ("scale", _UNSIGNED, 1))
+_SHARED_WITH_LEGACY = ("laplace", "logistic", "gumbel", "poisson")
+_BY_TABLE: dict[str, tuple[ScalarType, Sequence[tuple[str, Any, float | None]]]] = {
+    "beta": (FLOAT, (("a", _POSITIVE, None), ("b", _POSITIVE, None))),
+    "chisquare": (FLOAT, (("df", _POSITIVE, None),)),
+    "exponential": (FLOAT, (("scale", _UNSIGNED, 1),)),
+    "gamma": (FLOAT, (("shape", _UNSIGNED, None), ("scale", _UNSIGNED, 1))),
+    "geometric": (INT, (("p", lambda p: (p > 0) & (p <= 1), None),)),
+    "gumbel": (FLOAT, _LOCATED),
+    "laplace": (FLOAT, _LOCATED),
+    "logistic": (FLOAT, _LOCATED),
+    "lognormal": (FLOAT, (("mean", _ANY, 0), ("sigma", _UNSIGNED, 1))),
+    "pareto": (FLOAT, (("a", _POSITIVE, None),)),
+    "poisson": (INT, (("lam", lambda lam: _is_unsigned(lam) & (lam < 1e18), 1),)),
+    "rayleigh": (FLOAT, (("scale", _UNSIGNED, 1),)),
+    "standard_cauchy": (FLOAT, ()),
+    "standard_t": (FLOAT, (("df", _POSITIVE, None),)),
+    "weibull": (FLOAT, (("a", _UNSIGNED, None),)),
+}
+
+
+def _define_by_table(name: str) -> None:
+    type, rules = _BY_TABLE[name]
+    either, only = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.POSITIONAL_ONLY
+    defaults = {key: inspect.Parameter.empty if given is None else None for key, _, given in rules}
+    signature = inspect.Signature(
+        [inspect.Parameter(key, only) for key in ("builder", "owner")]
+        + [inspect.Parameter(k, either, default=v) for k, v in (defaults | {"size": None}).items()]
+    )
+
+    def definition(b: Builder, owner: Value, /, *args: Value, **keywords: Value) -> Node:
+        given, parameters = signature.bind(b, owner, *args, **keywords).arguments, []
+        for key, is_valid, default in rules:
+            parameters.append(_parameter(b, given.get(key), default or 0))
+            is_valid(parameters[-1]).require(_BAD_PARAMETER)
+        return _call(b, owner, name, type, given.get("size"), *(one.node for one in parameters))
+
+    vars(definition)["__signature__"] = signature
+    classes = (Generator, RandomState) if name in _SHARED_WITH_LEGACY else (Generator,)
+    defines(*(getattr(kind, name) for kind in classes))(definition)
+
+
+for _name in _BY_TABLE:
+    _define_by_table(_name)
+
+_BINOMIAL = distribution(
+    "binomial",
+    "call_address({0}, ({bit_generator}, {1}, {2}, zeroed_scratch()), int64)",
+    800,
+    lambda generator, _, p, n: generator.binomial(n, p),
+)
+
+
+@defines(Generator.binomial)
+def binomial(b: Builder, owner: Value, /, n: Value, p: Value, size: Value = None) -> Node:
+    trials, chance = b.integer(n, "the number of trials"), real_argument(b, p)
+    ((Float.of(b, trials) >= 0) & (chance >= 0) & (chance <= 1)).require(_BAD_PARAMETER)
+    if not _address("binomial"):
+        raise Declined("this build of NumPy does not export its distributions")
+    address = b.entry.load(None, _fetch_address, "binomial", "binomial")
+    return draw(b, owner, _BINOMIAL, INT, [address, chance.node, trials], _shape(b, size))
+
+
+def _bounded(
+    b: Builder, owner: Value, low: Value, high: Value, size: Value, is_closed: bool
+) -> Node:
+    low, high = (0, low) if is_none(high) else (low, high)
+    start, stop = (b.integer(end, "a bound of a random integer") for end in (low, high))
+    b.guard(b.test(e.LESS_EQUAL if is_closed else e.LESS, start, stop), _BAD_PARAMETER)
+    span = b.index(e.SUBTRACT, b.index(e.SUBTRACT, stop, start), int(not is_closed))
+    by_masking = b.convert(_is_legacy(b, owner).node, INT)
+    mask = span
+    for shift in (1, 2, 4, 8, 16, 32):
+        mask = b.index(e.OR, mask, b.index(e.RIGHT_SHIFT, mask, shift))
+    return _call(b, owner, "bounded_uint64", INT, size, start, span, mask, by_masking)
+
+
+@defines(Generator.integers)
+def integers(
+    b: Builder,
+    owner: Value,
+    /,
+    low: Value,
+    high: Value = None,
+    size: Value = None,
+    *,
+    endpoint: Value = False,
+) -> Node:
+    result = _bounded(b, owner, low, high, size, flag_argument(b, endpoint, "endpoint"))
+    return result if result.is_array else b.convert(result, INT.dtype)
+
+
+@defines(RandomState.randint)
+def legacy_integers(
+    b: Builder, owner: Value, /, low: Value, high: Value = None, size: Value = None
+) -> Node:
+    return _bounded(b, owner, low, high, size, is_closed=False)
+
+
+@defines(Generator.choice, RandomState.choice)
+@with_containers
+def choice(
+    b: Builder,
+    owner: Value,
+    /,
+    a: Value,
+    size: Value = None,
+    replace: Value = True,
+    p: Value = None,
+) -> Value:
+    items = None if is_scalar(a) else _vector(b, a)
+    count = b.integer(a, "the number to choose from") if items is None else items.shape[0]
+    chances = None if is_none(p) else _vector(b, p)
+    replaces = flag_argument(b, replace, "replace")
+    if not is_none(size) and (chances or not replaces):
+        place = library_draws.positions(b, owner, count, size, literal(replaces), chances or NONE)
+    elif not replaces:
+        raise Declined("`choice` with `replace=False` is compiled with a `size`")
+    elif chances:
+        place = b.call(random_models.weighted_position, owner, count, chances)
+    else:
+        place = _bounded(b, owner, count, None, size, is_closed=False)
+    return place if items is None else get_item(b, items, place)
+
+
+def _vector(b: Builder, value: Value) -> Node:
+    array = packed(b, value) if is_sequence(value) else as_operand(b, value)
+    if len(need_array(array).shape) != 1:
+        raise Declined("`choice` is compiled for a number, a vector or a list of numbers")
+    return need_array(array)
+
+
+# `RandomState` keeps to older algorithms, and NumPy does not export those.
+
+_LEGACY_NORMAL = distribution(
+    "legacy_normal", "polar_normal({bit_generator}, {spare})", 400, RandomState.standard_normal
+)
+_LEGACY_EXPONENTIAL = distribution(
+    "legacy_exponential",
+    "{0} * -libm('log', (1.0 - next_double({bit_generator}),))",
+    600,
+    RandomState.exponential,
+)
+
+
+@defines(RandomState.random, RandomState.random_sample)
+def legacy_uniform(b: Builder, owner: Value, /, size: Value = None) -> Node:
+    return _call(b, owner, "standard_uniform", FLOAT, size)
+
+
+@defines(RandomState.standard_normal)
+def legacy_standard_normal(b: Builder, owner: Value, /, size: Value = None) -> Node:
+    return draw(b, owner, _LEGACY_NORMAL, FLOAT, (), _shape(b, size))
+
+
+defines(RandomState.rand)(lambda b, owner, /, *shape: legacy_uniform(b, owner, shape or None))
+defines(RandomState.randn)(
+    lambda b, owner, /, *shape: legacy_standard_normal(b, owner, shape or None)
+)
+
+
+@defines(RandomState.normal)
+def legacy_normal(
+    b: Builder, owner: Value, /, loc: Value = None, scale: Value = None, size: Value = None
+) -> Node:
+    return _shifted_normal(b, owner, legacy_standard_normal, loc, scale, size)
+
+
+@defines(RandomState.exponential)
+def legacy_exponential(
+    b: Builder, owner: Value, /, scale: Value = None, size: Value = None
+) -> Node:
+    mean = _parameter(b, scale, 1)
+    _is_unsigned(mean).require(_BAD_PARAMETER)
+    return draw(b, owner, _LEGACY_EXPONENTIAL, FLOAT, [mean.node], _shape(b, size))
+
+
+library_draws.complete_definitions()

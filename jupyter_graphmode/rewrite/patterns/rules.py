@@ -1,0 +1,294 @@
+"""The library of named rules. None of them is ever applied unasked."""
+
+from __future__ import annotations
+
+import difflib
+import types
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ...ir.errors import GraphModeError
+from ..transforms.comprehensions import comprehensions
+from .conditions import Idiom, search_for
+from .substitution import Search
+
+if TYPE_CHECKING:
+    from ..tree.symbol_tree import SymbolTree
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    change: str
+    reason: str
+    conditions: str
+    changes_rounding: bool
+    _search: Search = field(repr=False)
+
+    def apply(self, tree: SymbolTree) -> int:
+        """Rewrite the tree and its sub-trees as one edit, and give the number of matches."""
+        if not hasattr(tree, "_perform"):
+            raise GraphModeError(f"expected a SymbolTree, not {type(tree).__name__}")
+        return tree._perform("rule", name=self.name)
+
+
+_VECTOR, _MATRIX, _EITHER = (1,), (2,), (1, 2)
+_ONES = ("1", "1.0")
+_WIDE_REALS = "bnc"  # as the kinds that are refused
+# The factor that a regrouped product shares: neither grouping then wraps round, or adds Booleans.
+_FLOATING = "fc"
+_POWERS, _SQUARES = "np.sqrt(a**2 + b**2)", "np.sqrt(a*a + b*b)"
+
+
+def _products(a: str, b: str) -> list[str]:
+    """The ways to write a product of vectors and matrices."""
+    return [f"{a} @ {b}", f"np.dot({a}, {b})", f"np.matmul({a}, {b})", f"{a}.dot({b})"]
+
+
+def _one_plus(term: str, ones: tuple[str, ...] = _ONES) -> list[str]:
+    return [code for one in ones for code in (f"{one} + {term}", f"{term} + {one}")]
+
+
+def _logs(terms: list[str]) -> list[str]:
+    return [f"np.log({term})" for term in terms]
+
+
+def _logsumexp(*options: str) -> Idiom:
+    sums = [f"np.sum({', '.join(['np.exp(x)', *options])})", f"np.exp(x).sum({', '.join(options)})"]
+    stable = f"scipy.special.logsumexp({', '.join(['x', *options])})"
+    return Idiom(_logs(sums), stable, refused_kinds=_WIDE_REALS)
+
+
+_LIBRARY = [
+    Rule(
+        "solve",
+        "inv(A) @ b to solve(A, b)",
+        "a third of the arithmetic, and a smaller residual",
+        "for `dot`, A is a matrix and b a vector or matrix",
+        True,
+        search_for(
+            Idiom(_products("np.linalg.inv(A)", "b")[::2], "np.linalg.solve(A, b)"),
+            Idiom(
+                _products("np.linalg.inv(A)", "b")[1::2],
+                "np.linalg.solve(A, b)",
+                {"A": _MATRIX, "b": _EITHER},
+            ),
+        ),
+    ),
+    Rule(
+        "solve_right",
+        "B @ inv(A) to solve(A.T, B.T).T",
+        "as for `solve`",
+        "A is a matrix and B a vector or matrix",
+        True,
+        search_for(
+            Idiom(
+                _products("B", "np.linalg.inv(A)"),
+                "np.linalg.solve(A.T, B.T).T",
+                {"A": _MATRIX, "B": _EITHER},
+            )
+        ),
+    ),
+    Rule(
+        "scale_rows",
+        "diag(d) @ A to d[:, None] * A",
+        "builds no n by n matrix, and takes n times fewer operations",
+        "d is a vector and A a matrix, of fitting sizes; an inf or NaN in A no longer spreads",
+        False,
+        search_for(
+            Idiom(_products("np.diag(d)", "A"), "d[:, None] * A", {"d": _VECTOR, "A": _MATRIX}),
+            Idiom(_products("np.diag(d)", "A"), "d * A", {"d": _VECTOR, "A": _VECTOR}),
+        ),
+    ),
+    Rule(
+        "scale_columns",
+        "A @ diag(d) to A * d",
+        "as for `scale_rows`",
+        "d is a vector and A a vector or matrix, of fitting sizes; inf and NaN no longer spread",
+        False,
+        search_for(Idiom(_products("A", "np.diag(d)"), "A * d", {"A": _EITHER, "d": _VECTOR})),
+    ),
+    Rule(
+        "trace_product",
+        "trace(A @ B) to einsum('ij,ji->i', A, B).sum()",
+        "computes only the diagonal: n times fewer operations",
+        "A and B are matrices whose product is square",
+        True,
+        search_for(
+            Idiom(
+                [f"np.trace({product})" for product in _products("A", "B")] + ["(A @ B).trace()"],
+                # In two steps: the diagonal has the product's dtype, and its sum a wider one.
+                'np.einsum("ij,ji->i", A, B).sum()',
+                {"A": _MATRIX, "B": _MATRIX},
+                transposed=True,
+            )
+        ),
+    ),
+    Rule(
+        "diagonal_product",
+        "diag(A @ B) to einsum('ij,ji->i', A, B)",
+        "as for `trace_product`",
+        "A and B are matrices whose product is square; the result becomes writeable",
+        True,
+        search_for(
+            Idiom(
+                [f"np.diag({product})" for product in _products("A", "B")] + ["(A @ B).diagonal()"],
+                'np.einsum("ij,ji->i", A, B)',
+                {"A": _MATRIX, "B": _MATRIX},
+                transposed=True,
+            )
+        ),
+    ),
+    Rule(
+        "matrix_chain",
+        "A @ B @ v to A @ (B @ v)",
+        "two matrix-vector products for a matrix-matrix one",
+        "A and B are matrices and v is a vector; B holds floats or complex numbers",
+        True,
+        search_for(
+            Idiom(
+                ["A @ B @ v"],
+                "A @ (B @ v)",
+                {"A": _MATRIX, "B": _MATRIX, "v": _VECTOR},
+                "bn",
+                tested_kinds={"B": _FLOATING},
+            )
+        ),
+    ),
+    Rule(
+        "outer_product",
+        "outer(u, v) @ w to u * (v @ w)",
+        "builds no matrix",
+        "u, v and w are vectors; v holds floats or complex numbers",
+        True,
+        search_for(
+            Idiom(
+                _products("np.outer(u, v)", "w"),
+                "u * (v @ w)",
+                dict.fromkeys("uvw", _VECTOR),
+                "bn",
+                tested_kinds={"v": _FLOATING},
+            )
+        ),
+    ),
+    Rule(
+        "log1p",
+        "log(1 + x) to log1p(x)",
+        "1 + x loses the digits of a small x",
+        "none",
+        True,
+        search_for(
+            Idiom(_logs(_one_plus("x", ("1",))), "np.log1p(x)", proven_kinds="fciun"),
+            Idiom(_logs(_one_plus("x", ("1.0",))), "np.log1p(x)", proven_kinds="fc"),
+            # The sum widens Booleans or small integers, of which `log1p` alone would make float16.
+            Idiom(_logs(_one_plus("x", ("1",))), "np.log1p(1 * x)"),
+            Idiom(_logs(_one_plus("x", ("1.0",))), "np.log1p(1.0 * x)"),
+        ),
+    ),
+    Rule(
+        "expm1",
+        "exp(x) - 1 to expm1(x)",
+        "the subtraction cancels the digits of a small x",
+        "none",
+        True,
+        search_for(
+            Idiom([f"np.exp(x) - {one}" for one in _ONES], "np.expm1(x)"),
+            Idiom([f"{one} - np.exp(x)" for one in _ONES], "-np.expm1(x)"),
+        ),
+    ),
+    Rule(
+        "logsumexp",
+        "log(sum(exp(x))) to scipy.special.logsumexp(x)",
+        "exp overflows above 709 and underflows below -745",
+        "x is real, of 32 bits or more; `axis` and `keepdims=True` are kept",
+        True,
+        search_for(
+            _logsumexp(),
+            _logsumexp("axis"),
+            _logsumexp("axis=axis"),
+            _logsumexp("axis", "keepdims=True"),
+            _logsumexp("axis=axis", "keepdims=True"),
+        ),
+    ),
+    Rule(
+        "logaddexp",
+        "log(exp(a) + exp(b)) to logaddexp(a, b)",
+        "as for `logsumexp`",
+        "a and b are real, of 32 bits or more",
+        True,
+        search_for(Idiom(_logs(["np.exp(a) + np.exp(b)"]), "np.logaddexp(a, b)", {}, _WIDE_REALS)),
+    ),
+    Rule(
+        "softplus",
+        "log(1 + exp(x)) to logaddexp(0, x)",
+        "exp overflows for a large x, and the sum loses a very negative one",
+        "x is real, of 32 bits or more",
+        True,
+        search_for(
+            Idiom(
+                [*_logs(_one_plus("np.exp(x)")), "np.log1p(np.exp(x))"],
+                "np.logaddexp(0, x)",
+                refused_kinds=_WIDE_REALS,
+            )
+        ),
+    ),
+    Rule(
+        "sigmoid",
+        "1 / (1 + exp(-x)) to scipy.special.expit(x)",
+        "one pass with no temporaries, and no overflow warning",
+        "x is real and signed, of 32 bits or more",
+        True,
+        search_for(
+            Idiom(
+                [f"{one} / ({total})" for one in _ONES for total in _one_plus("np.exp(-x)")],
+                "scipy.special.expit(x)",
+                refused_kinds=_WIDE_REALS + "u",
+            )
+        ),
+    ),
+    Rule(
+        "hypot",
+        "sqrt(a**2 + b**2) to hypot(a, b)",
+        "the squares overflow and underflow long before the result does",
+        "a and b are real, of 32 bits or more",
+        True,
+        search_for(
+            Idiom([_POWERS, _SQUARES], "np.hypot(a, b)", proven_kinds="iuf"),
+            # `hypot` alone would make float16 of small integers, and Booleans' squares add as `or`.
+            Idiom([_POWERS], "np.hypot(1.0 * a, b)", {}, _WIDE_REALS),
+            Idiom([_SQUARES], "np.hypot(a, b)", {}, _WIDE_REALS, tested_kinds={"a": "f"}),
+        ),
+    ),
+    Rule(
+        "log_determinant",
+        "log(abs(det(A))) to slogdet(A)[1]",
+        "the determinant of a large matrix overflows or underflows",
+        "without `abs` nothing is matched, since the sign would be lost",
+        True,
+        search_for(
+            Idiom(
+                _logs([f"{size}(np.linalg.det(A))" for size in ("abs", "np.abs")]),
+                "np.linalg.slogdet(A)[1]",
+            )
+        ),
+    ),
+    Rule(
+        "comprehension",
+        "a loop that only appends to a list comprehension",
+        "shorter, with no method call for each item",
+        "in a function and outside `try`; `out = []` is just before; the loop variables die there",
+        False,
+        comprehensions,
+    ),
+]
+
+RULES: Mapping[str, Rule] = types.MappingProxyType({rule.name: rule for rule in _LIBRARY})
+
+
+def rule_named(name: str) -> Rule:
+    if name in RULES:
+        return RULES[name]
+    close = difflib.get_close_matches(name, RULES, n=1)
+    hint = f"did you mean `{close[0]}`?" if close else f"there are {', '.join(RULES)}"
+    raise GraphModeError(f"there is no rule `{name}`; {hint}")

@@ -1,0 +1,229 @@
+"""Calls a compiled region, and reads what it left."""
+
+import ctypes
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+from ...backend.abi import frame as layout
+from ...backend.emit.program import ExitPoint, Program, unpacked_axes
+from ...backend.emit.watching import Culprit
+from ...backend.emit.words import from_words, to_words
+from ...backend.jit.linker import compiled, requested
+from ...backend.jit.threads import pool_address
+from ...infer.frame_states import FinalState, Unwinding, is_last_resort, may_restart
+from ...ir.nodes import CONSTANT, PARAMETER, UNDEFINED, Node
+from ...ir.types import ScalarType
+from ...ops.builder import RESTART
+from ...ops.inputs.entry import HeapInput
+from ...ops.primitives.arrays import WRITE_BACK
+from ...ops.primitives.float_errors import ALL_FLAGS, PHRASES
+from ..memory.arena import Arena
+from ..memory.boxing_arena import KeepingArena
+from ..memory.packing import Heap
+
+# Releases the GIL for the length of the call.
+_Driver = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+_restore_error = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3)(
+    ("PyErr_Restore", ctypes.pythonapi)
+)
+_libc = ctypes.PyDLL(None)
+
+_MAX_DEPTH = 4000  # native frames are on the C stack, which a thread may have little of
+
+
+def take_flags() -> int:
+    """The floating-point flags that this thread has raised, which are lowered again."""
+    raised: int = _libc.fetestexcept(ALL_FLAGS)
+    if raised:
+        _libc.feclearexcept(raised)
+    return raised
+
+
+def unfinished(program: Program) -> list[Future[bytes]]:
+    """The compiles that it is waiting for. This starts any that are not under way."""
+    futures = [future for source in program.modules for future in requested(source)]
+    return [future for future in futures if not future.done()]
+
+
+class NativeCode:
+    def __init__(self, program: Program, params: list[Node]) -> None:
+        self.program = program
+        self.params = params
+        self._pool_address = pool_address if program.is_threaded else int
+        self.kernels = [self.load_kernel(source) for source in program.kernels]
+        self._functions = {link: compiled(text) for link, text in program.functions.items()}
+        self._has_heap = program.uses_heap or any(isinstance(p.attr, HeapInput) for p in params)
+        self._code = compiled(program.driver)
+        self._driver = _Driver(self._code.address)
+        self._frame_type = ctypes.c_int64 * program.frame_words
+        self._pool_address()
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether a call needs nothing set up but its inputs."""
+        return not self._has_heap and not self._functions
+
+    def call(
+        self,
+        sources: list[Any],
+        may_go_on: Callable[[], bool],
+        is_losing: Callable[[int], bool] = lambda laps: False,
+        watched: int = 0,
+    ) -> "Outcome":
+        """Run the region. At each poll, `may_go_on` says whether its inputs still hold.
+
+        It also leaves at a poll once any of the `watched` floating-point flags has been raised.
+        """
+        program, frame = self.program, self._frame_type()
+        heap, addresses, polls, flags = Heap() if self._has_heap else None, {}, 0, 0
+        if heap and program.kept_types:
+            arena: Arena = KeepingArena(frame, program, sources, heap)
+        else:
+            arena = self.new_arena(frame, sources)
+
+        def goes_on(frame_state: Node) -> bool:
+            if is_last_resort(frame_state):
+                return not may_restart(frame_state) or may_go_on()
+            needs_new_heap = heap and (heap.is_crowded() or heap.is_stale())
+            must_leave = needs_new_heap or flags
+            return may_go_on() and not must_leave and not is_losing(frame[layout.LAPS])
+
+        def host() -> None:
+            nonlocal polls, flags
+            flags |= watched and watched & take_flags()
+            if frame[layout.REQUEST] == layout.POLLING:
+                polls += 1
+                frame[layout.ANSWER] = goes_on(program.exits[frame[layout.REQUEST + 1]].frame_state)
+            elif frame[layout.REQUEST] != layout.SIGNALS:  # which any Python code handles
+                frame[layout.ANSWER] = arena.serve()
+            if watched:
+                take_flags()  # those are Python's
+
+        words = [kernel.address for kernel in self.kernels]
+        for param in self.params:
+            value = param.attr.read(sources)
+            if heap and isinstance(param.attr, HeapInput):
+                value = addresses[param] = heap.pack(param.attr, sources)
+            if isinstance(param.type, ScalarType):
+                words += to_words(value, param.type)
+            else:
+                words.append(id(value))
+                words += (
+                    value.strides[a] // value.itemsize for a in unpacked_axes(param.array_type)
+                )
+        frame[program.kernels_at : program.kernels_at + len(words)] = words
+        frame[layout.HEAP] = id(heap.words) if heap else 0
+        for link, function in self._functions.items():
+            frame[link], frame[layout.DEPTH_LEFT] = function.address, _depth_left()
+        frame[layout.HOST], frame[layout.POOL] = id(host), self._pool_address()
+        frame[layout.ADDRESS], frame[layout.THREAD] = ctypes.addressof(frame), threading.get_ident()
+        error = None
+        try:
+            take_flags()
+            self._driver(frame)
+            flags |= watched & take_flags()
+            if frame[layout.ERROR]:
+                _restore_error(*frame[layout.ERROR : layout.ERROR + 3])
+        except BaseException as raised:
+            # From a signal handler, most likely. It waits until the variables are written back.
+            if not frame[layout.EXIT]:
+                raise
+            error = raised
+        work = (polls + 1) * layout.FUEL - frame[layout.FUEL_LEFT]
+        while True:
+            try:
+                arena.known |= addresses
+                outcome = self.outcome(arena, work, error)
+                outcome.heap, outcome.polls, outcome.is_suspect = heap, polls, bool(flags)
+                return outcome
+            except KeyboardInterrupt as raised:
+                if raised is error:  # a GPU's results are void
+                    raise
+                error = raised
+
+    def load_kernel(self, source: str) -> Any:
+        return compiled(source)
+
+    def new_arena(self, frame: Any, sources: list[Any]) -> Arena:
+        return Arena(frame, self.program.sites, sources)
+
+    def outcome(self, arena: Arena, work: int, error: BaseException | None) -> "Outcome":
+        return Outcome(self.program, arena, work, error)
+
+
+def _depth_left() -> int:
+    """A little less than Python would allow, so that it is Python that raises."""
+    depth = sum(1 for _ in traceback.walk_stack(sys._getframe()))
+    return min(sys.getrecursionlimit() - 2 * depth - 20, _MAX_DEPTH)
+
+
+class Outcome:
+    """How a call ended, and the value of each node of its frame state."""
+
+    heap: Heap | None = None
+    polls = 0
+    is_suspect = False  # of a floating-point error
+
+    def __init__(
+        self, program: Program, arena: Arena, work: int, error: BaseException | None
+    ) -> None:
+        self.exit: ExitPoint = program.exits[arena.frame[layout.EXIT] - 1]
+        self.work = work
+        self.laps: int = arena.frame[layout.LAPS]
+        self.error = error
+        sites = zip(
+            PHRASES, arena.frame[layout.FLOAT_ERRORS : layout.FLOAT_ERRORS + 3], strict=True
+        )
+        self.float_errors: dict[int, list[Culprit]] = {
+            flag: program.watch.sites[site - 1] for flag, site in sites if site
+        }
+        self.sources = arena.sources
+        self.kept = arena.kept if isinstance(arena, KeepingArena) else None
+        words = iter(arena.frame[program.outputs_at :])
+        self.known = arena.known  # so that a second try does not apply a formula twice
+        for scalar in self.exit.scalars:
+            assert isinstance(scalar.type, ScalarType)
+            self.known[scalar] = from_words(words, scalar.type)
+        described = [
+            (array, [next(words) for _ in range(3 + len(unpacked_axes(array.array_type)))])
+            for array in self.exit.arrays
+        ]
+        for array, description in sorted(described, key=lambda pair: pair[1][1]):
+            shape = tuple(map(self.value, array.shape))
+            is_set = description[0] != 0
+            self.known[array] = (
+                arena.array(array.array_type, shape, description) if is_set else UNDEFINED
+            )
+
+        args = self.exit.frame_state.args
+        if any(arg.op is WRITE_BACK for arg in args):
+            for arg in args:  # the formulas come first, and read what is then overwritten
+                self.value(arg)
+
+    @property
+    def is_finished(self) -> bool:
+        return isinstance(self.exit.frame_state.attr, FinalState)
+
+    @property
+    def must_restart(self) -> bool:
+        state = self.exit.frame_state.attr
+        return state is RESTART or (isinstance(state, Unwinding) and not self.error)
+
+    def argument(self, position: int) -> Any:
+        return self.value(self.exit.frame_state.args[position])
+
+    def value(self, node: Node) -> Any:
+        if node.op is CONSTANT:
+            return node.attr
+        if node not in self.known:
+            if node.op is PARAMETER:
+                return node.attr.read(self.sources)
+            # A view, or an array that native code never had to store.
+            assert node.op.evaluate
+            shape = tuple(map(self.value, node.shape))
+            self.known[node] = node.op.evaluate(node, shape, *map(self.value, node.args))
+        return self.known[node]

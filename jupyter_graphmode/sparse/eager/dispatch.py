@@ -1,0 +1,241 @@
+"""Calls anything with dense meaning.
+
+In order: a rule of the user's; a specialisation of the user's own function; a rule of ours; the
+function itself if it only handles its arguments, or knows sparse ones; and else dense copies.
+"""
+
+import abc
+import builtins
+import functools
+import operator
+import sys
+import types
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...infer.inline import is_users
+from ...ir.errors import Declined
+from ..context import refusal, settings
+from ..formats import ArgType, SparseFunc
+from ..rules import elementwise, rule_of
+from ..transform import helpers
+from ..transform.kinds import library_of
+from ..values import storage
+from ..values.expressions import Formula, forced
+from ..values.storage import is_sparse
+from . import operators
+from .fallback import densely, leaves, needs_care
+
+__all__ = ["by_users_rule", "call", "call_method", "is_users", "special_method", "suits_rules"]
+
+Keywords = Mapping[str, Any]
+
+_COMPUTING_MODULES = {"cmath", "math", "operator", "random", "statistics"}
+_HANDLING_MODULES = sys.stdlib_module_names - _COMPUTING_MODULES
+_COMPUTING_BUILTINS = (abs, bool, complex, divmod, float, int, len, max, min, pow, round)
+_ITERATING = (all, any, enumerate, filter, iter, list, map, reversed, set, sorted, tuple, zip)
+_ASKING = (abs, bool, complex, float, int, len, next, round)  # each calls its special method
+_CALLING_BACK = (filter, functools.partial, functools.reduce, map, max, min, sorted)
+
+
+def suits_rules(value: Any) -> bool:
+    """The rules take matrices that have elements. Other sparse values are small."""
+    return not is_sparse(value) or (value.ndim == 2 and 0 not in value.shape)
+
+
+def by_users_rule(operation: Any, args: Sequence[Any], keywords: Keywords) -> Any:
+    rules = settings().rules
+    if not rules or not any(map(is_sparse, (*args, *keywords.values()))):
+        return NotImplemented
+    args = list(map(forced, args))
+    named = {word: storage.arg_type_of(value) for word, value in keywords.items()}
+    found = rules.find(operation, list(map(storage.arg_type_of, args)), named)
+    if found is None:
+        return NotImplemented
+    with helpers.outside_the_rules():
+        given = {word: _for_a_rule(value) for word, value in keywords.items()}
+        result = found.fn(*map(_for_a_rule, args), **given)
+    return result if result is NotImplemented else _as_declared(found, result)
+
+
+def _for_a_rule(value: Any) -> Any:
+    return storage.as_array(value) if is_sparse(value) else value
+
+
+def _as_declared(rule: SparseFunc, result: Any) -> Any:
+    results = result if len(rule.outputs) > 1 and isinstance(result, tuple) else (result,)
+    found = tuple(map(storage.arg_type_of, results))
+    pairs = zip(rule.outputs, found, strict=False)
+    if len(found) != len(rule.outputs) or any(
+        want not in (got, ArgType.ANY) for want, got in pairs
+    ):
+        names = ", ".join(one.name for one in found)
+        raise refusal(f"the rule {rule!r} gave {names}", "correct the rule or its `outputs`")
+    return result
+
+
+def special_method(name: str, owner: Any, *args: Any) -> Any:
+    """`NotImplemented` unless the method is the user's."""
+    method = getattr(type(owner), name, None)
+    return call(method, (owner, *args), {}) if is_users(method) else NotImplemented
+
+
+def _is_elementwise(function: Any) -> bool:
+    return type(function) is np.ufunc and function.nout == 1 and not function.signature
+
+
+def _by_rule(operation: Any, function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
+    """For an operation of a library that computes with its arguments."""
+    values = list(leaves((*args, *keywords.values())))
+    is_pending, rule = any(map(operators.is_pending, values)), rule_of(operation)
+    result = NotImplemented
+    if (is_pending or (rule and rule.creates)) and all(map(suits_rules, values)):
+        if rule:
+            result = rule.apply(args, keywords)
+        elif _is_elementwise(function) and len(args) == function.nin and not keywords:
+            result = elementwise.apply(function, *args)
+    if result is not NotImplemented:
+        return result
+    if any(type(one) is Formula for one in values) and type(function) is not np.ufunc:
+        given = {word: forced(value) for word, value in keywords.items()}
+        if any(type(one) is Formula for one in (*args, *keywords.values())):
+            return _by_rule(operation, function, list(map(forced, args)), given)
+    if type(function) is np.ufunc and keywords.keys() == {"out"} and is_sparse(keywords["out"]):
+        result = forced(_by_rule(operation, function, args, {}))
+        if np.can_cast(result.dtype, keywords["out"].dtype, "same_kind"):
+            operators.set_item(keywords["out"], ..., result)
+            return keywords["out"]
+    if not any(map(needs_care, values)):
+        return function(*args, **keywords)
+    return densely(function, args, keywords, getattr(operation, "__name__", str(operation)))
+
+
+def call_method(owner: Any, name: str, args: Sequence[Any], keywords: Keywords) -> Any:
+    """For the name of one of an ndarray's methods."""
+    if not (type(owner) is np.ndarray or operators.is_pending(owner)):
+        return call(getattr(owner, name), args, keywords)
+    if (result := by_users_rule(name, (owner, *args), keywords)) is not NotImplemented:
+        return result
+    return _by_rule(name, getattr(np.ndarray, name), (owner, *args), keywords)
+
+
+def call(function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
+    """The result may be a formula."""
+    if (result := by_users_rule(function, args, keywords)) is not NotImplemented:
+        return result
+    kind, library = type(function), library_of(function)
+    if kind is types.BuiltinFunctionType and type(function.__self__) is np.ndarray:
+        return call_method(function.__self__, function.__name__, args, keywords)
+    if library == "numpy" or kind is np.ufunc:
+        return _by_rule(function, function, _calling_back(args), keywords)
+    args, keywords = list(map(forced, args)), {word: forced(v) for word, v in keywords.items()}
+    if kind is functools.partial:
+        return call(function.func, (*function.args, *args), function.keywords | keywords)
+    if kind is types.MethodType and is_users(function.__func__):
+        return call(function.__func__, (function.__self__, *args), keywords)
+    if is_users(function):
+        return _call_users(function, args, keywords)
+    if is_users(method := kind.__call__):
+        return call(method, (function, *args), keywords)
+    if kind in (type, abc.ABCMeta) and not library:
+        return _construct(function, args, keywords)
+    if library == "operator" and not keywords:
+        return _call_operator(function, args)
+    if library in _HANDLING_MODULES:
+        return _call_standard(function, args, keywords)
+    if library.startswith("scipy"):
+        args = _calling_back(args)
+        keywords = dict(zip(keywords, _calling_back(list(keywords.values())), strict=True))
+    if library in ("scipy.sparse", "jupyter_graphmode", "IPython"):
+        for matrix in filter(is_sparse, leaves((getattr(function, "__self__", None), *args))):
+            storage.checked(matrix)
+        return function(*args, **keywords)
+    return _by_rule(function, function, args, keywords)
+
+
+def _call_users(function: types.FunctionType, args: Sequence[Any], keywords: Keywords) -> Any:
+    try:
+        special = helpers.specialised_for(function, args, keywords)
+    except Declined as declined:
+        if name := helpers.sparse_global_of(function):
+            reason = f"`{function.__name__}` reads the sparse `{name}`, but {declined.reason}"
+            raise refusal(reason, declined.hint) from None
+        return densely(function, args, keywords, function.__name__)
+    return special(*args, **keywords)
+
+
+def _construct(kind: Any, args: Sequence[Any], keywords: Keywords) -> Any:
+    """An instance of one of the user's classes."""
+    initialise = kind.__init__
+    if "__dataclass_fields__" in dir(kind) and initialise.__code__.co_filename.startswith("<str"):
+        after = getattr(kind, "__post_init__", None)
+        if after is None or helpers.is_transformed(after.__code__):
+            return kind(*args, **keywords)
+        return densely(kind, args, keywords, f"{kind.__name__}.__post_init__")
+    if not is_users(initialise):
+        return kind(*args, **keywords)
+    instance = kind.__new__(kind, *args, **keywords)
+    if isinstance(instance, kind):
+        call(type(instance).__init__, (instance, *args), keywords)
+    return instance
+
+
+def _call_operator(function: Any, args: Sequence[Any]) -> Any:
+    if function in operators.OPERATORS:
+        return operators.operate(function, *args)
+    if function in operators.IN_PLACE:
+        return operators.update(function, *args)
+    if function is operator.getitem:
+        return operators.get_item(*args)
+    return _by_rule(function, function, args, {})
+
+
+def _with_dense_meaning(function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def calling(*args: Any, **keywords: Any) -> Any:
+        return forced(call(function, args, keywords))
+
+    return calling
+
+
+def _calling_back(values: Sequence[Any]) -> list[Any]:
+    """The user's functions among them keep their dense meaning when a library calls them."""
+    functions = (one.__func__ if type(one) is types.MethodType else one for one in values)
+    pairs = zip(values, functions, strict=True)
+    return [_with_dense_meaning(one) if is_users(function) else one for one, function in pairs]
+
+
+def _call_standard(function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
+    """Most of the standard library only stores its arguments or passes them on."""
+    if function in _ASKING and len(args) == 1 and not keywords:
+        result = special_method(f"__{function.__name__}__", args[0])
+        if result is not NotImplemented:
+            return operator.index(result) if function is len else result
+    if function in _CALLING_BACK:
+        if args and callable(args[0]):
+            args[0] = _with_dense_meaning(args[0])
+        if callable(keywords.get("key")):
+            keywords["key"] = _with_dense_meaning(keywords["key"])
+    if function is sum and args and type(args[0]) is not np.ndarray:
+        terms = list(operators.items(args[0]))
+        if not any(map(is_sparse, (*terms, *args[1:], *keywords.values()))):
+            return sum(terms, *args[1:], **keywords)
+        start = [*args[1:], *keywords.values(), 0][0]
+        return functools.reduce(
+            lambda x, y: forced(operators.operate(operator.add, x, y)), terms, start
+        )
+    if not any(map(is_sparse, args)):
+        return function(*args, **keywords)
+    if function in _COMPUTING_BUILTINS:
+        return _by_rule(function, function, args, keywords)
+    if function is builtins.isinstance and len(args) == 2:
+        return issubclass(np.ndarray, args[1]) or isinstance(*args)
+    if function is builtins.getattr and len(args) > 1 and hasattr(np.ndarray, args[1]):
+        return densely(function, args, keywords, "getattr")
+    if function is reversed:
+        return operators.items(operators.get_item(args[0], slice(None, None, -1)))
+    if function in (*_ITERATING, functools.reduce) or library_of(function) == "itertools":
+        args = [operators.items(one) if is_sparse(one) else one for one in args]
+    return function(*args, **keywords)

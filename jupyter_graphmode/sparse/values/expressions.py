@@ -1,0 +1,325 @@
+"""Elementwise expressions over sparse matrices, computed at the stored entries where that is right.
+
+A formula's *background* is its value wherever no operand has an entry. If that is zero, the result
+is sparse. An inner operation that would fill in is left as a formula, since the one round it may
+empty it again, as in `np.exp(A) - 1` or `mask * (R - U @ V.T)`. Of a product's background only a
+bound is known, which is enough: zero times anything finite is zero.
+
+Such a zero has no known sign, and nor has one that a sparse result leaves out. So an inner formula
+is computed densely for a function that reads the sign, as in `1 / -A`.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from ..context import going_dense, settings
+from . import storage
+from .signs import has_negative_zero, reads_sign
+from .storage import Array, Matrix, is_sparse
+
+_BLOCK = 2**18  # elements gathered at a time for a sampled product
+_MAX_FILL = 0.25  # with more of it filled in, a result is better dense
+_BYTES_TO_FILL = 64  # for each entry, at the peak
+
+
+class _Bound(NamedTuple):
+    """A background of which only the greatest magnitude is known."""
+
+    magnitude: float
+
+
+_BOUNDS: dict[Any, Callable[..., float]] = {
+    **dict.fromkeys((operator.add, operator.sub, np.add, np.subtract), operator.add),
+    **dict.fromkeys((operator.mul, np.multiply), operator.mul),
+    **dict.fromkeys((operator.neg, operator.pos, operator.abs, np.negative, np.absolute), float),
+    **dict.fromkeys((np.maximum, np.minimum), max),
+    np.square: lambda size: size * size,
+    np.where: lambda _, *sizes: sum(sizes),
+}
+
+
+def magnitude(value: Any) -> float:
+    """The greatest absolute value; infinite if there is a NaN."""
+    if isinstance(value, _Bound):
+        return value.magnitude
+    array = np.asarray(value.data if is_sparse(value) else value)
+    if array.dtype.kind == "c":
+        array = np.abs(array)
+    size = max(float(array.max(initial=0)), -float(array.min(initial=0)))
+    return math.inf if math.isnan(size) else size
+
+
+def _is_zero(value: Any) -> bool:
+    return not isinstance(value, _Bound) and not np.any(value)
+
+
+class Formula:
+    """`function(*operands)`, not yet computed. With `product` set, it is a matrix product."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        operands: Sequence[Any],
+        product: Callable[[Any, Any], Any] | None = None,
+    ) -> None:
+        self.function, self.product = function, product
+        self.operands = list(operands)
+        self._is_estimated = False  # the background is, and so its zeros may have the wrong sign
+        self.shape: tuple[int, ...]
+        if product:
+            self.shape = operands[0].shape[0], operands[1].shape[1]
+            self.dtype = np.result_type(*(one.dtype for one in operands))
+            return
+        self.shape = np.broadcast_shapes(*(getattr(one, "shape", ()) for one in operands))
+        self.operands = list(map(self._fitted, operands))
+        empty = [np.zeros(0, one.dtype) if getattr(one, "shape", ()) else one for one in operands]
+        self.dtype = function(*empty).dtype
+
+    def _fitted(self, operand: Any) -> Any:
+        """Whatever is broadcast is dense."""
+        if type(operand) is Formula and operand.shape != self.shape:
+            return operand.dense("broadcasting repeats a sparse matrix")
+        if is_sparse(operand) and operand.shape != self.shape:
+            return storage.densified(operand, "broadcasting repeats a sparse matrix")
+        return operand
+
+    def detached(self) -> Formula:
+        """The formula, safe from later writes to its operands."""
+        copyable = (np.ndarray, *storage.SPARSE)
+        self.operands = [one.copy() if isinstance(one, copyable) else one for one in self.operands]
+        return self
+
+    def _matrices(self) -> Iterator[Matrix]:
+        for operand in () if self.product else self.operands:
+            if type(operand) is Formula:
+                yield from operand._matrices()
+            elif is_sparse(operand):
+                yield operand
+
+    def _reads_sign(self, position: int) -> bool:
+        operands = [one.dtype if np.shape(one) else one for one in self.operands]
+        return reads_sign(self.function, operands, position)
+
+    @functools.cached_property
+    def background(self) -> Any:
+        with np.errstate(all="ignore"):
+            if self.product:
+                left, right = self.operands
+                return self._bounded(magnitude(left) * magnitude(right) * left.shape[1])
+            parts = list(map(_background_of, self.operands))
+            guessed = [k for k, one in enumerate(self.operands) if _is_estimated(one)]
+            self._is_estimated = bool(guessed)
+            if any(not isinstance(parts[k], _Bound) and self._reads_sign(k) for k in guessed):
+                return self._bounded(math.inf)
+            shapes = [() if isinstance(one, _Bound) else np.shape(one) for one in parts]
+            is_small = math.prod(np.broadcast_shapes(*shapes)) <= max(map(math.prod, shapes))
+            if is_small and not any(isinstance(one, _Bound) for one in parts):
+                return self.function(*parts)
+            self._is_estimated = True
+            return self._estimate(parts)
+
+    def _bounded(self, size: float) -> _Bound:
+        if self.dtype.kind not in "fc":
+            return _Bound(2.0**64)
+        return _Bound(size if size < np.finfo(self.dtype).max / 2 else math.inf)
+
+    def _estimate(self, parts: list[Any]) -> Any:
+        function, sizes = self.function, list(map(magnitude, parts))
+        is_product = function in (operator.mul, np.multiply, operator.and_, np.logical_and)
+        if is_product and any(map(_is_zero, parts)) and max(sizes) < math.inf:
+            return np.zeros((1, 1), self.dtype)
+        if function is np.where and not isinstance(parts[0], _Bound) and np.size(parts[0]) == 1:
+            chosen = parts[1 if np.all(parts[0]) else 2]
+            return chosen if isinstance(chosen, _Bound) else np.array(chosen, self.dtype, ndmin=2)
+        if function in _BOUNDS:
+            return self._bounded(_BOUNDS[function](*sizes))
+        if isinstance(parts[-1], int | float) and parts[-1] > 0:
+            if function in (operator.truediv, np.divide):
+                return self._bounded(sizes[0] / parts[-1])
+            if function in (operator.pow, np.power) and parts[-1] % 1 == 0:
+                return self._bounded(float(np.power(sizes[0], parts[-1])))
+        return self._bounded(math.inf)
+
+    @property
+    def fill(self) -> Any:
+        """The one value of all the elements that are not stored; None if there is no such value."""
+        if isinstance(self.background, _Bound) or next(self._matrices(), None) is None:
+            return None
+        if _is_zero(self.background):
+            return self.dtype.type(0)
+        return self.background.flat[0] if self.background.size == 1 else None
+
+    @property
+    def stays_sparse(self) -> bool:
+        return self.fill is not None and self.fill == 0
+
+    def entries(self, more: Matrix | None = None) -> tuple[Matrix, Array]:
+        """A canonical array with an entry wherever an operand has one, and the values there."""
+        matrices = {id(one): one for one in self._matrices()}
+        formats = {storage.compressed_format(one) for one in matrices.values()}
+        format = formats.pop() if len(formats) == 1 else "csr"
+        matrices = {key: storage.canonical(one, format) for key, one in matrices.items()}
+        pattern, *others = *matrices.values(), *([] if more is None else [more.asformat(format)])
+        for other in others:
+            if not _same_pattern(pattern, other):
+                pattern = storage.pattern_of(pattern) + storage.pattern_of(other)
+        places = functools.cache(lambda: storage.coordinates(pattern))
+
+        def values_of(matrix: Matrix) -> Array:
+            own = matrices[id(matrix)]
+            return own.data if _same_pattern(own, pattern) else storage.sampled(own, *places())
+
+        return pattern, self._at(places, values_of)
+
+    def at(self, rows: Array, columns: Array) -> Array:
+        return self._at(
+            lambda: (rows, columns),
+            lambda matrix: storage.sampled(storage.canonical(matrix), rows, columns),
+        )
+
+    def _at(
+        self, places: Callable[[], tuple[Array, Array]], values_of: Callable[[Matrix], Array]
+    ) -> Array:
+        if self.product:
+            return _sampled_product(self, *places())
+
+        def values(operand: Any) -> Any:
+            if type(operand) is Formula:
+                return operand._at(places, values_of)
+            if is_sparse(operand):
+                return _unsigned_zeros(values_of(operand))
+            return np.broadcast_to(operand, self.shape)[places()] if np.ndim(operand) else operand
+
+        return np.asarray(self.function(*map(values, self.operands)))
+
+    def _filled_lines(self) -> Matrix | None:
+        """The rows or the columns that fill in, if they are few."""
+        background = self.background
+        if isinstance(background, _Bound) or 1 not in background.shape:
+            return None
+        size = np.count_nonzero(background) / background.size * math.prod(self.shape)
+        if size > min(_MAX_FILL * math.prod(self.shape), settings().limit / _BYTES_TO_FILL):
+            return None
+        repeats = np.floor_divide(self.shape, background.shape)
+        lines = sp.kron(sp.csr_array(background != 0), np.ones(repeats, bool), "csr")
+        return storage.canonical(lines)
+
+    def value(self) -> Any:
+        """A sparse array if that can be, and otherwise a dense one."""
+        if self.product:
+            if not any(map(is_sparse, self.operands)):
+                going_dense(self.shape, self.dtype, "no sparse mask can stand in for the product")
+            return self.product(*self.operands)
+        name = getattr(self.function, "func", self.function).__name__
+        why = f"`{name}` does not keep the zeros here"
+        if any(type(one) is Formula for one in self.operands) and not self.stays_sparse:
+            # A product of sparse matrices is itself sparse, so this may be too.
+            operands = [
+                one.dense(why) if _may_lose_signs(one) and self._reads_sign(k) else forced(one)
+                for k, one in enumerate(self.operands)
+            ]
+            if not any(map(is_sparse, operands)):
+                return self.function(*operands)
+            return Formula(self.function, operands).value()
+        if next(self._matrices(), None) is None:
+            going_dense(self.shape, self.dtype, "no sparse mask can stand in for the broadcast")
+            return self.function(*self.operands)
+        if len(self.shape) == 2 and storage.is_storable(self.dtype):
+            if self.stays_sparse:
+                return storage.with_data(*self.entries())
+            if (lines := self._filled_lines()) is not None:
+                return storage.with_data(*self.entries(lines))
+        return self.dense(why)
+
+    def dense(self, why: str) -> Any:
+        """With no sparse step on the way, so that each zero has NumPy's sign."""
+        going_dense(self.shape, self.dtype, why)
+        return self._dense()
+
+    def _dense(self) -> Any:
+        def dense(operand: Any) -> Any:
+            if type(operand) is Formula:
+                return operand._dense()
+            return storage.checked(operand).toarray() if is_sparse(operand) else operand
+
+        if self.product:
+            return dense(self.product(*self.operands))
+        return self.function(*map(dense, self.operands))
+
+
+def forced(value: Any) -> Any:
+    return value.value() if type(value) is Formula else value
+
+
+def signed(value: Any) -> Any:
+    """As `forced`, but dense if that is within the limit and a -0.0 would be lost otherwise."""
+    if (
+        not _may_lose_signs(value)
+        or math.prod(value.shape) * value.dtype.itemsize > settings().limit
+    ):
+        return forced(value)
+    if (
+        value.stays_sparse
+        and not value._is_estimated
+        and len(value.shape) == 2
+        and storage.is_storable(value.dtype)
+    ):
+        pattern, entries = value.entries()
+        if not any(map(has_negative_zero, (value.background, entries))):
+            return storage.with_data(pattern, entries)
+    return value.dense("a later operation reads the signs of the zeros")
+
+
+def _may_lose_signs(operand: Any) -> bool:
+    """A product's sums start from 0.0."""
+    return type(operand) is Formula and not operand.product and operand.dtype.kind in "fc"
+
+
+def _is_estimated(operand: Any) -> bool:
+    return type(operand) is Formula and operand._is_estimated
+
+
+def _unsigned_zeros(values: Array) -> Array:
+    """As `toarray` gives them, which adds the entries to zeros."""
+    kind = values.dtype.kind
+    return values + 0 if kind == "c" or (kind == "f" and not values.all()) else values
+
+
+def _background_of(operand: Any) -> Any:
+    if type(operand) is Formula:
+        return operand.background
+    if is_sparse(operand):
+        return np.zeros((1, 1), operand.dtype)
+    return np.atleast_2d(operand) if np.ndim(operand) else operand
+
+
+def _same_pattern(left: Matrix, right: Matrix) -> bool:
+    return left is right or (
+        np.array_equal(left.indptr, right.indptr) and np.array_equal(left.indices, right.indices)
+    )
+
+
+def _sampled_product(formula: Formula, rows: Array, columns: Array) -> Array:
+    left, right = formula.operands[0], formula.operands[1].T
+    step = max(1, _BLOCK // max(1, left.shape[1]))
+    if is_sparse(left):
+        left, right = storage.canonical(left, "csr"), storage.canonical(right, "csr")
+        longest = max(1, *(np.diff(one.indptr).max() for one in (left, right)))
+        step = max(1, 16 * _BLOCK // int(longest))
+    result = np.empty(len(rows), formula.dtype)
+    for start in range(0, len(rows), step):
+        part = slice(start, start + step)
+        lefts, rights = left[rows[part]], right[columns[part]]
+        if is_sparse(left):
+            result[part] = lefts.multiply(rights) @ np.ones(left.shape[1], formula.dtype)
+        else:
+            result[part] = np.einsum("ek,ek->e", lefts, rights)
+    return result
