@@ -57,10 +57,10 @@ class Snapshot:
             return nodes.get(node, node)
 
         for node, (op, args, attr, type, shape, inner) in self._nodes.items():
-            copy = nodes[node]
-            copy.op, copy.attr, copy.type = op, attr, type
-            copy.args, copy.shape = tuple(map(copied, args)), tuple(map(copied, shape))
-            copy.graphs = tuple(graphs[graph] for graph in inner)
+            clone = nodes[node]
+            clone.op, clone.attr, clone.type = op, attr, type
+            clone.args, clone.shape = tuple(map(copied, args)), tuple(map(copied, shape))
+            clone.graphs = tuple(graphs[graph] for graph in inner)
         for graph, (params, body, result) in self._graphs.items():
             made = graphs[graph]
             made.params, made.nodes = list(map(copied, params)), list(map(copied, body))
