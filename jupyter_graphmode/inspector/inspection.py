@@ -12,9 +12,9 @@ from ..frontend.cpython.source import source_of
 from ..frontend.parse import collector_paused
 from ..ir.errors import Declined, GraphModeError
 from ..ir.spans import Span
+from ..runtime.checking.rerun import DIFFERING, gravity
 from ..runtime.faults import faults_as_refusals
 from ..runtime.native.specialisation import Specialisation
-from ..runtime.regions.checking import DIFFERING, gravity
 from ..runtime.regions.region import Region
 from ..runtime.reporting.report import Line, Report
 from . import FORMAT, Data

@@ -17,8 +17,8 @@ import scipy.sparse
 from ..frontend.cpython.codegen import nested_code
 from ..frontend.cpython.variables import read_cell
 from ..ops.inputs.ownership import is_installed, is_users
-from ..runtime.memory.snapshots import attributes
-from ..runtime.reporting.differences import difference, has_equality
+from ..runtime.checking.differences import difference, has_equality
+from ..runtime.checking.snapshots import attributes
 
 _ATOMS = frozenset({bool, bytes, complex, float, int, range, str, types.NoneType})
 _GENERATORS = np.random.Generator | np.random.BitGenerator | np.random.RandomState | random.Random

@@ -14,8 +14,8 @@ import numpy as np
 
 from ..frontend.analysis.names import names_in
 from ..ir.errors import GraphModeError
+from ..runtime.checking.snapshots import attributes
 from ..runtime.context import in_plain_python
-from ..runtime.memory.snapshots import attributes
 from ..runtime.reporting.report import Meaning
 from . import Data
 from .isolation import Forbidden, isolated

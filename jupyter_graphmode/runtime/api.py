@@ -16,7 +16,7 @@ from ..ir.nodes import FuncGraph
 from ..ir.printer import format_graph
 from ..passes.pipeline import FOR_EXECUTOR, run_passes
 from .cuda.placement import require_device
-from .instrument.clones import twin_of
+from .instrument.instrumenter import lasting_clone
 from .options import CompileMode, Device, Options, View
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -59,7 +59,7 @@ def jit(function: Any = _NOT_GIVEN, /, **flags: Unpack[_Flags]) -> Any:
         return functools.partial(jit, **flags)
     original = _python_function(function, "jit")
     try:
-        return twin_of(original, options)
+        return lasting_clone(original, options)
     except Declined:
         return original
 

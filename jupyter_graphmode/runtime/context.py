@@ -81,7 +81,7 @@ def in_plain_python() -> Iterator[None]:
 
 @contextlib.contextmanager
 def aside(context: Context, is_quiet: bool) -> Iterator[None]:
-    """See `pacing`. The context is a new one, so that shortcuts notice."""
+    """See `tiering/accounts.py`. The context is a new one, so that fast entries notice."""
     token = _current.set(Context(**vars(context)))
     try:
         with unrecorded(is_quiet):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 from ..ir.errors import Declined, GraphModeError
-from ..runtime.instrument.metadata import annex
+from ..runtime.instrument.metadata import add_metadata
 from ..runtime.options import Options
 from .context import applied, settings
 from .formats import FORMATS, ArgType, UserRules, arg_types
@@ -80,5 +80,5 @@ def sparsify(
 
     vars(sparse)["source"] = source
     made = cast(types.FunctionType, sparse)
-    annex(made, made)  # so that the text of `f` and its helpers goes to a worker with it
+    add_metadata(made, made)  # so that the text of `f` and its helpers goes to a worker with it
     return sparse

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from jupyter_graphmode import jit, last_run
-from jupyter_graphmode.runtime.memory.snapshots import Places
+from jupyter_graphmode.runtime.checking.differences import difference
+from jupyter_graphmode.runtime.checking.snapshots import Places
 from jupyter_graphmode.runtime.native.code import NativeCode
-from jupyter_graphmode.runtime.reporting.differences import difference
 
 CHECK = "%%graphmode --check --compile always\n"
 SHIFT = "for i in range(1, 9):\n    a[i] += b[i - 1]"

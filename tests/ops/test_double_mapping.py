@@ -48,7 +48,7 @@ def test_without_the_table_any_two_mappings_may_be_of_one_file(mapped, monkeypat
     assert any(map(is_mapped_twice, [mapped("a"), mapped("b")]))
 
 
-@pytest.mark.parametrize("calls", [1, 3000], ids=["region", "shortcut"])
+@pytest.mark.parametrize("calls", [1, 3000], ids=["region", "fast_entry"])
 @pytest.mark.parametrize(
     "body", ["for i in range(1, len(x)): y[i] = x[i - 1] + 1", "y[1:] = x[:-1] * 2 + 1"]
 )

@@ -10,14 +10,14 @@ import ast
 import functools
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from ...frontend.analysis.liveness import NOTHING, Live, Liveness
 from ...frontend.analysis.names import Loop
 from ...frontend.analysis.scopes import FrameLayout
-from ...frontend.cpython.codegen import expression_template, first_line, template
+from ...frontend.cpython.codegen import Assembler, expression_template, first_line, template
 from ...frontend.cpython.fragments import Fragment
-from ...frontend.cpython.source import FunctionSource
 from ...frontend.cpython.variables import Variables
 from ...frontend.parser.statements import cursor_name
 from ...frontend.resumption import (
@@ -29,7 +29,6 @@ from ...frontend.resumption import (
 from ...infer.frame_states import SavedFrame
 from ...ir.nodes import UNBOUND, UNDEFINED
 from ..context import Options, current_context
-from ..instrument import instrumenter as hooks
 from ..native.code import Outcome
 from ..native.float_warnings import warn_of
 from ..reporting.report import Line
@@ -41,21 +40,39 @@ _STEPS, _STEP, _CALLEE, _ERROR = "<steps>", "<step>", "<callee>", "<error>"
 _RACE = "another thread changed what this code was changing"
 
 
+class Instrumenting(Protocol):
+    """What a continuation needs of the `Instrumenter`, which stands above the regions."""
+
+    assembler: Assembler
+    hooks_runs: bool
+
+    def block(self, statements: Sequence[ast.stmt], live_after: Live | None) -> list[ast.stmt]: ...
+    def insides(
+        self, statements: Sequence[ast.stmt], live_after: Live | None
+    ) -> list[ast.stmt]: ...
+
+
+@dataclass(eq=False)
+class Scope:
+    """What the hooks of one function, or of one statement of a cell, have in common."""
+
+    layout: FrameLayout
+    options: Options | None  # None to follow the running cell
+    instrumenter: Callable[..., Instrumenting]
+    regions: dict[Any, Any] = field(default_factory=dict)  # which its continuations share
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scope, (self.layout, self.options, self.instrumenter)
+
+
 class Host:
     """The continuations of one region, each compiled when it is first needed."""
 
     def __init__(
-        self,
-        statements: Sequence[ast.stmt],
-        layout: FrameLayout,
-        live_after: Live | None,
-        options: Options | None,
-        regions: dict[Any, Any] | None = None,
+        self, statements: Sequence[ast.stmt], scope: Scope, live_after: Live | None
     ) -> None:
-        self.regions = {} if regions is None else regions
         self.statements = statements
-        self.layout = layout
-        self.options = options
+        self.scope = scope
         self.loop = statements[0] if isinstance(statements[0], Loop) else None
         self.live = live_after  # after any part of the statements
         if live_after is not None:
@@ -65,13 +82,14 @@ class Host:
     def _run(
         self,
         key: Hashable,
-        build: Callable[[hooks.Instrumenter], list[ast.stmt]],
+        build: Callable[[Instrumenting], list[ast.stmt]],
         variables: Variables,
         is_inlined: bool = False,
     ) -> Any:
         """The continuation stands for the hook's frame or, if it is inlined, is called by one."""
         if key not in self._fragments:
-            instrumenter = hooks.Instrumenter(variables.layout, self.options, None, self.regions)
+            scope = self.scope
+            instrumenter = scope.instrumenter(variables.layout, scope.options, scope.regions)
             self._fragments[key] = Fragment(build(instrumenter), instrumenter.assembler)
         frame = users_frame() if variables.layout.is_function else None
         return self._fragments[key].run(variables, frame if is_inlined else frame and frame.f_back)
@@ -88,7 +106,7 @@ class Host:
         variables.set(_STEPS, steps)
         return self._run(_STEPS, self._iterations, variables)
 
-    def _iterations(self, hooked: hooks.Instrumenter) -> list[ast.stmt]:
+    def _iterations(self, hooked: Instrumenting) -> list[ast.stmt]:
         assert self.loop
         at = first_line(self.loop)
         hooked.hooks_runs = False  # the loop compiles whole, and so they should not compile apart
@@ -155,7 +173,7 @@ class Host:
         return UNDEFINED if results.returned is UNBOUND else results.returned
 
     def _note_race(self, statement: ast.stmt, is_quiet: bool) -> None:
-        line = Line(self.layout.filename, statement.lineno)
+        line = Line(self.scope.layout.filename, statement.lineno)
         current_context().report.exits[line, _RACE] += 1
         if not is_quiet:
             message = f"{_RACE}, and may have lost its update; `--compile never` avoids that"
@@ -179,7 +197,7 @@ class Host:
         elif place is self.loop and not frame.source:
             return self.one_iteration(variables)
 
-        def build(hooked: hooks.Instrumenter) -> list[ast.stmt]:
+        def build(hooked: Instrumenting) -> list[ast.stmt]:
             first = remainder(place) if at_header and isinstance(place, Loop) else place
             if call:
                 rest_of_call = expression_template("CALLEE()", call, CALLEE=_CALLEE)
@@ -195,13 +213,13 @@ class Host:
 
     def _rest_of_region(
         self,
-        hooked: hooks.Instrumenter,
+        hooked: Instrumenting,
         statements: Sequence[ast.stmt],
         place: ast.stmt,
         first: ast.stmt,
     ) -> list[ast.stmt]:
         if not self.loop:
-            # New doors would compile the same statements again, only to meet the same exit.
+            # New entry points would compile the same statements again, only to meet the same exit.
             return hooked.insides(_required(statements_from(statements, place, first)), self.live)
         hooked.hooks_runs = False
         rest = statements_from(self.loop.body, place, first)
@@ -230,16 +248,14 @@ class Host:
 class StandInHost(Host):
     """For a call that stands in for a function's own body. Python runs the body instead."""
 
-    def __init__(
-        self, call: Sequence[ast.stmt], source: FunctionSource, options: Options | None
-    ) -> None:
-        super().__init__(call, source.layout, NOTHING, options)
-        self._body = source.body
+    def __init__(self, call: Sequence[ast.stmt], scope: Scope, body: Sequence[ast.stmt]) -> None:
+        super().__init__(call, scope, NOTHING)
+        self._body = body
 
     def run_statements(self, start: int, stop: int, variables: Variables) -> Any:
         return self._run(start, lambda hooked: hooked.block(self._body, NOTHING), variables)
 
-    def _rest_of_region(self, hooked: hooks.Instrumenter, *_: Any) -> list[ast.stmt]:
+    def _rest_of_region(self, hooked: Instrumenting, *_: Any) -> list[ast.stmt]:
         return hooked.block(self._body, NOTHING)
 
 

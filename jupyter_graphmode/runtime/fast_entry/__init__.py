@@ -1,5 +1,5 @@
 """A way into native code for a function that is called often and does little each time.
 
-A region's hook takes tens of microseconds, as it interprets its signature and its exits. A shortcut
+A region's hook takes tens of microseconds, as it interprets its signature and its exits. A fast entry
 compiles the function's whole body, and generates the Python that checks, calls and unpacks for it.
 """

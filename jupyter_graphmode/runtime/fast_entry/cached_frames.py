@@ -13,7 +13,7 @@ from ..native.code import NativeCode, Outcome, _restore_error, take_flags
 _MAX_KEPT_BYTES = 1 << 18
 
 
-class Seat:
+class CachedFrame:
     __slots__ = ("_native", "address", "arena", "floats", "frame", "host", "is_usable", "words")
 
     def __init__(self, native: NativeCode) -> None:
@@ -45,7 +45,7 @@ class Seat:
         return np.ndarray(shape, dtype, buffer.ravel("K")).copy()
 
     def outcome(self, sources: list[Any]) -> Outcome:
-        """How the call ended. The outcome takes the buffers, so this is the seat's last use."""
+        """How the call ended. The outcome takes the buffers, so this is the frame's last use."""
         self.arena.sources, self.host, error = sources, None, None
         take_flags()
         try:

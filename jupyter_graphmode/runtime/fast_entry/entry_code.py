@@ -6,9 +6,9 @@ It reads like this, where each `c` is a constant that it finds in its globals:
         if (the options, np.errstate or the warning filters have changed): return miss(...)
         v0 = a0
         if type(v0) is not c0: return miss(...)
-        (take a seat, pack the frame, call the driver)
-        if (it ran to its end): (give the seat back and return the result)
-        return leave(seat, [v0], ...)
+        (take a cached frame, pack the frame, call the driver)
+        if (it ran to its end): (give the frame back and return the result)
+        return leave(cached, [v0], ...)
 
 Whatever has no quick form here is done by the code that regions use.
 """
@@ -41,7 +41,7 @@ from ...ops.primitives.float_errors import PHRASES
 from ...ops.values import Static, Variant
 from ..context import running_context
 from ..native.code import NativeCode
-from .cached_frames import Seat
+from .cached_frames import CachedFrame
 
 # Bits of `ndarray.flags.num`.
 _C_CONTIGUOUS, _OWNS_DATA, _ALIGNED, _WRITEABLE = 0x1, 0x4, 0x100, 0x400
@@ -63,7 +63,7 @@ def entry_function(
     frame: FrameLayout,
     links: dict[str, Any],
 ) -> Callable[..., Any]:
-    """`links` gives `miss`, `leave`, `variables`, `is_quiet` and `tally`; see `Shortcut`."""
+    """`links` gives `miss`, `leave`, `variables`, `is_quiet` and `tally`; see `FastEntry`."""
     writer = _Writer(native, signature, frame)
     text = writer.function()
     names = writer.constants | links
@@ -82,7 +82,7 @@ class _Writer:
         self.lines: list[str] = []
         self.arguments = "".join(f", a{k}" for k in range(len(frame.parameters)))
         self.miss = f"return miss(namespace, closure{self.arguments})"
-        self.seats = self.constant([])  # those that are free
+        self.free_frames = self.constant([])  # those that are free
 
     def constant(self, value: Any) -> str:
         self.constants[name := f"c{len(self.constants)}"] = value
@@ -101,7 +101,7 @@ class _Writer:
         for number, point in enumerate(self.program.exits, 1):
             self.finish(number, point)
         sources = ", ".join(f"v{k}" for k in range(len(self.signature.sources)))
-        self.lines.append(f"return leave(seat, [{sources}], {self.variables()})")
+        self.lines.append(f"return leave(cached, [{sources}], {self.variables()})")
         head = f"def enter(namespace, closure{self.arguments}):"
         return "\n    ".join([head, *self.lines])
 
@@ -208,16 +208,16 @@ class _Writer:
         pack = self.constant(struct.Struct(codes).pack_into)
         start = (self.program.kernels_at + len(self.native.kernels)) * _WORD_BYTES
         self.lines += [
-            f"try: seat = {self.seats}.pop()",
-            f"except IndexError: seat = {self.constant(Seat)}({self.constant(self.native)})",
-            "words = seat.words",
+            f"try: cached = {self.free_frames}.pop()",
+            f"except IndexError: cached = {self.constant(CachedFrame)}({self.constant(self.native)})",
+            "words = cached.words",
             f"try: {pack}(words, {start}, {', '.join(values)})",
             f"except {self.constant(struct.error)}: {self.miss}  # an int beyond 64 bits",
         ]
         if self.program.is_threaded:
             self.lines.append(f"words[{layout.POOL}] = {self.constant(pool_address)}()")
         self.lines += [
-            f"{self.constant(_unchecked(self.native._driver))}(seat.address)",
+            f"{self.constant(_unchecked(self.native._driver))}(cached.address)",
             "tally.calls += 1",
         ]
 
@@ -229,14 +229,14 @@ class _Writer:
             return
         if state.names or any(state.fields):  # something is to be written back
             return
-        conditions = [f"words[{layout.EXIT}] == {number}", "seat.is_usable"]
+        conditions = [f"words[{layout.EXIT}] == {number}", "cached.is_usable"]
         if self.program.watch.sites:
             conditions += (f"not words[{layout.FLOAT_ERRORS + k}]" for k in range(len(PHRASES)))
         try:
             result = _Results(self, point, conditions).text(state.returned)
         except _NoQuickForm:
             return
-        give_back = f"{self.seats}.append(seat)"
+        give_back = f"{self.free_frames}.append(cached)"
         self.lines.append(
             f"if {' and '.join(conditions)}: result = {result}; {give_back}; return result"
         )
@@ -294,7 +294,7 @@ class _Results:
         if kind.dtype not in (FLOAT.dtype, INT.dtype):
             read = writer.constant(words.from_words)
             return f"{read}(iter(words[{at}:]), {writer.constant(kind)})"
-        word = f"seat.floats[{at}]" if kind.dtype == FLOAT.dtype else f"words[{at}]"
+        word = f"cached.floats[{at}]" if kind.dtype == FLOAT.dtype else f"words[{at}]"
         return word if kind.python else f"{writer.constant(kind.dtype.type)}({word})"
 
     def array(self, node: Node, at: int) -> str:
@@ -306,4 +306,4 @@ class _Results:
         self.conditions += (f"{handle} != {other}" for other in self.handles)
         self.handles.append(handle)
         shape = "".join(f"{self.node(extent)}, " for extent in node.shape)
-        return f"seat.copy({handle}, ({shape}), {self.writer.constant(kind.dtype)})"
+        return f"cached.copy({handle}, ({shape}), {self.writer.constant(kind.dtype)})"

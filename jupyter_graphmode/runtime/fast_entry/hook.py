@@ -1,4 +1,4 @@
-"""The hook at the top of a function, which decides when a shortcut pays."""
+"""The hook at the top of a function, which decides when a fast entry pays."""
 
 from __future__ import annotations
 
@@ -21,16 +21,15 @@ from ...ir.nodes import UNDEFINED
 from ...ops.primitives.float_errors import why_only_numpy
 from ..context import Context, current_context, running_context
 from ..deopt import continuations
-from ..instrument import instrumenter
 from ..native.code import NativeCode
 from ..native.specialisation import Specialisation, Target
 from ..options import Options
 from ..regions.region import Activation
 from ..reporting.report import Line, Tally
 from ..tiering.accounts import CALL_COST, ENTRY_COST, WORTH_CALLING, Hook, current_aside, totals
-from ..tiering.estimate import syntax_nanoseconds
+from ..tiering.guesses import guess_call
 from ..tiering.policy import LEAST_WORK, Tier, typing_allowance
-from .cached_frames import Seat
+from .cached_frames import CachedFrame
 from .entry_code import ERROR_STATE, entry_function
 
 _WARM_UP_CALLS = 32
@@ -52,7 +51,7 @@ def may_gain(source: FunctionSource) -> bool:
 class _BodyHost(continuations.Host):
     def _rest_of_region(
         self,
-        hooked: instrumenter.Instrumenter,
+        hooked: continuations.Instrumenting,
         statements: Sequence[ast.stmt],
         place: ast.stmt,
         first: ast.stmt,
@@ -63,7 +62,7 @@ class _BodyHost(continuations.Host):
         return hooked.block(rest, NOTHING)
 
 
-class Shortcut(Hook):
+class FastEntry(Hook):
     """`enter(globals, closure, *arguments)` gives the function's result, or UNDEFINED to have the
     body run as usual, or an `Activation` if Python must finish the call.
 
@@ -72,15 +71,14 @@ class Shortcut(Hook):
 
     __slots__ = ("enter",)
 
-    def __init__(self, source: FunctionSource, options: Options | None) -> None:
-        self.source = source
-        self.options = options
+    def __init__(self, source: FunctionSource, scope: continuations.Scope) -> None:
+        self.source, self.scope = source, scope
         self._known: dict[Specialisation, Callable[..., Any] | None] = {}
         self._tally = Tally()
         super().__init__()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shortcut, (self.source, self.options)
+        return FastEntry, (self.source, self.scope)
 
     def reset(self) -> None:
         super().reset()
@@ -95,7 +93,7 @@ class Shortcut(Hook):
 
     @functools.cached_property
     def _host(self) -> _BodyHost:
-        return _BodyHost(self._statements, self.source.layout, NOTHING, self.options)
+        return _BodyHost(self._statements, self.scope, NOTHING)
 
     def _variables(
         self, namespace: dict[str, Any], closure: types.FunctionType | None, *arguments: Any
@@ -143,7 +141,7 @@ class Shortcut(Hook):
         if not self._is_warm and not any(self._known.values()):
             return self._wait(_WARM_UP_CALLS)
         context, variables = current_context(), self._variables(*call)
-        options = context.options_for(self.options)
+        options = context.options_for(self.scope.options)
         if options.compile == "never" or options.check or options.device != "cpu":
             return self._give_up()
         found = _is_quiet() and self._look_up(variables, context, options)
@@ -151,7 +149,7 @@ class Shortcut(Hook):
             return self._give_up()
         specialisation, sources = found
         if specialisation.is_postponed:
-            each = max(specialisation.budget.evidence, syntax_nanoseconds(self.source.body))
+            each = max(specialisation.budget.evidence, guess_call(self.source.body))
             return self._wait_for(specialisation.tier, LEAST_WORK, each)
         work = specialisation.plain_nanoseconds(sources)
         cost = _CALL_COST + _SOURCE_COST * len(sources)
@@ -240,9 +238,13 @@ class Shortcut(Hook):
         self.enter, self._gain, self._paid_calls = enter, gain, self._tally.calls
 
     def _leave(
-        self, specialisation: Specialisation, seat: Seat, sources: list[Any], variables: Variables
+        self,
+        specialisation: Specialisation,
+        cached: CachedFrame,
+        sources: list[Any],
+        variables: Variables,
     ) -> Any:
-        outcome = seat.outcome(sources)
+        outcome = cached.outcome(sources)
         self._pay(CALL_COST)
         if (why := outcome.exit.why) and why.span:
             current_context().report.exits[Line.of(why.span), why.reason] += 1

@@ -13,38 +13,41 @@ Hooked code reads like this, with `REGION` a constant of the code:
 The body of a function or a loop reads `if GATE.on: (the body with hooks) else: (the body without)`.
 Branches keep their hooks in both, since those may not have been reached when the gate closes.
 
-A region makes continuations, which have hooks of their own; so these modules import each other.
+A call of the user's function from another cell or file goes to an *instrumented clone* of it.
 """
-
-from __future__ import annotations
 
 import ast
 import contextlib
 import copy
 import functools
 import itertools
+import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
 from ...frontend.analysis.liveness import NOTHING, Live, Liveness
-from ...frontend.analysis.names import Loop, free_jumps, names_in, parameters
+from ...frontend.analysis.names import Loop, class_round, free_jumps, names_in, parameters
 from ...frontend.analysis.scopes import FrameLayout, frame_dependence, reads_own_frame
 from ...frontend.cpython.codegen import Assembler, expression_template, first_line, template
-from ...frontend.cpython.source import FunctionSource
+from ...frontend.cpython.source import FunctionSource, source_of
 from ...frontend.cpython.variables import is_hidden
 from ...frontend.parser.displays import folded_set
 from ...frontend.parser.statements import is_modelled
 from ...frontend.resumption import is_scaffold, remainder
 from ...ir.nodes import UNDEFINED
 from ..context import Options
-from ..fast_entry import hook as shortcuts
+from ..deopt.continuations import Scope
+from ..fast_entry import hook as fast_entry
+from ..faults import faults_as_refusals
 from ..regions import iterables, recursion
 from ..regions.loop import LoopRegion
 from ..regions.region import Activation, Region
 from ..regions.run import RunRegion
 from ..reporting.report import Line
 from ..tiering.accounts import Gate, Hook, SizeWatch
-from . import clones
+from .call_hooks import CallHook, DefinitionHook, calling_clones
+from .clones import definition_of, plain_function, with_code
+from .metadata import add_metadata
 from .remarks import Remark, why_no_region
 
 RESULT = "<result>"  # the value of a cell's last expression
@@ -68,11 +71,11 @@ class Instrumenter:
         self,
         layout: FrameLayout,
         options: Options | None,
-        assembler: Assembler | None = None,
         regions: dict[Any, Region] | None = None,
+        assembler: Assembler | None = None,
     ) -> None:
         """A continuation is given the `regions` of the code that it continues, and shares them."""
-        self._regions = {} if regions is None else regions
+        self.scope = Scope(layout, options, Instrumenter, {} if regions is None else regions)
         self.layout = layout
         self.options = options
         self.assembler = assembler or Assembler(layout)
@@ -102,13 +105,13 @@ class Instrumenter:
 
         def body() -> list[ast.stmt]:
             statements = self.block(source.body, NOTHING)[start:]
-            if self.has_hooks and shortcuts.may_gain(source) and not is_recursive:
-                statements[:0] = self._shortcut(source, at)
+            if self.has_hooks and fast_entry.may_gain(source) and not is_recursive:
+                statements[:0] = self._fast_entry(source, at)
             return statements
 
         statements = self._behind_gate(source.body[start:], body)
         if is_recursive:
-            region = recursion.RecursionRegion(source, self.options)
+            region = recursion.RecursionRegion(source, self._whole_function(source))
             statements = self._hook(region, statements)
         if self.has_hooks:
             self.assembler.attach(hooked, source)
@@ -117,6 +120,9 @@ class Instrumenter:
             statements[:0] = template("IT.see(ALL)", at, IT=self._embed(SizeWatch()), ALL=arguments)
         hooked.body = [*source.body[:start], *statements]
         return hooked
+
+    def _whole_function(self, source: FunctionSource) -> Scope:
+        return Scope(source.layout, self.options, Instrumenter)
 
     def _behind_gate(
         self, statements: Sequence[ast.stmt], hook: Callable[[], list[ast.stmt]]
@@ -161,8 +167,11 @@ class Instrumenter:
                         setattr(plain[-1], field, kept or self._unhooked(block))
         return plain
 
-    def _shortcut(self, source: FunctionSource, at: ast.stmt) -> list[ast.stmt]:
-        hook, embed = self._embed(shortcuts.Shortcut(source, self.options)), self.assembler.embed
+    def _fast_entry(self, source: FunctionSource, at: ast.stmt) -> list[ast.stmt]:
+        hook, embed = (
+            self._embed(fast_entry.FastEntry(source, self._whole_function(source))),
+            self.assembler.embed,
+        )
         closure = "lambda: CELLS" if self.layout.cells else "None"
         cells = ast.Tuple(_loads(sorted(self.layout.cells)), ast.Load())
         call = expression_template(
@@ -198,7 +207,7 @@ class Instrumenter:
     def _piece(self, piece: list[ast.stmt]) -> list[ast.stmt]:
         first = piece[0]
         if isinstance(first, Definition | ast.ClassDef):
-            return self._branch(first, lambda: self._annexed(first, self._inside(first)))
+            return self._branch(first, lambda: self._with_metadata(first, self._inside(first)))
         plain = [self._inside(statement) for statement in piece]
         if is_scaffold(first) or reads_own_frame(piece):
             return plain
@@ -240,10 +249,10 @@ class Instrumenter:
     def _region(
         self, kind: type[Region], key: Any, statements: Sequence[ast.stmt], last: ast.stmt
     ) -> Region:
-        if key not in self._regions:
-            self._regions[key] = kind(statements, self.layout, self._live(last), self.options)
-            self._regions[key].neighbours = self._regions
-        return self._regions[key]
+        regions: dict[Any, Region] = self.scope.regions
+        if key not in regions:
+            regions[key] = kind(statements, self.scope, self._live(last))
+        return regions[key]
 
     def _loop(self, loop: Loop, plain: ast.stmt) -> list[ast.stmt]:
         key = loop.target if isinstance(loop, ast.For) else loop.test, *loop.body, *loop.orelse
@@ -286,7 +295,7 @@ class Instrumenter:
         return self._calling(argument)
 
     def _calling(self, expression: ast.expr) -> ast.expr:
-        return clones.calling_twins(expression, self._embed, self.options)
+        return calling_clones(expression, lambda: self._embed(CallHook(self.options, instrumented)))
 
     def _hook(self, region: Region, plain: list[ast.stmt], boxed: bool = False) -> list[ast.stmt]:
         at, names = first_line(region.statements[0]), names_in(region.statements)
@@ -338,10 +347,10 @@ class Instrumenter:
             setattr(hooked, field, part)
         return hooked
 
-    def _annexed(self, written: ast.stmt, hooked: ast.stmt) -> list[ast.stmt]:
+    def _with_metadata(self, written: ast.stmt, hooked: ast.stmt) -> list[ast.stmt]:
         if hooked is written or not isinstance(hooked, ast.FunctionDef) or hooked.decorator_list:
             return [hooked]
-        code, hook = "if HOOK.on: HOOK.defined(F)", self._embed(clones.DefinitionHook())
+        code, hook = "if HOOK.on: HOOK.defined(F)", self._embed(DefinitionHook())
         return [hooked, *template(code, first_line(hooked), HOOK=hook, F=hooked.name)]
 
     def _definition(self, definition: ast.stmt, prefix: str) -> ast.stmt:
@@ -351,7 +360,7 @@ class Instrumenter:
             hooked.body = [
                 statement
                 for member in definition.body
-                for statement in self._annexed(member, self._definition(member, inner))
+                for statement in self._with_metadata(member, self._definition(member, inner))
             ]
             return hooked
         if not isinstance(definition, Definition):
@@ -364,11 +373,39 @@ class Instrumenter:
         source = FunctionSource(
             definition, self.layout.nested(definition, prefix + definition.name)
         )
-        nested = Instrumenter(source.layout, self.options, self.assembler)
+        nested = Instrumenter(source.layout, self.options, assembler=self.assembler)
         nested._branches = self._branches if self.layout.is_function else 0
         function = nested.function(definition, source)
         self.has_hooks |= nested.has_hooks
         return function if nested.has_hooks else definition
+
+
+@functools.lru_cache(maxsize=256)
+def _instrumented_code(
+    source: FunctionSource, free: tuple[str, ...], options: Options | None
+) -> types.CodeType | None:
+    instrumenter = Instrumenter(source.layout, options)
+    hooked = instrumenter.function(definition_of(source), source)
+    if not instrumenter.has_hooks:
+        return None
+    return instrumenter.assembler.function(hooked, free, class_round(source.layout.qualname))
+
+
+def instrumented(function: types.FunctionType, options: Options | None) -> types.FunctionType:
+    """A clone for one call, if it would have hooks. Raises `Declined` if there is no source."""
+    with faults_as_refusals():
+        code = _instrumented_code(source_of(function), function.__code__.co_freevars, options)
+    return with_code(function, code) if code else function
+
+
+def lasting_clone(function: types.FunctionType, options: Options) -> types.FunctionType:
+    """Always a new function, with all of the original's attributes."""
+    clone = with_code(function, instrumented(function, options).__code__)
+    for name in functools.WRAPPER_ASSIGNMENTS:
+        setattr(clone, name, getattr(function, name))
+    vars(clone).update(vars(function))
+    add_metadata(clone, plain_function(function))
+    return clone
 
 
 def _stays_in_python(name: str) -> bool:

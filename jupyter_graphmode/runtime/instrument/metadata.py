@@ -1,7 +1,7 @@
 """What a function with hooks carries for the tools that look inside functions.
 
 Numba cannot read our hooks, but compiles whichever attribute `__numba__` names: the same function
-without them. Cloudpickle sends a function's `__dict__`, and with it what `travel` needs.
+without them. Cloudpickle sends a function's `__dict__`, and with it what `pickling.py` needs.
 """
 
 import types
@@ -44,26 +44,26 @@ class _Attributes(dict[str, Any]):
         return self._listed().items()
 
 
-class _Luggage:
+class _Sources:
     def __init__(self, function: types.FunctionType, plain: types.FunctionType) -> None:
         self._function = weakref.ref(function)
         self._plain = plain
 
     def __reduce__(self) -> tuple[Any, ...]:
         function = self._function()
-        return _arrived, (pickling.tickets(function) if function else [], self._plain)
+        return _unpickled, (pickling.source_records(function) if function else [], self._plain)
 
 
-def _arrived(tickets: list[pickling.Ticket], plain: types.FunctionType) -> _Luggage | None:
-    pickling.arrive(tickets)
-    if not tickets:
+def _unpickled(records: list[pickling.SourceRecord], plain: types.FunctionType) -> _Sources | None:
+    pickling.restore(records)
+    if not records:
         return None
-    function, *_ = tickets[0]
-    return annex(function, plain)  # Dask pickles a task again on its way to the worker
+    function, *_ = records[0]
+    return add_metadata(function, plain)  # Dask pickles a task again on its way to the worker
 
 
-def annex(function: types.FunctionType, plain: types.FunctionType) -> _Luggage:
-    luggage = _Luggage(function, plain)
-    ours = {"__graphmode__": luggage, "__numba__": _PLAIN, _PLAIN: plain}
+def add_metadata(function: types.FunctionType, plain: types.FunctionType) -> _Sources:
+    sources = _Sources(function, plain)
+    ours = {"__graphmode__": sources, "__numba__": _PLAIN, _PLAIN: plain}
     function.__dict__ = _Attributes(vars(function) | ours)
-    return luggage
+    return sources

@@ -32,7 +32,7 @@ _WRAPPERS: dict[type, tuple[str, ...]] = {
 }
 
 
-class Ticket(NamedTuple):
+class SourceRecord(NamedTuple):
     function: types.FunctionType
     token: str  # the same for each copy of its code
     filename: str  # cloudpickle may leave it out
@@ -40,10 +40,10 @@ class Ticket(NamedTuple):
     lines: list[str]  # the top-level statement that defines it
 
 
-_arrived: collections.OrderedDict[str, types.CodeType] = collections.OrderedDict()
+_first_copies: collections.OrderedDict[str, types.CodeType] = collections.OrderedDict()
 
 
-def tickets(function: types.FunctionType) -> list[Ticket]:
+def source_records(function: types.FunctionType) -> list[SourceRecord]:
     """For the function, and for those of the notebook that cloudpickle sends with it."""
     functions, pending, seen = [function], [*_used_by(function)], {id(function)}
     while pending:
@@ -52,18 +52,20 @@ def tickets(function: types.FunctionType) -> list[Ticket]:
             pending += _parts(value)
             if type(value) is types.FunctionType and value.__module__ == "__main__":
                 functions.append(value)
-    return [Ticket(one, *_papers(one.__code__, one.__code__.co_filename)) for one in functions]
+    return [
+        SourceRecord(one, *_location(one.__code__, one.__code__.co_filename)) for one in functions
+    ]
 
 
-def arrive(tickets: list[Ticket]) -> None:
-    for function, token, filename, first_line, lines in tickets:
-        code = _arrived.get(token)
+def restore(records: list[SourceRecord]) -> None:
+    for function, token, filename, first_line, lines in records:
+        code = _first_copies.get(token)
         if not code:
             _add_lines(filename, first_line, lines)
-            code = _arrived.setdefault(token, _in_file(function.__code__, filename))
+            code = _first_copies.setdefault(token, _in_file(function.__code__, filename))
         function.__code__ = code
-    while len(_arrived) > _REMEMBERED:
-        _arrived.popitem(last=False)
+    while len(_first_copies) > _REMEMBERED:
+        _first_copies.popitem(last=False)
     nudge_hooks()  # no cell comes by to wake them
 
 
@@ -103,7 +105,7 @@ def _globals_in(code: types.CodeType) -> frozenset[str]:
 
 # Code objects from different files can be equal, so the file is part of the key.
 @functools.lru_cache(maxsize=_REMEMBERED)
-def _papers(code: types.CodeType, filename: str) -> tuple[str, str, int, list[str]]:
+def _location(code: types.CodeType, filename: str) -> tuple[str, str, int, list[str]]:
     lines, token = linecache.getlines(filename), uuid.uuid4().hex
     try:
         statements = ast.parse("".join(lines)).body

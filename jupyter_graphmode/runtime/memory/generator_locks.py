@@ -1,4 +1,4 @@
-"""Lends random generators to native code, which draws on their own memory without the GIL.
+"""Locks random generators for native code, which draws on their own memory without the GIL.
 
 Two threads that did so at once would repeat numbers, or run off the end of a Twister's block.
 """
@@ -11,13 +11,13 @@ from typing import Any
 from ...ops.random.streams import lock_of, spare_in_memory
 
 
-class Loan(contextlib.ExitStack):
+class GeneratorLocks(contextlib.ExitStack):
     def __init__(self, generators: Iterable[Any]) -> None:
         super().__init__()
         self._generators = {id(one): one for one in generators}.values()
 
     def take(self) -> None:
-        # Always in one order, so that two loans cannot wait for each other.
+        # Always in one order, so that two threads cannot wait for each other.
         for lock in sorted(set(map(lock_of, self._generators)), key=id):
             self.enter_context(lock)
         for generator in self._generators:

@@ -72,7 +72,7 @@ class Target(NamedTuple):
     device: str = "cpu"
     fastmath: bool = False
     is_frugal: bool = False  # inference may be cut short, as `--compile auto` has it
-    is_aside: bool = False  # see `pacing`; it must then be exact
+    is_aside: bool = False  # see `tiering/accounts.py`; it must then be exact
 
 
 DEFAULT_TARGET = Target()

@@ -1,5 +1,5 @@
-"""A loop as a region. Its header is the one door: for first entry, for compiling in mid-loop, and
-for coming back after a side exit.
+"""A loop as a region. Its header is its one entry point: at first, after compiling in mid-loop,
+and on coming back after a side exit.
 """
 
 import ast
@@ -7,8 +7,6 @@ import functools
 import types
 from collections.abc import Iterable
 from typing import Any
-
-import numpy as np
 
 from ...frontend.analysis.names import names_in
 from ...frontend.cpython.variables import Variables
@@ -18,15 +16,12 @@ from ...ops.inputs.cursors import NUMBERS, Remaining, Zipped
 from ..context import Context, current_context
 from ..deopt.continuations import AT_HEADER
 from ..tiering.accounts import SizeWatch, current_aside, nudge_hooks
+from ..tiering.guesses import LoopGuess
 from .iterables import progress_of
 from .loop_entries import LoopEntry, Step
 from .progress_bars import Progress, counting, hidden_name
 from .region import Activation, Match, Region
 from .strips import Strips
-
-_SYNTAX_NODE, _CALL, _ELEMENT = 10, 300, 0.7  # nanoseconds
-_OPERATORS = ast.BinOp | ast.AugAssign
-_FIRST_RACES = 16
 
 
 class LoopRegion(Region):
@@ -34,9 +29,6 @@ class LoopRegion(Region):
 
     def reset(self) -> None:
         super().reset()
-        # Where only native code can tell how long an entry is, the accounts must hear of it now
-        # and then, and so not every entry can be a race.
-        self.races_left = _FIRST_RACES
         self._watch, self._refusals = SizeWatch(), 0
 
     @functools.cached_property
@@ -45,26 +37,8 @@ class LoopRegion(Region):
         return cursor_name(loop) if isinstance(loop, ast.For) else ""
 
     @functools.cached_property
-    def guess(self) -> float:
-        """The plain time of an iteration, by its syntax alone."""
-        nodes = ast.walk(self.statements[0])
-        return sum(_CALL if type(node) is ast.Call else _SYNTAX_NODE for node in nodes)
-
-    @functools.cached_property
-    def _operands(self) -> list[str]:
-        """The names that operators take whole, or all but their edges."""
-        names = []
-        for node in ast.walk(self.statements[0]):
-            for part in ast.iter_child_nodes(node) if isinstance(node, _OPERATORS) else ():
-                if isinstance(part, ast.Subscript) and _is_fixed_slice(part.slice):
-                    part = part.value
-                names += [part.id] if isinstance(part, ast.Name) else []
-        return names
-
-    def guess_with(self, variables: Variables) -> float:
-        """The same, with the arrays that it plainly computes on."""
-        values = map(variables.get, self._operands)
-        return self.guess + sum(_ELEMENT * one.size for one in values if type(one) is np.ndarray)
+    def _guess(self) -> LoopGuess:
+        return LoopGuess(self.statements[0])
 
     def open(self, cells: types.FunctionType | None, *box: list[Any]) -> Activation | None:
         """The box holds what a `for` iterates over. Given None, the hook runs the loop itself."""
@@ -82,12 +56,12 @@ class LoopRegion(Region):
         (loop,) = self.statements
         if not isinstance(loop, ast.For) or loop.orelse:  # the bar must close before an `else`
             return None
-        return _LoopWithBar([counting(loop)], self.layout, self.live_after, self.options)
+        return _LoopWithBar([counting(loop)], self.scope, self.live_after)
 
     def _enter(self, variables: Variables, context: Context) -> Activation | None:
         watched = functools.partial(self._watched, variables)
         strips = Strips(self.host, self._cursor, variables, watched)
-        entry = LoopEntry(self, strips, variables, context)
+        entry = LoopEntry(self, self._guess, strips, variables, context)
         if step := entry.decide():
             return Activation(variables, functools.partial(self._run, entry, step))
         if not self.has_slept and not current_aside():
@@ -115,12 +89,6 @@ class LoopRegion(Region):
     def after_misfit(self, match: Match, variables: Variables, context: Context) -> Any:
         variables.set(AT_HEADER, True)
         return UNDEFINED
-
-
-def _is_fixed_slice(index: ast.expr) -> bool:
-    parts = index.elts if isinstance(index, ast.Tuple) else [index]
-    has_names = any(isinstance(node, ast.Name) for node in ast.walk(index))
-    return not has_names and all(isinstance(part, ast.Slice) for part in parts)
 
 
 class _LoopWithBar(LoopRegion):

@@ -3,13 +3,11 @@
 Only `_race` looks at the clock, and all that it does is aside from the accounts.
 """
 
-from __future__ import annotations
-
 import functools
 import math
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...frontend.cpython.variables import Variables
 from ...ir.errors import NotYet
@@ -23,19 +21,17 @@ from ..tiering.accounts import (
     nudge_hooks,
     totals,
 )
+from ..tiering.guesses import LoopGuess
 from ..tiering.policy import LEAST_WORK
 from ..tiering.race import Lap
-from .region import WORTH_COUNTING, Match
+from .region import WORTH_COUNTING, Match, Region
 from .strips import MANY_ITERATIONS, Forecast, Strips
-
-if TYPE_CHECKING:
-    from .loop import LoopRegion
 
 _PROBED_ITERATIONS, _PROBE_SPACING = 4, 8
 _WORTH_PROBING = 2 * WORTH_COUNTING
 _HEAD_START = 4  # times the cost of copying, so that copying in vain adds a quarter at most
 _PATIENCE = 3  # for a compile that nobody waits for, in multiples of the usual
-_MORE_RACES, _LONG_ENTRY = 64, 100 * WORTH_CALLING  # see `LoopRegion.races_left`
+_MORE_RACES, _LONG_ENTRY = 64, 100 * WORTH_CALLING  # see `Region.races_left`
 _SAMPLE = 2 * WORTH_CALLING  # enough to measure Python's speed
 _SAMPLED_SHARE = 64  # a sample is one iteration in so many, at most
 _STRIP_SECONDS = 4e-3  # between two looks at the compilers
@@ -45,9 +41,15 @@ Step = Callable[[], Any]  # runs some iterations, and sets `AT_HEADER` if the lo
 
 class LoopEntry:
     def __init__(
-        self, region: LoopRegion, strips: Strips, variables: Variables, context: Context
+        self,
+        region: Region,
+        guess: LoopGuess,
+        strips: Strips,
+        variables: Variables,
+        context: Context,
     ) -> None:
         self.region, self.strips, self.variables, self.context = region, strips, variables, context
+        self.guess = guess
         self.is_first = True  # nothing has run yet
         self.laps = self.next_probe = 0.0
         self.done = 0.0  # the work that Python has been counted to do
@@ -79,7 +81,7 @@ class LoopEntry:
             if self.is_first and left and type(match.specialisation.declined) is NotYet:
                 region.earn(-ENTRY_COST)
                 return functools.partial(self.strips.run, 1)
-            is_long = LEAST_WORK <= left * region.guess < math.inf
+            is_long = LEAST_WORK <= left * self.guess.by_syntax < math.inf
             region.explain(match, variables, context, mode == "always" or is_long or None)
         elif match and mode == "always":
             return region.native_step(match, variables, context)
@@ -98,7 +100,7 @@ class LoopEntry:
         if left < math.inf:
             each /= max(left, 1)
         if specialisation.is_postponed or not each:
-            each = max(each, self.region.guess_with(self.variables))
+            each = max(each, self.guess.with_arrays(self.variables))
         copying = specialisation.entry_nanoseconds(match.sources)
         return Forecast(match, each * specialisation.tier.scale, left, copying)
 

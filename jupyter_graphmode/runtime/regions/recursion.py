@@ -23,10 +23,10 @@ from ...frontend.cpython.codegen import first_line, template
 from ...frontend.cpython.source import FunctionSource
 from ...frontend.cpython.variables import Variables, closure_of
 from ...ops.primitives.functions import INVOKE
-from ..context import Context, Options, current_context
+from ..context import Context, current_context
 from ..deopt import continuations
 from ..tiering.accounts import CALL_COST, counting_hooks, current_aside, totals
-from ..tiering.estimate import syntax_nanoseconds
+from ..tiering.guesses import guess_call
 from ..tiering.policy import LEAST_WORK
 from .region import Activation, Match, Region
 
@@ -69,16 +69,16 @@ class RecursionRegion(Region):
 
     __slots__ = ("is_due",)
 
-    def __init__(self, source: FunctionSource, options: Options | None) -> None:
-        super().__init__(_same_call(source), source.layout, NOTHING, options)
+    def __init__(self, source: FunctionSource, scope: continuations.Scope) -> None:
+        super().__init__(_same_call(source), scope, NOTHING)
         self._source, self._callee = source, own_callee(source.body, source.layout)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RecursionRegion, (self._source, self.options)
+        return RecursionRegion, (self._source, self.scope)
 
     @functools.cached_property
     def host(self) -> continuations.Host:
-        return continuations.StandInHost(self.statements, self._source, self.options)
+        return continuations.StandInHost(self.statements, self.scope, self._source.body)
 
     def reset(self) -> None:
         super().reset()
@@ -89,7 +89,7 @@ class RecursionRegion(Region):
     @functools.cached_property
     def _each(self) -> float:
         """The plain time of a call, by its syntax alone."""
-        return syntax_nanoseconds(self._source.body)
+        return guess_call(self._source.body)
 
     def open(self, cells: types.FunctionType | None) -> Activation | None:
         context = current_context()
@@ -125,7 +125,7 @@ class RecursionRegion(Region):
             function = variables.get(self.layout.name)
         return (
             type(function) is types.FunctionType
-            and _place(function.__code__) == _place(running)  # which may be a twin's
+            and _place(function.__code__) == _place(running)  # which may be a clone's
             and function.__globals__ is variables.globals
             and all(variables.cells.get(k) is cell for k, cell in closure_of(function).items())
         )

@@ -14,18 +14,18 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ...frontend.analysis.liveness import Live
-from ...frontend.analysis.scopes import FrameLayout
 from ...frontend.cpython.variables import Variables, closure_of
 from ...ir.errors import Abandoned
 from ...ir.nodes import UNDEFINED
 from ...ir.types import scalar_type_of
 from ...ops.primitives.float_errors import why_only_numpy
-from ..context import Context, Options, aside
+from ..checking import rerun
+from ..context import Context, aside
 from ..cuda import placement
-from ..deopt import continuations
+from ..deopt.continuations import Host, Scope
 from ..deopt.tracebacks import without_our_frames
 from ..faults import Fault
-from ..memory.generator_locks import Loan
+from ..memory.generator_locks import GeneratorLocks
 from ..memory.packing import Misfit
 from ..native.code import Outcome
 from ..native.float_warnings import call_watched
@@ -35,13 +35,13 @@ from ..reporting.strictness import must_compile, strict_error
 from ..tiering.accounts import CALL_COST, Hook, current_aside, totals
 from ..tiering.policy import owning_the_nest, typing_allowance
 from ..tiering.race import Lap
-from . import checking
 
 MAX_SPECIALISATIONS = 8
 
 _EXIT_COST = CALL_COST
 _NANOSECONDS_PER_WORK = 10
 _LONG_TYPING = 50e6
+_FIRST_RACES = 16
 WORTH_COUNTING = 4e6  # the work of an entry beside which a decision costs next to nothing
 
 
@@ -81,18 +81,12 @@ class Activation:
 
 class Region(Hook):
     def __init__(
-        self,
-        statements: Sequence[ast.stmt],
-        layout: FrameLayout,
-        live_after: Live | None,
-        options: Options | None,
+        self, statements: Sequence[ast.stmt], scope: Scope, live_after: Live | None
     ) -> None:
         super().__init__()
         self.statements = statements
-        self.layout = layout
+        self.scope, self.layout, self.options = scope, scope.layout, scope.options
         self.live_after = live_after
-        self.options = options  # None to follow the running cell
-        self.neighbours: dict[Any, Region] = {}  # see `Instrumenter`
         # By position, and by whether they are for use aside.
         self.specialisations: dict[tuple[int, bool], list[Specialisation]] = (
             collections.defaultdict(list)
@@ -100,13 +94,16 @@ class Region(Hook):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Compiled code stays behind; another process compiles its own."""
-        return type(self), (self.statements, self.layout, self.live_after, self.options)
+        return type(self), (self.statements, self.scope, self.live_after)
 
     def reset(self) -> None:
         super().reset()
         self._replaced = collections.Counter[bool]()
         self._met: set[Specialisation] = set()  # in this top-level statement
         self._counted = self._skips = 0
+        # Where only native code can tell how long an entry is, the accounts must hear of it now
+        # and then, and so not every entry can be a race.
+        self.races_left = _FIRST_RACES
 
     def nudge(self) -> None:
         super().nudge()
@@ -127,10 +124,8 @@ class Region(Hook):
             totals.python_work += self._skips * work * (not specialisation.tier.is_requested)
 
     @functools.cached_property
-    def host(self) -> continuations.Host:
-        return continuations.Host(
-            self.statements, self.layout, self.live_after, self.options, self.neighbours
-        )
+    def host(self) -> Host:
+        return Host(self.statements, self.scope, self.live_after)
 
     def specialise(self, position: int, make: Maker) -> Specialisation:
         return make(self.statements, self.live_after)
@@ -342,14 +337,15 @@ class Region(Hook):
         self, match: Match, variables: Variables, context: Context, lap: Lap | None = None
     ) -> Any:
         """Run native code, and then whatever it leaves to Python. See `Host.carry_on`."""
-        if checking.is_due(self, match, context):
-            return checking.run_checked(self, match, variables, context)
         position, specialisation, sources, call = match
+        if rerun.is_due(specialisation, self.options, context):
+            run = functools.partial(self.run_native, match, variables, context)
+            return rerun.run_checked(run, specialisation, sources, variables, self.options, context)
         statements = specialisation.statements
-        loan = Loan(sources[source] for source in specialisation.signature.generators)
+        locks = GeneratorLocks(sources[source] for source in specialisation.signature.generators)
 
         def inputs_hold() -> bool:
-            loan.renew()
+            locks.renew()
             self.at_poll(variables)
             # A signal handler or another thread may have assigned a variable that the loop reads.
             now = specialisation.signature.match(variables)
@@ -358,8 +354,8 @@ class Region(Hook):
         start, outcome = time.perf_counter(), None
         try:
             undos = specialisation.undo.save(sources)
-            with loan:
-                loan.take()
+            with locks:
+                locks.take()
                 if call:
                     outcome = call(sources, inputs_hold)
                 else:

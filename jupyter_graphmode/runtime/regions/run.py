@@ -1,7 +1,7 @@
 """A run of simple statements as a region.
 
-Each statement is a door to as many of them as compile from there, so one that does not compile
-splits the run round it.
+Each statement is an entry point to as many of them as compile from there, so one that does not
+compile splits the run round it.
 """
 
 import ast

@@ -28,7 +28,7 @@ def must_compile(statement: ast.stmt, variables: Variables) -> bool:
     """Whether this is a loop, or computes from an array with operators and numeric functions.
 
     One that plots or saves an array is neither. A call of the user's own function answers for
-    itself, through the hooks of its twin.
+    itself, through the hooks of its clone.
     """
     if isinstance(statement, Loop):
         return True

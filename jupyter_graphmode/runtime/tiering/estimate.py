@@ -1,10 +1,8 @@
 """Predicts how long plain Python would take over a region, from sizes and never from a clock."""
 
-import ast
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container
 from typing import Any
 
-from ...frontend.analysis.names import Comprehension, Loop
 from ...ir.control import IF, LOOP, TEST, TRIPS
 from ...ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
 from ...loops.analysis.costs import (
@@ -26,7 +24,6 @@ from ...ops.random.streams import Draw
 
 # Nanoseconds.
 _ARITHMETIC, _INDEXING = 15, 80
-_SYNTAX_NODE, _CALL, _SYNTAX_TRIPS = 3, 50, 6
 _MAKING_AGAIN = 1500  # an object, from the heap
 _UNKNOWN_SIZE = 10  # stands for a trip count or an extent that depends on the data
 _UNKNOWN_TRIPS = 4  # of a `while`
@@ -87,16 +84,6 @@ class Estimator:
                 return total
             self._remembered[key] = total
         return self._remembered[key]
-
-
-def syntax_nanoseconds(body: Iterable[ast.AST]) -> float:
-    """A guess at one call of a function that has not been typed."""
-
-    def guess(node: ast.AST) -> float:
-        inside = _SYNTAX_NODE + sum(map(guess, ast.iter_child_nodes(node)))
-        return inside * (_SYNTAX_TRIPS if isinstance(node, Loop | Comprehension) else 1)
-
-    return _CALL + sum(map(guess, body))
 
 
 def copying_nanoseconds(graph: FuncGraph, sources: list[Any]) -> float:

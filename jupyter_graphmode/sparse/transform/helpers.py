@@ -21,7 +21,7 @@ from ...frontend.cpython.variables import closure_of
 from ...rewrite.analysis.outside import UNKNOWN, Outside, is_users
 from ...rewrite.analysis.program import Program
 from ...rewrite.editing.sources import class_name, function_text
-from ...runtime.instrument.clones import hooked
+from ...runtime.instrument.instrumenter import instrumented
 from ..context import Event, applied, settings
 from ..formats import UserRules
 from ..values.storage import is_sparse
@@ -122,7 +122,7 @@ def specialised(
         found.code, function.__globals__, None, function.__defaults__, closure
     )
     made.__kwdefaults__ = function.__kwdefaults__
-    return hooked(made, settings().options)
+    return instrumented(made, settings().options)
 
 
 def specialisation(

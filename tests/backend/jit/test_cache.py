@@ -11,7 +11,7 @@ from jupyter_graphmode.backend.jit import cache, compilers
 
 CELL = """
 import ast, sys, numpy as np
-from jupyter_graphmode.backend import compilers
+from jupyter_graphmode.backend.jit import compilers
 from jupyter_graphmode.runtime import cells, context, faults
 faults.raise_faults = True
 jobs, submit = [], compilers.submit

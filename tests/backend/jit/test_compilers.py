@@ -14,8 +14,8 @@ from jupyter_graphmode.ir.errors import Declined
 PATIENCE = 120  # seconds; only a failing test waits this long
 PROLOGUE = """
 import os, signal, sys, threading, time
-from jupyter_graphmode.backend import compilers, linker
-from jupyter_graphmode.backend.writer import HEADER
+from jupyter_graphmode.backend.jit import compilers, linker
+from jupyter_graphmode.backend.emit.writer import HEADER
 def module(name):
     return f"{HEADER}@native(pointer_to(int64))\\ndef run({name}):\\n    {name}[0] = 7\\n"
 linker.compiled(module("first"))

@@ -282,7 +282,8 @@ def test_a_forked_child_gets_its_own_pool(monkeypatch, pools, busy):
 
 SCRIPT = """
     from numba import cfunc
-    from jupyter_graphmode.backend import linker, pool_layout, threads
+    from jupyter_graphmode.backend.abi import pool_layout
+    from jupyter_graphmode.backend.jit import linker, threads
     from jupyter_graphmode.backend.cpu.launching import launch
 
     linker.library()

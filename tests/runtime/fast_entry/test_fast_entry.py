@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from oracle import check, run
 
-from jupyter_graphmode.runtime.fast_entry.cached_frames import Seat
-from jupyter_graphmode.runtime.fast_entry.hook import Shortcut
+from jupyter_graphmode.runtime.fast_entry.cached_frames import CachedFrame
+from jupyter_graphmode.runtime.fast_entry.hook import FastEntry
 
 CALLS = 60
 TOTAL = """
@@ -30,15 +30,15 @@ def often(definition, *calls, setup=SETUP, between=""):
     lines = [f"results = list(each(lambda k: {first}, range({CALLS})))", between]
     lines += (f"results += each(lambda k: {call}, [1])" for call in others)
     result = check(textwrap.dedent(definition) + "\n".join(lines), setup, native=False)
-    (shortcut,) = (c for c in result.names["f"].__code__.co_consts if isinstance(c, Shortcut))
-    assert shortcut._tally.calls
+    (fast_entry,) = (c for c in result.names["f"].__code__.co_consts if isinstance(c, FastEntry))
+    assert fast_entry._tally.calls
     return result
 
 
 @pytest.fixture
 def slow_endings(monkeypatch):
-    seen, outcome = [], Seat.outcome
-    monkeypatch.setattr(Seat, "outcome", lambda *args: seen.append(1) or outcome(*args))
+    seen, outcome = [], CachedFrame.outcome
+    monkeypatch.setattr(CachedFrame, "outcome", lambda *args: seen.append(1) or outcome(*args))
     return seen
 
 

@@ -146,7 +146,7 @@ def test_an_error_filter_raises_in_the_same_state():
     assert "a filter turns NumPy's warnings into errors" in run.report.refusals.values()
 
 
-def test_a_shortcut_warns_and_heeds_a_new_filter():
+def test_a_fast_entry_warns_and_heeds_a_new_filter():
     @jit(compile="always")
     def total(values):
         s = 0.0

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..memory.snapshots import attributes
+from .snapshots import attributes
 
 _NUMBERS = (np.ndarray, np.generic, float, complex)
 _ROUNDING_ULPS = 1024  # of the largest element

@@ -4,17 +4,14 @@ What the region can change is copied first. Python starts from that copy, and af
 results are put back, so a checked cell leaves what an unchecked one does.
 """
 
-from __future__ import annotations
-
 import ast
 import contextlib
-import functools
 import io
 import sys
 import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -24,12 +21,11 @@ from ...frontend.cpython.fragments import Fragment
 from ...frontend.cpython.variables import Variables, is_hidden
 from ..context import Context, in_plain_python
 from ..deopt import continuations
-from ..memory.snapshots import Places
-from ..reporting.differences import difference
-from ..reporting.report import Check, Report
-
-if TYPE_CHECKING:
-    from .region import Match, Region
+from ..native.specialisation import Specialisation
+from ..options import Options
+from ..reporting.report import Check, Line, Report
+from .differences import difference
+from .snapshots import Places
 
 _VERDICTS = ("identical", "skipped", "equal but for rounding", "DIFFERS")
 DIFFERING = len(_VERDICTS) - 1
@@ -42,43 +38,53 @@ def gravity(verdict: str) -> int:
     return next(k for k, word in enumerate(_VERDICTS) if verdict.startswith(word))
 
 
-def is_due(region: Region, match: Match, context: Context) -> bool:
-    if not context.options_for(region.options).check:
+def is_due(specialisation: Specialisation, own: Options | None, context: Context) -> bool:
+    if not context.options_for(own).check:
         return False
-    report = _checked.get(match.specialisation)
+    report = _checked.get(specialisation)
     # A function under `jit` is checked once, and any other code once in each cell.
-    return report is None or not (region.options or report() is context.report)
+    return report is None or not (own or report() is context.report)
 
 
-def run_checked(region: Region, match: Match, variables: Variables, context: Context) -> Any:
-    """Does what `Region.run_native` does, and adds a verdict to the report."""
-    line, checks = region.line(match.position), context.report.checks
-    run = functools.partial(region.run_native, match, variables, context)
-    _checked[match.specialisation] = weakref.ref(context.report)
-    last_line = match.specialisation.statements[-1].end_lineno or 0
+def run_checked(
+    run: Callable[[], Any],
+    specialisation: Specialisation,
+    sources: list[Any],
+    variables: Variables,
+    own: Options | None,
+    context: Context,
+) -> Any:
+    """Calls `run`, which enters the native code, and adds a verdict to the report."""
+    statements, checks = specialisation.statements, context.report.checks
+    line = Line(variables.layout.filename, statements[0].lineno)
+    _checked[specialisation] = weakref.ref(context.report)
     verdict = "skipped, as it did not run to its end"
     try:
-        returned, verdict = _run_and_judge(match, variables, context, run)
+        returned, verdict = _run_and_judge(run, specialisation, sources, variables, context.report)
     finally:
         # A line has a specialisation for each combination of types, and shows the worst.
         earlier = checks.get(line)
         if not earlier or gravity(verdict) > gravity(earlier.verdict):
-            checks[line] = Check(last_line, verdict)
-    if region.options and not region.options.quiet:
-        where = f"`{region.layout.qualname}`, line {line.number}"
+            checks[line] = Check(statements[-1].end_lineno or 0, verdict)
+    if own and not own.quiet:
+        where = f"`{variables.layout.qualname}`, line {line.number}"
         print(f"graphmode: check of {where}: {verdict}", file=sys.stderr)
     return returned
 
 
 def _run_and_judge(
-    match: Match, variables: Variables, context: Context, run: Callable[[], Any]
+    run: Callable[[], Any],
+    specialisation: Specialisation,
+    sources: list[Any],
+    variables: Variables,
+    report: Report,
 ) -> tuple[Any, str]:
-    report, statements = context.report, match.specialisation.statements
-    if any(issubclass(type(source), Iterator) for source in match.sources):
+    statements = specialisation.statements
+    if any(issubclass(type(source), Iterator) for source in sources):
         return run(), "skipped, as it uses up an iterator"
     with report.checking():
         try:
-            places = _places(match, variables)
+            places = _places(specialisation, sources, variables)
             before = places.read()
         except MemoryError:
             before = None
@@ -99,9 +105,8 @@ def _run_and_judge(
             return returned, "skipped, as there is no memory to repeat it"
 
 
-def _places(match: Match, variables: Variables) -> Places:
-    places, specialisation = Places(), match.specialisation
-    names = names_in(specialisation.statements)
+def _places(specialisation: Specialisation, sources: list[Any], variables: Variables) -> Places:
+    places, names = Places(), names_in(specialisation.statements)
     for name in sorted(names.binds | set(filter(is_hidden, names.reads))):
         label = "" if name not in names.binds else "the result" if is_hidden(name) else f"`{name}`"
         if name in variables.cells:
@@ -110,7 +115,7 @@ def _places(match: Match, variables: Variables) -> Places:
             places.add_key(label, variables.locals, name)
         else:
             places.add_key(label, variables.globals, name)
-    for source, value in zip(specialisation.signature.sources, match.sources, strict=False):
+    for source, value in zip(specialisation.signature.sources, sources, strict=False):
         is_named = isinstance(source.detail, str) and not is_hidden(source.detail)
         places.add_object(f"`{source.detail}`" if is_named else "an input", value)
     return places
