@@ -1,12 +1,10 @@
 """What a call means: a definition in `ops/`, a new object, or a function of the user's."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import types
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -39,9 +37,6 @@ from ..ops.values import (
     rebuilt,
     refusal,
 )
-
-if TYPE_CHECKING:
-    from .inference import Inference
 
 _PYTHONS_OWN = {
     "builtins",
@@ -83,53 +78,78 @@ def as_tuple(b: Builder, value: Value) -> Value:
     return settled(b, tuple(value) if isinstance(value, Display) else value)
 
 
-def call(
-    inference: Inference,
-    callee: Value,
-    args: Sequence[Value],
-    keywords: dict[str, Value],
-    node: Node | None = None,
-) -> Value:
-    """`node` is the call in the user's code; a definition that makes a call has none."""
-    b = inference.b
-    if isinstance(callee, Method):
-        # An inlined function sorts out the variants among its own arguments.
-        return call(inference, callee.function, [callee.owner, *args], keywords, node)
-    if isinstance(callee, Aggregate):
-        proceed = functools.partial(call, inference, node=node)
-        return for_each_alternative(
-            b,
-            lambda one, given, named: aggregates.call(
-                one, b, given, dict(zip(keywords, named, strict=True)), proceed
-            ),
-            *(callee, tuple(args), tuple(keywords.values())),
-        )
-    if heap.is_instance(callee) and (method := objects.special_method(b, callee, "__call__")):
-        return call(inference, method, [callee, *args], keywords)
-    function = _function_of(b, callee)
-    name = ast.unparse(node.attr.syntax.func) if node else getattr(function, "__name__", "")
-    if node and not inference.iterators.isdisjoint(node.args):
-        is_consumer = any(function is one for one in (*CONSUMERS, zip, enumerate))
-        if not is_consumer and not (
-            type(function) is ArrayMethod and function in _CONSUMING_METHODS
-        ):
-            raise Declined(f"passing an iterator to `{name}` is not compiled", "make it a list")
-    definition = _definition(inference, function, args, node)
-    if definition is None or _is_pythons_own(function, args):
-        is_reader = any(function is one for one in CONSUMERS) and len(args) == 1
-        args = [as_tuple(b, args[0])] if is_reader else settled(b, tuple(args))
-        keywords = {key: settled(b, value, key) for key, value in keywords.items()}
-    if definition:
-        if isinstance(callee, ObjectRef):  # its key may be only its type, or a wrapper's code
-            b.entry.signature.pinned[callee.source] = function
-        apply = functools.partial(_apply, b, function, definition, name, tuple(keywords))
-        reading = functools.partial(reading_components, b, apply)
-        return for_each_alternative(b, reading, tuple(args), tuple(keywords.values()))
-    if isinstance(callee, Closure) or is_users(function) or is_model(function):
-        return inference.enter(callee, list(args), keywords, node.attr.syntax if node else None)
-    if objects.can_make(function):
-        return objects.make(b, function, list(args), keywords)
-    raise Declined(f"`{name}` is not compiled") if name else refusal("calling", callee)
+class Calls:
+    def __init__(self, b: Builder, enter: Callable[..., Value]) -> None:
+        """`enter` types a call of a function that has source."""
+        self.b, self._enter = b, enter
+        self.private: set[Node] = set()  # untyped nodes whose values no variable holds
+        self._iterators: set[Node] = set()  # those of them that gave an iterator
+
+    def from_definition(self, callee: Any, /, *args: Value, **keywords: Value) -> Value:
+        function = self.b.entry.constant(callee) if is_model(callee) else callee
+        return self.call(function, args, keywords)
+
+    def call(
+        self,
+        callee: Value,
+        args: Sequence[Value],
+        keywords: dict[str, Value],
+        node: Node | None = None,
+    ) -> Value:
+        """`node` is the call in the user's code; a definition that makes a call has none."""
+        b = self.b
+        if isinstance(callee, Method):
+            # An inlined function sorts out the variants among its own arguments.
+            return self.call(callee.function, [callee.owner, *args], keywords, node)
+        if isinstance(callee, Aggregate):
+            proceed = functools.partial(self.call, node=node)
+            return for_each_alternative(
+                b,
+                lambda one, given, named: aggregates.call(
+                    one, b, given, dict(zip(keywords, named, strict=True)), proceed
+                ),
+                *(callee, tuple(args), tuple(keywords.values())),
+            )
+        if heap.is_instance(callee) and (method := objects.special_method(b, callee, "__call__")):
+            return self.call(method, [callee, *args], keywords)
+        function = _function_of(b, callee)
+        name = ast.unparse(node.attr.syntax.func) if node else getattr(function, "__name__", "")
+        if node and not self._iterators.isdisjoint(node.args):
+            is_consumer = any(function is one for one in (*CONSUMERS, zip, enumerate))
+            if not is_consumer and not (
+                type(function) is ArrayMethod and function in _CONSUMING_METHODS
+            ):
+                raise Declined(f"passing an iterator to `{name}` is not compiled", "make it a list")
+        definition = self._definition(function, args, node)
+        if definition is None or _is_pythons_own(function, args):
+            is_reader = any(function is one for one in CONSUMERS) and len(args) == 1
+            args = [as_tuple(b, args[0])] if is_reader else settled(b, tuple(args))
+            keywords = {key: settled(b, value, key) for key, value in keywords.items()}
+        if definition:
+            if isinstance(callee, ObjectRef):  # its key may be only its type, or a wrapper's code
+                b.entry.pin_source(callee.source)
+            apply = functools.partial(_apply, b, function, definition, name, tuple(keywords))
+            reading = functools.partial(reading_components, b, apply)
+            return for_each_alternative(b, reading, tuple(args), tuple(keywords.values()))
+        if isinstance(callee, Closure) or is_users(function) or is_model(function):
+            return self._enter(callee, list(args), keywords, node.attr.syntax if node else None)
+        if objects.can_make(function):
+            return objects.make(b, function, list(args), keywords)
+        raise Declined(f"`{name}` is not compiled") if name else refusal("calling", callee)
+
+    def _definition(
+        self, function: Any, args: Sequence[Value], node: Node | None
+    ) -> registry.Definition | None:
+        if isinstance(function, ArrayMethod):
+            if isinstance(args[0], HeapRef):
+                return registry.member_of(args[0].kind, function)
+            return registry.ARRAY_METHODS[function]
+        if node and isinstance(function, type) and function in ITERATOR_MAKERS:
+            if node not in self.private and not node.attr.is_iterated:
+                raise Declined(f"keeping a `{function.__name__}` is not compiled", "make it a list")
+            self._iterators.add(node)
+            return ITERATOR_MAKERS[function]  # type: ignore[no-any-return]
+        return registry.definition_of(function)
 
 
 def is_model(function: object) -> bool:
@@ -140,21 +160,6 @@ def _function_of(b: Builder, callee: Value) -> Any:
     if isinstance(callee, ObjectRef):
         return b.entry.objects[callee.source]
     return callee.value if isinstance(callee, Static) else None
-
-
-def _definition(
-    inference: Inference, function: Any, args: Sequence[Value], node: Node | None
-) -> registry.Definition | None:
-    if isinstance(function, ArrayMethod):
-        if isinstance(args[0], HeapRef):
-            return registry.member_of(args[0].kind, function)
-        return registry.ARRAY_METHODS[function]
-    if node and isinstance(function, type) and function in ITERATOR_MAKERS:
-        if node not in inference.private and not node.attr.is_iterated:
-            raise Declined(f"keeping a `{function.__name__}` is not compiled", "make it a list")
-        inference.iterators.add(node)
-        return ITERATOR_MAKERS[function]  # type: ignore[no-any-return]
-    return registry.definition_of(function)
 
 
 def _is_pythons_own(function: Any, args: Sequence[Value]) -> bool:

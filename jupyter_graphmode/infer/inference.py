@@ -9,7 +9,6 @@ import ast
 import builtins
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from ..frontend import python_ops as py
 from ..frontend.cpython.interpret import INTERPRET
@@ -30,7 +29,8 @@ from ..ops.primitives import elementwise as e
 from ..ops.primitives.folding import known
 from ..ops.python import fields, iteration, sequences
 from ..ops.values import Closure, Display, Slice, Value, Variant, literal
-from . import calls, inline, outer_names
+from . import inline, outer_names
+from .calls import Calls, private_nodes
 from .frame_states import Frame, Unwinding, captured, final_state
 from .operations import OPERATIONS, perform
 from .recursion import Recursion
@@ -59,7 +59,7 @@ def infer(
     """
     recursive: set[FunctionSource] = set()
     for _ in range(_MAX_ROUNDS):
-        changes = entry.start_round()
+        entry.start_round()
         inference = Inference(entry, outputs, recursive, trace or Trace(), has_hooks)
         b = inference.b
         try:
@@ -70,11 +70,11 @@ def infer(
             declined.statement = inference.frame.point and inference.frame.point.statement
             if isinstance(declined, Abandoned):
                 raise  # with no tests of layouts that are only half known
-            if entry.layouts.changes == changes:
+            if entry.fixpoint.is_reached:
                 entry.finish()
                 raise
         else:
-            if entry.layouts.changes == changes:
+            if entry.fixpoint.is_reached:
                 entry.graph.result = b.emit(FRAME_STATE, *state)
                 entry.finish()
                 return entry.graph
@@ -93,25 +93,24 @@ class Inference:
         has_hooks: Callable[[Frame], bool] | None,
     ) -> None:
         self.b = b = Builder(entry.graph, entry)
-        b.call = self.call_from_definition
+        self.calls = Calls(b, self.enter)
+        b.call = self.calls.from_definition
         b.at.fields = fields.initial(b)
         self.outputs = outputs
         self.trace = trace
         self.frame = Frame()
-        self.recursion = Recursion(self, recursive)
+        self.recursion = Recursion(b, recursive, self.run_frame)
         self.has_hooks = has_hooks
         self.outermost_loops: set[Node] = set()  # of the inlined functions, untyped
         self.budget = entry.budget
         self.steps_left = MAX_NODES
-        self.private: set[Node] = set()  # untyped nodes whose values no variable holds
-        self.iterators: set[Node] = set()  # those of them that gave an iterator
 
     def run(self, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
         b, values = self.b, dict(zip(graph.params, arguments, strict=True))
         for param, value in values.items():
             if isinstance(value, Node) and value.op is not CONSTANT:
                 value.name = value.name or param.name
-        self.private |= calls.private_nodes(graph)
+        self.calls.private |= private_nodes(graph)
 
         def value_of(node: Node) -> Value:
             return literal(node.attr) if node.op is CONSTANT else values[node]
@@ -208,7 +207,7 @@ class Inference:
             )
         if count and is_worth_unrolling(b.at.graph, count):
             b.entry.unrolled.add(site)
-            b.layouts.changes += 1
+            b.entry.fixpoint.infer_again()
         return results
 
     def require_no_second_copy(self, loop: Node) -> None:
@@ -277,15 +276,13 @@ class Inference:
         raise Declined(f"{what} is not compiled", hint)
 
     def make_list(self, node: Node, args: list[Value]) -> Value:
-        return Display(args) if node in self.private else heap.new_display(self.b, list, args)
+        return Display(args) if node in self.calls.private else heap.new_display(self.b, list, args)
 
     def make_closure(self, node: Node, args: list[Value]) -> Value:
-        if node not in self.private:
+        if node not in self.calls.private:
             if self.frame.source is None:
                 raise Declined("defining a function is not compiled", "define it before the loop")
-            if self.frame.source not in self.b.entry.unresumable:
-                self.b.entry.unresumable.add(self.frame.source)
-                self.b.layouts.changes += 1
+            self.b.entry.fixpoint.learn(self.b.entry.unresumable, self.frame.source)
         defaults = tuple(args[: len(node.attr.defaults)])
         return Closure(node.attr, self.frame, defaults)
 
@@ -301,12 +298,8 @@ class Inference:
             values[:1] = items
         positional, keywords = py.split_arguments(node.attr.keywords, values)
         return for_each_alternative(
-            self.b, lambda one: calls.call(self, one, positional, keywords, node), callee
+            self.b, lambda one: self.calls.call(one, positional, keywords, node), callee
         )
-
-    def call_from_definition(self, callee: Any, /, *args: Value, **keywords: Value) -> Value:
-        function = self.b.entry.constant(callee) if calls.is_model(callee) else callee
-        return calls.call(self, function, args, keywords)
 
     def enter(
         self, function: Value, args: list[Value], keywords: dict[str, Value], call: ast.Call | None

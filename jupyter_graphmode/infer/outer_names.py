@@ -42,7 +42,7 @@ def require_no_alias(b: Builder, region_assigns: tuple[str, ...]) -> None:
         place = place_of(source, entry.owner(source))
         if place and place[1] in shared:
             in_region = Source(None, Variables.get, place[1])
-            entry.signature.watch_sharing(source, in_region)
+            entry.watch_sharing(source, in_region)
             if place == place_of(in_region, entry.variables):
                 reason = f"`{place[1]}` is assigned here and also reached through its module"
                 raise Declined(reason, "use the variable by its name")
@@ -72,7 +72,7 @@ def _holder(b: Builder, frame: Frame, name: str) -> tuple[Frame | None, Source |
     is_shared = place_of(source, entry.owner(source)) == place_of(in_region, entry.variables)
     region = frame.stack()[0]
     if region.point and name in region.point.names:
-        entry.signature.watch_sharing(source, in_region)
+        entry.watch_sharing(source, in_region)
     return region if is_shared else None, source
 
 

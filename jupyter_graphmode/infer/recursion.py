@@ -4,12 +4,10 @@ Python cannot take over inside one, so every exit from it restarts the region. O
 keeps what it has done.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import operator
+from collections.abc import Callable, Sequence
 
 from ..frontend.cpython.source import FunctionSource
 from ..ir.control import FRAME_STATE, POLL
@@ -18,7 +16,7 @@ from ..ir.nodes import PARAMETER, FuncGraph, Node
 from ..ir.types import INT, Type
 from ..ops.builder import Builder
 from ..ops.merging import MAX_PASSES, Unreached, is_older_than
-from ..ops.phi_types import NOTHING, Form, built, flattened, widened
+from ..ops.phi_types import NOTHING, PhiType, built, flattened, widened
 from ..ops.primitives import elementwise as e
 from ..ops.primitives.arrays import LOAD, STORE, VIEW
 from ..ops.primitives.functions import (
@@ -34,27 +32,25 @@ from ..ops.python.fields import assigned
 from ..ops.values import ObjectRef, Value
 from .frame_states import Frame, Unwinding, captured, closures_in
 
-if TYPE_CHECKING:
-    from .inference import Inference
-
 
 @dataclasses.dataclass
 class _Function:
     frame: Frame
     body: FuncGraph
-    takes: Form  # its arguments and the fields
-    gives: Form  # its result and the fields
-    wants: Form  # what its own calls pass
-    saves: Form  # the fields, whenever one is assigned
-    wants_saved: Form
+    takes: PhiType  # its arguments and the fields
+    gives: PhiType  # its result and the fields
+    wants: PhiType  # what its own calls pass
+    saves: PhiType  # the fields, whenever one is assigned
+    wants_saved: PhiType
 
 
 class Recursion:
-    def __init__(self, inference: Inference, known: set[FunctionSource]) -> None:
-        self.inference = inference
+    def __init__(self, b: Builder, known: set[FunctionSource], run: Callable[..., Value]) -> None:
+        """`run` types a function's graph in a frame."""
+        self.b, self._run = b, run
         self.known = known  # from earlier rounds too
         self.open: list[_Function] = []
-        inference.b.after_field_write = self._save_fields
+        b.after_field_write = self._save_fields
 
     @property
     def is_active(self) -> bool:
@@ -65,13 +61,12 @@ class Recursion:
         if frame.source in self.known:
             return True
         if not frame.is_model and any(one.source is frame.source for one in frame.caller.stack()):
-            self.known.add(frame.source)
-            self.inference.b.layouts.changes += 1
+            self.b.entry.fixpoint.learn(self.known, frame.source)
             raise Declined(f"`{frame.source.layout.name}` is recursive")
         return False
 
     def call(self, frame: Frame, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
-        b = self.inference.b
+        b = self.b
         passed = tuple(arguments), tuple(b.at.fields.values())
         again = next((one for one in self.open if one.frame.source is frame.source), None)
         return (
@@ -80,14 +75,14 @@ class Recursion:
 
     def _save_fields(self) -> None:
         if self.open:
-            b, function = self.inference.b, self.open[0]
+            b, function = self.b, self.open[0]
             fields, is_outside = tuple(b.at.fields.values()), is_older_than(function.body)
             function.wants_saved = widened(b, function.wants_saved, fields, is_outside)
             if function.wants_saved == function.saves:
                 b.emit(SAVE_FIELDS, flattened(b, function.saves, fields))
 
     def _call_again(self, function: _Function, frame: Frame, passed: Value) -> Value:
-        b = self.inference.b
+        b = self.b
         if function is not self.open[-1] or not _is_same_function(b, function.frame, frame):
             raise Declined("recursion through several recursive functions is not compiled")
         _require_no_own_closure(function.frame, passed)
@@ -99,11 +94,11 @@ class Recursion:
         return _results(b, node, function.gives)
 
     def _define(self, frame: Frame, graph: FuncGraph, passed: Value) -> Value:
-        b = self.inference.b
+        b = self.b
         since, span, frame.resumable = len(b.written), b.span, False
         takes = widened(b, NOTHING, passed, lambda _: True)
         saves = widened(b, NOTHING, passed[1], lambda _: True)
-        gives: Form = NOTHING
+        gives: PhiType = NOTHING
         for _ in range(MAX_PASSES):
             del b.written[since:]
             with b.inside(b.nested("function")) as place:
@@ -141,9 +136,9 @@ class Recursion:
             self._poll_after(node, frame, saves)
         return result
 
-    def _poll_after(self, call: Node, frame: Frame, saves: Form) -> None:
+    def _poll_after(self, call: Node, frame: Frame, saves: PhiType) -> None:
         """This is where an interrupt inside the call comes out."""
-        b, positions = self.inference.b, itertools.count()
+        b, positions = self.b, itertools.count()
         saved = built(
             saves, lambda type, shape: b.emit(SAVED_FIELD, [call], next(positions), type, shape)
         )
@@ -156,10 +151,10 @@ class Recursion:
             return None
         outer = self.open[-1]
         frames = _frames_between(outer.frame, frame)
-        return self.inference.b.index(e.SUBTRACT, outer.body.params[0], frames)
+        return self.b.index(e.SUBTRACT, outer.body.params[0], frames)
 
     def _build(self, function: _Function, graph: FuncGraph) -> Value:
-        b = self.inference.b
+        b = self.b
 
         def parameter(type: Type, shape: list[Node]) -> Node:
             function.body.params.append(Node(PARAMETER, type=type, shape=shape, span=b.span))
@@ -170,7 +165,7 @@ class Recursion:
         b.emit(POLL, [b.restart])
         arguments, values = built(function.takes, parameter)
         b.at.fields = dict(zip(b.at.fields, values, strict=True))
-        result = self.inference.run_frame(function.frame, graph, arguments)
+        result = self._run(function.frame, graph, arguments)
         _require_no_own_closure(function.frame, result)
         return result, tuple(b.at.fields.values())
 
@@ -191,14 +186,14 @@ def _is_same_function(b: Builder, outer: Frame, inner: Frame) -> bool:
         return bool(first == second)
     if b.entry.objects[first.source] is not b.entry.objects[second.source]:
         return False
-    b.entry.signature.same.add((first.source, second.source))
+    b.entry.signature.require(operator.is_, first.source, second.source)
     return True
 
 
-def _results(b: Builder, call: Node, form: Form) -> Value:
+def _results(b: Builder, call: Node, phi_type: PhiType) -> Value:
     positions = itertools.count()
     result, values = built(
-        form, lambda type, shape: b.emit(RESULT, [call], next(positions), type, shape)
+        phi_type, lambda type, shape: b.emit(RESULT, [call], next(positions), type, shape)
     )
     b.at.fields = dict(zip(b.at.fields, values, strict=True))
     return result

@@ -45,9 +45,9 @@ class Weak(Exit):
 
     @classmethod
     def of(cls, why: Exit, serves: Sequence[Node]) -> Weak:
-        spare = cls(*why)
-        spare.serves = serves
-        return spare
+        weak = cls(*why)
+        weak.serves = serves
+        return weak
 
 
 RESTART = "restart"  # the state of the frame state that stands for the region's entry

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND
 from ..ir.types import ScalarType
+from .fixpoint import Fixpoint
 
 # A kind is a `ScalarType`, the class of a container, one of these, or one of the classes below.
 Kind = Any
@@ -161,8 +162,8 @@ def _part_names(kind: Kind) -> list[Hashable]:
 class Layouts:
     """All the layouts of a region. They last from one round of inference to the next."""
 
-    def __init__(self) -> None:
-        self.changes = 0
+    def __init__(self, fixpoint: Fixpoint) -> None:
+        self._fixpoint = fixpoint
         self.of_objects: dict[int, Layout] = {}  # by `id`, for the inputs and all that they hold
         self._sites: dict[Hashable, Layout] = {}
 
@@ -183,7 +184,7 @@ class Layouts:
                 raise Declined("a container holds too many different types", "keep it to one type")
             is_shared = kind is str or isinstance(kind, Instance)
             slot[kind] = layout or (self.at(None, kind) if is_shared else Layout(kind))
-            self.changes += 1
+            self._fixpoint.infer_again()
         elif layout:
             self.unify(slot[kind], layout)
         return slot[kind]
@@ -193,11 +194,10 @@ class Layouts:
         if left is not right:
             parts, right._merged_into = right._parts, left
             left._marks |= right._marks
-            self.changes += 1
+            self._fixpoint.infer_again()
             for name, slot in parts.items():
                 for kind, layout in list(slot.items()):
                     self.admit(left.slot(name), kind, layout)
 
     def mark(self, layout: Layout, *marks: str) -> None:
-        self.changes += not layout.marks.issuperset(marks)
-        layout.marks.update(marks)
+        self._fixpoint.learn(layout.marks, *marks)

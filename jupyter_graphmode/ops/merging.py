@@ -8,7 +8,7 @@ from ..ir.errors import Abandoned, Declined
 from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
 from ..ir.types import Type
 from .builder import Builder, Position
-from .phi_types import NOTHING, Composite, Fixed, Form, Varying, built, flattened, widened
+from .phi_types import NOTHING, Composite, Fixed, PhiType, Varying, built, flattened, widened
 from .primitives import elementwise as e
 from .values import Cross, Range, Rows, Value, Variant, Walk, Zip, is_scalar, rebuilt
 
@@ -44,16 +44,16 @@ def choose(b: Builder, test: Node, *arms: Callable[[], Value]) -> Value:
         _keep_one_arm(b, test if lost else b.test(e.INVERT, test), places[1 - lost], outcomes[lost])
         return _without_fields(b, outcomes[1 - lost])
 
-    form: Form = NOTHING
+    phi_type: PhiType = NOTHING
     for place, outcome in zip(places, outcomes, strict=True):
         with b.inside(place):
-            form = widened(b, form, outcome, is_older_than(places[0].graph))
+            phi_type = widened(b, phi_type, outcome, is_older_than(places[0].graph))
     for place, outcome in zip(places, outcomes, strict=True):
-        place.graph.set_outputs(flattened(b, form, outcome))
+        place.graph.set_outputs(flattened(b, phi_type, outcome))
     node = b.at.graph.add(Node(IF, [test], graphs=tuple(p.graph for p in places), span=span))
     b.note_writes(node, since)
     b.at.stale |= any(place.stale for place in places)
-    return _without_fields(b, _results(b, node, form))
+    return _without_fields(b, _results(b, node, phi_type))
 
 
 def _fields(b: Builder) -> tuple[Value, ...]:
@@ -87,7 +87,7 @@ def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value
     loosened = (
         tuple(_loosened(widened(b, NOTHING, v, lambda _: True)) for v in part) for part in start
     )
-    form: Form = Composite(tuple, tuple(Composite(tuple, parts) for parts in loosened))
+    phi_type: PhiType = Composite(tuple, tuple(Composite(tuple, parts) for parts in loosened))
     for _ in range(MAX_PASSES):
         del b.written[since:]
         with b.inside(b.nested("loop_body", is_loop=True)) as place:
@@ -97,17 +97,17 @@ def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value
                 params.append(Node(PARAMETER, type=type, shape=shape, span=span))
                 return params[-1]
 
-            following = step(_without_fields(b, built(form, parameter))), _fields(b)
-            wider = widened(b, form, following, is_older_than(body))
-        if wider == form:
-            body.set_outputs(flattened(b, form, following))
-            node = Node(LOOP, flattened(b, form, start), graphs=(body,), span=span)
+            following = step(_without_fields(b, built(phi_type, parameter))), _fields(b)
+            wider = widened(b, phi_type, following, is_older_than(body))
+        if wider == phi_type:
+            body.set_outputs(flattened(b, phi_type, following))
+            node = Node(LOOP, flattened(b, phi_type, start), graphs=(body,), span=span)
             b.note_writes(b.at.graph.add(node), since)
             if b.at.spoiled_by:
                 _restart_instead(b, body)
             b.at.stale = True
-            return _without_fields(b, _results(b, node, form))
-        form = wider
+            return _without_fields(b, _results(b, node, phi_type))
+        phi_type = wider
     raise Declined("the types in the loop do not settle", "keep each variable to one type", span)
 
 
@@ -122,21 +122,27 @@ def is_older_than(graph: FuncGraph) -> Callable[[Node], bool]:
     return lambda node: node.id < graph.id
 
 
-def _loosened(form: Form) -> Form:
+def _loosened(phi_type: PhiType) -> PhiType:
     """A number with a phi is all but certain to change, and so is the position of an iteration.
 
     Knowing so saves a pass. Nested loops would multiply that pass by each other's.
     """
-    if isinstance(form, Composite) and form.kind in (Cross, Range, Rows, Walk, Zip):
-        moving = {Range: [0], Zip: range(len(form.parts))}.get(form.kind, [1])
-        parts = (_loosened(part) if k in moving else part for k, part in enumerate(form.parts))
-        return Composite(form.kind, tuple(parts))
-    return Varying(form.value.type) if isinstance(form, Fixed) and is_scalar(form.value) else form
+    if isinstance(phi_type, Composite) and phi_type.kind in (Cross, Range, Rows, Walk, Zip):
+        moving = {Range: [0], Zip: range(len(phi_type.parts))}.get(phi_type.kind, [1])
+        parts = (_loosened(part) if k in moving else part for k, part in enumerate(phi_type.parts))
+        return Composite(phi_type.kind, tuple(parts))
+    return (
+        Varying(phi_type.value.type)
+        if isinstance(phi_type, Fixed) and is_scalar(phi_type.value)
+        else phi_type
+    )
 
 
-def _results(b: Builder, node: Node, form: Form) -> Value:
+def _results(b: Builder, node: Node, phi_type: PhiType) -> Value:
     positions = itertools.count()
-    return built(form, lambda type, shape: b.emit(EXTRACT, [node], next(positions), type, shape))
+    return built(
+        phi_type, lambda type, shape: b.emit(EXTRACT, [node], next(positions), type, shape)
+    )
 
 
 def for_each_alternative(b: Builder, operation: Callable[..., Value], *values: Value) -> Value:

@@ -1,7 +1,7 @@
 """How values from different paths pass through the same phis.
 
-A *form* is what the paths have in common. It says which nodes a value needs, so that each path can
-be flattened to the same list and the phis built into one value again. Values of different types
+A *phi type* is what the paths have in common. It says which nodes a value needs, so that each path
+can be flattened to the same list and the phis built into one value again. Values of different types
 share a tag, and each keeps its own nodes.
 """
 
@@ -35,15 +35,15 @@ class Varying:
 @dataclass(frozen=True)
 class Composite:
     kind: type
-    parts: tuple["Form", ...]
+    parts: tuple["PhiType", ...]
 
 
 @dataclass(frozen=True)
 class Tagged:
-    alternatives: dict[int, "Form"]
+    alternatives: dict[int, "PhiType"]
 
 
-Form = Fixed | Varying | Composite | Tagged
+PhiType = Fixed | Varying | Composite | Tagged
 NOTHING = Fixed(UNDEFINED)
 
 
@@ -69,64 +69,66 @@ def alternatives_of(b: Builder, value: Value) -> dict[int, Value]:
     return value.alternatives if isinstance(value, Variant) else {code_of(b, value): value}
 
 
-def widened(b: Builder, form: Form, value: Value, outside: Callable[[Node], bool]) -> Form:
-    """The narrowest form that holds `form` and `value`. Only nodes `outside` can stay fixed."""
-    forms = dict(_by_code(b, form))
+def widened(
+    b: Builder, phi_type: PhiType, value: Value, outside: Callable[[Node], bool]
+) -> PhiType:
+    """The narrowest that holds `phi_type` and `value`. Only nodes `outside` can stay fixed."""
+    phi_types = dict(_by_code(b, phi_type))
     for code, alternative in alternatives_of(b, value).items():
-        forms[code] = _widened_alike(b, forms.get(code), alternative, outside)
-    if len(forms) > MAX_ALTERNATIVES:
+        phi_types[code] = _widened_alike(b, phi_types.get(code), alternative, outside)
+    if len(phi_types) > MAX_ALTERNATIVES:
         # It may be following a chain of objects, which have one type once they are on the heap.
-        for one in forms.values():
+        for one in phi_types.values():
             if isinstance(one, Fixed) and isinstance(one.value, ObjectRef):
                 b.entry.on_heap(one.value)
         raise Declined("a variable takes too many different types", "keep it to one type")
-    return Tagged(forms) if len(forms) > 1 else next(iter(forms.values()), NOTHING)
+    return Tagged(phi_types) if len(phi_types) > 1 else next(iter(phi_types.values()), NOTHING)
 
 
-def _by_code(b: Builder, form: Form) -> dict[int, Form]:
-    match form:
+def _by_code(b: Builder, phi_type: PhiType) -> dict[int, PhiType]:
+    match phi_type:
         case Tagged(alternatives):
             return alternatives
         case Fixed(value):
-            return dict.fromkeys(alternatives_of(b, value), form)
+            return dict.fromkeys(alternatives_of(b, value), phi_type)
         case Varying(type):
-            return {code_of(b, constant(None, type)): form}
+            return {code_of(b, constant(None, type)): phi_type}
         case Composite(kind, (_, Fixed(layout))) if kind is HeapRef:
-            return {code_of(b, rebuilt(HeapRef, (None, layout))): form}
+            return {code_of(b, rebuilt(HeapRef, (None, layout))): phi_type}
         case Composite(kind, parts):
-            return {code_of(b, rebuilt(kind, parts)): form}
+            return {code_of(b, rebuilt(kind, parts)): phi_type}
 
 
 def _widened_alike(
-    b: Builder, form: Form | None, value: Value, outside: Callable[[Node], bool]
-) -> Form:
+    b: Builder, phi_type: PhiType | None, value: Value, outside: Callable[[Node], bool]
+) -> PhiType:
     if isinstance(value, tuple):
-        before = form.parts if isinstance(form, Composite) else (NOTHING,) * len(value)
+        before = phi_type.parts if isinstance(phi_type, Composite) else (NOTHING,) * len(value)
         parts = (widened(b, old, part, outside) for old, part in zip(before, value, strict=True))
         return Composite(type(value), tuple(parts))
-    if isinstance(value, Layout) and isinstance(form, Fixed):
-        b.layouts.unify(form.value, value)
+    if isinstance(value, Layout) and isinstance(phi_type, Fixed):
+        b.layouts.unify(phi_type.value, value)
     if not isinstance(value, Node):
-        return form or Fixed(value)
+        return phi_type or Fixed(value)
     assert value.type
-    if form is None:
+    if phi_type is None:
         if value.op is CONSTANT or outside(value):
             return Fixed(value)
         extents = (n if outside(n) else b.representative(n) for n in value.shape)
         return Varying(
             value.type, tuple(n if n.op is CONSTANT or outside(n) else None for n in extents)
         )
-    if isinstance(form, Fixed):
-        if _is_same(form.value, value):
-            return form
-        form = Varying(form.value.type, form.value.shape)
-    assert isinstance(form, Varying)
-    if not isinstance(form.type, ArrayType):
-        return form
-    packed = min(form.type.packed, value.array_type.packed)
-    pairs = zip(form.extents, value.shape, strict=True)
+    if isinstance(phi_type, Fixed):
+        if _is_same(phi_type.value, value):
+            return phi_type
+        phi_type = Varying(phi_type.value.type, phi_type.value.shape)
+    assert isinstance(phi_type, Varying)
+    if not isinstance(phi_type.type, ArrayType):
+        return phi_type
+    packed = min(phi_type.type.packed, value.array_type.packed)
+    pairs = zip(phi_type.extents, value.shape, strict=True)
     return Varying(
-        dataclasses.replace(form.type, packed=packed),
+        dataclasses.replace(phi_type.type, packed=packed),
         tuple(old if old and b.same(old, new) else None for old, new in pairs),
     )
 
@@ -138,9 +140,9 @@ def _is_same(left: Node, right: Node) -> bool:
     )
 
 
-def flattened(b: Builder, form: Form, value: Value) -> list[Node]:
-    """The nodes that `value` passes to the phis of `form`."""
-    match form:
+def flattened(b: Builder, phi_type: PhiType, value: Value) -> list[Node]:
+    """The nodes that `value` passes to the phis of `phi_type`."""
+    match phi_type:
         case Fixed():
             return []
         case Varying(type, extents):
@@ -151,22 +153,22 @@ def flattened(b: Builder, form: Form, value: Value) -> list[Node]:
         case Composite(_, parts):
             values = [UNDEFINED] * len(parts) if value is UNDEFINED else value
             return [n for f, v in zip(parts, values, strict=True) for n in flattened(b, f, v)]
-        case Tagged(forms):
+        case Tagged(phi_types):
             present = alternatives_of(b, value)
             nodes = [value.tag if isinstance(value, Variant) else literal(next(iter(present), -1))]
-            for code, alternative in forms.items():
+            for code, alternative in phi_types.items():
                 nodes += flattened(b, alternative, present.get(code, UNDEFINED))
             return nodes
 
 
-def built(form: Form, phi: Callable[[Type, list[Node]], Node]) -> Value:
-    """A value of `form`. `phi(type, shape)` makes its nodes, in the order of `flattened`."""
-    match form:
+def built(phi_type: PhiType, phi: Callable[[Type, list[Node]], Node]) -> Value:
+    """A value of `phi_type`. `phi(type, shape)` makes its nodes, in the order of `flattened`."""
+    match phi_type:
         case Fixed(value):
             return value
         case Varying(type, extents):
             return phi(type, [extent or phi(INT, []) for extent in extents])
         case Composite(kind, parts):
             return rebuilt(kind, [built(part, phi) for part in parts])
-        case Tagged(forms):
-            return Variant(phi(INT, []), {code: built(one, phi) for code, one in forms.items()})
+        case Tagged(phi_types):
+            return Variant(phi(INT, []), {code: built(one, phi) for code, one in phi_types.items()})

@@ -14,7 +14,7 @@ from ...loops.plan import Plan
 from ...loops.terms import Term
 from ...loops.transforms.fusion import needs_no_kernel
 from ...ops.builder import Exit, spoils
-from ...ops.containers.heap import KEEP
+from ...ops.containers.heap import BOX_ARRAY
 from ...ops.primitives.arrays import (
     FILL,
     LIBRARY,
@@ -71,7 +71,7 @@ class ArrayEmitter:
         totals = (sum(not node.is_array for node in k.nodes) for k in plan.kernels)
         self.scratch_words = frame.MAX_CHUNKS * max(totals, default=0)
         self.kernel_count = len(plan.kernels)
-        self.keeps = any(node.op is KEEP for node in plan.graph.walk())
+        self.keeps = any(node.op is BOX_ARRAY for node in plan.graph.walk())
 
     def emit(self, node: Node) -> bool:
         """Write what is due at this node, and say whether that is all that the node needs."""
@@ -91,7 +91,7 @@ class ArrayEmitter:
             self.computed.add(node)
             if node.op is PACK:
                 self.store_elements(node, self.values.name(node))
-        elif node.op is KEEP:
+        elif node.op is BOX_ARRAY:
             self.keep(node, node.args[0])
         elif node.op is STRIDED:
             self.take_strides(node)

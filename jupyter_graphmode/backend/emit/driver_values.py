@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ...ir.control import LOOP
 from ...ir.nodes import CONSTANT, TUPLE, FuncGraph, Node
 from ...loops.terms import LITERAL, STRIDE, Term
-from ...ops.containers.heap import KEEP
+from ...ops.containers.heap import BOX_ARRAY
 from ...ops.primitives.arrays import STRIDED, VIEW, ViewParts
 from . import writer as w
 from .program import unpacked_axes
@@ -22,7 +22,7 @@ class DriverValues:
         self.tagged_views = {
             value
             for node in graph.walk()
-            if node.op in (KEEP, LOOP, TUPLE)
+            if node.op in (BOX_ARRAY, LOOP, TUPLE)
             for value in node.args
             if value.op is VIEW
         } | {node for node in graph.walk() if node.op is STRIDED}

@@ -9,7 +9,7 @@ from ...infer.resumability import writes_in
 from ...ir.control import FRAME_STATE, LOOP, TEST, TRIPS
 from ...ir.nodes import EXTRACT, PARAMETER, TUPLE, FuncGraph, Node, Op
 from ...ir.types import INT, ArrayType
-from ...ops.containers.heap import KEEP
+from ...ops.containers.heap import BOX_ARRAY
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import ASSEMBLE, ASSIGN, ROLL, VIEW, WRITE_BACK, ViewParts, base_of
 from ...ops.primitives.folding import folded, known
@@ -102,7 +102,7 @@ def _can_carry(body: FuncGraph, array: Node, aliasing: Aliasing) -> bool:
             if node.op is FRAME_STATE:
                 if arg in inside:
                     return False
-            elif not is_own or node.op in (KEEP, LOOP, TUPLE, WRITE_BACK):
+            elif not is_own or node.op in (BOX_ARRAY, LOOP, TUPLE, WRITE_BACK):
                 return False
     return True
 

@@ -1,0 +1,1 @@
+"""Lists, dicts, sets and strings on the heap. May import `numpy` and the builder."""

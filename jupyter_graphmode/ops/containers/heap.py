@@ -42,7 +42,7 @@ NEW_OBJECT = Allocation("new_object", Effect.ANY)  # of as many words as the att
 NEW_SEQUENCE = Allocation("new_sequence", Effect.ANY)  # (length), of items as wide as the attr
 EXTENDED = Allocation("extended", Effect.ANY)  # (string, length): a longer one that starts with it
 RESERVE = Op("reserve", Effect.ANY)  # (sequence, length): makes room for so many items
-KEEP = Op("keep", Effect.ANY)  # (array): a word that stands for it, which only the host can read
+BOX_ARRAY = Op("box", Effect.ANY)  # (array): a word for it, which only the host can read
 
 FULL = "lists and dicts outgrew the memory of native code"
 
@@ -159,7 +159,7 @@ def words_of(b: Builder, slot: Slot, value: Value, site: Hashable = None) -> dic
     """The value's words by their offsets in the slot, which widens to hold it."""
     value = on_heap(b, value, site)
     if is_array(value):
-        value = HeapRef(checked(b, KEEP, [value], None), b.layouts.at(None, lay.OPAQUE))
+        value = HeapRef(checked(b, BOX_ARRAY, [value], None), b.layouts.at(None, lay.OPAQUE))
     kind = kind_of(value)
     layout = b.layouts.admit(slot, kind, value.layout if isinstance(value, HeapRef) else None)
     start = slot.tag_words

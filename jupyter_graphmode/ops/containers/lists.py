@@ -162,7 +162,7 @@ def joined(b: Builder, left: HeapRef, right: Value, /) -> Value:
 
 
 def as_sequence(b: Builder, value: Value) -> Value:
-    """Like `held`, with a character as the string that it is."""
+    """Like `on_heap`, with a character as the string that it is."""
     value = heap.on_heap(b, value)
     if isinstance(value, HeapRef) and value.kind == lay.CHARACTER:
         return heap.new_display(b, str, [value], lay.CHARACTER)

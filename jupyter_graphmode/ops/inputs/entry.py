@@ -14,6 +14,7 @@ from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, FuncGraph, Node
 from ...ir.spans import Span
 from ...ir.types import INT, ScalarType
 from .. import layouts as lay
+from ..fixpoint import Fixpoint
 from ..layouts import Layout, Layouts
 from ..primitives.elementwise import Elementwise
 from ..values import (
@@ -36,7 +37,7 @@ from .budget import Budget
 from .cursors import Crossed, Remaining, Zipped
 from .fetching import Source
 from .ownership import is_plain_class
-from .signature import MAX_TUPLE_LENGTH, ArrayKey, Identity, Signature, key_of
+from .signature import FRAME, MAX_TUPLE_LENGTH, ArrayKey, Identity, Signature, key_of
 
 
 class Input(NamedTuple):
@@ -95,7 +96,8 @@ class Entry:
         self.saves: dict[int, Callable[[Any], Callable[[], None]]] = {}
         self.looked_into: set[int] = set()  # sources that must not also be copied to the heap
         # What the rounds of inference have learnt about the whole region.
-        self.layouts = Layouts()
+        self.fixpoint = Fixpoint()
+        self.layouts = Layouts(self.fixpoint)
         self.fields: dict[Any, Source] = {}  # by place
         self.unsteady_attributes: set[str] = set()  # properties, and those assigned on the heap
         self.unresumable: set[Hashable] = set()  # the functions that define functions
@@ -110,14 +112,15 @@ class Entry:
         self._indices: dict[Source, int] = {}
         self._values: dict[Source, Value] = {}
         self._on_heap: dict[int, HeapRef] = {}
+        self._watched: dict[Source, None] = {}
         self._examples: dict[Node, Any] = {}
 
-    def start_round(self) -> int:
+    def start_round(self) -> None:
+        self.fixpoint.is_reached = True
         self.graph.nodes.clear()
         self.looked_into.clear()
         # What holds a container is put together again, in case that has moved to the heap.
         self._values = {s: v for s, v in self._values.items() if not isinstance(v, tuple)}
-        return self.layouts.changes
 
     def finish(self) -> None:
         """Add to the signature what only the whole region shows."""
@@ -125,11 +128,17 @@ class Entry:
         for source in signature.sources if names else ():
             place = fetching.place_of(source, self.owner(source))
             if place and place[1] in names:
-                signature.watch_sharing(source)
-        places = signature.places(self.variables, self.objects)
-        signature.sharing = dict(zip(signature.sharing, places, strict=True))
+                self.watch_sharing(source)
+        if watched := tuple(self._watched):
+            sharing = _sharing(watched, *map(self.owner, watched))
+            owners = (FRAME if one.parent is None else one.parent for one in watched)
+            signature.require(_share_as_before, *owners, given=(sharing, watched))
         for index, (_, layout) in self._on_heap.items():
-            signature.tests.append((index, functools.partial(layout_inference.may_fit, layout)))
+            signature.require(layout_inference.may_fit, index, given=(layout,))
+
+    def watch_sharing(self, *sources: Source) -> None:
+        """Those that are one variable now must be so at every entry, and no others."""
+        self._watched.update(dict.fromkeys(sources))
 
     def release(self) -> None:
         """Let go of the user's objects now. What inference built has cycles, and so dies late."""
@@ -171,7 +180,8 @@ class Entry:
         kind = str if reference.kind is str else layout_inference.kind_of(value)
         if index not in self._on_heap and lay.is_reference(kind):
             layout = self.layouts.at(index, kind)
-            self.layouts.changes += kind is not str
+            if kind is not str:
+                self.fixpoint.infer_again()
             cost = layout_inference.scan(self.layouts, layout, value, self.budget.spend) / max(
                 _size(value), 1
             )
@@ -266,7 +276,11 @@ class Entry:
             return value
         if source is None:
             raise Declined(f"{role} is not known before the code runs")
-        self.signature.pinned[source] = self.objects[source]
+        return self.pin_source(source)
+
+    def pin_source(self, source: int) -> Any:
+        """Its very value is compiled in."""
+        self.signature.require(operator.eq, source, given=(self.objects[source],))
         return self.objects[source]
 
     def least_of(self, node: Node, most: int) -> int | None:
@@ -275,7 +289,7 @@ class Entry:
             return None
         least: int = min(self.objects[node.attr.source], most)
         if least >= 0:
-            self.signature.least[node.attr.source] = least
+            self.signature.require(operator.le, node.attr.source, given=(least,))
         return least if least >= 0 else None
 
     def example(self, node: Node) -> Any:
@@ -289,6 +303,16 @@ class Entry:
             known = not any(value is None for value in values)
             self._examples[node] = node.op.evaluate(node, (), *values) if known else None
         return self._examples.get(node)
+
+
+def _sharing(sources: Sequence[Source], *owners: Any) -> list[int]:
+    numbers: dict[object, int] = {}
+    places = map(fetching.place_of, sources, owners)
+    return [numbers.setdefault(place, len(numbers)) for place in places]
+
+
+def _share_as_before(before: list[int], sources: Sequence[Source], *owners: Any) -> bool:
+    return _sharing(sources, *owners) == before
 
 
 def _item(items: list[Any], position: int) -> Any:

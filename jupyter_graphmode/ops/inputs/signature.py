@@ -20,7 +20,7 @@ from ..double_mapping import is_mapped_twice
 from ..primitives.arrays import TINY_EXTENT, Array, Shape
 from ..values import is_native, is_tuple_class
 from .cursors import Remaining, Zipped
-from .fetching import Source, place_of
+from .fetching import Source
 
 MAX_TUPLE_LENGTH = 32
 _SHORT_EXTENT, _LARGE_SIZE = 32, 2**14  # a large table has its few columns compiled in
@@ -158,33 +158,34 @@ def canonical_order(order: Any, is_unit: list[bool]) -> tuple[int, ...]:
     return tuple(axis if unit else next(others) for axis, unit in enumerate(is_unit))
 
 
+FRAME = -1  # stands for the frame's variables among the sources of a guard
+
+
+class EntryGuard(NamedTuple):
+    """Holds if `test(*given, *(the values of the sources))` does."""
+
+    test: Callable[..., object]
+    sources: tuple[int, ...]
+    given: tuple[Any, ...] = ()
+
+
 class Signature:
     def __init__(self) -> None:
         self.sources: list[Source] = []
         self.keys: list[object] = []
-        self.pinned: dict[int, Any] = {}  # sources whose very value is compiled in
-        self.least: dict[int, int] = {}  # a lower bound for some integers
-        self.apart: list[tuple[int, int]] = []  # arrays that must share no memory
-        self.same: set[tuple[int, int]] = set()  # sources that must be one object
-        self.tests: list[tuple[int, Callable[[Any], bool]]] = []  # of the contents of containers
+        self.guards: list[EntryGuard] = []  # all that is assumed beyond the keys
         self.generators: set[int] = set()  # sources that native code draws from
-        self.sharing: dict[Source, int] = {}  # variables with one number must be one variable
-        self.equal: set[tuple[int, int]] = set()  # arrays that must hold the same elements
         self.checks: dict[int, Callable[[Any], object]] = {}  # each raises if its source is corrupt
         self.frozen: set[int] = set()  # the arrays that those read, which must not be written
+
+    def require(self, test: Callable[..., object], *sources: int, given: Any = ()) -> None:
+        if (guard := EntryGuard(test, sources, given)) not in self.guards:
+            self.guards.append(guard)
 
     def check(self, values: list[Any]) -> None:
         """Too slow for each poll, so not a part of `match`."""
         for source, check in self.checks.items():
             check(values[source])
-
-    def watch_sharing(self, *sources: Source) -> None:
-        self.sharing.update(dict.fromkeys(sources, 0))
-
-    def places(self, variables: Variables, values: list[Any]) -> list[int]:
-        numbers: dict[object, int] = {}
-        owners = ((s, variables if s.parent is None else values[s.parent]) for s in self.sharing)
-        return [numbers.setdefault(place_of(*pair), len(numbers)) for pair in owners]
 
     def arrays_on_gpu(self) -> set[bool]:
         return {key.is_on_gpu for key in self.keys if isinstance(key, ArrayKey)}
@@ -197,18 +198,12 @@ class Signature:
             if key_of(value) != key:
                 return None
             values.append(value)
-        if any(values[source] != value for source, value in self.pinned.items()):
-            return None
-        if any(values[source] < least for source, least in self.least.items()):
-            return None
-        if any(np.may_share_memory(values[left], values[right]) for left, right in self.apart):
-            return None
-        if any(values[left] is not values[right] for left, right in self.same):
-            return None
-        if not all(np.array_equal(values[left], values[right]) for left, right in self.equal):
-            return None
-        if not all(test(values[source]) for source, test in self.tests):
-            return None
-        if self.sharing and self.places(variables, values) != list(self.sharing.values()):
-            return None
+        value_of = [*values, variables].__getitem__
+        for test, sources, given in self.guards:
+            if not test(*given, *map(value_of, sources)):
+                return None
         return values
+
+
+def are_apart(left: Array, right: Array) -> bool:
+    return not np.may_share_memory(left, right)

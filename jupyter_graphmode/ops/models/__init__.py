@@ -1,0 +1,1 @@
+"""Library functions, written in the Python that compiles. They import nothing else of ours."""

@@ -1,0 +1,1 @@
+"""NumPy's functions, methods and subscripts, over the primitives. May import the builder."""

@@ -62,7 +62,7 @@ def indices(b: Builder, /, dimensions: Value) -> Node:
 
 @defines(np.gradient)
 def gradient(b: Builder, f: Value, /, *spacings: Value, **keywords: Value) -> Value:
-    """Even spacings and first-order edges are formulas. The rest is a library call."""
+    """Even spacings and first-order edges are lazy arrays. The rest is a library call."""
     array, axis = need_array(f), keywords.get("axis")
     is_even = all(is_python_number(one) and one.dtype.kind in "if" for one in spacings)
     if not is_even or keywords.keys() - {"axis"} or is_sequence(axis) or array.dtype.kind != "f":

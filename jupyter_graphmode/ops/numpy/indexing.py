@@ -179,11 +179,11 @@ def range_count(b: Builder, bounds: Range) -> Node:
 def _resolve(b: Builder, array: Node, index: Value) -> tuple[list[Pick], list[Node]]:
     items = list(index) if type(index) is tuple else [index]
     dots = [k for k, item in enumerate(items) if isinstance(item, Static) and item.value is ...]
-    spare = len(array.shape) - sum(not is_none(item) for item in items) + len(dots)
-    if spare < 0 or len(dots) > 1:
+    unindexed = len(array.shape) - sum(not is_none(item) for item in items) + len(dots)
+    if unindexed < 0 or len(dots) > 1:
         raise Declined("the index has too many entries for the array")
     gap = dots[0] if dots else len(items)
-    items[gap : gap + 1] = [WHOLE] * spare
+    items[gap : gap + 1] = [WHOLE] * unindexed
     picks: list[Pick] = []
     shape: list[Node] = []
     for item in items:

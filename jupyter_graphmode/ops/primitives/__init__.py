@@ -1,0 +1,1 @@
+"""The operations of a typed graph, with their meaning. May import `ir` only."""

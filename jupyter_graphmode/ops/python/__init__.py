@@ -1,0 +1,1 @@
+"""Python's numbers, built-ins, iteration and objects. May import `containers` and `numpy`."""

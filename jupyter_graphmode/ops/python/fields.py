@@ -52,7 +52,7 @@ def write(b: Builder, source: Source, value: Value) -> None:
         raise NotYet(f"`{source.detail}` is assigned for the first time", "give it a value before")
     elif place not in entry.fields:
         entry.fields[place] = source
-        entry.layouts.changes += 1
+        entry.fixpoint.infer_again()
 
 
 def assigned(b: Builder) -> tuple[Fields, Inputs]:

@@ -119,7 +119,7 @@ def get_attribute(b: Builder, owner: Value, name: str) -> Value:
         return for_each_alternative(b, or_shared, heap.read(b, owner.layout, name, owner.address))
     else:
         attribute_slot(b.layouts, owner.layout, name).setdefault(UNBOUND, lay.Layout(UNBOUND))
-        b.layouts.changes += 1
+        b.entry.fixpoint.infer_again()
     return _shared(b, kind, name, owner)
 
 
@@ -168,8 +168,7 @@ def _assign(b: Builder, owner: Value, name: str, value: Value) -> None:
     if not kind.__dictoffset__ and name not in slot_names(kind):
         raise Declined(f"an object has no attribute `{name}`")
     b.layouts.mark(owner.layout, lay.CHANGED)
-    b.layouts.changes += name not in b.entry.unsteady_attributes
-    b.entry.unsteady_attributes.add(name)
+    b.entry.fixpoint.learn(b.entry.unsteady_attributes, name)
     is_new = owner.address.op is heap.NEW_OBJECT
     (owner.layout.set_first if is_new else owner.layout.set_later)[name] = None
     attribute_slot(b.layouts, owner.layout, name)

@@ -130,23 +130,23 @@ def _algorithm(generator: Any, _: None) -> type | None:
     )
 
 
-class _Annex:
+class _Extras:
     """What a `random.Random` lacks: a lock, and its spare normal variate as two words."""
 
     def __init__(self) -> None:
         self.lock, self.spare = threading.RLock(), (ctypes.c_int64 * 2)()
 
 
-_ANNEXES: weakref.WeakKeyDictionary[random.Random, _Annex] = weakref.WeakKeyDictionary()
+_EXTRAS: weakref.WeakKeyDictionary[random.Random, _Extras] = weakref.WeakKeyDictionary()
 
 
-def _annex(generator: random.Random) -> _Annex:
-    return _ANNEXES.get(generator) or _ANNEXES.setdefault(generator, _Annex())
+def _extras(generator: random.Random) -> _Extras:
+    return _EXTRAS.get(generator) or _EXTRAS.setdefault(generator, _Extras())
 
 
 def lock_of(generator: Any) -> Any:
     is_pythons = type(generator) is random.Random
-    return (_annex(generator) if is_pythons else _bit_generator(generator)).lock
+    return (_extras(generator) if is_pythons else _bit_generator(generator)).lock
 
 
 @contextlib.contextmanager
@@ -154,7 +154,7 @@ def spare_in_memory(generator: Any) -> Iterator[None]:
     if type(generator) is not random.Random:
         yield
         return
-    attributes, words = vars(generator), _annex(generator).spare
+    attributes, words = vars(generator), _extras(generator).spare
     spare = attributes["gauss_next"]
     struct.pack_into("qd", words, 0, spare is not None, spare or 0.0)
     try:
@@ -172,7 +172,7 @@ def _addresses(generator: Any) -> tuple[int, ...]:
     """The values of a `Stream`."""
     if type(generator) is random.Random:
         position = id(generator) + object.__basicsize__
-        return id(generator), 0, position + 4, position, ctypes.addressof(_annex(generator).spare)
+        return id(generator), 0, position + 4, position, ctypes.addressof(_extras(generator).spare)
     bits = _bit_generator(generator)
     state = bits.ctypes.state_address
     if type(bits) is np.random.MT19937:

@@ -1,0 +1,1 @@
+"""Running a region on the GPU. May import `native` and below."""

@@ -5,7 +5,6 @@ and all that it left is safely back. Until then the call can be abandoned with n
 that overlap are copied as one span, and so overlap on the GPU in the same way.
 """
 
-import contextlib
 import itertools
 import math
 import time
@@ -29,6 +28,7 @@ from ...ops.primitives.arrays import Array, Shape
 from ..memory.arena import Arena, address_of, strides_of
 from ..reporting.report import DeviceUse
 from .device_library import index_by_place, run_library_call, run_step
+from .transfers import Transfers
 
 _ALIGNMENT = 16  # of the widest element
 
@@ -56,7 +56,7 @@ def _spans(arrays: dict[int, Array]) -> list[_Span]:
     return spans
 
 
-class DeviceArena(Arena):
+class DeviceArena(Arena, Transfers):
     """For NumPy inputs, and so NumPy results. Until the region ends, its buffers are CuPy's."""
 
     def __init__(
@@ -95,47 +95,6 @@ class DeviceArena(Arena):
     def describe(self, source: int, place: int, address: int, shift: int) -> None:
         entry = words.source_entry(source)
         self.frame[entry : entry + words.SOURCE_WORDS] = [place, address, shift]
-
-    # Transfers
-
-    @contextlib.contextmanager
-    def _moving(self) -> Iterator[None]:
-        self.gpu.wait()  # or the time would include that of the kernels before
-        start = time.perf_counter()
-        yield
-        self.gpu.wait()
-        self.use.moving_seconds += time.perf_counter() - start
-
-    def upload(self, device: int, host: int, size: int) -> None:
-        with self._moving():
-            self.gpu.upload(device, host, size)
-        self.use.bytes_in += size
-
-    def download(self, host: int, device: int, size: int) -> None:
-        with self._moving():
-            self.gpu.download(host, device, size)
-        self.use.bytes_out += size
-
-    def to_device(self, array: Array) -> Any:
-        """A copy of an array that has no gaps, with the same strides."""
-        memory = self.gpu.cupy.cuda.alloc(max(array.nbytes, 1))
-        self.upload(memory.ptr, address_of(array), array.nbytes)
-        return self.gpu.cupy.ndarray(array.shape, array.dtype, memory, array.strides)
-
-    def to_host(self, array: Any) -> Array:
-        """A copy with the same strides."""
-        if not array.size:
-            return np.empty(array.shape, array.dtype)
-        order = tuple(sorted(range(array.ndim), key=lambda axis: -array.strides[axis]))
-        reaches = [(n - 1) * stride for n, stride in zip(array.shape, array.strides, strict=True)]
-        below, size = -sum(min(r, 0) for r in reaches), sum(map(abs, reaches)) + array.itemsize
-        if array.transpose(order).flags.c_contiguous:
-            copy = memory = ArrayType.dense(array.dtype, order).empty(array.shape)
-        else:
-            memory = np.empty(size, np.uint8)
-            copy = np.ndarray(array.shape, array.dtype, memory, below, array.strides)
-        self.download(address_of(memory), array.data.ptr - below, size)
-        return copy
 
     def on_device(self, address: int, dtype: Any, shape: Shape, strides: Sequence[int]) -> Any:
         """A CuPy array over memory that the region holds."""

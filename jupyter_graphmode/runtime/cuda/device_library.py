@@ -4,11 +4,9 @@ CuPy does those for which it promises what NumPy does, through cuBLAS and cuSOLV
 any other on copies, and so also gives the last word on a call that CuPy could not do.
 """
 
-from __future__ import annotations
-
 import importlib
 import inspect
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +14,7 @@ from ...ir.nodes import Node
 from ...ir.types import ArrayType, Type
 from ...ops.numpy.library import LibraryCall
 from ...ops.primitives.arrays import POSITIONS, SCATTER
-
-if TYPE_CHECKING:
-    from .device_arena import DeviceArena
+from .transfers import Transfers
 
 # A factorisation whose signs are a matter of choice, such as `qr` or `eigh`, is not here.
 _FOR_CUPY = {
@@ -29,19 +25,21 @@ _FOR_CUPY = {
 
 
 def run_library_call(
-    call: LibraryCall, operands: list[Any], arena: DeviceArena
+    call: LibraryCall, operands: list[Any], transfers: Transfers
 ) -> tuple[Any, ...] | None:
-    if call.name in _FOR_CUPY and (results := _by_cupy(call, operands, arena)):
+    if call.name in _FOR_CUPY and (results := _by_cupy(call, operands, transfers)):
         return results
-    arena.use.host_calls[call.name] = None
+    transfers.use.host_calls[call.name] = None
     pairs = zip(operands, call.operands, strict=True)
-    results = call.run([arena.to_host(v) if isinstance(t, ArrayType) else v for v, t in pairs])
+    results = call.run([transfers.to_host(v) if isinstance(t, ArrayType) else v for v, t in pairs])
     return results and tuple(
-        arena.to_device(one) if isinstance(one, np.ndarray) else one for one in results
+        transfers.to_device(one) if isinstance(one, np.ndarray) else one for one in results
     )
 
 
-def _by_cupy(call: LibraryCall, operands: list[Any], arena: DeviceArena) -> tuple[Any, ...] | None:
+def _by_cupy(
+    call: LibraryCall, operands: list[Any], transfers: Transfers
+) -> tuple[Any, ...] | None:
     if call.name.startswith("irfft"):
         operands = [_HalfSpectrum(operands[0]), *operands[1:]]
     try:
@@ -49,7 +47,7 @@ def _by_cupy(call: LibraryCall, operands: list[Any], arena: DeviceArena) -> tupl
         with importlib.import_module("cupyx").errstate(linalg="raise"):
             given = call.invoke(operands)
         pairs = zip(given if call.is_tuple else [given], call.results, strict=True)
-        return tuple(_as_type(result, type, arena) for result, type in pairs)
+        return tuple(_as_type(result, type, transfers) for result, type in pairs)
     except Exception:
         return None
 
@@ -80,16 +78,16 @@ class _HalfSpectrum:
         return np.fft.irfft(spectrum, size, axis, norm)
 
 
-def _as_type(result: Any, type: Type, arena: DeviceArena) -> Any:
+def _as_type(result: Any, type: Type, transfers: Transfers) -> Any:
     if (result.dtype, result.ndim) != (type.dtype, type.rank if isinstance(type, ArrayType) else 0):
         raise TypeError(result.dtype)
     if not isinstance(type, ArrayType):
         return type.box(result.item())
-    packed = arena.gpu.cupy.ascontiguousarray(result.transpose(type.order))
+    packed = transfers.gpu.cupy.ascontiguousarray(result.transpose(type.order))
     return packed.transpose(tuple(map(type.order.index, range(type.rank))))
 
 
-def run_step(node: Node, arrays: list[Any], arena: DeviceArena) -> None:
+def run_step(node: Node, arrays: list[Any], transfers: Transfers) -> None:
     """CuPy's part of a kernel that runs in stages. See `backend.cuda.stages`."""
     if not arrays[-1].size:
         return
@@ -101,21 +99,21 @@ def run_step(node: Node, arrays: list[Any], arena: DeviceArena) -> None:
         flags, indices, chosen = arrays
         chosen[...] = indices[flags]
     else:
-        _accumulate(arrays[0], node.attr.ufunc, node.attr.axes[0], arena)
+        _accumulate(arrays[0], node.attr.ufunc, node.attr.axes[0], transfers)
 
 
-def _accumulate(array: Any, ufunc: np.ufunc, axis: int, arena: DeviceArena) -> None:
+def _accumulate(array: Any, ufunc: np.ufunc, axis: int, transfers: Transfers) -> None:
     if ufunc is np.add and array.dtype.kind in "iu":
         array[...] = np.cumsum(array, axis)
         return
     # A parallel scan of floats would round otherwise.
-    arena.use.host_calls[f"{ufunc.__name__}.accumulate"] = None
+    transfers.use.host_calls[f"{ufunc.__name__}.accumulate"] = None
     with np.errstate(all="ignore"):
-        array[...] = arena.to_device(ufunc.accumulate(arena.to_host(array), axis))
+        array[...] = transfers.to_device(ufunc.accumulate(transfers.to_host(array), axis))
 
 
-def index_by_place(places: Any, extent: int, arena: DeviceArena) -> Any:
+def index_by_place(places: Any, extent: int, transfers: Transfers) -> Any:
     """As `ragged_folds.BY_PLACE` describes."""
     order = np.argsort(places, kind="stable")
-    starts = np.searchsorted(places[order], arena.gpu.cupy.arange(extent + 1))
+    starts = np.searchsorted(places[order], transfers.gpu.cupy.arange(extent + 1))
     return np.concatenate([starts + (extent + 1), order])

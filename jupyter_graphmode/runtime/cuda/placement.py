@@ -63,7 +63,7 @@ class Placement:
     def __init__(self, specialisation: Specialisation) -> None:
         assert specialisation.native
         self.graph, self.cpu_code = specialisation.graph, specialisation.native
-        self._apart = {frozenset(pair) for pair in specialisation.signature.apart}
+        self._apart = specialisation.apart
         self.is_resident = any(specialisation.signature.arrays_on_gpu())
         graph = self.graph
         self._inputs = [param.attr.source for param in graph.params if param.is_array]

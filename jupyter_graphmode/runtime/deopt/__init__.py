@@ -1,0 +1,1 @@
+"""Side exits: Python carries on from where native code stopped. May import `native` and below."""

@@ -25,7 +25,7 @@ from ..native.code import Outcome
 
 class Results:
     def __init__(self, outcome: Outcome, variables: Variables) -> None:
-        unpacker = Unpacker(outcome.heap, outcome.kept, outcome.sources)
+        unpacker = Unpacker(outcome.heap, outcome.unbox, outcome.sources)
         restore = functools.partial(
             restored,
             argument=lambda position: unpacker.original(outcome.argument(position)),

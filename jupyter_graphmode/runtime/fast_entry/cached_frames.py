@@ -8,7 +8,7 @@ import numpy as np
 from ...backend.abi import frame as layout
 from ...ir.types import DType
 from ...ops.primitives.arrays import Array
-from ..native.code import NativeCode, Outcome, _restore_error, take_flags
+from ..native.code import NativeCode, Outcome, raise_pending, take_flags
 
 _MAX_KEPT_BYTES = 1 << 18
 
@@ -17,17 +17,13 @@ class CachedFrame:
     __slots__ = ("_native", "address", "arena", "floats", "frame", "host", "is_usable", "words")
 
     def __init__(self, native: NativeCode) -> None:
-        program = native.program
         self._native = native
-        self.frame = frame = (ctypes.c_int64 * program.frame_words)()
+        self.host: Any = self._answer
+        self.frame = frame = native.new_frame(self.host)
         self.address = ctypes.byref(frame)
         self.words, self.floats = (memoryview(frame).cast("B").cast(code) for code in ("q", "d"))
         self.arena = native.new_arena(frame, [])
         self.is_usable = True  # for another call
-        self.host: Any = self._answer
-        frame[layout.HOST] = id(self.host)
-        for position, kernel in enumerate(native.kernels, program.kernels_at):
-            frame[position] = kernel.address
 
     def _answer(self) -> None:
         """A call that lasts until a poll is not small, so it leaves for the regions' own hooks."""
@@ -49,8 +45,7 @@ class CachedFrame:
         self.arena.sources, self.host, error = sources, None, None
         take_flags()
         try:
-            if self.frame[layout.ERROR]:
-                _restore_error(*self.frame[layout.ERROR : layout.ERROR + 3])
+            raise_pending(self.frame)
         except BaseException as raised:
             error = raised
         return self._native.outcome(self.arena, 0, error)

@@ -6,7 +6,7 @@ It reads like this, where each `c` is a constant that it finds in its globals:
         if (the options, np.errstate or the warning filters have changed): return miss(...)
         v0 = a0
         if type(v0) is not c0: return miss(...)
-        (take a cached frame, pack the frame, call the driver)
+        (take a cached frame, pack it, call the driver)
         if (it ran to its end): (give the frame back and return the result)
         return leave(cached, [v0], ...)
 
@@ -16,6 +16,7 @@ Whatever has no quick form here is done by the code that regions use.
 import builtins
 import contextvars
 import ctypes
+import functools
 import struct
 import types
 import warnings
@@ -32,20 +33,21 @@ from ...frontend.analysis.scopes import FrameLayout
 from ...frontend.cpython.variables import Variables, read_cell
 from ...infer.frame_states import FinalState
 from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, Node
-from ...ir.types import FLOAT, INT, ScalarType
+from ...ir.types import FLOAT, INT, DType, ScalarType
 from ...ops.double_mapping import is_mapped_twice
 from ...ops.inputs.fetching import Source, outer_name
-from ...ops.inputs.signature import ArrayKey, Identity, Signature, key_of
+from ...ops.inputs.signature import FRAME, ArrayKey, Identity, Signature, key_of
 from ...ops.primitives.arrays import TINY_EXTENT
-from ...ops.primitives.float_errors import PHRASES
+from ...ops.primitives.float_errors import PHRASES, why_only_numpy
 from ...ops.values import Static, Variant
 from ..context import running_context
-from ..native.code import NativeCode
+from ..native.code import NativeCode, input_words, output_places
 from .cached_frames import CachedFrame
 
 # Bits of `ndarray.flags.num`.
 _C_CONTIGUOUS, _OWNS_DATA, _ALIGNED, _WRITEABLE = 0x1, 0x4, 0x100, 0x400
 _WORD_BYTES = 8
+_CODES = {FLOAT.dtype: "d", INT.dtype: "q"}  # the scalars that `struct` packs as they are
 
 # NumPy keeps what `errstate` sets in a context variable, which is quicker to read than `geterr`.
 _probe = contextvars.Context()
@@ -63,7 +65,7 @@ def entry_function(
     frame: FrameLayout,
     links: dict[str, Any],
 ) -> Callable[..., Any]:
-    """`links` gives `miss`, `leave`, `variables`, `is_quiet` and `tally`; see `FastEntry`."""
+    """`links` gives `miss`, `leave`, `variables` and `tally`; see `FastEntry`."""
     writer = _Writer(native, signature, frame)
     text = writer.function()
     names = writer.constants | links
@@ -95,7 +97,7 @@ class _Writer:
         self.require(f"{self.constant(running_context)}() is tally.context")
         errstate = f"{self.constant(ERROR_STATE.get)}(None) is tally.error_state"
         filters = f"{self.constant(warnings)}.filters == tally.filters"
-        self.require(f"{errstate} and {filters} or is_quiet()")
+        self.require(f"{errstate} and {filters} or not {self.constant(why_only_numpy)}()")
         self.check_signature()
         self.call()
         for number, point in enumerate(self.program.exits, 1):
@@ -115,13 +117,10 @@ class _Writer:
         for k, (source, key) in enumerate(zip(signature.sources, signature.keys, strict=True)):
             self.lines.append(f"v{k} = {self.fetch(source)}")
             self.check_key(k, key)
-        for k, value in signature.pinned.items():
-            self.require(f"v{k} == {self.constant(value)}")
-        for k, least in signature.least.items():
-            self.require(f"v{k} >= {least}")
-        for a, b in sorted({(min(pair), max(pair)) for pair in signature.apart}):
-            overlap = f"{self.constant(np.may_share_memory)}(v{a}, v{b})"
-            self.require(f"f{a} & f{b} & {_OWNS_DATA} and v{a} is not v{b} or not {overlap}")
+        for test, sources, given in signature.guards:
+            values = (self.variables() if k == FRAME else f"v{k}" for k in sources)
+            operands = ", ".join([*map(self.constant, given), *values])
+            self.require(f"{self.constant(test)}({operands})")
 
     def fetch(self, source: Source) -> str:
         parent, fetch, detail = source
@@ -194,22 +193,22 @@ class _Writer:
         codes, values = "", []
         for param in self.native.params:
             value, kind = self.input(param), param.type
-            if not isinstance(kind, ScalarType):
-                axes = unpacked_axes(param.array_type)
-                codes += "q" * (1 + len(axes))
-                values.append(f"id({value})")
-                values += (f"{value}.strides[{a}] // {param.dtype.itemsize}" for a in axes)
-            elif kind.dtype in (FLOAT.dtype, INT.dtype):
-                codes += "d" if kind.dtype == FLOAT.dtype else "q"
-                values.append(value)
+            if isinstance(kind, ScalarType):
+                codes += _CODES.get(kind.dtype) or _word_codes(kind.dtype)
+                is_one_word = kind.dtype in _CODES
             else:
-                codes += "q" * words.width(kind.dtype)
-                values.append(f"*{self.constant(_words)}({value}, {self.constant(kind)})")
+                axes = unpacked_axes(param.array_type)
+                codes, is_one_word = codes + "q" * (1 + len(axes)), not axes
+            if is_one_word:
+                values.append(f"id({value})" if param.is_array else value)
+            else:
+                values.append(f"*{self.constant(input_words)}({value}, {self.constant(kind)})")
         pack = self.constant(struct.Struct(codes).pack_into)
-        start = (self.program.kernels_at + len(self.native.kernels)) * _WORD_BYTES
+        start = self.native.inputs_at * _WORD_BYTES
+        new_frame = self.constant(functools.partial(CachedFrame, self.native))
         self.lines += [
             f"try: cached = {self.free_frames}.pop()",
-            f"except IndexError: cached = {self.constant(CachedFrame)}({self.constant(self.native)})",
+            f"except IndexError: cached = {new_frame}()",
             "words = cached.words",
             f"try: {pack}(words, {start}, {', '.join(values)})",
             f"except {self.constant(struct.error)}: {self.miss}  # an int beyond 64 bits",
@@ -217,7 +216,7 @@ class _Writer:
         if self.program.is_threaded:
             self.lines.append(f"words[{layout.POOL}] = {self.constant(pool_address)}()")
         self.lines += [
-            f"{self.constant(_unchecked(self.native._driver))}(cached.address)",
+            f"{self.constant(_unchecked(self.native.driver))}(cached.address)",
             "tally.calls += 1",
         ]
 
@@ -247,8 +246,8 @@ def _unchecked(driver: Any) -> Any:
     return ctypes.cast(driver, ctypes.CFUNCTYPE(None))
 
 
-def _words(value: Any, kind: ScalarType) -> list[int]:
-    return [(word + 2**63) % 2**64 - 2**63 for word in words.to_words(value, kind)]
+def _word_codes(dtype: DType) -> str:
+    return ("Q" if dtype.kind == "u" else "q") * words.width(dtype)
 
 
 class _Results:
@@ -259,12 +258,7 @@ class _Results:
         self.point = point
         self.conditions = conditions
         self.handles: list[str] = []
-        self.positions: dict[Node, int] = {}
-        position = writer.program.outputs_at
-        for node in (*point.scalars, *point.arrays):
-            self.positions[node] = position
-            axes = unpacked_axes(node.array_type) if node.is_array else ()
-            position += 3 + len(axes) if node.is_array else words.width(node.dtype)
+        self.places = output_places(writer.program, point)
 
     def text(self, value: Any) -> str:
         if type(value) is tuple:
@@ -286,12 +280,12 @@ class _Results:
             return writer.constant(node.attr)
         if node.op is PARAMETER and node in writer.native.params:
             return writer.input(node)
-        if node not in self.positions:
+        if node not in self.places:
             raise _NoQuickForm
-        at, kind = self.positions[node], node.type
+        at, kind = self.places[node].start, node.type
         if not isinstance(kind, ScalarType):
             return self.array(node, at)
-        if kind.dtype not in (FLOAT.dtype, INT.dtype):
+        if kind.dtype not in _CODES:
             read = writer.constant(words.from_words)
             return f"{read}(iter(words[{at}:]), {writer.constant(kind)})"
         word = f"cached.floats[{at}]" if kind.dtype == FLOAT.dtype else f"words[{at}]"

@@ -144,7 +144,7 @@ class FastEntry(Hook):
         options = context.options_for(self.scope.options)
         if options.compile == "never" or options.check or options.device != "cpu":
             return self._give_up()
-        found = _is_quiet() and self._look_up(variables, context, options)
+        found = not why_only_numpy() and self._look_up(variables, context, options)
         if not found:
             return self._give_up()
         specialisation, sources = found
@@ -209,12 +209,11 @@ class FastEntry(Hook):
         with context.compiling(f"compiling `{self.source.layout.name}`") as tick:
             specialisation.request(sources, may_replay=False)
             specialisation.compile(sources, tick)
-            if specialisation.native and specialisation.native.is_self_contained:
+            if specialisation.native and not specialisation.native.program.uses_heap:
                 links = {
                     "miss": self._decide,
                     "leave": functools.partial(self._leave, specialisation),
                     "variables": self._variables,
-                    "is_quiet": _is_quiet,
                     "tally": self._tally,
                 }
                 self._known[specialisation] = entry_function(
@@ -261,16 +260,6 @@ def _credit(tier: Tier, work: float) -> None:
     totals.python_work += work * (not tier.is_requested)
 
 
-def _is_quiet() -> bool:
-    return not why_only_numpy()
-
-
 def _suits(specialisation: Specialisation, sources: list[Any]) -> bool:
     needs_converting = any(issubclass(type(source), _CONVERTED) for source in sources)
-    signature = specialisation.signature
-    needs_full_check = (
-        signature.same or signature.tests or signature.sharing or signature.generators
-    ) or (signature.checks or signature.equal)
-    return not (
-        specialisation.declined or specialisation.undo.saves or needs_converting or needs_full_check
-    )
+    return specialisation.is_self_contained and not (specialisation.declined or needs_converting)

@@ -86,7 +86,7 @@ def calling_clones(expression: ast.expr, new_hook: Callable[[], ast.expr]) -> as
 
 
 class DefinitionHook(Hook):
-    """Stands after a `def`, and gives the function its metadata, unless closures are made in bulk."""
+    """Stands after a `def`, and adds the function's metadata, unless closures are made in bulk."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return DefinitionHook, ()

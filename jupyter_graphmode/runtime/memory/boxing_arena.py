@@ -14,7 +14,7 @@ from .packing import Heap
 _COST_OF_ARRAY = 1500  # nanoseconds
 
 
-class KeepingArena(Arena):
+class BoxingArena(Arena):
     def __init__(self, frame: Any, program: Program, sources: list[Any], heap: Heap) -> None:
         super().__init__(frame, program.sites, sources)
         self.heap, self._words = heap, heap.words.data
@@ -36,10 +36,10 @@ class KeepingArena(Arena):
     def array(self, type: ArrayType, shape: tuple[int, ...], words: list[int]) -> Array:
         handle, tag, *_ = words
         if tag and (box := self._box_of(handle)) and (whole := self._words[box + k.WHOLE]):
-            self.kept(whole)
+            self.unbox(whole)
         return super().array(type, shape, words)
 
-    def kept(self, record: int) -> Array:
+    def unbox(self, record: int) -> Array:
         words = self._words
         box, number, handle, tag, address = words[record : record + k.EXTENTS]
         if (box, tag) in self._made:
@@ -65,7 +65,7 @@ class KeepingArena(Arena):
     def _owner(self, box: int) -> Array:
         """What the views of a buffer that is no longer in the frame must share."""
         if whole := self._words[box + k.WHOLE]:
-            return self.kept(whole)
+            return self.unbox(whole)
         if box not in self._retired:
             start = self._words[box + k.COPY]
             stop = start + self._words[box + k.SIZE] // 8 + 1

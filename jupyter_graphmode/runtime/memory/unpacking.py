@@ -18,10 +18,10 @@ from .packing import WIDE, Heap, item_places
 
 class Unpacker:
     def __init__(
-        self, heap: Heap | None, kept: Callable[[int], Array] | None, sources: list[Any]
+        self, heap: Heap | None, unbox: Callable[[int], Array] | None, sources: list[Any]
     ) -> None:
-        """`kept` gives the array for a record."""
-        self._heap, self._kept = heap, kept
+        """`unbox` gives the array for a record."""
+        self._heap, self._unbox = heap, unbox
         self._nans = {_bits(one): one for one in sources if type(one) is float and one != one}
         self._objects = dict(heap.objects) if heap else {}  # by address
         self._pending: list[tuple[Layout, list[int]]] = []
@@ -46,7 +46,7 @@ class Unpacker:
         return self._nans.get(_bits(value), value) if is_nan else value
 
     def _opaque(self, word: int) -> Any:
-        return self._kept(-word) if word < 0 and self._kept else self.heap.opaque[word]
+        return self._unbox(-word) if word < 0 and self._unbox else self.heap.opaque[word]
 
     def finish(self) -> None:
         """Fills the containers and objects that `load` has made."""

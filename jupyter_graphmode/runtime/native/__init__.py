@@ -1,0 +1,1 @@
+"""Typing, compiling and calling a region. May import `memory`, `context` and `tiering`."""

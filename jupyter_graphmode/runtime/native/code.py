@@ -11,18 +11,18 @@ from typing import Any
 from ...backend.abi import frame as layout
 from ...backend.emit.program import ExitPoint, Program, unpacked_axes
 from ...backend.emit.watching import Culprit
-from ...backend.emit.words import from_words, to_words
+from ...backend.emit.words import from_words, to_words, width
 from ...backend.jit.linker import compiled, requested
 from ...backend.jit.threads import pool_address
 from ...infer.frame_states import FinalState, Unwinding, is_last_resort, may_restart
 from ...ir.nodes import CONSTANT, PARAMETER, UNDEFINED, Node
-from ...ir.types import ScalarType
+from ...ir.types import ScalarType, Type
 from ...ops.builder import RESTART
 from ...ops.inputs.entry import HeapInput
 from ...ops.primitives.arrays import WRITE_BACK
 from ...ops.primitives.float_errors import ALL_FLAGS, PHRASES
 from ..memory.arena import Arena
-from ..memory.boxing_arena import KeepingArena
+from ..memory.boxing_arena import BoxingArena
 from ..memory.packing import Heap
 
 # Releases the GIL for the length of the call.
@@ -43,6 +43,27 @@ def take_flags() -> int:
     return raised
 
 
+def raise_pending(frame: Any) -> None:
+    """What a call back to Python raised, if anything."""
+    if frame[layout.ERROR]:
+        _restore_error(*frame[layout.ERROR : layout.ERROR + 3])
+
+
+def input_words(value: Any, type: Type) -> list[int]:
+    if isinstance(type, ScalarType):
+        return to_words(value, type)
+    return [id(value), *(value.strides[a] // value.itemsize for a in unpacked_axes(type))]
+
+
+def output_places(program: Program, point: ExitPoint) -> dict[Node, slice]:
+    """The words in which the driver leaves each value at that exit."""
+    places, at = {}, program.outputs_at
+    for node in (*point.scalars, *point.arrays):
+        size = 3 + len(unpacked_axes(node.array_type)) if node.is_array else width(node.dtype)
+        places[node], at = slice(at, at + size), at + size
+    return places
+
+
 def unfinished(program: Program) -> list[Future[bytes]]:
     """The compiles that it is waiting for. This starts any that are not under way."""
     futures = [future for source in program.modules for future in requested(source)]
@@ -58,14 +79,19 @@ class NativeCode:
         self._functions = {link: compiled(text) for link, text in program.functions.items()}
         self._has_heap = program.uses_heap or any(isinstance(p.attr, HeapInput) for p in params)
         self._code = compiled(program.driver)
-        self._driver = _Driver(self._code.address)
+        self.driver = _Driver(self._code.address)
+        self.inputs_at = program.kernels_at + len(self.kernels)
         self._frame_type = ctypes.c_int64 * program.frame_words
         self._pool_address()
 
-    @property
-    def is_self_contained(self) -> bool:
-        """Whether a call needs nothing set up but its inputs."""
-        return not self._has_heap and not self._functions
+    def new_frame(self, host: Callable[[], None]) -> Any:
+        """With all but the inputs. The caller keeps `host` alive."""
+        frame = self._frame_type()
+        frame[layout.HOST], frame[layout.POOL] = id(host), self._pool_address()
+        frame[self.program.kernels_at : self.inputs_at] = [one.address for one in self.kernels]
+        for link, function in self._functions.items():
+            frame[link], frame[layout.DEPTH_LEFT] = function.address, _depth_left()
+        return frame
 
     def call(
         self,
@@ -78,12 +104,8 @@ class NativeCode:
 
         It also leaves at a poll once any of the `watched` floating-point flags has been raised.
         """
-        program, frame = self.program, self._frame_type()
+        program = self.program
         heap, addresses, polls, flags = Heap() if self._has_heap else None, {}, 0, 0
-        if heap and program.kept_types:
-            arena: Arena = KeepingArena(frame, program, sources, heap)
-        else:
-            arena = self.new_arena(frame, sources)
 
         def goes_on(frame_state: Node) -> bool:
             if is_last_resort(frame_state):
@@ -103,31 +125,26 @@ class NativeCode:
             if watched:
                 take_flags()  # those are Python's
 
-        words = [kernel.address for kernel in self.kernels]
+        frame, words = self.new_frame(host), []
+        if heap and program.kept_types:
+            arena: Arena = BoxingArena(frame, program, sources, heap)
+        else:
+            arena = self.new_arena(frame, sources)
         for param in self.params:
             value = param.attr.read(sources)
             if heap and isinstance(param.attr, HeapInput):
                 value = addresses[param] = heap.pack(param.attr, sources)
-            if isinstance(param.type, ScalarType):
-                words += to_words(value, param.type)
-            else:
-                words.append(id(value))
-                words += (
-                    value.strides[a] // value.itemsize for a in unpacked_axes(param.array_type)
-                )
-        frame[program.kernels_at : program.kernels_at + len(words)] = words
+            assert param.type
+            words += input_words(value, param.type)
+        frame[self.inputs_at : self.inputs_at + len(words)] = words
         frame[layout.HEAP] = id(heap.words) if heap else 0
-        for link, function in self._functions.items():
-            frame[link], frame[layout.DEPTH_LEFT] = function.address, _depth_left()
-        frame[layout.HOST], frame[layout.POOL] = id(host), self._pool_address()
         frame[layout.ADDRESS], frame[layout.THREAD] = ctypes.addressof(frame), threading.get_ident()
         error = None
         try:
             take_flags()
-            self._driver(frame)
+            self.driver(frame)
             flags |= watched & take_flags()
-            if frame[layout.ERROR]:
-                _restore_error(*frame[layout.ERROR : layout.ERROR + 3])
+            raise_pending(frame)
         except BaseException as raised:
             # From a signal handler, most likely. It waits until the variables are written back.
             if not frame[layout.EXIT]:
@@ -182,26 +199,22 @@ class Outcome:
             flag: program.watch.sites[site - 1] for flag, site in sites if site
         }
         self.sources = arena.sources
-        self.kept = arena.kept if isinstance(arena, KeepingArena) else None
-        words = iter(arena.frame[program.outputs_at :])
-        self.known = arena.known  # so that a second try does not apply a formula twice
+        self.unbox = arena.unbox if isinstance(arena, BoxingArena) else None
+        words = {k: arena.frame[at] for k, at in output_places(program, self.exit).items()}
+        self.known = arena.known  # so that a second try does not compute a lazy array twice
         for scalar in self.exit.scalars:
             assert isinstance(scalar.type, ScalarType)
-            self.known[scalar] = from_words(words, scalar.type)
-        described = [
-            (array, [next(words) for _ in range(3 + len(unpacked_axes(array.array_type)))])
-            for array in self.exit.arrays
-        ]
-        for array, description in sorted(described, key=lambda pair: pair[1][1]):
+            self.known[scalar] = from_words(iter(words[scalar]), scalar.type)
+        for array in sorted(self.exit.arrays, key=lambda one: words[one][1]):  # views last
             shape = tuple(map(self.value, array.shape))
-            is_set = description[0] != 0
+            is_set = words[array][0] != 0
             self.known[array] = (
-                arena.array(array.array_type, shape, description) if is_set else UNDEFINED
+                arena.array(array.array_type, shape, words[array]) if is_set else UNDEFINED
             )
 
         args = self.exit.frame_state.args
         if any(arg.op is WRITE_BACK for arg in args):
-            for arg in args:  # the formulas come first, and read what is then overwritten
+            for arg in args:  # the lazy arrays come first, and read what is then overwritten
                 self.value(arg)
 
     @property

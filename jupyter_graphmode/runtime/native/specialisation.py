@@ -30,8 +30,9 @@ from ...loops.analysis.exactness import is_exact
 from ...loops.analysis.invariance import settle_invariants
 from ...loops.plan import Plan, carrying_passes
 from ...ops.inputs.budget import Budget, Postponed
-from ...ops.inputs.entry import Entry
-from ...ops.inputs.signature import Signature
+from ...ops.inputs.entry import Entry, HeapInput
+from ...ops.inputs.signature import Signature, are_apart
+from ...ops.primitives.functions import INVOKE
 from ...ops.values import ObjectRef
 from ...passes.fast_math import relax_arithmetic
 from ...passes.pipeline import SIMPLIFYING, STRUCTURING, run_passes
@@ -101,6 +102,7 @@ class Specialisation:
         self.program: Program | None = None
         self.native: NativeCode | None = None
         self.replay: Replay | None = None  # for native code that only suspects float errors
+        self.apart: set[frozenset[int]] = set()  # inputs that the code takes not to overlap
         self.is_intact = True  # False if an interrupt stopped a pass halfway
         self.budget = Budget(allowance)
         entry = Entry(self.graph, variables, self.budget, earlier)
@@ -128,6 +130,15 @@ class Specialisation:
         self.has_gain = has_gain(graph, least_array_operations=2)
         self.is_exact = is_plain and not entry.may_round and is_exact(graph)
         self._silent = entry.silent
+        # Whether a call takes no more than its inputs, and leaves no more than its results.
+        self.is_self_contained = not (
+            entry.fields
+            or self.undo.saves
+            or self.signature.generators
+            or self.signature.checks
+            or any(isinstance(param.attr, HeapInput) for param in graph.params)
+            or any(node.op is INVOKE for node in graph.walk())
+        )
         self.has_untyped_work, self.is_steady = entry.has_untyped_work, entry.is_steady
         own = next((node.graphs[0] for node in graph.nodes if node.op is LOOP), None)
         if own and self.is_loop:
@@ -179,8 +190,8 @@ class Specialisation:
             pair = left.attr.source, right.attr.source
             if pair in overlapping:
                 return True
-            if pair not in self.signature.apart:
-                self.signature.apart.append(pair)  # so each entry checks that they still do not
+            self.apart.add(frozenset(pair))
+            self.signature.require(are_apart, *sorted(pair))
             return False
 
         self.is_intact = False

@@ -1,0 +1,1 @@
+"""What happened while a cell ran. Of the runtime, may import only `options` and `faults`."""

@@ -16,6 +16,7 @@ from oracle import check
 from shared_programs import SETUP, random_program
 from test_generated_programs import seeds
 
+from jupyter_graphmode.ops.fixpoint import Fixpoint
 from jupyter_graphmode.ops.inputs import layout_inference
 from jupyter_graphmode.ops.layouts import Layout, Layouts
 from jupyter_graphmode.runtime import context
@@ -252,7 +253,7 @@ def test_attributes_stand_in_the_order_in_which_they_were_set():
 
 def test_container_may_change_while_its_specialisation_is_picked():
     q, layout = collections.deque([1]), Layout(collections.deque)
-    layout_inference.scan(Layouts(), layout, q, lambda cost: None)
+    layout_inference.scan(Layouts(Fixpoint()), layout, q, lambda cost: None)
     sys.setprofile(lambda *_: q.append(1))  # wherever another thread could run
     try:
         assert layout_inference.may_fit(layout, q)

@@ -63,7 +63,7 @@ def _are_equal_inputs(b: Builder, left: Node, right: Node) -> bool:
     pair = left.attr.source, right.attr.source
     if not np.array_equal(*(b.entry.objects[source] for source in pair)):
         return False
-    b.entry.signature.equal.add(pair)
+    b.entry.signature.require(np.array_equal, *pair)
     b.entry.signature.frozen.update(pair)
     return True
 
