@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..backend.emit.kernel_emitter import KernelEmitter
 from ..backend.emit.watching import Watch
 from ..ir.nodes import Node
-from ..loops.analysis.storage import is_formula
+from ..loops.analysis.storage import is_lazy
 from ..loops.nests import Kernel, Let, Loop, Statement, Store, StoreIf, Tiles, Update, loops_in
 from ..loops.terms import Term, walk
 from ..ops.primitives.arrays import ASSEMBLE, ASSIGN, VIEW
@@ -93,7 +93,7 @@ def _kernel(kernel: Kernel, title: str, stored: set[Node], watch: Watch) -> Modu
         lets = (s.term for loop in loops_in(kernel.body) for s in loop.body if isinstance(s, Let))
         computed = {*kernel.nodes, *(term.origin for term in lets)}
         fused = [node for node in fused if node in computed] or fused[-1:]
-    unstored = sum(node.is_array and is_formula(node, stored - kernel.local) for node in fused)
+    unstored = sum(node.is_array and is_lazy(node, stored - kernel.local) for node in fused)
     saving = f", with {_count(unstored, 'temporary array')} never built" if unstored else ""
     facts = [fact("Fused", len(fused) > 1, f"{_count(len(fused), 'operation')}{saving}")]
     if kernel.apart:
@@ -154,10 +154,10 @@ def _count(number: int, noun: str) -> str:
 
 
 def _fused(kernel: Kernel, stored: set[Node]) -> list[Node]:
-    """Its own operations, and the formulas that they compute on the way."""
+    """Its own operations, and the lazy arrays that they compute on the way."""
     found, pending = set(kernel.nodes), list(kernel.nodes)
     while pending:
-        fresh = {a for a in pending.pop().args if a.is_array and is_formula(a, stored)} - found
+        fresh = {a for a in pending.pop().args if a.is_array and is_lazy(a, stored)} - found
         found |= fresh
         pending += fresh
     idle = {n for n in found if n.op is VIEW or (n.op is CAST and n.dtype == n.args[0].dtype)}

@@ -21,8 +21,8 @@ from ..frontend.parser import closures
 from ..frontend.parser.blocks import Block
 from ..ir.nodes import CONSTANT, FuncGraph, Node
 from ..ir.trace import Origin, PhiEvent, Snapshot, Trace
-from ..loops.transforms.double_buffering import swap_buffers
-from ..loops.transforms.sinking import defer_temporaries
+from ..loops.transforms.double_buffering import double_buffer_stencils
+from ..loops.transforms.sinking import sink_temporaries
 from ..passes import pipeline
 from ..passes.fast_math import relax_arithmetic
 from ..runtime.native.specialisation import Specialisation
@@ -38,7 +38,9 @@ _FIRST_STAGES = {
     "infer": "Specialises the region on live values: infers types, inlines calls, places guards.",
 }
 
-_LATE_PASSES = {run.__name__: run for run in (relax_arithmetic, swap_buffers, defer_temporaries)}
+_LATE_PASSES = {
+    run.__name__: run for run in (relax_arithmetic, double_buffer_stencils, sink_temporaries)
+}
 
 Types = Mapping[Origin, str]
 

@@ -43,16 +43,16 @@ class Reload(NamedTuple):
     offset: Term
 
 
-class StartFold(NamedTuple):
-    fold: Term
+class StartReduction(NamedTuple):
+    term: Term
 
 
-class AddToFold(NamedTuple):
-    fold: Term
+class AddToReduction(NamedTuple):
+    term: Term
 
 
-class FinishFold(NamedTuple):
-    fold: Term
+class FinishReduction(NamedTuple):
+    term: Term
 
 
 class Loop(NamedTuple):
@@ -73,7 +73,16 @@ class Tiles(NamedTuple):
 
 
 Statement = (
-    Let | Reload | Store | StoreIf | Update | Tiles | StartFold | AddToFold | FinishFold | Loop
+    Let
+    | Reload
+    | Store
+    | StoreIf
+    | Update
+    | Tiles
+    | StartReduction
+    | AddToReduction
+    | FinishReduction
+    | Loop
 )
 
 

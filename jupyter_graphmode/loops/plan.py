@@ -13,24 +13,24 @@ from .analysis.independence import independent_loops
 from .analysis.lifetimes import Lifetimes
 from .analysis.timeline import Timeline
 from .nests import Kernel
-from .transforms.double_buffering import swap_buffers
+from .transforms.double_buffering import double_buffer_stencils
 from .transforms.fusion import Fusion, needs_no_kernel
 from .transforms.scheduling import schedule
-from .transforms.sinking import defer_temporaries
+from .transforms.sinking import sink_temporaries
 
 
 def carrying_passes(inputs_overlap: Overlap) -> list[Pass]:
     """The passes that change what loops carry. They come last, and only for the CPU."""
     passes = (
         functools.update_wrapper(functools.partial(run, inputs_overlap=inputs_overlap), run)
-        for run in (swap_buffers, defer_temporaries)  # swapping leaves fewer arrays overwritten
+        for run in (double_buffer_stencils, sink_temporaries)
     )
     return [step for run in passes for step in (run, remove_dead_code)]
 
 
 class Plan:
     def __init__(self, graph: FuncGraph, inputs_overlap: Overlap, tiles: bool = True) -> None:
-        """Without `tiles`, as for a GPU, a kernel has one phase and every reduction is a fold."""
+        """Without `tiles`, as for a GPU, a kernel has one phase and adds into no array."""
         self.graph, self.is_for_cpu = graph, tiles
         self.timeline = timeline = Timeline(graph)
         aliasing = Aliasing(timeline, inputs_overlap)

@@ -21,8 +21,8 @@ SUM = Op("index_sum")
 PRODUCT = Op("index_product")
 WRAP = Op("wrap")  # (index, shift, extent): what rolling adds to the index
 READ = Op("read")  # attr: an array in memory; one argument for each axis
-FOLD = Op("fold")  # (term, *variables); attr: a `Reduction`
-RUNNING = Op("running")  # as `FOLD`, but the total so far, up to and with this step
+REDUCTION = Op("reduction")  # (term, *variables); attr: a `Reduction`
+RUNNING = Op("running")  # as `REDUCTION`, but the total so far, up to and with this step
 # (variable, start, stop, ...): the variable of a *ragged* loop, which runs between those two. Its
 # factors are only an estimate, so such a loop is never unrolled, merged or given a row buffer.
 STEP = Op("step")
@@ -40,7 +40,7 @@ class Term:
         self.free: frozenset[Term] = frozenset().union(*(arg.free for arg in args))
         if op is VARIABLE:
             self.free = frozenset([self])
-        elif op is FOLD:
+        elif op is REDUCTION:
             self.free -= frozenset(args[1:])
 
     @property

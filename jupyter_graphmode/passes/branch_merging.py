@@ -1,4 +1,4 @@
-"""Replaces a branch whose arms compute the same formula from different numbers by that formula.
+"""Replaces a branch whose arms do the same array operations on different numbers by one arm.
 
 `X @ w + b` branches on the type of `b` if that begins as `0.0` and becomes NumPy's float. With
 `b` chosen first, the sum can fuse with its neighbours.
@@ -30,12 +30,12 @@ def merge_branches(graph: FuncGraph, replaced: dict[Node, Node] | None = None) -
     return graph
 
 
-def _formulas(arm: FuncGraph) -> list[Node]:
+def _array_work(arm: FuncGraph) -> list[Node]:
     return [node for node in arm.nodes if not is_arithmetic(node) and node is not arm.result]
 
 
 def _are_alike(left: FuncGraph, right: FuncGraph) -> bool:
-    ones, others = _formulas(left), _formulas(right)
+    ones, others = _array_work(left), _array_work(right)
     if not ones or len(ones) != len(others):
         return False
     partner = dict(zip(ones, others, strict=True))
@@ -71,7 +71,7 @@ def _merged(branch: Node, graph: FuncGraph) -> list[Node]:
 
     left, right = branch.graphs
     graph.nodes += (node for arm in branch.graphs for node in arm.nodes if is_arithmetic(node))
-    for one, other in zip(_formulas(left), _formulas(right), strict=True):
+    for one, other in zip(_array_work(left), _array_work(right), strict=True):
         one.args = tuple(map(chosen, one.args, other.args))
         graph.add(one)
     return list(map(chosen, left.outputs, right.outputs))

@@ -1,8 +1,8 @@
 """Gives fusion a small thing to store where an update reads a row or column of its own target.
 
 `A -= np.outer(A[:, k], A[k])` cannot run in place as it stands. It can if the two vectors are
-copied first, which costs far less than storing the right side. A copy that is not needed stays a
-formula, and costs nothing.
+copied first, which costs far less than storing the right side. A copy that is not needed stays
+lazy, and costs nothing.
 """
 
 from ..ir.nodes import FuncGraph, Node

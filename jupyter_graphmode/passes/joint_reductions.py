@@ -1,6 +1,6 @@
 """Moves a reduction up to an earlier one over the same rows, so that one pass can do both.
 
-Its formulas go with it. It passes no write that could reach what it reads, and no guard that its
+Its lazy arrays go with it. It passes no write that could reach what it reads, and no guard that its
 shapes and places might rest on.
 """
 
@@ -65,7 +65,7 @@ class _Mover:
 
     def _can_pass(self, moved: set[Node], tail: list[Node], anchor: Node) -> bool:
         inputs = {one for node in moved for one in node.inputs}
-        if not all(map(_is_formula, moved - {tail[-1]})) or (
+        if not all(map(_may_be_lazy, moved - {tail[-1]})) or (
             anchor in inputs and not anchor.is_array
         ):
             return False
@@ -93,7 +93,7 @@ def _unite(leaders: dict[Node, Node], nodes: Iterable[Node]) -> None:
     leaders.update((other, found[0]) for other in found[1:])
 
 
-def _is_formula(node: Node) -> bool:
+def _may_be_lazy(node: Node) -> bool:
     return isinstance(node.op, e.Elementwise) or node.op in (FILL, IOTA, VIEW)
 
 
@@ -108,7 +108,7 @@ def _closure(roots: Iterable[Node], goes_on: Callable[[Node], bool]) -> set[Node
 
 
 def _arrays_under(reduction: Node) -> set[Node]:
-    under = _closure(reduction.args, lambda node: node.is_array and _is_formula(node))
+    under = _closure(reduction.args, lambda node: node.is_array and _may_be_lazy(node))
     return {node for node in under if node.is_array}
 
 

@@ -1,8 +1,8 @@
 """Uses a mask as a predicate, in place of copying out the elements that it chooses.
 
-Each array that holds chosen elements gets a *twin* beside it, which holds the same for every
-element, chosen or not. Elementwise operations are total, so computing the others does no harm. A
-reduction or a store through the same mask then takes the twin, and the copies are left unused.
+Each array that holds chosen elements gets an *unmasked* one beside it, which holds the same for
+every element, chosen or not. Elementwise operations are total, so computing the others does no
+harm. A reduction or a store through the same mask then takes that, and the copies are left unused.
 
 Two masks are the same if they have one count, since counts are shared only where that is so.
 """
@@ -31,7 +31,7 @@ from ..ops.primitives.folding import known
 from ..ops.values import literal
 
 
-class _Twin(NamedTuple):
+class _Unmasked(NamedTuple):
     array: Node
     mask: Node
 
@@ -59,7 +59,7 @@ class _Predicator:
     def __init__(self, graph: FuncGraph, changed: set[Node]) -> None:
         self.graph, self.changed = graph, changed
         self.masks: dict[Node, Node] = {}  # by count: a copy, which no later write can reach
-        self.twins: dict[Node, _Twin] = {}
+        self.unmasked: dict[Node, _Unmasked] = {}
 
     def run(self) -> None:
         nodes, self.graph.nodes = self.graph.nodes, []
@@ -71,8 +71,10 @@ class _Predicator:
                 self._store(node)
             elif node.op is REDUCE and 0 in node.attr.axes:
                 self._reduce(node)
-            elif node.is_array and base_of(node) not in self.changed and (twin := self._twin(node)):
-                self.twins[node] = twin
+            elif (
+                node.is_array and base_of(node) not in self.changed and (full := self._unmask(node))
+            ):
+                self.unmasked[node] = full
             self.graph.add(node)
 
     def _add(
@@ -103,18 +105,18 @@ class _Predicator:
         is_simple = len(indices) in (1, len(axes)) and self.changed.isdisjoint(indices)
         return mask if is_whole and is_simple else None
 
-    def _twin(self, node: Node) -> _Twin | None:
+    def _unmask(self, node: Node) -> _Unmasked | None:
         if node.op is GATHER:
             mask = self._mask_of(node, node.args[1:])
-            return _Twin(self._copy(node.args[0]), mask) if mask else None
-        twins = [self.twins[arg] for arg in node.args if arg in self.twins]
-        if not twins or any(twin.mask is not twins[0].mask for twin in twins):
+            return _Unmasked(self._copy(node.args[0]), mask) if mask else None
+        operands = [self.unmasked[arg] for arg in node.args if arg in self.unmasked]
+        if not operands or any(one.mask is not operands[0].mask for one in operands):
             return None
-        first, mask = twins[0]
+        first, mask = operands[0]
         if len(mask.shape) > 1 and len(node.shape) > 1:
             return None
         shape = (*mask.shape, *node.shape[1:])
-        args = [self.twins[arg].array if arg in self.twins else arg for arg in node.args]
+        args = [self.unmasked[arg].array if arg in self.unmasked else arg for arg in node.args]
         order = first.array_type.order if len(mask.shape) > 1 else node.array_type.order
         if isinstance(node.op, e.Elementwise):
             fits = all(self._broadcasts(arg, node, mask) for arg in node.args)
@@ -126,14 +128,14 @@ class _Predicator:
             fits = node.op is REDUCE
         if not fits:
             return None
-        twin = self._add(node, args, order, shape)
-        twin.attr = SPECULATIVE if isinstance(node.op, e.Elementwise) else twin.attr
-        return _Twin(twin, mask)
+        full = self._add(node, args, order, shape)
+        full.attr = SPECULATIVE if isinstance(node.op, e.Elementwise) else full.attr
+        return _Unmasked(full, mask)
 
     def _broadcasts(self, operand: Node, node: Node, mask: Node) -> bool:
         """Whether the operand has the chosen elements on the first axis, or lacks that axis."""
         rank = len(operand.shape)
-        if operand in self.twins:
+        if operand in self.unmasked:
             return rank == len(node.shape)
         return rank < len(node.shape) or known(operand.shape[0]) == 1
 
@@ -149,9 +151,9 @@ class _Predicator:
         return self._add(select, [mask, array, otherwise], like.array_type.order, like.shape)
 
     def _reduce(self, node: Node) -> None:
-        if node.args[0] not in self.twins:
+        if node.args[0] not in self.unmasked:
             return
-        (array, mask), how = self.twins[node.args[0]], node.attr
+        (array, mask), how = self.unmasked[node.args[0]], node.attr
         if len(mask.shape) == 1 or not node.is_array:
             identity = constant(how.identity(node.dtype), ScalarType(node.dtype))
             node.args = (self._chosen(mask, array, identity, array),)
@@ -163,11 +165,11 @@ class _Predicator:
         if not mask or node.attr.update or values in self.changed:
             return
         source = values.args[0]
-        if values in self.twins and self.twins[values].mask is mask:
-            source = self.twins[values].array
+        if values in self.unmasked and self.unmasked[values].mask is mask:
+            source = self.unmasked[values].array
         elif values.op is not FILL and not (
             values.op is e.CAST
-            and source not in self.twins
+            and source not in self.unmasked
             and self._broadcasts(source, values, mask)
         ):
             return

@@ -1,4 +1,4 @@
-"""Turns an update of a whole new array into another new array, so that both can stay formulas.
+"""Turns an update of a whole new array into another new array, so that both can stay lazy.
 
 After `t = a * b; t += c`, later code uses the sum in place of `t`. That is safe while nothing but
 reading has been done with `t`: no view, phi or inner graph can still show the old array.

@@ -9,8 +9,8 @@ RUN, THREADS, ROUNDS, BURSTS = 0, 8, 16, 24
 BUSY = LINE
 PENDING = 2 * LINE
 FLAGS = PENDING + 8  # the floating-point flags that the workers have raised
-SEATS = 3 * LINE
-# In a seat; `unclaimed` holds the mask of the chunks from `first` on and, above it, their ticket:
-TICKET, UNCLAIMED, FIRST, THUNK, FRAME, SHARES = 0, 8, 16, 24, 32, 40
+SLOTS = 3 * LINE
+# In a worker slot; `unclaimed` has the mask of the chunks from `first` on, and their epoch above:
+EPOCH, UNCLAIMED, FIRST, THUNK, FRAME, SHARES = 0, 8, 16, 24, 32, 40
 ASLEEP, LOCK = LINE, LINE + 8
-SEAT_SIZE = 2 * LINE
+SLOT_SIZE = 2 * LINE

@@ -16,7 +16,7 @@ from ..cpu.memory import advanced, pointer, put
 from ..cpu.scalars import Typed
 from . import frame as gpu
 
-_SHORT_ROW = 32  # one thread folds a row this long by itself
+_SHORT_ROW = 32  # one thread reduces a row this long by itself
 _MANY = 64  # blocks' worth of columns keep a card busy with one thread for each
 _STEPS_PER_LANE = 4
 _MAP_BLOCKS = 16  # times as many as a reduction has

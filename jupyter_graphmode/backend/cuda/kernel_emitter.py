@@ -13,7 +13,16 @@ from ...ir.nodes import Node
 from ...ir.types import DType
 from ...loops import terms as t
 from ...loops.lowering.ragged_reductions import SEARCH
-from ...loops.nests import AddToFold, FinishFold, Kernel, Let, Loop, StartFold, Store, StoreIf
+from ...loops.nests import (
+    AddToReduction,
+    FinishReduction,
+    Kernel,
+    Let,
+    Loop,
+    StartReduction,
+    Store,
+    StoreIf,
+)
 from ...loops.terms import LITERAL, Term
 from ...ops.primitives import elementwise as e
 from ..emit import writer as w
@@ -28,7 +37,7 @@ HEADER = "from jupyter_graphmode.backend.cuda.kernel_prelude import *\n\n\n"
 
 _KNOWN_TERMS = (
     *(t.VARIABLE, t.LITERAL, t.SCALAR, t.STRIDE, t.CHUNK),
-    *(t.SUM, t.PRODUCT, t.WRAP, t.READ, t.FOLD, t.STEP),
+    *(t.SUM, t.PRODUCT, t.WRAP, t.READ, t.REDUCTION, t.STEP),
 )
 _WORD_TYPES = {"f": "float64", "u": "uint64"}  # how `put` widens a scalar; otherwise to int64
 
@@ -100,9 +109,9 @@ class _GpuKernelEmitter(KernelEmitter):
                         self.writes[array] = None
                     with self.only_if("lane == 0" if value in self.mapping.totals else None):
                         super().statements([statement])
-                case AddToFold(fold) if fold in self.mapping.totals:
+                case AddToReduction(term) if term in self.mapping.totals:
                     with self.only_if(None):
-                        self.add_to(fold)
+                        self.add_to(term)
                 case AtomicAdd(Store(array, offset, value)):
                     self.writes[array] = None
                     operands = self.pointer(array), self.index(offset), self.operand(value)
@@ -110,7 +119,14 @@ class _GpuKernelEmitter(KernelEmitter):
                         self.out.line(f"add_atomically({', '.join(operands)})")
                 case StoreRun():
                     self.store_run(statement)
-                case Let() | StartFold() | AddToFold() | FinishFold() | StoreIf() | Loop():
+                case (
+                    Let()
+                    | StartReduction()
+                    | AddToReduction()
+                    | FinishReduction()
+                    | StoreIf()
+                    | Loop()
+                ):
                     super().statements([statement])
                 case _:
                     raise Declined(f"a {type(statement).__name__.lower()} has no GPU kernel")
@@ -169,41 +185,41 @@ class _GpuKernelEmitter(KernelEmitter):
             out.line(f"{low} = select(is_less, middle + 1, {low})")
             out.line(f"{high} = select(is_less, {high}, middle)")
 
-    def combined(self, fold: Term, left: str, right: str) -> str:
-        combine, dtype = fold.attr.combine, fold.dtype
+    def combined(self, term: Term, left: str, right: str) -> str:
+        combine, dtype = term.attr.combine, term.dtype
         if dtype.kind == "f" and combine in (e.MAXIMUM, e.MINIMUM):
             return f"float_{combine.name}({left}, {right})"
         return operation(combine, [left, right], dtype, dtype)
 
-    def add_to(self, fold: Term) -> None:
-        total, value = self.atom(fold), self.operand(fold.args[0])
-        if is_float_sum(fold) and fold.dtype.kind == "f":
-            state = f"{total}, {self.part(fold, 'error')}"
+    def add_to(self, term: Term) -> None:
+        total, value = self.atom(term), self.operand(term.args[0])
+        if is_float_sum(term) and term.dtype.kind == "f":
+            state = f"{total}, {self.part(term, 'error')}"
             self.out.line(f"{state} = add_compensated({state}, {value})")
         else:
-            self.out.line(f"{total} = {self.combined(fold, total, value)}")
+            self.out.line(f"{total} = {self.combined(term, total, value)}")
 
-    def finish(self, fold: Term) -> None:
-        super().finish(fold)
-        if fold in self.mapping.totals:
-            self.combine_lanes(fold)
-        elif fold in self.mapping.row_folds and X in self.open_axes:
+    def finish(self, term: Term) -> None:
+        super().finish(term)
+        if term in self.mapping.totals:
+            self.combine_lanes(term)
+        elif term in self.mapping.row_reductions and X in self.open_axes:
             # A block is either one row's threads, or one thread for each of many short rows.
             with self.out.block("if cuda.blockDim.x > 1"):
-                self.combine_lanes(fold)
+                self.combine_lanes(term)
 
-    def combine_lanes(self, fold: Term) -> None:
+    def combine_lanes(self, term: Term) -> None:
         """Give every thread of the block what their values come to, by a tree of fixed shape."""
-        out, total, dtype = self.out, self.atom(fold), fold.dtype
+        out, total, dtype = self.out, self.atom(term), term.dtype
         parts = self.shared_array(dtype)
         out.line(w.store(parts, "lane", total, dtype))
         out.line("cuda.syncthreads()")
         out.line("half = lanes // 2")
         with out.block("while half > 0"):
             with out.block("if lane < half"):
-                other = self.part(fold, "other")
+                other = self.part(term, "other")
                 out.line(f"{other} = {w.load(parts, 'lane + half', dtype)}")
-                out.line(f"{total} = {self.combined(fold, total, other)}")
+                out.line(f"{total} = {self.combined(term, total, other)}")
                 out.line(w.store(parts, "lane", total, dtype))
             out.line("cuda.syncthreads()")
             out.line("half //= 2")

@@ -4,13 +4,22 @@ The innermost loop, which walks memory in order, takes x, so that neighbouring t
 neighbouring elements. The loops round it take y and z, and any others run in each thread.
 
 A *total* is a reduction to a scalar: each thread adds its own steps, and each block leaves a share.
-A *row fold* is a reduction whose result the kernel goes on to use. Its loop takes x, the grid is
-then one block wide, and that block's threads combine their parts and all get the result.
+A *row reduction* is one whose result the kernel goes on to use. Its loop takes x, the grid is then
+one block wide, and that block's threads combine their parts and all get the result.
 """
 
 from collections.abc import Iterator
 
-from ...loops.nests import AddToFold, Kernel, Let, Loop, StartFold, Statement, Store, loops_in
+from ...loops.nests import (
+    AddToReduction,
+    Kernel,
+    Let,
+    Loop,
+    StartReduction,
+    Statement,
+    Store,
+    loops_in,
+)
 from ...loops.terms import READ, RUNNING, Term, steps_with
 from . import frame
 
@@ -25,21 +34,21 @@ def statements_in(body: list[Statement]) -> Iterator[Statement]:
 
 
 def _added_to(body: list[Statement]) -> set[Term]:
-    """The folds that go on through this body, having started before it."""
+    """The reductions that go on through this body, having started before it."""
     inside = list(statements_in(body))
-    started = {s.fold for s in inside if isinstance(s, StartFold)}
-    return {s.fold for s in inside if isinstance(s, AddToFold)} - started
+    started = {s.term for s in inside if isinstance(s, StartReduction)}
+    return {s.term for s in inside if isinstance(s, AddToReduction)} - started
 
 
 class Mapping:
     def __init__(self, kernel: Kernel) -> None:
         stores = [s for s in kernel.body if isinstance(s, Store)]
         self.totals = {s.value for s in stores if kernel.split and not s.array.is_array}
-        self.row_folds: set[Term] = set()  # those that the threads of a block share
+        self.row_reductions: set[Term] = set()  # those that the threads of a block share
         self.rows = frame.NO_ROWS
         self.extents: dict[str, list[Term]] = {axis: [] for axis in AXES}
         self._axes: dict[int, str] = {}
-        self._place(kernel.body, in_row_fold=False)
+        self._place(kernel.body, in_row_reduction=False)
 
     def axis_of(self, loop: Loop) -> str | None:
         return self._axes.get(id(loop))
@@ -48,30 +57,32 @@ class Mapping:
         lets = (s.term for s in statements_in(loop.body) if isinstance(s, Let))
         return not any(term.op is RUNNING and loop.variable in term.args[1:] for term in lets)
 
-    def _share(self, loop: Loop, row_folds: set[Term]) -> None:
+    def _share(self, loop: Loop, row_reductions: set[Term]) -> None:
         reads = (s.term for s in loop.body if isinstance(s, Let) and s.term.op is READ)
         is_in_order = any(steps_with(read.args[0], loop.variable) for read in reads)
         is_in_order |= loop.variable.is_ragged and loop.variable.depth == 1
         self.rows = frame.ROWS if is_in_order or self.rows == frame.ROWS else frame.COLUMNS
-        self.row_folds |= row_folds
+        self.row_reductions |= row_reductions
 
-    def _place(self, body: list[Statement], in_row_fold: bool) -> set[str]:
+    def _place(self, body: list[Statement], in_row_reduction: bool) -> set[str]:
         """Give axes to the loops of this body, and say which were given."""
         given: set[str] = set()
         for loop in (statement for statement in body if isinstance(statement, Loop)):
-            row_folds = _added_to(loop.body) - self.totals
-            adds_here = any(isinstance(s, AddToFold) and s.fold in row_folds for s in loop.body)
+            row_reductions = _added_to(loop.body) - self.totals
+            adds_here = any(
+                isinstance(s, AddToReduction) and s.term in row_reductions for s in loop.body
+            )
             axis = None
             if not self._is_parallel(loop):
-                given |= self._place(loop.body, in_row_fold or bool(row_folds))
+                given |= self._place(loop.body, in_row_reduction or bool(row_reductions))
             elif adds_here or not any(map(self._is_parallel, loops_in(loop.body))):
                 axis = X
-                if row_folds:
-                    self._share(loop, row_folds)
+                if row_reductions:
+                    self._share(loop, row_reductions)
             else:
-                inner = self._place(loop.body, in_row_fold or bool(row_folds))
+                inner = self._place(loop.body, in_row_reduction or bool(row_reductions))
                 given |= inner
-                if not (in_row_fold or row_folds or Z in inner):
+                if not (in_row_reduction or row_reductions or Z in inner):
                     axis = Z if Y in inner else Y
             if axis:
                 self._axes[id(loop)] = axis

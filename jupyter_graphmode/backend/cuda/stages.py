@@ -14,7 +14,17 @@ from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ...ir.types import BOOL, INT, ArrayType, DType
 from ...loops.lowering.ragged_reductions import BY_PLACE
-from ...loops.nests import Kernel, Let, Loop, StartFold, Statement, Store, StoreIf, Update, loops_in
+from ...loops.nests import (
+    Kernel,
+    Let,
+    Loop,
+    StartReduction,
+    Statement,
+    Store,
+    StoreIf,
+    Update,
+    loops_in,
+)
 from ...loops.terms import READ, RUNNING, Term, Terms, walk
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import EMPTY, POSITIONS, SCAN, SCATTER
@@ -137,7 +147,7 @@ def _terms_in(body: list[Statement]) -> Iterator[Term]:
 
 
 def _is_running(statement: object) -> bool:
-    return isinstance(statement, Let | StartFold) and any(
+    return isinstance(statement, Let | StartReduction) and any(
         term.op is RUNNING for term in walk(statement)
     )
 

@@ -35,14 +35,14 @@ from .call_sites import CallSite
 from .driver_values import DriverValues
 from .kernel_emitter import KernelEmitter
 from .program import Program, Site, unpacked_axes
-from .watching import Lookout
+from .watching import Watcher
 
 _NO_MEMORY = "there is not enough memory"
 _TILE_WORK = 1 << 15  # in additions, which keeps the rows of a tile in the second-level cache
 _MAX_TILE_BUFFERS = 16
 _ROWS_PER_PAIR_OF_SHARES = 512
 _PRODUCTS_PER_ADDITION = 4  # how much faster BLAS is than a kernel
-_LIBRARY_WORK = 1000  # in additions; only for pacing, since Python looks for signals in the call
+_LIBRARY_WORK = 1000  # in additions; only for tiering, since Python looks for signals in the call
 
 
 class ArrayEmitter:
@@ -53,7 +53,7 @@ class ArrayEmitter:
         values: DriverValues,
         out: w.Writer,
         leave: Callable[[Node, Exit | None, bool], None],
-        lookout: Lookout,
+        watcher: Watcher,
     ) -> None:
         self.plan = plan
         self.program = program
@@ -61,7 +61,7 @@ class ArrayEmitter:
         self.scalar = values.scalar
         self.out = out
         self.leave = leave
-        self.lookout = lookout
+        self.watcher = watcher
         self.kernels_at: dict[Node, list[Kernel]] = {}
         for kernel in plan.kernels:
             self.kernels_at.setdefault(kernel.nodes[-1], []).append(kernel)
@@ -71,7 +71,7 @@ class ArrayEmitter:
         totals = (sum(not node.is_array for node in k.nodes) for k in plan.kernels)
         self.scratch_words = frame.MAX_CHUNKS * max(totals, default=0)
         self.kernel_count = len(plan.kernels)
-        self.keeps = any(node.op is BOX_ARRAY for node in plan.graph.walk())
+        self.boxes = any(node.op is BOX_ARRAY for node in plan.graph.walk())
 
     def emit(self, node: Node) -> bool:
         """Write what is due at this node, and say whether that is all that the node needs."""
@@ -92,7 +92,7 @@ class ArrayEmitter:
             if node.op is PACK:
                 self.store_elements(node, self.values.name(node))
         elif node.op is BOX_ARRAY:
-            self.keep(node, node.args[0])
+            self.box(node, node.args[0])
         elif node.op is STRIDED:
             self.take_strides(node)
         elif node.op is STRIDE_OF:
@@ -126,7 +126,7 @@ class ArrayEmitter:
         out.put(frame.REQUEST, [str(len(sites)), self.busy_mask(at, also_busy), *extents])
         sites.append(Site(array.array_type, zeroed, bool(plan.timeline.loops_round(at))))
         handle = self.values.handle(array)
-        if self.keeps:
+        if self.boxes:
             out.line("vacate(frame, heap)")
         out.line(f"{handle} = acquire(frame, {len(extents)}, {array.dtype.itemsize}, {zeroed})")
         with out.block(f"if {handle} == 0"):
@@ -154,9 +154,9 @@ class ArrayEmitter:
         self.out.line("views += 1")
         self.out.move(self.values.variables(node), [pointer, handle, "views", *given])
 
-    def keep(self, node: Node, array: Node) -> None:
+    def box(self, node: Node, array: Node) -> None:
         pointer, handle, tag, *strides = self.values.passed(array, array)
-        types, record = self.program.kept_types, self.scalar(node)
+        types, record = self.program.boxed_types, self.scalar(node)
         fields = [str(len(types)), handle, tag, pointer, *self.extents(array), *strides]
         types.append(array.array_type)
         numbers = ", ".join(
@@ -181,7 +181,7 @@ class ArrayEmitter:
         ]
         self.out.line(f"fuel -= {rows} * {inner} * {columns} // {_PRODUCTS_PER_ADDITION}")
         parts = map(w.tuple_text, (pointers, extents, strides))
-        with self.lookout.numpys_loop(call) if name == "matmul" else contextlib.nullcontext():
+        with self.watcher.numpys_loop(call) if name == "matmul" else contextlib.nullcontext():
             self.out.line(f"matrix_ufunc({name!r}, {', '.join(parts)})")
 
     def call_library(self, node: Node) -> None:

@@ -54,9 +54,9 @@ class DriverEmitter:
         self.values = DriverValues(plan.graph, self.out)
         self.scalar = self.values.scalar
         self.program = program = Program(watch=watch)
-        self.lookout = watch.over(self.out, self.scalar)
+        self.watcher = watch.over(self.out, self.scalar)
         self.arrays = self.array_emitter(
-            plan, program, self.values, self.out, self.leave, self.lookout
+            plan, program, self.values, self.out, self.leave, self.watcher
         )
         self.draws = DrawEmitter(plan.graph, self.values, self.out)
         program.kernels_at = frame.VARIABLE_PART + self.arrays.scratch_words
@@ -75,14 +75,14 @@ class DriverEmitter:
         saves = (node.args for node in graph.walk() if node.op is SAVE_FIELDS)
         position += max((passing.width(self.values, fields) for fields in saves), default=0)
         program.outputs_at = program.frame_words = position
-        program.uses_heap = self.arrays.keeps or any(map(heap_emitter.uses_heap, graph.walk()))
+        program.uses_heap = self.arrays.boxes or any(map(heap_emitter.uses_heap, graph.walk()))
         self.out.line(f"fuel = {frame.FUEL}")
         if self.values.tagged_views:
             self.out.line("views = 0")
         self.lines([heap_emitter.OPENING] * program.uses_heap)
         self.draws.start()
         self.nodes(graph)
-        self.lookout.leaving()
+        self.watcher.leaving()
         self.leave(graph.result, None)
         program.driver = self.module()
         return program
@@ -137,7 +137,7 @@ class DriverEmitter:
             if not self.function:
                 self.program.origins.append((len(out.lines), node))
             if not is_arithmetic(node):
-                self.lookout.used(node.args)
+                self.watcher.used(node.args)
             self.draws.emit(node)
             if self.arrays.emit(node):
                 continue
@@ -148,7 +148,7 @@ class DriverEmitter:
                     operands[0] = f"rarely({operands[0]})"
                 value = w.operation(node.op, operands, node.args[-1].dtype, node.dtype)
                 out.line(f"{self.scalar(node)} = {value}")
-                self.lookout.computed(node)
+                self.watcher.computed(node)
             elif node in self.values.tagged_views:
                 out.line(f"{self.values.tag(node)} = views = views + 1")
             elif node.op is LOAD:
@@ -197,7 +197,7 @@ class DriverEmitter:
         for header, arm in zip(
             (f"if {self.scalar(node.args[0])}", "else"), node.graphs, strict=True
         ):
-            with self.out.block(header), self.lookout.block():
+            with self.out.block(header), self.watcher.block():
                 self.nodes(arm)
                 self.fill_phis(results, [arm.outputs[result.attr] for result in results])
 
@@ -231,7 +231,7 @@ class DriverEmitter:
         """At the top of the loop. One that `is_counted` keeps its variable `left` up to date."""
 
     def iteration(self, body: FuncGraph, without: Collection[Op] = ()) -> None:
-        with self.lookout.block():
+        with self.watcher.block():
             self.nodes(body, without)
         swaps = any(value.is_array or value in body.params for value in body.outputs)
         self.fill_phis(body.params, body.outputs, at_once=swaps)
@@ -250,7 +250,7 @@ class DriverEmitter:
             node for node in body.walk() if node.op not in (POLL, TEST) or node not in body.nodes
         ]
         is_straight = all(map(_is_straight, inner))
-        vectorised = self.lookout.vectorised(inner) if is_straight else contextlib.nullcontext()
+        vectorised = self.watcher.vectorised(inner) if is_straight else contextlib.nullcontext()
         with vectorised, out.block(f"while {count} > 0"):
             out.line(f"{count} -= 1")
             out.line(f"fuel -= {fuel_for(body)}")
@@ -294,7 +294,7 @@ class DriverEmitter:
         inner.function, inner.out = node, w.Writer()
         inner.values = DriverValues(body, inner.out)
         inner.scalar = inner.values.scalar
-        inner.lookout = self.program.watch.over(inner.out, inner.scalar)
+        inner.watcher = self.program.watch.over(inner.out, inner.scalar)
         inner.draws = DrawEmitter(body, inner.values, inner.out)
         inner.draws.start()
         inner.receive(body.params)
@@ -336,7 +336,7 @@ class DriverEmitter:
         return values
 
     def needed_by(self, frame_state: Node) -> tuple[list[Node], list[Node]]:
-        """What the host cannot work out by itself: it has the inputs, and can apply formulas."""
+        """What the host cannot work out by itself: it has the inputs, and builds lazy arrays."""
         scalars, arrays = [], []
         seen, pending = set(self.plan.graph.params), list(frame_state.args)
         while pending:

@@ -12,13 +12,13 @@ from ...ir.nodes import Node
 from ...loops import terms as t
 from ...loops.nests import (
     JAMMED_STEPS,
-    AddToFold,
-    FinishFold,
+    AddToReduction,
+    FinishReduction,
     Kernel,
     Let,
     Loop,
     Reload,
-    StartFold,
+    StartReduction,
     Statement,
     Store,
     StoreIf,
@@ -34,7 +34,7 @@ from .watching import Watch
 # A float sum adds this many terms across the vector lanes, then adds that to a compensated total.
 # Its error is thus bounded whatever the length, like that of NumPy's pairwise sum.
 _SUM_BLOCK = 1024
-_FLOAT_FOLDS = {
+_FLOAT_REDUCTIONS = {
     e.ADD: "add_in_any_order",
     e.MULTIPLY: "multiply_in_any_order",
     e.MAXIMUM: "float_maximum",
@@ -49,16 +49,16 @@ class KernelSource(NamedTuple):
     site: int  # if not 0, the frame and this number follow them
 
 
-def is_float_sum(fold: Term) -> bool:
-    return fold.attr.combine is e.ADD and fold.dtype.kind == "f"
+def is_float_sum(term: Term) -> bool:
+    return term.attr.combine is e.ADD and term.dtype.kind == "f"
 
 
-def _is_long_sum(fold: Term) -> bool:
-    factors = [factor for variable in fold.args[1:] for factor in variable.factors]
+def _is_long_sum(term: Term) -> bool:
+    factors = [factor for variable in term.args[1:] for factor in variable.factors]
     is_short = (
         all(f.op is t.LITERAL for f in factors) and math.prod(f.attr for f in factors) <= _SUM_BLOCK
     )
-    return is_float_sum(fold) and not is_short
+    return is_float_sum(term) and not is_short
 
 
 def _is_serial_line(loop: Loop) -> bool:
@@ -74,18 +74,18 @@ class KernelEmitter:
     def __init__(self, kernel: Kernel, watch: Watch) -> None:
         self.kernel = kernel
         self.out = w.Writer()
-        self.lookout = watch.over(self.out, self.operand)
+        self.watcher = watch.over(self.out, self.operand)
         self.rows = "lo", "hi"  # the range of the split loop
         self.parameters: dict[Node | Term, str] = {}
 
     def source(self) -> KernelSource:
         self.out.line("no_overlap()")
         self.balance()
-        with self.lookout.kernel(self.kernel):
+        with self.watcher.kernel(self.kernel):
             self.statements(self.kernel.body)
         parameters = dict.fromkeys(("chunk", "lo", "hi"), "int64")
         parameters |= {self.out.name(one): type for one, type in self.parameters.items()}
-        if site := self.lookout.site:
+        if site := self.watcher.site:
             parameters |= {"frame": "pointer_to(int64)", "site": "int64"}
         text = self.out.module(w.HEADER, ", ".join(parameters.values()), list(parameters))
         return KernelSource(text, list(self.parameters), site)
@@ -104,7 +104,7 @@ class KernelEmitter:
         if term.op is t.SCALAR or term.op is t.STRIDE:
             self.parameters[term] = w.type_name(term.dtype)
             return self.out.name(term, term.attr.name if term.op is t.SCALAR else "stride")
-        return self.out.name(term, {t.VARIABLE: "i", t.FOLD: "total"}.get(term.op, "t"))
+        return self.out.name(term, {t.VARIABLE: "i", t.REDUCTION: "total"}.get(term.op, "t"))
 
     def index(self, term: Term) -> str:
         return w.index_text(term, self.atom)
@@ -137,10 +137,10 @@ class KernelEmitter:
                 case Store(array, offset, value):
                     place = self.pointer(array), self.index(offset)
                     self.out.line(w.store(*place, self.index(value), array.dtype))
-                    self.lookout.used([value])
+                    self.watcher.used([value])
                 case StoreIf(store, condition):
-                    self.lookout.used([condition])
-                    with self.out.block(f"if {self.operand(condition)}"), self.lookout.block():
+                    self.watcher.used([condition])
+                    with self.out.block(f"if {self.operand(condition)}"), self.watcher.block():
                         self.statements([store])
                 case Update(Store(array, offset, value), combine):
                     place, dtype = (self.pointer(array), self.index(offset)), array.dtype
@@ -148,24 +148,24 @@ class KernelEmitter:
                     self.out.line(f"{old} = {w.load(*place, dtype)}")
                     new = w.operation(combine, [old, self.operand(value)], dtype, dtype)
                     self.out.line(w.store(*place, new, dtype))
-                    self.lookout.used([value])
-                case StartFold(fold) if fold.op is t.RUNNING:
+                    self.watcher.used([value])
+                case StartReduction(term) if term.op is t.RUNNING:
                     # NumPy copies the first element, and only -0.0 leaves every float as it is.
-                    first = -0.0 if is_float_sum(fold) else fold.attr.identity(fold.dtype)
-                    self.out.line(f"{self.atom(fold)} = {w.literal(first, fold.dtype)}")
-                    self.lookout.fold_started(fold)
-                case StartFold(fold):
-                    identity = w.literal(fold.attr.identity(fold.dtype), fold.dtype)
-                    error = f"{self.part(fold, 'error')} = " if is_float_sum(fold) else ""
-                    self.out.line(f"{self.atom(fold)} = {error}{identity}")
-                    self.lookout.fold_started(fold)
-                case AddToFold(fold):
-                    self.add_to(fold)
-                    self.lookout.fold_stepped(fold)
-                case FinishFold(fold):
-                    self.finish(fold)
+                    first = -0.0 if is_float_sum(term) else term.attr.identity(term.dtype)
+                    self.out.line(f"{self.atom(term)} = {w.literal(first, term.dtype)}")
+                    self.watcher.reduction_started(term)
+                case StartReduction(term):
+                    identity = w.literal(term.attr.identity(term.dtype), term.dtype)
+                    error = f"{self.part(term, 'error')} = " if is_float_sum(term) else ""
+                    self.out.line(f"{self.atom(term)} = {error}{identity}")
+                    self.watcher.reduction_started(term)
+                case AddToReduction(term):
+                    self.add_to(term)
+                    self.watcher.reduction_stepped(term)
+                case FinishReduction(term):
+                    self.finish(term)
                 case Loop():
-                    with self.lookout.block():
+                    with self.watcher.block():
                         self.loop(statement)
                 case Tiles(rows, loops):
                     self.tiles(self.atom(rows), loops)
@@ -192,7 +192,7 @@ class KernelEmitter:
         elif term.op is t.RUNNING:
             operands = [self.atom(term), self.operand(term.args[0])]
             value = w.operation(term.attr.combine, operands, term.dtype, term.dtype)
-            self.lookout.running(term, value)
+            self.watcher.running(term, value)
         elif isinstance(term.op, e.Elementwise):
             operands = self.out.operands(term.op, term.args, self.operand)
             value = w.operation(term.op, operands, term.args[-1].dtype, term.dtype)
@@ -200,23 +200,23 @@ class KernelEmitter:
             return  # printed where it is used
         self.out.line(f"{self.atom(term)} = {value}")
         if term.is_arithmetic:
-            self.lookout.computed(term)
+            self.watcher.computed(term)
 
-    def finish(self, fold: Term) -> None:
-        if _is_long_sum(fold):
-            total, error = self.atom(fold), self.part(fold, "error")
+    def finish(self, term: Term) -> None:
+        if _is_long_sum(term):
+            total, error = self.atom(term), self.part(term, "error")
             self.out.line(f"{total} = select(abs({total}) < inf, {total} + {error}, {total})")
-        self.lookout.fold_finished(fold)
+        self.watcher.reduction_finished(term)
 
-    def add_to(self, fold: Term) -> None:
-        combine, total, value = fold.attr.combine, self.atom(fold), self.operand(fold.args[0])
-        if _is_long_sum(fold):
-            total = self.part(fold, "block")
+    def add_to(self, term: Term) -> None:
+        combine, total, value = term.attr.combine, self.atom(term), self.operand(term.args[0])
+        if _is_long_sum(term):
+            total = self.part(term, "block")
             combined = f"add_in_any_order({total}, {value})"
-        elif fold.dtype.kind == "f" and combine in _FLOAT_FOLDS:
-            combined = f"{_FLOAT_FOLDS[combine]}({total}, {value})"
+        elif term.dtype.kind == "f" and combine in _FLOAT_REDUCTIONS:
+            combined = f"{_FLOAT_REDUCTIONS[combine]}({total}, {value})"
         else:
-            combined = w.operation(combine, [total, value], fold.dtype, fold.dtype)
+            combined = w.operation(combine, [total, value], term.dtype, term.dtype)
         self.out.line(f"{total} = {combined}")
 
     def bounds(self, loop: Loop) -> Iterable[str]:
@@ -231,7 +231,7 @@ class KernelEmitter:
     def loop(self, loop: Loop) -> None:
         out, variable, body = self.out, self.atom(loop.variable), loop.body
         lo, hi = self.bounds(loop)
-        sums = [s.fold for s in body if isinstance(s, AddToFold) and _is_long_sum(s.fold)]
+        sums = [s.term for s in body if isinstance(s, AddToReduction) and _is_long_sum(s.term)]
         lets = [s.term for s in body if isinstance(s, Let)]
         wraps = [
             term for term in lets if term.op is t.WRAP and t.steps_with(term.args[0], loop.variable)
@@ -240,7 +240,7 @@ class KernelEmitter:
             wraps = []
         if loop.jammed:
             steps = f"range({lo}, {hi} - {JAMMED_STEPS - 1}, {JAMMED_STEPS})"
-            with out.block(f"for {variable} in {steps}"), self.lookout.block():
+            with out.block(f"for {variable} in {steps}"), self.watcher.block():
                 self.statements(loop.jammed)
             lo = f"{hi} - (({hi} - {lo}) & {JAMMED_STEPS - 1})"
         if not sums and not wraps:
@@ -260,11 +260,11 @@ class KernelEmitter:
                 self.let(wrap)
                 ahead = f"{self.operand(wrap.args[1])} - {self.operand(wrap.args[0])}"
                 out.line(f"{stop} = select({ahead} > 0, min({stop}, {start} + {ahead}), {stop})")
-            for fold in sums:
-                out.line(f"{self.part(fold, 'block')} = {w.literal(0, fold.dtype)}")
+            for term in sums:
+                out.line(f"{self.part(term, 'block')} = {w.literal(0, term.dtype)}")
             with out.block(f"for {variable} in range({start}, {stop})"):
                 self.statements([s for s in body if not (isinstance(s, Let) and s.term in wraps)])
-            for fold in sums:
-                state = f"{self.atom(fold)}, {self.part(fold, 'error')}"
-                out.line(f"{state} = add_compensated({state}, {self.part(fold, 'block')})")
+            for term in sums:
+                state = f"{self.atom(term)}, {self.part(term, 'error')}"
+                out.line(f"{state} = add_compensated({state}, {self.part(term, 'block')})")
             out.line(f"{start} = {stop}")

@@ -35,7 +35,7 @@ class Program:
     functions: dict[int, str] = field(default_factory=dict)  # by the position of the address
     exits: list[ExitPoint] = field(default_factory=list)
     sites: list[Site | CallSite] = field(default_factory=list)
-    kept_types: list[ArrayType] = field(default_factory=list)  # see `keeping`
+    boxed_types: list[ArrayType] = field(default_factory=list)  # see `abi/boxed_arrays.py`
     origins: list[tuple[int, Node]] = field(default_factory=list)  # each node's first line
     threaded_loops: dict[Node, str] = field(default_factory=dict)  # the kernel of each
     watch: Watch = field(default_factory=Watch)

@@ -146,10 +146,10 @@ class _BatchEmitter(DriverEmitter):
         self.out, self.program = w.Writer(), Program()
         self.values = DriverValues(body, self.out)
         self.scalar = self.values.scalar
-        self.lookout = watch.over(self.out, self.scalar)
-        self.lookout.gives_up = True
+        self.watcher = watch.over(self.out, self.scalar)
+        self.watcher.gives_up = True
         self.arrays = ArrayEmitter(
-            plan, self.program, self.values, self.out, self.leave, self.lookout
+            plan, self.program, self.values, self.out, self.leave, self.watcher
         )
         self.draws = DrawEmitter(body, self.values, self.out)
         self.inputs = [*body.params, *_needed_from_outside(body)]

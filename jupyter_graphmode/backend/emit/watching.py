@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from ...ir.nodes import CONSTANT, Node
 from ...ir.spans import Span
 from ...ir.types import BOOL, FLOAT, DType, ScalarType, part_dtype
-from ...loops.nests import Kernel, Let, StartFold, Update, statements_in
-from ...loops.terms import FOLD, LITERAL, RUNNING, Term
+from ...loops.nests import Kernel, Let, StartReduction, Update, statements_in
+from ...loops.terms import LITERAL, REDUCTION, RUNNING, Term
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.float_errors import (
     DIVIDE,
@@ -52,8 +52,8 @@ class Watch:
         self.may_warn = False
         self.is_all_flagged = True  # in every kernel, so that telling exactly would cost little
 
-    def over(self, out: w.Writer, text: Callable[[Any], str]) -> "Lookout":
-        return Lookout(self, out, text)
+    def over(self, out: w.Writer, text: Callable[[Any], str]) -> "Watcher":
+        return Watcher(self, out, text)
 
     def culprit(self, value: Value, op: e.Elementwise | None = None) -> Culprit | None:
         """`op` is the one that combines, if the value is a total."""
@@ -74,16 +74,16 @@ class Watch:
 
 
 class FlagWatch(Watch):
-    def over(self, out: w.Writer, text: Callable[[Any], str]) -> "Lookout":
-        return _FlagLookout(self, out, text)
+    def over(self, out: w.Writer, text: Callable[[Any], str]) -> "Watcher":
+        return _FlagWatcher(self, out, text)
 
 
 class ValueWatch(Watch):
-    def over(self, out: w.Writer, text: Callable[[Any], str]) -> "Lookout":
-        return _ValueLookout(self, out, text)
+    def over(self, out: w.Writer, text: Callable[[Any], str]) -> "Watcher":
+        return _ValueWatcher(self, out, text)
 
 
-class Lookout:
+class Watcher:
     """A watch over one module. The emitter tells it of each value that it computes or uses."""
 
     def __init__(self, watch: Watch, out: w.Writer, text: Callable[[Any], str]) -> None:
@@ -100,13 +100,13 @@ class Lookout:
     def running(self, total: Term, following: str) -> None:
         """Before a running total takes its next value."""
 
-    def fold_started(self, fold: Term) -> None:
+    def reduction_started(self, term: Term) -> None:
         pass
 
-    def fold_stepped(self, fold: Term) -> None:
+    def reduction_stepped(self, term: Term) -> None:
         pass
 
-    def fold_finished(self, fold: Term) -> None:
+    def reduction_finished(self, term: Term) -> None:
         pass
 
     def leaving(self) -> None:
@@ -139,7 +139,7 @@ class Lookout:
             if culprit := self.watch.culprit(term):
                 return culprit.errors.is_flagged and not _is_speculative(term)
             has_floats = any(one.dtype.kind in "fc" for one in (term, *term.args))
-            is_arithmetic = term.is_arithmetic or term.op in (FOLD, RUNNING)
+            is_arithmetic = term.is_arithmetic or term.op in (REDUCTION, RUNNING)
             is_inert = term.op in _RAISE_NO_FLAGS and term.dtype.kind == "f"
             return is_inert or not (is_arithmetic and has_floats)
 
@@ -147,7 +147,7 @@ class Lookout:
         return not updates and all(map(is_so, _terms_of(kernel)))
 
 
-class _FlagLookout(Lookout):
+class _FlagWatcher(Watcher):
     """Raises the flags for the operations that would not, if their result is not finite."""
 
     _is_summing = False
@@ -176,8 +176,8 @@ class _FlagLookout(Lookout):
             else:
                 self.out.line(f"flag_unless_finite({text})")
 
-    def fold_started(self, fold: Term) -> None:
-        self.watch.may_warn |= bool(self.watch.culprit(fold, fold.attr.combine))
+    def reduction_started(self, term: Term) -> None:
+        self.watch.may_warn |= bool(self.watch.culprit(term, term.attr.combine))
 
     @contextlib.contextmanager
     def vectorised(self, values: Sequence[Value]) -> Iterator[None]:
@@ -209,7 +209,7 @@ class _Shadow(NamedTuple):
     culprits: frozenset[Culprit]
 
 
-class _ValueLookout(Lookout):
+class _ValueWatcher(Watcher):
     """Each value has a shadow. It counts once the value is used, so not if it was speculated."""
 
     def __init__(self, watch: Watch, out: w.Writer, text: Callable[[Any], str]) -> None:
@@ -263,29 +263,29 @@ class _ValueLookout(Lookout):
             flags = _flags(culprit.errors, (f"({following})", total.dtype), *operands)
             self._count(_Shadow(flags, frozenset([culprit.renamed("accumulate")])))
 
-    def _fold_parts(self, fold: Term) -> list[str]:
-        return [self.out.name((fold, role), role) for role in ("errors", "excused")]
+    def _reduction_parts(self, term: Term) -> list[str]:
+        return [self.out.name((term, role), role) for role in ("errors", "excused")]
 
-    def fold_started(self, fold: Term) -> None:
-        self.out.line(f"{' = '.join(self._fold_parts(fold))} = 0")
+    def reduction_started(self, term: Term) -> None:
+        self.out.line(f"{' = '.join(self._reduction_parts(term))} = 0")
 
-    def fold_stepped(self, fold: Term) -> None:
+    def reduction_stepped(self, term: Term) -> None:
         """Looking at each partial total would keep it from being vectorised."""
-        (errors, excused), step = self._fold_parts(fold), fold.args[0]
-        shadows = [self._shadows.get(fold), self._shadows.get(step)]
+        (errors, excused), step = self._reduction_parts(term), term.args[0]
+        shadows = [self._shadows.get(term), self._shadows.get(step)]
         if shadows[1]:
             self.out.line(f"{errors} |= {shadows[1].text}")
-            self._shadows[fold] = _joined(shadows)._replace(text=errors)
-        if self.watch.culprit(fold, fold.attr.combine):
+            self._shadows[term] = _joined(shadows)._replace(text=errors)
+        if self.watch.culprit(term, term.attr.combine):
             self.out.line(f"{excused} |= {_kind_of(*self._typed(step))}")
 
-    def fold_finished(self, fold: Term) -> None:
-        if culprit := self.watch.culprit(fold, fold.attr.combine):
-            errors, excused = self._fold_parts(fold)
-            self.out.line(f"{errors} |= {_kind_of(*self._typed(fold))} & ~{excused}")
+    def reduction_finished(self, term: Term) -> None:
+        if culprit := self.watch.culprit(term, term.attr.combine):
+            errors, excused = self._reduction_parts(term)
+            self.out.line(f"{errors} |= {_kind_of(*self._typed(term))} & ~{excused}")
             own = _Shadow(errors, frozenset([culprit.renamed("reduce")]))
-            shadows = [self._shadows.get(fold), own]
-            self._shadows[fold] = _joined(shadows)._replace(text=errors)
+            shadows = [self._shadows.get(term), own]
+            self._shadows[term] = _joined(shadows)._replace(text=errors)
 
     def leaving(self) -> None:
         self.out.line("take_flags()")  # or a ufunc that has called this code would warn of them
@@ -294,7 +294,7 @@ class _ValueLookout(Lookout):
     def block(self) -> Iterator[None]:
         before = dict(self._shadows)
         yield
-        totals = {k: one for k, one in self._shadows.items() if k.op is FOLD}
+        totals = {k: one for k, one in self._shadows.items() if k.op is REDUCTION}
         self._shadows = before | totals
 
     @contextlib.contextmanager
@@ -345,7 +345,7 @@ def _is_speculative(value: Value) -> bool:
 
 
 def _terms_of(kernel: Kernel) -> list[Term]:
-    return [one[0] for one in statements_in(kernel.body) if isinstance(one, Let | StartFold)]
+    return [one.term for one in statements_in(kernel.body) if isinstance(one, Let | StartReduction)]
 
 
 def _joined(shadows: Iterable[_Shadow | None]) -> _Shadow:

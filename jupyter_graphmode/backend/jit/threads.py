@@ -45,7 +45,7 @@ def _allocate(name: str, *sizes: int) -> int:
 def _start_pool(threads: int) -> int:
     """Start `threads - 1` workers. They outlive the interpreter, so nothing is ever freed."""
     assert threads * at.MASK_BITS >= MAX_CHUNKS
-    pool = _allocate("PyMem_RawCalloc", 1, at.LINE + at.SEATS + threads * at.SEAT_SIZE)
+    pool = _allocate("PyMem_RawCalloc", 1, at.LINE + at.SLOTS + threads * at.SLOT_SIZE)
     pool += -pool % at.LINE
     _poke(pool, at.RUN, _routine("run"))
     _poke(pool, at.THREADS, threads)
@@ -57,7 +57,7 @@ def _start_pool(threads: int) -> int:
     for index in range(threads):
         lock = _allocate("PyThread_allocate_lock")
         acquire(lock, 1)  # held from the start, it acts as a semaphore
-        _poke(pool + at.SEATS + index * at.SEAT_SIZE, at.LOCK, lock)
+        _poke(pool + at.SLOTS + index * at.SLOT_SIZE, at.LOCK, lock)
     serve = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 3)(_routine("serve"))
     # If the system refuses a thread, the others steal its share.
     with suppress(RuntimeError):

@@ -41,8 +41,8 @@ class Aliasing:
             if merge is None:
                 if self.inputs_overlap(older, younger):
                     return True
-            elif not makes_array(older) and (twin := self._sources(older))[0] == merge:
-                pending += zip(twin[1], sources, strict=True)
+            elif not makes_array(older) and (other := self._sources(older))[0] == merge:
+                pending += zip(other[1], sources, strict=True)
             else:
                 pending += ((older, source) for source in sources)
         return False

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ...ir.control import FRAME_STATE, TEST
 from ...ir.nodes import EXTRACT, PARAMETER, FuncGraph, Node
-from .storage import is_formula, memory_under
+from .storage import is_lazy, memory_under
 from .timeline import Timeline
 
 
@@ -27,7 +27,7 @@ class Lifetimes:
         ]
         runs_at = {node: nodes[-1] for nodes in kernels for node in nodes}
         for node in graph.walk():
-            if not is_formula(node, stored):
+            if not is_lazy(node, stored):
                 user = runs_at.get(node, node)
                 # An exit reads its frame state, and an allocation that fails is an exit.
                 exits = [arg for arg in node.args if arg.op is FRAME_STATE]

@@ -1,7 +1,7 @@
 """Decides which arrays need memory whatever the kernels look like.
 
-Any other array stays a formula, which each kernel that uses it computes afresh. A frame state is no
-reason to store one: after an exit NumPy builds it from the same formula.
+Any other array stays *lazy*: each kernel that uses it computes it afresh. A frame state is no
+reason to store one: after an exit NumPy builds it by the same operations.
 """
 
 import bisect
@@ -21,10 +21,10 @@ from ...ops.primitives.arrays import (
 from .aliasing import Aliasing
 from .timeline import Timeline
 
-_MAX_FORMULA_DEPTH = 80  # kernels are built by recursion, and long ones compile slowly
+_MAX_LAZY_DEPTH = 80  # kernels are built by recursion, and long ones compile slowly
 
 
-def is_formula(node: Node, stored: set[Node]) -> bool:
+def is_lazy(node: Node, stored: set[Node]) -> bool:
     return node.op is VIEW or (makes_array(node) and node not in stored)
 
 
@@ -35,19 +35,19 @@ def memory_under(node: Node, stored: set[Node]) -> set[Node]:
         operand = pending.pop()
         if operand.is_array and operand not in seen:
             seen.add(operand)
-            if is_formula(operand, stored):
+            if is_lazy(operand, stored):
                 pending += operand.args
             else:
                 found.add(base_of(operand))
     return found
 
 
-def formulas_under(node: Node, stored: set[Node]) -> list[Node]:
-    """The formulas that computing `node` computes, nearest first."""
+def lazy_arrays_under(node: Node, stored: set[Node]) -> list[Node]:
+    """The lazy arrays that computing `node` computes, nearest first."""
     found = [node]
-    for formula in found:
-        operands = (base_of(arg) for arg in formula.args if arg.is_array)
-        found += (one for one in operands if is_formula(one, stored) and one not in found)
+    for array in found:
+        operands = (base_of(arg) for arg in array.args if arg.is_array)
+        found += (one for one in operands if is_lazy(one, stored) and one not in found)
     return found
 
 
@@ -66,15 +66,15 @@ def must_be_stored(graph: FuncGraph, timeline: Timeline) -> set[Node]:
             depth[node] = 1 + max((depth.get(o, 0) for o in operands if o not in stored), default=0)
         else:
             stored.update(operands)
-        if getattr(node.op, "is_stored", False) or depth.get(node, 0) > _MAX_FORMULA_DEPTH:
+        if getattr(node.op, "is_stored", False) or depth.get(node, 0) > _MAX_LAZY_DEPTH:
             stored.add(node)
     return set(filter(makes_array, stored))
 
 
-def overwritten_formulas(timeline: Timeline, aliasing: Aliasing, stored: set[Node]) -> set[Node]:
+def overwritten_lazy_arrays(timeline: Timeline, aliasing: Aliasing, stored: set[Node]) -> set[Node]:
     """The arrays to store because what they read is written before they are last needed.
 
-    Going backwards finds the last such formula, which is the smallest amount to keep.
+    Going backwards finds the last such array, which is the smallest amount to keep.
     """
     writes = [node for node in timeline.nodes if node.op.effect is Effect.WRITES]
     times = [timeline.position[write] for write in writes]
@@ -87,7 +87,7 @@ def overwritten_formulas(timeline: Timeline, aliasing: Aliasing, stored: set[Nod
             read = memory_under(node, stored) if between else ()
             if any(aliasing.may_alias(write.args[0], one) for write in between for one in read):
                 stored.add(node)
-        passed_on = needed.get(node, 0) if is_formula(node, stored) else 0
+        passed_on = needed.get(node, 0) if is_lazy(node, stored) else 0
         for operand in node.args:
             if operand.is_array and operand in timeline.position:
                 until = max(passed_on, timeline.needed_until(operand, node))

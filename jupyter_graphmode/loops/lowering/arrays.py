@@ -28,17 +28,17 @@ from ...ops.primitives.arrays import (
 )
 from ...ops.primitives.elementwise import CAST, POSITIVE, Elementwise
 from ...ops.primitives.folding import known
-from ..analysis.storage import is_formula
-from ..terms import FOLD, LITERAL, SCALAR, WRAP, Index, Term, Terms, walk
+from ..analysis.storage import is_lazy
+from ..terms import LITERAL, REDUCTION, SCALAR, WRAP, Index, Term, Terms, walk
 
-CHEAP = 8  # a formula that costs no more than this is computed again rather than stored
+CHEAP = 8  # a lazy array that costs no more than this is computed again rather than stored
 _TRANSCENDENTAL = 20
 _MAX_UNROLLED = 16
 
 _MAX_PLACES = 16  # a chain of stencils would otherwise double the terms at each link
 
 Path = tuple[Term, ...]  # loop variables, outermost first
-# Where a job computes each formula. The unrolled copies along a tiny axis count as one place.
+# Where a job computes each lazy array. The unrolled copies along a tiny axis count as one place.
 Places = dict[Node, dict[Index, Term]]
 
 
@@ -92,7 +92,7 @@ class Job(NamedTuple):
 
 # How the primitives that are not lowered here make their jobs, or compute one element.
 JOB_RULES: dict[Op, Callable[[Lowering, Node], list[Job]]] = {}
-FOLDING_RULES: dict[Op, Callable[[Lowering, Node], list[Job]]] = {}  # in their place, for a GPU
+REDUCING_RULES: dict[Op, Callable[[Lowering, Node], list[Job]]] = {}  # in their place, for a GPU
 ELEMENT_RULES: dict[Op, Callable[[Lowering, Node, Index, Path], Term]] = {}
 
 
@@ -112,7 +112,7 @@ def needs_vectors(term: Term) -> bool:
 
 
 def is_costly(term: Term) -> bool:
-    costs = (CHEAP + 1 if part.op is FOLD else part.cost for part in walk([term]))
+    costs = (CHEAP + 1 if part.op is REDUCTION else part.cost for part in walk([term]))
     return any(total > CHEAP for total in itertools.accumulate(costs))
 
 
@@ -124,7 +124,7 @@ class Lowering:
         self.stored = stored
         self.equal = equal
         self.tiles = tiles
-        self._folds: dict[Term, Node] = {}
+        self._reductions: dict[Term, Node] = {}
         self._computed: dict[tuple[Node, Index], Term] = {}
         self.places: Places = {}
         self._split_depth = 0  # of the loop that threads share
@@ -141,14 +141,14 @@ class Lowering:
 
     def jobs(self, node: Node) -> list[Job]:
         self.forget()
-        if not self.tiles and node.op in FOLDING_RULES:
-            return FOLDING_RULES[node.op](self, node)
+        if not self.tiles and node.op in REDUCING_RULES:
+            return REDUCING_RULES[node.op](self, node)
         if node.op in JOB_RULES:
             return JOB_RULES[node.op](self, node)
         if node.op is REDUCE and not node.is_array:
             value = self._reduction(node, {}, node.attr.axes, ())
-            folds = [term for term in walk([value]) if term.op is FOLD and not term.free]
-            split = value.args[1] if folds == [value] else None
+            reductions = [term for term in walk([value]) if term.op is REDUCTION and not term.free]
+            split = value.args[1] if reductions == [value] else None
             return [Job(node, [Write((), node, (), value)], split, self.places)]
         if node.op is REDUCE and (outer := self._outer_axes(node)):
             return self._accumulation(node, outer)
@@ -196,7 +196,7 @@ class Lowering:
 
     def element(self, array: Node, index: Index, path: Path) -> Term:
         array, index = self.locate(array, index)
-        if not is_formula(array, self.stored):
+        if not is_lazy(array, self.stored):
             return self.terms.read(array, index)
         if (array, index) not in self._computed:
             places = self.places.setdefault(array, {})
@@ -232,10 +232,10 @@ class Lowering:
             return operands[0]
         term = terms.make(node.op, operands, None, node.dtype)
         term.origin = node
-        if self.tiles and self._folds and needs_vectors(term):
+        if self.tiles and self._reductions and needs_vectors(term):
             for part in walk([term], skip=lambda part: part.free != term.free):
-                if part in self._folds:
-                    raise NeedsMemory(self._folds[part])
+                if part in self._reductions:
+                    raise NeedsMemory(self._reductions[part])
         return term
 
     def operand(self, operand: Node, index: Index, path: Path) -> Term:
@@ -273,8 +273,8 @@ class Lowering:
         if node not in self.stored and (term is None or (is_outside and is_costly(term))):
             raise NeedsMemory(node)
         assert term
-        if term.op is FOLD and node not in self.stored:
-            self._folds[term] = node
+        if term.op is REDUCTION and node not in self.stored:
+            self._reductions[term] = node
         return term
 
     def _reduction(
@@ -297,9 +297,9 @@ class Lowering:
         if len(path) == len(outer):
             return term
         plain = Reduction(how.combine, how.ufunc, (), False)
-        fold = self.terms.make(FOLD, (term, *path[len(outer) :]), plain, node.dtype)
-        fold.origin = node
-        return fold
+        reduction = self.terms.make(REDUCTION, (term, *path[len(outer) :]), plain, node.dtype)
+        reduction.origin = node
+        return reduction
 
     def combined(self, node: Node, left: Term, right: Term) -> Term:
         term = self.terms.make(node.attr.combine, (left, right), None, node.dtype)

@@ -11,8 +11,8 @@ from ...ir.nodes import Node
 from ...ops.primitives import elementwise as e
 from ...ops.primitives import traversals as p
 from ...ops.scipy.sparse.patterns import follows_lines
-from ..analysis.storage import is_formula
-from ..terms import FOLD, LINE_AT, STEP, VARIABLE, Index, Term
+from ..analysis.storage import is_lazy
+from ..terms import LINE_AT, REDUCTION, STEP, VARIABLE, Index, Term
 from .arrays import ELEMENT_RULES, JOB_RULES, Job, Lowering, NeedsMemory, Path, Write
 
 # Its first operand, which it ties to the loop of the second.
@@ -102,7 +102,7 @@ def _copied(lowering: Lowering, node: Node, index: Index, path: Path) -> Term:
 
 def _by_lines(lowering: Lowering, node: Node) -> list[Job]:
     nest, lines = Nest(lowering), lines_of(node)
-    if follows_lines(node, lambda one: is_formula(one, lowering.stored)):
+    if follows_lines(node, lambda one: is_lazy(one, lowering.stored)):
         entry = nest.entries(lines, nest.over(lines.number))
     else:
         entry = nest.over(node.shape[0])
@@ -121,7 +121,7 @@ def _line_sums(lowering: Lowering, node: Node) -> list[Job]:
     value = nest.at(values, entry)
     if not entry.free <= value.free:
         value = terms.make(WITHIN_LOOP, (value, entry), None, value.dtype)
-    total = terms.make(FOLD, (value, nest.path[-1]), node.attr, node.dtype)
+    total = terms.make(REDUCTION, (value, nest.path[-1]), node.attr, node.dtype)
     return [Job(node, [Write((line,), node, (line,), total)], line, lowering.places)]
 
 
@@ -144,7 +144,7 @@ def _masked_product(lowering: Lowering, node: Node) -> list[Job]:
     workspace, places, left, inner, *_ = operands = node.args
     right, columns = operands[7:9]
     for array in (workspace, right):
-        if is_formula(array, lowering.stored):
+        if is_lazy(array, lowering.stored):
             raise NeedsMemory(array)
     nest, lines, terms = Nest(lowering), lines_of(node), lowering.terms
     part = nest.over(workspace.shape[0])

@@ -1,4 +1,4 @@
-"""Lowers sparse sums for a GPU, where every result is a fold that threads can do on their own.
+"""Lowers sparse sums for a GPU, where each result is a reduction that one thread can do.
 
 The CPU adds into arrays, with a copy for each thread. Here a sum across the lines goes through an
 index of the entries *by place*, so that nothing is added to twice and the order is fixed.
@@ -11,9 +11,9 @@ from ...ir.types import INT, ArrayType
 from ...ops.primitives import elementwise as e
 from ...ops.primitives import traversals as p
 from ...ops.primitives.arrays import Maker, Reduction
-from ..analysis.storage import is_formula
-from ..terms import FOLD, STEP, Term
-from .arrays import FOLDING_RULES, Job, Lowering, NeedsMemory, Write
+from ..analysis.storage import is_lazy
+from ..terms import REDUCTION, STEP, Term
+from .arrays import REDUCING_RULES, Job, Lowering, NeedsMemory, Write
 from .ragged import WITHIN_LOOP, Nest, lines_of
 
 # (places, extent), which is in no graph: the back end makes it before the kernel that reads it.
@@ -33,7 +33,7 @@ def is_fixed(places: Node) -> bool:
 def _by_place(lowering: Lowering, places: Node, extent: Node) -> Node:
     if places.op is e.CAST and is_fixed(places.args[0]):
         places = places.args[0]
-    if is_formula(places, lowering.stored):
+    if is_lazy(places, lowering.stored):
         raise NeedsMemory(places)
     type = ArrayType.dense(INT.dtype, (0,))
     return Node(BY_PLACE, [places, extent], type=type, shape=places.shape, name="by_place")
@@ -51,7 +51,7 @@ def _total(nest: Nest, value: Term, step: Term, depth: int, how: Reduction = _SU
     """Over the loops from `depth` on, of which `step` is the innermost's."""
     if not step.free <= value.free:
         value = nest.terms.make(WITHIN_LOOP, (value, step), None, value.dtype)
-    return nest.terms.make(FOLD, (value, *nest.path[depth:]), how, value.dtype)
+    return nest.terms.make(REDUCTION, (value, *nest.path[depth:]), how, value.dtype)
 
 
 def _line_sums(lowering: Lowering, node: Node) -> list[Job]:
@@ -107,4 +107,4 @@ def _masked_product(lowering: Lowering, node: Node) -> list[Job]:
     return [Job(node, [Write(path, node, (entry,), total)], row, lowering.places, alone=True)]
 
 
-FOLDING_RULES.update({p.LINE_SUMS: _line_sums, p.BINS: _bins, p.MASKED_PRODUCT: _masked_product})
+REDUCING_RULES.update({p.LINE_SUMS: _line_sums, p.BINS: _bins, p.MASKED_PRODUCT: _masked_product})

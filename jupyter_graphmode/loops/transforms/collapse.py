@@ -9,14 +9,16 @@ from dataclasses import replace
 
 from ...ir.nodes import Node
 from ..lowering.arrays import Path, Write, terms_in
-from ..terms import FOLD, READ, Index, Term, Terms
+from ..terms import READ, REDUCTION, Index, Term, Terms
 
 
 def collapse_loops(
     terms: Terms, writes: list[Write], split: Term | None, scalar: Callable[[Node], Term]
 ) -> tuple[list[Write], Term | None]:
     while True:
-        paths = [w.path for w in writes] + [t.args[1:] for t in terms_in(writes) if t.op is FOLD]
+        paths = [w.path for w in writes] + [
+            t.args[1:] for t in terms_in(writes) if t.op is REDUCTION
+        ]
         pairs = dict.fromkeys(pair for path in paths for pair in itertools.pairwise(path))
         mergeable = (
             (outer, inner)
@@ -54,7 +56,7 @@ def _contiguous(
         return tuple(n for n in spanned if n.attr != 1) == inner.factors
 
     for term in terms_in(writes):
-        used = term.args[:1] if term.op is FOLD else term.args
+        used = term.args[:1] if term.op is REDUCTION else term.args
         if not (allows(term.attr, used) if term.op is READ else {outer, inner}.isdisjoint(used)):
             return False
     return all(
@@ -70,9 +72,9 @@ def _merged(
         return tuple(merged if v is inner else v for v in path if v is not outer)
 
     def rule(term: Term) -> Term | None:
-        if term.op is FOLD:
+        if term.op is REDUCTION:
             return terms.make(
-                FOLD, (rewrite(term.args[0]), *shortened(term.args[1:])), term.attr, term.dtype
+                REDUCTION, (rewrite(term.args[0]), *shortened(term.args[1:])), term.attr, term.dtype
             )
         return {outer: terms.zero, inner: merged}.get(term)
 

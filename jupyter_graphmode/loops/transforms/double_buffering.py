@@ -1,4 +1,4 @@
-"""Lets a loop that updates an array from its neighbours swap buffers, and so copy nothing.
+"""Double-buffers an array that a loop updates from its neighbours, so that nothing is copied.
 
 `u[1:-1] = f(u)` needs a temporary and a copy back. Here the loop carries a working copy of `u`, and
 each such update makes a new one. The real `u` gets its values after the loop, or after an exit.
@@ -16,7 +16,7 @@ from ...ops.primitives.folding import folded, known
 from ...ops.values import literal
 from ...passes.broadcast_copies import long_axes
 from ..analysis.aliasing import Aliasing, Overlap
-from ..analysis.storage import formulas_under
+from ..analysis.storage import lazy_arrays_under
 from ..analysis.timeline import Timeline
 
 _LEAST_TRIPS = 8  # to pay for the copies before and after the loop
@@ -25,7 +25,7 @@ _MAX_MARGIN = 4
 Margins = list[tuple[int, int]]  # what an update leaves alone, before and after each axis
 
 
-def swap_buffers(graph: FuncGraph, inputs_overlap: Overlap) -> FuncGraph:
+def double_buffer_stencils(graph: FuncGraph, inputs_overlap: Overlap) -> FuncGraph:
     for outer in list(graph.nested()):
         for loop in [node for node in outer.nodes if node.op is LOOP]:
             (body,) = loop.graphs
@@ -82,7 +82,7 @@ def _is_stencil(node: Node) -> bool:
             return False
         return reader.op is ROLL or (operand.op is VIEW and _margins(operand) != margins)
 
-    readers = formulas_under(values, stored={base_of(target)})
+    readers = lazy_arrays_under(values, stored={base_of(target)})
     return any(is_shifted(one, arg) for one in readers for arg in one.args if arg.is_array)
 
 

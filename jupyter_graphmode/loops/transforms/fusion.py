@@ -19,16 +19,16 @@ from ...ops.primitives.folding import known
 from ...passes.broadcast_copies import long_axes
 from ..analysis.aliasing import Aliasing
 from ..analysis.storage import (
-    formulas_under,
-    is_formula,
+    is_lazy,
+    lazy_arrays_under,
     memory_under,
     must_be_stored,
-    overwritten_formulas,
+    overwritten_lazy_arrays,
 )
 from ..analysis.timeline import Timeline
 from ..lowering import placing, ragged  # noqa: F401
 from ..lowering.arrays import Job, Lowering, NeedsMemory, Write, is_costly, needs_vectors, terms_in
-from ..terms import FOLD, LITERAL, READ, Index, Term, Terms, steps_with, walk
+from ..terms import LITERAL, READ, REDUCTION, Index, Term, Terms, steps_with, walk
 
 _MAX_PHASES = 8  # long kernels compile slowly
 _NEEDS_TOTAL = "it comes after a use of the total that the kernel before computes"
@@ -69,7 +69,7 @@ class Fusion:
         self.stored = must_be_stored(graph, timeline)
         self.groups: list[Group] = []
         while True:
-            self.stored = overwritten_formulas(timeline, aliasing, self.stored)
+            self.stored = overwritten_lazy_arrays(timeline, aliasing, self.stored)
             self.groups = []
             self._phase_of: list[tuple[Job, int]] = []
             try:
@@ -115,7 +115,7 @@ class Fusion:
             return ""
         if any(arg in group.nodes for arg in node.inputs if not arg.is_array):
             return _NEEDS_TOTAL
-        if self._runs_here(node) or is_arithmetic(node) or is_formula(node, self.stored):
+        if self._runs_here(node) or is_arithmetic(node) or is_lazy(node, self.stored):
             return ""
         return "a check, a branch, a call or scalar code stands between them"
 
@@ -140,11 +140,11 @@ class Fusion:
 
     def _least_to_store(self, target: Node, values: Node) -> Node:
         """A part of the right side that reads the target and has fewer axes, or else all of it."""
-        for formula in formulas_under(values, self.stored):
-            if long_axes(formula) < long_axes(values):
-                read = memory_under(formula, self.stored)
+        for part in lazy_arrays_under(values, self.stored):
+            if long_axes(part) < long_axes(values):
+                read = memory_under(part, self.stored)
                 if any(self.aliasing.may_alias(one, target) for one in read):
-                    return formula
+                    return part
         return values
 
     def _check_scatter(self, node: Node) -> None:
@@ -202,7 +202,7 @@ class Fusion:
         split = job.split
         if split is None or split.depth > 0:
             return False
-        if not _outer_folds(phase).isdisjoint(_outer_folds(job.writes)):
+        if not _outer_reductions(phase).isdisjoint(_outer_reductions(job.writes)):
             return False  # one variable would gather both totals
         if _needs_loop_first([*phase, *job.writes]):
             return False
@@ -224,7 +224,7 @@ class Fusion:
         ]
 
     def _check_repeats(self) -> None:
-        """Store the last costly formula whose elements are computed in several places."""
+        """Store the last costly lazy array whose elements are computed in several places."""
         copies: dict[Node, dict[tuple[int, Index], Term]] = collections.defaultdict(dict)
         for job, phase in self._phase_of:
             for node, places in job.places.items():
@@ -242,15 +242,15 @@ def _reads(writes: list[Write]) -> list[Term]:
     return [term for term in terms_in(writes) if term.op is READ]
 
 
-def _outer_folds(writes: list[Write]) -> set[Term]:
-    return {term for term in terms_in(writes) if term.op is FOLD and not term.free}
+def _outer_reductions(writes: list[Write]) -> set[Term]:
+    return {term for term in terms_in(writes) if term.op is REDUCTION and not term.free}
 
 
 def _needs_loop_first(writes: list[Write]) -> bool:
-    """Whether they use a fold that is the same for every row, and so has a loop of its own."""
-    inside = (fold.args[0] for fold in _outer_folds([w for w in writes if w.is_total]))
+    """Whether they use a reduction that is the same for every row, and so has its own loop."""
+    inside = (term.args[0] for term in _outer_reductions([w for w in writes if w.is_total]))
     used = (term for write in writes if not write.is_total for term in write.terms)
-    return any(term.op is FOLD and not term.free for term in walk([*inside, *used]))
+    return any(term.op is REDUCTION and not term.free for term in walk([*inside, *used]))
 
 
 def _same_row(left: Index, right: Index, split: Term) -> bool:
@@ -262,7 +262,7 @@ def _same_row(left: Index, right: Index, split: Term) -> bool:
 
 def _hinders_vectors(writes: list[Write]) -> bool:
     terms = list(terms_in(writes))
-    outer = {term.free for term in terms if term.op is FOLD}
+    outer = {term.free for term in terms if term.op is REDUCTION}
     outer.update(
         frozenset(write.path[:depth]) for write in writes for depth in range(len(write.path))
     )
@@ -285,7 +285,7 @@ def _one_element_at_a_time(writes: list[Write], clashes: list[tuple[Term, Write]
     """Whether one loop nest reads each clashing element only in the step that then writes it."""
     if len({write.path for write in writes}) > 1:
         return False
-    if any(term.op is FOLD for term in terms_in(writes)):
+    if any(term.op is REDUCTION for term in terms_in(writes)):
         return False
     return all(
         read.attr is write.target and (read.args == write.index or _apart(read.args, write.index))

@@ -15,13 +15,13 @@ from ...ir.types import INT, ArrayType, DType
 from ...ops.primitives.arrays import EMPTY, SCATTER
 from ..lowering.arrays import CHEAP, Path, Write, terms_in
 from ..nests import (
-    AddToFold,
-    FinishFold,
+    AddToReduction,
+    FinishReduction,
     Kernel,
     Let,
     Loop,
     Reload,
-    StartFold,
+    StartReduction,
     Statement,
     Store,
     StoreIf,
@@ -30,8 +30,8 @@ from ..nests import (
 )
 from ..terms import (
     CHUNK,
-    FOLD,
     READ,
+    REDUCTION,
     RUNNING,
     SCALAR,
     STRIDE,
@@ -208,14 +208,16 @@ class _Scheduler:
         here = [term for term in needed if term.free <= bound and term.op is not VARIABLE]
         ready: dict[Term, int] = {}  # after how many stages each term can be computed
         for term in needed:
-            opens_loop = term.op is FOLD and term.free <= bound
+            opens_loop = term.op is REDUCTION and term.free <= bound
             ready[term] = max((ready.get(arg, 0) for arg in term.args), default=0) + opens_loop
         stages: dict[int, list[_Task]] = collections.defaultdict(list)
         for task in tasks:
             if task.path:
                 stages[max(ready.get(term, 0) for term in task.terms)].append(task)
-        for fold in (term for term in here if term.op is FOLD):
-            stages[ready[fold] - 1].append(_Task(fold.args[1:], fold.args[:1], AddToFold(fold)))
+        for total in (term for term in here if term.op is REDUCTION):
+            stages[ready[total] - 1].append(
+                _Task(total.args[1:], total.args[:1], AddToReduction(total))
+            )
 
         known = known | set(here)
         loops = {stage: _by_variable(inner) for stage, inner in sorted(stages.items())}
@@ -224,15 +226,15 @@ class _Scheduler:
         for stage in range(max([0, *ready.values()]) + 1):
             for term in here:
                 if ready[term] == stage:
-                    body.append(FinishFold(term) if term.op is FOLD else Let(term))
-            body += [StartFold(t) for t in here if t.op is FOLD and ready[t] == stage + 1]
+                    body.append(FinishReduction(term) if term.op is REDUCTION else Let(term))
+            body += [StartReduction(t) for t in here if t.op is REDUCTION and ready[t] == stage + 1]
             for variable, inner in loops.get(stage, {}).items():
                 kept = reloads.get((stage, variable), [])
                 inside = self.block(inner, bound | {variable}, known | {r.term for r in kept})
                 running = (
                     t for t in walk(t for task in inner for t in task.terms) if t.op is RUNNING
                 )
-                body += [StartFold(term) for term in running if term.args[1] is variable]
+                body += [StartReduction(term) for term in running if term.args[1] is variable]
                 body.append(Loop(variable, self.extent(variable), [*kept, *inside]))
         return body + [task.statement for task in tasks if not task.path]
 
@@ -246,7 +248,7 @@ class _Scheduler:
 
         def is_worth_keeping(term: Term) -> bool:
             parts = walk([term], known.__contains__) if term in computed_by else ()
-            return sum(CHEAP + 1 if part.op is FOLD else part.cost for part in parts) > CHEAP
+            return sum(CHEAP + 1 if part.op is REDUCTION else part.cost for part in parts) > CHEAP
 
         for stage, by_variable in loops.items():
             for variable, tasks in by_variable.items():
@@ -261,9 +263,9 @@ class _Scheduler:
                         store = Store(kept.row, kept.offset, term)
                         computed_by[term].append(_Task((), (term,), store))
                     reloads.setdefault((stage, variable), []).append(rows[term])
-                inner = {one for term in fresh if term.op is FOLD for one in term.args[1:]}
+                inner = {one for term in fresh if term.op is REDUCTION for one in term.args[1:]}
                 own = (term for term in fresh if term.free.isdisjoint(inner))
-                computed_by |= {t: tasks for t in own if t.op is FOLD or t.is_arithmetic}
+                computed_by |= {t: tasks for t in own if t.op is REDUCTION or t.is_arithmetic}
         return reloads
 
     def _row_for(self, term: Term, variable: Term) -> Reload:

@@ -1,7 +1,7 @@
 """Builds a loop's named temporaries only on the way out.
 
 At top level every name outlives its iteration, though only an exit or the end of the loop can look
-at it. So the loop carries what the temporary was computed from, and the temporary stays a formula.
+at it. So the loop carries what the temporary was computed from, and the temporary stays lazy.
 A small operand that is about to be overwritten is copied for the purpose.
 """
 
@@ -37,7 +37,7 @@ _MAX_RECIPE = 60
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """Formulas in order, of which the last is wanted, and what they start from."""
+    """Lazy arrays in order, of which the last is wanted, and what they start from."""
 
     steps: Sequence[Node]
     inputs: Sequence[Node]
@@ -61,15 +61,15 @@ def _latest(node: Node, shape: object, has_run: bool, initial: Any, *inputs: Any
 LATEST = Maker("latest", evaluate=_latest, takes_shape=True)
 
 
-def defer_temporaries(graph: FuncGraph, inputs_overlap: Overlap) -> FuncGraph:
+def sink_temporaries(graph: FuncGraph, inputs_overlap: Overlap) -> FuncGraph:
     for outer in list(graph.nested()):
         for loop in [node for node in outer.nodes if node.op is LOOP]:
             if places := _only_named(loop.graphs[0]):
-                _Deferral(loop, Aliasing(Timeline(graph), inputs_overlap)).run(outer, places)
+                _Sinker(loop, Aliasing(Timeline(graph), inputs_overlap)).run(outer, places)
     return graph
 
 
-def _is_formula(node: Node) -> bool:
+def _may_be_lazy(node: Node) -> bool:
     is_simple = isinstance(node.op, Elementwise) or node.op in (FILL, IOTA, REDUCE, ROLL, VIEW)
     return is_simple and node.is_array
 
@@ -81,7 +81,7 @@ def _needing_memory(body: FuncGraph) -> set[Node]:
     for node in body.walk():
         if node.op is not FRAME_STATE and node is not body.result:
             is_lazy = node in own and (
-                _is_formula(node) or node.op in (ASSEMBLE, REDUCE, WRITE_BACK)
+                _may_be_lazy(node) or node.op in (ASSEMBLE, REDUCE, WRITE_BACK)
             )
             operands = node.args[:1] if node in own and node.op is ASSIGN else node.args
             found.update(base_of(arg) for arg in operands if not is_lazy or arg.op is PARAMETER)
@@ -89,17 +89,17 @@ def _needing_memory(body: FuncGraph) -> set[Node]:
 
 
 def _only_named(body: FuncGraph) -> list[int]:
-    """The places of the phis that hold a formula which only frame states look at."""
+    """The places of the phis that hold a lazy array which only frame states look at."""
     needed, values = _needing_memory(body), [base_of(value) for value in body.outputs]
     return [
         place
         for place, (param, value) in enumerate(zip(body.params, body.outputs, strict=True))
-        if _is_formula(value) and value in body.nodes and values.count(value) == 1
+        if _may_be_lazy(value) and value in body.nodes and values.count(value) == 1
         if value not in needed and param not in needed and param not in values
     ]
 
 
-class _Deferral:
+class _Sinker:
     def __init__(self, loop: Node, aliasing: Aliasing) -> None:
         self.loop, (self.body,), self.aliasing = loop, loop.graphs, aliasing
         self.position = {node: count for count, node in enumerate(self.body.nodes)}
@@ -132,12 +132,12 @@ class _Deferral:
         self._build_afterwards(outer, made, has_run)
 
     def _steps(self, place: int) -> list[Node]:
-        """The formulas that lead to the phi's value, if their operands can be kept."""
+        """The lazy arrays that lead to the phi's value, if their operands can be kept."""
         value, param = self.body.outputs[place], self.body.params[place]
         steps = [value]
         for step in steps:
             for arg in step.args:
-                is_inner = _is_formula(arg) and arg in self.position and arg not in self.stored
+                is_inner = _may_be_lazy(arg) and arg in self.position and arg not in self.stored
                 if is_inner and arg not in steps:
                     steps.append(arg)
         steps.sort(key=self.position.__getitem__)
@@ -220,11 +220,11 @@ class _Deferral:
         for param in (has_run, *self.phis.values()):
             final[param] = _renamed(param, final, EXTRACT, [loop], params.index(param))
         built, skipped = FuncGraph("true_fn"), FuncGraph("false_fn")
-        twins = {node: final[param] for node, param in self.phis.items()}
+        copies = {node: final[param] for node, param in self.phis.items()}
         for step in (step for result in wanted for step in recipes[result.attr].steps):
-            if step not in twins:
-                twins[step] = built.add(_renamed(step, twins, step.op, step.args, step.attr))
-        built.set_outputs([twins[recipes[result.attr].steps[-1]] for result in wanted])
+            if step not in copies:
+                copies[step] = built.add(_renamed(step, copies, step.op, step.args, step.attr))
+        built.set_outputs([copies[recipes[result.attr].steps[-1]] for result in wanted])
         skipped.set_outputs([loop.args[result.attr] for result in wanted])
         branch = Node(IF, [final[has_run]], graphs=(built, skipped), span=loop.span)
         for count, result in enumerate(wanted):

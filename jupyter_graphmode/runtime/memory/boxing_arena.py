@@ -18,7 +18,7 @@ class BoxingArena(Arena):
     def __init__(self, frame: Any, program: Program, sources: list[Any], heap: Heap) -> None:
         super().__init__(frame, program.sites, sources)
         self.heap, self._words = heap, heap.words.data
-        self._types = [(one, one.rank + len(unpacked_axes(one))) for one in program.kept_types]
+        self._types = [(one, one.rank + len(unpacked_axes(one))) for one in program.boxed_types]
         self._retired: dict[int, Array] = {}  # by box
         self._made: dict[tuple[int, int], Array] = {}  # by box and tag
 

@@ -126,7 +126,7 @@ class NativeCode:
                 take_flags()  # those are Python's
 
         frame, words = self.new_frame(host), []
-        if heap and program.kept_types:
+        if heap and program.boxed_types:
             arena: Arena = BoxingArena(frame, program, sources, heap)
         else:
             arena = self.new_arena(frame, sources)

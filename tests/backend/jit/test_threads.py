@@ -81,8 +81,8 @@ def runners(pool, chunks, together=1):
 
 
 def wait_until_asleep(pool, count):
-    seats = [pool + pool_layout.SEATS + index * pool_layout.SEAT_SIZE for index in range(1, count)]
-    flags = [ctypes.c_int64.from_address(seat + pool_layout.ASLEEP) for seat in seats]
+    slots = [pool + pool_layout.SLOTS + index * pool_layout.SLOT_SIZE for index in range(1, count)]
+    flags = [ctypes.c_int64.from_address(slot + pool_layout.ASLEEP) for slot in slots]
     for _ in range(1000 * PATIENCE):
         time.sleep(0.001)
         if all(flag.value for flag in flags):
@@ -175,10 +175,10 @@ def test_an_array_argument_is_refused():
 def test_idle_workers_sleep_and_wake_to_their_own_share(count):
     pool = threads._start_pool(count)
     workers = threading.enumerate()[1 - count :]
-    seats = [threading.get_ident(), *[worker.ident for worker in workers]]
+    slots = [threading.get_ident(), *[worker.ident for worker in workers]]
     for _ in range(3):
         wait_until_asleep(pool, count)
-        assert runners(pool, 3 * count, together=count) == np.repeat(seats, 3).tolist()
+        assert runners(pool, 3 * count, together=count) == np.repeat(slots, 3).tolist()
 
 
 @pytest.mark.parametrize("count", [2, 9])
@@ -191,9 +191,9 @@ def test_no_chunk_or_thread_is_lost_in_the_race_with_falling_asleep(count):
         assert len(set(runners(pool, count, together=count))) == count
 
 
-def test_tickets_may_outgrow_their_place_beside_the_mask():
+def test_epochs_may_outgrow_their_place_beside_the_mask():
     pool = threads._start_pool(2)
-    threads._poke(pool + pool_layout.SEATS, pool_layout.TICKET, 2**32 - 100)
+    threads._poke(pool + pool_layout.SLOTS, pool_layout.EPOCH, 2**32 - 100)
     ranges(pool, 1000, MAX_CHUNKS, turns=200)
     assert len(set(runners(pool, 2, together=2))) == 2
 

@@ -1,4 +1,4 @@
-"""Loops that swap buffers, and that build their named temporaries on the way out."""
+"""Double buffering, and the sinking of named temporaries to the ways out of their loop."""
 
 import oracle
 import pytest
@@ -46,7 +46,7 @@ def stored_in_loop(plan):
         ("old = u.copy(); u[0] += 1; u[1:-1, 1:-1] = blur(old)", 2),
     ],
 )
-def test_a_stencil_swaps_buffers(body, arrays):
+def test_a_stencil_is_double_buffered(body, arrays):
     plan, ops = run_everywhere(body)
     assert WRITE_BACK in ops
     assert len(stored_in_loop(plan)) == arrays

@@ -90,7 +90,7 @@ def forces(p):
     assert counts("y = forces(P)", setup, exact=False) == (1, 1)
 
 
-def test_a_costly_formula_that_is_read_twice_is_stored():
+def test_a_costly_lazy_array_that_is_read_twice_is_stored():
     setup = "def f(x):\n e = {}\n return e[1:] + e[:-1]"
     assert counts("y = f(a)", setup.format("x + 1")) == (1, 1)
     assert counts("y = f(a)", setup.format("x % 5")) == (2, 2)
