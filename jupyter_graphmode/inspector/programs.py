@@ -21,8 +21,7 @@ from ..frontend.parser import closures
 from ..frontend.parser.blocks import Block
 from ..ir.nodes import CONSTANT, FuncGraph, Node
 from ..ir.trace import Origin, PhiEvent, Snapshot, Trace
-from ..loops.transforms.double_buffering import double_buffer_stencils
-from ..loops.transforms.sinking import sink_temporaries
+from ..loops.transforms.pipeline import GRAPH_TRANSFORMS
 from ..passes import pipeline
 from ..passes.fast_math import relax_arithmetic
 from ..runtime.native.specialisation import Specialisation
@@ -38,9 +37,7 @@ _FIRST_STAGES = {
     "infer": "Specialises the region on live values: infers types, inlines calls, places guards.",
 }
 
-_LATE_PASSES = {
-    run.__name__: run for run in (relax_arithmetic, double_buffer_stencils, sink_temporaries)
-}
+_LATE_PASSES = {run.__name__: run for run in (relax_arithmetic, *GRAPH_TRANSFORMS)}
 
 Types = Mapping[Origin, str]
 

@@ -1,41 +1,28 @@
 """Everything that a back end needs to run a typed graph: its kernels, buffers and exits."""
 
 import collections
-import functools
 
 from ..infer.resumability import valid_frame_states
 from ..ir.control import FRAME_STATE
 from ..ir.nodes import FuncGraph, Node
-from ..passes.dead_code import remove_dead_code
-from ..passes.pipeline import Pass
 from .analysis.aliasing import Aliasing, Overlap
 from .analysis.independence import independent_loops
 from .analysis.lifetimes import Lifetimes
+from .analysis.storage import needs_no_kernel
 from .analysis.timeline import Timeline
+from .machines import CPU, Machine
 from .nests import Kernel
-from .transforms.double_buffering import double_buffer_stencils
-from .transforms.fusion import Fusion, needs_no_kernel
-from .transforms.scheduling import schedule
-from .transforms.sinking import sink_temporaries
-
-
-def carrying_passes(inputs_overlap: Overlap) -> list[Pass]:
-    """The passes that change what loops carry. They come last, and only for the CPU."""
-    passes = (
-        functools.update_wrapper(functools.partial(run, inputs_overlap=inputs_overlap), run)
-        for run in (double_buffer_stencils, sink_temporaries)
-    )
-    return [step for run in passes for step in (run, remove_dead_code)]
+from .scheduling import schedule
+from .transforms.fusion import Fusion
 
 
 class Plan:
-    def __init__(self, graph: FuncGraph, inputs_overlap: Overlap, tiles: bool = True) -> None:
-        """Without `tiles`, as for a GPU, a kernel has one phase and adds into no array."""
-        self.graph, self.is_for_cpu = graph, tiles
+    def __init__(self, graph: FuncGraph, inputs_overlap: Overlap, machine: Machine = CPU) -> None:
+        self.graph, self.machine = graph, machine
         self.timeline = timeline = Timeline(graph)
         aliasing = Aliasing(timeline, inputs_overlap)
-        self.loops = independent_loops(graph, aliasing) if tiles else {}
-        fusion = Fusion(graph, timeline, aliasing, tiles)
+        self.loops = independent_loops(graph, aliasing) if machine.is_host else {}
+        fusion = Fusion(graph, timeline, aliasing, machine)
         groups = [group.nodes for group in fusion.groups]
 
         # Where Python takes over if there is no memory. Where it cannot, MemoryError is raised at
@@ -57,7 +44,7 @@ class Plan:
             is_unfinished = last_group[nodes[-1]] is not group  # a later kernel goes on with it
             unseen = {node for node in own if not self.lifetimes.outlives(node, nodes[-1])}
             unseen = set() if is_unfinished else unseen
-            self.kernels.append(schedule(fusion.terms, group, unseen, tiles))
+            self.kernels.append(schedule(fusion.terms, group, unseen, machine))
         self.stored = fusion.stored.difference(*(kernel.local for kernel in self.kernels))
 
     def _latest_frame_state(self, node: Node) -> Node:

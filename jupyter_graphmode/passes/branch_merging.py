@@ -8,16 +8,13 @@ from ..ir.control import IF
 from ..ir.nodes import CONSTANT, EXTRACT, FuncGraph, Node
 from ..ops.builder import is_arithmetic
 from ..ops.primitives.elementwise import SELECT, Elementwise
+from .utils.editing import taken_out
 
 
 def merge_branches(graph: FuncGraph, replaced: dict[Node, Node] | None = None) -> FuncGraph:
     replaced = {} if replaced is None else replaced
     results: dict[Node, list[Node]] = {}
-    for param in graph.params:
-        param.substitute(replaced)
-    nodes, graph.nodes = graph.nodes, []
-    for node in nodes:
-        node.substitute(replaced)
+    for node in taken_out(graph, replaced):
         for inner in node.graphs:
             merge_branches(inner, replaced)
         if node.op is IF and _are_alike(*node.graphs):

@@ -5,15 +5,11 @@ copied first, which costs far less than storing the right side. A copy that is n
 lazy, and costs nothing.
 """
 
-from ..ir.nodes import FuncGraph, Node
-from ..ir.types import ArrayType
+from ..ir.nodes import FuncGraph
 from ..ops.primitives.arrays import ASSIGN, VIEW, base_of
-from ..ops.primitives.elementwise import CAST, Elementwise
-from ..ops.primitives.folding import known
-
-
-def long_axes(array: Node) -> int:
-    return sum(known(extent) != 1 for extent in array.shape)
+from ..ops.primitives.elementwise import Elementwise
+from .utils.editing import dense_copy
+from .utils.queries import long_axes
 
 
 def copy_broadcast_operands(graph: FuncGraph) -> FuncGraph:
@@ -24,8 +20,6 @@ def copy_broadcast_operands(graph: FuncGraph) -> FuncGraph:
             for view in node.args if isinstance(node.op, Elementwise) else ():
                 is_part = view.op is VIEW and base_of(view) in targets
                 if is_part and long_axes(view) < long_axes(node):
-                    type = ArrayType.dense(view.dtype, view.array_type.order)
-                    copy = Node(CAST, [view], type=type, shape=view.shape, span=node.span)
-                    node.substitute({view: inner.add(copy)})
+                    node.substitute({view: inner.add(dense_copy(view, node.span))})
             inner.add(node)
     return graph

@@ -1,8 +1,7 @@
 """Keeps an array in another memory order while the region runs, if its loops go across the grain.
 
 This is for an array that the region makes and that its loops use a column at a time. Python never
-sees the working copy: each frame state gets a copy in the original order, which costs nothing
-unless the region leaves there.
+sees the working copy: each frame state rematerialises it in the original order.
 """
 
 import collections
@@ -22,6 +21,9 @@ from ..ops.primitives.arrays import (
     makes_array,
 )
 from ..ops.primitives.elementwise import CAST
+from .utils.rematerialisation import rematerialise
+
+_IN_ANY_ORDER = ASSIGN, FRAME_STATE, LOAD, REDUCE, STORE, VIEW
 
 
 def choose_layouts(graph: FuncGraph) -> FuncGraph:
@@ -33,14 +35,7 @@ def choose_layouts(graph: FuncGraph) -> FuncGraph:
                     along[base_of(operand)].add(_only_axis(operand))
     # Whatever else takes the array, a phi above all, expects the order in its type.
     for node in graph.walk():
-        if not makes_array(node) and node.op not in (
-            ASSIGN,
-            FRAME_STATE,
-            LOAD,
-            REDUCE,
-            STORE,
-            VIEW,
-        ):
+        if not makes_array(node) and node.op not in _IN_ANY_ORDER:
             for operand in node.args:
                 along[base_of(operand)].add(None)
     for array in graph.nodes.copy():
@@ -70,15 +65,4 @@ def _reorder(graph: FuncGraph, array: Node, innermost: int) -> None:
     shown = array.array_type
     order = (*(axis for axis in shown.order if axis != innermost), innermost)
     array.type = ArrayType.dense(shown.dtype, order)
-    for inner in graph.nested():
-        nodes, inner.nodes = inner.nodes, []
-        for node in nodes:
-            if node.op is FRAME_STATE and any(base_of(arg) is array for arg in node.args):
-                copy = inner.add(Node(CAST, [array], type=shown, shape=array.shape))
-                views = (arg for arg in node.args if arg.op is VIEW and arg.args[0] is array)
-                node.substitute({array: copy} | {v: inner.add(_view_of(copy, v)) for v in views})
-            inner.add(node)
-
-
-def _view_of(base: Node, view: Node) -> Node:
-    return Node(VIEW, [base, *view.args[1:]], view.attr, type=view.type, shape=view.shape)
+    rematerialise(graph, array, lambda _: Node(CAST, [array], type=shown, shape=array.shape))

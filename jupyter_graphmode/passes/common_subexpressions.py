@@ -10,23 +10,14 @@ from collections.abc import Hashable
 from ..ir.control import GUARD
 from ..ir.nodes import CONSTANT, Effect, FuncGraph, Node
 from ..ops.builder import is_arithmetic
-from ..ops.primitives.arrays import LOAD, REDUCE, VIEW, base_of, makes_array
+from ..ops.primitives.arrays import LOAD, REDUCE, VIEW, makes_array
+from .utils.editing import taken_out
+from .utils.queries import escaping_arrays
 
 
 def share_common_subexpressions(graph: FuncGraph) -> FuncGraph:
-    _share(graph, {}, {}, arrays_with_identity(graph))
+    _share(graph, {}, {}, escaping_arrays(graph))
     return graph
-
-
-def arrays_with_identity(graph: FuncGraph) -> set[Node]:
-    """The arrays that are more than operands."""
-    found = set()
-    for node in graph.walk():
-        if node.op.effect is Effect.WRITES:
-            found.add(base_of(node.args[0]))
-        elif not (makes_array(node) or node.op in (LOAD, REDUCE, VIEW)):
-            found.update(base_of(arg) for arg in node.args if arg.is_array)
-    return found
 
 
 def _key(node: Node) -> Hashable:
@@ -46,11 +37,7 @@ def _share(
     graph: FuncGraph, timeless: dict[Hashable, Node], replaced: dict[Node, Node], fixed: set[Node]
 ) -> None:
     since_write: dict[Hashable, Node] = {}
-    for param in graph.params:
-        param.substitute(replaced)
-    nodes, graph.nodes = graph.nodes, []
-    for node in nodes:
-        node.substitute(replaced)
+    for node in taken_out(graph, replaced):
         for inner in node.graphs:
             _share(inner, dict(timeless), replaced, fixed)
         if node.graphs or node.op.effect is Effect.WRITES:

@@ -3,15 +3,12 @@
 from ..ir.control import ASSUME, GUARD
 from ..ir.nodes import FuncGraph, Node
 from ..ops.primitives.folding import folded, known
+from .utils.editing import taken_out
 
 
 def fold_constants(graph: FuncGraph, replaced: dict[Node, Node] | None = None) -> FuncGraph:
     replaced = {} if replaced is None else replaced
-    for param in graph.params:
-        param.substitute(replaced)
-    nodes, graph.nodes = graph.nodes, []
-    for node in nodes:
-        node.substitute(replaced)
+    for node in taken_out(graph, replaced):
         for inner in node.graphs:
             fold_constants(inner, replaced)
         if node in replaced:

@@ -1,7 +1,10 @@
 """Removes the pure nodes and the phis that nothing needs."""
 
+from collections.abc import Iterable
+
 from ..ir.control import IF, LOOP
 from ..ir.nodes import EXTRACT, Effect, FuncGraph, Node
+from .utils.queries import reached, sources_of
 
 
 def remove_dead_code(graph: FuncGraph) -> FuncGraph:
@@ -29,26 +32,19 @@ def _keep_results(node: Node, kept: list[int], needed: dict[Node, list[Node]]) -
 
 def _needed(graph: FuncGraph) -> dict[Node, list[Node]]:
     """The needed nodes; each branch and loop comes with the needed nodes that take its results."""
-    needed: dict[Node, list[Node]] = {}
+    nodes = list(graph.walk())
     feeds: dict[Node, tuple[Node, ...]] = {}
-    pending = []
-    for node in graph.walk():
-        if node.op is LOOP:
-            body = node.graphs[0]
-            feeds.update(zip(body.params, zip(node.args, body.outputs, strict=True), strict=True))
-            needed[node] = []
-        elif node.op.effect is not Effect.PURE:
-            pending.append(node)
-    while pending:
-        node = pending.pop()
-        if node in needed:
-            continue
-        needed[node] = []
-        pending += (*node.inputs, *feeds.get(node, ()))
+    for loop in (node for node in nodes if node.op is LOOP):
+        (body,) = loop.graphs
+        feeds.update(zip(body.params, zip(loop.args, body.outputs, strict=True), strict=True))
+
+    def needs(node: Node) -> Iterable[Node]:
         if node.op is EXTRACT:
-            whole = node.args[0]
-            inner = (g.params if whole.op is LOOP else g.outputs for g in whole.graphs)
-            pending += (values[node.attr] for values in inner)
+            return *node.inputs, *sources_of(node)
+        return () if node.op is LOOP else (*node.inputs, *feeds.get(node, ()))
+
+    roots = (node for node in nodes if node.op.effect is not Effect.PURE)
+    needed: dict[Node, list[Node]] = {node: [] for node in reached(roots, needs)}
     for node in needed:
         if node.op is EXTRACT:
             needed[node.args[0]].append(node)

@@ -4,6 +4,7 @@ from ..ir.control import LOOP
 from ..ir.nodes import FuncGraph, Node
 from ..ops.containers.heap import HEADER, SET_HEADER
 from ..ops.primitives.functions import INVOKE, RECURSE
+from .utils.queries import defined_in
 
 
 def hoist_headers(graph: FuncGraph) -> FuncGraph:
@@ -20,18 +21,17 @@ def hoist_headers(graph: FuncGraph) -> FuncGraph:
 def _taken_from(node: Node) -> list[Node]:
     """A read is safe wherever its address is known, since one that is not in use is zero."""
     (body,) = node.graphs
-    graphs, inside = list(body.nested()), list(body.walk())
+    inside = list(body.walk())
     if node.op is LOOP and any(one.op is RECURSE for one in inside):
         return []  # the rest of the function runs in it too
     changed = {one.attr.layout.root for one in inside if one.op is SET_HEADER}
-    varying = {*inside, *(param for graph in graphs for param in graph.params)}
+    varying = defined_in(body)
     taken: dict[tuple[Node, int], Node] = {}
     replaced: dict[Node, Node] = {}
     for one in inside:
         if one.op is HEADER and one.args[0] not in varying and one.attr.layout.root not in changed:
             replaced[one] = taken.setdefault((one.args[0], one.attr.word), one)
-    for graph in graphs:
+    for graph in body.nested():
         graph.nodes = [one for one in graph.nodes if one not in replaced]
-        for one in (*graph.params, *graph.nodes):
-            one.substitute(replaced)
+    body.substitute(replaced)
     return list(taken.values())

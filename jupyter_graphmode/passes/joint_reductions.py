@@ -4,7 +4,7 @@ Its lazy arrays go with it. It passes no write that could reach what it reads, a
 shapes and places might rest on.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from ..infer.resumability import writes_in
 from ..ir.control import ASSUME, GUARD, TEST
@@ -13,6 +13,7 @@ from ..ops.builder import is_arithmetic, representative
 from ..ops.primitives import elementwise as e
 from ..ops.primitives.arrays import FILL, IOTA, REDUCE, VIEW, base_of, makes_array
 from ..ops.primitives.folding import known
+from .utils.queries import reached
 
 _MAX_DISTANCE = 400  # in nodes, which keeps the pass linear
 _CHECKS = (ASSUME, GUARD, TEST)
@@ -53,7 +54,7 @@ class _Mover:
                 and arrays & _arrays_under(anchor)
             ):
                 tail = nodes[position + 1 :]
-                moved = _closure(nodes[-1:], set(tail).__contains__).intersection(tail)
+                moved = _needed_among(set(tail), nodes[-1])
                 if self._can_pass(moved, tail, anchor):
                     nodes[position + 1 :] = sorted(tail, key=moved.__contains__, reverse=True)
                 return
@@ -97,21 +98,15 @@ def _may_be_lazy(node: Node) -> bool:
     return isinstance(node.op, e.Elementwise) or node.op in (FILL, IOTA, VIEW)
 
 
-def _closure(roots: Iterable[Node], goes_on: Callable[[Node], bool]) -> set[Node]:
-    found: set[Node] = set()
-    pending = list(roots)
-    while pending:
-        if (node := pending.pop()) not in found:
-            found.add(node)
-            pending += node.inputs if goes_on(node) else ()
-    return found
+def _needed_among(nodes: set[Node], user: Node) -> set[Node]:
+    return set(reached([user], lambda node: nodes.intersection(node.inputs)))
 
 
 def _arrays_under(reduction: Node) -> set[Node]:
-    under = _closure(reduction.args, lambda node: node.is_array and _may_be_lazy(node))
+    under = reached(reduction.args, lambda n: n.inputs if n.is_array and _may_be_lazy(n) else ())
     return {node for node in under if node.is_array}
 
 
 def _numbers_under(scalars: Iterable[Node]) -> list[Node]:
-    under = _closure(scalars, is_arithmetic)
+    under = reached(scalars, lambda node: node.inputs if is_arithmetic(node) else ())
     return [node for node in under if node.op is not CONSTANT and not is_arithmetic(node)]

@@ -10,25 +10,25 @@ Two masks are the same if they have one count, since counts are shared only wher
 from typing import NamedTuple
 
 from ..ir.control import FRAME_STATE
-from ..ir.nodes import Effect, FuncGraph, Node, constant
+from ..ir.nodes import FuncGraph, Node, constant
 from ..ir.types import ArrayType, ScalarType
 from ..ops.primitives import elementwise as e
 from ..ops.primitives.arrays import (
     ASSIGN,
     FILL,
     GATHER,
-    LOAD,
     POSITIONS,
     REDUCE,
     SCATTER,
     VIEW,
     ViewParts,
     base_of,
-    makes_array,
 )
 from ..ops.primitives.float_errors import SPECULATIVE
 from ..ops.primitives.folding import known
 from ..ops.values import literal
+from .utils.editing import dense_copy
+from .utils.queries import escaping_arrays
 
 
 class _Unmasked(NamedTuple):
@@ -38,21 +38,10 @@ class _Unmasked(NamedTuple):
 
 def predicate_masks(graph: FuncGraph) -> FuncGraph:
     if any(node.op is POSITIONS for node in graph.walk()):
-        changed = may_be_written(graph)
+        changed = escaping_arrays(graph, ignored=[FRAME_STATE])
         for inner in list(graph.nested()):
             _Predicator(inner, changed).run()
     return graph
-
-
-def may_be_written(graph: FuncGraph) -> set[Node]:
-    """The arrays that are written, or passed to where they could be."""
-    found = set()
-    for node in graph.walk():
-        if node.op.effect is Effect.WRITES:
-            found.add(base_of(node.args[0]))
-        elif not (makes_array(node) or node.op in (FRAME_STATE, LOAD, REDUCE, VIEW)):
-            found.update(base_of(arg) for arg in node.args if arg.is_array)
-    return found
 
 
 class _Predicator:
@@ -86,9 +75,7 @@ class _Predicator:
         )
 
     def _copy(self, array: Node) -> Node:
-        return self._add(
-            Node(e.CAST, type=array.type), [array], array.array_type.order, array.shape
-        )
+        return self.graph.add(dense_copy(array, self.span))
 
     def _mask_of(self, node: Node, indices: tuple[Node, ...]) -> Node | None:
         """The mask, if the indices are its positions and stand for the first axes, or for all."""

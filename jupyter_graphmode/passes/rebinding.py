@@ -7,6 +7,7 @@ reading has been done with `t`: no view, phi or inner graph can still show the o
 from ..ir.control import FRAME_STATE
 from ..ir.nodes import Effect, FuncGraph, Node
 from ..ops.primitives.arrays import ASSIGN, LOAD, REDUCE, makes_array
+from .utils.editing import taken_out
 
 
 def rebind_updates(graph: FuncGraph) -> FuncGraph:
@@ -16,9 +17,7 @@ def rebind_updates(graph: FuncGraph) -> FuncGraph:
 
 def _rebind(graph: FuncGraph, replaced: dict[Node, Node]) -> None:
     private: set[Node] = set()
-    nodes, graph.nodes = graph.nodes, []
-    for node in nodes:
-        node.substitute(replaced)
+    for node in taken_out(graph, replaced):
         for inner in node.graphs:
             _rebind(inner, replaced)
             private.difference_update(inner.free_variables())

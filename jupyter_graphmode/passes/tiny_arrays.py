@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..ir.control import FRAME_STATE
 from ..ir.nodes import CONSTANT, FuncGraph, Node, Op, constant
 from ..ir.spans import Span
 from ..ir.types import INT, ScalarType, Type
@@ -30,7 +31,8 @@ from ..ops.primitives.arrays import (
 )
 from ..ops.primitives.folding import folded, known
 from ..ops.values import literal
-from .masks import may_be_written
+from .utils.editing import taken_out
+from .utils.queries import escaping_arrays
 
 _MAX_ELEMENTS = 16
 _MAX_OPERAND = 64  # of a product of two 4 by 4 matrices, before it is summed
@@ -39,7 +41,7 @@ Point = tuple[int, ...]
 
 
 def unroll_tiny_arrays(graph: FuncGraph) -> FuncGraph:
-    _Unroller(may_be_written(graph)).run(graph)
+    _Unroller(escaping_arrays(graph, ignored=[FRAME_STATE])).run(graph)
     return graph
 
 
@@ -60,14 +62,10 @@ class _Unroller:
         self.summed: set[Node] = set()
 
     def run(self, graph: FuncGraph) -> None:
-        for param in graph.params:
-            param.substitute(self.replaced)
         self.summed.update(
             n.args[0] for n in graph.nodes if n.op is REDUCE and _size(n) <= _MAX_ELEMENTS
         )
-        nodes, graph.nodes = graph.nodes, []
-        for node in nodes:
-            node.substitute(self.replaced)
+        for node in taken_out(graph, self.replaced):
             for inner in node.graphs:
                 self.run(inner)
             self.graph, self.span = graph, node.span

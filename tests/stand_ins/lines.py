@@ -1,3 +1,3 @@
-from jupyter_graphmode.backend.cpu.lines import line_at
+from jupyter_graphmode.backend.cpu.sparse_lines import line_at
 
 STAND_INS = {"line_at": line_at}

@@ -9,9 +9,9 @@ from numba import float64, int32, int64, uint32
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from .atomics import WORD
 from .helpers import helper, out_of_line
 from .memory import pointer
+from .routines import WORD
 from .scalars import Typed, libm
 
 # The Mersenne Twister of Matsumoto and Nishimura (1998).

@@ -6,10 +6,10 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from ..abi import frame as layout
-from .atomics import word
 from .helpers import Words, inline, out_of_line
 from .host import ask
 from .memory import plain_tuple, store_words
+from .routines import word
 from .scalars import Typed, rarely
 
 

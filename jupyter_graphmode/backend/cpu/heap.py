@@ -13,9 +13,9 @@ from numba.extending import intrinsic
 
 from ...ops.layouts import COUNT, DATA, DEAD, INDEX, INDEXED, LENGTH, LIVE, ROOM, SEQUENCE_WORDS
 from ..abi.frame import HEAP_END, HEAP_KEY, HEAP_TOP
-from .atomics import word
 from .helpers import Words, helper, out_of_line
 from .memory import as_word
+from .routines import word
 from .scalars import Typed
 
 _LEAST_ROOM, _SHORT_TEXT = 4, 16

@@ -7,9 +7,9 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from ..abi import frame as layout
-from .atomics import WORD, call_symbol, word
 from .helpers import Words, out_of_line
 from .memory import clear
+from .routines import WORD, call_symbol, word
 from .scalars import Typed
 
 _REQUEST = layout.REQUEST

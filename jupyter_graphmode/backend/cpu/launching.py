@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 
 from ..abi import pool_layout as at
 from ..abi.symbols import library_symbol
-from .atomics import WORD, Routine, Value, word
+from .routines import WORD, Routine, Value, word
 
 _ALIGN = 64  # chunks of `_LONG_CHUNK` or more start on a multiple of this
 _LONG_CHUNK = 16 * _ALIGN

@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 from numba.np.numpy_support import as_dtype
 
 from ..abi.symbols import library_symbol
-from .atomics import WORD, call_symbol, word
+from .routines import WORD, call_symbol, word
 from .scalars import Typed
 
 

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from .atomics import WORD, word
+from .routines import WORD, word
 from .scalars import Typed
 
 

@@ -17,8 +17,8 @@ from numba.core import cgutils
 from ..abi import pool_layout as at
 from ..abi.frame import MAX_CHUNKS
 from ..abi.symbols import library_symbol
-from .atomics import Routine, Value, word
-from .flags import emit_raise, emit_take
+from .float_flags import emit_raise, emit_take
+from .routines import Routine, Value, word
 
 _C_INT = ir.IntType(32)
 

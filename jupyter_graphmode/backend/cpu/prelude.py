@@ -25,7 +25,6 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from ..abi.frame import MAX_CHUNKS, STRIP
-from .atomics import word
 from .draws import (
     call_address,
     mark_pcg,
@@ -42,14 +41,14 @@ from .draws import (
     zeroed_scratch,
 )
 from .exits import exit_unless, refuel, return_unless
-from .flags import flag_unless_finite, note_errors, take_flags
+from .float_flags import flag_unless_finite, note_errors, take_flags
 from .host import acquire, address_of, ask
 from .integers import combinations, modular_power, permutations, whole_gcd
 from .launching import launch
-from .lines import line_at
 from .loop_hints import stay_rolled
 from .matrices import matrix_ufunc
 from .memory import advanced, copy_bytes, data_of, mask_of, no_overlap, pointer, put, read
+from .routines import word
 from .scalars import (
     Typed,
     add_compensated,
@@ -70,6 +69,7 @@ from .scalars import (
     wrapping_power,
     wrapping_subtract,
 )
+from .sparse_lines import line_at
 from .vecmath import *
 from .vecmath.complex_arithmetic import complex_exp, fused_product, magnitude, quotient
 from .vecmath.powers import modest_power, sure_power, whole_power

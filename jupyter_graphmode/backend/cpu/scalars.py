@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from .atomics import call_symbol
+from .routines import call_symbol
 
 Typed = tuple[Any, Callable[..., Any]] | None
 

@@ -10,9 +10,9 @@ from numba.extending import intrinsic
 
 from ..abi.frame import BUFFER_WORDS, BUFFERS, REQUEST
 from ..cpu import exits, host
-from ..cpu.atomics import WORD
 from ..cpu.helpers import helper
 from ..cpu.memory import advanced, pointer, put
+from ..cpu.routines import WORD
 from ..cpu.scalars import Typed
 from . import frame as gpu
 

@@ -9,10 +9,10 @@ from ...infer.resumability import writes_in
 from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ...ir.types import DType
+from ...loops.analysis.storage import needs_no_kernel
 from ...loops.nests import Kernel
 from ...loops.plan import Plan
 from ...loops.terms import Term
-from ...loops.transforms.fusion import needs_no_kernel
 from ...ops.builder import Exit, spoils
 from ...ops.containers.heap import BOX_ARRAY
 from ...ops.primitives.arrays import (
@@ -167,7 +167,7 @@ class ArrayEmitter:
             self.out.line(f"put(heap, {boxed_arrays.TYPE} - {record}, {w.tuple_text(fields)})")
 
     def is_direct(self, call: Node) -> bool:
-        return self.plan.is_for_cpu and bool(call.attr.matrix_ufunc)
+        return self.plan.machine.is_host and bool(call.attr.matrix_ufunc)
 
     def call_directly(self, result: Node, call: Node) -> None:
         name, operands, arrays = call.attr.matrix_ufunc, call.args, (*call.args, result)

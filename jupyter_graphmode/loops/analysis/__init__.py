@@ -1,0 +1,1 @@
+"""Facts about a typed graph, which stays as it is. Imports only the layers below `loops`."""

@@ -6,9 +6,9 @@ one. Two phis of one loop are traced together, so buffers that are swapped each 
 
 from collections.abc import Callable
 
-from ...ir.control import LOOP
 from ...ir.nodes import CONSTANT, EXTRACT, Node
 from ...ops.primitives.arrays import base_of, makes_array
+from ...passes.utils.queries import sources_of
 from .timeline import Timeline
 
 Overlap = Callable[[Node, Node], bool]  # whether two of the region's inputs share memory
@@ -50,10 +50,7 @@ class Aliasing:
     def _sources(self, phi: Node) -> tuple[object, list[Node]]:
         """The meeting point that a phi belongs to, and its value on each way into that."""
         if phi.op is EXTRACT:
-            whole = phi.args[0]
-            return whole, [
-                (g.params if whole.op is LOOP else g.outputs)[phi.attr] for g in whole.graphs
-            ]
+            return phi.args[0], sources_of(phi)
         body = self.timeline.home[phi]
         if body not in self.timeline.owner:
             return None, []

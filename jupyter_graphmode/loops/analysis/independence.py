@@ -13,6 +13,7 @@ from ...ops.builder import is_arithmetic
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import LOAD, STORE, VIEW
 from ...ops.primitives.folding import known
+from ...passes.utils.queries import defined_in
 from .aliasing import Aliasing
 
 _SCALAR_CODE = {ASSUME, FRAME_STATE, EXTRACT, GUARD, IF, LOOP, POLL, TEST, TRIPS, TUPLE}
@@ -55,8 +56,7 @@ def independent_loops(graph: FuncGraph, aliasing: Aliasing) -> dict[Node, Indepe
 
 
 def _proved(body: FuncGraph, aliasing: Aliasing) -> Independent:
-    nodes = list(body.walk())
-    inside = {*nodes, *(param for graph in body.nested() for param in graph.params)}
+    nodes, inside = list(body.walk()), defined_in(body)
     if not all(is_arithmetic(node) or node.op in _SCALAR_CODE for node in nodes):
         raise Declined("it has array operations, containers, draws or recursion")
     trips, tests, polls = ([n for n in body.nodes if n.op is op] for op in (TRIPS, TEST, POLL))

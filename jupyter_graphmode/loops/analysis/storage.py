@@ -10,14 +10,20 @@ from ...ir.control import FRAME_STATE
 from ...ir.nodes import CONSTANT, Effect, FuncGraph, Node
 from ...ops.primitives.arrays import (
     ASSIGN,
+    EMPTY,
+    FILL,
     GATHER,
+    PACK,
     POSITIONS,
     REDUCE,
+    RESULT,
     SCATTER,
     VIEW,
     base_of,
     makes_array,
 )
+from ...ops.primitives.folding import known
+from ...passes.utils.queries import reached
 from .aliasing import Aliasing
 from .timeline import Timeline
 
@@ -28,18 +34,19 @@ def is_lazy(node: Node, stored: set[Node]) -> bool:
     return node.op is VIEW or (makes_array(node) and node not in stored)
 
 
+def needs_no_kernel(node: Node) -> bool:
+    """Whether the allocator can make the array: zeroed pages cost nothing until they are used."""
+    return node.op in (EMPTY, PACK, RESULT) or (
+        node.op is FILL
+        and known(node.args[0]) is not None
+        and not any(node.dtype.type(node.args[0].attr).tobytes())
+    )
+
+
 def memory_under(node: Node, stored: set[Node]) -> set[Node]:
     """The arrays in memory that computing `node` reads."""
-    found, seen, pending = set(), set(), list(node.args)
-    while pending:
-        operand = pending.pop()
-        if operand.is_array and operand not in seen:
-            seen.add(operand)
-            if is_lazy(operand, stored):
-                pending += operand.args
-            else:
-                found.add(base_of(operand))
-    return found
+    under = reached(node.args, lambda one: one.args if is_lazy(one, stored) else ())
+    return {base_of(one) for one in under if one.is_array and not is_lazy(one, stored)}
 
 
 def lazy_arrays_under(node: Node, stored: set[Node]) -> list[Node]:

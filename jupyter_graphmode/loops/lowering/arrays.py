@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from ...ir.nodes import CONSTANT, Node, Op
 from ...ops.builder import representative
 from ...ops.primitives.arrays import (
@@ -26,16 +28,18 @@ from ...ops.primitives.arrays import (
     Reduction,
     ViewParts,
 )
-from ...ops.primitives.elementwise import CAST, POSITIVE, Elementwise
+from ...ops.primitives.elementwise import ADD, CAST, POSITIVE, Elementwise
 from ...ops.primitives.folding import known
 from ..analysis.storage import is_lazy
+from ..machines import Machine
 from ..terms import LITERAL, REDUCTION, SCALAR, WRAP, Index, Term, Terms, walk
 
 CHEAP = 8  # a lazy array that costs no more than this is computed again rather than stored
 _TRANSCENDENTAL = 20
 _MAX_UNROLLED = 16
-
 _MAX_PLACES = 16  # a chain of stencils would otherwise double the terms at each link
+
+ADDING = Reduction(ADD, np.add, (), False)
 
 Path = tuple[Term, ...]  # loop variables, outermost first
 # Where a job computes each lazy array. The unrolled copies along a tiny axis count as one place.
@@ -90,10 +94,11 @@ class Job(NamedTuple):
     needs_own_phase: bool = False  # it writes each element many times
 
 
-# How the primitives that are not lowered here make their jobs, or compute one element.
-JOB_RULES: dict[Op, Callable[[Lowering, Node], list[Job]]] = {}
-REDUCING_RULES: dict[Op, Callable[[Lowering, Node], list[Job]]] = {}  # in their place, for a GPU
-ELEMENT_RULES: dict[Op, Callable[[Lowering, Node, Index, Path], Term]] = {}
+class Rules(NamedTuple):
+    """How the primitives that are not lowered here make their jobs, or compute one element."""
+
+    jobs: Mapping[Op, Callable[[Lowering, Node], list[Job]]]
+    elements: Mapping[Op, Callable[[Lowering, Node, Index, Path], Term]]
 
 
 def terms_in(writes: Iterable[Write]) -> Iterator[Term]:
@@ -118,12 +123,15 @@ def is_costly(term: Term) -> bool:
 
 class Lowering:
     def __init__(
-        self, terms: Terms, stored: set[Node], equal: Mapping[Node, Node], tiles: bool
+        self,
+        terms: Terms,
+        stored: set[Node],
+        equal: Mapping[Node, Node],
+        machine: Machine,
+        rules: Rules,
     ) -> None:
-        self.terms = terms
-        self.stored = stored
-        self.equal = equal
-        self.tiles = tiles
+        self.terms, self.stored, self.equal = terms, stored, equal
+        self.machine, self.rules = machine, rules
         self._reductions: dict[Term, Node] = {}
         self._computed: dict[tuple[Node, Index], Term] = {}
         self.places: Places = {}
@@ -141,10 +149,8 @@ class Lowering:
 
     def jobs(self, node: Node) -> list[Job]:
         self.forget()
-        if not self.tiles and node.op in REDUCING_RULES:
-            return REDUCING_RULES[node.op](self, node)
-        if node.op in JOB_RULES:
-            return JOB_RULES[node.op](self, node)
+        if node.op in self.rules.jobs:
+            return self.rules.jobs[node.op](self, node)
         if node.op is REDUCE and not node.is_array:
             value = self._reduction(node, {}, node.attr.axes, ())
             reductions = [term for term in walk([value]) if term.op is REDUCTION and not term.free]
@@ -208,14 +214,18 @@ class Lowering:
         # An outer loop that the value does not depend on would compute it over and over.
         if term.free != frozenset(path[: len(term.free)]) and is_costly(term):
             raise NeedsMemory(array)
-        if self.tiles and needs_vectors(term) and len(term.free) < len(path):
+        if (
+            self.machine.vectorises_inner_loops
+            and needs_vectors(term)
+            and len(term.free) < len(path)
+        ):
             raise NeedsMemory(array)
         return term
 
     def _compute(self, node: Node, index: Index, path: Path) -> Term:
         terms = self.terms
-        if node.op in ELEMENT_RULES:
-            return ELEMENT_RULES[node.op](self, node, index, path)
+        if node.op in self.rules.elements:
+            return self.rules.elements[node.op](self, node, index, path)
         if node.op is FILL:
             return self.scalar(node.args[0])
         if node.op is IOTA:
@@ -232,7 +242,7 @@ class Lowering:
             return operands[0]
         term = terms.make(node.op, operands, None, node.dtype)
         term.origin = node
-        if self.tiles and self._reductions and needs_vectors(term):
+        if self.machine.vectorises_inner_loops and self._reductions and needs_vectors(term):
             for part in walk([term], skip=lambda part: part.free != term.free):
                 if part in self._reductions:
                     raise NeedsMemory(self._reductions[part])
@@ -252,7 +262,7 @@ class Lowering:
 
     def _outer_axes(self, node: Node) -> list[int]:
         """The reduced axes that have a longer stride than some kept axis."""
-        if not self.tiles:
+        if not self.machine.has_few_threads:
             return []
         operand = node.args[0]
         long = [a for a in operand.array_type.order if not _is_tiny(self.scalar(operand.shape[a]))]

@@ -10,13 +10,14 @@ from collections.abc import Hashable, Sequence
 from ...ir.nodes import Node
 from ...ops.primitives import elementwise as e
 from ...ops.primitives import traversals as p
+from ...ops.primitives.arrays import Reduction
 from ...ops.scipy.sparse.patterns import follows_lines
 from ..analysis.storage import is_lazy
 from ..terms import LINE_AT, REDUCTION, STEP, VARIABLE, Index, Term
-from .arrays import ELEMENT_RULES, JOB_RULES, Job, Lowering, NeedsMemory, Path, Write
+from .arrays import Job, Lowering, NeedsMemory, Path, Write
 
 # Its first operand, which it ties to the loop of the second.
-WITHIN_LOOP = e.elementwise(lambda value, _: value, "within_loop", i="{0}")
+_WITHIN_LOOP = e.elementwise(lambda value, _: value, "within_loop", i="{0}")
 
 
 class Nest:
@@ -63,13 +64,22 @@ class Nest:
             else terms.make(e.FLOOR_DIVIDE, (terms.multiply(whole, edge), count))
             for edge in (part, terms.add(part, terms.one))
         ]
-        return terms.make(STEP, (self.between(bounds, whole, None), *bounds))
+        return self.steps(bounds, whole)
+
+    def steps(self, bounds: Sequence[Term], length: Term) -> Term:
+        return self.terms.make(STEP, (self.between(bounds, length, None), *bounds))
 
     def rest(self, array: Node, first: int) -> list[Index]:
         """Over the array's axes from `first` on. There is an index for each unrolled copy."""
         axes = range(first, len(array.shape))
         self.path, points = self.lowering.loops(array, axes, self.path)
         return [tuple(point[axis] for axis in axes) for point in points]
+
+    def total(self, value: Term, step: Term, depth: int, how: Reduction) -> Term:
+        """Over the loops from `depth` on, of which `step` is the innermost's."""
+        if not step.free <= value.free:
+            value = self.terms.make(_WITHIN_LOOP, (value, step), None, value.dtype)
+        return self.terms.make(REDUCTION, (value, *self.path[depth:]), how, value.dtype)
 
     def cleared(self, array: Node, *index: Term) -> list[Write]:
         """In a loop however short, since a write outside any would come after the loops."""
@@ -106,22 +116,19 @@ def _by_lines(lowering: Lowering, node: Node) -> list[Job]:
         entry = nest.entries(lines, nest.over(lines.number))
     else:
         entry = nest.over(node.shape[0])
-    value = ELEMENT_RULES[node.op](lowering, node, (entry,), nest.path)
+    value = lowering.rules.elements[node.op](lowering, node, (entry,), nest.path)
     return [Job(node, [Write(nest.path, node, (entry,), value)], nest.path[0], lowering.places)]
 
 
 def _line_sums(lowering: Lowering, node: Node) -> list[Job]:
-    nest, lines, values, terms = Nest(lowering), lines_of(node), node.args[0], lowering.terms
+    nest, lines, values = Nest(lowering), lines_of(node), node.args[0]
     line = nest.over(lines.number)
     if len(node.shape) > 1:
         writes = nest.cleared(node, line)
         writes += nest.added(node, (line,), values, nest.entries(lines, line))
         return [Job(node, writes, line, lowering.places, alone=True)]
     entry = nest.entries(lines, line)
-    value = nest.at(values, entry)
-    if not entry.free <= value.free:
-        value = terms.make(WITHIN_LOOP, (value, entry), None, value.dtype)
-    total = terms.make(REDUCTION, (value, nest.path[-1]), node.attr, node.dtype)
+    total = nest.total(nest.at(values, entry), entry, 1, node.attr)
     return [Job(node, [Write((line,), node, (line,), total)], line, lowering.places)]
 
 
@@ -166,13 +173,6 @@ def _masked_product(lowering: Lowering, node: Node) -> list[Job]:
     return [Job(node, [clear, add, read], part, lowering.places, alone=True)]
 
 
-ELEMENT_RULES.update({p.LINE_OF: _line_of, p.BY_LINES: _copied})
-JOB_RULES.update(
-    {
-        p.LINE_OF: _by_lines,
-        p.BY_LINES: _by_lines,
-        p.LINE_SUMS: _line_sums,
-        p.BINS: _bins,
-        p.MASKED_PRODUCT: _masked_product,
-    }
-)
+ELEMENTS = {p.LINE_OF: _line_of, p.BY_LINES: _copied}
+JOBS = {p.LINE_OF: _by_lines, p.BY_LINES: _by_lines}
+SUMS = {p.LINE_SUMS: _line_sums, p.BINS: _bins, p.MASKED_PRODUCT: _masked_product}

@@ -4,25 +4,21 @@ The CPU adds into arrays, with a copy for each thread. Here a sum across the lin
 index of the entries *by place*, so that nothing is added to twice and the order is fixed.
 """
 
-import numpy as np
-
 from ...ir.nodes import PARAMETER, Node, Op
 from ...ir.types import INT, ArrayType
 from ...ops.primitives import elementwise as e
 from ...ops.primitives import traversals as p
-from ...ops.primitives.arrays import Maker, Reduction
+from ...ops.primitives.arrays import Maker
 from ..analysis.storage import is_lazy
-from ..terms import REDUCTION, STEP, Term
-from .arrays import REDUCING_RULES, Job, Lowering, NeedsMemory, Write
-from .ragged import WITHIN_LOOP, Nest, lines_of
+from ..terms import Term
+from .arrays import ADDING, Job, Lowering, NeedsMemory, Write
+from .ragged import Nest, lines_of
 
 # (places, extent), which is in no graph: the back end makes it before the kernel that reads it.
 # The entries at place `j` are `index[index[j] : index[j + 1]]`, in rising order.
 BY_PLACE = Maker("by_place")
 # (start, stop, value); attr: an array that rises there. The first position that holds no less.
 SEARCH = Op("search")
-
-_SUM = Reduction(e.ADD, np.add, (), False)
 
 
 def is_fixed(places: Node) -> bool:
@@ -43,23 +39,12 @@ def _range_at(nest: Nest, index: Node, place: Term) -> list[Term]:
     return [nest.terms.read(index, (at,)) for at in (place, nest.terms.add(place, nest.terms.one))]
 
 
-def _over(nest: Nest, bounds: list[Term], length: Term) -> Term:
-    return nest.terms.make(STEP, (nest.between(bounds, length, None), *bounds))
-
-
-def _total(nest: Nest, value: Term, step: Term, depth: int, how: Reduction = _SUM) -> Term:
-    """Over the loops from `depth` on, of which `step` is the innermost's."""
-    if not step.free <= value.free:
-        value = nest.terms.make(WITHIN_LOOP, (value, step), None, value.dtype)
-    return nest.terms.make(REDUCTION, (value, *nest.path[depth:]), how, value.dtype)
-
-
 def _line_sums(lowering: Lowering, node: Node) -> list[Job]:
     nest, lines = Nest(lowering), lines_of(node)
     line, rests = nest.over(lines.number), nest.rest(node, 1)
     path, entry, writes = nest.path, nest.entries(lines, line), []
     for rest in rests:
-        total = _total(nest, nest.at(node.args[0], entry, *rest), entry, len(path), node.attr)
+        total = nest.total(nest.at(node.args[0], entry, *rest), entry, len(path), node.attr)
         writes.append(Write(path, node, (line, *rest), total))
     return [Job(node, writes, line, lowering.places, alone=len(node.shape) > 1)]
 
@@ -77,10 +62,12 @@ def _bins(lowering: Lowering, node: Node) -> list[Job]:
         for edge in (part, terms.add(part, terms.one))
     ]
     path, writes = nest.path, []
-    step = _over(nest, bounds, terms.one)
+    step = nest.steps(bounds, terms.one)
     for rest in rests:
         value = nest.at(values, terms.read(index, (step,)), *rest)
-        writes.append(Write(path, node, (part, place, *rest), _total(nest, value, step, len(path))))
+        writes.append(
+            Write(path, node, (part, place, *rest), nest.total(value, step, len(path), ADDING))
+        )
     return [Job(node, writes, part, lowering.places, alone=True)]
 
 
@@ -101,10 +88,10 @@ def _masked_product(lowering: Lowering, node: Node) -> list[Job]:
         for at in (middle, terms.add(middle, terms.one))
     )
     scale, low = nest.at(left, outer), terms.make(SEARCH, (start, stop, first), index)
-    step = _over(nest, [low, terms.make(SEARCH, (low, stop, end), index)], terms.one)
+    step = nest.steps([low, terms.make(SEARCH, (low, stop, end), index)], terms.one)
     factors = scale, nest.at(right, terms.read(index, (step,)))
-    total = _total(nest, terms.make(e.MULTIPLY, factors, None, node.dtype), step, len(path))
+    total = nest.total(terms.make(e.MULTIPLY, factors, None, node.dtype), step, len(path), ADDING)
     return [Job(node, [Write(path, node, (entry,), total)], row, lowering.places, alone=True)]
 
 
-REDUCING_RULES.update({p.LINE_SUMS: _line_sums, p.BINS: _bins, p.MASKED_PRODUCT: _masked_product})
+SUMS = {p.LINE_SUMS: _line_sums, p.BINS: _bins, p.MASKED_PRODUCT: _masked_product}

@@ -5,19 +5,22 @@ each such update makes a new one. The real `u` gets its values after the loop, o
 Nothing else that the loop uses may show the memory of `u`.
 """
 
+from collections.abc import Callable
+
 from ...infer.resumability import writes_in
 from ...ir.control import FRAME_STATE, LOOP, TEST, TRIPS
-from ...ir.nodes import EXTRACT, PARAMETER, TUPLE, FuncGraph, Node, Op
+from ...ir.nodes import EXTRACT, PARAMETER, TUPLE, FuncGraph, Node
 from ...ir.types import INT, ArrayType
 from ...ops.containers.heap import BOX_ARRAY
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import ASSEMBLE, ASSIGN, ROLL, VIEW, WRITE_BACK, ViewParts, base_of
 from ...ops.primitives.folding import folded, known
 from ...ops.values import literal
-from ...passes.broadcast_copies import long_axes
-from ..analysis.aliasing import Aliasing, Overlap
+from ...passes.utils.editing import dense_copy, like, rebased, taken_out
+from ...passes.utils.queries import defined_in, long_axes, results_of
+from ...passes.utils.rematerialisation import rematerialise
+from ..analysis.aliasing import Aliasing
 from ..analysis.storage import lazy_arrays_under
-from ..analysis.timeline import Timeline
 
 _LEAST_TRIPS = 8  # to pay for the copies before and after the loop
 _MAX_MARGIN = 4
@@ -25,15 +28,12 @@ _MAX_MARGIN = 4
 Margins = list[tuple[int, int]]  # what an update leaves alone, before and after each axis
 
 
-def double_buffer_stencils(graph: FuncGraph, inputs_overlap: Overlap) -> FuncGraph:
-    for outer in list(graph.nested()):
-        for loop in [node for node in outer.nodes if node.op is LOOP]:
-            (body,) = loop.graphs
-            for array in dict.fromkeys(base_of(n.args[0]) for n in body.nodes if _is_stencil(n)):
-                aliasing = Aliasing(Timeline(graph), inputs_overlap)
-                if _can_carry(body, array, aliasing):
-                    _carry(outer, loop, array, _kept_copies(loop, array, aliasing))
-    return graph
+def double_buffer_stencils(loop: Node, outer: FuncGraph, analyse: Callable[[], Aliasing]) -> None:
+    (body,) = loop.graphs
+    for array in dict.fromkeys(base_of(n.args[0]) for n in body.nodes if _is_stencil(n)):
+        aliasing = analyse()
+        if _can_carry(body, array, aliasing):
+            _carry(outer, loop, array, _kept_copies(loop, array, aliasing))
 
 
 def _margins(target: Node) -> Margins | None:
@@ -87,8 +87,7 @@ def _is_stencil(node: Node) -> bool:
 
 
 def _can_carry(body: FuncGraph, array: Node, aliasing: Aliasing) -> bool:
-    nodes = list(body.walk())
-    inside = {*nodes, *(param for inner in body.nested() for param in inner.params)}
+    inside = defined_in(body)
     if array in inside or array.array_type.packed < len(array.shape):
         return False
     first = next(k for k, node in enumerate(body.nodes) if _is_stencil(node))
@@ -96,7 +95,7 @@ def _can_carry(body: FuncGraph, array: Node, aliasing: Aliasing) -> bool:
         return False
     if any(n.op is TRIPS and (known(n.args[0]) or _LEAST_TRIPS) < _LEAST_TRIPS for n in body.nodes):
         return False
-    for node in nodes:
+    for node in body.walk():
         for arg in (arg for arg in node.args if arg.is_array and aliasing.may_alias(arg, array)):
             is_own = arg is array or (arg in inside and base_of(arg) is array)
             if node.op is FRAME_STATE:
@@ -108,59 +107,45 @@ def _can_carry(body: FuncGraph, array: Node, aliasing: Aliasing) -> bool:
 
 
 def _carry(outer: FuncGraph, loop: Node, array: Node, copies: list[Node]) -> None:
-    (body,), type = loop.graphs, ArrayType.dense(array.dtype, array.array_type.order)
-
-    def like(op: Op, *args: Node, attr: int | None = None) -> Node:
-        return Node(op, args, attr, type=type, shape=array.shape, span=loop.span, name=array.name)
-
+    (body,), first = loop.graphs, dense_copy(array, loop.span)
+    first.name = array.name
     stencils = {n for n in body.nodes if _is_stencil(n) and base_of(n.args[0]) is array}
-    body.params.append(current := like(PARAMETER))
+    body.params.append(current := like(first, PARAMETER))
     views: set[Node] = set()
     inherited: dict[Node, Node] = {}
-    nodes, body.nodes = body.nodes, []
-    for node in nodes:
+    backs: dict[Node, Node] = {}  # by frame state
+
+    def redirect(graph: FuncGraph, node: Node) -> None:
+        """Makes the node, which is about to be added to the graph, use the working copy."""
+        if node.op is FRAME_STATE:
+            backs[node] = Node(WRITE_BACK, [array, current], type=first.type, shape=first.shape)
+            return
+        # A view may have been made before the latest update.
+        stale = dict.fromkeys(arg for arg in node.args if arg is array or arg in views)
+        node.substitute({one: rebased(graph, one, current) for one in stale})
+        for inner in node.graphs:
+            for one in taken_out(inner, {}):
+                redirect(inner, one)
+                inner.add(one)
+
+    for node in taken_out(body, {}):
         views.update([node] * (node.is_array and base_of(node) is array))
-        _redirect(body, node, array, current, views)
+        redirect(body, node)
         if node not in stencils:
             body.add(node)
             continue
         if heir := _heir(body.nodes, current, copies):
             inherited[heir] = current
         current = _updated(body, node, current)
+    rematerialise(body, array, backs.__getitem__)
     body.substitute(inherited)
     body.result.args += (current,)
-    first, last = like(e.CAST, array), like(EXTRACT, loop, attr=len(loop.args))
+    last = like(first, EXTRACT, [loop], len(loop.args))
     loop.args += (first,)
-    back = like(e.CAST, last)
-    stop = max(k for k, node in enumerate(outer.nodes) if loop in (node, *node.args)) + 1
+    back = like(first, e.CAST, [last])
+    stop = outer.nodes.index([loop, *results_of(loop, outer)][-1]) + 1
     outer.nodes[stop:stop] = [last, back, Node(ASSIGN, [array, back], span=loop.span)]
     outer.nodes.insert(outer.nodes.index(loop), first)
-
-
-def _redirect(graph: FuncGraph, node: Node, array: Node, current: Node, views: set[Node]) -> None:
-    """Makes the node, which is about to be added to the graph, use the working copy."""
-    if node.op is FRAME_STATE:
-        back = Node(WRITE_BACK, [array, current], type=current.type, shape=current.shape)
-        node.args += (graph.add(back),)
-        return
-    node.substitute(
-        {array: current}
-        | {one: _view_of(graph, one, current) for one in views.intersection(node.args)}
-    )
-    for inner in node.graphs:
-        nodes, inner.nodes = inner.nodes, []
-        for one in nodes:
-            _redirect(inner, one, array, current, views)
-            inner.add(one)
-
-
-def _view_of(graph: FuncGraph, view: Node, current: Node) -> Node:
-    """A view may have been made before the latest update."""
-    if base_of(view) is current:
-        return view
-    base, *rest = view.args
-    base = current if base_of(base) is base else _view_of(graph, base, current)
-    return graph.add(Node(view.op, [base, *rest], view.attr, type=view.type, shape=view.shape))
 
 
 def _updated(body: FuncGraph, update: Node, old: Node) -> Node:

@@ -14,20 +14,21 @@ from ...ir.control import ASSUME, FRAME_STATE, GUARD
 from ...ir.nodes import CONSTANT, FuncGraph, Node
 from ...ops.builder import is_arithmetic, representative
 from ...ops.primitives import elementwise as e
-from ...ops.primitives.arrays import ASSIGN, EMPTY, FILL, PACK, REDUCE, RESULT, SCATTER, base_of
-from ...ops.primitives.folding import known
-from ...passes.broadcast_copies import long_axes
+from ...ops.primitives.arrays import ASSIGN, REDUCE, SCATTER, base_of
+from ...passes.utils.queries import long_axes
 from ..analysis.aliasing import Aliasing
 from ..analysis.storage import (
     is_lazy,
     lazy_arrays_under,
     memory_under,
     must_be_stored,
+    needs_no_kernel,
     overwritten_lazy_arrays,
 )
 from ..analysis.timeline import Timeline
-from ..lowering import placing, ragged  # noqa: F401
 from ..lowering.arrays import Job, Lowering, NeedsMemory, Write, is_costly, needs_vectors, terms_in
+from ..lowering.rules import rules_for
+from ..machines import Machine
 from ..terms import LITERAL, READ, REDUCTION, Index, Term, Terms, steps_with, walk
 
 _MAX_PHASES = 8  # long kernels compile slowly
@@ -49,20 +50,11 @@ class Group:
         return list(dict.fromkeys(job.node for job in self.jobs))
 
 
-def needs_no_kernel(node: Node) -> bool:
-    """Whether the allocator can make the array: zeroed pages cost nothing until they are used."""
-    return node.op in (EMPTY, PACK, RESULT) or (
-        node.op is FILL
-        and known(node.args[0]) is not None
-        and not any(node.dtype.type(node.args[0].attr).tobytes())
-    )
-
-
 class Fusion:
     def __init__(
-        self, graph: FuncGraph, timeline: Timeline, aliasing: Aliasing, tiles: bool
+        self, graph: FuncGraph, timeline: Timeline, aliasing: Aliasing, machine: Machine
     ) -> None:
-        self.tiles = tiles
+        self.machine, self.rules = machine, rules_for(machine)
         self.timeline = timeline
         self.aliasing = aliasing
         self.terms = Terms()
@@ -93,7 +85,7 @@ class Fusion:
                 self._gather(inner, equal)
             if not self._runs_here(node):
                 continue
-            lowering = Lowering(self.terms, self.stored, equal, self.tiles)
+            lowering = Lowering(self.terms, self.stored, equal, self.machine, self.rules)
             for job in lowering.jobs(node):
                 if node.op is ASSIGN and self._reads_what_it_writes(job):
                     raise NeedsMemory(self._least_to_store(*node.args))
@@ -169,9 +161,11 @@ class Fusion:
             return _OTHER_ORDER
         is_apart = job.needs_own_phase or group.jobs[-1].needs_own_phase
         writes = [] if is_apart else self._forwarded(last, job)
-        if writes and not (self.tiles and _hinders_vectors([*last, *writes])):
+        has_room = self.machine.has_caches and len(group.phases) < _MAX_PHASES
+        keeps_vectors = self.machine.vectorises_inner_loops
+        if writes and not (keeps_vectors and _hinders_vectors([*last, *writes])):
             last += writes
-        elif self.tiles and len(group.phases) < _MAX_PHASES and self._can_follow(last, job):
+        elif has_room and self._can_follow(last, job):
             group.phases.append(list(job.writes))
         else:
             return _OTHER_ORDER

@@ -5,14 +5,14 @@ at it. So the loop carries what the temporary was computed from, and the tempora
 A small operand that is about to be overwritten is copied for the purpose.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ...infer.resumability import writes_in
-from ...ir.control import FRAME_STATE, IF, LOOP
-from ...ir.nodes import CONSTANT, EXTRACT, PARAMETER, UNDEFINED, FuncGraph, Node, Op, constant
-from ...ir.types import ArrayType, ScalarType
+from ...ir.control import FRAME_STATE, IF
+from ...ir.nodes import CONSTANT, EXTRACT, PARAMETER, UNDEFINED, FuncGraph, Node, constant
+from ...ir.types import ScalarType
 from ...ops.primitives.arrays import (
     ASSEMBLE,
     ASSIGN,
@@ -26,11 +26,12 @@ from ...ops.primitives.arrays import (
     base_of,
     makes_array,
 )
-from ...ops.primitives.elementwise import CAST, Elementwise
+from ...ops.primitives.elementwise import Elementwise
 from ...ops.values import literal
-from ...passes.broadcast_copies import long_axes
-from ..analysis.aliasing import Aliasing, Overlap
-from ..analysis.timeline import Timeline
+from ...passes.utils.editing import dense_copy, like
+from ...passes.utils.queries import long_axes, results_of
+from ...passes.utils.rematerialisation import rematerialise
+from ..analysis.aliasing import Aliasing
 
 _MAX_RECIPE = 60
 
@@ -61,12 +62,9 @@ def _latest(node: Node, shape: object, has_run: bool, initial: Any, *inputs: Any
 LATEST = Maker("latest", evaluate=_latest, takes_shape=True)
 
 
-def sink_temporaries(graph: FuncGraph, inputs_overlap: Overlap) -> FuncGraph:
-    for outer in list(graph.nested()):
-        for loop in [node for node in outer.nodes if node.op is LOOP]:
-            if places := _only_named(loop.graphs[0]):
-                _Sinker(loop, Aliasing(Timeline(graph), inputs_overlap)).run(outer, places)
-    return graph
+def sink_temporaries(loop: Node, outer: FuncGraph, analyse: Callable[[], Aliasing]) -> None:
+    if places := _only_named(loop.graphs[0]):
+        _Sinker(loop, analyse()).run(outer, places)
 
 
 def _may_be_lazy(node: Node) -> bool:
@@ -127,8 +125,7 @@ class _Sinker:
         has_run = self._phi(literal(True), literal(False))
         made = {place: self._recipe(steps) for place, steps in recipes.items()}
         for place, recipe in made.items():
-            inputs = [has_run, self.loop.args[place], *map(self._carried, recipe.inputs)]
-            self._put_in_frame_states(body.params[place], recipe, inputs)
+            self._rematerialise(place, recipe, has_run)
         self._build_afterwards(outer, made, has_run)
 
     def _steps(self, place: int) -> list[Node]:
@@ -173,8 +170,7 @@ class _Sinker:
         return False
 
     def _snapshot(self, reader: Node, array: Node) -> None:
-        type = ArrayType.dense(array.dtype, array.array_type.order)
-        copy = Node(CAST, [array], type=type, shape=array.shape, span=reader.span)
+        copy = dense_copy(array, reader.span)
         self.body.nodes.insert(self.body.nodes.index(reader), copy)
         self.position[copy] = self.position[reader]
         reader.substitute({array: copy})
@@ -202,28 +198,30 @@ class _Sinker:
             self.phis[node] = self._phi(node, nothing, shape)
         return self.phis[node]
 
-    def _put_in_frame_states(self, param: Node, recipe: Recipe, inputs: list[Node]) -> None:
-        for graph in self.body.nested():
-            for node in [n for n in graph.nodes if n.op is FRAME_STATE and param in n.args]:
-                latest = Node(LATEST, inputs, recipe, type=param.type, shape=param.shape)
-                graph.nodes.insert(graph.nodes.index(node), latest)
-                node.substitute({param: latest})
+    def _rematerialise(self, place: int, recipe: Recipe, has_run: Node) -> None:
+        phi = self.body.params[place]
+        args = [has_run, self.loop.args[place], *map(self._carried, recipe.inputs)]
+        rematerialise(
+            self.body, phi, lambda _: Node(LATEST, args, recipe, type=phi.type, shape=phi.shape)
+        )
 
     def _build_afterwards(
         self, outer: FuncGraph, recipes: dict[int, Recipe], has_run: Node
     ) -> None:
         loop, params = self.loop, self.body.params
-        results = [n for n in outer.nodes if n.op is EXTRACT and n.args[0] is loop]
+        results = results_of(loop, outer)
         wanted = [result for result in results if result.attr in recipes]
         stop = outer.nodes.index([loop, *results][-1]) + 1
         final: dict[Node, Node] = {}
         for param in (has_run, *self.phis.values()):
-            final[param] = _renamed(param, final, EXTRACT, [loop], params.index(param))
+            final[param] = like(param, EXTRACT, [loop], params.index(param))
+            final[param].substitute(final)
         built, skipped = FuncGraph("true_fn"), FuncGraph("false_fn")
         copies = {node: final[param] for node, param in self.phis.items()}
         for step in (step for result in wanted for step in recipes[result.attr].steps):
             if step not in copies:
-                copies[step] = built.add(_renamed(step, copies, step.op, step.args, step.attr))
+                copies[step] = built.add(like(step, step.op, step.args, step.attr))
+                copies[step].substitute(copies)
         built.set_outputs([copies[recipes[result.attr].steps[-1]] for result in wanted])
         skipped.set_outputs([loop.args[result.attr] for result in wanted])
         branch = Node(IF, [final[has_run]], graphs=(built, skipped), span=loop.span)
@@ -231,12 +229,6 @@ class _Sinker:
             result.args, result.attr = (branch,), count
         before = [node for node in outer.nodes[:stop] if node not in wanted]
         outer.nodes[:stop] = [*before, *final.values(), *([branch, *wanted] if wanted else [])]
-
-
-def _renamed(like: Node, names: dict[Node, Node], op: Op, args: Sequence[Node], attr: Any) -> Node:
-    node = Node(op, args, attr, type=like.type, shape=like.shape, span=like.span, name=like.name)
-    node.substitute(names)
-    return node
 
 
 def _all_of(node: Node) -> list[Node]:

@@ -15,6 +15,7 @@ from ...backend.cuda.gpu import DeviceError, Gpu, current_gpu
 from ...ir.errors import Declined, GraphModeError
 from ...ir.nodes import Node
 from ...loops.analysis.costs import is_array_work
+from ...loops.machines import GPU
 from ...loops.plan import Plan
 from ...ops.primitives.arrays import LIBRARY, LOAD, SCATTER, STORE
 from ..context import Context
@@ -112,7 +113,7 @@ class Placement:
         def inputs_overlap(left: Node, right: Node) -> bool:
             return {left.attr.source, right.attr.source} not in self._apart
 
-        return DeviceCode(Plan(self.graph, inputs_overlap, tiles=False), gpu, self.is_resident)
+        return DeviceCode(Plan(self.graph, inputs_overlap, GPU), gpu, self.is_resident)
 
     def _call(
         self, code: DeviceCode, use: DeviceUse, sources: list[Any], may_go_on: Callable[[], bool]

@@ -27,8 +27,9 @@ from ...ir.nodes import FuncGraph, Node
 from ...ir.trace import Trace
 from ...ir.verifier import verify
 from ...loops.analysis.exactness import is_exact
-from ...loops.analysis.invariance import settle_invariants
-from ...loops.plan import Plan, carrying_passes
+from ...loops.plan import Plan
+from ...loops.transforms.pipeline import carrying_passes
+from ...loops.transforms.sparse_invariants import settle_invariants
 from ...ops.inputs.budget import Budget, Postponed
 from ...ops.inputs.entry import Entry, HeapInput
 from ...ops.inputs.signature import Signature, are_apart

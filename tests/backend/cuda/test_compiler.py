@@ -12,6 +12,7 @@ from jupyter_graphmode.backend.cuda.driver_emitter import emit_gpu_program
 from jupyter_graphmode.backend.cuda.kernel_emitter import HEADER
 from jupyter_graphmode.backend.cuda.operations import operation
 from jupyter_graphmode.ir.errors import Declined
+from jupyter_graphmode.loops.machines import GPU
 from jupyter_graphmode.loops.plan import Plan
 from jupyter_graphmode.ops.primitives.elementwise import UFUNCS
 
@@ -22,7 +23,7 @@ HOPPER = 9, 0
 
 def binaries(source, capability=HOPPER):
     graph = oracle.planned(source, SETUP).graph
-    program = emit_gpu_program(Plan(graph, lambda *_: False, tiles=False))
+    program = emit_gpu_program(Plan(graph, lambda *_: False, GPU))
     return [compile_kernel(text, capability) for text in program.kernels]
 
 

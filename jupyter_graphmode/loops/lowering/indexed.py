@@ -7,7 +7,7 @@ from ...ir.types import BOOL, INT
 from ...ops.primitives import arrays as p
 from ...ops.primitives import elementwise as e
 from ..terms import LITERAL, RUNNING, Index, Term
-from .arrays import ELEMENT_RULES, JOB_RULES, Job, Lowering, NeedsMemory, Path, Write, in_order
+from .arrays import ADDING, Job, Lowering, NeedsMemory, Path, Write, in_order
 
 
 def _indexed(
@@ -63,7 +63,7 @@ def _scan(lowering: Lowering, node: Node) -> list[Job]:
         total = _running(lowering, node.attr, value, path[len(outer) :])
         total.origin = total.origin or node
         writes.append(Write(path, node, index, total))
-    alone = not (outer or lowering.tiles)  # a GPU does it in stages
+    alone = not (outer or lowering.machine.has_few_threads)  # it then runs in stages
     return [Job(node, writes, outer[0] if outer else None, lowering.places, alone)]
 
 
@@ -76,7 +76,7 @@ def _positions(lowering: Lowering, node: Node) -> list[Job]:
     path, points = lowering.loops(mask, range(len(mask.shape)), (), unroll=False)
     index = in_order(next(points))
     step = terms.make(e.CAST, [lowering.element(mask, index, path)], None, INT.dtype)
-    count = _running(lowering, p.Reduction(e.ADD, np.add, (), False), step, path)
+    count = _running(lowering, ADDING, step, path)
     place = terms.make(e.SUBTRACT, [count, step])
     has_room = terms.make(e.LESS, [place, lowering.scalar(node.shape[0])], None, BOOL.dtype)
     write = Write(path, node, (place,), index[node.attr], condition=has_room)
@@ -96,7 +96,5 @@ def _assemble(lowering: Lowering, node: Node) -> list[Job]:
     return jobs
 
 
-ELEMENT_RULES.update({p.GATHER: _gathered, p.PACK: _packed})
-JOB_RULES.update(
-    {p.SCATTER: _scatter, p.SCAN: _scan, p.POSITIONS: _positions, p.ASSEMBLE: _assemble}
-)
+ELEMENTS = {p.GATHER: _gathered, p.PACK: _packed}
+JOBS = {p.SCATTER: _scatter, p.SCAN: _scan, p.POSITIONS: _positions, p.ASSEMBLE: _assemble}

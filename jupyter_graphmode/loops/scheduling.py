@@ -10,11 +10,12 @@ import functools
 import itertools
 from typing import NamedTuple
 
-from ...ir.nodes import PARAMETER, Node
-from ...ir.types import INT, ArrayType, DType
-from ...ops.primitives.arrays import EMPTY, SCATTER
-from ..lowering.arrays import CHEAP, Path, Write, terms_in
-from ..nests import (
+from ..ir.nodes import PARAMETER, Node
+from ..ir.types import INT, ArrayType, DType
+from ..ops.primitives.arrays import EMPTY, SCATTER
+from .lowering.arrays import CHEAP, Path, Write, terms_in
+from .machines import Machine
+from .nests import (
     AddToReduction,
     FinishReduction,
     Kernel,
@@ -28,7 +29,7 @@ from ..nests import (
     Tiles,
     Update,
 )
-from ..terms import (
+from .terms import (
     CHUNK,
     READ,
     REDUCTION,
@@ -42,9 +43,9 @@ from ..terms import (
     Terms,
     walk,
 )
-from .collapse import collapse_loops
-from .fusion import Group
-from .jamming import jam_loops
+from .transforms.collapsing import collapse_loops
+from .transforms.fusion import Group
+from .transforms.pipeline import NEST_TRANSFORMS
 
 # Chunks of an inner loop that were shorter would share cache lines.
 _SHORTEST_INNER_CHUNK = 256
@@ -58,11 +59,11 @@ class _Task(NamedTuple):
     statement: Statement
 
 
-def schedule(terms: Terms, group: Group, unseen: set[Node], keeps_rows: bool) -> Kernel:
+def schedule(terms: Terms, group: Group, unseen: set[Node], machine: Machine) -> Kernel:
     """`unseen` are the arrays that the group makes and that nothing after it needs."""
     flat = [write for phase in group.phases for write in phase]
     flat, split = collapse_loops(terms, flat, group.jobs[0].split, group.scalar)
-    scheduler = _Scheduler(terms, group, keeps_rows)
+    scheduler = _Scheduler(terms, group, machine)
     local = scheduler.localise(unseen, flat, split if len(group.phases) > 1 else None)
     remaining, bodies = iter(flat), []
     for phase in group.phases:
@@ -73,13 +74,16 @@ def schedule(terms: Terms, group: Group, unseen: set[Node], keeps_rows: bool) ->
     is_inner = split is not None and split.depth > 0 and split is flat[0].path[-1]
     shortest = _SHORTEST_INNER_CHUNK if is_inner else _SHORTEST_SHARE if scheduler.shares else 1
     is_ordered = any(term.op is RUNNING for term in terms_in(flat))
+    work = scheduler.work(body)
+    for transform in NEST_TRANSFORMS:
+        body = transform(terms, body)
     return Kernel(
         group.nodes,
-        jam_loops(terms, body),
+        body,
         split,
         scheduler.extent(split) if split else terms.one,
         shortest,
-        scheduler.work(body),
+        work,
         scheduler.scratch,
         group.apart,
         in_order=is_ordered or group.nodes[0].op is SCATTER,
@@ -105,9 +109,8 @@ def _tiled(bodies: list[list[Statement]], rows: Term) -> list[Statement]:
 
 
 class _Scheduler:
-    def __init__(self, terms: Terms, group: Group, keeps_rows: bool) -> None:
-        self.terms = terms
-        self.keeps_rows = keeps_rows  # on a GPU, arithmetic is cheaper than memory
+    def __init__(self, terms: Terms, group: Group, machine: Machine) -> None:
+        self.terms, self.machine = terms, machine
         self.scalar = group.scalar
         self.flatten = terms.rewriter(self._flat_read)
         self.scratch: dict[Node, Term] = {}
@@ -221,7 +224,7 @@ class _Scheduler:
 
         known = known | set(here)
         loops = {stage: _by_variable(inner) for stage, inner in sorted(stages.items())}
-        reloads = self._share_rows(loops, known) if bound and self.keeps_rows else {}
+        reloads = self._share_rows(loops, known) if bound and self.machine.has_caches else {}
         body: list[Statement] = []
         for stage in range(max([0, *ready.values()]) + 1):
             for term in here:

@@ -9,8 +9,8 @@ from numba.extending import intrinsic
 
 from ...ops.primitives.float_errors import ALL_FLAGS, DIVIDE, INVALID, OVERFLOW
 from ..abi.frame import FLOAT_ERRORS
-from .atomics import WORD, Value, call_symbol
 from .helpers import Words, inline, out_of_line
+from .routines import WORD, Value, call_symbol
 from .scalars import Typed, rarely
 
 _C_INT = ir.IntType(32)

@@ -1,6 +1,6 @@
-"""What sparse kernels assume to stay as it is, which is known only once aliasing is."""
+"""Checks what sparse kernels assume to stay as it is, and hoists their tests out of loops."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 import numpy as np
 
@@ -10,15 +10,13 @@ from ...ir.types import BOOL, ArrayType, ScalarType
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import REDUCE, Reduction
 from ...ops.primitives.traversals import SURELY_FINITE
-from .aliasing import Aliasing
-from .timeline import Timeline
+from ..analysis.aliasing import Aliasing, Overlap
+from ..analysis.timeline import Timeline
 
 _ALL = Reduction(e.UFUNCS[np.logical_and], np.logical_and, (0,), False)
 
 
-def settle_invariants(
-    graph: FuncGraph, frozen: Collection[int], inputs_overlap: Callable[[Node, Node], bool]
-) -> None:
+def settle_invariants(graph: FuncGraph, frozen: Collection[int], inputs_overlap: Overlap) -> None:
     """`frozen` are the sources that were checked on entry, and so must not be written."""
     tests = [node for node in graph.walk() if node.op is SURELY_FINITE]
     if not frozen and not tests:

@@ -1,0 +1,47 @@
+"""The loop transformations, in the order in which they run.
+
+1. `GRAPH_TRANSFORMS` change the user's loops, in the typed graph.
+2. `fusion` lowers array operations and groups them; `collapsing` merges loops of a group.
+3. `NEST_TRANSFORMS` change the statements of a kernel, once `loops/scheduling.py` has placed them.
+"""
+
+import functools
+from collections.abc import Callable
+
+from ...ir.control import LOOP
+from ...ir.nodes import FuncGraph, Node
+from ...passes.dead_code import remove_dead_code
+from ...passes.pipeline import Pass
+from ..analysis.aliasing import Aliasing, Overlap
+from ..analysis.timeline import Timeline
+from ..nests import Statement
+from ..terms import Terms
+from .double_buffering import double_buffer_stencils
+from .sinking import sink_temporaries
+from .unroll_and_jam import jam_loops
+
+# It gets each loop, the graph that holds it, and a way to analyse the region as it then stands.
+GraphTransform = Callable[[Node, FuncGraph, Callable[[], Aliasing]], None]
+NestTransform = Callable[[Terms, list[Statement]], list[Statement]]
+
+GRAPH_TRANSFORMS: tuple[GraphTransform, ...] = (
+    double_buffer_stencils,  # first, since it leaves fewer arrays overwritten
+    sink_temporaries,
+)
+NEST_TRANSFORMS: tuple[NestTransform, ...] = (jam_loops,)
+
+
+def carrying_passes(inputs_overlap: Overlap) -> list[Pass]:
+    """`GRAPH_TRANSFORMS` as passes. They come after all others, and only for the CPU."""
+
+    def as_pass(transform: GraphTransform) -> Pass:
+        @functools.wraps(transform)
+        def run(graph: FuncGraph) -> FuncGraph:
+            for outer in list(graph.nested()):
+                for loop in [node for node in outer.nodes if node.op is LOOP]:
+                    transform(loop, outer, lambda: Aliasing(Timeline(graph), inputs_overlap))
+            return graph
+
+        return run
+
+    return [step for one in GRAPH_TRANSFORMS for step in (as_pass(one), remove_dead_code)]
