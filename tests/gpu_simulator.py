@@ -401,9 +401,9 @@ class _HostEmulator(emulator.Emulator):
         stand_ins = {name: names[name] for name in ("advanced", "put")} | {
             "host": self,
             "exits": self,
-            "call_c": self.call_c,
+            "call_address": self.call_address,
             "pointer": lambda at, kind: Pointer(_address(at), kind, _ANYWHERE),
-            "types": types.SimpleNamespace(uint32=int, uint8=np.uint8),
+            "types": types.SimpleNamespace(int32=int, uint32=int, uint8=np.uint8),
         }
         rebound, pointer = _rebound(calls, stand_ins), names["pointer"]
         names["pointer"] = lambda at, kind: pointer(int(at) if np.isscalar(at) else at, kind)
@@ -411,7 +411,7 @@ class _HostEmulator(emulator.Emulator):
         names["libm"] = _libm
         return made
 
-    def call_c(self, address, arguments):
+    def call_address(self, address, arguments, result):
         return self.cuda_driver.by_address[int(address)](*map(_address, arguments))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -61,6 +61,10 @@ class Loop(NamedTuple):
     body: list[Statement]
     jammed: list[Statement] | None = None  # `JAMMED_STEPS` steps at once, while so many are left
 
+    @property
+    def is_innermost(self) -> bool:
+        return not any(isinstance(statement, Loop) for statement in self.body)
+
 
 JAMMED_STEPS = 4
 
@@ -97,6 +101,10 @@ def loops_in(body: list[Statement]) -> Iterator[Loop]:
     return (statement for statement in statements_in(body) if isinstance(statement, Loop))
 
 
+def lets_among(statements: Iterable[Statement]) -> list[Term]:
+    return [statement.term for statement in statements if isinstance(statement, Let)]
+
+
 @dataclass(eq=False)
 class Kernel:
     nodes: list[Node]  # the operations that it does, in order
@@ -112,3 +120,8 @@ class Kernel:
     local: set[Node] = field(default_factory=set)  # its arrays that never exist as a whole
     # For an array that is reduced over the split loop, the scratch buffer of the chunks' shares.
     shares: dict[Node, Node] = field(default_factory=dict)
+
+    @property
+    def totals(self) -> list[Node]:
+        """Its reductions to scalars."""
+        return [node for node in self.nodes if node.type and not node.is_array]

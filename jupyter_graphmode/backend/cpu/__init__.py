@@ -1,1 +1,1 @@
-"""What generated CPU code calls. Only the compiler's processes import this. Internal."""
+"""What generated CPU code calls, for the compiler's processes. Imports `abi` and `ops`."""

@@ -12,24 +12,11 @@ from numba.extending import intrinsic
 from .helpers import helper, out_of_line
 from .memory import pointer
 from .routines import WORD
-from .scalars import Typed, libm
+from .scalars import Typed, call_address, libm
 
 # The Mersenne Twister of Matsumoto and Nishimura (1998).
 _WORDS, _LAG, _MATRIX, _TOP = 624, 397, 0x9908B0DF, 0x80000000
 _RATIO_BOUND: float = vars(random)["NV_MAGICCONST"]
-
-
-@intrinsic
-def call_address(_: Any, function: Any, arguments: Any, result: Any) -> Typed:
-    arguments = types.Tuple([types.unliteral(kind) for kind in arguments])
-
-    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
-        values = cgutils.unpack_tuple(builder, args[1], len(arguments))
-        returned = context.get_value_type(signature.return_type)
-        prototype = ir.FunctionType(returned, [value.type for value in values])
-        return builder.call(builder.inttoptr(args[0], prototype.as_pointer()), values)
-
-    return result.instance_type(types.int64, arguments, result), emit
 
 
 @intrinsic

@@ -8,9 +8,9 @@ from numba.extending import intrinsic
 from ..abi import frame as layout
 from .helpers import Words, inline, out_of_line
 from .host import ask
-from .memory import plain_tuple, store_words
+from .memory import store_words
 from .routines import word
-from .scalars import Typed, rarely
+from .scalars import Typed, plain_tuple, rarely
 
 
 @intrinsic

@@ -3,28 +3,25 @@
 from math import inf
 from typing import Any
 
-from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
 from ...ops.primitives.float_errors import ALL_FLAGS, DIVIDE, INVALID, OVERFLOW
 from ..abi.frame import FLOAT_ERRORS
 from .helpers import Words, inline, out_of_line
-from .routines import WORD, Value, call_symbol
+from .routines import C_INT, WORD, Value, call_symbol
 from .scalars import Typed, rarely
-
-_C_INT = ir.IntType(32)
 
 
 def emit_take(builder: Any) -> Value:
-    raised = call_symbol(builder, "fetestexcept", [_C_INT(ALL_FLAGS)], _C_INT)
-    with builder.if_then(builder.icmp_signed("!=", raised, _C_INT(0)), likely=False):
-        call_symbol(builder, "feclearexcept", [raised], _C_INT)
+    raised = call_symbol(builder, "fetestexcept", [C_INT(ALL_FLAGS)], C_INT)
+    with builder.if_then(builder.icmp_signed("!=", raised, C_INT(0)), likely=False):
+        call_symbol(builder, "feclearexcept", [raised], C_INT)
     return builder.zext(raised, WORD)
 
 
 def emit_raise(builder: Any, flags: Value) -> None:
-    call_symbol(builder, "feraiseexcept", [builder.trunc(flags, _C_INT)], _C_INT)
+    call_symbol(builder, "feraiseexcept", [builder.trunc(flags, C_INT)], C_INT)
 
 
 @intrinsic

@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 from ..abi import frame as layout
 from .helpers import Words, out_of_line
 from .memory import clear
-from .routines import WORD, call_symbol, word
+from .routines import C_INT, WORD, call_symbol, word
 from .scalars import Typed
 
 _REQUEST = layout.REQUEST
@@ -23,7 +23,7 @@ def _call_host(_: Any, frame: Any) -> Typed:
             return builder.gep(args[0], [word(position)])
 
         void, python_object = ir.VoidType(), cgutils.voidptr_t
-        lock = call_symbol(builder, "PyGILState_Ensure", [], ir.IntType(32))
+        lock = call_symbol(builder, "PyGILState_Ensure", [], C_INT)
         host = builder.inttoptr(builder.load(slot(layout.HOST)), python_object)
         result = call_symbol(builder, "PyObject_CallNoArgs", [host], python_object)
         with builder.if_else(cgutils.is_null(builder, result)) as (raised, returned):

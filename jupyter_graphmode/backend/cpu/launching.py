@@ -5,13 +5,14 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, errors, types
-from numba.core.types.containers import BaseTuple, Tuple
-from numba.core.types.misc import CPointer, RawPointer, unliteral
+from numba.core.types.containers import BaseTuple
+from numba.core.types.misc import CPointer, RawPointer
 from numba.extending import intrinsic
 
 from ..abi import pool_layout as at
 from ..abi.symbols import library_symbol
-from .routines import WORD, Routine, Value, word
+from .routines import WORD, Routine, Value, call_at, word
+from .scalars import plain_tuple
 
 _ALIGN = 64  # chunks of `_LONG_CHUNK` or more start on a multiple of this
 _LONG_CHUNK = 16 * _ALIGN
@@ -31,8 +32,7 @@ def launch(
     passable = (types.Boolean, types.Number, CPointer, RawPointer)
     if not isinstance(args, BaseTuple) or not all(isinstance(t, passable) for t in args):
         raise errors.TypingError(f"launch takes a tuple of pointers and scalars, not {args}")
-    plain = Tuple([unliteral(t) for t in args])
-    return types.void(*[types.int64] * 5, plain), _emit_launch
+    return types.void(*[types.int64] * 5, plain_tuple(args)), _emit_launch
 
 
 def _emit_launch(context: Any, builder: Any, signature: Any, operands: list[Value]) -> Value:
@@ -40,7 +40,7 @@ def _emit_launch(context: Any, builder: Any, signature: Any, operands: list[Valu
     args = cgutils.unpack_tuple(builder, packed, len(signature.args[-1]))
     with builder.if_else(builder.icmp_signed("<=", chunks, word(1))) as (single, several):
         with single:
-            _call_kernel(builder, kernel, [word(0), word(0), extent, *args])
+            call_at(builder, kernel, [word(0), word(0), extent, *args], ir.VoidType())
         with several:
             fields = cgutils.make_anonymous_struct(builder, [kernel, extent, chunks, region, *args])
             frame = cgutils.alloca_once(builder, fields.type)
@@ -48,11 +48,6 @@ def _emit_launch(context: Any, builder: Any, signature: Any, operands: list[Valu
             job = [builder.ptrtoint(p, WORD) for p in (_thunk(builder.module, fields.type), frame)]
             builder.call(_dispatch(builder.module), [pool, *job, chunks])
     return context.get_dummy_value()
-
-
-def _call_kernel(builder: Any, kernel: Value, args: list[Value]) -> None:
-    kind = ir.FunctionType(ir.VoidType(), [arg.type for arg in args])
-    builder.call(builder.inttoptr(kernel, kind.as_pointer()), args)
 
 
 def _out_of_line(module: Value, name: str, arity: int) -> Routine:
@@ -83,7 +78,7 @@ def _thunk(module: Value, frame_type: Value) -> Value:
 
         following = f.add(chunk, 1)
         stop = b.select(b.icmp_unsigned("==", following, chunks), extent, start(following))
-        _call_kernel(b, kernel, [chunk, start(chunk), stop, *args])
+        call_at(b, kernel, [chunk, start(chunk), stop, *args], ir.VoidType())
         f.ret()
     return module.globals[name]
 

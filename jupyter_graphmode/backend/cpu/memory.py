@@ -8,7 +8,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from .routines import WORD, word
-from .scalars import Typed
+from .scalars import Typed, plain_tuple
 
 
 def as_word(builder: Any, kind: Any, value: Any) -> Any:
@@ -18,10 +18,6 @@ def as_word(builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.Float):
         return builder.bitcast(builder.fpext(value, ir.DoubleType()), WORD)
     return (builder.sext if getattr(kind, "signed", False) else builder.zext)(value, WORD)
-
-
-def plain_tuple(values: Any) -> Any:
-    return types.Tuple([types.unliteral(kind) for kind in values])
 
 
 def store_words(builder: Any, frame: Any, position: Any, items: Iterable[tuple[Any, Any]]) -> None:

@@ -18,9 +18,7 @@ from ..abi import pool_layout as at
 from ..abi.frame import MAX_CHUNKS
 from ..abi.symbols import library_symbol
 from .float_flags import emit_raise, emit_take
-from .routines import Routine, Value, word
-
-_C_INT = ir.IntType(32)
+from .routines import C_INT, Routine, Value, word
 
 
 def _slot(f: Routine, pool: Value, index: Value | int) -> Value:
@@ -49,13 +47,13 @@ def _define_wait(module: Value, spin: Routine) -> Routine:
         # On a crowded machine a worker may share the caller's core, and must not spin in its way.
         # The caller does not yield: it could lose a whole time slice to another process.
         with f.when(slot, "!=", _slot(f, pool, 0)):
-            f.call_symbol(library_symbol("yield"), returns=_C_INT)
+            f.call_symbol(library_symbol("yield"), returns=C_INT)
     # Raise the flag, then look again: either we see the change or its author sees the flag.
     f.update("xchg", slot, at.ASLEEP, 1)
     # If a waker lowered the flag first it releases the lock, and we must take that release.
     with f.when(f.load(address), "!=", old), f.when(f.update("xchg", slot, at.ASLEEP, 0), "!=", 0):
         f.ret()
-    f.call_symbol("PyThread_acquire_lock", f.load(slot, at.LOCK), _C_INT(1), returns=_C_INT)
+    f.call_symbol("PyThread_acquire_lock", f.load(slot, at.LOCK), C_INT(1), returns=C_INT)
     f.ret()
     return f
 

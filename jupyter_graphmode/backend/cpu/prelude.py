@@ -2,31 +2,14 @@
 
 # ruff: noqa: F401, F403
 
-from math import inf, nan
 from typing import Any
 
 import numba
-from numba import (
-    boolean,
-    complex64,
-    complex128,
-    float32,
-    float64,
-    int8,
-    int16,
-    int32,
-    int64,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
 from numba.core import types
 from numba.extending import intrinsic
 
 from ..abi.frame import MAX_CHUNKS, STRIP
 from .draws import (
-    call_address,
     mark_pcg,
     mark_twister,
     next_double,
@@ -51,9 +34,8 @@ from .memory import advanced, copy_bytes, data_of, mask_of, no_overlap, pointer,
 from .routines import word
 from .scalars import (
     Typed,
-    add_compensated,
     add_in_any_order,
-    fast,
+    call_address,
     fits,
     float_maximum,
     float_minimum,
@@ -63,18 +45,12 @@ from .scalars import (
     multiply_in_any_order,
     or_pow,
     rarely,
-    select,
-    wrapping_add,
-    wrapping_multiply,
-    wrapping_power,
-    wrapping_subtract,
 )
+from .shared_prelude import *
 from .sparse_lines import line_at
 from .vecmath import *
 from .vecmath.complex_arithmetic import complex_exp, fused_product, magnitude, quotient
 from .vecmath.powers import modest_power, sure_power, whole_power
-
-pointer_to = types.CPointer
 
 # Work is counted in additions. Below the first figure a second core costs more than it gives; the
 # second keeps chunks long enough that handing them out costs nothing.

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba.core import cgutils
 
-WORD = ir.IntType(64)
+WORD, C_INT = ir.IntType(64), ir.IntType(32)
 
 Value: TypeAlias = Any  # llvmlite carries no types
 
@@ -23,6 +23,11 @@ def word(value: Value | int) -> Value:
 def call_symbol(builder: Value, name: str, args: Sequence[Value], returns: Value) -> Value:
     kind = ir.FunctionType(returns, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
+def call_at(builder: Value, address: Value, args: Sequence[Value], returns: Value) -> Value:
+    kind = ir.FunctionType(returns, [arg.type for arg in args])
+    return builder.call(builder.inttoptr(address, kind.as_pointer()), args)
 
 
 class Routine:
@@ -64,9 +69,8 @@ class Routine:
     def call(self, callee: "Routine", *args: Value | int) -> Value:
         return self.builder.call(callee.function, [word(arg) for arg in args])
 
-    def call_address(self, address: Value | int, *args: Value, returns: Value = WORD) -> Value:
-        kind = ir.FunctionType(returns, [arg.type for arg in args])
-        return self.builder.call(self.builder.inttoptr(word(address), kind.as_pointer()), args)
+    def call_address(self, address: Value, *args: Value) -> Value:
+        return call_at(self.builder, address, args, WORD)
 
     def call_symbol(self, name: str, *args: Value, returns: Value = WORD) -> Value:
         return call_symbol(self.builder, name, args, returns)

@@ -7,9 +7,13 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from .routines import call_symbol
+from .routines import call_at, call_symbol
 
 Typed = tuple[Any, Callable[..., Any]] | None
+
+
+def plain_tuple(values: Any) -> Any:
+    return types.Tuple([types.unliteral(kind) for kind in values])
 
 
 def _call(builder: Any, name: str, operands: list[Any]) -> Any:
@@ -150,9 +154,20 @@ def add_compensated(_: Any, total: Any, error: Any, term: Any) -> Typed:
 
 
 @intrinsic
+def call_address(_: Any, function: Any, arguments: Any, result: Any) -> Typed:
+    """Call a C function. Its parameters have the widths of the arguments."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        values = cgutils.unpack_tuple(builder, args[1], len(arguments))
+        return call_at(builder, args[0], values, context.get_value_type(signature.return_type))
+
+    return result.instance_type(types.int64, plain_tuple(arguments), result), emit
+
+
+@intrinsic
 def inner_loop(_: Any, function: Any, data: Any, operands: Any, result: Any) -> Typed:
     """Call a ufunc's `loop(pointers, &count, steps, data)` on one element."""
-    operands = types.Tuple([types.unliteral(kind) for kind in operands])
+    operands = plain_tuple(operands)
     kinds = [*operands, result.instance_type]
 
     def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
@@ -167,8 +182,7 @@ def inner_loop(_: Any, function: Any, data: Any, operands: Any, result: Any) -> 
             context.pack_value(builder, kind, value, slot)
         pointers = address([builder.ptrtoint(slot, word) for slot in slots])
         steps = address([word(context.get_abi_sizeof(slot.type.pointee)) for slot in slots])
-        loop = builder.inttoptr(args[0], ir.FunctionType(ir.VoidType(), [word] * 4).as_pointer())
-        builder.call(loop, [pointers, address([word(1)]), steps, args[1]])
+        call_at(builder, args[0], [pointers, address([word(1)]), steps, args[1]], ir.VoidType())
         return context.unpack_value(builder, kinds[-1], slots[-1])
 
     return kinds[-1](types.int64, types.int64, operands, result), emit

@@ -1,1 +1,4 @@
-"""The CUDA target. Its driver is native code on the CPU, and its kernels run on the GPU."""
+"""The CUDA target. Its driver is native code on the CPU, and its kernels run on the GPU.
+
+Imports `emit`, `cpu`, `abi` and `loops`.
+"""

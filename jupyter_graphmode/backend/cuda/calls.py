@@ -4,16 +4,13 @@ no lock of Python's and does not wait. Everything goes to the default stream, an
 
 from typing import Any
 
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
+from numba.core import types
 
 from ..abi.frame import BUFFER_WORDS, BUFFERS, REQUEST
 from ..cpu import exits, host
 from ..cpu.helpers import helper
 from ..cpu.memory import advanced, pointer, put
-from ..cpu.routines import WORD
-from ..cpu.scalars import Typed
+from ..cpu.scalars import call_address
 from . import frame as gpu
 
 _SHORT_ROW = 32  # one thread reduces a row this long by itself
@@ -23,25 +20,10 @@ _MAP_BLOCKS = 16  # times as many as a reduction has
 _MAX_THREADS_IN_Z = 64  # CUDA's limit
 
 
-@intrinsic
-def call_c(_: Any, address: Any, arguments: Any) -> Typed:
-    """Call a function that returns an `int`. Its parameters have the widths of the arguments."""
-    kinds = types.Tuple([types.unliteral(kind) for kind in arguments])
-
-    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
-        values = cgutils.unpack_tuple(builder, args[1])
-        kind = ir.FunctionType(ir.IntType(32), [value.type for value in values])
-        return builder.sext(
-            builder.call(builder.inttoptr(args[0], kind.as_pointer()), values), WORD
-        )
-
-    return types.int64(types.int64, kinds), emit
-
-
 @helper
 def _call(frame: Any, function: int, arguments: Any) -> None:
     if frame[gpu.STATUS] == 0:
-        frame[gpu.STATUS] = call_c(frame[function], arguments)
+        frame[gpu.STATUS] = call_address(frame[function], arguments, types.int32)
 
 
 @helper

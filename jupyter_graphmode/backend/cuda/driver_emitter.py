@@ -48,12 +48,8 @@ def emit_gpu_program(plan: Plan) -> Program:
     return _GpuDriverEmitter(plan, Watch()).emit()
 
 
-def totals_of(kernel: Kernel) -> list[Node]:
-    return [node for node in kernel.nodes if node.type and not node.is_array]
-
-
 def share_words(plan: Plan) -> int:
-    return frame.MAX_BLOCKS * max((len(totals_of(k)) for k in plan.kernels), default=0)
+    return frame.MAX_BLOCKS * max((len(k.totals) for k in plan.kernels), default=0)
 
 
 def _all_of(array: Node) -> Node:
@@ -99,12 +95,8 @@ class _GpuArrayEmitter(ArrayEmitter):
         super().call_library(node)
 
     def launch(self, kernel: Kernel) -> None:
-        (stages, lists), first, last = self.stages[kernel], kernel.nodes[0], kernel.nodes[-1]
-        for node in kernel.nodes:
-            if node in self.plan.stored and node not in self.allocated:
-                self.allocate(node, self.extents(node), last, first)
-        for count, one in enumerate(lists):
-            self.allocate(one, self.extents(one), last, first, lists[:count])
+        stages, lists = self.stages[kernel]
+        self.allocate_for(kernel, {one: self.extents(one) for one in lists})
         for stage in stages:
             if isinstance(stage, Step):
                 self.ask_for(stage)
@@ -132,7 +124,7 @@ class _GpuArrayEmitter(ArrayEmitter):
 
     def start(self, kernel: Kernel) -> None:
         out, program, values = self.out, self.program, self.values
-        source, totals = emit_kernel(kernel), totals_of(kernel)
+        source, totals = emit_kernel(kernel), kernel.totals
         self.fetch_operands(kernel, source)
         shares = {
             total: f"frame[{frame.SHARES}] + {8 * frame.MAX_BLOCKS * count}"
@@ -146,8 +138,7 @@ class _GpuArrayEmitter(ArrayEmitter):
                 arguments.append(shares.get(one) or values.name(one))
         out.put(frame.ARGUMENTS, arguments)
         extents = w.tuple_text([self.longest(source.mapping.extents[axis]) for axis in AXES])
-        address = f"frame[{program.kernels_at + len(program.kernels)}]"
-        program.kernels.append(source.text)
+        address = program.add_kernel(source.text)
         how = f"{source.mapping.rows}, {bool(totals)}, {len(arguments)}"
         out.line(f"blocks = launch(frame, {address}, {extents}, {how})")
         work = w.operand_text(kernel.work, values.term)

@@ -24,20 +24,18 @@ from ...loops.nests import (
     StoreIf,
 )
 from ...loops.terms import LITERAL, Term
-from ...ops.primitives import elementwise as e
 from ..emit import writer as w
-from ..emit.kernel_emitter import KernelEmitter, is_float_sum
+from ..emit.kernel_emitter import EXTREMES, KernelEmitter, is_float_sum
 from ..emit.watching import Watch
 from . import frame
 from .mapping import AXES, Mapping, X
-from .operations import operation
 from .stages import AtomicAdd, StoreRun
 
 HEADER = "from jupyter_graphmode.backend.cuda.kernel_prelude import *\n\n\n"
 
 _KNOWN_TERMS = (
     *(t.VARIABLE, t.LITERAL, t.SCALAR, t.STRIDE, t.CHUNK),
-    *(t.SUM, t.PRODUCT, t.WRAP, t.READ, t.REDUCTION, t.STEP),
+    *(t.SUM, t.PRODUCT, t.WRAP, t.READ, t.REDUCTION, t.RUNNING, t.STEP),
 )
 _WORD_TYPES = {"f": "float64", "u": "uint64"}  # how `put` widens a scalar; otherwise to int64
 
@@ -58,6 +56,9 @@ def emit_kernel(kernel: Kernel) -> GpuKernel:
 
 
 class _GpuKernelEmitter(KernelEmitter):
+    on_gpu = True
+    unordered = EXTREMES
+
     def __init__(self, kernel: Kernel) -> None:
         super().__init__(kernel, Watch())
         self.mapping = Mapping(kernel)
@@ -153,22 +154,14 @@ class _GpuKernelEmitter(KernelEmitter):
             out.line(f"held = {w.load(target, 'place', dtype)}")
             with out.block(f"while {goes_on}"):
                 out.line(f"given = {w.load(values, 'step', dtype)}")
-                out.line(f"held = {operation(run.combine, ['held', 'given'], dtype, dtype)}")
+                out.line(f"held = {self.combined(run.combine, 'held', 'given', dtype)}")
                 out.line("step += 1")
             out.line(w.store(target, "place", "held", dtype))
 
     def let(self, term: Term) -> None:
-        if isinstance(term.op, e.Elementwise):
-            operands = [self.operand(arg) for arg in term.args]
-            value = operation(term.op, operands, term.args[-1].dtype, term.dtype)
-            self.out.line(f"{self.atom(term)} = {value}")
-        elif term.op is t.RUNNING:
-            operands = [self.atom(term), self.operand(term.args[0])]
-            value = operation(term.attr.combine, operands, term.dtype, term.dtype)
-            self.out.line(f"{self.atom(term)} = {value}")
-        elif term.op is SEARCH:
+        if term.op is SEARCH:
             self.search(term)
-        elif term.op in _KNOWN_TERMS:
+        elif term.is_arithmetic or term.op in _KNOWN_TERMS:
             if term.op is t.READ:
                 self.reads[term.attr] = None
             super().let(term)
@@ -185,19 +178,13 @@ class _GpuKernelEmitter(KernelEmitter):
             out.line(f"{low} = select(is_less, middle + 1, {low})")
             out.line(f"{high} = select(is_less, {high}, middle)")
 
-    def combined(self, term: Term, left: str, right: str) -> str:
-        combine, dtype = term.attr.combine, term.dtype
-        if dtype.kind == "f" and combine in (e.MAXIMUM, e.MINIMUM):
-            return f"float_{combine.name}({left}, {right})"
-        return operation(combine, [left, right], dtype, dtype)
-
     def add_to(self, term: Term) -> None:
         total, value = self.atom(term), self.operand(term.args[0])
-        if is_float_sum(term) and term.dtype.kind == "f":
+        if is_float_sum(term):
             state = f"{total}, {self.part(term, 'error')}"
             self.out.line(f"{state} = add_compensated({state}, {value})")
         else:
-            self.out.line(f"{total} = {self.combined(term, total, value)}")
+            self.out.line(f"{total} = {self.in_any_order(term, total, value)}")
 
     def finish(self, term: Term) -> None:
         super().finish(term)
@@ -219,7 +206,7 @@ class _GpuKernelEmitter(KernelEmitter):
             with out.block("if lane < half"):
                 other = self.part(term, "other")
                 out.line(f"{other} = {w.load(parts, 'lane + half', dtype)}")
-                out.line(f"{total} = {self.combined(term, total, other)}")
+                out.line(f"{total} = {self.in_any_order(term, total, other)}")
                 out.line(w.store(parts, "lane", total, dtype))
             out.line("cuda.syncthreads()")
             out.line("half //= 2")

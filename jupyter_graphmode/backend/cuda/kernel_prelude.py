@@ -1,42 +1,16 @@
 """Every name that a generated GPU kernel uses."""
 
-# ruff: noqa: F401
+# ruff: noqa: F401, F403
 
 from collections.abc import Callable
-from math import inf, nan
 from typing import Any, NamedTuple
 
-from numba import (
-    boolean,
-    complex64,
-    complex128,
-    cuda,
-    float32,
-    float64,
-    int8,
-    int16,
-    int32,
-    int64,
-    types,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
+from numba import cuda
 
-from ..cpu.scalars import (
-    add_compensated,
-    fast,
-    select,
-    wrapping_add,
-    wrapping_multiply,
-    wrapping_power,
-    wrapping_subtract,
-)
+from ..cpu.shared_prelude import *
 from .device_math import FUNCTIONS, add_atomically, libm, multiply
 
 llvm = libm
-pointer_to = types.CPointer
 globals().update(FUNCTIONS)
 
 
@@ -47,6 +21,3 @@ class Kernel(NamedTuple):
 
 def kernel(*parameters: Any) -> Callable[[Callable[..., None]], Kernel]:
     return lambda function: Kernel(function, parameters)
-
-
-NAMES = frozenset({*globals(), "abs", "complex", "min", "max"})

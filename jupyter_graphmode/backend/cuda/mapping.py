@@ -8,29 +8,21 @@ A *row reduction* is one whose result the kernel goes on to use. Its loop takes 
 one block wide, and that block's threads combine their parts and all get the result.
 """
 
-from collections.abc import Iterator
-
 from ...loops.nests import (
     AddToReduction,
     Kernel,
-    Let,
     Loop,
     StartReduction,
     Statement,
     Store,
+    lets_among,
     loops_in,
+    statements_in,
 )
 from ...loops.terms import READ, RUNNING, Term, steps_with
 from . import frame
 
 X, Y, Z = AXES = "xyz"
-
-
-def statements_in(body: list[Statement]) -> Iterator[Statement]:
-    for statement in body:
-        yield statement
-        if isinstance(statement, Loop):
-            yield from statements_in(statement.body)
 
 
 def _added_to(body: list[Statement]) -> set[Term]:
@@ -54,11 +46,11 @@ class Mapping:
         return self._axes.get(id(loop))
 
     def _is_parallel(self, loop: Loop) -> bool:
-        lets = (s.term for s in statements_in(loop.body) if isinstance(s, Let))
+        lets = lets_among(statements_in(loop.body))
         return not any(term.op is RUNNING and loop.variable in term.args[1:] for term in lets)
 
     def _share(self, loop: Loop, row_reductions: set[Term]) -> None:
-        reads = (s.term for s in loop.body if isinstance(s, Let) and s.term.op is READ)
+        reads = (term for term in lets_among(loop.body) if term.op is READ)
         is_in_order = any(steps_with(read.args[0], loop.variable) for read in reads)
         is_in_order |= loop.variable.is_ragged and loop.variable.depth == 1
         self.rows = frame.ROWS if is_in_order or self.rows == frame.ROWS else frame.COLUMNS

@@ -6,7 +6,7 @@ applies all the stores to one place in their first order, so that it matches Num
 """
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -23,12 +23,13 @@ from ...loops.nests import (
     Store,
     StoreIf,
     Update,
+    lets_among,
     loops_in,
+    statements_in,
 )
 from ...loops.terms import READ, RUNNING, Term, Terms, walk
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import EMPTY, POSITIONS, SCAN, SCATTER
-from .mapping import statements_in
 
 _Write = Store | StoreIf | Update
 _NARROWEST_ATOMIC = 4  # bytes
@@ -65,7 +66,7 @@ class Stages(NamedTuple):
 def stages_of(kernel: Kernel) -> Stages:
     node = kernel.nodes[0]
     if kernel.split or not kernel.in_order:
-        read = dict.fromkeys(term.attr for term in _terms_in(kernel.body) if term.op is READ)
+        read = dict.fromkeys(term.attr for term in _terms_of(kernel) if term.op is READ)
         steps = (Step(node, [one.args[0]], one) for one in read if one.op is BY_PLACE)
         return Stages([*steps, kernel])
     if len(kernel.nodes) > 1 or node.op not in _RULES:
@@ -79,7 +80,7 @@ def _scan(kernel: Kernel, node: Node) -> Stages:
 
 
 def _positions(kernel: Kernel, node: Node) -> Stages:
-    is_chosen = next(term.args[0] for term in _terms_in(kernel.body) if term.op is RUNNING)
+    is_chosen = next(term.args[0] for term in _terms_of(kernel) if term.op is RUNNING)
     flags, indices = (_list(dtype, node.args[0]) for dtype in (BOOL.dtype, INT.dtype))
     listing = _rewritten(
         kernel,
@@ -142,8 +143,8 @@ def _stores_in(body: list[Statement]) -> list[Store]:
     return [_store_of(one) for one in statements_in(body) if isinstance(one, _Write)]
 
 
-def _terms_in(body: list[Statement]) -> Iterator[Term]:
-    return (one.term for one in statements_in(body) if isinstance(one, Let))
+def _terms_of(kernel: Kernel) -> list[Term]:
+    return lets_among(statements_in(kernel.body))
 
 
 def _is_running(statement: object) -> bool:

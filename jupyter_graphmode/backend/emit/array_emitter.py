@@ -133,6 +133,15 @@ class ArrayEmitter:
             self.leave(plan.fallback[first], Exit(_NO_MEMORY, at.span), bool(plan.resumable[first]))
         self.take_buffer(array)
 
+    def allocate_for(self, kernel: Kernel, scratch: dict[Node, list[str]]) -> None:
+        """The arrays that it makes, and its scratch buffers, which have these extents."""
+        first, last = kernel.nodes[0], kernel.nodes[-1]
+        for node in kernel.nodes:
+            if node in self.plan.stored and node not in self.allocated:
+                self.allocate(node, self.extents(node), last, first)
+        for count, (buffer, extents) in enumerate(scratch.items()):
+            self.allocate(buffer, extents, last, first, list(scratch)[:count])
+
     def take_buffer(self, array: Node) -> None:
         pointer, handle, tag = self.values.variables(array)
         self.out.move(
@@ -234,20 +243,17 @@ class ArrayEmitter:
             most = f"min({most}, {_MAX_TILE_BUFFERS})" if kernel.local else most
         out.line(f"{chunks} = " + (f"chunks_for({most}, work)" if kernel.split else "1"))
         program.is_threaded |= kernel.split is not None
-        first, last = kernel.nodes[0], kernel.nodes[-1]
-        for node in kernel.nodes:
-            if node in self.plan.stored and node not in self.allocated:
-                self.allocate(node, self.extents(node), last, first)
-        for count, (row, length) in enumerate(kernel.scratch.items()):
-            extents = [chunks, w.operand_text(length, self.values.term)]
-            self.allocate(row, extents, last, first, list(kernel.scratch)[:count])
+        scratch = {
+            row: [chunks, w.operand_text(length, self.values.term)]
+            for row, length in kernel.scratch.items()
+        }
+        self.allocate_for(kernel, scratch)
 
         for array, shares in kernel.shares.items():
             identity = w.literal(array.attr.identity(array.dtype), array.dtype)
-            each = w.operand_text(kernel.scratch[shares], self.values.term)
-            with out.block(f"for place in range({chunks} * {each})"):
+            with out.block(f"for place in range({' * '.join(scratch[shares])})"):
                 out.line(w.store(self.values.name(shares), "place", identity, array.dtype))
-        totals = [node for node in kernel.nodes if node.type and not node.is_array]
+        totals = kernel.totals
         for count, total in enumerate(totals):
             place = f"advanced(frame, {frame.VARIABLE_PART + frame.MAX_CHUNKS * count})"
             out.line(
@@ -261,21 +267,18 @@ class ArrayEmitter:
             for one in source.arguments
         ]
         arguments += ["frame", str(source.site)] if source.site else []
-        address = f"frame[{program.kernels_at + len(program.kernels)}]"
-        program.kernels.append(source.text)
+        address = program.add_kernel(source.text)
         job = f"frame[{frame.POOL}], {address}, {extent}, {chunks}"
         if kernel.split and self.may_be_dropped(kernel):
             region = f"select(work > {frame.LONG_KERNEL}, frame[{frame.ADDRESS}], 0)"
             out.line(f"launch({job}, {region}, {w.tuple_text(arguments)})")
             with out.block(f"if frame[{frame.ERROR}] != 0"):
-                self.leave(self.plan.fallback[first], None, True)
+                self.leave(self.plan.fallback[kernel.nodes[0]], None, True)
         else:
             out.line(f"launch({job}, 0, {w.tuple_text(arguments)})")
         self.computed.update(kernel.nodes)
         for array, shares in kernel.shares.items():
-            self.combine_arrays(
-                array, shares, w.operand_text(kernel.scratch[shares], self.values.term), chunks
-            )
+            self.combine_arrays(array, shares, *scratch[shares])
         for total in totals:
             self.combine_shares(self.scalar(total), total.attr.combine, total.dtype, chunks)
 
@@ -285,7 +288,7 @@ class ArrayEmitter:
         written = (base for node in kernel.nodes for base in writes_in(node))
         return frame_state is not None and not any(spoils(base, frame_state) for base in written)
 
-    def combine_arrays(self, array: Node, shares: Node, length: str, chunks: str) -> None:
+    def combine_arrays(self, array: Node, shares: Node, chunks: str, length: str) -> None:
         out, name, dtype = self.out, self.values.name(array), array.dtype
         total = f"{name}_total"
         with out.block(f"for place in range({' * '.join(self.extents(array))})"):

@@ -2,7 +2,7 @@
 
 import contextlib
 import copy
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ...ir.control import FRAME_STATE, GUARD, IF, LOOP, POLL, TEST
 from ...ir.errors import Declined
@@ -23,6 +23,7 @@ from ...ops.primitives.functions import (
     SAVED_FIELD,
 )
 from ...passes.counted_loops import exact_trips
+from ...passes.utils.queries import reached, results_of
 from ..abi import frame
 from . import heap_emitter, passing, words
 from . import writer as w
@@ -50,19 +51,22 @@ class DriverEmitter:
 
     def __init__(self, plan: Plan, watch: Watch) -> None:
         self.plan = plan
-        self.out = w.Writer()
-        self.values = DriverValues(plan.graph, self.out)
-        self.scalar = self.values.scalar
         self.program = program = Program(watch=watch)
-        self.watcher = watch.over(self.out, self.scalar)
+        self.begin_module(plan.graph)
         self.arrays = self.array_emitter(
             plan, program, self.values, self.out, self.leave, self.watcher
         )
-        self.draws = DrawEmitter(plan.graph, self.values, self.out)
         program.kernels_at = frame.VARIABLE_PART + self.arrays.scratch_words
         self.links: dict[Node, int] = {}  # where each function's address is; what it shares follows
         self.saved_at = 0  # where `SAVE_FIELDS` leaves them
         self.function: Node | None = None  # the one being written
+
+    def begin_module(self, graph: FuncGraph) -> None:
+        self.out = w.Writer()
+        self.values = DriverValues(graph, self.out)
+        self.scalar = self.values.scalar
+        self.watcher = self.program.watch.over(self.out, self.scalar)
+        self.draws = DrawEmitter(graph, self.values, self.out)
 
     def emit(self) -> Program:
         program, graph = self.program, self.plan.graph
@@ -79,7 +83,7 @@ class DriverEmitter:
         self.out.line(f"fuel = {frame.FUEL}")
         if self.values.tagged_views:
             self.out.line("views = 0")
-        self.lines([heap_emitter.OPENING] * program.uses_heap)
+        self.out.line(*[heap_emitter.OPENING] * program.uses_heap)
         self.draws.start()
         self.nodes(graph)
         self.watcher.leaving()
@@ -165,11 +169,11 @@ class DriverEmitter:
                 with out.block(f"if not {'boolean(True)' if test == 'True' else test}"):
                     out.line("break")
             elif node.op is IF:
-                self.branch(node, _results(node, graph))
+                self.branch(node, results_of(node, graph))
             elif node.op is LOOP:
-                self.loop(node, _results(node, graph))
+                self.loop(node, results_of(node, graph))
             elif heap_emitter.uses_heap(node):
-                self.lines(heap_emitter.heap_lines(node, self.scalar))
+                self.out.line(*heap_emitter.heap_lines(node, self.scalar))
             elif node.op in (INVOKE, RECURSE):
                 self.call(node, [n for n in graph.nodes if n.args[:1] == (node,)])
             elif node.op is SAVE_FIELDS:
@@ -178,10 +182,6 @@ class DriverEmitter:
                 self.send(node.args)
             elif node.op is DEPTH_LEFT:
                 out.line(f"{self.scalar(node)} = frame[{frame.DEPTH_LEFT}]")
-
-    def lines(self, lines: Iterable[str]) -> None:
-        for line in lines:
-            self.out.line(line)
 
     def load(self, node: Node) -> None:
         array, *index = node.args
@@ -277,7 +277,7 @@ class DriverEmitter:
                 out.put(frame.FUEL_LEFT, ["-1"])
         self.receive([user for user in users if user.op is RESULT])
         saved = [user for user in users if user.op is SAVED_FIELD]
-        self.lines(passing.received(self.values, saved, self.saved_at))
+        self.out.line(*passing.received(self.values, saved, self.saved_at))
 
     def send(self, nodes: Sequence[Node]) -> None:
         program, values = self.program, passing.passed(self.values, nodes)
@@ -286,20 +286,19 @@ class DriverEmitter:
         self.out.put(frame.FUEL_LEFT, ["fuel"])
 
     def receive(self, nodes: Sequence[Node]) -> None:
-        self.lines(passing.received(self.values, nodes, self.program.outputs_at))
+        self.out.line(*passing.received(self.values, nodes, self.program.outputs_at))
         self.out.line(f"fuel = frame[{frame.FUEL_LEFT}]")
 
     def function_text(self, node: Node) -> str:
         (body,), inner = node.graphs, copy.copy(self)
-        inner.function, inner.out = node, w.Writer()
-        inner.values = DriverValues(body, inner.out)
-        inner.scalar = inner.values.scalar
-        inner.watcher = self.program.watch.over(inner.out, inner.scalar)
-        inner.draws = DrawEmitter(body, inner.values, inner.out)
+        inner.function = node
+        inner.begin_module(body)
         inner.draws.start()
         inner.receive(body.params)
-        inner.lines(passing.received(inner.values, passing.shared_by(body), self.links[node] + 1))
-        inner.lines([heap_emitter.OPENING] * self.program.uses_heap)
+        inner.out.line(
+            *passing.received(inner.values, passing.shared_by(body), self.links[node] + 1)
+        )
+        inner.out.line(*[heap_emitter.OPENING] * self.program.uses_heap)
         inner.nodes(body)
         return inner.module()
 
@@ -337,21 +336,17 @@ class DriverEmitter:
 
     def needed_by(self, frame_state: Node) -> tuple[list[Node], list[Node]]:
         """What the host cannot work out by itself: it has the inputs, and builds lazy arrays."""
-        scalars, arrays = [], []
-        seen, pending = set(self.plan.graph.params), list(frame_state.args)
-        while pending:
-            node = pending.pop()
-            if node in seen or node.op is CONSTANT:
-                continue
-            seen.add(node)
-            if not node.is_array:
-                scalars.append(node)
-            elif self.is_left_to_host(node):
-                pending += node.inputs
-            else:
-                arrays.append(node)
-                pending += node.shape
-        return scalars, arrays
+        inputs = set(self.plan.graph.params)
+
+        def parts(node: Node) -> Sequence[Node]:
+            if node in inputs or node.op is CONSTANT:
+                return ()
+            return node.inputs if self.is_left_to_host(node) else node.shape
+
+        found = reached(frame_state.args, parts)
+        own = [node for node in found if node not in inputs and node.op is not CONSTANT]
+        arrays = [node for node in own if node.is_array and not self.is_left_to_host(node)]
+        return [node for node in own if not node.is_array], arrays
 
     def is_left_to_host(self, array: Node) -> bool:
         if array.op is VIEW:
@@ -384,7 +379,3 @@ def _wraps_index(node: Node) -> bool:
         return False
     test, wrapped, index = node.args
     return test.op is e.LESS and test.args[0] is index and wrapped.op is e.ADD
-
-
-def _results(node: Node, graph: FuncGraph) -> list[Node]:
-    return [user for user in graph.nodes if user.op is EXTRACT and user.args[0] is node]

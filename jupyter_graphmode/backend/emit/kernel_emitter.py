@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from ...ir.nodes import Node
+from ...ir.types import DType
 from ...loops import terms as t
 from ...loops.nests import (
     JAMMED_STEPS,
@@ -24,6 +25,7 @@ from ...loops.nests import (
     StoreIf,
     Tiles,
     Update,
+    lets_among,
     loops_in,
 )
 from ...loops.terms import Term
@@ -34,12 +36,9 @@ from .watching import Watch
 # A float sum adds this many terms across the vector lanes, then adds that to a compensated total.
 # Its error is thus bounded whatever the length, like that of NumPy's pairwise sum.
 _SUM_BLOCK = 1024
-_FLOAT_REDUCTIONS = {
-    e.ADD: "add_in_any_order",
-    e.MULTIPLY: "multiply_in_any_order",
-    e.MAXIMUM: "float_maximum",
-    e.MINIMUM: "float_minimum",
-}
+# The functions for a step of a float reduction, whose order is free.
+EXTREMES = {e.MAXIMUM: "float_maximum", e.MINIMUM: "float_minimum"}
+_UNORDERED = EXTREMES | {e.ADD: "add_in_any_order", e.MULTIPLY: "multiply_in_any_order"}
 
 
 class KernelSource(NamedTuple):
@@ -61,16 +60,15 @@ def _is_long_sum(term: Term) -> bool:
     return is_float_sum(term) and not is_short
 
 
-def _is_serial_line(loop: Loop) -> bool:
-    """Unrolling a loop over a few entries only adds branches that cannot be predicted."""
-    return loop.variable.is_ragged and not any(isinstance(one, Loop) for one in loop.body)
-
-
-def _is_short_and_innermost(loop: Loop) -> bool:
-    return loop.extent.op is t.LITERAL and not any(isinstance(one, Loop) for one in loop.body)
+def _stays_rolled(loop: Loop) -> bool:
+    """A short loop is for the vectoriser. Unrolling a sparse line adds unpredictable branches."""
+    return loop.is_innermost and (loop.extent.op is t.LITERAL or loop.variable.is_ragged)
 
 
 class KernelEmitter:
+    on_gpu = False
+    unordered = _UNORDERED
+
     def __init__(self, kernel: Kernel, watch: Watch) -> None:
         self.kernel = kernel
         self.out = w.Writer()
@@ -115,11 +113,18 @@ class KernelEmitter:
     def part(self, owner: Hashable, role: str) -> str:
         return self.out.name((owner, role), role)
 
+    def combined(self, combine: e.Elementwise, left: str, right: str, dtype: DType) -> str:
+        return w.operation(combine, [left, right], dtype, dtype, self.on_gpu)
+
+    def in_any_order(self, reduction: Term, left: str, right: str) -> str:
+        combine, dtype = reduction.attr.combine, reduction.dtype
+        if dtype.kind == "f" and combine in self.unordered:
+            return f"{self.unordered[combine]}({left}, {right})"
+        return self.combined(combine, left, right, dtype)
+
     def balance(self) -> None:
         """Where the split loop is over sparse lines, cut it by their entries."""
-        lets = (
-            s.term for one in loops_in(self.kernel.body) for s in one.body if isinstance(s, Let)
-        )
+        lets = (term for loop in loops_in(self.kernel.body) for term in lets_among(loop.body))
         steps = (term for term in lets if term.op is t.STEP)
         if step := next((term for term in steps if term.args[3:] == (self.kernel.split,)), None):
             starts, lines = self.pointer(step.attr), self.index(self.kernel.extent)
@@ -146,7 +151,7 @@ class KernelEmitter:
                     place, dtype = (self.pointer(array), self.index(offset)), array.dtype
                     old = self.part(statement, "old")
                     self.out.line(f"{old} = {w.load(*place, dtype)}")
-                    new = w.operation(combine, [old, self.operand(value)], dtype, dtype)
+                    new = self.combined(combine, old, self.operand(value), dtype)
                     self.out.line(w.store(*place, new, dtype))
                     self.watcher.used([value])
                 case StartReduction(term) if term.op is t.RUNNING:
@@ -190,12 +195,12 @@ class KernelEmitter:
         elif term.op is t.LINE_AT:
             value = f"line_at({self.pointer(term.attr)}, {', '.join(map(self.index, term.args))})"
         elif term.op is t.RUNNING:
-            operands = [self.atom(term), self.operand(term.args[0])]
-            value = w.operation(term.attr.combine, operands, term.dtype, term.dtype)
+            total, step = self.atom(term), self.operand(term.args[0])
+            value = self.combined(term.attr.combine, total, step, term.dtype)
             self.watcher.running(term, value)
         elif isinstance(term.op, e.Elementwise):
             operands = self.out.operands(term.op, term.args, self.operand)
-            value = w.operation(term.op, operands, term.args[-1].dtype, term.dtype)
+            value = w.operation(term.op, operands, term.args[-1].dtype, term.dtype, self.on_gpu)
         else:
             return  # printed where it is used
         self.out.line(f"{self.atom(term)} = {value}")
@@ -209,22 +214,13 @@ class KernelEmitter:
         self.watcher.reduction_finished(term)
 
     def add_to(self, term: Term) -> None:
-        combine, total, value = term.attr.combine, self.atom(term), self.operand(term.args[0])
-        if _is_long_sum(term):
-            total = self.part(term, "block")
-            combined = f"add_in_any_order({total}, {value})"
-        elif term.dtype.kind == "f" and combine in _FLOAT_REDUCTIONS:
-            combined = f"{_FLOAT_REDUCTIONS[combine]}({total}, {value})"
-        else:
-            combined = w.operation(combine, [total, value], term.dtype, term.dtype)
-        self.out.line(f"{total} = {combined}")
+        total = self.part(term, "block") if _is_long_sum(term) else self.atom(term)
+        self.out.line(f"{total} = {self.in_any_order(term, total, self.operand(term.args[0]))}")
 
     def bounds(self, loop: Loop) -> Iterable[str]:
         if loop.variable.is_ragged:
-            lets = (s.term for s in loop.body if isinstance(s, Let))
-            step = next(
-                term for term in lets if term.op is t.STEP and term.args[0] is loop.variable
-            )
+            steps = (term for term in lets_among(loop.body) if term.op is t.STEP)
+            step = next(term for term in steps if term.args[0] is loop.variable)
             return map(self.index, step.args[1:3])
         return self.rows if loop.variable is self.kernel.split else ("0", self.index(loop.extent))
 
@@ -232,12 +228,8 @@ class KernelEmitter:
         out, variable, body = self.out, self.atom(loop.variable), loop.body
         lo, hi = self.bounds(loop)
         sums = [s.term for s in body if isinstance(s, AddToReduction) and _is_long_sum(s.term)]
-        lets = [s.term for s in body if isinstance(s, Let)]
-        wraps = [
-            term for term in lets if term.op is t.WRAP and t.steps_with(term.args[0], loop.variable)
-        ]
-        if any(isinstance(statement, Loop) for statement in body):
-            wraps = []
+        rolls = (term for term in lets_among(body) if term.op is t.WRAP and loop.is_innermost)
+        wraps = [term for term in rolls if t.steps_with(term.args[0], loop.variable)]
         if loop.jammed:
             steps = f"range({lo}, {hi} - {JAMMED_STEPS - 1}, {JAMMED_STEPS})"
             with out.block(f"for {variable} in {steps}"), self.watcher.block():
@@ -246,7 +238,7 @@ class KernelEmitter:
         if not sums and not wraps:
             with out.block(f"for {variable} in range({lo}, {hi})"):
                 self.statements(body)
-                if _is_short_and_innermost(loop) or _is_serial_line(loop):
+                if _stays_rolled(loop):
                     out.line("stay_rolled()")
             return
 

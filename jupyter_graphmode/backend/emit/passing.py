@@ -1,10 +1,11 @@
 """How a driver and its recursive functions pass values: through the words of the frame."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...ir.control import FRAME_STATE
 from ...ir.nodes import CONSTANT, FuncGraph, Node
 from ...ops.primitives.arrays import VIEW
+from ...passes.utils.queries import reached
 from . import words
 from . import writer as w
 from .driver_values import DriverValues
@@ -12,14 +13,17 @@ from .driver_values import DriverValues
 
 def shared_by(body: FuncGraph) -> list[Node]:
     """The scalars and whole arrays from outside that a function needs."""
-    found: dict[Node, None] = {}
-    pending = body.free_variables()
-    while pending:
-        node = pending.pop()
-        if node not in found and node.op not in (CONSTANT, FRAME_STATE):
-            found[node] = None
-            pending += node.inputs if node.op is VIEW else node.shape
-    return [node for node in found if node.op is not VIEW]
+    return variables_behind(body.free_variables())
+
+
+def variables_behind(values: Iterable[Node]) -> list[Node]:
+    """The values and their extents; for a view, what it is made of."""
+    found = reached(values, _parts)
+    return [node for node in found if node.op not in (CONSTANT, FRAME_STATE, VIEW)]
+
+
+def _parts(node: Node) -> Sequence[Node]:
+    return () if node.op is CONSTANT else node.inputs if node.op is VIEW else node.shape
 
 
 def width(values: DriverValues, nodes: Sequence[Node]) -> int:

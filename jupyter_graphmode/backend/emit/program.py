@@ -46,6 +46,11 @@ class Program:
     outputs_at: int = 0
     frame_words: int = 0
 
+    def add_kernel(self, text: str) -> str:
+        """Gives the driver's code for its address."""
+        self.kernels.append(text)
+        return f"frame[{self.kernels_at + len(self.kernels) - 1}]"
+
     @property
     def modules(self) -> list[str]:
         return [*self.kernels, *self.functions.values(), self.driver]

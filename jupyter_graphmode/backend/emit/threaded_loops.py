@@ -8,19 +8,20 @@ batch's rows are put back from a copy, and the driver's own loop does the rest.
 import numpy as np
 
 from ...ir.control import FRAME_STATE, POLL, TEST
-from ...ir.nodes import CONSTANT, FuncGraph, Node
+from ...ir.nodes import FuncGraph, Node
 from ...ir.types import ArrayType
 from ...loops.analysis.independence import Independent
 from ...loops.plan import Plan
 from ...ops.builder import Exit
 from ...ops.primitives.arrays import VIEW
 from ...ops.primitives.elementwise import ADD
+from ...passes.utils.queries import defined_in
 from ..abi import frame
 from . import writer as w
 from .array_emitter import ArrayEmitter
-from .draw_emitter import DrawEmitter
 from .driver_emitter import DriverEmitter, check_nesting, fuel_for
 from .driver_values import DriverValues
+from .passing import variables_behind
 from .program import Program, Site
 from .watching import Watch
 
@@ -83,9 +84,8 @@ class _ThreadingEmitter(DriverEmitter):
         arguments = w.tuple_text(
             [results, f"{_MOST_FUEL} // {chunks}", *kernel.arguments(self.values)]
         )
-        address = f"frame[{program.kernels_at + len(program.kernels)}]"
         program.threaded_loops[loop] = text = kernel.text()
-        program.kernels.append(text)
+        address = program.add_kernel(text)
         program.is_threaded = True
         out.line(f"launch(frame[{frame.POOL}], {address}, {batch}, {chunks}, 0, {arguments})")
         out.move([spent, failed], ["0", "False"])
@@ -93,7 +93,7 @@ class _ThreadingEmitter(DriverEmitter):
             out.line(f"{spent} += frame[{frame.VARIABLE_PART} + chunk]")
             out.line(f"{failed} |= frame[{frame.VARIABLE_PART} + chunk] < 0")
         with out.block(f"if {failed}"):
-            self.lines(f"copy_bytes({rows}, {copy}, {size})" for rows, copy, size in copies)
+            out.line(*(f"copy_bytes({rows}, {copy}, {size})" for rows, copy, size in copies))
             out.line("break")
         for counter, step in proof.steps.items():
             out.line(f"{self.scalar(counter)} += {batch} * {self.scalar(step)}")
@@ -143,15 +143,12 @@ class _BatchEmitter(DriverEmitter):
 
     def __init__(self, plan: Plan, body: FuncGraph, proof: Independent, watch: Watch) -> None:
         self.plan, self.body, self.proof, self.function = plan, body, proof, None
-        self.out, self.program = w.Writer(), Program()
-        self.values = DriverValues(body, self.out)
-        self.scalar = self.values.scalar
-        self.watcher = watch.over(self.out, self.scalar)
+        self.program = Program(watch=watch)
+        self.begin_module(body)
         self.watcher.gives_up = True
         self.arrays = ArrayEmitter(
             plan, self.program, self.values, self.out, self.leave, self.watcher
         )
-        self.draws = DrawEmitter(body, self.values, self.out)
         self.inputs = [*body.params, *_needed_from_outside(body)]
 
     def _types(self) -> list[str]:
@@ -169,7 +166,7 @@ class _BatchEmitter(DriverEmitter):
 
     def text(self) -> str:
         out, names = self.out, [n for node in self.inputs for n in self.values.variables(node)]
-        self.lines(["no_overlap()", "results[chunk] = -1", "fuel = allowance", "views = 0"])
+        out.line("no_overlap()", "results[chunk] = -1", "fuel = allowance", "views = 0")
         for counter, step in self.proof.steps.items():
             out.line(f"{self.scalar(counter)} += lo * {self.scalar(step)}")
         with out.block("for _ in range(lo, hi)"):
@@ -190,15 +187,6 @@ class _BatchEmitter(DriverEmitter):
 
 def _needed_from_outside(body: FuncGraph) -> list[Node]:
     """Not what only frame states hold, which may never be computed."""
-    found: dict[Node, None] = {}
-    inside = {node for graph in body.nested() for node in (*graph.params, *graph.nodes)}
-    pending = [arg for n in body.walk() if n.op not in (FRAME_STATE, VIEW) for arg in n.args]
-    seen = set()
-    while pending:
-        node = pending.pop()
-        if node not in seen and node.op not in (FRAME_STATE, CONSTANT):
-            seen.add(node)
-            pending += node.inputs if node.op is VIEW else node.shape
-            if node not in inside and node.op is not VIEW:
-                found[node] = None
-    return list(found)
+    inside = defined_in(body)
+    used = (arg for n in body.walk() if n.op not in (FRAME_STATE, VIEW) for arg in n.args)
+    return [node for node in variables_behind(used) if node not in inside]

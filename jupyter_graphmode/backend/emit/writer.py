@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...ir.errors import Declined
 from ...ir.nodes import CONSTANT, Node
 from ...ir.types import DType, part_dtype
 from ...loops.terms import LITERAL, PRODUCT, SUM, Term
@@ -57,8 +58,8 @@ class Writer:
         head = f"{constants}@native({signature})\ndef run({', '.join(parameters)}):"
         return header + "\n".join([head, *self.lines, ""])
 
-    def line(self, text: str) -> None:
-        self.lines.append(self._indent + text)
+    def line(self, *texts: str) -> None:
+        self.lines += (self._indent + text for text in texts)
 
     def move(self, targets: Sequence[str], values: Sequence[str]) -> None:
         for target, value in zip(targets, values, strict=True):
@@ -114,8 +115,12 @@ def literal(value: Any, dtype: DType, spell: Callable[[Any], str] = _spelt) -> s
     return spell(value) if dtype in (np.int64, np.float64, np.bool_) else f"{dtype}({spell(value)})"
 
 
-def operation(op: Elementwise, operands: Sequence[str], operand: DType, result: DType) -> str:
-    source = op.source(operand, result)
+def operation(
+    op: Elementwise, operands: Sequence[str], operand: DType, result: DType, on_gpu: bool = False
+) -> str:
+    source = op.source(operand, result, on_gpu)
+    if on_gpu and not source:
+        raise Declined(f"`{op.name}` of {operand} has no GPU kernel")
     assert source, (op, operand)
     text = source.format(*operands)
     # Numba widens narrow integers, and mixing signs can give it another type.

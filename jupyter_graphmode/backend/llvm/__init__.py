@@ -1,1 +1,1 @@
-"""From generated source to object code. Only the compiler's processes import this. Internal."""
+"""From source to object code, in the compiler's processes. Imports `cpu` and `abi`."""

@@ -94,11 +94,15 @@ class Job(NamedTuple):
     needs_own_phase: bool = False  # it writes each element many times
 
 
+JobRules = dict[Op, Callable[["Lowering", Node], list[Job]]]
+ElementRules = dict[Op, Callable[["Lowering", Node, Index, Path], Term]]
+
+
 class Rules(NamedTuple):
     """How the primitives that are not lowered here make their jobs, or compute one element."""
 
-    jobs: Mapping[Op, Callable[[Lowering, Node], list[Job]]]
-    elements: Mapping[Op, Callable[[Lowering, Node, Index, Path], Term]]
+    jobs: JobRules
+    elements: ElementRules
 
 
 def terms_in(writes: Iterable[Write]) -> Iterator[Term]:

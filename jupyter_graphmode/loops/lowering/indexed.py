@@ -7,7 +7,17 @@ from ...ir.types import BOOL, INT
 from ...ops.primitives import arrays as p
 from ...ops.primitives import elementwise as e
 from ..terms import LITERAL, RUNNING, Index, Term
-from .arrays import ADDING, Job, Lowering, NeedsMemory, Path, Write, in_order
+from .arrays import (
+    ADDING,
+    ElementRules,
+    Job,
+    JobRules,
+    Lowering,
+    NeedsMemory,
+    Path,
+    Write,
+    in_order,
+)
 
 
 def _indexed(
@@ -96,5 +106,10 @@ def _assemble(lowering: Lowering, node: Node) -> list[Job]:
     return jobs
 
 
-ELEMENTS = {p.GATHER: _gathered, p.PACK: _packed}
-JOBS = {p.SCATTER: _scatter, p.SCAN: _scan, p.POSITIONS: _positions, p.ASSEMBLE: _assemble}
+ELEMENTS: ElementRules = {p.GATHER: _gathered, p.PACK: _packed}
+JOBS: JobRules = {
+    p.SCATTER: _scatter,
+    p.SCAN: _scan,
+    p.POSITIONS: _positions,
+    p.ASSEMBLE: _assemble,
+}

@@ -14,7 +14,7 @@ from ...ops.primitives.arrays import Reduction
 from ...ops.scipy.sparse.patterns import follows_lines
 from ..analysis.storage import is_lazy
 from ..terms import LINE_AT, REDUCTION, STEP, VARIABLE, Index, Term
-from .arrays import Job, Lowering, NeedsMemory, Path, Write
+from .arrays import ElementRules, Job, JobRules, Lowering, NeedsMemory, Path, Write
 
 # Its first operand, which it ties to the loop of the second.
 _WITHIN_LOOP = e.elementwise(lambda value, _: value, "within_loop", i="{0}")
@@ -173,6 +173,6 @@ def _masked_product(lowering: Lowering, node: Node) -> list[Job]:
     return [Job(node, [clear, add, read], part, lowering.places, alone=True)]
 
 
-ELEMENTS = {p.LINE_OF: _line_of, p.BY_LINES: _copied}
-JOBS = {p.LINE_OF: _by_lines, p.BY_LINES: _by_lines}
-SUMS = {p.LINE_SUMS: _line_sums, p.BINS: _bins, p.MASKED_PRODUCT: _masked_product}
+ELEMENTS: ElementRules = {p.LINE_OF: _line_of, p.BY_LINES: _copied}
+JOBS: JobRules = {p.LINE_OF: _by_lines, p.BY_LINES: _by_lines}
+SUMS: JobRules = {p.LINE_SUMS: _line_sums, p.BINS: _bins, p.MASKED_PRODUCT: _masked_product}

@@ -11,7 +11,7 @@ from ...ops.primitives import traversals as p
 from ...ops.primitives.arrays import Maker
 from ..analysis.storage import is_lazy
 from ..terms import Term
-from .arrays import ADDING, Job, Lowering, NeedsMemory, Write
+from .arrays import ADDING, Job, JobRules, Lowering, NeedsMemory, Write
 from .ragged import Nest, lines_of
 
 # (places, extent), which is in no graph: the back end makes it before the kernel that reads it.
@@ -94,4 +94,4 @@ def _masked_product(lowering: Lowering, node: Node) -> list[Job]:
     return [Job(node, [Write(path, node, (entry,), total)], row, lowering.places, alone=True)]
 
 
-SUMS = {p.LINE_SUMS: _line_sums, p.BINS: _bins, p.MASKED_PRODUCT: _masked_product}
+SUMS: JobRules = {p.LINE_SUMS: _line_sums, p.BINS: _bins, p.MASKED_PRODUCT: _masked_product}

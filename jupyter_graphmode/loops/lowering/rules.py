@@ -7,4 +7,4 @@ from .arrays import Rules
 
 def rules_for(machine: Machine) -> Rules:
     sums = ragged.SUMS if machine.has_few_threads else ragged_reductions.SUMS
-    return Rules({**indexed.JOBS, **ragged.JOBS, **sums}, {**indexed.ELEMENTS, **ragged.ELEMENTS})
+    return Rules(indexed.JOBS | ragged.JOBS | sums, indexed.ELEMENTS | ragged.ELEMENTS)

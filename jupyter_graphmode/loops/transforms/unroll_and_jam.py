@@ -5,7 +5,7 @@ Each total is then loaded and stored once for several rows. The additions keep t
 
 from collections.abc import Callable
 
-from ..nests import JAMMED_STEPS, Let, Loop, Statement, Store, Tiles, Update
+from ..nests import JAMMED_STEPS, Let, Loop, Statement, Store, Tiles, Update, lets_among
 from ..terms import WRAP, Term, Terms
 
 _MAX_STATEMENTS = 20  # beside a longer body the totals cost little, and copies compile slowly
@@ -39,7 +39,7 @@ def _adds_rows(loop: Loop) -> bool:
         return False
     *others, last = (*before, *inner.body)
     store = last.store if isinstance(last, Update) else last
-    lets = [one.term for one in others if isinstance(one, Let)]
+    lets = lets_among(others)
     return (
         isinstance(store, Store)
         and loop.variable not in store.offset.free

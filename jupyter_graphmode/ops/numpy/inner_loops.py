@@ -52,9 +52,9 @@ def _operation(ufunc: np.ufunc) -> e.Elementwise:
 
     operands = "".join(f"{{{2 + k}}}, " for k in range(ufunc.nin))
 
-    def source(_: DType, result: DType) -> str:
+    def source(_: DType, result: DType) -> e.Code:
         kind = "boolean" if result.kind == "b" else result
-        return f"inner_loop({{0}}, {{1}}, ({operands}), {kind})"
+        return e.Code(f"inner_loop({{0}}, {{1}}, ({operands}), {kind})", gpu=None)
 
     return e.elementwise(evaluate, ufunc.__name__, cost=150, vectorises=False, biufc=source)
 

@@ -10,14 +10,26 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...ir.nodes import Node, Op
 from ...ir.types import ArrayType, DType, part_dtype
 
-Source = str | Callable[[DType, DType], str | None]
+
+class Code(NamedTuple):
+    """For code that a GPU kernel cannot take as it is.
+
+    NVIDIA's compiler contracts `a * b + c` into one rounding and computes a float `%` by dividing,
+    and both give other bits than NumPy. So there `*`, `//` and `%` of floats are calls.
+    """
+
+    cpu: str
+    gpu: str | None  # None if it has no kernel
+
+
+Source = str | Code | Callable[[DType, DType], str | Code | None]
 
 
 def _never(_: Any) -> bool:
@@ -39,7 +51,8 @@ def _is_power_of_two(value: Any) -> bool:
 @dataclass(frozen=True, eq=False, repr=False)
 class Elementwise(Op):
     # Code for each group of dtype kinds of the last operand. The functions that it names are in
-    # `backend/cpu/prelude.py`. A callable gets the operand's dtype and the result's.
+    # `backend/cpu/prelude.py` and `backend/cuda/kernel_prelude.py`. A callable gets the operand's
+    # dtype and the result's.
     sources: Mapping[str, Source] = field(default_factory=dict)
     cost: int = 1  # in additions
     vectorises: bool = True
@@ -47,9 +60,10 @@ class Elementwise(Op):
     # Whether the code is much quicker for knowing that its last operand is this constant.
     specialises_on: Callable[[Any], bool] = field(default=_never)
 
-    def source(self, operand: DType, result: DType) -> str | None:
+    def source(self, operand: DType, result: DType, on_gpu: bool = False) -> str | None:
         found = next((text for kinds, text in self.sources.items() if operand.kind in kinds), None)
-        return found(operand, result) if callable(found) else found
+        code = found(operand, result) if callable(found) else found
+        return (code.gpu if on_gpu else code.cpu) if isinstance(code, Code) else code
 
 
 UFUNCS: dict[np.ufunc, Elementwise] = {}
@@ -164,6 +178,10 @@ def _wrapping(name: str, symbol: str, right: str = "{1}") -> Source:
     return lambda operand, _: wrapping if operand == np.int64 else plain
 
 
+def _times(right: str) -> Code:
+    return Code(f"{{0}} * {right}", f"multiply({{0}}, {right})")
+
+
 @functools.cache
 def _fuses_complex_products(dtype: DType) -> bool:
     """Whether NumPy's loop rounds `a * c - b * d` only twice, as it does where the CPU has FMA."""
@@ -174,12 +192,12 @@ def _fuses_complex_products(dtype: DType) -> bool:
 
 def _complex_product(right: str) -> Source:
     # Iterations such as z * z + c magnify a last bit, so this follows NumPy to the bit.
-    plain, fused = f"{{0}} * {right}", f"fused_product({{0}}, {right})"
+    plain, fused = _times(right), f"fused_product({{0}}, {right})"
     return lambda operand, _: fused if _fuses_complex_products(operand) else plain
 
 
 def _complex_libm(name: str) -> Source:
-    return lambda operand, _: f"{operand}(libm('c{name}', (complex128({{0}}),)))"
+    return lambda operand, _: Code(f"{operand}(libm('c{name}', (complex128({{0}}),)))", gpu=None)
 
 
 def _joined(real: Any, imag: Any) -> Any:
@@ -195,11 +213,16 @@ def _total_power(base: Any, exponent: Any) -> Any:
 
 
 def _scaled_as(ufunc: np.ufunc) -> Source:
-    return lambda operand, _: f"{{0}} * {operand}({float(ufunc(operand.type(1)))!r})"
+    return lambda operand, _: _times(f"{operand}({float(ufunc(operand.type(1)))!r})")
 
 
-def _exactly(operation: Callable[[int, int], int]) -> Callable[[Any, Any], bool]:
-    return lambda left, right: -(2**63) <= operation(int(left), int(right)) < 2**63
+def _fits(name: str, operation: str) -> Elementwise:
+    """Whether Python's exact result fits 64 bits."""
+
+    def fits(left: Any, right: Any) -> Any:
+        return -(2**63) <= getattr(operator, operation)(int(left), int(right)) < 2**63
+
+    return elementwise(fits, name, i=Code(f"fits({operation!r}, {{0}}, {{1}})", gpu=None))
 
 
 @functools.cache
@@ -235,7 +258,7 @@ def _counting(name: str, function: Callable[..., int], arity: int) -> Elementwis
         return result if result < 2**63 else -1
 
     source = f"{name}({', '.join(f'{{{k}}}' for k in range(arity))})"
-    return elementwise(total, name, cost=60, vectorises=False, i=source)
+    return elementwise(total, name, cost=60, vectorises=False, i=Code(source, gpu=None))
 
 
 def _selections(count: Callable[[int, int], int], n: int, k: int) -> int:
@@ -250,7 +273,11 @@ SELECT = elementwise(np.where, "select", biufc="select({0}, {1}, {2})")
 ADD = elementwise(np.add, iufc=_wrapping("add", "+"), b="{0} | {1}")
 SUBTRACT = elementwise(np.subtract, iufc=_wrapping("subtract", "-"))
 MULTIPLY = elementwise(
-    np.multiply, iuf=_wrapping("multiply", "*"), b="{0} & {1}", c=_complex_product("{1}")
+    np.multiply,
+    iu=_wrapping("multiply", "*"),
+    f=_times("{1}"),
+    b="{0} & {1}",
+    c=_complex_product("{1}"),
 )
 DIVIDE = elementwise(
     np.divide, cost=6, specialises_on=_is_power_of_two, f="{0} / {1}", c="quotient({0}, {1})"
@@ -260,9 +287,16 @@ FLOOR_DIVIDE = elementwise(
     cost=30,
     specialises_on=_is_whole,
     i="select({1} == -1, -{0}, {0} // {1})",
-    uf="{0} // {1}",
+    u="{0} // {1}",
+    f=Code("{0} // {1}", "floor_divide({0}, {1})"),
 )
-REMAINDER = elementwise(np.remainder, cost=30, specialises_on=_is_whole, iuf="{0} % {1}")
+REMAINDER = elementwise(
+    np.remainder,
+    cost=30,
+    specialises_on=_is_whole,
+    iu="{0} % {1}",
+    f=Code("{0} % {1}", "remainder({0}, {1})"),
+)
 POWER = elementwise(
     np.power,
     cost=60,
@@ -302,7 +336,7 @@ PLAIN_POWER = elementwise(
     cost=10,
     vectorises=False,
     specialises_on=_always,
-    f="or_pow(sure_power({0}, {1}), ({0}, {1}))",
+    f=Code("or_pow(sure_power({0}, {1}), ({0}, {1}))", gpu=None),
 )
 NEGATIVE = elementwise(np.negative, iufc="-{0}")
 POSITIVE = elementwise(np.positive, cost=0, iufc="{0}")
@@ -313,7 +347,9 @@ ABSOLUTE = elementwise(
     ub="{0}",
     c="magnitude({0}.real, {0}.imag)",
 )
-SQUARE = elementwise(np.square, iuf=_wrapping("multiply", "*", "{0}"), c=_complex_product("{0}"))
+SQUARE = elementwise(
+    np.square, iu=_wrapping("multiply", "*", "{0}"), f=_times("{0}"), c=_complex_product("{0}")
+)
 SQRT = elementwise(np.sqrt, cost=8, f="llvm('sqrt', ({0},))", c=_complex_libm("sqrt"))
 MAXIMUM = elementwise(
     np.maximum,
@@ -363,7 +399,7 @@ CONJUGATE = elementwise(np.conjugate, iuf="{0}", c="complex({0}.real, -{0}.imag)
 PLAIN_PRODUCT = elementwise(
     lambda z, w: _joined(z.real * w.real - z.imag * w.imag, z.real * w.imag + z.imag * w.real),
     "plain_product",
-    c="{0} * {1}",
+    c=_times("{1}"),
 )
 LIBM_HYPOT = elementwise(
     np.hypot, "libm_hypot", cost=30, vectorises=False, f="libm('hypot', ({0}, {1}))"
@@ -392,10 +428,9 @@ COMBINATIONS = _counting("combinations", functools.partial(_selections, math.com
 PERMUTATIONS = _counting("permutations", functools.partial(_selections, math.perm), 2)
 MODULAR_POWER = _counting("modular_power", pow, 3)
 
-# Whether Python's exact result fits 64 bits.
-SUM_FITS = elementwise(_exactly(int.__add__), "sum_fits", i="fits('add', {0}, {1})")
-DIFFERENCE_FITS = elementwise(_exactly(int.__sub__), "difference_fits", i="fits('sub', {0}, {1})")
-PRODUCT_FITS = elementwise(_exactly(int.__mul__), "product_fits", i="fits('mul', {0}, {1})")
+SUM_FITS = _fits("sum_fits", "add")
+DIFFERENCE_FITS = _fits("difference_fits", "sub")
+PRODUCT_FITS = _fits("product_fits", "mul")
 FITS: dict[Op, Op] = {ADD: SUM_FITS, SUBTRACT: DIFFERENCE_FITS, MULTIPLY: PRODUCT_FITS}
 
 

@@ -10,7 +10,7 @@ from gpu_cells import KINDS, SETUP, check_on_gpu, on_gpu, only_simulated
 from jupyter_graphmode.backend.cuda.compiler import compile_kernel
 from jupyter_graphmode.backend.cuda.driver_emitter import emit_gpu_program
 from jupyter_graphmode.backend.cuda.kernel_emitter import HEADER
-from jupyter_graphmode.backend.cuda.operations import operation
+from jupyter_graphmode.backend.emit.writer import operation
 from jupyter_graphmode.ir.errors import Declined
 from jupyter_graphmode.loops.machines import GPU
 from jupyter_graphmode.loops.plan import Plan
@@ -55,7 +55,7 @@ def test_every_operation_compiles_or_is_declined(dtype):
         try:
             *given, result = ufunc.resolve_dtypes((dtype,) * ufunc.nin + (None,))
             if set(given) == {dtype} and op.source(dtype, result):
-                value = operation(op, ["first", "second"][: ufunc.nin], dtype, result)
+                value = operation(op, ["first", "second"][: ufunc.nin], dtype, result, on_gpu=True)
                 lines.append(f"    out[{len(lines)}] = {value}")
         except (TypeError, ValueError, Declined):
             pass
