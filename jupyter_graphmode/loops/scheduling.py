@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..ir.nodes import PARAMETER, Node
 from ..ir.types import INT, ArrayType, DType
 from ..ops.primitives.arrays import EMPTY, SCATTER
-from .lowering.arrays import CHEAP, Path, Write, terms_in
+from .lowering.arrays import Path, Write, is_costly, terms_in
 from .machines import Machine
 from .nests import (
     AddToReduction,
@@ -250,8 +250,7 @@ class _Scheduler:
         reloads: dict[tuple[int, Term], list[Reload]] = {}
 
         def is_worth_keeping(term: Term) -> bool:
-            parts = walk([term], known.__contains__) if term in computed_by else ()
-            return sum(CHEAP + 1 if part.op is REDUCTION else part.cost for part in parts) > CHEAP
+            return term in computed_by and is_costly(term, known)
 
         for stage, by_variable in loops.items():
             for variable, tasks in by_variable.items():

@@ -60,9 +60,7 @@ class _Predicator:
                 self._store(node)
             elif node.op is REDUCE and 0 in node.attr.axes:
                 self._reduce(node)
-            elif (
-                node.is_array and base_of(node) not in self.changed and (full := self._unmask(node))
-            ):
+            elif full := self._unmask(node):
                 self.unmasked[node] = full
             self.graph.add(node)
 
@@ -93,6 +91,8 @@ class _Predicator:
         return mask if is_whole and is_simple else None
 
     def _unmask(self, node: Node) -> _Unmasked | None:
+        if not node.is_array or base_of(node) in self.changed:
+            return None
         if node.op is GATHER:
             mask = self._mask_of(node, node.args[1:])
             return _Unmasked(self._copy(node.args[0]), mask) if mask else None

@@ -15,7 +15,7 @@ from ...ops.layouts import COUNT, DATA, DEAD, INDEX, INDEXED, LENGTH, LIVE, ROOM
 from ..abi.frame import HEAP_END, HEAP_KEY, HEAP_TOP
 from .helpers import Words, helper, out_of_line
 from .memory import as_word
-from .routines import word
+from .routines import call_at, word
 from .scalars import Typed
 
 _LEAST_ROOM, _SHORT_TEXT = 4, 16
@@ -67,8 +67,7 @@ def invoke(_: Any, address: Any, frame: Any) -> Typed:
     """Call a native function. Its arguments and results are in the frame."""
 
     def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [args[1].type])
-        builder.call(builder.inttoptr(args[0], kind.as_pointer()), [args[1]])
+        call_at(builder, args[0], args[1:], ir.VoidType())
 
     return types.void(types.int64, frame), emit
 

@@ -61,9 +61,8 @@ class Mapping:
         given: set[str] = set()
         for loop in (statement for statement in body if isinstance(statement, Loop)):
             row_reductions = _added_to(loop.body) - self.totals
-            adds_here = any(
-                isinstance(s, AddToReduction) and s.term in row_reductions for s in loop.body
-            )
+            added_here = (s.term for s in loop.body if isinstance(s, AddToReduction))
+            adds_here = not row_reductions.isdisjoint(added_here)
             axis = None
             if not self._is_parallel(loop):
                 given |= self._place(loop.body, in_row_reduction or bool(row_reductions))

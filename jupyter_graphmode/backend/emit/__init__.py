@@ -1,1 +1,4 @@
-"""Writes the source of drivers, with their exits, and of kernels. Imports `abi` and `loops`."""
+"""Writes the source of kernels, and of drivers with their exits.
+
+Imports `abi`, `loops` and the layers below that.
+"""

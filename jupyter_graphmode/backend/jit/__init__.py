@@ -1,1 +1,1 @@
-"""Has source compiled, caches and links the result, and starts the threads. Imports `abi`."""
+"""Has source compiled, caches and links it, and starts the threads. Imports `abi` and `ops`."""

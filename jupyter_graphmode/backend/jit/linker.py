@@ -27,7 +27,7 @@ _CONSTANT = re.compile(r"^(\w+ = )(.+)$", re.MULTILINE)
 _LIBRARY = "library_code", ""
 _REMEMBERED = 1024
 
-# HeapRef across a fork, so that a child inherits neither half an import nor llvmlite's own lock.
+# Held across a fork, so that a child inherits neither half an import nor llvmlite's own lock.
 _lock = threading.RLock()
 _requests: collections.OrderedDict[tuple[str, str], Future[bytes]] = collections.OrderedDict()
 

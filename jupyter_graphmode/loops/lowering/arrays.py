@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ from ..analysis.storage import is_lazy
 from ..machines import Machine
 from ..terms import LITERAL, REDUCTION, SCALAR, WRAP, Index, Term, Terms, walk
 
-CHEAP = 8  # a lazy array that costs no more than this is computed again rather than stored
+_CHEAP = 8  # a lazy array that costs no more than this is computed again rather than stored
 _TRANSCENDENTAL = 20
 _MAX_UNROLLED = 16
 _MAX_PLACES = 16  # a chain of stencils would otherwise double the terms at each link
@@ -120,9 +120,10 @@ def needs_vectors(term: Term) -> bool:
     )
 
 
-def is_costly(term: Term) -> bool:
-    costs = (CHEAP + 1 if part.op is REDUCTION else part.cost for part in walk([term]))
-    return any(total > CHEAP for total in itertools.accumulate(costs))
+def is_costly(term: Term, computed: Container[Term] = ()) -> bool:
+    parts = walk([term], computed.__contains__)
+    costs = (_CHEAP + 1 if part.op is REDUCTION else part.cost for part in parts)
+    return any(total > _CHEAP for total in itertools.accumulate(costs))
 
 
 class Lowering:

@@ -133,19 +133,18 @@ class Fusion:
     def _least_to_store(self, target: Node, values: Node) -> Node:
         """A part of the right side that reads the target and has fewer axes, or else all of it."""
         for part in lazy_arrays_under(values, self.stored):
-            if long_axes(part) < long_axes(values):
-                read = memory_under(part, self.stored)
-                if any(self.aliasing.may_alias(one, target) for one in read):
-                    return part
+            if long_axes(part) < long_axes(values) and self._may_read(part, target):
+                return part
         return values
 
     def _check_scatter(self, node: Node) -> None:
         target, *operands = node.args
         for operand in operands:
-            if operand not in self.stored:
-                read = memory_under(operand, self.stored) if operand.is_array else ()
-                if any(self.aliasing.may_alias(one, target) for one in read):
-                    raise NeedsMemory(base_of(operand))
+            if operand.is_array and operand not in self.stored and self._may_read(operand, target):
+                raise NeedsMemory(base_of(operand))
+
+    def _may_read(self, array: Node, target: Node) -> bool:
+        return any(self.aliasing.may_alias(one, target) for one in memory_under(array, self.stored))
 
     def _join(self, group: Group, job: Job) -> str:
         """Add the job to the group, or say why not."""

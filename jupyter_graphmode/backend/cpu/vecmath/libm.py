@@ -8,6 +8,7 @@ Scalar code keeps an ordinary branch. Either way an element's own value decides 
 from llvmlite import ir
 from numba.core import cgutils
 
+from ..routines import call_symbol
 from .real import Condition, Real
 
 _WIDEST_VECTOR_BITS = 512
@@ -63,8 +64,7 @@ def _scalar(module: ir.Module, name: str, x: Real) -> ir.Function:
     builder = ir.IRBuilder(function.append_basic_block())
     # Always in double precision: some libms are careless with huge float32 arguments.
     double = ir.DoubleType()
-    callee = cgutils.get_or_insert_function(module, ir.FunctionType(double, [double]), name)
-    result = builder.call(callee, [builder.fpext(function.args[0], double)])
+    result = call_symbol(builder, name, [builder.fpext(function.args[0], double)], double)
     builder.ret(builder.fptrunc(result, fmt.type))
     return function
 

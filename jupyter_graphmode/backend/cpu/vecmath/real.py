@@ -13,7 +13,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from llvmlite import ir
-from numba.core import cgutils
+
+from ..scalars import call_llvm
 
 
 @dataclass(frozen=True)
@@ -222,13 +223,8 @@ class Real:
         return Condition(self.site, test)
 
     def _intrinsic(self, name: str, *others: Real | float) -> Real:
-        builder, fmt = self.site.builder, self.format
         operands = [self.value, *(_float(self.site, other) for other in others)]
-        signature = ir.FunctionType(fmt.type, [fmt.type] * len(operands))
-        callee = cgutils.get_or_insert_function(
-            builder.module, signature, f"llvm.{name}.f{fmt.width}"
-        )
-        return Real(self.site, builder.call(callee, operands))
+        return Real(self.site, call_llvm(self.site.builder, name, operands))
 
 
 class Complex(NamedTuple):
