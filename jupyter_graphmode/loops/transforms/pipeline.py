@@ -1,6 +1,6 @@
 """The loop transformations, in the order in which they run.
 
-1. `GRAPH_TRANSFORMS` change the user's loops, in the typed graph.
+1. `GRAPH_TRANSFORMS` change the user's loops, in the typed graph; `sparse_invariants` follows.
 2. `fusion` lowers array operations and groups them; `collapsing` merges loops of a group.
 3. `NEST_TRANSFORMS` change the statements of a kernel, once `loops/scheduling.py` has placed them.
 """
