@@ -43,7 +43,7 @@ def sparsify(
     argument that is declared CSR, CSC or COO is converted to that; one that is left out is `ANY`.
     `sparse_rules` maps an operation to a `SparseFunc`, a function or a list of them.
     """
-    from .eager import dispatch
+    from .calls.eager import dispatch
     from .transform import helpers, kinds
     from .values import storage, views
     from .values.expressions import forced

@@ -15,7 +15,7 @@ import numpy as np
 from ...frontend.analysis.names import Comprehension
 from ...frontend.cpython.codegen import expression_template, map_children
 from ...rewrite.text import Splice, Text
-from ..eager.operators import SCIPYS_OWN, SETTABLE
+from ..calls.eager.operators import SCIPYS_OWN, SETTABLE
 from ..rules import rule_of
 from .inference import Inference, Site, arguments
 from .kinds import ARRAY_ATTRIBUTES, ARRAY_METHODS, library_of

@@ -18,16 +18,16 @@ from typing import Any
 
 import numpy as np
 
-from ..frontend.cpython.codegen import nested_code
-from .compiled import compiling
-from .context import applied, refusal, settings
+from ...frontend.cpython.codegen import nested_code
+from ..context import applied, refusal, settings
+from ..formats import UserRules
+from ..transform.kinds import ARRAY_METHODS
+from ..values.expressions import Formula, forced, signed
+from ..values.storage import is_sparse
+from ..values.views import in_format
+from .compiled import definitions
 from .eager import dispatch, operators
 from .eager.fallback import leaves
-from .formats import UserRules
-from .transform.kinds import ARRAY_METHODS
-from .values.expressions import Formula, forced, signed
-from .values.storage import is_sparse
-from .values.views import in_format
 
 __all__ = ["in_format", "lazy", "of", "signed", "text", "updating", "using"]
 
@@ -202,4 +202,4 @@ for _function in operators.IN_PLACE:
     setattr(
         _Updated, f"__{_function.__name__}__", functools.partialmethod(_Updated.update, _function)
     )
-compiling.define_calls(sys.modules[__name__])
+definitions.define_calls(sys.modules[__name__])

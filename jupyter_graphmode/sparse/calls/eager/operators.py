@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ...ops.python.numbers import OPERATOR_UFUNCS
-from ..context import refusal
-from ..rules import ATTRIBUTES, elementwise, indexing, products, shapes
-from ..values import storage, views
-from ..values.expressions import Formula, forced
-from ..values.storage import is_sparse
+from ....ops.python.numbers import OPERATOR_UFUNCS
+from ...context import refusal
+from ...rules import ATTRIBUTES, elementwise, indexing, products, shapes
+from ...values import storage, views
+from ...values.expressions import Formula, forced
+from ...values.storage import is_sparse
 from . import dispatch
 from .fallback import densely, needs_care
 

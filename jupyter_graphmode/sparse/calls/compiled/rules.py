@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...ir.errors import Declined
-from ...ir.nodes import Node
-from ...ir.types import BOOL, FLOAT, INT
-from ...ops.builder import Builder
-from ...ops.numpy import ufuncs
-from ...ops.numpy.gathering import Selection
-from ...ops.numpy.indexing import WHOLE, get_item
-from ...ops.numpy.operands import (
+from ....ir.errors import Declined
+from ....ir.nodes import Node
+from ....ir.types import BOOL, FLOAT, INT
+from ....ops.builder import Builder
+from ....ops.numpy import ufuncs
+from ....ops.numpy.gathering import Selection
+from ....ops.numpy.indexing import WHOLE, get_item
+from ....ops.numpy.operands import (
     as_dtype,
     axes_argument,
     dtype_argument,
@@ -26,19 +26,19 @@ from ...ops.numpy.operands import (
     new_array,
     unit_axes,
 )
-from ...ops.numpy.reductions import reduce
-from ...ops.numpy.shapes import transpose
-from ...ops.primitives import elementwise as e
-from ...ops.primitives.arrays import FILL, Reduction
-from ...ops.primitives.folding import known
-from ...ops.python.numbers import OPERATOR_UFUNCS, arithmetic
-from ...ops.scipy.sparse import patterns, sampling
-from ...ops.scipy.sparse.values import Sparse, Transposed, stored
-from ...ops.values import NONE, Aggregate, Static, Value, is_array, is_none, is_scalar, literal
-from ..context import settings
+from ....ops.numpy.reductions import reduce
+from ....ops.numpy.shapes import transpose
+from ....ops.primitives import elementwise as e
+from ....ops.primitives.arrays import FILL, Reduction
+from ....ops.primitives.folding import known
+from ....ops.python.numbers import OPERATOR_UFUNCS, arithmetic
+from ....ops.scipy.sparse import patterns, sampling
+from ....ops.scipy.sparse.values import Sparse, Transposed, stored
+from ....ops.values import NONE, Aggregate, Static, Value, is_array, is_none, is_scalar, literal
+from ...context import settings
+from ...values.signs import reads_sign
+from ...values.storage import CLASSES
 from ..eager import operators
-from ..values.signs import reads_sign
-from ..values.storage import CLASSES
 
 _FILLS_IN = "the result of a sparse operation fills in"
 _TRANSPOSE = Static(functools.partial(operators.attribute, name="T"))

@@ -13,24 +13,24 @@ from typing import Any
 
 import numpy as np
 
-from ...frontend import python_ops as py
-from ...infer.calls import settled
-from ...infer.operations import perform
-from ...ir.control import GUARD
-from ...ir.errors import Declined
-from ...ir.nodes import Node, Op
-from ...ops import aggregates, registry
-from ...ops.aggregates import Keywords, Proceed
-from ...ops.builder import Builder, Weak, is_new
-from ...ops.containers import heap
-from ...ops.inputs.entry import Input
-from ...ops.inputs.ownership import is_users
-from ...ops.numpy.operands import size, unit_axes
-from ...ops.primitives import elementwise as e
-from ...ops.primitives.arrays import base_of
-from ...ops.python import objects, sequences
-from ...ops.scipy.sparse.values import Sparse, format_of, stored
-from ...ops.values import (
+from ....frontend import python_ops as py
+from ....infer.calls import settled
+from ....infer.operations import perform
+from ....ir.control import GUARD
+from ....ir.errors import Declined
+from ....ir.nodes import Node, Op
+from ....ops import aggregates, registry
+from ....ops.aggregates import Keywords, Proceed
+from ....ops.builder import Builder, Weak, is_new
+from ....ops.containers import heap
+from ....ops.inputs.entry import Input
+from ....ops.inputs.ownership import is_users
+from ....ops.numpy.operands import size, unit_axes
+from ....ops.primitives import elementwise as e
+from ....ops.primitives.arrays import base_of
+from ....ops.python import objects, sequences
+from ....ops.scipy.sparse.values import Sparse, format_of, stored
+from ....ops.values import (
     Aggregate,
     ArrayMethod,
     Closure,
@@ -42,13 +42,13 @@ from ...ops.values import (
     is_none,
     is_scalar,
 )
-from ..context import settings
+from ...context import settings
+from ...rules import creation, rule_of
+from ...transform import helpers, kinds
+from ...values import views
 from ..eager import operators
-from ..rules import creation, rule_of
-from ..transform import helpers, kinds
-from ..values import views
-from . import compiled_rules as rules
-from .compiled_rules import MATRICES, Line, forced, left_to_scipy
+from . import rules as rules
+from .rules import MATRICES, Line, forced, left_to_scipy
 
 _SYNTAX = {one.function: one for one in py.OPERATORS.values()}
 

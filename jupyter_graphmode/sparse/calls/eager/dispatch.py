@@ -15,16 +15,16 @@ from typing import Any
 
 import numpy as np
 
-from ...infer.inline import is_users
-from ...ir.errors import Declined
-from ..context import refusal, settings
-from ..formats import ArgType, SparseFunc
-from ..rules import elementwise, rule_of
-from ..transform import helpers
-from ..transform.kinds import library_of
-from ..values import storage
-from ..values.expressions import Formula, forced
-from ..values.storage import is_sparse
+from ....infer.inline import is_users
+from ....ir.errors import Declined
+from ...context import refusal, settings
+from ...formats import ArgType, SparseFunc
+from ...rules import elementwise, rule_of
+from ...transform import helpers
+from ...transform.kinds import library_of
+from ...values import storage
+from ...values.expressions import Formula, forced
+from ...values.storage import is_sparse
 from . import operators
 from .fallback import densely, leaves, needs_care
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..values import views
-from ..values.expressions import Formula
-from ..values.storage import SPARSE, Array, densified, is_sparse, overwrite
+from ...values import views
+from ...values.expressions import Formula
+from ...values.storage import SPARSE, Array, densified, is_sparse, overwrite
 
 _MAX_NESTING = 3
 
