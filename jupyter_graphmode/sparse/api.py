@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 from ..ir.errors import Declined, GraphModeError
+from ..ops.inputs.ownership import is_users
 from ..runtime.instrument.metadata import add_metadata
 from ..runtime.options import Options
 from .context import applied, settings
@@ -49,7 +50,7 @@ def sparsify(
     from .values.expressions import forced
 
     function = f.__func__ if isinstance(f, types.MethodType) else f
-    is_model = dispatch.is_users(type(f).__call__) and not isinstance(f, type)
+    is_model = is_users(type(f).__call__) and not isinstance(f, type)
     if not isinstance(function, types.FunctionType) and not is_model:
         kind = type(f).__name__
         raise GraphModeError(f"`sparsify` takes a function, a method or a model, not a {kind}")

@@ -22,11 +22,11 @@ from ...frontend.cpython.codegen import nested_code
 from ..context import applied, refusal, settings
 from ..formats import UserRules
 from ..transform.kinds import ARRAY_METHODS
-from ..values.expressions import Formula, forced, signed
+from ..values.expressions import Formula, forced, is_pending, signed
 from ..values.storage import is_sparse
 from ..values.views import in_format
 from .compiled import definitions
-from .eager import dispatch, operators
+from .eager import dispatch, operators, user_code
 from .eager.fallback import leaves
 
 __all__ = ["in_format", "lazy", "of", "signed", "text", "updating", "using"]
@@ -57,7 +57,7 @@ class _Subject:
         value, finish = _VALUE(self), _FINISH(self)
         if name not in ARRAY_METHODS:
             return operators.attribute(forced(value), name)
-        if not hasattr(type(value), name) and not operators.is_pending(value):
+        if not hasattr(type(value), name) and not is_pending(value):
             found = getattr(value, name)  # it may be data that has a method's name
             if not callable(found):
                 return found
@@ -88,7 +88,7 @@ class _Subject:
         return operators.items(_VALUE(self))
 
     def __contains__(self, value: Any) -> bool:
-        return operators.contains(_VALUE(self), value)
+        return dispatch.contains(_VALUE(self), value)
 
 
 _VALUE, _FINISH = (vars(_Subject)[name].__get__ for name in ("value", "finish"))
@@ -187,19 +187,20 @@ def _in_place(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def _define(module: dict[str, Any], prefix: str, function: Any, call: Any) -> None:
+def _define(module: dict[str, Any], prefix: str, function: Any, call: Any, *compiled: Any) -> None:
     call.__name__, call.__qualname__ = function.__name__, prefix + function.__name__
     module[function.__name__] = call
+    definitions.define(call, *compiled)
 
 
 lazy = types.ModuleType(f"{__name__}.lazy")
 vars(lazy)["of"] = _lazily_of
-for _function in operators.OPERATORS:
-    _define(globals(), "", _function, _eager(_function))
-    _define(vars(lazy), "lazy.", _function, _lazy(_function))
-for _function in operators.IN_PLACE:
-    _define(globals(), "", _function, _in_place(_function))
-    setattr(
-        _Updated, f"__{_function.__name__}__", functools.partialmethod(_Updated.update, _function)
-    )
-definitions.define_calls(sys.modules[__name__])
+definitions.define(of, definitions.of, False)
+definitions.define(_lazily_of, definitions.of, True)
+for _op in operators.OPERATORS:
+    _define(globals(), "", _op, _eager(_op), definitions.operate, _op, False)
+    _define(vars(lazy), "lazy.", _op, _lazy(_op), definitions.operate, _op, True)
+for _op, _plain in operators.IN_PLACE.items():
+    _define(globals(), "", _op, _in_place(_op), definitions.update, _plain)
+    setattr(_Updated, f"__{_op.__name__}__", functools.partialmethod(_Updated.update, _op))
+user_code.CALLS.cell_contents = sys.modules[__name__]

@@ -1,16 +1,7 @@
-"""What NumPy's functions and methods do on sparse values: the same as on their dense forms."""
+"""The eager rules: what NumPy's functions do on sparse values, which is what they do on dense ones.
 
-from . import creation, elementwise, indexing, linalg, products, reductions, shapes
-from .table import ATTRIBUTES, rule_of
+Imports `values`.
+"""
 
-__all__ = [
-    "ATTRIBUTES",
-    "creation",
-    "elementwise",
-    "indexing",
-    "linalg",
-    "products",
-    "reductions",
-    "rule_of",
-    "shapes",
-]
+from . import creation, elementwise, indexing, linalg, products, reductions, shapes  # noqa: F401
+from .table import rule_of as rule_of

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from ..context import require_room
 from ..values import storage, views
-from ..values.expressions import Formula, forced
+from ..values.expressions import Formula, forced, is_pending
 from ..values.storage import Array, Matrix, is_sparse
 from .table import rule
 
@@ -36,7 +36,7 @@ def flatnonzero(a: Matrix) -> Any:
 
 
 def is_mask(index: Any, shape: tuple[int, ...]) -> bool:
-    is_array = is_sparse(index) or type(index) in (Formula, np.ndarray)
+    is_array = is_pending(index) or type(index) is np.ndarray
     return is_array and index.dtype == bool and index.shape == shape and len(shape) == 2
 
 
@@ -48,7 +48,7 @@ def places_of(mask: Any) -> tuple[Array, ...]:
 def _part(index: Any, axis: int, extent: int) -> Part | None:
     if isinstance(index, slice):
         return index
-    if is_sparse(index) or type(index) is Formula:
+    if is_pending(index):
         return None
     is_integer = isinstance(index, int | np.integer) and not isinstance(index, bool)
     if is_integer and -extent <= index < extent:

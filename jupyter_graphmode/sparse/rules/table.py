@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..values.expressions import Formula, forced
+from ..values.expressions import Formula, forced, is_pending
 from ..values.storage import is_sparse
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -32,7 +32,7 @@ class Rule(NamedTuple):
         except TypeError:
             return NotImplemented
         first = next(iter(given.values()), None)
-        if not (self.anywhere or self.creates or is_sparse(first) or type(first) is Formula):
+        if not (self.anywhere or self.creates or is_pending(first)):
             return NotImplemented
         if not self.formulas and type(first) is Formula:
             return self.apply(list(map(forced, args)), {k: forced(v) for k, v in keywords.items()})
@@ -56,6 +56,11 @@ def rule(
         return function
 
     return register
+
+
+def suits_rules(value: Any) -> bool:
+    """The rules take matrices that have elements. Other sparse values are small."""
+    return not is_sparse(value) or (value.ndim == 2 and 0 not in value.shape)
 
 
 def rule_of(operation: Any) -> Rule | None:

@@ -5,9 +5,7 @@ rules too, so callees are specialised when they are first called, to any depth.
 """
 
 import ast
-import contextlib
 import copy
-import dataclasses
 import functools
 import types
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,9 +19,8 @@ from ...frontend.cpython.variables import closure_of
 from ...rewrite.analysis.outside import UNKNOWN, Outside, is_users
 from ...rewrite.analysis.program import Program
 from ...rewrite.editing.sources import class_name, function_text
-from ...runtime.instrument.instrumenter import instrumented
-from ..context import Event, applied, settings
-from ..formats import UserRules
+from ..context import Event, settings
+from ..formats import FORMATS
 from ..values.storage import is_sparse
 from .inference import Inference
 from .kinds import ANY, Kind, kind_of
@@ -59,11 +56,6 @@ def sparse_global_of(function: types.FunctionType) -> str:
     return next((n for n in sorted(_names_in(function.__code__)) if is_sparse(outside.get(n))), "")
 
 
-def outside_the_rules() -> contextlib.AbstractContextManager[None]:
-    """A rule of the user's may call transformed code without being applied to itself."""
-    return applied(dataclasses.replace(settings(), rules=UserRules()))
-
-
 def properties_of(values: Iterable[Any]) -> frozenset[str]:
     """The names of the properties of the user's classes among these values and their types."""
     classes = {value if isinstance(value, type) else type(value) for value in values}
@@ -75,17 +67,6 @@ def properties_of(values: Iterable[Any]) -> frozenset[str]:
 @functools.lru_cache(maxsize=512)
 def _specialisations(code: types.CodeType, filename: str) -> dict[Any, Specialisation]:
     return {}
-
-
-def specialised_for(
-    function: types.FunctionType, args: Sequence[Any], keywords: Mapping[str, Any]
-) -> types.FunctionType:
-    """Raises `Declined` if the function has no source."""
-    if is_transformed(function.__code__):
-        return function
-    named = {name: kind_of(value) for name, value in keywords.items()}
-    given = bound(function, list(map(kind_of, args)), named)
-    return specialised(function, given, owners=[type(one) for one in args if kind_of(one) == ANY])
 
 
 def bound(
@@ -100,29 +81,6 @@ def bound(
     by_keyword = code.co_varnames[code.co_posonlyargcount : len(names) + code.co_kwonlyargcount]
     given |= {name: kind for name, kind in keywords.items() if name in by_keyword}
     return given | dict(zip(names, args, strict=False))
-
-
-def specialised(
-    function: types.FunctionType,
-    given: Mapping[str, Kind],
-    owners: Sequence[type] = (),
-) -> types.FunctionType:
-    """The function for parameters of these kinds; any other parameter may hold anything."""
-    found = specialisation(function, given, owners)
-    if (log := settings().log) and found.code and id(found) not in log.helpers:
-        log.helpers[id(found)] = found.source
-        log.events.update(dict.fromkeys(found.events, 1))
-    if found.code is None:
-        return function
-    from .. import calls  # which calls back here
-
-    cells = closure_of(function) | {MODULE: types.CellType(calls)}
-    closure = tuple(cells[name] for name in found.code.co_freevars)
-    made = types.FunctionType(
-        found.code, function.__globals__, None, function.__defaults__, closure
-    )
-    made.__kwdefaults__ = function.__kwdefaults__
-    return instrumented(made, settings().options)
 
 
 def specialisation(
@@ -196,4 +154,4 @@ def _made(
 
 
 def _word(kind: Kind) -> str:
-    return kind.format if kind.format in ("csr", "csc", "coo") else "any"
+    return kind.format if kind.format in FORMATS else "any"

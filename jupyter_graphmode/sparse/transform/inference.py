@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...frontend.analysis.names import Comprehension, parameters
+from ...ops.scipy.sparse.values import OTHER_WAY
 from ...rewrite.analysis.outside import UNKNOWN
 from ...rewrite.analysis.program import Program
 from ...rewrite.analysis.scope import Scope
@@ -23,6 +24,7 @@ from .kinds import (
     ARRAY_METHODS,
     CONTAINER,
     DENSE,
+    DESCRIPTIONS,
     FUNCTION,
     NOTHING,
     Kind,
@@ -34,21 +36,9 @@ from .kinds import (
     tuple_of,
 )
 
-DESCRIPTIONS = frozenset({"dtype", "ndim", "shape"})
-
-_GIVING_NUMBERS = (abs, bool, complex, divmod, float, int, isinstance, len, max, min, pow, round)
 _GIVING_PLAIN = (
-    *_GIVING_NUMBERS,
-    all,
-    any,
-    enumerate,
-    range,
-    reversed,
-    slice,
-    str,
-    sum,
-    tuple,
-    zip,
+    *(abs, bool, complex, divmod, float, int, isinstance, len, max, min, pow, round),
+    *(all, any, enumerate, range, reversed, slice, str, sum, tuple, zip),
 )
 _NUMERIC_LIBRARIES = frozenset({"cmath", "math", "numpy", "time"})
 _GIVING_CONTAINERS = frozenset({"load", "split", "splitlines", "tolist", "vectorize", "frompyfunc"})
@@ -308,7 +298,7 @@ class Inference:
         if owner.is_plain:
             return ANY if node.attr in ARRAY_METHODS else DENSE
         if node.attr == "T" and owner.is_array and not self.has_rules:
-            return kind({"csr": "csc", "csc": "csr", "coo": "coo"}.get(owner.format, "array"))
+            return kind(OTHER_WAY.get(owner.format, "array"))
         return ANY
 
     def kind(self, node: ast.expr, site: Site) -> Kind:

@@ -20,6 +20,9 @@ from ..values.storage import arg_type_of, is_sparse
 
 ARRAY_ATTRIBUTES = frozenset(name for name in dir(np.ndarray) if not name.startswith("_"))
 ARRAY_METHODS = frozenset(name for name in ARRAY_ATTRIBUTES if callable(getattr(np.ndarray, name)))
+DESCRIPTIONS = frozenset({"dtype", "ndim", "shape"})
+SCIPYS_OWN = DESCRIPTIONS | {"data"}
+SETTABLE = frozenset({"dtype", "flat", "imag", "real", "shape", "strides"})  # on an ndarray
 
 _MAX_ITEMS, _MAX_NESTING = 16, 2
 _ATOMS = (int, float, complex, str, bytes, range, slice, np.generic, np.dtype, types.NoneType)

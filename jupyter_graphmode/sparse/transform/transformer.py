@@ -14,11 +14,12 @@ import numpy as np
 
 from ...frontend.analysis.names import Comprehension
 from ...frontend.cpython.codegen import expression_template, map_children
+from ...frontend.python_ops import OPERATORS
+from ...ops.python.numbers import OPERATOR_UFUNCS
 from ...rewrite.text import Splice, Text
-from ..calls.eager.operators import SCIPYS_OWN, SETTABLE
 from ..rules import rule_of
 from .inference import Inference, Site, arguments
-from .kinds import ARRAY_ATTRIBUTES, ARRAY_METHODS, library_of
+from .kinds import ARRAY_ATTRIBUTES, ARRAY_METHODS, SCIPYS_OWN, SETTABLE, library_of
 from .sign_flow import signed_expressions
 
 _N = TypeVar("_N", bound=ast.AST)
@@ -26,12 +27,10 @@ _N = TypeVar("_N", bound=ast.AST)
 MODULE = "_sparse"
 IMPORT = f"from jupyter_graphmode.sparse import calls as {MODULE}"
 
-_NAMES: dict[type[ast.AST], str] = {
-    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Mod: "mod"},
-    **{ast.FloorDiv: "floordiv", ast.Pow: "pow", ast.MatMult: "matmul", ast.Invert: "invert"},
-    **{ast.LShift: "lshift", ast.RShift: "rshift", ast.UAdd: "pos", ast.USub: "neg"},
-    **{ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor", ast.Eq: "eq", ast.NotEq: "ne"},
-    **{ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"},
+REWRITTEN = {
+    syntax: one
+    for syntax, one in OPERATORS.items()
+    if one.function in OPERATOR_UFUNCS or syntax is ast.MatMult
 }
 _PRODUCTS = (np.dot, np.matmul, np.outer)
 # These look at their caller's frame, or take any value as it is.
@@ -56,9 +55,9 @@ def _operands(node: ast.AST) -> tuple[ast.AST, list[ast.expr]] | None:
     match node:
         case ast.BinOp(left, operator, right):
             return operator, [left, right]
-        case ast.UnaryOp(unary, operand) if type(unary) in _NAMES:
+        case ast.UnaryOp(unary, operand) if type(unary) in REWRITTEN:
             return unary, [operand]
-        case ast.Compare(left, [comparison], [right]) if type(comparison) in _NAMES:
+        case ast.Compare(left, [comparison], [right]) if type(comparison) in REWRITTEN:
             return comparison, [left, right]
     return None
 
@@ -223,7 +222,7 @@ class _Transformer:
 
     def _updated(self, node: ast.AugAssign, old: ast.expr, value: ast.expr) -> ast.expr:
         at = ast.copy_location(ast.Constant(None), node)
-        return _call(f"i{_NAMES[type(node.op)].rstrip('_')}", at, old, value)
+        return _call(f"i{REWRITTEN[type(node.op)].function.__name__.rstrip('_')}", at, old, value)
 
     def _index_parts(self, node: ast.expr) -> list[ast.expr]:
         if not isinstance(node, ast.Subscript):
@@ -299,7 +298,7 @@ class _Transformer:
                 new = [self.visit(one, site) for one in operands]
             else:
                 new = [self.visit(one, site, lazily=True, masked=True) for one in operands]
-            return _call(prefix + _NAMES[type(operator)], node, *new)
+            return _call(prefix + REWRITTEN[type(operator)].function.__name__, node, *new)
         match node:
             case ast.Name(_, ast.Load()) if format := self.kinds.named_format(node, site):
                 return _call("in_format", node, node, ast.copy_location(ast.Constant(format), node))

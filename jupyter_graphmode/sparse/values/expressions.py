@@ -255,6 +255,11 @@ class Formula:
         return self.function(*map(dense, self.operands))
 
 
+def is_pending(value: Any) -> bool:
+    """Whether the value is a sparse matrix, or may become one."""
+    return type(value) is Formula or is_sparse(value)
+
+
 def forced(value: Any) -> Any:
     return value.value() if type(value) is Formula else value
 

@@ -45,9 +45,9 @@ from ....ops.values import (
 from ...context import settings
 from ...rules import creation, rule_of
 from ...transform import helpers, kinds
-from ...values import views
-from ..eager import operators
-from . import rules as rules
+from ...values import expressions, views
+from ..eager import user_code
+from . import rules
 from .rules import MATRICES, Line, forced, left_to_scipy
 
 _SYNTAX = {one.function: one for one in py.OPERATORS.values()}
@@ -108,7 +108,7 @@ def _kind(b: Builder, value: Value) -> kinds.Kind:
 
 def _specialised(function: types.FunctionType, call: Any) -> types.FunctionType:
     positional, named, owners = call
-    return helpers.specialised(function, helpers.bound(function, positional, dict(named)), owners)
+    return user_code.specialised(function, helpers.bound(function, positional, dict(named)), owners)
 
 
 def _with_dense_meaning(
@@ -211,7 +211,7 @@ def _within_limit(b: Builder, function: Any, operands: Sequence[Value], make: An
     return result
 
 
-def _operate(function: Any, is_lazy: bool, b: Builder, /, *operands: Value) -> Value:
+def operate(function: Any, is_lazy: bool, b: Builder, /, *operands: Value) -> Value:
     if any(map(_is_sparse, operands)) and not any(map(heap.is_instance, operands)):
         result = _by_rule(b, function, operands, {})
         return result if is_lazy else forced(b, result)
@@ -221,9 +221,9 @@ def _operate(function: Any, is_lazy: bool, b: Builder, /, *operands: Value) -> V
     return _within_limit(b, function, operands, make) if is_lazy else make()
 
 
-def _update(function: Any, b: Builder, target: Value, value: Value, /) -> Value:
+def update(function: Any, b: Builder, target: Value, value: Value, /) -> Value:
     if is_scalar(target):
-        return _operate(function, False, b, target, value)
+        return operate(function, False, b, target, value)
     if _is_sparse((target, value)) and not heap.is_instance(target):
         raise left_to_scipy("an augmented assignment with a sparse matrix")
     plain = functools.partial(_perform, b, py.IN_PLACE, _SYNTAX[function])
@@ -237,8 +237,8 @@ class _Subject(Aggregate):
     is_transient = True
 
 
-def _of(is_lazy: Static, b: Builder, value: Value, /) -> _Subject:
-    return _Subject((settled(b, value), is_lazy))
+def of(is_lazy: bool, b: Builder, value: Value, /) -> _Subject:
+    return _Subject((settled(b, value), Static(is_lazy)))
 
 
 def _call_method(
@@ -271,7 +271,7 @@ def _attribute(subject: _Subject, b: Builder, name: str) -> Value:
         return _by_rule(b, "transpose", (owner,), {})
     if name == "size" and isinstance(owner, MATRICES):
         return size(b, stored(forced(b, owner)).shape)
-    if name in kinds.ARRAY_ATTRIBUTES - operators.SCIPYS_OWN:
+    if name in kinds.ARRAY_ATTRIBUTES - kinds.SCIPYS_OWN:
         raise left_to_scipy(f"`.{name}` of a sparse matrix")
     return _perform(b, py.GET_ATTRIBUTE, name, forced(b, owner))
 
@@ -387,17 +387,10 @@ def _signed(b: Builder, value: Value, /) -> Value:
     return value
 
 
-def define_calls(calls: types.ModuleType) -> None:
-    def define(function: object, definition: Any, *settled: Any) -> None:
-        registry.defines(function)(
-            registry.with_containers(functools.partial(definition, *settled))
-        )
+def define(call: object, definition: Callable[..., Value], *given: Any) -> None:
+    """The definition takes `given` before the builder."""
+    registry.defines(call)(registry.with_containers(functools.partial(definition, *given)))
 
-    for module, is_lazy in ((calls, False), (calls.lazy, True)):
-        define(module.of, _of, Static(is_lazy))
-        for function in operators.OPERATORS:
-            define(getattr(module, function.__name__), _operate, function, is_lazy)
-    for function, plain in operators.IN_PLACE.items():
-        define(getattr(calls, function.__name__), _update, plain)
-    define(calls.in_format, _in_format)
-    define(calls.signed, _signed)
+
+define(views.in_format, _in_format)
+define(expressions.signed, _signed)

@@ -10,27 +10,22 @@ import functools
 import operator
 import sys
 import types
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ....infer.inline import is_users
-from ....ir.errors import Declined
-from ...context import refusal, settings
-from ...formats import ArgType, SparseFunc
+from ....ops.inputs.ownership import is_users
 from ...rules import elementwise, rule_of
+from ...rules.table import suits_rules
 from ...transform import helpers
 from ...transform.kinds import library_of
 from ...values import storage
-from ...values.expressions import Formula, forced
+from ...values.expressions import Formula, forced, is_pending
 from ...values.storage import is_sparse
 from . import operators
 from .fallback import densely, leaves, needs_care
-
-__all__ = ["by_users_rule", "call", "call_method", "is_users", "special_method", "suits_rules"]
-
-Keywords = Mapping[str, Any]
+from .user_code import Keywords, by_users_rule, call_users, special_method
 
 _COMPUTING_MODULES = {"cmath", "math", "operator", "random", "statistics"}
 _HANDLING_MODULES = sys.stdlib_module_names - _COMPUTING_MODULES
@@ -40,48 +35,6 @@ _ASKING = (abs, bool, complex, float, int, len, next, round)  # each calls its s
 _CALLING_BACK = (filter, functools.partial, functools.reduce, map, max, min, sorted)
 
 
-def suits_rules(value: Any) -> bool:
-    """The rules take matrices that have elements. Other sparse values are small."""
-    return not is_sparse(value) or (value.ndim == 2 and 0 not in value.shape)
-
-
-def by_users_rule(operation: Any, args: Sequence[Any], keywords: Keywords) -> Any:
-    rules = settings().rules
-    if not rules or not any(map(is_sparse, (*args, *keywords.values()))):
-        return NotImplemented
-    args = list(map(forced, args))
-    named = {word: storage.arg_type_of(value) for word, value in keywords.items()}
-    found = rules.find(operation, list(map(storage.arg_type_of, args)), named)
-    if found is None:
-        return NotImplemented
-    with helpers.outside_the_rules():
-        given = {word: _for_a_rule(value) for word, value in keywords.items()}
-        result = found.fn(*map(_for_a_rule, args), **given)
-    return result if result is NotImplemented else _as_declared(found, result)
-
-
-def _for_a_rule(value: Any) -> Any:
-    return storage.as_array(value) if is_sparse(value) else value
-
-
-def _as_declared(rule: SparseFunc, result: Any) -> Any:
-    results = result if len(rule.outputs) > 1 and isinstance(result, tuple) else (result,)
-    found = tuple(map(storage.arg_type_of, results))
-    pairs = zip(rule.outputs, found, strict=False)
-    if len(found) != len(rule.outputs) or any(
-        want not in (got, ArgType.ANY) for want, got in pairs
-    ):
-        names = ", ".join(one.name for one in found)
-        raise refusal(f"the rule {rule!r} gave {names}", "correct the rule or its `outputs`")
-    return result
-
-
-def special_method(name: str, owner: Any, *args: Any) -> Any:
-    """`NotImplemented` unless the method is the user's."""
-    method = getattr(type(owner), name, None)
-    return call(method, (owner, *args), {}) if is_users(method) else NotImplemented
-
-
 def _is_elementwise(function: Any) -> bool:
     return type(function) is np.ufunc and function.nout == 1 and not function.signature
 
@@ -89,9 +42,9 @@ def _is_elementwise(function: Any) -> bool:
 def _by_rule(operation: Any, function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
     """For an operation of a library that computes with its arguments."""
     values = list(leaves((*args, *keywords.values())))
-    is_pending, rule = any(map(operators.is_pending, values)), rule_of(operation)
+    has_pending, rule = any(map(is_pending, values)), rule_of(operation)
     result = NotImplemented
-    if (is_pending or (rule and rule.creates)) and all(map(suits_rules, values)):
+    if (has_pending or (rule and rule.creates)) and all(map(suits_rules, values)):
         if rule:
             result = rule.apply(args, keywords)
         elif _is_elementwise(function) and len(args) == function.nin and not keywords:
@@ -114,7 +67,7 @@ def _by_rule(operation: Any, function: Any, args: Sequence[Any], keywords: Keywo
 
 def call_method(owner: Any, name: str, args: Sequence[Any], keywords: Keywords) -> Any:
     """For the name of one of an ndarray's methods."""
-    if not (type(owner) is np.ndarray or operators.is_pending(owner)):
+    if not (type(owner) is np.ndarray or is_pending(owner)):
         return call(getattr(owner, name), args, keywords)
     if (result := by_users_rule(name, (owner, *args), keywords)) is not NotImplemented:
         return result
@@ -136,7 +89,7 @@ def call(function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
     if kind is types.MethodType and is_users(function.__func__):
         return call(function.__func__, (function.__self__, *args), keywords)
     if is_users(function):
-        return _call_users(function, args, keywords)
+        return call_users(function, args, keywords)
     if is_users(method := kind.__call__):
         return call(method, (function, *args), keywords)
     if kind in (type, abc.ABCMeta) and not library:
@@ -155,15 +108,12 @@ def call(function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
     return _by_rule(function, function, args, keywords)
 
 
-def _call_users(function: types.FunctionType, args: Sequence[Any], keywords: Keywords) -> Any:
-    try:
-        special = helpers.specialised_for(function, args, keywords)
-    except Declined as declined:
-        if name := helpers.sparse_global_of(function):
-            reason = f"`{function.__name__}` reads the sparse `{name}`, but {declined.reason}"
-            raise refusal(reason, declined.hint) from None
-        return densely(function, args, keywords, function.__name__)
-    return special(*args, **keywords)
+def contains(owner: Any, value: Any) -> bool:
+    if (result := special_method("__contains__", owner, value)) is not NotImplemented:
+        return bool(result)
+    if not is_sparse(owner):
+        return value in owner
+    return bool(call(np.any, (operators.operate(operator.eq, owner, value),), {}))
 
 
 def _construct(kind: Any, args: Sequence[Any], keywords: Keywords) -> Any:

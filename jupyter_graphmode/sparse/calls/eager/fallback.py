@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...values import views
-from ...values.expressions import Formula
-from ...values.storage import SPARSE, Array, densified, is_sparse, overwrite
+from ...values.expressions import Formula, is_pending
+from ...values.storage import Array, densified, is_sparse, overwrite
 
 _MAX_NESTING = 3
 
@@ -26,7 +26,7 @@ def leaves(values: Any, depth: int = _MAX_NESTING) -> Iterator[Any]:
 def needs_care(value: Any) -> bool:
     if isinstance(value, np.ndarray):
         return views.is_linked(value)
-    return isinstance(value, SPARSE) or type(value) is Formula
+    return is_pending(value)
 
 
 def _replaced(value: Any, copies: Mapping[int, Array]) -> Any:

@@ -6,45 +6,34 @@ from typing import Any
 
 import numpy as np
 
-from ....ops.python.numbers import OPERATOR_UFUNCS
+from ....ops.inputs.ownership import is_users
 from ...context import refusal
-from ...rules import ATTRIBUTES, elementwise, indexing, products, shapes
+from ...rules import elementwise, indexing, products, shapes
+from ...rules.table import ATTRIBUTES, suits_rules
+from ...transform.kinds import SCIPYS_OWN, SETTABLE
+from ...transform.transformer import REWRITTEN
 from ...values import storage, views
-from ...values.expressions import Formula, forced
+from ...values.expressions import Formula, forced, is_pending
 from ...values.storage import is_sparse
-from . import dispatch
 from .fallback import densely, needs_care
+from .user_code import by_users_rule, call_special, special_method
 
 Operator = Callable[..., Any]
 
 _COMPARISONS = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
-OPERATORS: list[Operator] = [
-    *(one for one in OPERATOR_UFUNCS if one not in (abs, pow)),
-    operator.matmul,
-]
-IN_PLACE: dict[Operator, Operator] = {
-    in_place: plain
-    for plain in OPERATORS
-    if (in_place := getattr(operator, f"i{plain.__name__.rstrip('_')}", None))
-}
-SCIPYS_OWN = frozenset({"data", "dtype", "ndim", "shape"})
-SETTABLE = frozenset({"dtype", "flat", "imag", "real", "shape", "strides"})  # on an ndarray
-
-
-def is_pending(value: Any) -> bool:
-    """Whether the value is a sparse matrix, or may become one."""
-    return type(value) is Formula or is_sparse(value)
+OPERATORS = [one.function for one in REWRITTEN.values()]
+IN_PLACE = {one.in_place: one.function for one in REWRITTEN.values() if one.in_place}
 
 
 def _overloaded(function: Operator, *operands: Any) -> Any:
     """The answer of an operator that one of the user's classes defines."""
     name = function.__name__.rstrip("_")
-    result = dispatch.special_method(f"__{name}__", *operands)
+    result = special_method(f"__{name}__", *operands)
     if result is NotImplemented and len(operands) == 2 and function not in IN_PLACE:
         left, right = operands
         is_numpys_turn = isinstance(left, np.ndarray | np.generic) or is_pending(left)
         if not is_numpys_turn or getattr(right, "__array_ufunc__", True) is None:
-            return dispatch.special_method(f"__{_COMPARISONS.get(name, 'r' + name)}__", right, left)
+            return special_method(f"__{_COMPARISONS.get(name, 'r' + name)}__", right, left)
     return result
 
 
@@ -54,16 +43,16 @@ def operate(function: Operator, *operands: Any) -> Any:
         return result
     if not any(map(is_pending, operands)):
         return function(*operands)
-    if (result := dispatch.by_users_rule(function, operands, {})) is not NotImplemented:
+    if (result := by_users_rule(function, operands, {})) is not NotImplemented:
         return result
-    if all(dispatch.suits_rules(one) for one in operands):
-        is_product = function is operator.matmul
-        result = (
-            products.matmul(*operands) if is_product else elementwise.apply(function, *operands)
-        )
-    return (
-        densely(function, operands, {}, function.__name__) if result is NotImplemented else result
-    )
+    if all(map(suits_rules, operands)):
+        if function is operator.matmul:
+            result = products.matmul(*operands)
+        else:
+            result = elementwise.apply(function, *operands)
+    if result is NotImplemented:
+        return densely(function, operands, {}, function.__name__)
+    return result
 
 
 def operate_lazily(function: Operator, *operands: Any) -> Any:
@@ -98,10 +87,10 @@ def update(function: Operator, target: Any, value: Any) -> Any:
         if is_pending(value):
             return densely(function, (target, value), {}, name)
         return _write(target, function, value)
-    result = dispatch.by_users_rule(plain, (target, value), {})
+    result = by_users_rule(plain, (target, value), {})
     if result is NotImplemented and plain is operator.matmul:
         result = forced(products.matmul(target, value))
-    if result is NotImplemented and dispatch.suits_rules(value):
+    if result is NotImplemented and suits_rules(value):
         result = elementwise.in_place(function, plain, target, value)
     if result is NotImplemented:
         return densely(function, (target, value), {}, name)
@@ -126,12 +115,12 @@ def get_item(owner: Any, index: Any) -> Any:
         if indexing.is_mask(index, owner.shape):
             return owner.at(*indexing.places_of(index))
         owner = owner.value()
-    if (result := dispatch.special_method("__getitem__", owner, index)) is not NotImplemented:
+    if (result := special_method("__getitem__", owner, index)) is not NotImplemented:
         return result
     if not is_sparse(owner):
         return owner[_dense_index(owner, index)]
-    result = dispatch.by_users_rule(operator.getitem, (owner, index), {})
-    if result is NotImplemented and dispatch.suits_rules(owner):
+    result = by_users_rule(operator.getitem, (owner, index), {})
+    if result is NotImplemented and suits_rules(owner):
         result = indexing.get_item(owner, index)
     if result is NotImplemented:
         return densely(operator.getitem, (owner, index), {}, "the subscript")
@@ -139,10 +128,10 @@ def get_item(owner: Any, index: Any) -> Any:
 
 
 def set_item(owner: Any, index: Any, value: Any) -> None:
-    if dispatch.special_method("__setitem__", owner, index, value) is not NotImplemented:
+    if special_method("__setitem__", owner, index, value) is not NotImplemented:
         return
     if is_sparse(owner):
-        if not dispatch.suits_rules(owner) or indexing.set_item(owner, index, value) is not None:
+        if not suits_rules(owner) or indexing.set_item(owner, index, value) is not None:
             densely(operator.setitem, (owner, index, value), {}, "the assignment")
     elif isinstance(owner, np.flatiter) and views.is_linked(owner.base):
         raise refusal(
@@ -158,13 +147,13 @@ def set_item(owner: Any, index: Any, value: Any) -> None:
 def attribute(owner: Any, name: str) -> Any:
     """What an ndarray lacks, such as `nnz` or `toarray`, stays SciPy's."""
     described = getattr(type(owner), name, None)
-    if type(described) is property and dispatch.is_users(described.fget):
-        return dispatch.call(described.fget, (owner,), {})
+    if type(described) is property and is_users(described.fget):
+        return call_special(described.fget, owner)
     if not is_sparse(owner) or name in SCIPYS_OWN or not hasattr(np.ndarray, name):
         return getattr(owner, name)
-    if (result := dispatch.by_users_rule(name, (owner,), {})) is not NotImplemented:
+    if (result := by_users_rule(name, (owner,), {})) is not NotImplemented:
         return result
-    if name in ATTRIBUTES and dispatch.suits_rules(owner):
+    if name in ATTRIBUTES and suits_rules(owner):
         return ATTRIBUTES[name](owner)
     return densely(getattr, (owner, name), {}, f".{name}")
 
@@ -183,13 +172,5 @@ def set_attribute(owner: Any, name: str, value: Any) -> None:
 def items(owner: Any) -> Any:
     if is_sparse(owner):
         return (get_item(owner, row) for row in range(owner.shape[0]))
-    result = dispatch.special_method("__iter__", owner)
+    result = special_method("__iter__", owner)
     return iter(owner) if result is NotImplemented else result
-
-
-def contains(owner: Any, value: Any) -> bool:
-    if (result := dispatch.special_method("__contains__", owner, value)) is not NotImplemented:
-        return bool(result)
-    if not is_sparse(owner):
-        return value in owner
-    return bool(dispatch.call(np.any, (operate(operator.eq, owner, value),), {}))
