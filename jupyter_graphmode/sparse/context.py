@@ -34,7 +34,7 @@ class Log:
     events: dict[Event, int] = field(default_factory=dict)  # with how often each happened
     helpers: dict[int, Any] = field(default_factory=dict)  # the specialisations that were called
     named: dict[int, Any] = field(default_factory=dict)  # by id: the matrices in the magic's line
-    twins: dict[tuple[int, str], Any] = field(default_factory=dict)  # and their conversions
+    conversions: dict[tuple[int, str], Any] = field(default_factory=dict)  # of those, by format
 
 
 @dataclass(frozen=True)

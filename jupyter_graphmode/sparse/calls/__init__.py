@@ -2,7 +2,7 @@
 
 Each operator has the name that `operator` gives it. `of(x)` is `x` with the attributes, subscripts
 and iteration of its dense form, or, if it is called, with dense meaning for its arguments. Those
-under `lazy` may give a formula, which only another of these calls can take.
+under `lazy` may give a sparse expression, which only another of these calls can take.
 `signed` computes one so that its zeros keep their signs.
 """
 
@@ -22,7 +22,7 @@ from ...frontend.cpython.codegen import nested_code
 from ..context import applied, refusal, settings
 from ..formats import UserRules
 from ..transform.kinds import ARRAY_METHODS
-from ..values.expressions import Formula, forced, is_pending, signed
+from ..values.expressions import Expression, forced, is_pending, signed
 from ..values.storage import is_sparse
 from ..values.views import in_format
 from .compiled import definitions
@@ -36,8 +36,8 @@ _PLAIN = _NUMBERS | {np.ndarray}
 _SEQUENCES = frozenset({list, tuple, dict, range, str})
 
 
-def _held(value: Any) -> Any:
-    return value.detached() if type(value) is Formula else value
+def _detached(value: Any) -> Any:
+    return value.detached() if type(value) is Expression else value
 
 
 def _is_matrix(value: Any) -> bool:
@@ -70,7 +70,7 @@ class _Subject:
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
         function, finish = _VALUE(self), _FINISH(self)
-        if finish is _held and len(args) == 2 and not keywords:
+        if finish is _detached and len(args) == 2 and not keywords:
             if function is np.outer and all(type(one) is np.ndarray for one in args):
                 column, row = args[0].reshape(-1, 1), args[1].reshape(1, -1)
                 return finish(operators.operate_lazily(operator.mul, column, row))
@@ -100,7 +100,7 @@ def of(value: Any) -> Any:
 
 
 def _lazily_of(value: Any) -> Any:
-    return value if type(value) in _SEQUENCES else _Subject(value, _held)
+    return value if type(value) in _SEQUENCES else _Subject(value, _detached)
 
 
 class _Updated:
@@ -173,7 +173,7 @@ def _lazy(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*operands: Any) -> Any:
         if type(operands[0]) in _NUMBERS and type(operands[-1]) in _NUMBERS:
             return function(*operands)
-        return _held(operators.operate_lazily(function, *operands))
+        return _detached(operators.operate_lazily(function, *operands))
 
     return call
 

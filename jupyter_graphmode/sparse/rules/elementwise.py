@@ -1,21 +1,20 @@
 """Operators, ufuncs, and the functions that behave like them."""
 
 import functools
-import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ..values import storage
-from ..values.expressions import Formula, forced
+from ..values.expressions import Expression, forced
 from ..values.storage import Array, Matrix, is_sparse
 from .indexing import nonzero
 from .table import rule
 
 LARGE_OUTER = 32  # rows and columns
 
-_OPERANDS = (bool, int, float, complex, np.ndarray, Formula)
+_OPERANDS = (bool, int, float, complex, np.ndarray, Expression)
 
 
 def operand(value: Any) -> Any:
@@ -28,11 +27,11 @@ def operand(value: Any) -> Any:
 
 
 def apply(function: Callable[..., Any], *values: Any) -> Any:
-    """A formula for the function of these values."""
+    """A sparse expression for the function of these values."""
     operands = list(map(operand, values))
     if any(one is None for one in operands):
         return NotImplemented
-    return Formula(function, operands)
+    return Expression(function, operands)
 
 
 def in_place(function: Callable[[Any, Any], Any], plain: Any, target: Matrix, value: Any) -> Any:
@@ -57,21 +56,21 @@ def expands(*arrays: Array) -> bool:
     return is_outer and min(map(max, zip(*shapes, strict=True))) >= LARGE_OUTER
 
 
-@rule(np.where, formulas=True, anywhere=True)
+@rule(np.where, lazy=True, anywhere=True)
 def where(condition: Any, /, *choices: Any) -> Any:
     if choices:
         return apply(np.where, condition, *choices) if len(choices) == 2 else NotImplemented
     return nonzero(matrix) if is_sparse(matrix := forced(condition)) else np.where(matrix)
 
 
-@rule(np.clip, formulas=True, anywhere=True)
+@rule(np.clip, lazy=True, anywhere=True)
 def clip(a: Any, a_min: Any, a_max: Any) -> Any:
     if a_min is None or a_max is None:
         return _clip_method(a, a_min, a_max)
     return apply(np.clip, a, a_min, a_max)
 
 
-@rule("clip", formulas=True, anywhere=True)
+@rule("clip", lazy=True, anywhere=True)
 def _clip_method(a: Any, min: Any = None, max: Any = None) -> Any:
     if min is None and max is None:
         return NotImplemented
@@ -80,37 +79,37 @@ def _clip_method(a: Any, min: Any = None, max: Any = None) -> Any:
     return apply(np.clip, a, min, max)
 
 
-@rule(np.round, np.around, "round", formulas=True)
+@rule(np.round, np.around, "round", lazy=True)
 def rounded(a: Any, decimals: int = 0) -> Any:
     return apply(functools.partial(np.round, decimals=decimals), a)
 
 
-@rule(np.nan_to_num, formulas=True)
+@rule(np.nan_to_num, lazy=True)
 def nan_to_num(x: Any, *, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
     return apply(functools.partial(np.nan_to_num, nan=nan, posinf=posinf, neginf=neginf), x)
 
 
-@rule(np.isclose, formulas=True, anywhere=True)
+@rule(np.isclose, lazy=True, anywhere=True)
 def isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
     return apply(functools.partial(np.isclose, rtol=rtol, atol=atol, equal_nan=equal_nan), a, b)
 
 
-@rule(np.angle, formulas=True)
+@rule(np.angle, lazy=True)
 def angle(z: Any, deg: bool = False) -> Any:
     return apply(functools.partial(np.angle, deg=deg), z)
 
 
-@rule(abs, formulas=True)
+@rule(abs, lazy=True)
 def absolute(x: Any, /) -> Any:
-    return apply(operator.abs, x)
+    return apply(abs, x)
 
 
-@rule("conj", "conjugate", formulas=True)
+@rule("conj", "conjugate", lazy=True)
 def conjugate(a: Any, /) -> Any:
     return apply(np.conjugate, a) if a.dtype.kind == "c" else a  # as the method does
 
 
-@rule(np.astype, "astype", formulas=True)
+@rule(np.astype, "astype", lazy=True)
 def astype(x: Any, /, dtype: Any, *, copy: bool = True) -> Any:
     if not storage.is_storable(np.dtype(dtype)):
         return NotImplemented

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from ..context import require_room
 from ..values import storage, views
-from ..values.expressions import Formula, forced, is_pending
+from ..values.expressions import Expression, forced, is_pending
 from ..values.storage import Array, Matrix, is_sparse
 from .table import rule
 
@@ -246,7 +246,7 @@ def store(matrix: Matrix, index: Any, value: Any) -> Any:
     """`matrix[index] = value`, unknown to the matrix's views."""
     value = forced(value)
     if is_mask(index, matrix.shape) and not np.shape(value):
-        chosen = Formula(np.where, [index, _cast(value, matrix.dtype), matrix])
+        chosen = Expression(np.where, [index, _cast(value, matrix.dtype), matrix])
         return storage.overwrite(matrix, chosen.value())
     parts = _parts(matrix.shape, index)
     if parts is None:

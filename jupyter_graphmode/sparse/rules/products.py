@@ -12,12 +12,12 @@ import scipy.sparse as sp
 
 from ..context import going_dense, require_room
 from ..values import storage
-from ..values.expressions import Formula, forced
+from ..values.expressions import Expression, forced
 from ..values.storage import Array, Matrix, is_sparse
 from . import elementwise, shapes
 from .table import rule
 
-_WORTH_A_FORMULA = 4  # times the size of its operands
+_WORTH_WAITING = 4  # times the size of its operands
 
 
 def is_finite(value: Any) -> bool:
@@ -67,7 +67,7 @@ def _times_dense(matrix: Matrix, dense: Array) -> Array:
     return result
 
 
-@rule(np.matmul, operator.matmul, formulas=True, anywhere=True)
+@rule(np.matmul, operator.matmul, lazy=True, anywhere=True)
 def matmul(left: Any, right: Any, /) -> Any:
     operands = _operands(left, right)
     if not operands or not all(np.ndim(one) in (1, 2) for one in operands):
@@ -79,16 +79,16 @@ def matmul(left: Any, right: Any, /) -> Any:
         return NotImplemented
     are_alike = left.ndim == right.ndim == 2 and is_sparse(left) == is_sparse(right)
     if are_alike and (is_sparse(left) or expands(left, right)):
-        return Formula(np.matmul, operands, product)
+        return Expression(np.matmul, operands, product)
     return product(left, right)
 
 
 def expands(left: Array, right: Array) -> bool:
     """Whether a product of dense matrices is much larger than they are."""
-    return bool(len(left) * right.shape[1] > _WORTH_A_FORMULA * (left.size + right.size))
+    return bool(len(left) * right.shape[1] > _WORTH_WAITING * (left.size + right.size))
 
 
-@rule(np.dot, "dot", formulas=True, anywhere=True)
+@rule(np.dot, "dot", lazy=True, anywhere=True)
 def dot(a: Any, b: Any) -> Any:
     if np.shape(a) and np.shape(b):
         return matmul(a, b)

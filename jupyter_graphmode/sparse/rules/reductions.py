@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from ..values import storage
-from ..values.expressions import Formula, forced
+from ..values.expressions import Expression, forced
 from ..values.storage import Array, is_sparse
 from . import elementwise
 from .table import rule
@@ -83,7 +83,7 @@ def reduced(
     function: Any, a: Any, axis: Any, keepdims: bool, compute: Callable[[Lanes], Array], **more: Any
 ) -> Any:
     """`compute` of the lanes of `a`, or `function` of it if it turns out to be dense."""
-    if type(a) is Formula and a.fill is not None and len(a.shape) == 2 and axis != ():
+    if type(a) is Expression and a.fill is not None and len(a.shape) == 2 and axis != ():
         lanes = Lanes(*a.entries(), a.fill, axis)
     elif not is_sparse(a := forced(a)):
         return function(a, axis=axis, keepdims=keepdims, **more)
@@ -95,7 +95,7 @@ def reduced(
     return lanes.shaped(compute(lanes), keepdims)
 
 
-_reduction = functools.partial(rule, dense=True, formulas=True)
+_reduction = functools.partial(rule, dense=True, lazy=True)
 
 
 @_reduction(np.sum, "sum")
@@ -163,25 +163,27 @@ _define_extreme(np.argmax, np.maximum, position=True)
 _define_extreme(np.argmin, np.minimum, position=True)
 
 
-def _everywhere(formula: Any) -> Any:
-    if formula is NotImplemented:
-        return formula
-    return bool(reduced(np.all, formula, None, False, lambda x: x.total(~x.values, ~x.fill) == 0))
+def _everywhere(expression: Any) -> Any:
+    if expression is NotImplemented:
+        return expression
+    return bool(
+        reduced(np.all, expression, None, False, lambda x: x.total(~x.values, ~x.fill) == 0)
+    )
 
 
-@rule(np.array_equal, dense=True, formulas=True, anywhere=True)
+@rule(np.array_equal, dense=True, lazy=True, anywhere=True)
 def array_equal(a1: Any, a2: Any) -> Any:
     return np.shape(a1) == np.shape(a2) and _everywhere(elementwise.apply(operator.eq, a1, a2))
 
 
-@rule(np.allclose, dense=True, formulas=True, anywhere=True)
+@rule(np.allclose, dense=True, lazy=True, anywhere=True)
 def allclose(
     a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Any:
     return _everywhere(elementwise.isclose(a, b, rtol, atol, equal_nan))
 
 
-@rule(np.linalg.norm, dense=True, formulas=True)
+@rule(np.linalg.norm, dense=True, lazy=True)
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     if len(x.shape) != 2 or isinstance(axis, tuple):
         return NotImplemented

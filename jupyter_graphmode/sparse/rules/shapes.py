@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from numpy.lib.array_utils import normalize_axis_index
 
 from ..values import storage, views
-from ..values.expressions import Formula, forced
+from ..values.expressions import Expression, forced
 from ..values.storage import Array, Matrix, is_sparse
 from . import elementwise, indexing
 from .table import ATTRIBUTES, rule
@@ -84,14 +84,14 @@ def asarray(a: Matrix, dtype: Any = None) -> Any:
 
 def _part(a: Matrix, name: str) -> Matrix:
     def read(matrix: Matrix) -> Matrix:
-        return Formula(getattr(np, name), [matrix]).value()
+        return Expression(getattr(np, name), [matrix]).value()
 
     def write(matrix: Matrix, part: Matrix) -> None:
         def replaced(old: Array, new: Array) -> Array:
             setattr(old := old.copy(), name, new)
             return old
 
-        storage.overwrite(matrix, Formula(replaced, [matrix, part]).value())
+        storage.overwrite(matrix, Expression(replaced, [matrix, part]).value())
 
     return views.tracked(read(a), a, read, write)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..values.expressions import Formula, forced, is_pending
+from ..values.expressions import Expression, forced, is_pending
 from ..values.storage import is_sparse
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -22,7 +22,7 @@ class Rule(NamedTuple):
     function: Callable[..., Any]
     signature: inspect.Signature
     dense: bool  # it never gives a sparse value, nor a view of one
-    formulas: bool  # it takes formulas as they are, and may give one
+    lazy: bool  # it takes sparse expressions as they are, and may give one
     creates: bool  # it may give a sparse value though it gets none
     anywhere: bool  # its first argument need not be the sparse one
 
@@ -34,7 +34,7 @@ class Rule(NamedTuple):
         first = next(iter(given.values()), None)
         if not (self.anywhere or self.creates or is_pending(first)):
             return NotImplemented
-        if not self.formulas and type(first) is Formula:
+        if not self.lazy and type(first) is Expression:
             return self.apply(list(map(forced, args)), {k: forced(v) for k, v in keywords.items()})
         return self.function(*args, **keywords)
 
@@ -46,12 +46,12 @@ ATTRIBUTES: dict[str, Callable[[Any], Any]] = {}
 def rule(
     *operations: Any,
     dense: bool = False,
-    formulas: bool = False,
+    lazy: bool = False,
     creates: bool = False,
     anywhere: bool = False,
 ) -> Callable[[_F], _F]:
     def register(function: _F) -> _F:
-        made = Rule(function, inspect.signature(function), dense, formulas, creates, anywhere)
+        made = Rule(function, inspect.signature(function), dense, lazy, creates, anywhere)
         _RULES.update(dict.fromkeys(operations, made))
         return function
 

@@ -73,8 +73,8 @@ def _is_shown(value: Any) -> bool:
 def summary(
     cell: Source, log: Log, names: Iterable[str], values: Mapping[str, Any]
 ) -> dict[str, Any]:
-    twins = {key: twin for (key, _), twin in log.twins.items()}
-    found = {name: twins.get(id(values[name]), values[name]) for name in names if name in values}
+    copies = {key: matrix for (key, _), matrix in log.conversions.items()}
+    found = {name: copies.get(id(values[name]), values[name]) for name in names if name in values}
     events = sorted(log.events.items(), key=lambda item: (item[0].source != "cell", *item[0][1:3]))
     return {
         "sources": [source._asdict() for source in (cell, *log.helpers.values())],

@@ -1,7 +1,7 @@
 """Finds the results that are kept on their way to a function that reads the signs of their zeros.
 
-In `B = -A; C = 1 / B`, `B` cannot wait as a formula. The search goes back from each such reader,
-through elementwise operations, transposes and assignments.
+In `B = -A; C = 1 / B`, `B` cannot wait as a sparse expression. The search goes back from each
+such reader, through elementwise operations, transposes and assignments.
 """
 
 import ast
@@ -72,7 +72,7 @@ def _is_elementwise(operation: Any) -> bool:
     if type(operation) is np.ufunc:
         return not operation.signature
     rule = rule_of(operation)
-    return rule is not None and rule.formulas and operation not in (np.dot, "dot")
+    return rule is not None and rule.lazy and operation not in (np.dot, "dot")
 
 
 def _read_operands(kinds: Inference, node: ast.AST, site: Site) -> Iterator[ast.expr]:

@@ -194,7 +194,7 @@ class _Transformer:
         parts = [target, node.value, *self._index_parts(target)]
         if not self._may_be_sparse(site, *parts):
             return self._children(node, site)
-        # A divisor stays a formula, which keeps the signs of its zeros.
+        # A divisor stays a sparse expression, which keeps the signs of its zeros.
         divides = isinstance(node.op, ast.Div | ast.FloorDiv)
         value = self.visit(node.value, site, lazily=divides)
         new: ast.stmt
@@ -252,7 +252,7 @@ class _Transformer:
     def visit(
         self, node: ast.expr, site: Site, lazily: bool = False, masked: bool = False
     ) -> ast.expr:
-        """`lazily` says that a formula will do, and `masked` that a sparse mask may come later."""
+        """If `lazily`, a sparse expression will do. If `masked`, a sparse mask may come later."""
         if node in self.signed and not lazily:
             self.replaced[node] = whole = _call("signed", node, self.visit(node, site, True))
             return whole
@@ -357,14 +357,14 @@ class _Transformer:
             return None
         if is_method and isinstance(callee, ast.Attribute) and callee.attr in ARRAY_METHODS:
             rule = rule_of(callee.attr)
-            lazily = bool(rule and rule.formulas) and callee.attr != "dot"
+            lazily = bool(rule and rule.lazy) and callee.attr != "dot"
             subject = _call(f"{prefix}of", callee.value, self.visit(callee.value, site, lazily))
             return _with(
                 self._arguments(node, site, False, False), func=_with(callee, value=subject)
             )
         rule = rule_of(function)
         lazily = function not in _PRODUCTS and (
-            type(function) is np.ufunc or bool(rule and rule.formulas)
+            type(function) is np.ufunc or bool(rule and rule.lazy)
         )
         masks = masked or function in (np.where, np.multiply)
         subject = _call(f"{prefix}of", callee, self.visit(callee, site))

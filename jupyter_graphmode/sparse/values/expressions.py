@@ -1,12 +1,10 @@
 """Elementwise expressions over sparse matrices, computed at the stored entries where that is right.
 
-A formula's *background* is its value wherever no operand has an entry. If that is zero, the result
-is sparse. An inner operation that would fill in is left as a formula, since the one round it may
-empty it again, as in `np.exp(A) - 1` or `mask * (R - U @ V.T)`. Of a product's background only a
-bound is known, which is enough: zero times anything finite is zero.
+An inner operation that would fill in is left as an expression, since the one round it may empty it
+again, as in `np.exp(A) - 1` or `mask * (R - U @ V.T)`.
 
-Such a zero has no known sign, and nor has one that a sparse result leaves out. So an inner formula
-is computed densely for a function that reads the sign, as in `1 / -A`.
+An estimated zero has no known sign, and nor has one that a sparse result leaves out. So an inner
+expression is computed densely for a function that reads the sign, as in `1 / -A`.
 """
 
 from __future__ import annotations
@@ -15,41 +13,33 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from ...ops.primitives import elementwise as e
+from ...ops.python.numbers import OPERATOR_UFUNCS
 from ..context import going_dense, settings
 from . import storage
+from .fill_in import Bound, estimate
 from .signs import has_negative_zero, reads_sign
 from .storage import Array, Matrix, is_sparse
 
 _BLOCK = 2**18  # elements gathered at a time for a sampled product
 _MAX_FILL = 0.25  # with more of it filled in, a result is better dense
 _BYTES_TO_FILL = 64  # for each entry, at the peak
-
-
-class _Bound(NamedTuple):
-    """A background of which only the greatest magnitude is known."""
-
-    magnitude: float
-
-
-_BOUNDS: dict[Any, Callable[..., float]] = {
-    **dict.fromkeys((operator.add, operator.sub, np.add, np.subtract), operator.add),
-    **dict.fromkeys((operator.mul, np.multiply), operator.mul),
-    **dict.fromkeys((operator.neg, operator.pos, operator.abs, np.negative, np.absolute), float),
-    **dict.fromkeys((np.maximum, np.minimum), max),
-    np.square: lambda size: size * size,
-    np.where: lambda _, *sizes: sum(sizes),
+_ON_BOUNDS: dict[e.Elementwise, Any] = {
+    e.ADD: operator.add,
+    e.MULTIPLY: operator.mul,
+    e.MAXIMUM: max,
 }
 
 
 def magnitude(value: Any) -> float:
     """The greatest absolute value; infinite if there is a NaN."""
-    if isinstance(value, _Bound):
-        return value.magnitude
+    if isinstance(value, Bound):
+        return float(value.magnitude)
     array = np.asarray(value.data if is_sparse(value) else value)
     if array.dtype.kind == "c":
         array = np.abs(array)
@@ -58,10 +48,38 @@ def magnitude(value: Any) -> float:
 
 
 def _is_zero(value: Any) -> bool:
-    return not isinstance(value, _Bound) and not np.any(value)
+    return not isinstance(value, Bound) and not np.any(value)
 
 
-class Formula:
+class _Values:
+    """The domain of eager code."""
+
+    is_zero, magnitude, is_finite = (
+        staticmethod(_is_zero),
+        staticmethod(magnitude),
+        staticmethod(math.isfinite),
+    )
+
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        self.dtype = dtype
+
+    def cast(self, background: Any) -> Array:
+        return np.array(background, self.dtype, ndmin=2)
+
+    def truth(self, condition: Any) -> bool | None:
+        is_known = not isinstance(condition, Bound) and np.size(condition) == 1
+        return bool(np.all(condition)) if is_known else None
+
+    def apply(self, op: e.Elementwise, left: float, right: float) -> Any:
+        return _ON_BOUNDS[op](left, right)
+
+    def within(self, bound: float) -> float:
+        if self.dtype.kind not in "fc":
+            return 2.0**64
+        return bound if bound < np.finfo(self.dtype).max / 2 else math.inf
+
+
+class Expression:
     """`function(*operands)`, not yet computed. With `product` set, it is a matrix product."""
 
     def __init__(
@@ -85,21 +103,21 @@ class Formula:
 
     def _fitted(self, operand: Any) -> Any:
         """Whatever is broadcast is dense."""
-        if type(operand) is Formula and operand.shape != self.shape:
+        if type(operand) is Expression and operand.shape != self.shape:
             return operand.dense("broadcasting repeats a sparse matrix")
         if is_sparse(operand) and operand.shape != self.shape:
             return storage.densified(operand, "broadcasting repeats a sparse matrix")
         return operand
 
-    def detached(self) -> Formula:
-        """The formula, safe from later writes to its operands."""
+    def detached(self) -> Expression:
+        """The expression, safe from later writes to its operands."""
         copyable = (np.ndarray, *storage.SPARSE)
         self.operands = [one.copy() if isinstance(one, copyable) else one for one in self.operands]
         return self
 
     def _matrices(self) -> Iterator[Matrix]:
         for operand in () if self.product else self.operands:
-            if type(operand) is Formula:
+            if type(operand) is Expression:
                 yield from operand._matrices()
             elif is_sparse(operand):
                 yield operand
@@ -117,41 +135,34 @@ class Formula:
             parts = list(map(_background_of, self.operands))
             guessed = [k for k, one in enumerate(self.operands) if _is_estimated(one)]
             self._is_estimated = bool(guessed)
-            if any(not isinstance(parts[k], _Bound) and self._reads_sign(k) for k in guessed):
+            if any(not isinstance(parts[k], Bound) and self._reads_sign(k) for k in guessed):
                 return self._bounded(math.inf)
-            shapes = [() if isinstance(one, _Bound) else np.shape(one) for one in parts]
+            shapes = [() if isinstance(one, Bound) else np.shape(one) for one in parts]
             is_small = math.prod(np.broadcast_shapes(*shapes)) <= max(map(math.prod, shapes))
-            if is_small and not any(isinstance(one, _Bound) for one in parts):
+            if is_small and not any(isinstance(one, Bound) for one in parts):
                 return self.function(*parts)
             self._is_estimated = True
             return self._estimate(parts)
 
-    def _bounded(self, size: float) -> _Bound:
-        if self.dtype.kind not in "fc":
-            return _Bound(2.0**64)
-        return _Bound(size if size < np.finfo(self.dtype).max / 2 else math.inf)
+    def _bounded(self, size: float) -> Bound:
+        return Bound(_Values(self.dtype).within(size))
 
     def _estimate(self, parts: list[Any]) -> Any:
-        function, sizes = self.function, list(map(magnitude, parts))
-        is_product = function in (operator.mul, np.multiply, operator.and_, np.logical_and)
-        if is_product and any(map(_is_zero, parts)) and max(sizes) < math.inf:
-            return np.zeros((1, 1), self.dtype)
-        if function is np.where and not isinstance(parts[0], _Bound) and np.size(parts[0]) == 1:
-            chosen = parts[1 if np.all(parts[0]) else 2]
-            return chosen if isinstance(chosen, _Bound) else np.array(chosen, self.dtype, ndmin=2)
-        if function in _BOUNDS:
-            return self._bounded(_BOUNDS[function](*sizes))
+        function: Any = OPERATOR_UFUNCS.get(self.function, self.function)
+        op = e.SELECT if function is np.where else e.UFUNCS.get(function)
+        if (found := estimate(_Values(self.dtype), op, parts, range(len(parts)))) is not None:
+            return found
         if isinstance(parts[-1], int | float) and parts[-1] > 0:
-            if function in (operator.truediv, np.divide):
-                return self._bounded(sizes[0] / parts[-1])
-            if function in (operator.pow, np.power) and parts[-1] % 1 == 0:
-                return self._bounded(float(np.power(sizes[0], parts[-1])))
+            if function is np.divide:
+                return self._bounded(magnitude(parts[0]) / parts[-1])
+            if function is np.power and parts[-1] % 1 == 0:
+                return self._bounded(float(np.power(magnitude(parts[0]), parts[-1])))
         return self._bounded(math.inf)
 
     @property
     def fill(self) -> Any:
         """The one value of all the elements that are not stored; None if there is no such value."""
-        if isinstance(self.background, _Bound) or next(self._matrices(), None) is None:
+        if isinstance(self.background, Bound) or next(self._matrices(), None) is None:
             return None
         if _is_zero(self.background):
             return self.dtype.type(0)
@@ -192,7 +203,7 @@ class Formula:
             return _sampled_product(self, *places())
 
         def values(operand: Any) -> Any:
-            if type(operand) is Formula:
+            if type(operand) is Expression:
                 return operand._at(places, values_of)
             if is_sparse(operand):
                 return _unsigned_zeros(values_of(operand))
@@ -203,7 +214,7 @@ class Formula:
     def _filled_lines(self) -> Matrix | None:
         """The rows or the columns that fill in, if they are few."""
         background = self.background
-        if isinstance(background, _Bound) or 1 not in background.shape:
+        if isinstance(background, Bound) or 1 not in background.shape:
             return None
         size = np.count_nonzero(background) / background.size * math.prod(self.shape)
         if size > min(_MAX_FILL * math.prod(self.shape), settings().limit / _BYTES_TO_FILL):
@@ -220,7 +231,7 @@ class Formula:
             return self.product(*self.operands)
         name = getattr(self.function, "func", self.function).__name__
         why = f"`{name}` does not keep the zeros here"
-        if any(type(one) is Formula for one in self.operands) and not self.stays_sparse:
+        if any(type(one) is Expression for one in self.operands) and not self.stays_sparse:
             # A product of sparse matrices is itself sparse, so this may be too.
             operands = [
                 one.dense(why) if _may_lose_signs(one) and self._reads_sign(k) else forced(one)
@@ -228,7 +239,7 @@ class Formula:
             ]
             if not any(map(is_sparse, operands)):
                 return self.function(*operands)
-            return Formula(self.function, operands).value()
+            return Expression(self.function, operands).value()
         if next(self._matrices(), None) is None:
             going_dense(self.shape, self.dtype, "no sparse mask can stand in for the broadcast")
             return self.function(*self.operands)
@@ -246,7 +257,7 @@ class Formula:
 
     def _dense(self) -> Any:
         def dense(operand: Any) -> Any:
-            if type(operand) is Formula:
+            if type(operand) is Expression:
                 return operand._dense()
             return storage.checked(operand).toarray() if is_sparse(operand) else operand
 
@@ -257,11 +268,11 @@ class Formula:
 
 def is_pending(value: Any) -> bool:
     """Whether the value is a sparse matrix, or may become one."""
-    return type(value) is Formula or is_sparse(value)
+    return type(value) is Expression or is_sparse(value)
 
 
 def forced(value: Any) -> Any:
-    return value.value() if type(value) is Formula else value
+    return value.value() if type(value) is Expression else value
 
 
 def signed(value: Any) -> Any:
@@ -285,11 +296,11 @@ def signed(value: Any) -> Any:
 
 def _may_lose_signs(operand: Any) -> bool:
     """A product's sums start from 0.0."""
-    return type(operand) is Formula and not operand.product and operand.dtype.kind in "fc"
+    return type(operand) is Expression and not operand.product and operand.dtype.kind in "fc"
 
 
 def _is_estimated(operand: Any) -> bool:
-    return type(operand) is Formula and operand._is_estimated
+    return type(operand) is Expression and operand._is_estimated
 
 
 def _unsigned_zeros(values: Array) -> Array:
@@ -299,7 +310,7 @@ def _unsigned_zeros(values: Array) -> Array:
 
 
 def _background_of(operand: Any) -> Any:
-    if type(operand) is Formula:
+    if type(operand) is Expression:
         return operand.background
     if is_sparse(operand):
         return np.zeros((1, 1), operand.dtype)
@@ -312,19 +323,19 @@ def _same_pattern(left: Matrix, right: Matrix) -> bool:
     )
 
 
-def _sampled_product(formula: Formula, rows: Array, columns: Array) -> Array:
-    left, right = formula.operands[0], formula.operands[1].T
+def _sampled_product(expression: Expression, rows: Array, columns: Array) -> Array:
+    left, right = expression.operands[0], expression.operands[1].T
     step = max(1, _BLOCK // max(1, left.shape[1]))
     if is_sparse(left):
         left, right = storage.canonical(left, "csr"), storage.canonical(right, "csr")
         longest = max(1, *(np.diff(one.indptr).max() for one in (left, right)))
         step = max(1, 16 * _BLOCK // int(longest))
-    result = np.empty(len(rows), formula.dtype)
+    result = np.empty(len(rows), expression.dtype)
     for start in range(0, len(rows), step):
         part = slice(start, start + step)
         lefts, rights = left[rows[part]], right[columns[part]]
         if is_sparse(left):
-            result[part] = lefts.multiply(rights) @ np.ones(left.shape[1], formula.dtype)
+            result[part] = lefts.multiply(rights) @ np.ones(left.shape[1], expression.dtype)
         else:
             result[part] = np.einsum("ek,ek->e", lefts, rights)
     return result

@@ -132,7 +132,7 @@ def written(target: Any) -> None:
         root = view.base
     named = _named_arrays_under(root) if isinstance(root, np.ndarray) else []
     if named and _owner(target) is root and (log := settings().log):
-        log.twins.clear()  # one that nobody else holds is converted again only if it is read
+        log.conversions.clear()  # one that nobody else holds is made again only if it is read
     for base in named or [root]:
         _refresh(base)
 
@@ -172,6 +172,6 @@ def in_format(value: Any, format: str) -> Any:
     log, key = settings().log, (id(value), format)
     if log is None:
         return converted_view(value, format)
-    if key not in log.twins and id(value) in log.named:
-        log.twins[key] = converted_view(value, format)
-    return log.twins.get(key, value)
+    if key not in log.conversions and id(value) in log.named:
+        log.conversions[key] = converted_view(value, format)
+    return log.conversions.get(key, value)

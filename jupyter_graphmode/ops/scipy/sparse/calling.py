@@ -67,10 +67,10 @@ def _operand(b: Builder, value: Value) -> _Operand:
     if isinstance(value, Diagonal):
         build = functools.partial(diagonal_matrix, value.kind.value)
         return _Operand((value.data,), build, build(np.ones(3, value.data.dtype)))
-    if isinstance(value, Opaque) and not is_factorisation(b.entry.objects[value.loaded.source]):
-        dtype = b.entry.load(value.loaded.source, getattr, "dtype")
-        b.entry.signature.checks[value.loaded.source] = checked
-        sample = value.loaded.kind(_SAMPLE.astype(dtype.value))
+    if isinstance(value, Opaque) and not is_factorisation(b.entry.objects[value.ref.source]):
+        dtype = b.entry.load(value.ref.source, getattr, "dtype")
+        b.entry.signature.checks[value.ref.source] = checked
+        sample = value.ref.kind(_SAMPLE.astype(dtype.value))
         return _Operand((value.address,), object_at, sample)
     if isinstance(value, DenseMatrix):
         return _Operand(tuple(value), np.asmatrix, miniature(b, value[0]).view(np.matrix))
@@ -191,7 +191,7 @@ def _solve(address: int, *args: Any, **keywords: Any) -> Any:
 
 def solved(b: Builder, factors: Opaque, args: Sequence[Value], keywords: dict[str, Value]) -> Value:
     """`factors.solve(right_side)`"""
-    live = b.entry.objects[factors.loaded.source]
+    live = b.entry.objects[factors.ref.source]
     if not args or not isinstance(args[0], Node) or len(args[0].shape) not in (1, 2):
         raise Declined("`solve` is compiled for a vector or a matrix")
     length = getattr(live, "__self__", live).shape[0]

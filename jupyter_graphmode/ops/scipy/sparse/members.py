@@ -126,8 +126,8 @@ def _stored_array(matrix: Sparse, owner: Value, name: str) -> Value:
     """None where the region does not hold the array as SciPy would."""
     traits = matrix.traits
     if name == "data":
-        is_as_held = is_none(matrix.kept) and not traits.is_reversed
-        return (matrix.data if owner is matrix else owner.token) if is_as_held else None
+        is_as_scipys = is_none(matrix.kept) and not traits.is_reversed
+        return (matrix.data if owner is matrix else owner.token) if is_as_scipys else None
     names = ("row", "col") if traits.layout == "coo" else ("indptr", "indices")
     if name not in names or not traits.is_input or owner is not matrix:
         return None
@@ -192,7 +192,7 @@ def _item(owner: Value, b: Builder, index: Value) -> Value:
 def _call_solver(
     callee: Opaque, b: Builder, args: Sequence[Value], keywords: Keywords, _: Proceed
 ) -> Value:
-    if not callable(b.entry.objects[callee.loaded.source]):
+    if not callable(b.entry.objects[callee.ref.source]):
         raise refusal("calling", callee)
     return solved(b, callee, args, keywords)
 

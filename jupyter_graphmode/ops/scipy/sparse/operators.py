@@ -33,7 +33,7 @@ _SAME_PATTERN = (operator.add, operator.sub, operator.mul, operator.ne, operator
 
 def shape_of(b: Builder, value: Value) -> tuple[Node, ...]:
     if isinstance(value, Opaque):
-        return tuple(b.entry.load(value.loaded.source, getattr, "shape", "n"))
+        return tuple(b.entry.load(value.ref.source, getattr, "shape", "n"))
     if isinstance(value, Diagonal):
         return value.data.shape * 2
     return tuple(getattr(stored(value), "shape", ()))
@@ -41,7 +41,7 @@ def shape_of(b: Builder, value: Value) -> tuple[Node, ...]:
 
 def kind_of(value: Value) -> type:
     if isinstance(value, Opaque | Diagonal):
-        return value.loaded.kind if isinstance(value, Opaque) else value.kind.value
+        return value.ref.kind if isinstance(value, Opaque) else value.kind.value
     return stored(value).traits.kind if isinstance(value, MATRICES) else object
 
 

@@ -91,16 +91,16 @@ def spread(b: Builder, matrix: Sparse, array: Node, axis: int) -> Node:
     return new_array(b, GATHER, operands, array.dtype, shape, attr=Indexing(how, 1))
 
 
-def _may_be_formula(node: Node) -> bool:
+def _may_be_lazy(node: Node) -> bool:
     return node.op is VIEW or (makes_array(node) and not getattr(node.op, "is_stored", False))
 
 
-def follows_lines(values: Node, is_formula: Callable[[Node], bool] = _may_be_formula) -> bool:
+def follows_lines(values: Node, is_lazy: Callable[[Node], bool] = _may_be_lazy) -> bool:
     """Whether computing it takes the line of each entry."""
-    found, pending = {values}, [values] * _may_be_formula(values)
+    found, pending = {values}, [values] * _may_be_lazy(values)
     while pending:
         node = pending.pop()
-        fresh = set(filter(is_formula, node.args[node.op is GATHER :])) - found
+        fresh = set(filter(is_lazy, node.args[node.op is GATHER :])) - found
         found |= fresh
         pending += fresh
     return any(node.op is p.LINE_OF for node in found)

@@ -5,7 +5,8 @@ What made the whole matrix is then left with no use, and `passes/weak_guards.py`
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,8 @@ Axes = Sequence[int | None]  # for each axis of an array: which index it takes, 
 
 # How large a result can be, given how large the operands can.
 BOUNDS: dict[object, e.Elementwise] = {
-    **dict.fromkeys((e.ADD, e.SUBTRACT, e.MAXIMUM, e.MINIMUM, e.SELECT), e.ADD),
+    **dict.fromkeys((e.ADD, e.SUBTRACT, e.SELECT), e.ADD),
+    **dict.fromkeys((e.MAXIMUM, e.MINIMUM), e.MAXIMUM),
     **dict.fromkeys((e.CAST, e.POSITIVE, e.NEGATIVE, e.ABSOLUTE), e.ADD),
     **dict.fromkeys((e.MULTIPLY, e.SQUARE), e.MULTIPLY),
 }
@@ -130,9 +132,14 @@ def sampled(b: Builder, mask: Sparse, dense: Node) -> Node:
     return _Sampler(b, mask).at(dense, (0, 1), False)
 
 
-def combined_bound(b: Builder, op: object, bounds: Sequence[Node]) -> Node:
-    sizes = [*bounds, *bounds] if op is e.SQUARE else bounds
-    return functools.reduce(functools.partial(b.apply, BOUNDS[op], FLOAT), sizes)
+def on_bounds(b: Builder, op: e.Elementwise, left: Node, right: Node) -> Node:
+    return b.apply(op, FLOAT, left, right)
+
+
+def combined_bound(apply: Callable[..., Any], op: object, bounds: Sequence[Any]) -> Any:
+    """`apply(op, left, right)` computes with two bounds."""
+    sizes = [*bounds, *bounds] if op is e.SQUARE else bounds[1:] if op is e.SELECT else bounds
+    return functools.reduce(functools.partial(apply, BOUNDS[op]), sizes)
 
 
 def magnitude(b: Builder, node: Node) -> Node:
@@ -146,10 +153,10 @@ def magnitude(b: Builder, node: Node) -> Node:
             return magnitude(b, node.args[0])
         if node.op in BOUNDS:
             sizes = [magnitude(b, one) for one in node.args]
-            return within(b, combined_bound(b, node.op, sizes), node)
+            return within(b, combined_bound(functools.partial(on_bounds, b), node.op, sizes), node)
         if _is_single_sum(node):
             terms = b.convert(node.args[0].shape[node.attr.axes[0]], FLOAT)
-            return within(b, b.apply(e.MULTIPLY, FLOAT, magnitude(b, node.args[0]), terms), node)
+            return within(b, on_bounds(b, e.MULTIPLY, magnitude(b, node.args[0]), terms), node)
         if factors := _factors(node):
             return within(b, product_bound(b, *factors), node)
     # A sum is a bound too, and unlike a maximum it takes an empty array.
@@ -160,7 +167,8 @@ def magnitude(b: Builder, node: Node) -> Node:
 def product_bound(b: Builder, left: Node, right: Node) -> Node:
     """For any product of matrices that have these elements."""
     terms = b.convert(left.shape[-1], FLOAT)
-    return combined_bound(b, e.MULTIPLY, [magnitude(b, left), magnitude(b, right), terms])
+    each = on_bounds(b, e.MULTIPLY, magnitude(b, left), magnitude(b, right))
+    return on_bounds(b, e.MULTIPLY, each, terms)
 
 
 def within(b: Builder, bound: Node, like: Node) -> Node:

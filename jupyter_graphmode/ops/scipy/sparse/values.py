@@ -182,7 +182,7 @@ def diagonal_matrix(kind: type, data: Array) -> Matrix:
 
 
 class _OpaqueParts(NamedTuple):
-    loaded: ObjectRef
+    ref: ObjectRef
     address: Node  # its `id`, by which a library call finds it
 
 
@@ -192,7 +192,7 @@ class Opaque(_OpaqueParts, Aggregate):
     description = "this object of SciPy's"
 
     def restored(self, restore: Restore, made: dict[int, Any]) -> Any:
-        return restore(self.loaded)
+        return restore(self.ref)
 
 
 class DenseMatrix(Aggregate):
@@ -213,7 +213,7 @@ def is_factorisation(value: object) -> bool:
 
 
 def index_array(matrix: Matrix, which: int) -> Any:
-    """The major or the minor one. None unless the matrix has two axes and no spare room."""
+    """The major or the minor one. None unless the matrix has two axes and no unused room."""
     if matrix.ndim != 2:
         return None
     if matrix.format == "coo":

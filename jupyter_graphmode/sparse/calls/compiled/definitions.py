@@ -1,7 +1,7 @@
 """What the calls in rewritten source mean in a compiled region.
 
 On dense values each is Python's own operation, but that the user's functions are specialised, and
-that a write must not be one that the rules would carry to a sparse matrix.
+that a write must not be one that the eager rules would carry to a sparse matrix.
 """
 
 import contextlib
@@ -231,7 +231,7 @@ def update(function: Any, b: Builder, target: Value, value: Value, /) -> Value:
 
 
 class _Subject(Aggregate):
-    """`of(value)`: the value, and whether a call may give a formula."""
+    """`of(value)`: the value, and whether a call may give a sparse expression."""
 
     description = "a value that may be sparse"
     is_transient = True
@@ -291,7 +291,7 @@ def _attribute_of_line(line: Line, b: Builder, name: str) -> Value:
 
 
 def _stays_dense(b: Builder, function: Any, result: Value) -> None:
-    """The rules build a large matrix of zeros, or of one diagonal, sparse."""
+    """The eager rules build a large matrix of zeros, or of one diagonal, sparse."""
     if is_array(result) and len(result.shape) == 2:
         least = creation.LARGE_ZEROS if function is np.zeros else creation.LARGE_DIAGONAL
         is_small = b.test(e.OR, *(b.test(e.LESS, extent, least) for extent in result.shape))
@@ -382,7 +382,7 @@ def _in_format(b: Builder, value: Value, format: Value, /) -> Value:
 
 
 def _signed(b: Builder, value: Value, /) -> Value:
-    if isinstance(value, rules.Formula):
+    if isinstance(value, rules.Expression):
         raise left_to_scipy("a result whose zeros must keep their signs")
     return value
 

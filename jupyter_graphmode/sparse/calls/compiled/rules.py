@@ -1,6 +1,6 @@
-"""The rules that compile. Each guards what its twin in `rules/` decides from the values.
+"""The rules that compile. Each guards what its eager rule decides from the values.
 
-A failed guard leaves the statement to that twin, as does a refusal.
+A failed guard leaves the statement to the eager rule, as does a refusal.
 """
 
 import functools
@@ -36,22 +36,22 @@ from ....ops.scipy.sparse import patterns, sampling
 from ....ops.scipy.sparse.values import Sparse, Transposed, stored
 from ....ops.values import NONE, Aggregate, Static, Value, is_array, is_none, is_scalar, literal
 from ...context import settings
+from ...values.fill_in import Bound, estimate
 from ...values.signs import reads_sign
 from ...values.storage import CLASSES
 from ..eager import operators
 
-_FILLS_IN = "the result of a sparse operation fills in"
 _TRANSPOSE = Static(functools.partial(operators.attribute, name="T"))
 
 
-class _FormulaParts(NamedTuple):
+class _ExpressionParts(NamedTuple):
     compute: Static  # takes a builder, then the operands' values; None for a matrix product
     operands: tuple[Value, ...]
     writes: Static  # how many there had been when it was made
     ufunc: Static  # the one that `compute` stands for, if any
 
 
-class Formula(_FormulaParts, Aggregate):
+class Expression(_ExpressionParts, Aggregate):
     """An expression over sparse matrices that waits for what is done with it."""
 
     description = "an unfinished sparse expression"
@@ -59,13 +59,13 @@ class Formula(_FormulaParts, Aggregate):
 
 
 class Line(Aggregate):
-    """A row, a column or the diagonal. It holds a copy, where the rules would track a view."""
+    """A row, a column or the diagonal. It holds a copy, where eager rules would track a view."""
 
     description = "a row or a diagonal of a sparse matrix"
     is_transient = True
 
 
-MATRICES = (Sparse, Transposed, Formula)
+MATRICES = (Sparse, Transposed, Expression)
 RULES: dict[Any, Callable[..., Value]] = {}  # by function, or by the name of a method
 
 
@@ -115,62 +115,79 @@ def _summable(b: Builder, value: Value, dtype: Any) -> Sparse:
 # Elementwise
 
 
-def formula(
+def expression(
     b: Builder, compute: Callable[..., Node] | None, *operands: Value, ufunc: np.ufunc | None = None
-) -> Formula:
+) -> Expression:
     if not all(isinstance(one, (*MATRICES, Node)) for one in operands):
         raise left_to_scipy("a sparse operation with this operand")
     parts = tuple(map(stored, operands))
-    return Formula(Static(compute), parts, Static(len(b.written)), Static(ufunc))
-
-
-class _Bound(NamedTuple):
-    """A background of which only the greatest magnitude is known."""
-
-    magnitude: Node
+    return Expression(Static(compute), parts, Static(len(b.written)), Static(ufunc))
 
 
 def _matrices_in(value: Value) -> Iterator[Sparse]:
     if isinstance(value, Sparse):
         yield value
-    elif isinstance(value, Formula) and value.compute.value:
+    elif isinstance(value, Expression) and value.compute.value:
         for operand in value.operands:
             yield from _matrices_in(operand)
 
 
-def _require_zero(b: Builder, background: Node | _Bound) -> None:
-    if isinstance(background, _Bound):
-        raise left_to_scipy("a result that may fill in")
-    fills = as_dtype(b, background, BOOL.dtype)
-    fills = reduce(b, np.logical_or, fills, None, False) if fills.is_array else fills
-    if b.example(fills):
-        raise left_to_scipy("a result that fills in")
-    b.guard(b.test(e.INVERT, fills), _FILLS_IN)
+class _Nodes(NamedTuple):
+    """The domain of compiled code. It has one answer to each question, and guards or declines."""
+
+    b: Builder
+    result: Node
+
+    def cast(self, background: Any) -> Value:
+        if isinstance(background, Node):
+            return as_dtype(self.b, background, self.result.dtype)
+        return literal(self.result.dtype.type(background))
+
+    def is_zero(self, background: Node | Bound) -> bool:
+        if isinstance(background, Bound):
+            raise left_to_scipy("a result that may fill in")
+        b, fills = self.b, as_dtype(self.b, background, BOOL.dtype)
+        fills = reduce(b, np.logical_or, fills, None, False) if fills.is_array else fills
+        if b.example(fills):
+            raise left_to_scipy("a result that fills in")
+        b.guard(b.test(e.INVERT, fills), "the result of a sparse operation fills in")
+        return True
+
+    def truth(self, condition: Node | Bound) -> bool:
+        return not self.is_zero(condition)
+
+    def magnitude(self, background: Node) -> Node:
+        return sampling.magnitude(self.b, background)
+
+    def apply(self, op: e.Elementwise, left: Node, right: Node) -> Node:
+        return sampling.on_bounds(self.b, op, left, right)
+
+    def within(self, bound: Node) -> Node:
+        return sampling.within(self.b, bound, self.result)
+
+    def is_finite(self, bound: Node) -> bool:
+        sampling.require_finite(self.b, self.within(bound))
+        return True
 
 
-def _is_small(backgrounds: Sequence[Node | _Bound]) -> bool:
+def _is_small(backgrounds: Sequence[Node | Bound]) -> bool:
     """Whether they broadcast to no more than a row or a column."""
-    if any(isinstance(one, _Bound) for one in backgrounds):
+    if any(isinstance(one, Bound) for one in backgrounds):
         return False
     units = [unit_axes(one.shape)[::-1] for one in backgrounds if isinstance(one, Node)]
     return len({axis for one in units for axis, unit in enumerate(one) if not unit}) < 2
 
 
-def _size(b: Builder, background: Node | _Bound) -> Node:
-    is_bound = isinstance(background, _Bound)
-    return background.magnitude if is_bound else sampling.magnitude(b, background)  # type: ignore[union-attr, arg-type]
-
-
 def _dtype_of(value: Value) -> Any:
     """A constant stands for itself, as it does for `reads_sign`."""
-    if isinstance(value, Formula):
+    if isinstance(value, Expression):
         is_complex = any(np.result_type(_dtype_of(one)).kind == "c" for one in value.operands)
         return np.dtype(complex if is_complex else float)
     node = value.data if isinstance(value, Sparse) else value
     return node.dtype if known(node) is None else known(node)
 
 
-def _reads_sign(value: Formula, position: int) -> bool:
+def _reads_sign(value: Expression, position: int) -> bool:
     if not value.ufunc.value or not isinstance(value.operands[position], MATRICES):
         return False
     return reads_sign(value.ufunc.value, list(map(_dtype_of, value.operands)), position)
@@ -178,13 +195,13 @@ def _reads_sign(value: Formula, position: int) -> bool:
 
 def _evaluated(
     b: Builder, mask: Sparse, value: Value, signed: bool = False
-) -> tuple[Node, Node | _Bound]:
+) -> tuple[Node, Node | Bound]:
     """Its values at the mask's entries, and its background: its value everywhere else.
 
     If `signed`, each zero must have the sign that it has in the dense expression.
     """
     if isinstance(value, Node):
-        background = value if _is_small([value]) else _Bound(sampling.magnitude(b, value))
+        background = value if _is_small([value]) else Bound(sampling.magnitude(b, value))
         return sampling.sampled(b, mask, value), background
     if isinstance(value, Sparse):
         if not patterns.have_one_pattern(b, mask, value):
@@ -201,26 +218,17 @@ def _evaluated(
     ]
     entries, backgrounds = zip(*parts, strict=True)
     values: Node = value.compute.value(b, *entries)
-    zero = literal(values.dtype.type(0))
-    if values.op is e.SELECT and value.compute.value is ufuncs.where:
-        _require_zero(b, backgrounds[0])
-        other = backgrounds[2]
-        return values, other if isinstance(other, _Bound) else as_dtype(b, other, values.dtype)
-    if _is_small(backgrounds):
+    is_bounded = values.op in sampling.BOUNDS and len(values.args) == len(backgrounds)
+    op = values.op if is_bounded else None
+    if op is not e.SELECT and _is_small(backgrounds):
         return values, value.compute.value(b, *backgrounds)
-    if values.op is e.MULTIPLY and not signed:
-        for own, other, operand in zip(backgrounds, backgrounds[::-1], value.operands, strict=True):
-            if not isinstance(own, _Bound) and any(_matrices_in(operand)):
-                _require_zero(b, own)
-                sampling.require_finite(b, sampling.within(b, _size(b, other), values))
-                return values, zero
-    if values.op not in sampling.BOUNDS or len(values.args) != len(backgrounds):
+    masks = [k for k, one in enumerate(value.operands) if not signed and any(_matrices_in(one))]
+    if (background := estimate(_Nodes(b, values), op, backgrounds, masks)) is None:
         raise left_to_scipy("a result that may fill in")
-    bound = sampling.combined_bound(b, values.op, [_size(b, one) for one in backgrounds])
-    return values, _Bound(sampling.within(b, bound, values))
+    return values, background
 
 
-def _masked_product(b: Builder, mask: Sparse, left: Sparse, right: Sparse) -> tuple[Node, _Bound]:
+def _masked_product(b: Builder, mask: Sparse, left: Sparse, right: Sparse) -> tuple[Node, Bound]:
     dtype = native(np.result_type(left.data.dtype, right.data.dtype))
     left, right = (_summable(b, one, dtype) for one in (left, right))
     if not mask.axis == left.axis == right.axis:
@@ -231,50 +239,50 @@ def _masked_product(b: Builder, mask: Sparse, left: Sparse, right: Sparse) -> tu
     values = patterns.product_at(b, mask, left, right, dtype)
     bound = sampling.within(b, sampling.product_bound(b, left.data, right.data), values)
     sampling.require_finite(b, bound)
-    return values, _Bound(bound)
+    return values, Bound(bound)
 
 
 def forced(b: Builder, value: Value) -> Value:
-    if not isinstance(value, Formula):
+    if not isinstance(value, Expression):
         return value
     mask = next(_matrices_in(value), None)
     if mask is None:
         raise left_to_scipy("a product of sparse matrices")
     values, background = _evaluated(b, _canonical(b, mask), value)
-    _require_zero(b, background)
+    _Nodes(b, values).is_zero(background)
     kind = CLASSES[mask.traits.layout]
     return patterns.without_zeros(b, mask, values, kind=kind, is_reversed=False)
 
 
-def _apply_operator(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Formula:
-    return formula(b, functools.partial(arithmetic, ufunc), *operands, ufunc=ufunc)
+def _apply_operator(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Expression:
+    return expression(b, functools.partial(arithmetic, ufunc), *operands, ufunc=ufunc)
 
 
 RULES.update({k: functools.partial(_apply_operator, v) for k, v in OPERATOR_UFUNCS.items()})
 
 
-def apply_ufunc(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Formula:
+def apply_ufunc(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Expression:
     if len(operands) != ufunc.nin:
         raise left_to_scipy(f"`{ufunc.__name__}` with an output")
-    return formula(b, functools.partial(ufuncs.apply_ufunc, ufunc), *operands, ufunc=ufunc)
+    return expression(b, functools.partial(ufuncs.apply_ufunc, ufunc), *operands, ufunc=ufunc)
 
 
 RULES.update({ufunc: functools.partial(apply_ufunc, ufunc) for ufunc in e.UFUNCS})
 
 
 @_rule(np.where)
-def _where(b: Builder, condition: Value, x: Value, y: Value, /) -> Formula:
-    return formula(b, ufuncs.where, condition, x, y)
+def _where(b: Builder, condition: Value, x: Value, y: Value, /) -> Expression:
+    return expression(b, ufuncs.where, condition, x, y)
 
 
 @_rule("astype")
-def _astype(b: Builder, a: Value, /, dtype: Value) -> Formula:
-    return formula(b, functools.partial(as_dtype, dtype=dtype_argument(b, dtype)), a)
+def _astype(b: Builder, a: Value, /, dtype: Value) -> Expression:
+    return expression(b, functools.partial(as_dtype, dtype=dtype_argument(b, dtype)), a)
 
 
 @_rule(np.copy, "copy")
-def _copy(b: Builder, a: Value, /) -> Formula:
-    return formula(b, lambda _, values: values, a)
+def _copy(b: Builder, a: Value, /) -> Expression:
+    return expression(b, lambda _, values: values, a)
 
 
 # Products
@@ -294,7 +302,7 @@ def _times_dense(b: Builder, matrix: Value, dense: Node) -> Node:
 def _matmul(b: Builder, left: Value, right: Value, /) -> Value:
     left, right = (stored(forced(b, one)) for one in (left, right))
     if isinstance(left, Sparse) and isinstance(right, Sparse):
-        return formula(b, None, left, right)
+        return expression(b, None, left, right)
     dense = right if isinstance(left, Sparse) else left
     if not is_array(dense) or len(dense.shape) > 2:
         raise left_to_scipy("this product with a sparse matrix")

@@ -21,7 +21,7 @@ from ...rules.table import suits_rules
 from ...transform import helpers
 from ...transform.kinds import library_of
 from ...values import storage
-from ...values.expressions import Formula, forced, is_pending
+from ...values.expressions import Expression, forced, is_pending
 from ...values.storage import is_sparse
 from . import operators
 from .fallback import densely, leaves, needs_care
@@ -51,9 +51,9 @@ def _by_rule(operation: Any, function: Any, args: Sequence[Any], keywords: Keywo
             result = elementwise.apply(function, *args)
     if result is not NotImplemented:
         return result
-    if any(type(one) is Formula for one in values) and type(function) is not np.ufunc:
+    if any(type(one) is Expression for one in values) and type(function) is not np.ufunc:
         given = {word: forced(value) for word, value in keywords.items()}
-        if any(type(one) is Formula for one in (*args, *keywords.values())):
+        if any(type(one) is Expression for one in (*args, *keywords.values())):
             return _by_rule(operation, function, list(map(forced, args)), given)
     if type(function) is np.ufunc and keywords.keys() == {"out"} and is_sparse(keywords["out"]):
         result = forced(_by_rule(operation, function, args, {}))
@@ -75,7 +75,7 @@ def call_method(owner: Any, name: str, args: Sequence[Any], keywords: Keywords) 
 
 
 def call(function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
-    """The result may be a formula."""
+    """The result may be a sparse expression."""
     if (result := by_users_rule(function, args, keywords)) is not NotImplemented:
         return result
     kind, library = type(function), library_of(function)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...values import views
-from ...values.expressions import Formula, is_pending
+from ...values.expressions import Expression, is_pending
 from ...values.storage import Array, densified, is_sparse, overwrite
 
 _MAX_NESTING = 3
@@ -43,7 +43,9 @@ def densely(function: Any, args: Sequence[Any], keywords: Mapping[str, Any], nam
     why = f"`{name}` has no sparse rule for these arguments"
     special = {id(one): one for one in leaves([*args, *keywords.values()]) if needs_care(one)}
     copies = {key: _dense(one, why) for key, one in special.items()}
-    watched = {key: _checksum(copies[key]) for key in special if type(special[key]) is not Formula}
+    watched = {
+        key: _checksum(copies[key]) for key in special if type(special[key]) is not Expression
+    }
     outlines = [(copy.shape, copy.dtype) for copy in copies.values()]
     try:
         with contextlib.ExitStack() as stack:
@@ -76,7 +78,7 @@ def _reader(why: str) -> Callable[[Any], Array]:
 
 
 def _dense(value: Any, why: str) -> Array:
-    if type(value) is Formula:
+    if type(value) is Expression:
         return np.asarray(value.dense(why))
     if not is_sparse(value):
         return np.asarray(value)

@@ -13,7 +13,7 @@ from ...rules.table import ATTRIBUTES, suits_rules
 from ...transform.kinds import SCIPYS_OWN, SETTABLE
 from ...transform.transformer import REWRITTEN
 from ...values import storage, views
-from ...values.expressions import Formula, forced, is_pending
+from ...values.expressions import Expression, forced, is_pending
 from ...values.storage import is_sparse
 from .fallback import densely, needs_care
 from .user_code import by_users_rule, call_special, special_method
@@ -38,7 +38,7 @@ def _overloaded(function: Operator, *operands: Any) -> Any:
 
 
 def operate(function: Operator, *operands: Any) -> Any:
-    """The result may be a formula."""
+    """The result may be a sparse expression."""
     if (result := _overloaded(function, *operands)) is not NotImplemented:
         return result
     if not any(map(is_pending, operands)):
@@ -111,7 +111,7 @@ def _dense_index(owner: Any, index: Any) -> Any:
 
 
 def get_item(owner: Any, index: Any) -> Any:
-    if type(owner) is Formula:
+    if type(owner) is Expression:
         if indexing.is_mask(index, owner.shape):
             return owner.at(*indexing.places_of(index))
         owner = owner.value()
