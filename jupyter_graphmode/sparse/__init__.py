@@ -1,6 +1,5 @@
-"""Runs code that was written for dense arrays on SciPy's sparse ones.
+"""Runs code that was written for dense arrays on SciPy's sparse ones, with the dense results.
 
-`transformer` turns each operation that may meet a sparse value into a call to `calls`, which picks
-one of the `rules` by the values that arrive. The oracle is the same code on dense inputs.
-Rewritten source imports `calls`; everything else here is internal.
+`transform` turns each operation that may meet a sparse value into one of `calls`, which picks one
+of the `rules` by the `values` that arrive. Imports `rewrite` and the layers below it.
 """

@@ -1,0 +1,1 @@
+"""SciPy's functions and sparse matrices. Imports `numpy`, `python` and the layers below them."""

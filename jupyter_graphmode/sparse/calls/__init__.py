@@ -2,8 +2,8 @@
 
 Each operator has the name that `operator` gives it. `of(x)` is `x` with the attributes, subscripts
 and iteration of its dense form, or, if it is called, with dense meaning for its arguments. Those
-under `lazy` may give a sparse expression, which only another of these calls can take.
-`signed` computes one so that its zeros keep their signs.
+under `lazy` may give a sparse expression, which only another of these calls can take. `signed`
+computes one so that its zeros keep their signs. Imports all of `sparse` but `api`.
 """
 
 import contextlib

@@ -1,7 +1,4 @@
-"""The eager rules: what NumPy's functions do on sparse values, which is what they do on dense ones.
-
-Imports `values`.
-"""
+"""The eager rules: what NumPy's functions mean on sparse values. Imports `values`."""
 
 from . import creation, elementwise, indexing, linalg, products, reductions, shapes  # noqa: F401
 from .table import rule_of as rule_of

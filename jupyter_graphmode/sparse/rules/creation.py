@@ -56,11 +56,8 @@ def diag(v: Any, k: Any = 0) -> Any:
     if type(v) is not np.ndarray or v.ndim != 1 or not isinstance(k, int | np.integer):
         return NotImplemented
     shape = (len(v) + abs(int(k)),) * 2
-    return (
-        _on_diagonal(v, int(k), shape)
-        if _is_large(shape, LARGE_DIAGONAL, v.dtype)
-        else NotImplemented
-    )
+    is_large = _is_large(shape, LARGE_DIAGONAL, v.dtype)
+    return _on_diagonal(v, int(k), shape) if is_large else NotImplemented
 
 
 @rule(np.zeros_like, np.empty_like)

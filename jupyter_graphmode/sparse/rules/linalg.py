@@ -9,7 +9,7 @@ from scipy.sparse.linalg import splu
 
 from ..values import storage
 from ..values.storage import Matrix, is_sparse
-from .products import is_finite
+from .products import is_finite, require_square
 from .table import rule
 
 
@@ -17,14 +17,9 @@ def _result_dtype(*values: Any) -> np.dtype[Any]:
     return np.result_type(*(one.dtype if one.dtype.kind in "fc" else float for one in values))
 
 
-def _require_square(a: Matrix) -> None:
-    if a.shape[0] != a.shape[1]:
-        raise np.linalg.LinAlgError("Last 2 dimensions of the array must be square")
-
-
 @rule(np.linalg.solve, dense=True)
 def solve(a: Matrix, b: Any) -> Any:
-    _require_square(a)
+    require_square(a)
     b = storage.densified(b, "the solution of a system is dense") if is_sparse(b) else np.asarray(b)
     matrix = storage.canonical(a, "csc")
     if b.ndim not in (1, 2) or b.dtype.char not in "?bBhHiIlLfdFD" or not is_finite(matrix):
@@ -51,7 +46,7 @@ def _scipy_solve(a: Matrix, b: Any) -> Any:
 @rule(np.linalg.inv)
 def inverse(a: Matrix) -> Any:
     """Only a diagonal matrix has an inverse that is sure to be sparse."""
-    _require_square(a)
+    require_square(a)
     matrix = storage.canonical(a)
     diagonal = matrix.diagonal()
     if np.count_nonzero(matrix.data) != np.count_nonzero(diagonal) or not is_finite(diagonal):

@@ -25,6 +25,11 @@ def is_finite(value: Any) -> bool:
     return array.dtype.kind not in "fc" or bool(np.isfinite(array).all())
 
 
+def require_square(a: Matrix) -> None:
+    if a.shape[0] != a.shape[1]:
+        raise np.linalg.LinAlgError("Last 2 dimensions of the array must be square")
+
+
 def _operands(*values: Any) -> list[Any] | None:
     operands = [elementwise.operand(forced(value)) for value in values]
     if any(one is None for one in operands):
@@ -127,8 +132,7 @@ def vdot(a: Any, b: Any, /) -> Any:
 
 @rule(np.linalg.matrix_power)
 def matrix_power(a: Matrix, n: int) -> Any:
-    if a.shape[0] != a.shape[1]:
-        raise np.linalg.LinAlgError("Last 2 dimensions of the array must be square")
+    require_square(a)
     if not isinstance(n, int | np.integer) or n < 0:
         return NotImplemented
     if n < 2:
@@ -163,7 +167,10 @@ def einsum(subscripts: Any, /, *values: Any, optimize: Any = False) -> Any:
     if not arrow:
         output = "".join(sorted(one for one in inputs if inputs.count(one) == 1)).strip(",")
     # NumPy finds what is wrong with the subscripts, and the dtype.
-    tiny = [np.zeros((1,) * np.ndim(one), np.result_type(one)) for one in map(_example, operands)]
+    tiny = [
+        np.zeros((1,) * np.ndim(one), np.result_type(getattr(one, "dtype", one)))
+        for one in operands
+    ]
     dtype = np.einsum(spelt, *tiny).dtype
     terms = list(zip(inputs.split(","), operands, strict=True))
     extents = {pair for labels, one in terms for pair in zip(labels, np.shape(one), strict=True)}
@@ -173,16 +180,9 @@ def einsum(subscripts: Any, /, *values: Any, optimize: Any = False) -> Any:
         if len(output) == 1:
             return shapes.writeable_diagonal(values[0])
         return values[0] if output == inputs else shapes.transpose(values[0])
-    terms = [(labels, _in_dtype(_sized(one), dtype)) for labels, one in terms]
+    terms = [(labels, one if is_sparse(one) else np.asarray(one)) for labels, one in terms]
+    terms = [(labels, _in_dtype(one, dtype)) for labels, one in terms]
     return _contracted(terms, output) if storage.is_storable(dtype) else NotImplemented
-
-
-def _example(value: Any) -> Any:
-    return np.zeros((1, 1), value.dtype) if is_sparse(value) else value
-
-
-def _sized(value: Any) -> Any:
-    return value if is_sparse(value) else np.asarray(value)
 
 
 def _contracted(terms: list[tuple[str, Any]], output: str) -> Any:

@@ -1,0 +1,1 @@
+"""Rewrites cells and functions to go through `calls`. Imports `rules` and `values`."""

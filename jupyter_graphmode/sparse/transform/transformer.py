@@ -265,25 +265,19 @@ class _Transformer:
             return node if owner is node.value else _with(node, value=owner)
         new = self._replacement(node, site, lazily, masked and self._expands(node, site))
         if new is None:
-            inner = (
-                self.kinds.inside(node, site)
-                if isinstance(node, Comprehension | ast.Lambda)
-                else site
-            )
-            new = self._scoped(node, site, inner)
+            new = self._scoped(node, site)
             if not isinstance(node, ast.JoinedStr) or new is node:
                 return new
         self.replaced[node] = new
         return new
 
-    def _scoped(self, node: ast.expr, outer: Site, inner: Site) -> ast.expr:
+    def _scoped(self, node: ast.expr, outer: Site) -> ast.expr:
+        has_scope = isinstance(node, Comprehension | ast.Lambda)
+        inner = self.kinds.inside(node, outer) if has_scope else outer
         if isinstance(node, ast.Lambda):
             args, body = self._children(node.args, outer), self.visit(node.body, inner)
-            return (
-                node
-                if (args, body) == (node.args, node.body)
-                else _with(node, args=args, body=body)
-            )
+            is_same = (args, body) == (node.args, node.body)
+            return node if is_same else _with(node, args=args, body=body)
         return self._children(node, inner)
 
     def _replacement(

@@ -164,26 +164,19 @@ def _count(b: Builder, matrix: Sparse) -> Node:
     return b.convert(patterns.total(b, matrix, as_dtype(b, matrix.kept, INT.dtype)), INT)
 
 
-for _kind in MATRICES:
-    aggregates.attribute.register(_kind, _attribute)
-
-
 @aggregates.set_attribute.register
 def _set_attribute(owner: Sparse, b: Builder, name: str, value: Value) -> None:
     if name != "data" or value is not owner.data:  # as it is after `A.data *= x`
         raise refusal(f"assigning `.{name}` of", owner, "write into it with `[:] =`")
 
 
-def is_place(index: Value) -> bool:
-    is_pair = type(index) is tuple and len(index) == 2
-    return is_pair and all(is_scalar(one) and one.dtype.kind in "iu" for one in index)
-
-
 @aggregates.item.register(Sparse)
 @aggregates.item.register(Transposed)
 def _item(owner: Value, b: Builder, index: Value) -> Value:
-    matrix = stored(owner)
-    if format_of(matrix.traits.kind) == "coo" or not is_place(index):
+    matrix, is_pair = stored(owner), type(index) is tuple and len(index) == 2
+    if format_of(matrix.traits.kind) == "coo" or not (
+        is_pair and all(map(patterns.is_single, index))
+    ):
         raise Declined("a subscript of a sparse matrix is compiled for one element of CSR or CSC")
     return patterns.element(b, matrix, index)
 
@@ -208,6 +201,7 @@ def _passed(
 
 
 for _kind in MATRICES:
+    aggregates.attribute.register(_kind, _attribute)
     aggregates.passed.register(_kind, _passed)
 
 
@@ -255,9 +249,8 @@ def _eye(function: Any, b: Builder, /, *args: Value, **keywords: Value) -> Value
     return Diagonal(_class(type(like)), ones)
 
 
-_class: Callable[[type], Static] = functools.cache(
-    Static
-)  # one value for each, so that they share phis
+# One value for each, so that they share phis.
+_class: Callable[[type], Static] = functools.cache(Static)
 
 
 def _is_sparse(b: Builder, x: Value, /) -> Value:
@@ -271,6 +264,7 @@ def _spsolve(function: Any, b: Builder, A: Value, right: Value, /) -> Value:
     return by_scipy(b, function, (A, right), shape=right.shape if is_vector else ())
 
 
+@once_imported("scipy.sparse")
 def _define_sparse(sparse: ModuleType) -> None:
     defines(sparse.issparse)(_is_sparse)
     for names, definition in (
@@ -282,11 +276,8 @@ def _define_sparse(sparse: ModuleType) -> None:
             defines(function)(functools.partial(definition, function))
 
 
+@once_imported("scipy.sparse.linalg")
 def _define_linalg(linalg: ModuleType) -> None:
     defines(linalg.spsolve)(functools.partial(_spsolve, linalg.spsolve))
     for function in (linalg.norm, linalg.spsolve_triangular):
         defines(function)(functools.partial(_by_scipy, function))
-
-
-once_imported("scipy.sparse")(_define_sparse)
-once_imported("scipy.sparse.linalg")(_define_linalg)

@@ -16,7 +16,7 @@ from ...numpy.ufuncs import apply_ufunc, where
 from ...primitives import elementwise as e
 from ...primitives import traversals as p
 from ...primitives.arrays import FILL, GATHER, VIEW, Indexing, Reduction, makes_array
-from ...values import NONE, Slice, Static, Value, is_none, literal
+from ...values import NONE, Slice, Static, Value, is_none, is_scalar, literal
 from .checking import Matrix, checked, is_canonical
 from .values import Sparse, Transposed, index_array
 
@@ -259,6 +259,10 @@ def diagonal(b: Builder, matrix: Sparse) -> Node:
     length = b.select(b.test(e.LESS, *matrix.shape), *matrix.shape)
     lines = lines_of(b, matrix)._replace(number=length)
     return _line_sums(b, where_kept(b, is_on, matrix.data), lines, in_order=True)
+
+
+def is_single(index: Value) -> bool:
+    return is_scalar(index) and index.dtype.kind in "iu"
 
 
 def line(b: Builder, matrix: Sparse, index: Value) -> tuple[Node, Node]:

@@ -22,10 +22,6 @@ OTHER_WAY = {"csr": "csc", "csc": "csr", "coo": "coo"}
 _LEFT_TO_SCIPY = ("dia", "bsr")
 
 
-def scipy_sparse() -> Any:
-    return importlib.import_module("scipy.sparse")
-
-
 def format_of(kind: type) -> str:
     """'' for anything but one of SciPy's own sparse classes."""
     format, _, flavour = kind.__name__.partition("_")
@@ -34,7 +30,7 @@ def format_of(kind: type) -> str:
 
 
 def in_format(kind: type, format: str) -> type:
-    other: type = getattr(scipy_sparse(), format + kind.__name__[3:])
+    other: type = getattr(importlib.import_module("scipy.sparse"), format + kind.__name__[3:])
     return other
 
 

@@ -1,4 +1,4 @@
-"""What the calls in rewritten source mean in a compiled region.
+"""The definition of each call in rewritten source.
 
 On dense values each is Python's own operation, but that the user's functions are specialised, and
 that a write must not be one that the eager rules would carry to a sparse matrix.

@@ -34,7 +34,7 @@ from ....ops.primitives.folding import known
 from ....ops.python.numbers import OPERATOR_UFUNCS, arithmetic
 from ....ops.scipy.sparse import patterns, sampling
 from ....ops.scipy.sparse.values import Sparse, Transposed, stored
-from ....ops.values import NONE, Aggregate, Static, Value, is_array, is_none, is_scalar, literal
+from ....ops.values import NONE, Aggregate, Static, Value, is_array, is_none, literal
 from ...context import settings
 from ...values.fill_in import Bound, estimate
 from ...values.signs import reads_sign
@@ -106,9 +106,8 @@ def _canonical(b: Builder, value: Value) -> Sparse:
     return matrix
 
 
-def _summable(b: Builder, value: Value, dtype: Any) -> Sparse:
+def _summable(b: Builder, matrix: Sparse, dtype: Any) -> Sparse:
     """Duplicates add up in the matrix's own dtype."""
-    matrix: Sparse = stored(forced(b, value))
     return matrix if matrix.data.dtype == dtype else _canonical(b, matrix)
 
 
@@ -254,20 +253,14 @@ def forced(b: Builder, value: Value) -> Value:
     return patterns.without_zeros(b, mask, values, kind=kind, is_reversed=False)
 
 
-def _apply_operator(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Expression:
-    return expression(b, functools.partial(arithmetic, ufunc), *operands, ufunc=ufunc)
-
-
-RULES.update({k: functools.partial(_apply_operator, v) for k, v in OPERATOR_UFUNCS.items()})
-
-
-def apply_ufunc(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Expression:
+def _applied(apply: Any, ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Expression:
     if len(operands) != ufunc.nin:
         raise left_to_scipy(f"`{ufunc.__name__}` with an output")
-    return expression(b, functools.partial(ufuncs.apply_ufunc, ufunc), *operands, ufunc=ufunc)
+    return expression(b, functools.partial(apply, ufunc), *operands, ufunc=ufunc)
 
 
-RULES.update({ufunc: functools.partial(apply_ufunc, ufunc) for ufunc in e.UFUNCS})
+RULES.update({k: functools.partial(_applied, arithmetic, v) for k, v in OPERATOR_UFUNCS.items()})
+RULES.update({one: functools.partial(_applied, ufuncs.apply_ufunc, one) for one in e.UFUNCS})
 
 
 @_rule(np.where)
@@ -288,8 +281,8 @@ def _copy(b: Builder, a: Value, /) -> Expression:
 # Products
 
 
-def _times_dense(b: Builder, matrix: Value, dense: Node) -> Node:
-    dtype = native(np.result_type(stored(matrix).data.dtype, dense.dtype))
+def _times_dense(b: Builder, matrix: Sparse, dense: Node) -> Node:
+    dtype = native(np.result_type(matrix.data.dtype, dense.dtype))
     # The entries that SciPy would drop are zeros, and those meet only finite numbers here.
     matrix = _summable(b, matrix, dtype)._replace(kept=NONE)
     sampling.require_finite(b, sampling.magnitude(b, dense))
@@ -318,11 +311,8 @@ def _matmul(b: Builder, left: Value, right: Value, /) -> Value:
 
 
 def _totals(b: Builder, matrix: Sparse, values: Node, axis: Value, keepdims: Value) -> Node:
-    axes, keeps, dtype = (
-        axes_argument(b, axis, 2),
-        flag_argument(b, keepdims, "keepdims"),
-        values.dtype,
-    )
+    axes, keeps = axes_argument(b, axis, 2), flag_argument(b, keepdims, "keepdims")
+    dtype = values.dtype
     if len(axes) == 2:
         total = patterns.total(b, matrix, values)
         return new_array(b, FILL, [total], dtype, literal((1, 1))) if keeps else total
@@ -369,7 +359,7 @@ def _norm(
 
 
 @_rule(np.transpose, "transpose")
-def transposed(b: Builder, a: Value, /) -> Value:
+def _transposed(b: Builder, a: Value, /) -> Value:
     return patterns.transposed(b, forced(b, a), _TRANSPOSE)
 
 
@@ -393,7 +383,7 @@ def subscript(b: Builder, owner: Value, index: Value) -> Value:
     """An element, or part of a line."""
     matrix = _compressed(b, owner)
     parts = index if type(index) is tuple else (index, WHOLE)
-    are_single = [is_scalar(one) and one.dtype.kind in "iu" for one in parts]
+    are_single = list(map(patterns.is_single, parts))
     assert matrix.axis is not None
     if len(parts) != 2 or not are_single[matrix.axis]:
         raise left_to_scipy("this subscript of a sparse matrix")

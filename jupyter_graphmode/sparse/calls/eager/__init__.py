@@ -1,0 +1,1 @@
+"""What the calls do when Python runs them. Imports `transform`, `rules` and `values`."""
