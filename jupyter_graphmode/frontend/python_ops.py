@@ -229,9 +229,9 @@ IS_BUILTIN = _op(
     lambda node, callee: callee is node.attr,
     "{0} is builtins.{a.__name__}",
 )
-FOLD_START = _helper("fold_start", semantics.fold_start)
-FOLD = _helper("fold", semantics.fold)
-FOLD_END = _helper("fold_end", semantics.fold_end)
+REDUCTION_START = _helper("reduction_start", semantics.reduction_start)
+REDUCTION_STEP = _helper("reduction_step", semantics.reduction_step)
+REDUCTION_END = _helper("reduction_end", semantics.reduction_end)
 
 FORMAT = _helper("format", semantics.format_value)
 JOIN_TEXT = _op("join_text", lambda _, *p: "".join(p), lambda _, *p: f"''.join([{', '.join(p)}])")

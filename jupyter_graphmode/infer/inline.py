@@ -14,7 +14,6 @@ from ..frontend.structuring.structure import structure
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, FuncGraph
 from ..ops.builder import Builder
-from ..ops.inputs.ownership import is_users as is_users
 from ..ops.models import builtin_models
 from ..ops.registry import MODEL_FILES
 from ..ops.values import Closure, ObjectRef, Value

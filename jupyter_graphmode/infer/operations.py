@@ -150,17 +150,17 @@ def _is_builtin(b: Builder, node: Node, function: Value) -> Value:
     return literal(isinstance(function, Static) and function.value is node.attr)
 
 
-def _fold_start(b: Builder, node: Node, *start: Value) -> Value:
+def _reduction_start(b: Builder, node: Node, *start: Value) -> Value:
     return b.call(builtin_models.start_sum, *start) if node.attr is sum else UNBOUND
 
 
-def _fold(b: Builder, node: Node, so_far: Value, item: Value) -> Value:
+def _reduction_step(b: Builder, node: Node, so_far: Value, item: Value) -> Value:
     if node.attr is sum:
         return b.call(builtin_models.add_term, so_far, item)
     return item if so_far is UNBOUND else b.call(Static(node.attr), so_far, item)
 
 
-def _fold_end(b: Builder, node: Node, so_far: Value, *default: Value) -> Value:
+def _reduction_end(b: Builder, node: Node, so_far: Value, *default: Value) -> Value:
     if node.attr is sum:
         return b.call(builtin_models.end_sum, so_far)
     return default[0] if default and so_far is UNBOUND else present(b, so_far)
@@ -207,9 +207,9 @@ OPERATIONS: dict[Op, Callable[..., Value]] = {
     py.EXTEND: _defined_by(lists.extend),
     py.UPDATE: _defined_by(tables.update),
     py.IS_BUILTIN: _is_builtin,
-    py.FOLD_START: _fold_start,
-    py.FOLD: _fold,
-    py.FOLD_END: _fold_end,
+    py.REDUCTION_START: _reduction_start,
+    py.REDUCTION_STEP: _reduction_step,
+    py.REDUCTION_END: _reduction_end,
     py.RAISE: _refused("an error is raised"),
     py.FAIL: _refused("an `assert` fails"),
     **dict.fromkeys(

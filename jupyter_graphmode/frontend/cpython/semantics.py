@@ -85,22 +85,22 @@ class _Terms(list[Any]):
     """The start and the items of a sum that has not been added up yet."""
 
 
-def fold_start(builtin: Any, *start: Any) -> Any:
+def reduction_start(builtin: Any, *start: Any) -> Any:
     if builtin is not sum:
         return UNBOUND
     return _Terms(start) if type(start[0]) in _COMPENSATED else sum((), *start)
 
 
-def fold(builtin: Any, so_far: Any, item: Any) -> Any:
+def reduction_step(builtin: Any, so_far: Any, item: Any) -> Any:
     if builtin is not sum:
         return item if so_far is UNBOUND else builtin(so_far, item)
     if type(so_far) is not _Terms:
         return so_far + item
     so_far.append(item)
-    return so_far if type(item) in _COMPENSATED else fold_end(sum, so_far)
+    return so_far if type(item) in _COMPENSATED else reduction_end(sum, so_far)
 
 
-def fold_end(builtin: Any, so_far: Any, *default: Any) -> Any:
+def reduction_end(builtin: Any, so_far: Any, *default: Any) -> Any:
     if type(so_far) is _Terms:
         return sum(so_far[1:], so_far[0])
     if so_far is UNBOUND:

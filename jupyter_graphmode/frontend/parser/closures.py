@@ -1,14 +1,12 @@
 """The `closure` node: a `lambda` or a nested `def`, made from its defaults and annotations."""
 
-from __future__ import annotations
-
 import ast
 import copy
 import functools
 import sys
 import types
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from ...ir.executor import execute
 from ...ir.nodes import Effect, FuncGraph, Node, Op, constant
@@ -17,9 +15,7 @@ from ..analysis.names import Function, names_in, parameters
 from ..cpython.codegen import Assembler, template
 from ..cpython.source import FUTURE_FLAGS, FunctionSource
 from ..cpython.variables import Variables
-
-if TYPE_CHECKING:
-    from .expressions import ExpressionParser
+from .emitter import Emitter
 
 _GRAPH = "<graph>"
 
@@ -113,7 +109,7 @@ def _annotations(syntax: Function) -> dict[str, ast.expr]:
     return found | {"return": returns} if returns else found
 
 
-def is_closure(p: ExpressionParser, syntax: Function) -> bool:
+def is_closure(p: Emitter, syntax: Function) -> bool:
     """Whether it can be a node: no part of it is lazy, and all that it shares can be a cell."""
     annotations = _annotations(syntax).values()
     if getattr(syntax, "type_params", ()) or (annotations and sys.version_info >= (3, 14)):
@@ -122,7 +118,7 @@ def is_closure(p: ExpressionParser, syntax: Function) -> bool:
     return p.tracked.isdisjoint(shared) and not any(isinstance(a, ast.Starred) for a in annotations)
 
 
-def closure(p: ExpressionParser, syntax: Function) -> Node:
+def closure(p: Emitter, syntax: Function, make: Callable[[Definition, list[Node]], Node]) -> Node:
     """The function, with its decorators applied."""
     written = getattr(syntax, "decorator_list", [])
     decorators = p.expressions(written)
@@ -135,7 +131,7 @@ def closure(p: ExpressionParser, syntax: Function) -> Node:
     is_local = isinstance(syntax, ast.Lambda) or name in layout.locals | layout.cells
     prefix = f"{layout.qualname}.<locals>." if layout.is_function and is_local else ""
     source = FunctionSource(syntax, layout.nested(syntax, prefix + p.scope.qualname + name))
-    made = p.make_closure(Definition(source, cells), values)
+    made = make(Definition(source, cells), values)
     for decorator, text in zip(reversed(decorators), reversed(written), strict=True):
         site = py.CallSite((), ast.copy_location(ast.Call(text, [], []), text))
         made = p.emit(py.CALL_OBJECT, [decorator, made], site)

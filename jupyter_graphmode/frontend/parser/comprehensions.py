@@ -3,22 +3,16 @@
 Their variables take hidden names, which gives them a scope of their own.
 """
 
-from __future__ import annotations
-
 import ast
 import builtins
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from ...ir.nodes import Node, constant
 from .. import python_ops as py
 from ..analysis.names import Comprehension, names_in
 from . import displays
-from .emitter import Exits, InnerScope
-
-if TYPE_CHECKING:
-    from .expressions import ExpressionParser
+from .emitter import Emitter, Exits, InnerScope
 
 # For each built-in: how many more positional arguments it may have here, and which keywords.
 _CONSUMERS: dict[str, tuple[int, set[str]]] = {
@@ -30,7 +24,7 @@ _CONSUMERS: dict[str, tuple[int, set[str]]] = {
 }
 
 
-def comprehension(p: ExpressionParser, syntax: ast.ListComp | ast.SetComp | ast.DictComp) -> Node:
+def comprehension(p: Emitter, syntax: ast.ListComp | ast.SetComp | ast.DictComp) -> Node:
     loops = _Loops(p, syntax)
     if not isinstance(syntax, ast.DictComp):
         return loops.collect(syntax.elt, is_set=isinstance(syntax, ast.SetComp))
@@ -50,7 +44,7 @@ def is_consumed(call: ast.Call) -> bool:
     return False
 
 
-def consumed(p: ExpressionParser, call: ast.Call, callee: Node) -> Node:
+def consumed(p: Emitter, call: ast.Call, callee: Node) -> Node:
     """A loop if the name still means the built-in, and otherwise an ordinary call."""
     assert isinstance(call.func, ast.Name)
     builtin = getattr(builtins, call.func.id)
@@ -61,7 +55,7 @@ def consumed(p: ExpressionParser, call: ast.Call, callee: Node) -> Node:
     )[0]
 
 
-def joined(p: ExpressionParser, call: ast.Call) -> Node:
+def joined(p: Emitter, call: ast.Call) -> Node:
     """`str.join` makes a list of its argument before it does anything else."""
     callee, (generator,) = p.expression(call.func), call.args
     assert isinstance(generator, ast.GeneratorExp)
@@ -69,7 +63,7 @@ def joined(p: ExpressionParser, call: ast.Call) -> Node:
     return p.emit(py.CALL_OBJECT, [callee, made], py.CallSite((), call))
 
 
-def _as_loop(p: ExpressionParser, call: ast.Call, callee: Node, builtin: object) -> Node:
+def _as_loop(p: Emitter, call: ast.Call, callee: Node, builtin: object) -> Node:
     generator, *others = call.args
     assert isinstance(generator, ast.GeneratorExp)
     loops = _Loops(p, generator)
@@ -77,9 +71,9 @@ def _as_loop(p: ExpressionParser, call: ast.Call, callee: Node, builtin: object)
     if builtin is any or builtin is all:
         return loops.search(generator.elt, wanted=builtin is any)
     if builtin is sum:
-        return loops.fold(generator.elt, builtin, start=extra or [constant(0)], default=[])
+        return loops.reduce(generator.elt, builtin, start=extra or [constant(0)], default=[])
     if builtin is min or builtin is max:
-        return loops.fold(generator.elt, builtin, start=[], default=extra)
+        return loops.reduce(generator.elt, builtin, start=[], default=extra)
     made = loops.collect(generator.elt, is_set=builtin is set)
     if builtin is list or builtin is set:
         return made
@@ -90,7 +84,7 @@ def _as_loop(p: ExpressionParser, call: ast.Call, callee: Node, builtin: object)
 class _Loops:
     """The clauses of one comprehension. Making this evaluates the outermost items."""
 
-    def __init__(self, p: ExpressionParser, syntax: Comprehension) -> None:
+    def __init__(self, p: Emitter, syntax: Comprehension) -> None:
         self.p = p
         self.syntax = syntax
         self.items = p.cursor(syntax.generators[0].iter)
@@ -104,13 +98,14 @@ class _Loops:
         self.run([element], lambda item: self.p.emit(py.ADD if is_set else py.APPEND, [made, item]))
         return made
 
-    def fold(
+    def reduce(
         self, element: ast.expr, builtin: object, start: list[Node], default: list[Node]
     ) -> Node:
         p = self.p
-        self._set(p.emit(py.FOLD_START, start, builtin))
-        self.run([element], lambda item: self._set(p.emit(py.FOLD, [self._get(), item], builtin)))
-        return p.emit(py.FOLD_END, [self._get(), *default], builtin)
+        self._set(p.emit(py.REDUCTION_START, start, builtin))
+        step = py.REDUCTION_STEP
+        self.run([element], lambda item: self._set(p.emit(step, [self._get(), item], builtin)))
+        return p.emit(py.REDUCTION_END, [self._get(), *default], builtin)
 
     def search(self, element: ast.expr, wanted: bool) -> Node:
         """`any` if a true element is wanted, and `all` if a false one is."""

@@ -3,27 +3,21 @@
 Each part is spread as soon as it is evaluated, as in CPython.
 """
 
-from __future__ import annotations
-
 import ast
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from ...ir.nodes import TUPLE, Node, constant
 from .. import python_ops as py
-
-if TYPE_CHECKING:
-    from .expressions import ExpressionParser
-
-_FOLDABLE = ast.Constant | ast.UnaryOp | ast.BinOp | ast.Tuple
+from ..folding import folded_set
+from .emitter import Emitter
 
 
 def is_starred(item: ast.expr) -> bool:
     return isinstance(item, ast.Starred)
 
 
-def tuple_of(p: ExpressionParser, items: Sequence[ast.expr]) -> Node:
+def tuple_of(p: Emitter, items: Sequence[ast.expr]) -> Node:
     if not any(map(is_starred, items)):
         return p.emit(TUPLE, p.expressions(items))
     parts = [
@@ -35,7 +29,7 @@ def tuple_of(p: ExpressionParser, items: Sequence[ast.expr]) -> Node:
     return p.emit(py.CONCATENATE, parts)
 
 
-def list_or_set(p: ExpressionParser, syntax: ast.List | ast.Set) -> Node:
+def list_or_set(p: Emitter, syntax: ast.List | ast.Set) -> Node:
     is_list = isinstance(syntax, ast.List)
     make, add, extend = (py.LIST, py.APPEND, py.EXTEND) if is_list else (py.SET, py.ADD, py.UPDATE)
     if len(syntax.elts) > 2 and (folded := folded_set(syntax)):
@@ -52,19 +46,7 @@ def list_or_set(p: ExpressionParser, syntax: ast.List | ast.Set) -> Node:
     return made
 
 
-def folded_set(syntax: ast.expr) -> frozenset[object] | None:
-    """What CPython makes of a set of constants in advance, which decides the order of its items."""
-    if not isinstance(syntax, ast.Set):
-        return None
-    parts = (node for item in syntax.elts for node in ast.walk(item) if isinstance(node, ast.expr))
-    if not all(isinstance(node, _FOLDABLE) for node in parts):
-        return None
-    test = ast.copy_location(ast.Compare(syntax.elts[0], [ast.In()], [syntax]), syntax)
-    code = compile(ast.Expression(test), "<set>", "eval")
-    return next((value for value in code.co_consts if type(value) is frozenset), None)
-
-
-def dict_of(p: ExpressionParser, syntax: ast.Dict) -> Node:
+def dict_of(p: Emitter, syntax: ast.Dict) -> Node:
     made = None
     pairs = zip(syntax.keys, syntax.values, strict=True)
     for is_spread, group in itertools.groupby(pairs, lambda pair: pair[0] is None):
@@ -80,13 +62,13 @@ def dict_of(p: ExpressionParser, syntax: ast.Dict) -> Node:
     return made or p.emit(py.DICT)
 
 
-def formatted(p: ExpressionParser, syntax: ast.FormattedValue) -> Node:
+def formatted(p: Emitter, syntax: ast.FormattedValue) -> Node:
     parts = [syntax.value, syntax.format_spec] if syntax.format_spec else [syntax.value]
     conversion = chr(syntax.conversion) if syntax.conversion > 0 else ""
     return p.emit(py.FORMAT, p.expressions(parts), conversion)
 
 
-def call(p: ExpressionParser, syntax: ast.Call, callee: Node) -> Node:
+def call(p: Emitter, syntax: ast.Call, callee: Node) -> Node:
     args, keywords = syntax.args, syntax.keywords
     has_mapping = any(keyword.arg is None for keyword in keywords)
     names = () if has_mapping else tuple(str(keyword.arg) for keyword in keywords)
@@ -107,7 +89,7 @@ def call(p: ExpressionParser, syntax: ast.Call, callee: Node) -> Node:
     return p.emit(py.CALL_MAPPED, [callee, positional, mapping], site)
 
 
-def _keyword_parts(p: ExpressionParser, keywords: Sequence[ast.keyword]) -> Iterable[Node]:
+def _keyword_parts(p: Emitter, keywords: Sequence[ast.keyword]) -> Iterable[Node]:
     for is_spread, group in itertools.groupby(keywords, lambda keyword: keyword.arg is None):
         if is_spread:
             yield from (p.expression(keyword.value) for keyword in group)

@@ -1,8 +1,11 @@
 """What every part of the parser builds with: the current block, variables, branches and loops."""
 
+import abc
 import ast
+import contextlib
 import dataclasses
 import functools
+import types
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -13,13 +16,18 @@ from .. import python_ops as py
 from ..analysis.names import names_in
 from ..analysis.scopes import FrameLayout
 from ..cpython.interpret import INTERPRET, Interpreted
-from . import conditions
+from ..folding import NotConstant, fold_operator, folded_set
 from .blocks import Block, BlockBuilder, LoopBlocks
 from .phis import drop_needless_checks, remove_trivial_phis
 
 Arm = Callable[[], bool]  # parses something, and says whether control gets to its end
 
 _CHOSEN = "<value>", "<truth>"
+_PLAIN = (types.NoneType, bool, int, float, str)
+
+
+def _is_known(node: Node) -> bool:
+    return node.op is CONSTANT and type(node.attr) in _PLAIN
 
 
 class Exits(NamedTuple):
@@ -56,6 +64,7 @@ class Emitter:
         self.builder.mature(self.entry)
         self.unbound = constant(UNBOUND)
         self.doubtful: set[Node] = set()  # the parameters and results that may be UNBOUND
+        self.iterated: set[ast.expr] = set()  # what nothing but a loop will see
 
     def new_block(self, name: str) -> Block:
         return self.builder.new_block(name, self.loops)
@@ -67,13 +76,41 @@ class Emitter:
         return self.block.add(Node(op, args, attr, span=self.builder.span))
 
     def operator(self, op: ast.AST, *operands: Node) -> Node:
-        known = conditions.folded(op, operands)
-        return known or self.emit(py.OPERATOR, operands, py.OPERATORS[type(op)])
+        """Only tests are folded, for the branches that they drop. Inference does the rest."""
+        if isinstance(op, ast.cmpop | ast.Not) and all(map(_is_known, operands)):
+            with contextlib.suppress(NotConstant):
+                return constant(fold_operator(op, *(operand.attr for operand in operands)))
+        return self.emit(py.OPERATOR, operands, py.OPERATORS[type(op)])
 
     def truth(self, value: Node) -> Node:
-        if conditions.is_known(value):
+        if _is_known(value):
             return constant(bool(value.attr))
         return self.emit(py.TRUTH, [value])
+
+    # The parts of a display, a closure or a comprehension. `ExpressionParser` knows their syntax.
+
+    @abc.abstractmethod
+    def expression(self, syntax: ast.expr) -> Node: ...
+
+    @abc.abstractmethod
+    def condition(self, syntax: ast.expr) -> Node:
+        """The truth of an expression, asking each operand for its truth only once."""
+
+    @abc.abstractmethod
+    def assign(self, target: ast.expr, value: Node) -> None: ...
+
+    def expressions(self, items: Iterable[ast.expr | None]) -> list[Node]:
+        return [self.expression(item) if item else constant(None) for item in items]
+
+    def cursor(self, items: ast.expr) -> Node:
+        """The start of a loop over `items`."""
+        pending = [items]
+        while pending:
+            self.iterated.add(part := pending.pop())
+            if isinstance(part, ast.Call) and getattr(part.func, "id", "") in ("zip", "enumerate"):
+                pending += part.args
+        folded = folded_set(items)
+        return self.emit(py.ITERATE, [constant(folded) if folded else self.expression(items)])
 
     # Variables
 
@@ -129,7 +166,7 @@ class Emitter:
 
     def branch(self, test: Node, *arms: Arm) -> bool:
         """Parse two arms and join them. Like each arm, say whether control gets to the end."""
-        if conditions.is_known(test):
+        if _is_known(test):
             return arms[not test.attr]()
         start, span = self.block, self.builder.span
         blocks = self.new_block("true_fn"), self.new_block("false_fn")

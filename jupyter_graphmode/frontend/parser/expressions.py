@@ -2,12 +2,11 @@
 
 import ast
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from ...ir.nodes import EXTRACT, Node, constant
-from ...ir.trace import Trace
 from .. import python_ops as py
-from ..analysis.scopes import FrameLayout
+from ..folding import folded_set
 from . import closures, comprehensions, displays
 from .emitter import Emitter
 
@@ -16,16 +15,6 @@ _REMEMBERS_TRUTH = sys.version_info < (3, 12)
 
 
 class ExpressionParser(Emitter):
-    def __init__(
-        self,
-        start: ast.stmt | ast.expr,
-        layout: FrameLayout,
-        tracked: frozenset[str],
-        trace: Trace | None,
-    ) -> None:
-        super().__init__(start, layout, tracked, trace)
-        self.iterated: set[ast.expr] = set()  # what nothing but a loop will see
-
     def expression(self, syntax: ast.expr) -> Node:
         if type(syntax) is ast.Constant:
             return constant(syntax.value)
@@ -34,9 +23,6 @@ class ExpressionParser(Emitter):
         value = self._expression(syntax)
         self.builder.span = outer
         return value
-
-    def expressions(self, items: Iterable[ast.expr | None]) -> list[Node]:
-        return [self.expression(item) if item else constant(None) for item in items]
 
     def _expression(self, syntax: ast.expr) -> Node:
         match syntax:
@@ -85,7 +71,7 @@ class ExpressionParser(Emitter):
                 self.emit(py.NAMED, [node], name)
                 return node
             case ast.Lambda() if closures.is_closure(self, syntax):
-                return closures.closure(self, syntax)
+                return closures.closure(self, syntax, self.make_closure)
         return self.interpret(syntax)
 
     def assign(self, target: ast.expr, value: Node) -> None:
@@ -109,18 +95,7 @@ class ExpressionParser(Emitter):
     def make_closure(self, definition: closures.Definition, values: list[Node]) -> Node:
         return self.emit(closures.CLOSURE, values, definition)
 
-    def cursor(self, items: ast.expr) -> Node:
-        """The start of a loop over `items`."""
-        pending = [items]
-        while pending:
-            self.iterated.add(part := pending.pop())
-            if isinstance(part, ast.Call) and getattr(part.func, "id", "") in ("zip", "enumerate"):
-                pending += part.args
-        folded = displays.folded_set(items)
-        return self.emit(py.ITERATE, [constant(folded) if folded else self.expression(items)])
-
     def condition(self, syntax: ast.expr) -> Node:
-        """The truth of an expression, asking each operand for its truth only once."""
         match syntax:
             case ast.UnaryOp(ast.Not() as op, operand):
                 return self.truth(self.operator(op, self.condition(operand)))
@@ -191,7 +166,7 @@ class ExpressionParser(Emitter):
         finish: Callable[[Node], Node],
     ) -> Node:
         is_searched = len(ops) == 1 and isinstance(ops[0], ast.In | ast.NotIn)
-        folded = is_searched and displays.folded_set(others[0])
+        folded = is_searched and folded_set(others[0])
         right = constant(folded) if folded else self.expression(others[0])
         first = finish(self.operator(ops[0], left, right))
         if len(ops) == 1:

@@ -20,9 +20,9 @@ from ..cpython import semantics
 from ..cpython.interpret import Outcome
 from ..cpython.source import FunctionSource
 from ..cpython.variables import Variables
-from . import closures, unrolling
+from . import closures
 from .blocks import Block
-from .statements import StatementParser
+from .unrolling import UnrollingParser
 
 
 def _within(node: Node, frame: Variables, body: Block, manager: Any, *values: Any) -> Any:
@@ -62,9 +62,7 @@ def function_graph(source: FunctionSource, trace: Trace | None) -> Block:
         raise Declined(reason, hint, parser.builder.span, Status.TOO_DEEP) from None
 
 
-class FunctionParser(StatementParser):
-    copies = 1  # how many times unrolling repeats the current statement
-
+class FunctionParser(UnrollingParser):
     def emit(self, op: Op, args: Iterable[Node] = (), attr: Any = None) -> Node:
         if op is py.LOAD and self.scope.has_own_frame and attr in self.layout.cells:
             op = py.LOAD_CAPTURED
@@ -87,8 +85,6 @@ class FunctionParser(StatementParser):
     def statement(self, statement: ast.stmt) -> bool:
         if isinstance(statement, ast.With):
             return self._with(statement)
-        if isinstance(statement, ast.For) and unrolling.is_worthwhile(statement, self.copies):
-            return unrolling.unrolled(self, statement)
         return super().statement(statement)
 
     def _with(self, statement: ast.With) -> bool:

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from ...ir.nodes import EXTRACT, PARAMETER, Node, constant
 from ...ir.spans import Span
-from ...ir.trace import Trace
 from .. import python_ops as py
 from ..analysis.names import Loop, free_jumps, names_in, parameters
 from ..analysis.scopes import FrameLayout
 from ..cpython.interpret import Outcome
 from ..cpython.source import FunctionSource
-from . import closures, conditions
+from . import claims, closures
 from .blocks import Block
 from .emitter import Arm, Exits
 from .expressions import ExpressionParser
@@ -36,15 +35,7 @@ class OpenLoop(NamedTuple):
 
 
 class StatementParser(ExpressionParser):
-    def __init__(
-        self,
-        start: ast.stmt | ast.expr,
-        layout: FrameLayout,
-        tracked: frozenset[str],
-        trace: Trace | None,
-    ) -> None:
-        super().__init__(start, layout, tracked, trace)
-        self.open_loops: list[OpenLoop] = []
+    open_loops: tuple[OpenLoop, ...] = ()
 
     def reach(self, statement: ast.stmt, at_header: bool) -> None:
         """Called where a statement or an iteration starts."""
@@ -112,7 +103,7 @@ class StatementParser(ExpressionParser):
             case ast.Delete(targets):
                 self._delete(targets)
             case ast.FunctionDef(name) if closures.is_closure(self, statement):
-                self.write(name, closures.closure(self, statement))
+                self.write(name, closures.closure(self, statement, self.make_closure))
             case ast.AnnAssign() | ast.Assert() | ast.Pass() | ast.Global() | ast.Nonlocal():
                 pass
             case _:
@@ -120,7 +111,7 @@ class StatementParser(ExpressionParser):
         return True
 
     def _arms(self, statement: ast.If) -> Sequence[Arm]:
-        claim = conditions.claim(statement, self.layout.filename)
+        claim = claims.claim(statement, self.layout.filename)
         arms = [
             functools.partial(self.statements, arm) for arm in (statement.body, statement.orelse)
         ]
@@ -178,9 +169,9 @@ class StatementParser(ExpressionParser):
         return jump(self.open_loops[-1].exits)
 
     def _body(self, loop: Loop, exits: Exits) -> bool:
-        self.open_loops.append(OpenLoop(loop, exits))
+        self.open_loops += (OpenLoop(loop, exits),)
         goes_on = self.statements(loop.body)
-        self.open_loops.pop()
+        self.open_loops = self.open_loops[:-1]
         return goes_on
 
     def _for(self, loop: ast.For) -> bool:

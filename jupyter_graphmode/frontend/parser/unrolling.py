@@ -1,19 +1,14 @@
 """Unrolls a `for` over a tuple or list that is written out, or over a short constant range."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ...ir.nodes import Node, constant
 from .. import python_ops as py
 from ..analysis.limits import MAX_UNROLLED, MAX_UNROLLED_RANGE
 from ..analysis.names import free_jumps
 from .displays import is_starred
-
-if TYPE_CHECKING:
-    from .functions import FunctionParser
+from .statements import StatementParser
 
 
 def _constant_range(items: ast.expr) -> range | None:
@@ -26,7 +21,7 @@ def _constant_range(items: ast.expr) -> range | None:
     return None
 
 
-def is_worthwhile(loop: ast.For, copies: int) -> bool:
+def _is_worthwhile(loop: ast.For, copies: int) -> bool:
     """`copies` is how many times the loops round it already repeat it."""
     if isinstance(loop.iter, ast.Tuple | ast.List) and not any(map(is_starred, loop.iter.elts)):
         count = len(loop.iter.elts)
@@ -37,22 +32,31 @@ def is_worthwhile(loop: ast.For, copies: int) -> bool:
     return count * copies <= MAX_UNROLLED and free_jumps(loop.body) <= {ast.Return}
 
 
-def unrolled(p: FunctionParser, loop: ast.For) -> bool:
-    if isinstance(loop.iter, ast.Tuple | ast.List):
-        return _repeat(p, loop, p.expressions(loop.iter.elts))
-    assert isinstance(loop.iter, ast.Call)
-    numbers = [constant(number) for number in _constant_range(loop.iter) or ()]
-    is_range = p.emit(py.IS_BUILTIN, [p.expression(loop.iter.func)], range)
-    return p.branch(is_range, lambda: _repeat(p, loop, numbers), lambda: p.interpreted(loop))
+class UnrollingParser(StatementParser):
+    copies = 1  # how many times unrolling repeats the current statement
 
+    def statement(self, statement: ast.stmt) -> bool:
+        if isinstance(statement, ast.For) and _is_worthwhile(statement, self.copies):
+            return self._unrolled(statement)
+        return super().statement(statement)
 
-def _repeat(p: FunctionParser, loop: ast.For, items: Sequence[Node]) -> bool:
-    def iteration(item: Node) -> bool:
-        p.locate(loop)
-        p.assign(loop.target, item)
-        return p.statements(loop.body)
+    def _unrolled(self, loop: ast.For) -> bool:
+        if isinstance(loop.iter, ast.Tuple | ast.List):
+            return self._repeat(loop, self.expressions(loop.iter.elts))
+        assert isinstance(loop.iter, ast.Call)
+        numbers = [constant(number) for number in _constant_range(loop.iter) or ()]
+        is_range = self.emit(py.IS_BUILTIN, [self.expression(loop.iter.func)], range)
+        return self.branch(
+            is_range, lambda: self._repeat(loop, numbers), lambda: self.interpreted(loop)
+        )
 
-    outer, p.copies = p.copies, p.copies * len(items)
-    finishes = all(map(iteration, items))
-    p.copies = outer
-    return finishes and p.statements(loop.orelse)
+    def _repeat(self, loop: ast.For, items: Sequence[Node]) -> bool:
+        def iteration(item: Node) -> bool:
+            self.locate(loop)
+            self.assign(loop.target, item)
+            return self.statements(loop.body)
+
+        outer, self.copies = self.copies, self.copies * len(items)
+        finishes = all(map(iteration, items))
+        self.copies = outer
+        return finishes and self.statements(loop.orelse)

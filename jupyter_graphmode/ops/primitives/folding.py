@@ -1,4 +1,8 @@
-"""Named rules that replace a scalar operation by a constant or by a simpler operation."""
+"""Named rules that replace a scalar operation by a constant or by a simpler operation.
+
+A typed operation is total, and its own `evaluate` gives its value at its dtype. Python's operators,
+which may raise or grow without limit, are folded by `frontend/folding.py`.
+"""
 
 from collections.abc import Callable
 from typing import Any

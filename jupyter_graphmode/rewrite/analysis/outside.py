@@ -8,10 +8,7 @@ import contextlib
 import dis
 import functools
 import inspect
-import os
-import site
 import sys
-import sysconfig
 import types
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -19,34 +16,25 @@ from typing import Any
 
 from ...frontend.cpython.codegen import nested_code
 from ...frontend.cpython.variables import closure_of
-from ...infer import inline
+from ...ops.inputs import ownership
 
 UNKNOWN: Any = object()
 MAX_ITEMS = 1000  # a longer container holds data, not layers
 
-_INSTALLED = tuple(
-    os.path.join(path, "")
-    for path in (
-        sysconfig.get_path("stdlib"),
-        *site.getsitepackages(),
-        site.getusersitepackages(),
-        os.path.dirname(os.path.dirname(os.path.dirname(__file__))),
-    )
-)
 _CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__"})
 
 
 def is_users(value: object) -> bool:
     """Whether this is a function or class that is not part of an installed library."""
     if isinstance(value, types.FunctionType):
-        return inline.is_users(value)
+        return ownership.is_users(value)
     if not isinstance(value, type):
         return False
     module = sys.modules.get(value.__module__)
     if module is None or value.__module__ == "__main__":
         return True
     path = vars(module).get("__file__")
-    return bool(path) and not str(path).startswith(_INSTALLED)
+    return bool(path) and not ownership.is_installed(str(path))
 
 
 def attribute(owner: object, name: str) -> Any:

@@ -22,8 +22,8 @@ import numpy as np
 
 from ...frontend.analysis.names import names_in
 from ...frontend.cpython.variables import closure_of
+from ...frontend.folding import is_immutable
 from ...ir.errors import GraphModeError
-from ..analysis.constants import is_immutable
 from ..analysis.outside import UNKNOWN, Outside, attribute, is_users
 from ..analysis.program import numbered
 from ..analysis.spelling import import_line, import_path, stem_for

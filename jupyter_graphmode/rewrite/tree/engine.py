@@ -9,8 +9,8 @@ from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ...frontend.python_ops import OPERATORS
 from ...ir.errors import GraphModeError
-from ..analysis.constants import OPERATORS
 from ..analysis.outside import UNKNOWN
 from ..analysis.spelling import stem_for
 from ..analysis.syntax import whole
@@ -38,7 +38,9 @@ from .symbol_tree import SymbolTree, callers_names
 
 Operands = Mapping[str, ScopedValue]
 
-_OPERATOR_SYNTAX = {id(function): kind for kind, function in OPERATORS.items()}
+_OPERATOR_SYNTAX = {
+    id(one.function): kind for kind, one in OPERATORS.items() if kind not in (ast.Is, ast.IsNot)
+}
 
 
 class PatternNode:

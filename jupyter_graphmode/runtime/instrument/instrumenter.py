@@ -31,7 +31,7 @@ from ...frontend.analysis.scopes import FrameLayout, frame_dependence, reads_own
 from ...frontend.cpython.codegen import Assembler, expression_template, first_line, template
 from ...frontend.cpython.source import FunctionSource, source_of
 from ...frontend.cpython.variables import is_hidden
-from ...frontend.parser.displays import folded_set
+from ...frontend.folding import folded_set
 from ...frontend.parser.statements import is_modelled
 from ...frontend.resumption import is_scaffold, remainder
 from ...ir.nodes import UNDEFINED

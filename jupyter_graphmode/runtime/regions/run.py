@@ -15,8 +15,8 @@ import numpy as np
 from ...frontend.analysis.liveness import NOTHING, Liveness
 from ...frontend.analysis.names import names_in
 from ...frontend.cpython.variables import Variables
-from ...infer.inline import is_users
 from ...ir.nodes import UNDEFINED
+from ...ops.inputs.ownership import is_users
 from ...ops.inputs.signature import is_cupy_array
 from ..context import Context, aside, current_context
 from ..native.specialisation import Specialisation
