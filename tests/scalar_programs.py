@@ -1,22 +1,38 @@
 """Random control-flow programs, and ways to run a function in CPython and in each form of graph."""
 
+import builtins
 import copy
 import itertools
 import linecache
+import operator
 import random
 import textwrap
 import warnings
 
 from jupyter_graphmode import parse
+from jupyter_graphmode.frontend.cpython import semantics
+from jupyter_graphmode.frontend.cpython.interpret import interpret
 from jupyter_graphmode.frontend.cpython.source import source_of
 from jupyter_graphmode.frontend.cpython.variables import Variables
 from jupyter_graphmode.frontend.parse import parse_function
-from jupyter_graphmode.frontend.python_ops import PRELUDE
 from jupyter_graphmode.ir.executor import execute
+from jupyter_graphmode.ir.nodes import Marker
 from jupyter_graphmode.ir.printer import format_graph
 from jupyter_graphmode.ir.trace import Trace
 from jupyter_graphmode.ir.verifier import verify
 from jupyter_graphmode.passes.pipeline import FOR_EXECUTOR, run_passes
+
+# What the printed form of a structured graph needs in scope, beside the function's globals, to run.
+PRELUDE = {
+    "builtins": builtins,
+    "operator": operator,
+    "semantics": semantics,
+    "Cursor": semantics.Cursor,
+    "unpack": semantics.unpack,
+    "bound": semantics.bound,
+    "interpret": interpret,
+    **Marker.__members__,
+}
 
 _files = itertools.count()
 

@@ -68,11 +68,6 @@ def parse_function(
     return parser.finish()
 
 
-def parse_to_show(source: FunctionSource, trace: Trace) -> Block:
-    """A graph to look at and never to run, so even a generator's body is parsed."""
-    return function_graph(source, trace)
-
-
 def parse_callee(source: FunctionSource) -> Block:
     """A function to inline, with a frame state at every statement."""
     layout = source.layout

@@ -1,7 +1,6 @@
 """The operations of an untyped graph. Each means exactly what its syntax means in Python."""
 
 import ast
-import builtins
 import dataclasses
 import functools
 import operator
@@ -11,7 +10,6 @@ from typing import Any, NamedTuple
 
 from ..ir.nodes import UNBOUND, Effect, Node, Op
 from .cpython import semantics
-from .cpython.interpret import interpret
 from .cpython.semantics import Cursor, bound, unpack
 from .cpython.variables import Variables, unbound_free, unbound_local
 
@@ -240,15 +238,3 @@ FAIL = _helper("assert", semantics.fail)
 
 # Starts the branch that `# @jit.cond` rules out. Native code leaves here, and the executor goes on.
 RULED_OUT = _op("@jit.cond", lambda _: None, "None  # not if @jit.cond: {a} holds")
-
-# What the printed form of a structured graph needs in scope, beside the function's globals, to run.
-PRELUDE = {
-    "builtins": builtins,
-    "operator": operator,
-    "semantics": semantics,
-    "Cursor": Cursor,
-    "unpack": unpack,
-    "bound": bound,
-    "interpret": interpret,
-    **{marker.name: marker for marker in type(UNBOUND)},
-}

@@ -1,6 +1,7 @@
 """What the inspector shows, as data that JSON can hold. Internal.
 
-`labextension/src/widget/data.ts` gives the shape of each piece. Nothing here imports IPython.
+`labextension/src/widget/data.ts` gives the shape of each piece. It may import any layer but
+`notebook`, and never IPython.
 """
 
 from typing import Any

@@ -7,7 +7,7 @@ import types
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ..frontend.cpython.codegen import nested_code
+from ..frontend.cpython.codegen import all_code
 from ..frontend.cpython.source import source_of
 from ..frontend.parse import collector_paused
 from ..ir.errors import Declined, GraphModeError
@@ -206,9 +206,8 @@ def _tree_of(source: object, names: Mapping[str, Any]) -> "SymbolTree":
 
 
 def _specialisations_in(code: types.CodeType) -> list[Specialisation]:
-    regions = [value for value in code.co_consts if isinstance(value, Region)]
-    own = [one for region in regions for known in region.specialisations.values() for one in known]
-    return own + [one for inner in nested_code(code) for one in _specialisations_in(inner)]
+    regions = [c for inner in all_code(code) for c in inner.co_consts if isinstance(c, Region)]
+    return [one for region in regions for known in region.specialisations.values() for one in known]
 
 
 def _part_of(report: Report, excerpt: Excerpt) -> Report:

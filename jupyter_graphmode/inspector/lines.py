@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..frontend.analysis.names import Comprehension, Loop, inner_blocks
+from ..frontend.analysis.names import Comprehension, Loop, inner_blocks, root_of
 from ..ir.spans import Span
 from ..runtime.native.specialisation import Specialisation
 from ..runtime.reporting.report import Line, Report
@@ -86,7 +86,9 @@ class Notes:
         for node in nodes:
             if isinstance(node, ast.BinOp | ast.Compare | ast.UnaryOp | ast.AugAssign):
                 operands += (n for n in ast.iter_child_nodes(node) if isinstance(n, ast.expr))
-        return any(_is_installed(self._names.get(_root_name(one))) for one in operands)
+        return any(
+            _is_installed(self._names.get(getattr(root_of(one), "id", ""))) for one in operands
+        )
 
     def _explain(self, report: Report) -> None:
         notes = self.by_line
@@ -115,12 +117,6 @@ def _lines(filename: str, first: int, last: int | None) -> list[Line]:
 
 def _is_docstring(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-
-
-def _root_name(node: ast.expr) -> str:
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _is_installed(value: object) -> bool:

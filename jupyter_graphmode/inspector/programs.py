@@ -16,9 +16,9 @@ from ..frontend.analysis.liveness import Liveness
 from ..frontend.analysis.names import names_in
 from ..frontend.analysis.scopes import FrameLayout
 from ..frontend.cpython.source import FunctionSource
-from ..frontend.parse import parse_to_show
 from ..frontend.parser import closures
 from ..frontend.parser.blocks import Block
+from ..frontend.parser.functions import function_graph
 from ..ir.nodes import CONSTANT, FuncGraph, Node
 from ..ir.trace import Origin, PhiEvent, Snapshot, Trace
 from ..loops.transforms.pipeline import GRAPH_TRANSFORMS
@@ -68,7 +68,7 @@ def functions_in(excerpt: Excerpt) -> Iterator[FunctionSource]:
 
 def parsed_program(source: FunctionSource, sources: Sources, types: Types) -> Data:
     trace, rows = Trace(), Rows(sources)
-    blocks = parse_to_show(source, trace)
+    blocks = function_graph(source, trace)  # it never runs, so even a generator's body is parsed
     _leave_out_definitions(blocks)
     rows.types = _types_by_id(blocks, types)
     stages = [_stage("parse", blocks, 0.0, rows)]

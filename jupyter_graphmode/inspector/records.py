@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse
 
-from ..frontend.cpython.codegen import nested_code
+from ..frontend.cpython.codegen import all_code
 from ..frontend.cpython.variables import read_cell
 from ..ops.inputs.ownership import is_installed, is_users
 from ..runtime.checking.differences import difference, has_equality
@@ -143,7 +143,7 @@ def _public(names: dict[str, Any]) -> dict[str, Any]:
 
 
 def names_in_code(code: types.CodeType) -> list[str]:
-    return [*code.co_names, *(name for one in nested_code(code) for name in names_in_code(one))]
+    return [name for one in all_code(code) for name in one.co_names]
 
 
 def _text_of(code: types.CodeType) -> Iterator[str]:

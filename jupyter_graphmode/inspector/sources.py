@@ -2,11 +2,10 @@
 
 import ast
 import linecache
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ..frontend.cpython.codegen import first_line_number
+from ..frontend.cpython.codegen import first_line_number, quietly_compiled
 from ..ir.spans import Span
 from . import Data
 
@@ -55,12 +54,10 @@ def definition(
 
 
 def _statements(text: str) -> list[ast.stmt]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # whoever first compiled this text has given them
-        try:
-            return ast.parse(text).body
-        except (SyntaxError, ValueError):  # the file has been edited since
-            return []
+    try:
+        return list(quietly_compiled(text, "<source>", ast.PyCF_ONLY_AST).body)
+    except (SyntaxError, ValueError):  # the file has been edited since
+        return []
 
 
 class Sources:

@@ -1,1 +1,4 @@
-"""Graphs and what every stage needs of them: types, printer, verifier, executor. Internal."""
+"""Graphs, and what every stage needs of them: types, errors, printer, verifier, executor.
+
+Internal. Imports no other layer.
+"""

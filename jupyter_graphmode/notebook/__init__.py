@@ -1,1 +1,1 @@
-"""The IPython extension. Nothing else in the package imports IPython. Internal."""
+"""The magics and the widget. Internal. Imports any other layer, and alone imports IPython."""

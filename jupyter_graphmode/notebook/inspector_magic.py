@@ -48,7 +48,7 @@ class Inspectors(Magics):
             from .widget import InspectorWidget
 
             self.make_widget = InspectorWidget
-        self._typed = self._cell = self._latest_typed = ""
+        self._typed = self._cell = ""
         self._widgets: dict[Any, str] = {}  # each with its cell
 
     def before_cell(self, info: Any) -> None:

@@ -18,10 +18,10 @@ from ..runtime.reporting.report import Report
 from ..runtime.tiering.accounts import reset_hooks
 from ..runtime.tiering.policy import note_new_run
 from .cell_text import parsed, python_source, syntax_tree
-from .display import Progress
 from .errors import PlainTracebacks
 from .flags import Defaults, shared_flags
 from .inspector_magic import install_inspector
+from .progress import Progress
 
 if TYPE_CHECKING:
     from .rewriting import Rewritten

@@ -9,9 +9,11 @@ from __future__ import annotations
 import ast
 import bisect
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
+
+from ..frontend.cpython.codegen import quietly_compiled
+from ..ir.errors import GraphModeError
 
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _FIRST_CODE = re.compile(r"^([ \t]*)[^\s#]", re.MULTILINE)
@@ -33,12 +35,6 @@ class Splice(NamedTuple):
     end: int
     pieces: Sequence[Piece]
     inline: bool = False  # a statement that starts here is still the same statement
-
-
-def quietly_compiled(source: str | ast.Module, filename: str, flags: int = 0) -> Any:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # whoever runs the text gets its warnings
-        return compile(source, filename, "exec", flags, dont_inherit=True)
 
 
 def comments_in(code: str) -> list[str]:
@@ -156,6 +152,17 @@ class Text:
             parts.append(part)
             size += len(part)
         return Text("".join(parts), [*origins, origins[-1]]), moved
+
+
+def parsed(string: object, what: str) -> Text:
+    if not isinstance(string, str):
+        raise GraphModeError(f"{what} must be text, not {type(string).__name__}")
+    try:
+        return Text(string)
+    except SyntaxError as error:
+        raise GraphModeError(f"{what} does not parse: {error.msg} (line {error.lineno})") from None
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise GraphModeError(f"{what} does not parse: {error}") from None
 
 
 def _placed(start: int, end: int, splices: Iterable[Splice]) -> Iterator[tuple[Piece, Splice]]:

@@ -55,6 +55,13 @@ def is_private(name: str) -> bool:
     return name.startswith("__") and not name.endswith("__")
 
 
+def root_of(node: ast.expr) -> ast.expr:
+    """What a chain of attributes and subscripts starts with."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node
+
+
 def parameters(function: Function) -> list[ast.arg]:
     args = function.args
     every = [*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg]
@@ -170,6 +177,21 @@ def inner_blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
     clauses = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
     blocks = [getattr(statement, part, []) for part in ("body", "orelse", "finalbody")]
     return [block for block in (*blocks, *(clause.body for clause in clauses)) if block]
+
+
+def head_of(statement: ast.stmt) -> list[ast.AST]:
+    """The parts of a statement, without the statements inside it that share its scope."""
+    return list(_header(statement)) if inner_blocks(statement) else [statement]
+
+
+def _header(node: ast.AST) -> Iterator[ast.AST]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.ExceptHandler | ast.match_case):
+            yield from _header(child)
+            if name := getattr(child, "name", None):
+                yield ast.Name(name, ast.Store())
+        elif not isinstance(child, ast.stmt):
+            yield child
 
 
 def walk_statements(statements: Iterable[ast.stmt]) -> list[ast.stmt]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +11,7 @@ from .names import (
     Function,
     Loop,
     class_round,
+    head_of,
     inner_blocks,
     is_private,
     names_in,
@@ -142,7 +142,7 @@ def name_scopes(function: ast.FunctionDef | ast.AsyncFunctionDef) -> dict[ast.AS
 
 def _own_names(statement: ast.stmt, known: set[str]) -> NameScope:
     """The names of a statement apart from the statements inside it; adds new ones to `known`."""
-    parts = [_without_blocks(statement) if inner_blocks(statement) else statement]
+    parts = head_of(statement)
     names = names_in(parts)
     scope = NameScope(set(), names.globals, names.nonlocals, names.reads, set(names.binds))
     scope.created = names.binds - known
@@ -154,17 +154,6 @@ def _own_names(statement: ast.stmt, known: set[str]) -> NameScope:
             case ast.Call(ast.Attribute(owner, method)) if method in _RESIZING_METHODS:
                 scope.resized.update(_path(owner))
     return scope
-
-
-def _without_blocks(node: ast.AST) -> ast.AST:
-    """A copy of a compound statement, or of one of its clauses, with no statements inside."""
-    head = copy.copy(node)
-    for name, value in ast.iter_fields(node):
-        if name in ("body", "orelse", "finalbody"):
-            setattr(head, name, [])
-        elif name in ("handlers", "cases"):
-            setattr(head, name, [_without_blocks(clause) for clause in value])
-    return head
 
 
 def _path(node: ast.expr) -> list[str]:

@@ -94,6 +94,12 @@ def first_line_number(definition: ast.stmt | ast.expr) -> int:
     return min(node.lineno for node in (definition, *getattr(definition, "decorator_list", ())))
 
 
+def quietly_compiled(source: str | ast.Module, filename: str, flags: int = 0) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # they are for whoever compiles the user's text to run it
+        return compile(source, filename, "exec", flags, dont_inherit=True)
+
+
 class Assembler:
     """Compiles one piece of code."""
 
@@ -140,10 +146,7 @@ class Assembler:
 
     def _compile(self, statements: list[ast.stmt]) -> types.CodeType:
         tree, layout = ast.Module(statements, []), self.layout
-        with warnings.catch_warnings():
-            # Whoever first compiled the user's text has given its warnings.
-            warnings.simplefilter("ignore", SyntaxWarning)
-            code: types.CodeType = compile(tree, layout.filename, "exec", layout.flags, True)
+        code: types.CodeType = quietly_compiled(tree, layout.filename, layout.flags)
         return code
 
     def _link(self, code: types.CodeType, old_prefix: str, new_prefix: str) -> types.CodeType:
@@ -171,3 +174,8 @@ class Assembler:
 
 def nested_code(code: types.CodeType) -> list[types.CodeType]:
     return [value for value in code.co_consts if isinstance(value, types.CodeType)]
+
+
+def all_code(code: types.CodeType) -> list[types.CodeType]:
+    """This code, and then all that is nested in it at any depth."""
+    return [code, *(one for inner in nested_code(code) for one in all_code(inner))]

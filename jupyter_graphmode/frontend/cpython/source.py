@@ -7,15 +7,12 @@ import functools
 import inspect
 import linecache
 import types
-import warnings
-from collections.abc import Iterator
-from typing import Any
 
 from ...ir.errors import Declined, Status
 from ...ir.spans import Span
 from ..analysis.names import CLASS_CELL, Function, children, class_round
 from ..analysis.scopes import FrameLayout, frame_dependence, reads_own_frame
-from .codegen import first_line_number, nested_code
+from .codegen import all_code, first_line_number, quietly_compiled
 from .members import spelt_out
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag
@@ -54,13 +51,16 @@ def hooked_source(code: types.CodeType) -> FunctionSource | None:
     return next((value for value in code.co_consts if isinstance(value, FunctionSource)), None)
 
 
+def source_path(function: types.FunctionType) -> str:
+    path = function.__code__.co_filename
+    return str(function.__globals__.get("__file__", path)) if path.startswith("<frozen ") else path
+
+
 def source_of(function: types.FunctionType) -> FunctionSource:
     code = function.__code__
     found = hooked_source(code)
     if not found:
-        path = code.co_filename
-        if path.startswith("<frozen "):
-            path = function.__globals__.get("__file__", path)
+        path = source_path(function)
         linecache.lazycache(path, function.__globals__)
         found = _find(code, path)
     if not found:
@@ -157,7 +157,7 @@ def _is_of(syntax: ast.Lambda, code: types.CodeType) -> bool:
 def _read(text: str, flags: int) -> tuple[list[ast.stmt], list[types.CodeType]]:
     """A file's statements, and the code of all that it defines."""
     try:
-        statements = _compile(text, flags | ast.PyCF_ONLY_AST).body
+        statements = quietly_compiled(text, "<source>", flags | ast.PyCF_ONLY_AST).body
     except (SyntaxError, ValueError):
         return [], []
     return statements, _code_in(text, flags)
@@ -166,18 +166,8 @@ def _read(text: str, flags: int) -> tuple[list[ast.stmt], list[types.CodeType]]:
 def _code_in(source: str | list[ast.stmt], flags: int) -> list[types.CodeType]:
     unit = source if isinstance(source, str) else ast.Module(source, [])
     try:
-        return list(_all_code(_compile(unit, flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)))
+        return all_code(quietly_compiled(unit, "<source>", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT))[
+            1:
+        ]
     except SyntaxError:
         return []
-
-
-def _compile(source: str | ast.Module, flags: int) -> Any:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # whoever first compiled this text has given them
-        return compile(source, "<source>", "exec", flags, dont_inherit=True)
-
-
-def _all_code(code: types.CodeType) -> Iterator[types.CodeType]:
-    for inner in nested_code(code):
-        yield inner
-        yield from _all_code(inner)

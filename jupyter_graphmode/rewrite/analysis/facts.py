@@ -19,7 +19,7 @@ Shape = tuple[int | None, ...]
 class Facts(NamedTuple):
     shape: Shape | None = None  # known only for a plain array or a number
     kind: str = ""  # as a dtype's, with "n" for floats and integers of 16 bits or less
-    is_foreign: bool = False  # a sparse, masked or labelled array, a matrix, a list...
+    has_own_arithmetic: bool = False  # a sparse, masked or labelled array, a matrix, a list...
 
 
 def facts_of(node: ast.expr, scope: Scope, at: ast.stmt) -> Facts:
@@ -32,7 +32,7 @@ def _of_value(value: Any) -> Facts:
         is_narrow = kind in "iuf" and value.dtype.itemsize <= 2
         return Facts(value.shape, "n" if is_narrow else kind, kind not in "biufc")
     kinds = {bool: "b", int: "i", float: "f", complex: "c"}
-    return Facts((), kinds[type(value)]) if type(value) in kinds else Facts(is_foreign=True)
+    return Facts((), kinds[type(value)]) if type(value) in kinds else Facts(has_own_arithmetic=True)
 
 
 def _broadcast(parts: list[Facts]) -> Facts:
@@ -45,7 +45,7 @@ def _broadcast(parts: list[Facts]) -> Facts:
     kinds = kinds or {part.kind for part in parts}
     # Beside a float or an operand of unknown type, a narrow one may or may not stay narrow.
     kind = next((one for one in ("c", "", "f", "i", "u", "n", "b") if one in kinds), "")
-    return Facts(shape, kind, any(part.is_foreign for part in parts))
+    return Facts(shape, kind, any(part.has_own_arithmetic for part in parts))
 
 
 class _Reader:
@@ -81,38 +81,38 @@ class _Reader:
                 return facts._replace(shape=shape)
             case ast.Compare(left, _, [right]):
                 parts = [self.facts(one, scope, at) for one in (left, right)]
-                return Facts(None, "b", any(part.is_foreign for part in parts))
+                return Facts(None, "b", any(part.has_own_arithmetic for part in parts))
             case ast.Subscript(base):
                 facts = self.facts(base, scope, at)
                 is_container = isinstance(scope.resolve(base, at), list | tuple | dict)
                 return Facts() if is_container else facts._replace(shape=None)
             case ast.Call():
                 return self._call(node, scope, at)
-        return Facts(is_foreign=isinstance(node, ast.List | ast.ListComp | ast.Tuple))
+        return Facts(has_own_arithmetic=isinstance(node, ast.List | ast.ListComp | ast.Tuple))
 
     def _variable(self, name: str, scope: Scope, at: ast.stmt) -> Facts:
         if source := scope.assigned(name, at):
             holder, assignment = source
             facts = self.facts(assignment.value, holder, assignment)
-            is_reshaped = {"shape", "dtype"} & scope.program.reach.attributes
+            is_reshaped = {"shape", "dtype"} & scope.outline.reach.attributes
             return facts if holder is scope and not is_reshaped else facts._replace(shape=None)
         # With several sources nothing is proven, but any one of them can rule a match out.
         holder, definitions = scope.definitions(name, at)
         parts = [
             self.facts(one.value, holder, one) for one in definitions if isinstance(one, ast.Assign)
         ]
-        value = scope.program.outside.get(name)
+        value = scope.outline.outside.get(name)
         if None in definitions and not holder.owner and value is not UNKNOWN:
             parts.append(_of_value(value))
         kind = next((part.kind for part in parts if part.kind in ("b", "n", "c")), "")
-        return Facts(None, kind, any(part.is_foreign for part in parts))
+        return Facts(None, kind, any(part.has_own_arithmetic for part in parts))
 
     def _call(self, call: ast.Call, scope: Scope, at: ast.stmt) -> Facts:
         callee, parts = scope.resolve(call.func, at), [self.facts(a, scope, at) for a in call.args]
-        is_foreign = any(part.is_foreign for part in parts)
+        has_own_arithmetic = any(part.has_own_arithmetic for part in parts)
         if isinstance(callee, np.ufunc) and callee.nout == 1 and not callee.signature:
             if call.keywords or len(parts) != callee.nin:
-                return Facts(is_foreign=is_foreign)
+                return Facts(has_own_arithmetic=has_own_arithmetic)
             facts, results = _broadcast(parts), {loop[-1] for loop in callee.types} - {"O"}
             if results == {"?"}:
                 return facts._replace(kind="b")
@@ -129,13 +129,17 @@ class _Reader:
         if isinstance(call.func, ast.Attribute):
             owner = scope.resolve(call.func.value, at)
             if owner is UNKNOWN and call.func.attr not in ("toarray", "to_numpy", "filled"):
-                return Facts(is_foreign=self.facts(call.func.value, scope, at).is_foreign)
+                return Facts(
+                    has_own_arithmetic=self.facts(call.func.value, scope, at).has_own_arithmetic
+                )
             if isinstance(owner, types.ModuleType):
-                return Facts(is_foreign=_makes_foreign(owner.__name__, callee))
-        return Facts(is_foreign=_makes_foreign(str(getattr(callee, "__module__", "")), callee))
+                return Facts(has_own_arithmetic=_gives_own_arithmetic(owner.__name__, callee))
+        return Facts(
+            has_own_arithmetic=_gives_own_arithmetic(str(getattr(callee, "__module__", "")), callee)
+        )
 
 
-def _makes_foreign(module: str, callee: object) -> bool:
+def _gives_own_arithmetic(module: str, callee: object) -> bool:
     packages = ("scipy.sparse", "numpy.ma", "pandas", "xarray", "torch", "sympy")
     is_theirs = any(f"{module}.".startswith(f"{package}.") for package in packages)
     return is_theirs or any(callee is maker for maker in (np.matrix, np.asmatrix, np.bmat))

@@ -15,6 +15,7 @@ from ...frontend.analysis.names import (
     Comprehension,
     Function,
     free_jumps,
+    head_of,
     inner_blocks,
     names_in,
     parameters,
@@ -37,16 +38,6 @@ def statements_in(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
             yield from statements_in(inner_block)
 
 
-def _header(node: ast.AST) -> Iterator[ast.AST]:
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.ExceptHandler | ast.match_case):
-            yield from _header(child)
-            if name := getattr(child, "name", None):
-                yield ast.Name(name, ast.Store())
-        elif not isinstance(child, ast.stmt):
-            yield child
-
-
 def _plain_names(targets: Iterable[ast.expr]) -> Iterator[str]:
     for target in targets:
         match target:
@@ -60,7 +51,7 @@ class Head:
     """What a statement reads and binds, apart from the statements inside it."""
 
     def __init__(self, statement: ast.stmt) -> None:
-        parts = list(_header(statement)) if inner_blocks(statement) else [statement]
+        parts = head_of(statement)
         names = names_in(parts)
         self.nodes = [node for part in parts for node in ast.walk(part)]
         self.reads, self.binds, self.deletes = names.reads, names.binds, names.deletes

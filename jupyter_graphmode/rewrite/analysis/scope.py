@@ -6,15 +6,13 @@ import ast
 import functools
 import inspect
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...frontend.analysis.names import names_in, parameters
 from ...frontend.analysis.scopes import reads_own_frame
 from .flow import Definition, Definitions, Flow, statements_in
+from .outline import Outline
 from .outside import UNKNOWN, attribute, imported, items_of
-
-if TYPE_CHECKING:
-    from .program import Program
 
 _MAX_ALIASES = 20
 
@@ -22,17 +20,17 @@ _MAX_ALIASES = 20
 class Scope:
     """A cell's top level, or the body of a function or class."""
 
-    def __init__(self, program: Program, owner: Definition | None, parent: Scope | None) -> None:
-        self.program, self.owner, self.parent = program, owner, parent
+    def __init__(self, outline: Outline, owner: Definition | None, parent: Scope | None) -> None:
+        self.outline, self.owner, self.parent = outline, owner, parent
         # Outside a lone function there is no text: even its own name is looked up live.
-        self.body = owner.body if owner else program.text.statements if program.is_cell else []
+        self.body = owner.body if owner else outline.text.statements if outline.is_cell else []
         self.flow = Flow(self.body)
         self.is_function = isinstance(owner, ast.FunctionDef | ast.AsyncFunctionDef)
         self.is_class = isinstance(owner, ast.ClassDef)
         self.parameters: list[str] = []
         if isinstance(owner, ast.FunctionDef | ast.AsyncFunctionDef):
             self.parameters = [arg.arg for arg in parameters(owner)]
-        is_method = owner is program.definition and program.outside.receiver is not UNKNOWN
+        is_method = owner is outline.definition and outline.outside.receiver is not UNKNOWN
         self.receiver = self.parameters[0] if is_method and self.parameters else None
 
     @functools.cached_property
@@ -50,7 +48,7 @@ class Scope:
         """A function's parameters, or the data that a cell takes from its namespace."""
         if self.owner:
             return [name for name in self.parameters if name != self.receiver]
-        values = {name: self.program.outside.get(name) for name in sorted(self.entry_reads)}
+        values = {name: self.outline.outside.get(name) for name in sorted(self.entry_reads)}
         return [
             name
             for name, value in values.items()
@@ -68,7 +66,7 @@ class Scope:
 
     def is_private(self, name: str) -> bool:
         """Whether only this function's own statements can see the variable."""
-        shared = name in self.flow.escaping or name in self.program.declared
+        shared = name in self.flow.escaping or name in self.outline.declared
         return self.is_function and self.binds(name) and not shared and not self.is_inspected
 
     def definitions(self, name: str, at: ast.stmt) -> tuple[Scope, Definitions]:
@@ -86,7 +84,7 @@ class Scope:
         return scope, scope._from_here_on(name, at)
 
     def _from_here_on(self, name: str, at: ast.stmt) -> Definitions:
-        every, places = self.flow.definitions.get(name, []), self.program.places
+        every, places = self.flow.definitions.get(name, []), self.outline.places
         is_set = any(
             places[one].block is self.body
             and places[one].order <= places[at].order - (not isinstance(one, Definition))
@@ -99,9 +97,9 @@ class Scope:
     def known_definitions(self, name: str, at: ast.stmt) -> tuple[Scope, Definitions]:
         """Like `definitions`, but none if something out of sight may bind the name."""
         scope, found = self.definitions(name, at)
-        if name in self.flow.heads[at].inner or name in self.program.declared:
+        if name in self.flow.heads[at].inner or name in self.outline.declared:
             return scope, frozenset()
-        if not scope.owner and ("*" in scope.flow.definitions or self.program.may_rebind(name)):
+        if not scope.owner and ("*" in scope.flow.definitions or self.outline.may_rebind(name)):
             return scope, frozenset()
         return scope, found
 
@@ -121,9 +119,9 @@ class Scope:
     def provides(self, definition: ast.stmt | None, name: str) -> bool:
         if definition:
             return name not in self.flow.heads[definition].deletes
-        if self.is_function and name not in self.program.declared:
+        if self.is_function and name not in self.outline.declared:
             return name in self.parameters
-        return self.program.outside.get(name) is not UNKNOWN
+        return self.outline.outside.get(name) is not UNKNOWN
 
     def resolve(self, node: ast.expr, at: ast.stmt, strict: bool = True, depth: int = 0) -> Any:
         """The object that a dotted name stands for whenever `at` runs.
@@ -139,7 +137,7 @@ class Scope:
                 return first if all(value is first for value in rest) else UNKNOWN
             case ast.Attribute(base, name):
                 owner = self.resolve(base, at, strict, depth)
-                if owner is not UNKNOWN and not (strict and self.program.may_store(owner, name)):
+                if owner is not UNKNOWN and not (strict and self.outline.may_store(owner, name)):
                     return attribute(owner, name)
             case ast.Subscript(base, index) if not strict:
                 items = items_of(self.resolve(base, at, strict, depth))
@@ -153,9 +151,9 @@ class Scope:
     def _value(self, definition: ast.stmt | None, name: str, strict: bool, depth: int) -> Any:
         match definition:
             case None if not self.owner:
-                return self.program.outside.get(name)
+                return self.outline.outside.get(name)
             case None if name == self.receiver:
-                return self.program.outside.receiver
+                return self.outline.outside.receiver
             case ast.Import() | ast.ImportFrom():
                 return imported(definition, name)
             case ast.Assign([ast.Name(target)], value) if target == name:

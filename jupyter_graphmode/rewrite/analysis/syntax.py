@@ -4,8 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from ...ir.errors import GraphModeError
-from ..text import Text
-from .program import parsed
+from ..text import Text, parsed
 
 _LOOSEST_FIRST: list[tuple[type[ast.AST], ...]] = [
     (ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Tuple),

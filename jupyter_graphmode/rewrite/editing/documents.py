@@ -9,11 +9,14 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from ...frontend.analysis.names import root_of
+from ...frontend.cpython.codegen import quietly_compiled
 from ...frontend.cpython.variables import closure_of
 from ...ir.errors import GraphModeError
+from ..analysis.flow import Definition
 from ..analysis.outside import UNKNOWN, Outside, Reach, is_users, items_of
 from ..analysis.program import Program
-from ..text import Splice, Text, quietly_compiled
+from ..text import Splice, Text
 from .layout import Layout
 from .sources import Target, function_text, layers_of, target_of
 
@@ -91,7 +94,7 @@ class Document:
 def _named_values(program: Program) -> Iterator[tuple[str, str, Any]]:
     for statement in program.within(program.definition):
         scope = program.scope_of(statement)
-        if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        if isinstance(statement, Definition):
             continue
         for node in scope.flow.heads[statement].nodes:
             if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
@@ -99,9 +102,7 @@ def _named_values(program: Program) -> Iterator[tuple[str, str, Any]]:
             value = scope.resolve(node, statement, strict=False)
             if value is UNKNOWN or isinstance(value, types.ModuleType):
                 continue
-            root: ast.expr = node
-            while isinstance(root, ast.Attribute | ast.Subscript):
-                root = root.value
+            root = root_of(node)
             assert isinstance(root, ast.Name)
             holder, definitions = scope.known_definitions(root.id, statement)
             # A copy can stand in for a variable or an attribute, but not for a module's member.

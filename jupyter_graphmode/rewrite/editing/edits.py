@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from ...ir.errors import GraphModeError
 from ..analysis.flow import Definition, Head, statements_in
-from ..analysis.program import Program, parsed
+from ..analysis.program import Program
 from ..analysis.syntax import expression, parents
-from ..text import Splice, Text, comments_in
+from ..text import Splice, Text, comments_in, parsed
 from .layout import Layout
 from .values import checked_name
 
@@ -19,6 +19,11 @@ def statement_named(program: Program, name: str) -> ast.stmt:
     if name.rpartition(".")[2].startswith("input_"):
         raise GraphModeError(f"`{name}` is not a statement; an input cannot be edited")
     raise unknown_node(name, list(program.named))
+
+
+def holder_named(program: Program, name: str) -> ast.stmt | None:
+    """The statement to work inside. With no name it is the function, or None for a cell."""
+    return statement_named(program, name) if name else program.definition
 
 
 def unknown_node(name: object, names: list[str]) -> GraphModeError:

@@ -6,8 +6,9 @@ import linecache
 import types
 from typing import Any, NamedTuple
 
+from ...frontend.analysis.names import class_round
 from ...frontend.cpython.codegen import first_line_number
-from ...frontend.cpython.source import source_of
+from ...frontend.cpython.source import source_of, source_path
 from ...frontend.cpython.variables import closure_of
 from ...ir.errors import Declined, GraphModeError
 from ..analysis.outside import UNKNOWN, Outside, attribute, is_users
@@ -63,9 +64,7 @@ def cells_holding(function: types.FunctionType, value: object) -> list[str]:
 
 
 def lines_of(function: types.FunctionType) -> list[str]:
-    path = function.__code__.co_filename
-    is_frozen = path.startswith("<frozen ")
-    return linecache.getlines(function.__globals__.get("__file__", "") if is_frozen else path)
+    return linecache.getlines(source_path(function))
 
 
 def function_text(function: types.FunctionType) -> Text:
@@ -95,7 +94,4 @@ def text_at(lines: list[str], syntax: ast.stmt) -> Text | None:
 
 def class_name(function: types.FunctionType) -> str:
     """The innermost class round a function, which its private names are mangled with."""
-    *path, _ = function.__code__.co_qualname.split(".")
-    followers = [*path[1:], ""]
-    names = [name for name, after in zip(path, followers, strict=False) if "<" not in name + after]
-    return names[-1] if names else ""
+    return class_round(function.__code__.co_qualname)

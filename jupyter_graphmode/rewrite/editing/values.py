@@ -11,6 +11,8 @@ from typing import Any
 
 from ...ir.errors import GraphModeError
 from ..analysis.outside import UNKNOWN
+from ..analysis.scope import Scope
+from ..analysis.syntax import whole
 
 
 def literal_text(value: object) -> str:
@@ -90,6 +92,12 @@ def literal_value(node: ast.expr) -> Any:
         return ast.literal_eval(node)
     except (ValueError, TypeError):
         return UNKNOWN
+
+
+def operand_value(node: ast.expr, scope: Scope, at: ast.stmt, wildcard: str = "") -> ScopedValue:
+    value = literal_value(node)
+    value = scope.resolve(node, at) if value is UNKNOWN else value
+    return ScopedValue(whole(scope.outline.text.of(node)), value, wildcard)
 
 
 def code_of(value: object) -> str:

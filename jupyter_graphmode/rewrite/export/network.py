@@ -12,19 +12,18 @@ import linecache
 import operator
 import sys
 import types
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ...frontend.cpython.codegen import nested_code
+from ...frontend.cpython.codegen import nested_code, quietly_compiled
 from ...frontend.cpython.source import FUTURE_FLAGS
 from ...frontend.cpython.variables import closure_of
 from ...ir.errors import GraphModeError
 from ..analysis.outside import UNKNOWN, items_of
 from ..editing.documents import Document
 from ..editing.sources import Target, cells_holding, class_name, layers_of
-from ..text import quietly_compiled
 from .array_views import as_view, sharing_views
 
 
@@ -80,11 +79,11 @@ class Network:
 
     def _rebind_stored_methods(self) -> None:
         """After `self.act = self.relu`, a copy's `act` still holds the unedited function."""
-        for key, twin in list(self._copies.items()):
-            if key in self._modules or type(twin) is tuple:  # its holder replaces a tuple
+        for key, copied in list(self._copies.items()):
+            if key in self._modules or type(copied) is tuple:  # its holder replaces a tuple
                 continue
-            has_dict = type(twin).__dictoffset__ != 0
-            holder: Any = vars(twin) if has_dict else twin
+            has_dict = type(copied).__dictoffset__ != 0
+            holder: Any = vars(copied) if has_dict else copied
             for place, value in list(items_of(holder).items()):
                 if (new := self._rebound(value)) is not value:
                     holder[place] = new
@@ -111,32 +110,29 @@ class Network:
             if target is self.root.target and not callable(target.receiver):
                 own["__call__"] = function
         for receiver, own in members.values():
-            twin, base = _deep_copy(receiver, self._copies), type(receiver)
-            if twin is receiver:
+            copied, base = _deep_copy(receiver, self._copies), type(receiver)
+            if copied is receiver:
                 raise GraphModeError(f"a {base.__name__} cannot be copied, so it cannot be edited")
             names = {"__module__": base.__module__, "__doc__": base.__doc__, "__slots__": ()}
             try:
                 subclass = type(base.__name__, (base,), own | names)
-                object.__setattr__(twin, "__class__", subclass)
+                object.__setattr__(copied, "__class__", subclass)
             except Exception as error:  # from a metaclass or `__init_subclass__`
                 raise GraphModeError(f"`{base.__name__}` cannot be subclassed: {error}") from None
             self.subclasses.append(subclass)
         for target, function in methods:
-            twin = self._copies[id(target.receiver)]
-            self._methods[id(target.function), id(twin)] = types.MethodType(function, twin)
+            copied = self._copies[id(target.receiver)]
+            self._methods[id(target.function), id(copied)] = types.MethodType(function, copied)
 
     def _entry(self, target: Target) -> Any:
         if target.receiver is UNKNOWN:
             return self._copies[id(target.function)]
-        twin, workspace = self._copies[id(target.receiver)], self.root.workspace
+        copied, workspace = self._copies[id(target.receiver)], self.root.workspace
         is_method = self.root is workspace.root and type(workspace.source) is types.MethodType
-        return getattr(twin, target.method) if is_method else twin
+        return getattr(copied, target.method) if is_method else copied
 
     def _run(self, /, **inputs: Any) -> dict[str, Any]:
         """Run the cell on copies of its inputs, or on those given."""
-        return self.left_by_cell(inputs, also=())
-
-    def left_by_cell(self, inputs: dict[str, Any], also: Iterable[str]) -> dict[str, Any]:
         program = self.root.program
         scope, outside = program.scope(None), program.outside
         if unknown := sorted(set(inputs) - scope.entry_reads):
@@ -146,7 +142,7 @@ class Network:
         names |= _deep_copy(own, dict(self._modules), is_all=True) | inputs
         code = program.text.indented("")
         exec(quietly_compiled(code, _registered(code)), names)
-        return {name: names[name] for name in (*scope.flow.definitions, *also) if name in names}
+        return {name: names[name] for name in scope.flow.definitions if name in names}
 
 
 def _affected(root: Document) -> list[Document]:

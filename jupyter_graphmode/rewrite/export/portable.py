@@ -11,12 +11,13 @@ import typing
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...frontend.analysis.names import names_in
+from ...frontend.analysis.names import is_private, names_in
+from ...frontend.cpython.codegen import quietly_compiled
 from ...ir.errors import GraphModeError
 from ..analysis.outside import Outside, attribute, is_users
 from ..analysis.syntax import is_dotted
 from ..editing.sources import lines_of, text_at
-from ..text import Splice, Text, quietly_compiled
+from ..text import Splice, Text
 
 
 def functions_in(member: object) -> Iterator[types.FunctionType]:
@@ -175,7 +176,7 @@ def out_of_its_class(text: Text, class_name: str) -> Text:
         match node:
             case ast.Call(ast.Name("super"), [], []):
                 splices.append(_put(text, node, f"super(__class__, {first})"))
-            case ast.Attribute(attr=name) if name.startswith("__") and not name.endswith("__"):
+            case ast.Attribute(attr=name) if is_private(name):
                 start = text.end(node) - len(name)
                 splices.append(Splice(start, start, [f"_{class_name.lstrip('_')}"]))
     return _changed(text, splices)

@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 
 from ...frontend.analysis.names import names_in
+from ...frontend.cpython.codegen import quietly_compiled
 from ...frontend.cpython.variables import closure_of
 from ...frontend.folding import is_immutable
 from ...ir.errors import GraphModeError
@@ -29,7 +30,7 @@ from ..analysis.program import numbered
 from ..analysis.spelling import import_line, import_path, stem_for
 from ..editing.sources import class_name, function_text, lines_of
 from ..editing.values import literal_text, literal_value
-from ..text import Text, quietly_compiled
+from ..text import Text
 from . import portable
 from .array_views import View, sharing_views
 from .network import Network

@@ -1,0 +1,1 @@
+"""Matching, substitution and the library of rules. Imports `transforms` and all below it."""

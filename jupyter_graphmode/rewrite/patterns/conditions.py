@@ -59,7 +59,7 @@ def _form(idiom: Idiom, code: str) -> Form:
 def _open_tests(idiom: Idiom, facts: dict[str, Facts]) -> list[str] | None:
     """The conditions that only running the code can settle; None if one is known to fail."""
     for one in facts.values():
-        if one.is_foreign or one.kind in tuple(idiom.refused_kinds):
+        if one.has_own_arithmetic or one.kind in tuple(idiom.refused_kinds):
             return None
         if idiom.proven_kinds and one.kind not in tuple(idiom.proven_kinds):
             return None

@@ -53,7 +53,7 @@ class Match:
 
 class Matcher:
     def __init__(self, scope: Scope) -> None:
-        self._scope, self._places = scope, scope.program.places
+        self._scope, self._places = scope, scope.outline.places
         self._actions: dict[int, list[int]] = {}
 
     def match(self, pattern: Pattern, root: Site, across: bool) -> Match | None:
@@ -147,7 +147,7 @@ class Matcher:
             return False
         if end - first == len(match.absorbed):
             return True
-        if not all(are_pure) or not scope.is_function or scope.program.is_guarded(user):
+        if not all(are_pure) or not scope.is_function or scope.outline.is_guarded(user):
             return False
         actions = self._actions_before(block)
         if actions[end] != actions[first]:

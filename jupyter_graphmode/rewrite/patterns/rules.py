@@ -1,20 +1,21 @@
 """The library of named rules. None of them is ever applied unasked."""
 
-from __future__ import annotations
-
 import difflib
 import types
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from ...ir.errors import GraphModeError
 from ..transforms.comprehensions import comprehensions
 from .conditions import Idiom, search_for
 from .substitution import Search
 
-if TYPE_CHECKING:
-    from ..tree.symbol_tree import SymbolTree
+
+class Editable(Protocol):
+    """A `SymbolTree`, which replays rules by name and so stands above them."""
+
+    def _perform(self, edit: str, **fields: Any) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Rule:
     changes_rounding: bool
     _search: Search = field(repr=False)
 
-    def apply(self, tree: SymbolTree) -> int:
+    def apply(self, tree: Editable) -> int:
         """Rewrite the tree and its sub-trees as one edit, and give the number of matches."""
         if not hasattr(tree, "_perform"):
             raise GraphModeError(f"expected a SymbolTree, not {type(tree).__name__}")

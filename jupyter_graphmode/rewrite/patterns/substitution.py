@@ -17,7 +17,7 @@ from ..analysis.scope import Scope
 from ..analysis.spelling import Speller
 from ..analysis.syntax import always_evaluated, fitted
 from ..editing.documents import Document
-from ..editing.edits import statement_named
+from ..editing.edits import holder_named
 from ..editing.layout import Layout
 from ..text import Splice
 from .matching import Fixed, Match, Matcher, Pattern, Site, is_top_level
@@ -40,9 +40,8 @@ def apply_everywhere(document: Document, node: str, search: Search) -> int:
     ):
 
         def plan(layout: Layout, one: Document = one) -> list[Splice]:
-            program = layout.program
-            holder = statement_named(program, node) if node else program.definition
-            splices, counts[one] = search(layout, program.within(holder))
+            holder = holder_named(layout.program, node)
+            splices, counts[one] = search(layout, layout.program.within(holder))
             return splices
 
         one.change(plan)
@@ -146,7 +145,7 @@ class _Substitution:
         if fixed.value is UNKNOWN:
             return name
         if name and is_top_level(name, scope, at):
-            program = scope.program
+            program = self._layout.program
             if program.scope(None).binds(name) or program.outside.get(name) is fixed.value:
                 return name
         return self._speller.spell(fixed.value, at, fixed.path)

@@ -49,7 +49,7 @@ def _is_dead(statement: ast.stmt, scope: Scope, dropped: set[ast.stmt], keep_err
             return False  # it lets go of an object
     if not flow.users(statement) <= dropped or not only_binds(statement, scope):
         return False
-    if keep_errors or scope.program.is_guarded(statement):
+    if keep_errors or scope.outline.is_guarded(statement):
         return _cannot_fail(statement.value, scope, statement)
     return True
 

@@ -5,7 +5,7 @@ The loop variable is still assigned, so closures and later statements see what t
 
 import ast
 
-from ...frontend.analysis.names import free_jumps, names_in
+from ...frontend.analysis.names import free_jumps, names_in, walk_statements
 from ..analysis.constants import constant
 from ..analysis.outside import UNKNOWN, items_of
 from ..analysis.scope import Scope
@@ -35,7 +35,7 @@ def unroll(layout: Layout, statements: list[ast.stmt], limit: int) -> list[Splic
         items = _items(loop, scope, limit)
         if items is None or len(items) > limit:
             continue
-        growth = len(items) * (program.size(loop.body) + 1)
+        growth = len(items) * (len(walk_statements(loop.body)) + 1)
         if growth > room or not (items or (not loop.orelse and scope.can_drop([loop], dropped))):
             continue
         room, done_until = room - growth, layout.text.end(loop)
@@ -57,7 +57,7 @@ def _written_out(layout: Layout, loop: ast.For, items: list[str]) -> list[Piece]
 
 def _items(loop: ast.For, scope: Scope, limit: int) -> list[str] | None:
     """Code for each item, or for more than `limit` of them; None if they are not known."""
-    text, rebound = scope.program.text, names_in([loop]).binds
+    text, rebound = scope.outline.text, names_in([loop]).binds
     match loop.iter:
         case ast.Call(callee, arguments, []) if scope.resolve(callee, loop) is range:
             try:
@@ -84,11 +84,11 @@ def _items(loop: ast.For, scope: Scope, limit: int) -> list[str] | None:
 
 def _is_fixed_stack(layers: list[object], scope: Scope) -> bool:
     """Whether this is a list of callables, and nothing in reach could change a list's length."""
-    program = scope.program
-    for node in (node for statement in program.text.statements for node in ast.walk(statement)):
+    outline = scope.outline
+    for node in (node for statement in outline.text.statements for node in ast.walk(statement)):
         match node:
             case ast.Delete() | ast.Subscript(slice=ast.Slice(), ctx=ast.Store()):
                 return False
             case ast.AugAssign(value=ast.List() | ast.Tuple()):
                 return False
-    return all(map(callable, layers)) and _RESIZERS.isdisjoint(program.reach.names)
+    return all(map(callable, layers)) and _RESIZERS.isdisjoint(outline.reach.names)

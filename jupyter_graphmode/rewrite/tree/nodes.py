@@ -1,29 +1,24 @@
-"""`Node`: a handle on one statement or input, which stays good while other edits are made."""
-
-from __future__ import annotations
+"""A node: a handle on one statement or input, which stays good while other edits are made."""
 
 import ast
 import enum
 import types
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 from ...frontend.analysis.names import inner_blocks
 from ...ir.errors import GraphModeError
 from ..analysis.flow import Definition
-from ..analysis.outside import UNKNOWN, Outside
+from ..analysis.outside import Outside
 from ..analysis.program import Label
 from ..analysis.spelling import stem_for
 from ..analysis.syntax import expression, whole
 from ..editing import edits
 from ..editing.documents import Document, Workspace
 from ..editing.sources import target_of
-from ..editing.values import ScopedValue, checked_keywords, code_of, literal_value
+from ..editing.values import ScopedValue, checked_keywords, code_of, operand_value
 from ..text import Splice
 from .records import FORMAT, perform
-
-if TYPE_CHECKING:
-    from .symbol_tree import SymbolTree
 
 
 class NodeType(enum.Enum):
@@ -41,8 +36,8 @@ def as_list(values: Any) -> list[Any]:
     return list(values) if isinstance(values, list | tuple) else [values]
 
 
-class Node:
-    """Get one from a tree, or make a new one with `from_source` or `create_call_function`."""
+class BaseNode:
+    """All of `Node` that does not need to know what a tree is."""
 
     def __init__(self, document: Document, label: Label | None, variable: str = "") -> None:
         """An input has a `variable`, and the label of its function unless it is a cell's."""
@@ -51,7 +46,7 @@ class Node:
         self._is_new = False
 
     @classmethod
-    def from_source(cls, source: str) -> Node:
+    def from_source(cls, source: str) -> Self:
         """A new node for one statement, which may be a compound one."""
         text = edits.statements_of(source)
         if len(text.statements) > 1:
@@ -70,7 +65,7 @@ class Node:
         targets: Sequence[str | ScopedValue] | str = (),
         args: Sequence[Any] = (),
         kwargs: Mapping[str, Any] | None = None,
-    ) -> Node:
+    ) -> Self:
         """A new node for `targets = function(*args, **kwargs)`. Strings are code."""
         if not callable(function):
             raise GraphModeError(f"`function` must be callable, not a {type(function).__name__}")
@@ -93,8 +88,8 @@ class Node:
             raise GraphModeError(f"the node `{self.get_name()}` is no longer in its tree")
         return statement
 
-    def _sibling(self, statement: ast.stmt) -> Node:
-        return Node(self._document, self._document.program.labels[statement])
+    def _sibling(self, statement: ast.stmt) -> Self:
+        return type(self)(self._document, self._document.program.labels[statement])
 
     def _source(self, spell: Callable[[Any], str]) -> str:
         """The code of a new node."""
@@ -152,24 +147,9 @@ class Node:
                 return callee, None
         return None
 
-    def get_sub_tree(self) -> SymbolTree:
-        """The function or sub-object of a `Tree` node, or the bodies of a `ControlFlow` node."""
-        from .symbol_tree import SymbolTree
-
-        if not self._variable:
-            if inner_blocks(self._statement):
-                return SymbolTree(self._document, self._label)
-            if callee := self._callee():
-                return SymbolTree(*callee)
-        kind = self.get_node_type().name
-        raise GraphModeError(f"`{self.get_name()}` is a {kind} node, which has no sub-tree")
-
     def _value(self, node: ast.expr) -> ScopedValue:
-        program, statement = self._document.program, self._statement
-        value = literal_value(node)
-        if value is UNKNOWN:
-            value = program.scope_of(statement).resolve(node, statement)
-        return ScopedValue(whole(program.text.of(node)), value)
+        statement = self._statement
+        return operand_value(node, self._document.program.scope_of(statement), statement)
 
     def get_targets(self) -> list[ScopedValue]:
         if self._variable:
@@ -185,7 +165,7 @@ class Node:
         keywords = {} if self._variable else edits.keywords_of(self._statement)
         return {key: self._value(value) for key, value in keywords.items()}
 
-    def get_inputs(self) -> list[Node]:
+    def get_inputs(self) -> list[Self]:
         """The nodes whose values this one may read."""
         if self._variable or self._is_new:
             return []
@@ -194,14 +174,14 @@ class Node:
         reads, flow = scope.flow.heads[statement].reads, scope.flow
         label = program.labels[scope.owner] if scope.owner else None
         inputs = [
-            Node(self._document, label, name)
+            type(self)(self._document, label, name)
             for name in scope.inputs
             if name in reads and None in flow.reaching(statement, name)
         ]
         sources = {one for name in reads for one in flow.reaching(statement, name) if one}
         return inputs + self._in_order(sources)
 
-    def get_users(self) -> list[Node]:
+    def get_users(self) -> list[Self]:
         """The nodes that may read what this one binds."""
         program = self._document.program
         if not self._variable:
@@ -210,7 +190,7 @@ class Node:
         assert owner is None or isinstance(owner, Definition)
         return self._in_order(set(program.scope(owner).flow.uses.get((None, self._variable), ())))
 
-    def _in_order(self, statements: set[ast.stmt]) -> list[Node]:
+    def _in_order(self, statements: set[ast.stmt]) -> list[Self]:
         places = self._document.program.places
         return list(map(self._sibling, sorted(statements, key=lambda one: places[one].order)))
 
@@ -218,9 +198,9 @@ class Node:
         """Change the argument at an index, or set a keyword. A string is code."""
         self._edit("set_arg", key=key, value=argument_code(value))
 
-    def set_arg_by_node(self, key: int | str, source: Node, index: int = 0) -> None:
+    def set_arg_by_node(self, key: int | str, source: "BaseNode", index: int = 0) -> None:
         """Make an argument the target of `source` that is at `index`."""
-        if not isinstance(source, Node):
+        if not isinstance(source, BaseNode):
             raise GraphModeError(f"expected a Node, not {type(source).__name__}")
         targets = source.get_targets()
         if not isinstance(index, int) or not -len(targets) <= index < len(targets):
@@ -241,7 +221,7 @@ class Node:
         perform(self._document.workspace, record | fields)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Node):
+        if not isinstance(other, BaseNode):
             return NotImplemented
         mine = self._document, self._label, self._variable
         return mine == (other._document, other._label, other._variable)
@@ -255,7 +235,7 @@ class Node:
 
 def argument_code(value: object) -> str:
     """Code for a value or a node's target, fit to stand between commas."""
-    if isinstance(value, Node):
+    if isinstance(value, BaseNode):
         if len(targets := value.get_targets()) != 1:
             raise GraphModeError(f"`{value.get_name()}` has {len(targets)} targets, not one")
         value = targets[0]

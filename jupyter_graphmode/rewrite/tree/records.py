@@ -6,13 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from ...ir.errors import GraphModeError
-from ..analysis.program import parsed
 from ..editing import edits
 from ..editing.documents import Document, Record, Workspace
 from ..editing.layout import Layout
 from ..patterns.rules import rule_named
 from ..patterns.substitution import Search, apply_everywhere
-from ..text import Piece, Quote, Splice
+from ..text import Piece, Quote, Splice, parsed
 from ..transforms.dead_code import remove_dead_code
 from ..transforms.flattening import flatten
 from ..transforms.folding import fold_constant_ifs
@@ -97,20 +96,21 @@ def _perform(document: Document, record: Record) -> int:
     if edit == "rule":
         return apply_everywhere(document, name, rule_named(record["name"])._search)
 
-    def holder(layout: Layout) -> ast.stmt | None:
-        return edits.statement_named(layout.program, name) if name else layout.program.definition
-
     def inside(layout: Layout) -> list[ast.stmt]:
-        return layout.program.within(holder(layout))
+        return layout.program.within(edits.holder_named(layout.program, name))
 
     def plan(layout: Layout) -> list[Splice]:
         if edit == "set_output":
-            return edits.set_output(layout, holder(layout), record["values"])
+            return edits.set_output(
+                layout, edits.holder_named(layout.program, name), record["values"]
+            )
         for line in record.get("imports", ()):
             parsed(line, "the import")
         imports = layout.importing(record.get("imports", ()))
         if record.get("side") == "first":
-            return imports + edits.insert_first(layout, holder(layout), record["source"])
+            return imports + edits.insert_first(
+                layout, edits.holder_named(layout.program, name), record["source"]
+            )
         statement = edits.statement_named(layout.program, name)
         if edit == "insert":
             return imports + edits.insert(layout, statement, record["side"], record["source"])

@@ -1,4 +1,4 @@
-"""`SymbolTree`: a view of a cell, a function or a block as a list of nodes that can be edited."""
+"""`SymbolTree`, a cell, a function or a block as a list of nodes to edit, and its `Node`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ...frontend.analysis.names import inner_blocks
 from ...ir.errors import GraphModeError
 from ..analysis.flow import Definition, statements_in
 from ..analysis.outside import Outside
-from ..analysis.program import Label, parsed
+from ..analysis.program import Label
 from ..analysis.spelling import Speller
 from ..editing.documents import Document, Record, Workspace
 from ..editing.edits import body_of, unknown_node
@@ -21,8 +21,23 @@ from ..editing.sources import ENTRY_METHODS, target_of
 from ..editing.values import checked_name
 from ..export.network import Network
 from ..export.saving import save
-from .nodes import Node, argument_code, as_list
+from ..text import parsed
+from .nodes import BaseNode, argument_code, as_list
 from .records import FORMAT, copied, perform
+
+
+class Node(BaseNode):
+    """Get one from a tree, or make a new one with `from_source` or `create_call_function`."""
+
+    def get_sub_tree(self) -> SymbolTree:
+        """The function or sub-object of a `Tree` node, or the bodies of a `ControlFlow` node."""
+        if not self._variable:
+            if inner_blocks(self._statement):
+                return SymbolTree(self._document, self._label)
+            if callee := self._callee():
+                return SymbolTree(*callee)
+        kind = self.get_node_type().name
+        raise GraphModeError(f"`{self.get_name()}` is a {kind} node, which has no sub-tree")
 
 
 class Position(NamedTuple):

@@ -134,7 +134,7 @@ export function ProgramChoice({ among, program }: { among: Program[]; program: P
 export function ChecksSwitch() {
   const { showsChecks, setShowsChecks } = useSession();
   return (
-    <label title="Guards, checkpoints and the tests that feed them">
+    <label title="Guards, frame states and the tests that feed them">
       <input type="checkbox" checked={showsChecks} onChange={() => setShowsChecks(!showsChecks)} />
       checks
     </label>

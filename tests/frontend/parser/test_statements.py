@@ -142,7 +142,9 @@ def test_class_members(name):
     assert "interpret" not in operations(method.__func__)
 
 
-@pytest.mark.parametrize("in_cell", [False, True], ids=["twin", "defined in the cell"])
+@pytest.mark.parametrize(
+    "in_cell", [False, True], ids=["instrumented clone", "defined in the cell"]
+)
 def test_a_loop_that_reads_a_private_attribute_compiles(in_cell):
     call = "total = _Child().total(10)"
     source, setup = (CLASSES + call, "") if in_cell else (call, CLASSES)

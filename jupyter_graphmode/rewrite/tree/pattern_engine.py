@@ -11,7 +11,6 @@ from typing import Any
 
 from ...frontend.python_ops import OPERATORS
 from ...ir.errors import GraphModeError
-from ..analysis.outside import UNKNOWN
 from ..analysis.spelling import stem_for
 from ..analysis.syntax import whole
 from ..editing.edits import value_of
@@ -21,7 +20,7 @@ from ..editing.values import (
     checked_keywords,
     checked_name,
     literal_text,
-    literal_value,
+    operand_value,
 )
 from ..patterns.matching import Fixed, InstanceOf, Match, Pattern
 from ..patterns.substitution import Form, searching
@@ -32,9 +31,8 @@ from ..patterns.templates import (
     read_template,
     wildcards,
 )
-from .nodes import Node
 from .records import perform_search
-from .symbol_tree import SymbolTree, callers_names
+from .symbol_tree import Node, SymbolTree, callers_names
 
 Operands = Mapping[str, ScopedValue]
 
@@ -193,10 +191,5 @@ class PatternEngine:
 
 
 def _operands(match: Match) -> Operands:
-    operands = {}
-    for name, (node, statement) in match.captures.items():
-        value = literal_value(node)
-        if value is UNKNOWN:
-            value = match.scope.resolve(node, statement)
-        operands[name] = ScopedValue(whole(match.scope.program.text.of(node)), value, name)
-    return operands
+    sites = match.captures.items()
+    return {name: operand_value(node, match.scope, at, name) for name, (node, at) in sites}
