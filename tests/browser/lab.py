@@ -86,9 +86,12 @@ class Server:
 
     def open(self, *cells, app="lab/tree", **page_options):
         """A new notebook in a new window. `app` is "notebooks" for Notebook 7."""
-        name = f"notebook{next(self._numbers)}.ipynb"
         notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python"}
+        return self.open_saved(notebook, app, **page_options)
+
+    def open_saved(self, notebook, app="lab/tree", **page_options):
+        name = f"notebook{next(self._numbers)}.ipynb"
         nbformat.write(notebook, self.folder / name)
         page = self.browser.new_page(**{"viewport": {"width": 1400, "height": 1000}} | page_options)
         page.set_default_timeout(PATIENCE * 1000)

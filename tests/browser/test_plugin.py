@@ -1,7 +1,10 @@
 """The plug-in: its commands, write-back and saved views, in JupyterLab and Notebook 7."""
 
+import nbformat
+import pytest
 from browser import cells
-from browser.lab import view
+from browser.lab import ROOT, view
+from nbformat.sign import NotebookNotary
 from playwright.sync_api import expect
 
 CELL = "%%graphmode --show rewrite\ny = np.log(1 + np.ones(3))  # é"
@@ -60,4 +63,20 @@ def test_notebook_7_loads_inspects_writes_back_and_reopens(server):
     output = notebook.cell(-1).locator(".jp-OutputArea")
     expect(output).to_contain_text("y = np.log(1 + np.ones(3))", use_inner_text=True)
     expect(output).not_to_contain_text("model not found", use_inner_text=True)
+    notebook.page.close()
+
+
+@pytest.mark.parametrize("is_trusted", [False, True])
+def test_notebook_saved_in_format_1_displays(server, is_trusted):
+    saved = nbformat.read(ROOT / "tests" / "notebook" / "format_1.ipynb", as_version=4)
+    notary = NotebookNotary(data_dir=str(server.folder / "data"))
+    (notary.sign if is_trusted else notary.unsign)(saved)
+    notebook = server.open_saved(saved)
+    output = notebook.cell(-1).locator(".jp-OutputArea")
+    assert notebook.evaluate("return panel.model.cells.get(1).trusted") is is_trusted
+    for text in ("graphmode: ran in", "2 fused kernels", *saved.cells[-1].source.splitlines()):
+        expect(output).to_contain_text(text, use_inner_text=True)
+    expect(output.locator("details:visible")).to_have_count(1)
+    expect(output).not_to_contain_text("model not found", use_inner_text=True)
+    assert notebook.errors == []
     notebook.page.close()
