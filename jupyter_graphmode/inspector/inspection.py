@@ -5,6 +5,7 @@ import collections
 import functools
 import types
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..frontend.cpython.codegen import all_code
@@ -31,24 +32,17 @@ if TYPE_CHECKING:
 MAX_PROGRAMS = 40  # of each kind
 
 
+@dataclass(eq=False)
 class Inspection:
-    def __init__(
-        self,
-        subject: Excerpt,
-        report: Report,
-        names: Mapping[str, Any],
-        make_tree: "Callable[[], SymbolTree]",
-        text: str,
-        cell_text: str = "",
-    ) -> None:
-        """`text` is the plain view, and `cell_text` what must be in a cell to be written over."""
-        self.subject = subject
-        self.report = report
-        self.names = names
-        self.text = text
-        self.cell_text = cell_text
-        self._make_tree = make_tree
-        self._compiled: list[Specialisation] = [s for s in report.specialisations if s.native]
+    subject: Excerpt
+    report: Report
+    names: Mapping[str, Any]
+    _make_tree: "Callable[[], SymbolTree]"
+    text: str  # the plain view
+    cell_text: str = ""  # what must be in a cell for it to be written over
+
+    def __post_init__(self) -> None:
+        self._compiled = [one for one in self.report.specialisations if one.native]
 
     @classmethod
     def of_cell(cls, report: Report, names: Mapping[str, Any], typed: str) -> "Inspection":

@@ -25,25 +25,18 @@ class Outcome(enum.IntEnum):
     RETURN = 3
 
 
+@dataclasses.dataclass(eq=False)
 class Interpreted:
     """A statement or expression with only the variables that it names.
 
     An expression gives its value. A statement gives its outcome, what it returned, and `writes`.
     """
 
-    def __init__(
-        self,
-        syntax: ast.stmt | ast.expr,
-        layout: FrameLayout,
-        takes: list[str],
-        writes: list[str],
-        inner_cells: dict[str, str],
-    ) -> None:
-        self.syntax = syntax
-        self.layout = layout
-        self.takes = takes
-        self.writes = writes
-        self.inner_cells = inner_cells  # the hidden names of the comprehension variables it shares
+    syntax: ast.stmt | ast.expr
+    layout: FrameLayout
+    takes: list[str]
+    writes: list[str]
+    inner_cells: dict[str, str]  # the hidden names of the comprehension variables it shares
 
     @functools.cached_property
     def _fragment(self) -> Fragment:

@@ -86,7 +86,7 @@ class StatementParser(ExpressionParser):
             case ast.While():
                 return self._while(statement)
             case ast.For():
-                return self._for(statement)
+                return self.for_loop(statement)
             case ast.Break():
                 return self.leave(Outcome.BREAK)
             case ast.Continue():
@@ -174,7 +174,7 @@ class StatementParser(ExpressionParser):
         self.open_loops = self.open_loops[:-1]
         return goes_on
 
-    def _for(self, loop: ast.For) -> bool:
+    def for_loop(self, loop: ast.For) -> bool:
         def body(item: Node, exits: Exits) -> bool:
             self.assign(loop.target, item)
             return self._body(loop, exits)

@@ -35,20 +35,16 @@ def _is_worthwhile(loop: ast.For, copies: int) -> bool:
 class UnrollingParser(StatementParser):
     copies = 1  # how many times unrolling repeats the current statement
 
-    def statement(self, statement: ast.stmt) -> bool:
-        if isinstance(statement, ast.For) and _is_worthwhile(statement, self.copies):
-            return self._unrolled(statement)
-        return super().statement(statement)
-
-    def _unrolled(self, loop: ast.For) -> bool:
+    def for_loop(self, loop: ast.For) -> bool:
+        if not _is_worthwhile(loop, self.copies):
+            return super().for_loop(loop)
         if isinstance(loop.iter, ast.Tuple | ast.List):
             return self._repeat(loop, self.expressions(loop.iter.elts))
         assert isinstance(loop.iter, ast.Call)
         numbers = [constant(number) for number in _constant_range(loop.iter) or ()]
         is_range = self.emit(py.IS_BUILTIN, [self.expression(loop.iter.func)], range)
-        return self.branch(
-            is_range, lambda: self._repeat(loop, numbers), lambda: self.interpreted(loop)
-        )
+        arms = (lambda: self._repeat(loop, numbers)), (lambda: self.interpreted(loop))
+        return self.branch(is_range, *arms)
 
     def _repeat(self, loop: ast.For, items: Sequence[Node]) -> bool:
         def iteration(item: Node) -> bool:

@@ -129,20 +129,17 @@ class _Reader:
         if isinstance(call.func, ast.Attribute):
             owner = scope.resolve(call.func.value, at)
             if owner is UNKNOWN and call.func.attr not in ("toarray", "to_numpy", "filled"):
-                return Facts(
-                    has_own_arithmetic=self.facts(call.func.value, scope, at).has_own_arithmetic
-                )
+                return self.facts(call.func.value, scope, at)._replace(shape=None, kind="")
             if isinstance(owner, types.ModuleType):
-                return Facts(has_own_arithmetic=_gives_own_arithmetic(owner.__name__, callee))
-        return Facts(
-            has_own_arithmetic=_gives_own_arithmetic(str(getattr(callee, "__module__", "")), callee)
-        )
+                return _of_result(owner.__name__, callee)
+        return _of_result(str(getattr(callee, "__module__", "")), callee)
 
 
-def _gives_own_arithmetic(module: str, callee: object) -> bool:
+def _of_result(module: str, callee: object) -> Facts:
     packages = ("scipy.sparse", "numpy.ma", "pandas", "xarray", "torch", "sympy")
     is_theirs = any(f"{module}.".startswith(f"{package}.") for package in packages)
-    return is_theirs or any(callee is maker for maker in (np.matrix, np.asmatrix, np.bmat))
+    is_matrix = any(callee is maker for maker in (np.matrix, np.asmatrix, np.bmat))
+    return Facts(has_own_arithmetic=is_theirs or is_matrix)
 
 
 def _shape_given(node: ast.expr, scope: Scope, at: ast.stmt) -> Shape | None:

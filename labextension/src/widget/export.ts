@@ -15,11 +15,11 @@ function portable(value: string): string {
 
 export function saveAsSvg(svg: SVGSVGElement, name: string) {
   const copy = svg.cloneNode(true) as SVGSVGElement;
-  const copies = copy.querySelectorAll("*");
+  const parts = copy.querySelectorAll("*");
   svg.querySelectorAll("*").forEach((element, k) => {
     const style = getComputedStyle(element);
-    for (const key of PROPERTIES) copies[k].setAttribute(key, portable(style.getPropertyValue(key)));
-    copies[k].removeAttribute("class");
+    for (const key of PROPERTIES) parts[k].setAttribute(key, portable(style.getPropertyValue(key)));
+    parts[k].removeAttribute("class");
   });
   copy.style.background = portable(getComputedStyle(svg.parentElement as Element).backgroundColor);
   const file = new Blob([new XMLSerializer().serializeToString(copy)], { type: "image/svg+xml" });
