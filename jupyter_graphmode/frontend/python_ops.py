@@ -223,9 +223,7 @@ CALL_MAPPED = _op("call_mapped", lambda _, f, args, named: f(*args, **named), "{
 
 # `sum`, `min` or `max`, which is the attr, of the items that a loop gives one by one.
 IS_BUILTIN = _op(
-    "is_builtin",
-    lambda node, callee: callee is node.attr,
-    "{0} is builtins.{a.__name__}",
+    "is_builtin", lambda node, callee: callee is node.attr, "{0} is builtins.{a.__name__}"
 )
 REDUCTION_START = _helper("reduction_start", semantics.reduction_start)
 REDUCTION_STEP = _helper("reduction_step", semantics.reduction_step)

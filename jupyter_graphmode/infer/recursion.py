@@ -18,16 +18,8 @@ from ..ops.builder import Builder
 from ..ops.merging import MAX_PASSES, Unreached, is_older_than
 from ..ops.phi_types import NOTHING, PhiType, built, flattened, widened
 from ..ops.primitives import elementwise as e
+from ..ops.primitives import functions
 from ..ops.primitives.arrays import LOAD, STORE, VIEW
-from ..ops.primitives.functions import (
-    DEPTH_LEFT,
-    INVOKE,
-    RECURSE,
-    RESULT,
-    RETURN,
-    SAVE_FIELDS,
-    SAVED_FIELD,
-)
 from ..ops.python.fields import assigned
 from ..ops.values import ObjectRef, Value
 from .frame_states import Frame, Unwinding, captured, closures_in
@@ -79,7 +71,7 @@ class Recursion:
             fields, is_outside = tuple(b.at.fields.values()), is_older_than(function.body)
             function.wants_saved = widened(b, function.wants_saved, fields, is_outside)
             if function.wants_saved == function.saves:
-                b.emit(SAVE_FIELDS, flattened(b, function.saves, fields))
+                b.emit(functions.SAVE_FIELDS, flattened(b, function.saves, fields))
 
     def _call_again(self, function: _Function, frame: Frame, passed: Value) -> Value:
         b = self.b
@@ -90,7 +82,7 @@ class Recursion:
         if function.wants != function.takes or function.gives is NOTHING:
             raise Unreached("a recursion has no end")
         depth = b.index(e.SUBTRACT, function.body.params[0], _frames_between(function.frame, frame))
-        node = b.emit(RECURSE, [depth, *flattened(b, function.takes, passed)])
+        node = b.emit(functions.RECURSE, [depth, *flattened(b, function.takes, passed)])
         return _results(b, node, function.gives)
 
     def _define(self, frame: Frame, graph: FuncGraph, passed: Value) -> Value:
@@ -115,7 +107,7 @@ class Recursion:
                     self.open.pop()
                 gives = widened(b, gives, returned, is_older_than(place.graph))
                 if (function.wants, function.wants_saved, gives) == (takes, saves, function.gives):
-                    b.emit(RETURN, flattened(b, gives, returned))
+                    b.emit(functions.RETURN, flattened(b, gives, returned))
                     break
             takes, saves = function.wants, function.wants_saved
         else:
@@ -124,12 +116,12 @@ class Recursion:
             )
         function.body.set_outputs([])
         _require_scalar_work(function.body)
-        depth = b.index(e.SUBTRACT, b.emit(DEPTH_LEFT, type=INT), len(frame.stack()))
+        depth = b.index(e.SUBTRACT, b.emit(functions.DEPTH_LEFT, type=INT), len(frame.stack()))
         depth = self._depth_inside(frame) or depth
         args = [depth, *flattened(b, takes, passed)]
         if not self.open:
-            b.emit(SAVE_FIELDS, flattened(b, saves, passed[1]))
-        node = b.at.graph.add(Node(INVOKE, args, graphs=(function.body,), span=span))
+            b.emit(functions.SAVE_FIELDS, flattened(b, saves, passed[1]))
+        node = b.at.graph.add(Node(functions.INVOKE, args, graphs=(function.body,), span=span))
         b.note_writes(node, since)
         result = _results(b, node, gives)
         if not self.open:
@@ -140,7 +132,8 @@ class Recursion:
         """This is where an interrupt inside the call comes out."""
         b, positions = self.b, itertools.count()
         saved = built(
-            saves, lambda type, shape: b.emit(SAVED_FIELD, [call], next(positions), type, shape)
+            saves,
+            lambda type, shape: b.emit(functions.SAVED_FIELD, [call], next(positions), type, shape),
         )
         (places, _), inputs = assigned(b)
         values, frames = captured(frame.last_resumable(), ((places, saved), inputs))
@@ -193,7 +186,7 @@ def _is_same_function(b: Builder, outer: Frame, inner: Frame) -> bool:
 def _results(b: Builder, call: Node, phi_type: PhiType) -> Value:
     positions = itertools.count()
     result, values = built(
-        phi_type, lambda type, shape: b.emit(RESULT, [call], next(positions), type, shape)
+        phi_type, lambda type, shape: b.emit(functions.RESULT, [call], next(positions), type, shape)
     )
     b.at.fields = dict(zip(b.at.fields, values, strict=True))
     return result

@@ -13,22 +13,9 @@ from typing import NamedTuple
 from ..ir.nodes import PARAMETER, Node
 from ..ir.types import INT, ArrayType, DType
 from ..ops.primitives.arrays import EMPTY, SCATTER
+from . import nests
 from .lowering.arrays import Path, Write, is_costly, terms_in
 from .machines import Machine
-from .nests import (
-    AddToReduction,
-    FinishReduction,
-    Kernel,
-    Let,
-    Loop,
-    Reload,
-    StartReduction,
-    Statement,
-    Store,
-    StoreIf,
-    Tiles,
-    Update,
-)
 from .terms import (
     CHUNK,
     READ,
@@ -56,10 +43,10 @@ _CACHE_LINE = 128
 class _Task(NamedTuple):
     path: Path  # the loops still to enter
     terms: tuple[Term, ...]
-    statement: Statement
+    statement: nests.Statement
 
 
-def schedule(terms: Terms, group: Group, unseen: set[Node], machine: Machine) -> Kernel:
+def schedule(terms: Terms, group: Group, unseen: set[Node], machine: Machine) -> nests.Kernel:
     """`unseen` are the arrays that the group makes and that nothing after it needs."""
     flat = [write for phase in group.phases for write in phase]
     flat, split = collapse_loops(terms, flat, group.jobs[0].split, group.scalar)
@@ -77,7 +64,7 @@ def schedule(terms: Terms, group: Group, unseen: set[Node], machine: Machine) ->
     work = scheduler.work(body)
     for transform in NEST_TRANSFORMS:
         body = transform(terms, body)
-    return Kernel(
+    return nests.Kernel(
         group.nodes,
         body,
         split,
@@ -93,19 +80,19 @@ def schedule(terms: Terms, group: Group, unseen: set[Node], machine: Machine) ->
     )
 
 
-def _tiled(bodies: list[list[Statement]], rows: Term) -> list[Statement]:
+def _tiled(bodies: list[list[nests.Statement]], rows: Term) -> list[nests.Statement]:
     """Each body is one loop, with what it needs before it and what it totals after it."""
-    before: list[Statement] = []
-    loops: list[Statement] = []
-    after: list[Statement] = []
+    before: list[nests.Statement] = []
+    loops: list[nests.Statement] = []
+    after: list[nests.Statement] = []
     for body in bodies:
         count = len(loops)
         for statement in body:
             has_begun = len(loops) > count
-            (loops if isinstance(statement, Loop) else after if has_begun else before).append(
+            (loops if isinstance(statement, nests.Loop) else after if has_begun else before).append(
                 statement
             )
-    return [*before, Tiles(rows, loops), *after]
+    return [*before, nests.Tiles(rows, loops), *after]
 
 
 class _Scheduler:
@@ -162,12 +149,14 @@ class _Scheduler:
             shares = self.shares[target]
             start = terms.multiply(terms.make(CHUNK), self.scratch[shares])
             place = shares, terms.add(start, place[1])
-        store = Store(*place, self.flatten(write.value))
+        store = nests.Store(*place, self.flatten(write.value))
         needed = store.offset, store.value
         if write.condition:
             condition = self.flatten(write.condition)
-            return _Task(write.path, (*needed, condition), StoreIf(store, condition))
-        return _Task(write.path, needed, Update(store, write.combine) if write.combine else store)
+            return _Task(write.path, (*needed, condition), nests.StoreIf(store, condition))
+        return _Task(
+            write.path, needed, nests.Update(store, write.combine) if write.combine else store
+        )
 
     def _place(self, array: Node, index: Index) -> tuple[Node, Term]:
         """The memory that holds an element, and its offset there."""
@@ -196,16 +185,18 @@ class _Scheduler:
     def extent(self, variable: Term) -> Term:
         return functools.reduce(self.terms.multiply, variable.factors)
 
-    def work(self, body: list[Statement]) -> Term:
+    def work(self, body: list[nests.Statement]) -> Term:
         terms = self.terms
-        body = [inner for s in body for inner in (s.body if isinstance(s, Tiles) else [s])]
-        own = sum(s.term.cost if isinstance(s, Let) else 1 for s in body)
-        loops = (terms.multiply(s.extent, self.work(s.body)) for s in body if isinstance(s, Loop))
+        body = [inner for s in body for inner in (s.body if isinstance(s, nests.Tiles) else [s])]
+        own = sum(s.term.cost if isinstance(s, nests.Let) else 1 for s in body)
+        loops = (
+            terms.multiply(s.extent, self.work(s.body)) for s in body if isinstance(s, nests.Loop)
+        )
         return functools.reduce(terms.add, loops, terms.literal(own))
 
     def block(
         self, tasks: list[_Task], bound: frozenset[Term], known: set[Term]
-    ) -> list[Statement]:
+    ) -> list[nests.Statement]:
         """The statements for `tasks` inside the loops `bound`, where `known` are computed."""
         needed = list(walk((t for task in tasks for t in task.terms), skip=known.__contains__))
         here = [term for term in needed if term.free <= bound and term.op is not VARIABLE]
@@ -219,35 +210,39 @@ class _Scheduler:
                 stages[max(ready.get(term, 0) for term in task.terms)].append(task)
         for total in (term for term in here if term.op is REDUCTION):
             stages[ready[total] - 1].append(
-                _Task(total.args[1:], total.args[:1], AddToReduction(total))
+                _Task(total.args[1:], total.args[:1], nests.AddToReduction(total))
             )
 
         known = known | set(here)
         loops = {stage: _by_variable(inner) for stage, inner in sorted(stages.items())}
         reloads = self._share_rows(loops, known) if bound and self.machine.has_caches else {}
-        body: list[Statement] = []
+        body: list[nests.Statement] = []
         for stage in range(max([0, *ready.values()]) + 1):
             for term in here:
                 if ready[term] == stage:
-                    body.append(FinishReduction(term) if term.op is REDUCTION else Let(term))
-            body += [StartReduction(t) for t in here if t.op is REDUCTION and ready[t] == stage + 1]
+                    body.append(
+                        nests.FinishReduction(term) if term.op is REDUCTION else nests.Let(term)
+                    )
+            body += [
+                nests.StartReduction(t) for t in here if t.op is REDUCTION and ready[t] == stage + 1
+            ]
             for variable, inner in loops.get(stage, {}).items():
                 kept = reloads.get((stage, variable), [])
                 inside = self.block(inner, bound | {variable}, known | {r.term for r in kept})
                 running = (
                     t for t in walk(t for task in inner for t in task.terms) if t.op is RUNNING
                 )
-                body += [StartReduction(term) for term in running if term.args[1] is variable]
-                body.append(Loop(variable, self.extent(variable), [*kept, *inside]))
+                body += [nests.StartReduction(term) for term in running if term.args[1] is variable]
+                body.append(nests.Loop(variable, self.extent(variable), [*kept, *inside]))
         return body + [task.statement for task in tasks if not task.path]
 
     def _share_rows(
         self, loops: dict[int, dict[Term, list[_Task]]], known: set[Term]
-    ) -> dict[tuple[int, Term], list[Reload]]:
+    ) -> dict[tuple[int, Term], list[nests.Reload]]:
         """What each innermost loop should reload. The loop that computes it is told to keep it."""
         computed_by: dict[Term, list[_Task]] = {}
-        rows: dict[Term, Reload] = {}
-        reloads: dict[tuple[int, Term], list[Reload]] = {}
+        rows: dict[Term, nests.Reload] = {}
+        reloads: dict[tuple[int, Term], list[nests.Reload]] = {}
 
         def is_worth_keeping(term: Term) -> bool:
             return term in computed_by and is_costly(term, known)
@@ -262,7 +257,7 @@ class _Scheduler:
                 for term in filter(is_worth_keeping, used):
                     if term not in rows:
                         rows[term] = kept = self._row_for(term, variable)
-                        store = Store(kept.row, kept.offset, term)
+                        store = nests.Store(kept.row, kept.offset, term)
                         computed_by[term].append(_Task((), (term,), store))
                     reloads.setdefault((stage, variable), []).append(rows[term])
                 inner = {one for term in fresh if term.op is REDUCTION for one in term.args[1:]}
@@ -270,11 +265,11 @@ class _Scheduler:
                 computed_by |= {t: tasks for t in own if t.op is REDUCTION or t.is_arithmetic}
         return reloads
 
-    def _row_for(self, term: Term, variable: Term) -> Reload:
+    def _row_for(self, term: Term, variable: Term) -> nests.Reload:
         length = self.extent(variable)
         row = self._buffer(term.dtype, length, "row")
         start = self.terms.multiply(self.terms.make(CHUNK), length)
-        return Reload(term, row, self.terms.add(start, variable))
+        return nests.Reload(term, row, self.terms.add(start, variable))
 
 
 def _by_variable(tasks: list[_Task]) -> dict[Term, list[_Task]]:

@@ -153,14 +153,7 @@ class GraphMode(Magics, Defaults):
     ) -> tuple[Cell, SyntaxError | None]:
         shell = self.shell
         filename = shell.compile.cache(source, shell.execution_count)
-        key = (
-            source,
-            change,
-            hooked,
-            shell.compile.flags,
-            mode,
-            *shell.ast_transformers,
-        )
+        key = (source, change, hooked, shell.compile.flags, mode, *shell.ast_transformers)
         cell, late_error = self._cells.pop(key, None), None
         if cell is None:
             if change:

@@ -9,37 +9,27 @@ import collections
 from ..ir.control import FRAME_STATE, LOOP
 from ..ir.nodes import FuncGraph, Node
 from ..ir.types import ArrayType
-from ..ops.primitives.arrays import (
-    ASSIGN,
-    EMPTY,
-    FILL,
-    LOAD,
-    REDUCE,
-    STORE,
-    VIEW,
-    base_of,
-    makes_array,
-)
+from ..ops.primitives import arrays as p
 from ..ops.primitives.elementwise import CAST
 from .utils.rematerialisation import rematerialise
 
-_IN_ANY_ORDER = ASSIGN, FRAME_STATE, LOAD, REDUCE, STORE, VIEW
+_IN_ANY_ORDER = p.ASSIGN, FRAME_STATE, p.LOAD, p.REDUCE, p.STORE, p.VIEW
 
 
 def choose_layouts(graph: FuncGraph) -> FuncGraph:
     along: dict[Node, set[int | None]] = collections.defaultdict(set)
     for node in _in_nested_loops(graph, depth=0):
-        if makes_array(node) or node.op in (ASSIGN, REDUCE):
+        if p.makes_array(node) or node.op in (p.ASSIGN, p.REDUCE):
             for operand in node.args:
                 if operand.is_array:
-                    along[base_of(operand)].add(_only_axis(operand))
+                    along[p.base_of(operand)].add(_only_axis(operand))
     # Whatever else takes the array, a phi above all, expects the order in its type.
     for node in graph.walk():
-        if not makes_array(node) and node.op not in _IN_ANY_ORDER:
+        if not p.makes_array(node) and node.op not in _IN_ANY_ORDER:
             for operand in node.args:
-                along[base_of(operand)].add(None)
+                along[p.base_of(operand)].add(None)
     for array in graph.nodes.copy():
-        if array.op in (EMPTY, FILL) and len(along[array]) == 1:
+        if array.op in (p.EMPTY, p.FILL) and len(along[array]) == 1:
             (axis,) = along[array]
             if axis is not None and axis != array.array_type.order[-1]:
                 _reorder(graph, array, axis)
@@ -57,7 +47,7 @@ def _in_nested_loops(graph: FuncGraph, depth: int) -> list[Node]:
 
 def _only_axis(operand: Node) -> int | None:
     """The axis of its base that a one-dimensional view runs along."""
-    is_line = operand.op is VIEW and len(operand.shape) == 1 and 0 in operand.attr
+    is_line = operand.op is p.VIEW and len(operand.shape) == 1 and 0 in operand.attr
     return operand.attr.index(0) if is_line else None
 
 

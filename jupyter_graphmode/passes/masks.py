@@ -12,18 +12,8 @@ from typing import NamedTuple
 from ..ir.control import FRAME_STATE
 from ..ir.nodes import FuncGraph, Node, constant
 from ..ir.types import ArrayType, ScalarType
+from ..ops.primitives import arrays as p
 from ..ops.primitives import elementwise as e
-from ..ops.primitives.arrays import (
-    ASSIGN,
-    FILL,
-    GATHER,
-    POSITIONS,
-    REDUCE,
-    SCATTER,
-    VIEW,
-    ViewParts,
-    base_of,
-)
 from ..ops.primitives.float_errors import SPECULATIVE
 from ..ops.primitives.folding import known
 from ..ops.values import literal
@@ -37,7 +27,7 @@ class _Unmasked(NamedTuple):
 
 
 def predicate_masks(graph: FuncGraph) -> FuncGraph:
-    if any(node.op is POSITIONS for node in graph.walk()):
+    if any(node.op is p.POSITIONS for node in graph.walk()):
         changed = escaping_arrays(graph, ignored=[FRAME_STATE])
         for inner in list(graph.nested()):
             _Predicator(inner, changed).run()
@@ -54,11 +44,11 @@ class _Predicator:
         nodes, self.graph.nodes = self.graph.nodes, []
         for node in nodes:
             self.span = node.span
-            if node.op is POSITIONS and node.shape[0] not in self.masks:
+            if node.op is p.POSITIONS and node.shape[0] not in self.masks:
                 self.masks[node.shape[0]] = self._copy(node.args[0])
-            elif node.op is SCATTER:
+            elif node.op is p.SCATTER:
                 self._store(node)
-            elif node.op is REDUCE and 0 in node.attr.axes:
+            elif node.op is p.REDUCE and 0 in node.attr.axes:
                 self._reduce(node)
             elif full := self._unmask(node):
                 self.unmasked[node] = full
@@ -81,7 +71,7 @@ class _Predicator:
         if not mask or len(indices) != len(mask.shape) or node.attr.end != 1:
             return None
         is_whole = all(
-            one.op is POSITIONS
+            one.op is p.POSITIONS
             and one.attr == axis
             and one.shape == indices[0].shape
             and axes[axis] is None
@@ -91,9 +81,9 @@ class _Predicator:
         return mask if is_whole and is_simple else None
 
     def _unmask(self, node: Node) -> _Unmasked | None:
-        if not node.is_array or base_of(node) in self.changed:
+        if not node.is_array or p.base_of(node) in self.changed:
             return None
-        if node.op is GATHER:
+        if node.op is p.GATHER:
             mask = self._mask_of(node, node.args[1:])
             return _Unmasked(self._copy(node.args[0]), mask) if mask else None
         operands = [self.unmasked[arg] for arg in node.args if arg in self.unmasked]
@@ -107,12 +97,12 @@ class _Predicator:
         order = first.array_type.order if len(mask.shape) > 1 else node.array_type.order
         if isinstance(node.op, e.Elementwise):
             fits = all(self._broadcasts(arg, node, mask) for arg in node.args)
-        elif node.op is VIEW:
-            base, starts, steps, axes = ViewParts.of(node)
+        elif node.op is p.VIEW:
+            base, starts, steps, axes = p.ViewParts.of(node)
             fits = (known(starts[0]), known(steps[0]), axes[0]) == (0, 1, 0)
             fits = fits and node.shape[0] is base.shape[0] and len(mask.shape) == 1
         else:
-            fits = node.op is REDUCE
+            fits = node.op is p.REDUCE
         if not fits:
             return None
         full = self._add(node, args, order, shape)
@@ -132,7 +122,7 @@ class _Predicator:
             type = ArrayType(mask.dtype, tuple(range(len(like.shape))), 0)
             shape = (*mask.shape, *[literal(1)] * extra)
             mask = self.graph.add(
-                Node(VIEW, [mask, literal(0), literal(1)], (0,), type=type, shape=shape)
+                Node(p.VIEW, [mask, literal(0), literal(1)], (0,), type=type, shape=shape)
             )
         select = Node(e.SELECT, type=like.type)
         return self._add(select, [mask, array, otherwise], like.array_type.order, like.shape)
@@ -154,7 +144,7 @@ class _Predicator:
         source = values.args[0]
         if values in self.unmasked and self.unmasked[values].mask is mask:
             source = self.unmasked[values].array
-        elif values.op is not FILL and not (
+        elif values.op is not p.FILL and not (
             values.op is e.CAST
             and source not in self.unmasked
             and self._broadcasts(source, values, mask)
@@ -162,5 +152,5 @@ class _Predicator:
             return
         elif source.dtype != target.dtype:
             source = self._add(values, [source], source.array_type.order, source.shape)
-        node.op, node.attr = ASSIGN, None
+        node.op, node.attr = p.ASSIGN, None
         node.args = target, self._chosen(mask, source, target, target)

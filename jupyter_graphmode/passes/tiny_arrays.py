@@ -14,21 +14,8 @@ from ..ir.control import FRAME_STATE
 from ..ir.nodes import CONSTANT, FuncGraph, Node, Op, constant
 from ..ir.spans import Span
 from ..ir.types import INT, ScalarType, Type
+from ..ops.primitives import arrays as p
 from ..ops.primitives import elementwise as e
-from ..ops.primitives.arrays import (
-    ASSEMBLE,
-    ASSIGN,
-    FILL,
-    IOTA,
-    LOAD,
-    PACK,
-    REDUCE,
-    ROLL,
-    STORE,
-    VIEW,
-    ViewParts,
-    blocks_of,
-)
 from ..ops.primitives.folding import folded, known
 from ..ops.values import literal
 from .utils.editing import taken_out
@@ -63,7 +50,7 @@ class _Unroller:
 
     def run(self, graph: FuncGraph) -> None:
         self.summed.update(
-            n.args[0] for n in graph.nodes if n.op is REDUCE and _size(n) <= _MAX_ELEMENTS
+            n.args[0] for n in graph.nodes if n.op is p.REDUCE and _size(n) <= _MAX_ELEMENTS
         )
         for node in taken_out(graph, self.replaced):
             for inner in node.graphs:
@@ -74,41 +61,41 @@ class _Unroller:
 
     def _replace(self, node: Node) -> bool:
         """Unroll the node if it is tiny, and say whether it has gone."""
-        if node.op is ASSIGN and _size(target := node.args[0]) <= _MAX_ELEMENTS:
+        if node.op is p.ASSIGN and _size(target := node.args[0]) <= _MAX_ELEMENTS:
             values = {point: self._element(node.args[1], point) for point in _points(target)}
             for point, value in values.items():
                 base, *index = self._locate(target, point)
-                self.graph.add(Node(STORE, [base, value, *index], span=self.span))
+                self.graph.add(Node(p.STORE, [base, value, *index], span=self.span))
             return True
-        if node.op is LOAD and (found := self._packed(*node.args)):
+        if node.op is p.LOAD and (found := self._packed(*node.args)):
             self.replaced[node] = found
             return True
         is_small = _size(node) <= (_MAX_OPERAND if node in self.summed else _MAX_ELEMENTS)
-        if node.op is REDUCE and is_small and _size(node.args[0]) <= _MAX_OPERAND:
+        if node.op is p.REDUCE and is_small and _size(node.args[0]) <= _MAX_OPERAND:
             if not node.is_array:
                 self.replaced[node] = self._compute(node, ())
                 return True
         elif not (node.is_array and is_small and self._can_unroll(node)):
             return False
         elements = tuple(self._compute(node, point) for point in _points(node))
-        node.op, node.args, node.attr = PACK, elements, None
+        node.op, node.args, node.attr = p.PACK, elements, None
         return False
 
     def _can_unroll(self, node: Node) -> bool:
-        if node.op is ROLL or node.op is ASSEMBLE:
+        if node.op is p.ROLL or node.op is p.ASSEMBLE:
             parts = (_size(arg) if arg.is_array else known(arg) for arg in node.args)
             return all(part is not None and part < math.inf for part in parts)
         is_elementwise = isinstance(node.op, e.Elementwise)
-        return is_elementwise or node.op is FILL or node.op is IOTA
+        return is_elementwise or node.op is p.FILL or node.op is p.IOTA
 
     def _scalar(self, op: Op, type: Type, *args: Node) -> Node:
         node = Node(op, args, type=type, span=self.span)
         return simpler if (simpler := folded(node)) is not node else self.graph.add(node)
 
     def _locate(self, array: Node, point: Point) -> list[Node]:
-        if array.op is not VIEW:
+        if array.op is not p.VIEW:
             return [array, *literal(point)]
-        base, *parts = ViewParts.of(array)
+        base, *parts = p.ViewParts.of(array)
         index = []
         for start, step, axis in zip(*parts, strict=True):
             offset = self._scalar(
@@ -123,7 +110,7 @@ class _Unroller:
 
     def _packed(self, array: Node, *index: Node) -> Node | None:
         if (
-            array.op is not PACK
+            array.op is not p.PACK
             or array in self.written
             or any(i.op is not CONSTANT for i in index)
         ):
@@ -139,7 +126,7 @@ class _Unroller:
 
     def _element(self, array: Node, point: Point) -> Node:
         place = self._locate(array, point)
-        return self._packed(*place) or self._scalar(LOAD, ScalarType(array.dtype), *place)
+        return self._packed(*place) or self._scalar(p.LOAD, ScalarType(array.dtype), *place)
 
     def _operand(self, operand: Node, point: Point) -> Node:
         if not operand.is_array:
@@ -149,18 +136,18 @@ class _Unroller:
 
     def _compute(self, node: Node, point: Point) -> Node:
         type = ScalarType(node.dtype)
-        if node.op is FILL or node.op is IOTA:
+        if node.op is p.FILL or node.op is p.IOTA:
             return self._as(node.args[0] if node.args else literal(point[0]), node)
-        if node.op is ROLL:
+        if node.op is p.ROLL:
             source = list(point)
             source[node.attr] = (point[node.attr] - node.args[1].attr) % node.shape[node.attr].attr
             return self._element(node.args[0], tuple(source))
-        if node.op is ASSEMBLE:
-            for block, starts in reversed(list(blocks_of(node.args, len(point)))):
+        if node.op is p.ASSEMBLE:
+            for block, starts in reversed(list(p.blocks_of(node.args, len(point)))):
                 inside = tuple(i - start.attr for i, start in zip(point, starts, strict=True))
                 if all(0 <= i < n.attr for i, n in zip(inside, block.shape, strict=True)):
                     return self._element(block, inside)
-        if node.op is REDUCE:
+        if node.op is p.REDUCE:
             return self._reduced(node, point)
         operands = [self._operand(arg, point) for arg in node.args]
         if node.op is e.CAST and operands[0].type == type:

@@ -137,8 +137,7 @@ class TestEarlyGuards:
 
 class TestFrameStates:
     @pytest.mark.parametrize(
-        ("source", "is_valid"),
-        [("y = a * 2; y[:], z = 0, 1", True), ("a[:], z = 0, 1", False)],
+        ("source", "is_valid"), [("y = a * 2; y[:], z = 0, 1", True), ("a[:], z = 0, 1", False)]
     )
     def test_only_a_write_to_an_older_array_spoils_one(self, source, is_valid):
         graph = Stages(source, SETUP).graph

@@ -9,20 +9,7 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from ..abi.frame import MAX_CHUNKS, STRIP
-from .draws import (
-    mark_pcg,
-    mark_twister,
-    next_double,
-    paired_normal,
-    polar_normal,
-    ratio_normal,
-    rewind_pcg,
-    rewind_twister,
-    twister_below,
-    twister_bits,
-    twister_double,
-    zeroed_scratch,
-)
+from .draws import *
 from .exits import exit_unless, refuel, return_unless
 from .float_flags import flag_unless_finite, note_errors, take_flags
 from .host import acquire, address_of, ask
@@ -32,20 +19,8 @@ from .loop_hints import stay_rolled
 from .matrices import matrix_ufunc
 from .memory import advanced, copy_bytes, data_of, mask_of, no_overlap, pointer, put, read
 from .routines import word
-from .scalars import (
-    Typed,
-    add_in_any_order,
-    call_address,
-    fits,
-    float_maximum,
-    float_minimum,
-    inner_loop,
-    libm,
-    llvm,
-    multiply_in_any_order,
-    or_pow,
-    rarely,
-)
+from .scalars import *
+from .scalars import Typed
 from .shared_prelude import *
 from .sparse_lines import line_at
 from .vecmath import *

@@ -11,18 +11,9 @@ from typing import Any, NamedTuple
 from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ...ir.types import DType
+from ...loops import nests
 from ...loops import terms as t
 from ...loops.lowering.ragged_reductions import SEARCH
-from ...loops.nests import (
-    AddToReduction,
-    FinishReduction,
-    Kernel,
-    Let,
-    Loop,
-    StartReduction,
-    Store,
-    StoreIf,
-)
 from ...loops.terms import LITERAL, Term
 from ..emit import writer as w
 from ..emit.kernel_emitter import EXTREMES, KernelEmitter, is_float_sum
@@ -48,7 +39,7 @@ class GpuKernel(NamedTuple):
     writes: list[Node]
 
 
-def emit_kernel(kernel: Kernel) -> GpuKernel:
+def emit_kernel(kernel: nests.Kernel) -> GpuKernel:
     emitter = _GpuKernelEmitter(kernel)
     emitter.statements(kernel.body)
     reads, writes = list(emitter.reads), list(emitter.writes)
@@ -59,7 +50,7 @@ class _GpuKernelEmitter(KernelEmitter):
     on_gpu = True
     unordered = EXTREMES
 
-    def __init__(self, kernel: Kernel) -> None:
+    def __init__(self, kernel: nests.Kernel) -> None:
         super().__init__(kernel, Watch())
         self.mapping = Mapping(kernel)
         self.reads: dict[Node, None] = {}
@@ -105,15 +96,15 @@ class _GpuKernelEmitter(KernelEmitter):
     def statements(self, body: list[Any]) -> None:
         for statement in body:
             match statement:
-                case Store(array, _, value):
+                case nests.Store(array, _, value):
                     if array.is_array:
                         self.writes[array] = None
                     with self.only_if("lane == 0" if value in self.mapping.totals else None):
                         super().statements([statement])
-                case AddToReduction(term) if term in self.mapping.totals:
+                case nests.AddToReduction(term) if term in self.mapping.totals:
                     with self.only_if(None):
                         self.add_to(term)
-                case AtomicAdd(Store(array, offset, value)):
+                case AtomicAdd(nests.Store(array, offset, value)):
                     self.writes[array] = None
                     operands = self.pointer(array), self.index(offset), self.operand(value)
                     with self.only_if(None):
@@ -121,12 +112,12 @@ class _GpuKernelEmitter(KernelEmitter):
                 case StoreRun():
                     self.store_run(statement)
                 case (
-                    Let()
-                    | StartReduction()
-                    | AddToReduction()
-                    | FinishReduction()
-                    | StoreIf()
-                    | Loop()
+                    nests.Let()
+                    | nests.StartReduction()
+                    | nests.AddToReduction()
+                    | nests.FinishReduction()
+                    | nests.StoreIf()
+                    | nests.Loop()
                 ):
                     super().statements([statement])
                 case _:
@@ -217,7 +208,7 @@ class _GpuKernelEmitter(KernelEmitter):
         self.shared_types[w.element_name(dtype)] = None
         return f"parts_{w.element_name(dtype)}"
 
-    def loop(self, loop: Loop) -> None:
+    def loop(self, loop: nests.Loop) -> None:
         axis, variable = self.mapping.axis_of(loop), self.atom(loop.variable)
         start, stop = (
             self.bounds(loop) if loop.variable.is_ragged else ("", self.index(loop.extent))

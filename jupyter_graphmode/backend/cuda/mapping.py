@@ -8,33 +8,23 @@ A *row reduction* is one whose result the kernel goes on to use. Its loop takes 
 one block wide, and that block's threads combine their parts and all get the result.
 """
 
-from ...loops.nests import (
-    AddToReduction,
-    Kernel,
-    Loop,
-    StartReduction,
-    Statement,
-    Store,
-    lets_among,
-    loops_in,
-    statements_in,
-)
+from ...loops import nests
 from ...loops.terms import READ, RUNNING, Term, steps_with
 from . import frame
 
 X, Y, Z = AXES = "xyz"
 
 
-def _added_to(body: list[Statement]) -> set[Term]:
+def _added_to(body: list[nests.Statement]) -> set[Term]:
     """The reductions that go on through this body, having started before it."""
-    inside = list(statements_in(body))
-    started = {s.term for s in inside if isinstance(s, StartReduction)}
-    return {s.term for s in inside if isinstance(s, AddToReduction)} - started
+    inside = list(nests.statements_in(body))
+    started = {s.term for s in inside if isinstance(s, nests.StartReduction)}
+    return {s.term for s in inside if isinstance(s, nests.AddToReduction)} - started
 
 
 class Mapping:
-    def __init__(self, kernel: Kernel) -> None:
-        stores = [s for s in kernel.body if isinstance(s, Store)]
+    def __init__(self, kernel: nests.Kernel) -> None:
+        stores = [s for s in kernel.body if isinstance(s, nests.Store)]
         self.totals = {s.value for s in stores if kernel.split and not s.array.is_array}
         self.row_reductions: set[Term] = set()  # those that the threads of a block share
         self.rows = frame.NO_ROWS
@@ -42,31 +32,31 @@ class Mapping:
         self._axes: dict[int, str] = {}
         self._place(kernel.body, in_row_reduction=False)
 
-    def axis_of(self, loop: Loop) -> str | None:
+    def axis_of(self, loop: nests.Loop) -> str | None:
         return self._axes.get(id(loop))
 
-    def _is_parallel(self, loop: Loop) -> bool:
-        lets = lets_among(statements_in(loop.body))
+    def _is_parallel(self, loop: nests.Loop) -> bool:
+        lets = nests.lets_among(nests.statements_in(loop.body))
         return not any(term.op is RUNNING and loop.variable in term.args[1:] for term in lets)
 
-    def _share(self, loop: Loop, row_reductions: set[Term]) -> None:
-        reads = (term for term in lets_among(loop.body) if term.op is READ)
+    def _share(self, loop: nests.Loop, row_reductions: set[Term]) -> None:
+        reads = (term for term in nests.lets_among(loop.body) if term.op is READ)
         is_in_order = any(steps_with(read.args[0], loop.variable) for read in reads)
         is_in_order |= loop.variable.is_ragged and loop.variable.depth == 1
         self.rows = frame.ROWS if is_in_order or self.rows == frame.ROWS else frame.COLUMNS
         self.row_reductions |= row_reductions
 
-    def _place(self, body: list[Statement], in_row_reduction: bool) -> set[str]:
+    def _place(self, body: list[nests.Statement], in_row_reduction: bool) -> set[str]:
         """Give axes to the loops of this body, and say which were given."""
         given: set[str] = set()
-        for loop in (statement for statement in body if isinstance(statement, Loop)):
+        for loop in (statement for statement in body if isinstance(statement, nests.Loop)):
             row_reductions = _added_to(loop.body) - self.totals
-            added_here = (s.term for s in loop.body if isinstance(s, AddToReduction))
+            added_here = (s.term for s in loop.body if isinstance(s, nests.AddToReduction))
             adds_here = not row_reductions.isdisjoint(added_here)
             axis = None
             if not self._is_parallel(loop):
                 given |= self._place(loop.body, in_row_reduction or bool(row_reductions))
-            elif adds_here or not any(map(self._is_parallel, loops_in(loop.body))):
+            elif adds_here or not any(map(self._is_parallel, nests.loops_in(loop.body))):
                 axis = X
                 if row_reductions:
                     self._share(loop, row_reductions)

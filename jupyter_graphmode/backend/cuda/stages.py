@@ -13,30 +13,18 @@ from typing import Any, NamedTuple
 from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ...ir.types import BOOL, INT, ArrayType, DType
+from ...loops import nests
 from ...loops.lowering.ragged_reductions import BY_PLACE
-from ...loops.nests import (
-    Kernel,
-    Let,
-    Loop,
-    StartReduction,
-    Statement,
-    Store,
-    StoreIf,
-    Update,
-    lets_among,
-    loops_in,
-    statements_in,
-)
 from ...loops.terms import READ, RUNNING, Term, Terms, walk
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import EMPTY, POSITIONS, SCAN, SCATTER
 
-_Write = Store | StoreIf | Update
+_Write = nests.Store | nests.StoreIf | nests.Update
 _NARROWEST_ATOMIC = 4  # bytes
 
 
 class AtomicAdd(NamedTuple):
-    store: Store
+    store: nests.Store
 
 
 class StoreRun(NamedTuple):
@@ -59,11 +47,11 @@ class Step(NamedTuple):
 
 
 class Stages(NamedTuple):
-    stages: list[Kernel | Step]
+    stages: list[nests.Kernel | Step]
     lists: tuple[Node, ...] = ()
 
 
-def stages_of(kernel: Kernel) -> Stages:
+def stages_of(kernel: nests.Kernel) -> Stages:
     node = kernel.nodes[0]
     if kernel.split or not kernel.in_order:
         read = dict.fromkeys(term.attr for term in _terms_of(kernel) if term.op is READ)
@@ -74,22 +62,25 @@ def stages_of(kernel: Kernel) -> Stages:
     return _RULES[node.op](kernel, node)
 
 
-def _scan(kernel: Kernel, node: Node) -> Stages:
+def _scan(kernel: nests.Kernel, node: Node) -> Stages:
     listing = _rewritten(kernel, lambda store, _: [store._replace(value=store.value.args[0])])
     return Stages([listing, Step(node, [node])])
 
 
-def _positions(kernel: Kernel, node: Node) -> Stages:
+def _positions(kernel: nests.Kernel, node: Node) -> Stages:
     is_chosen = next(term.args[0] for term in _terms_of(kernel) if term.op is RUNNING)
     flags, indices = (_list(dtype, node.args[0]) for dtype in (BOOL.dtype, INT.dtype))
     listing = _rewritten(
         kernel,
-        lambda write, at: [Store(flags, at, is_chosen), Store(indices, at, write.store.value)],
+        lambda write, at: [
+            nests.Store(flags, at, is_chosen),
+            nests.Store(indices, at, write.store.value),
+        ],
     )
     return Stages([listing, Step(node, [flags, indices, node])], (flags, indices))
 
 
-def _scatter(kernel: Kernel, node: Node) -> Stages:
+def _scatter(kernel: nests.Kernel, node: Node) -> Stages:
     combine, dtype = node.attr.update and node.attr.update.combine, node.args[0].dtype
     stores = _stores_in(kernel.body)
     is_one_value = len({one.value for one in stores}) == 1 and not stores[0].value.free
@@ -100,19 +91,19 @@ def _scatter(kernel: Kernel, node: Node) -> Stages:
 
     places, values = (_list(one, node.args[1]) for one in (INT.dtype, dtype))
 
-    def listed(write: _Write, at: Term) -> list[Store]:
+    def listed(write: _Write, at: Term) -> list[nests.Store]:
         _, offset, value = _store_of(write)
-        return [Store(places, at, offset), Store(values, at, value)]
+        return [nests.Store(places, at, offset), nests.Store(values, at, value)]
 
     terms = Terms()
-    loops = (loop for loop in loops_in(kernel.body) if stores[0] in _stores_in(loop.body))
+    loops = (loop for loop in nests.loops_in(kernel.body) if stores[0] in _stores_in(loop.body))
     length = functools.reduce(
         terms.multiply, (loop.extent for loop in loops), terms.literal(len(stores))
     )
     position = terms.variable(0, (length,))
     run = StoreRun(stores[0].array, places, values, position, length, combine)
     body: list[Any] = [run]
-    storing = replace(kernel, body=[Loop(position, length, body)], work=length)
+    storing = replace(kernel, body=[nests.Loop(position, length, body)], work=length)
     stages = _rewritten(kernel, listed), Step(node, [places, values]), storing
     return Stages(list(stages), (places, values))
 
@@ -135,25 +126,25 @@ def _list(dtype: DType, like: Node) -> Node:
     return Node(EMPTY, type=type, shape=like.shape, name="listed")
 
 
-def _store_of(write: Any) -> Store:
-    return write if isinstance(write, Store) else Store(*write.store)
+def _store_of(write: Any) -> nests.Store:
+    return write if isinstance(write, nests.Store) else nests.Store(*write.store)
 
 
-def _stores_in(body: list[Statement]) -> list[Store]:
-    return [_store_of(one) for one in statements_in(body) if isinstance(one, _Write)]
+def _stores_in(body: list[nests.Statement]) -> list[nests.Store]:
+    return [_store_of(one) for one in nests.statements_in(body) if isinstance(one, _Write)]
 
 
-def _terms_of(kernel: Kernel) -> list[Term]:
-    return lets_among(statements_in(kernel.body))
+def _terms_of(kernel: nests.Kernel) -> list[Term]:
+    return nests.lets_among(nests.statements_in(kernel.body))
 
 
 def _is_running(statement: object) -> bool:
-    return isinstance(statement, Let | StartReduction) and any(
+    return isinstance(statement, nests.Let | nests.StartReduction) and any(
         term.op is RUNNING for term in walk(statement)
     )
 
 
-def _rewritten(kernel: Kernel, rule: Callable[[Any, Term], list[Any]]) -> Kernel:
+def _rewritten(kernel: nests.Kernel, rule: Callable[[Any, Term], list[Any]]) -> nests.Kernel:
     """Without its running totals. `rule` replaces each write, given how many came before it."""
     terms = Terms()
 
@@ -162,7 +153,7 @@ def _rewritten(kernel: Kernel, rule: Callable[[Any, Term], list[Any]]) -> Kernel
         first = terms.multiply(step, terms.literal(len(writes)))
         rewritten = []
         for one in body:
-            if isinstance(one, Loop):
+            if isinstance(one, nests.Loop):
                 inner = terms.add(terms.multiply(step, one.extent), one.variable)
                 rewritten.append(one._replace(body=rewrite(one.body, inner)))
             elif not isinstance(one, _Write) and not _is_running(one):

@@ -15,17 +15,7 @@ from ...loops.plan import Plan
 from ...loops.terms import Term
 from ...ops.builder import Exit, spoils
 from ...ops.containers.heap import BOX_ARRAY
-from ...ops.primitives.arrays import (
-    FILL,
-    LIBRARY,
-    PACK,
-    RESULT,
-    RESULT_EXTENT,
-    STRIDE_OF,
-    STRIDED,
-    base_of,
-    makes_array,
-)
+from ...ops.primitives import arrays as p
 from ...ops.primitives.elementwise import Elementwise
 from ...ops.values import literal
 from ..abi import boxed_arrays, frame
@@ -78,24 +68,24 @@ class ArrayEmitter:
         if node in self.kernels_at:
             for kernel in self.kernels_at[node]:
                 self.launch(kernel)
-        elif node.op is LIBRARY and self.is_direct(node):
+        elif node.op is p.LIBRARY and self.is_direct(node):
             self.out.line(f"{self.scalar(node)} = True")
-        elif node.op is RESULT and self.is_direct(node.args[0]):
+        elif node.op is p.RESULT and self.is_direct(node.args[0]):
             self.call_directly(node, node.args[0])
-        elif node.op is LIBRARY:
+        elif node.op is p.LIBRARY:
             self.call_library(node)
-        elif node.op in (RESULT, RESULT_EXTENT):
+        elif node.op in (p.RESULT, p.RESULT_EXTENT):
             self.take_result(node)
         elif node in self.plan.stored and needs_no_kernel(node):
             self.allocate(node, self.extents(node), at=node, first=node)
             self.computed.add(node)
-            if node.op is PACK:
+            if node.op is p.PACK:
                 self.store_elements(node, self.values.name(node))
         elif node.op is BOX_ARRAY:
             self.box(node, node.args[0])
-        elif node.op is STRIDED:
+        elif node.op is p.STRIDED:
             self.take_strides(node)
-        elif node.op is STRIDE_OF:
+        elif node.op is p.STRIDE_OF:
             self.out.line(f"{self.scalar(node)} = {self.values.stride(node.args[0], node.attr)}")
         else:
             return False
@@ -109,7 +99,7 @@ class ArrayEmitter:
         in_use = [
             one
             for one in self.plan.lifetimes.in_use(at)
-            if one in self.allocated or not makes_array(one)
+            if one in self.allocated or not p.makes_array(one)
         ]
         handles = [self.values.handle(one) for one in (*in_use, *also_busy)]
         if len(handles) + wanted > frame.MAX_BUFFERS:
@@ -122,7 +112,7 @@ class ArrayEmitter:
         self, array: Node, extents: list[str], at: Node, first: Node, also_busy: Sequence[Node] = ()
     ) -> None:
         plan, out, sites = self.plan, self.out, self.program.sites
-        zeroed = array.op is FILL and needs_no_kernel(array)
+        zeroed = array.op is p.FILL and needs_no_kernel(array)
         out.put(frame.REQUEST, [str(len(sites)), self.busy_mask(at, also_busy), *extents])
         sites.append(Site(array.array_type, zeroed, bool(plan.timeline.loops_round(at))))
         handle = self.values.handle(array)
@@ -180,7 +170,7 @@ class ArrayEmitter:
 
     def call_directly(self, result: Node, call: Node) -> None:
         name, operands, arrays = call.attr.matrix_ufunc, call.args, (*call.args, result)
-        self.allocate(result, self.extents(result), result, result, [*map(base_of, operands)])
+        self.allocate(result, self.extents(result), result, result, [*map(p.base_of, operands)])
         self.computed.add(result)
         rows, inner, columns = *self.extents(operands[0]), self.extents(result)[-1]
         extents = {"matmul": [rows, inner, columns], "solve": [rows, columns]}.get(name, [rows])
@@ -215,7 +205,7 @@ class ArrayEmitter:
 
     def take_result(self, node: Node) -> None:
         site = self.calls[node.args[0]]
-        if node.op is RESULT_EXTENT:
+        if node.op is p.RESULT_EXTENT:
             number, axis = node.attr
             self.out.line(f"{self.scalar(node)} = frame[{site.place_of(number) + 1 + axis}]")
         elif node.is_array:

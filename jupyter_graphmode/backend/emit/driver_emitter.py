@@ -11,17 +11,9 @@ from ...ir.types import INT
 from ...loops.plan import Plan
 from ...ops.builder import RESTART, Exit, is_arithmetic
 from ...ops.primitives import elementwise as e
+from ...ops.primitives import functions
 from ...ops.primitives.arrays import LIBRARY, LOAD, STORE, VIEW, makes_array
 from ...ops.primitives.elementwise import Elementwise
-from ...ops.primitives.functions import (
-    DEPTH_LEFT,
-    INVOKE,
-    RECURSE,
-    RESULT,
-    RETURN,
-    SAVE_FIELDS,
-    SAVED_FIELD,
-)
 from ...passes.counted_loops import exact_trips
 from ...passes.utils.queries import reached, results_of
 from ..abi import frame
@@ -72,11 +64,11 @@ class DriverEmitter:
         program, graph = self.program, self.plan.graph
         position = self.read_inputs()
         for node in graph.walk():
-            if node.op is INVOKE:
+            if node.op is functions.INVOKE:
                 self.links[node] = position
                 position += 1 + passing.width(self.values, passing.shared_by(node.graphs[0]))
         self.saved_at = position
-        saves = (node.args for node in graph.walk() if node.op is SAVE_FIELDS)
+        saves = (node.args for node in graph.walk() if node.op is functions.SAVE_FIELDS)
         position += max((passing.width(self.values, fields) for fields in saves), default=0)
         program.outputs_at = program.frame_words = position
         program.uses_heap = self.arrays.boxes or any(map(heap_emitter.uses_heap, graph.walk()))
@@ -174,13 +166,13 @@ class DriverEmitter:
                 self.loop(node, results_of(node, graph))
             elif heap_emitter.uses_heap(node):
                 self.out.line(*heap_emitter.heap_lines(node, self.scalar))
-            elif node.op in (INVOKE, RECURSE):
+            elif node.op in (functions.INVOKE, functions.RECURSE):
                 self.call(node, [n for n in graph.nodes if n.args[:1] == (node,)])
-            elif node.op is SAVE_FIELDS:
+            elif node.op is functions.SAVE_FIELDS:
                 out.put(self.saved_at, passing.passed(self.values, node.args))
-            elif node.op is RETURN:
+            elif node.op is functions.RETURN:
                 self.send(node.args)
-            elif node.op is DEPTH_LEFT:
+            elif node.op is functions.DEPTH_LEFT:
                 out.line(f"{self.scalar(node)} = frame[{frame.DEPTH_LEFT}]")
 
     def load(self, node: Node) -> None:
@@ -263,8 +255,8 @@ class DriverEmitter:
     # Recursion
 
     def call(self, node: Node, users: list[Node]) -> None:
-        out, link = self.out, self.links[(node.op is RECURSE and self.function) or node]
-        if node.op is INVOKE:
+        out, link = self.out, self.links[(node.op is functions.RECURSE and self.function) or node]
+        if node.op is functions.INVOKE:
             self.program.functions[link] = self.function_text(node)
             out.put(link + 1, passing.passed(self.values, passing.shared_by(node.graphs[0])))
         self.send(node.args)
@@ -275,8 +267,8 @@ class DriverEmitter:
             else:  # after an interrupt, the poll that follows leaves
                 out.line(f"return_unless(frame[{frame.ERROR}] != 0)")
                 out.put(frame.FUEL_LEFT, ["-1"])
-        self.receive([user for user in users if user.op is RESULT])
-        saved = [user for user in users if user.op is SAVED_FIELD]
+        self.receive([user for user in users if user.op is functions.RESULT])
+        saved = [user for user in users if user.op is functions.SAVED_FIELD]
         self.out.line(*passing.received(self.values, saved, self.saved_at))
 
     def send(self, nodes: Sequence[Node]) -> None:

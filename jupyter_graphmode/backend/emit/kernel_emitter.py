@@ -10,24 +10,8 @@ from typing import NamedTuple
 
 from ...ir.nodes import Node
 from ...ir.types import DType
+from ...loops import nests
 from ...loops import terms as t
-from ...loops.nests import (
-    JAMMED_STEPS,
-    AddToReduction,
-    FinishReduction,
-    Kernel,
-    Let,
-    Loop,
-    Reload,
-    StartReduction,
-    Statement,
-    Store,
-    StoreIf,
-    Tiles,
-    Update,
-    lets_among,
-    loops_in,
-)
 from ...loops.terms import Term
 from ...ops.primitives import elementwise as e
 from . import writer as w
@@ -60,7 +44,7 @@ def _is_long_sum(term: Term) -> bool:
     return is_float_sum(term) and not is_short
 
 
-def _stays_rolled(loop: Loop) -> bool:
+def _stays_rolled(loop: nests.Loop) -> bool:
     """A short loop is for the vectoriser. Unrolling a sparse line adds unpredictable branches."""
     return loop.is_innermost and (loop.extent.op is t.LITERAL or loop.variable.is_ragged)
 
@@ -69,7 +53,7 @@ class KernelEmitter:
     on_gpu = False
     unordered = _UNORDERED
 
-    def __init__(self, kernel: Kernel, watch: Watch) -> None:
+    def __init__(self, kernel: nests.Kernel, watch: Watch) -> None:
         self.kernel = kernel
         self.out = w.Writer()
         self.watcher = watch.over(self.out, self.operand)
@@ -124,58 +108,62 @@ class KernelEmitter:
 
     def balance(self) -> None:
         """Where the split loop is over sparse lines, cut it by their entries."""
-        lets = (term for loop in loops_in(self.kernel.body) for term in lets_among(loop.body))
+        lets = (
+            term
+            for loop in nests.loops_in(self.kernel.body)
+            for term in nests.lets_among(loop.body)
+        )
         steps = (term for term in lets if term.op is t.STEP)
         if step := next((term for term in steps if term.args[3:] == (self.kernel.split,)), None):
             starts, lines = self.pointer(step.attr), self.index(self.kernel.extent)
             for edge in self.rows:
                 self.out.line(f"{edge} = line_at({starts}, {lines}, {edge}, {lines})")
 
-    def statements(self, body: list[Statement]) -> None:
+    def statements(self, body: list[nests.Statement]) -> None:
         for statement in body:
             match statement:
-                case Let(term):
+                case nests.Let(term):
                     self.let(term)
-                case Reload(term, row, offset):
+                case nests.Reload(term, row, offset):
                     value = w.load(self.pointer(row), self.index(offset), term.dtype)
                     self.out.line(f"{self.atom(term)} = {value}")
-                case Store(array, offset, value):
+                case nests.Store(array, offset, value):
                     place = self.pointer(array), self.index(offset)
                     self.out.line(w.store(*place, self.index(value), array.dtype))
                     self.watcher.used([value])
-                case StoreIf(store, condition):
+                case nests.StoreIf(store, condition):
                     self.watcher.used([condition])
                     with self.out.block(f"if {self.operand(condition)}"), self.watcher.block():
                         self.statements([store])
-                case Update(Store(array, offset, value), combine):
+                case nests.Update(nests.Store(array, offset, value), combine):
                     place, dtype = (self.pointer(array), self.index(offset)), array.dtype
                     old = self.part(statement, "old")
                     self.out.line(f"{old} = {w.load(*place, dtype)}")
                     new = self.combined(combine, old, self.operand(value), dtype)
                     self.out.line(w.store(*place, new, dtype))
                     self.watcher.used([value])
-                case StartReduction(term) if term.op is t.RUNNING:
+                case nests.StartReduction(term) if term.op is t.RUNNING:
                     # NumPy copies the first element, and only -0.0 leaves every float as it is.
                     first = -0.0 if is_float_sum(term) else term.attr.identity(term.dtype)
                     self.out.line(f"{self.atom(term)} = {w.literal(first, term.dtype)}")
                     self.watcher.reduction_started(term)
-                case StartReduction(term):
+                case nests.StartReduction(term):
                     identity = w.literal(term.attr.identity(term.dtype), term.dtype)
                     error = f"{self.part(term, 'error')} = " if is_float_sum(term) else ""
                     self.out.line(f"{self.atom(term)} = {error}{identity}")
                     self.watcher.reduction_started(term)
-                case AddToReduction(term):
+                case nests.AddToReduction(term):
                     self.add_to(term)
                     self.watcher.reduction_stepped(term)
-                case FinishReduction(term):
+                case nests.FinishReduction(term):
                     self.finish(term)
-                case Loop():
+                case nests.Loop():
                     with self.watcher.block():
                         self.loop(statement)
-                case Tiles(rows, loops):
+                case nests.Tiles(rows, loops):
                     self.tiles(self.atom(rows), loops)
 
-    def tiles(self, rows: str, loops: list[Statement]) -> None:
+    def tiles(self, rows: str, loops: list[nests.Statement]) -> None:
         self.rows = "tile_start", "tile_stop"
         self.out.line("tile_start = lo")
         with self.out.block("while tile_start < hi"):
@@ -217,24 +205,26 @@ class KernelEmitter:
         total = self.part(term, "block") if _is_long_sum(term) else self.atom(term)
         self.out.line(f"{total} = {self.in_any_order(term, total, self.operand(term.args[0]))}")
 
-    def bounds(self, loop: Loop) -> Iterable[str]:
+    def bounds(self, loop: nests.Loop) -> Iterable[str]:
         if loop.variable.is_ragged:
-            steps = (term for term in lets_among(loop.body) if term.op is t.STEP)
+            steps = (term for term in nests.lets_among(loop.body) if term.op is t.STEP)
             step = next(term for term in steps if term.args[0] is loop.variable)
             return map(self.index, step.args[1:3])
         return self.rows if loop.variable is self.kernel.split else ("0", self.index(loop.extent))
 
-    def loop(self, loop: Loop) -> None:
+    def loop(self, loop: nests.Loop) -> None:
         out, variable, body = self.out, self.atom(loop.variable), loop.body
         lo, hi = self.bounds(loop)
-        sums = [s.term for s in body if isinstance(s, AddToReduction) and _is_long_sum(s.term)]
-        rolls = (term for term in lets_among(body) if term.op is t.WRAP and loop.is_innermost)
+        sums = [
+            s.term for s in body if isinstance(s, nests.AddToReduction) and _is_long_sum(s.term)
+        ]
+        rolls = (term for term in nests.lets_among(body) if term.op is t.WRAP and loop.is_innermost)
         wraps = [term for term in rolls if t.steps_with(term.args[0], loop.variable)]
         if loop.jammed:
-            steps = f"range({lo}, {hi} - {JAMMED_STEPS - 1}, {JAMMED_STEPS})"
+            steps = f"range({lo}, {hi} - {nests.JAMMED_STEPS - 1}, {nests.JAMMED_STEPS})"
             with out.block(f"for {variable} in {steps}"), self.watcher.block():
                 self.statements(loop.jammed)
-            lo = f"{hi} - (({hi} - {lo}) & {JAMMED_STEPS - 1})"
+            lo = f"{hi} - (({hi} - {lo}) & {nests.JAMMED_STEPS - 1})"
         if not sums and not wraps:
             with out.block(f"for {variable} in range({lo}, {hi})"):
                 self.statements(body)
@@ -255,7 +245,9 @@ class KernelEmitter:
             for term in sums:
                 out.line(f"{self.part(term, 'block')} = {w.literal(0, term.dtype)}")
             with out.block(f"for {variable} in range({start}, {stop})"):
-                self.statements([s for s in body if not (isinstance(s, Let) and s.term in wraps)])
+                self.statements(
+                    [s for s in body if not (isinstance(s, nests.Let) and s.term in wraps)]
+                )
             for term in sums:
                 state = f"{self.atom(term)}, {self.part(term, 'error')}"
                 out.line(f"{state} = add_compensated({state}, {self.part(term, 'block')})")

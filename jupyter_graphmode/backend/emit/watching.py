@@ -16,15 +16,7 @@ from ...ir.types import BOOL, FLOAT, DType, ScalarType, part_dtype
 from ...loops.nests import Kernel, Let, StartReduction, Update, statements_in
 from ...loops.terms import LITERAL, REDUCTION, RUNNING, Term
 from ...ops.primitives import elementwise as e
-from ...ops.primitives.float_errors import (
-    DIVIDE,
-    EAGER,
-    INVALID,
-    OVERFLOW,
-    SPECULATIVE,
-    Errors,
-    errors_of,
-)
+from ...ops.primitives import float_errors
 from . import writer as w
 
 Value = Node | Term
@@ -36,7 +28,7 @@ class Culprit(NamedTuple):
     """An operation that a warning may be due to."""
 
     cost: int
-    errors: Errors
+    errors: float_errors.Errors
     span: Span
 
     def renamed(self, name: str) -> "Culprit":
@@ -60,11 +52,11 @@ class Watch:
         node, op = value if isinstance(value, Node) else value.origin, op or value.op  # type: ignore[assignment]
         if not node or not node.span or node.span in self.silent or not value.args:
             return None
-        errors = errors_of(op, value.args[0].dtype, value.dtype)
+        errors = float_errors.errors_of(op, value.args[0].dtype, value.dtype)
         is_pythons = isinstance(node.type, ScalarType) and node.type.python
         if not op or not errors or is_pythons:
             return None
-        if errors.kinds == DIVIDE and value.args[-1].op in (CONSTANT, LITERAL):
+        if errors.kinds == float_errors.DIVIDE and value.args[-1].op in (CONSTANT, LITERAL):
             return None if value.args[-1].attr else Culprit(op.cost, errors, node.span)
         return Culprit(op.cost, errors, node.span)
 
@@ -331,17 +323,23 @@ class _ValueWatcher(Watcher):
         assert node.span
         self.out.line("take_flags()")
         yield
-        culprit = Culprit(1, Errors("matmul", OVERFLOW | INVALID), node.span)
+        culprit = Culprit(
+            1,
+            float_errors.Errors("matmul", float_errors.OVERFLOW | float_errors.INVALID),
+            node.span,
+        )
         self._count(_Shadow("take_flags()", frozenset([culprit])))
 
 
 def _is_eager_select(value: Value) -> bool:
     origin = value if isinstance(value, Node) else value.origin
-    return value.op is e.SELECT and bool(origin and origin.attr is EAGER)
+    return value.op is e.SELECT and bool(origin and origin.attr is float_errors.EAGER)
 
 
 def _is_speculative(value: Value) -> bool:
-    return isinstance(value, Term) and bool(value.origin and value.origin.attr is SPECULATIVE)
+    return isinstance(value, Term) and bool(
+        value.origin and value.origin.attr is float_errors.SPECULATIVE
+    )
 
 
 def _terms_of(kernel: Kernel) -> list[Term]:
@@ -361,25 +359,34 @@ def _test(op: e.Elementwise, text: str, dtype: DType) -> str:
 def _kind_of(text: str, dtype: DType) -> str:
     """The errors that it takes to reach this value from finite ones, by sums or products."""
     is_finite, is_nan = _test(e.IS_FINITE, text, dtype), _test(e.IS_NAN, text, dtype)
-    return f"select({is_finite}, 0, select({is_nan}, {OVERFLOW | INVALID}, {OVERFLOW}))"
+    overflow, invalid = float_errors.OVERFLOW, float_errors.INVALID
+    return f"select({is_finite}, 0, select({is_nan}, {overflow | invalid}, {overflow}))"
 
 
-def _flags(errors: Errors, result: tuple[str, DType], *operands: tuple[str, DType]) -> str:
+def _flags(
+    errors: float_errors.Errors, result: tuple[str, DType], *operands: tuple[str, DType]
+) -> str:
     """The code for the flags that NumPy would find after one operation."""
     texts = [text for text, _ in operands]
-    if result[1].kind in "iu" and errors.kinds == DIVIDE:
-        return f"select({texts[1]} == 0, {DIVIDE}, 0)"
+    if result[1].kind in "iu" and errors.kinds == float_errors.DIVIDE:
+        return f"select({texts[1]} == 0, {float_errors.DIVIDE}, 0)"
     if result[1].kind in "iu":
         limit = 2.0 ** (63 if result[1].itemsize == 8 else 31)
-        return f"select(({texts[0]} >= {-limit}) & ({texts[0]} < {limit}), 0, {INVALID})"
+        return (
+            f"select(({texts[0]} >= {-limit}) & ({texts[0]} < {limit}), 0, {float_errors.INVALID})"
+        )
     floats = [one for one in dict.fromkeys(operands) if one[1].kind in "fc"]
     parts = []
-    if errors.kinds & INVALID or result[1].kind == "c":
+    if errors.kinds & float_errors.INVALID or result[1].kind == "c":
         tests = [_test(e.IS_NAN, *result), *(f"({text} == {text})" for text, _ in floats)]
-        parts.append(f"select({' & '.join(tests)}, {INVALID}, 0)")
-    if infinite := errors.kinds & ~INVALID:
+        parts.append(f"select({' & '.join(tests)}, {float_errors.INVALID}, 0)")
+    if infinite := errors.kinds & ~float_errors.INVALID:
         tests = [_test(e.IS_INF, *result), *(_test(e.IS_FINITE, *one) for one in floats)]
         at_pole = errors.at_pole.format(*texts)
-        kind = f"select({at_pole}, {DIVIDE}, {OVERFLOW})" if at_pole else infinite
+        kind = (
+            f"select({at_pole}, {float_errors.DIVIDE}, {float_errors.OVERFLOW})"
+            if at_pole
+            else infinite
+        )
         parts.append(f"select({' & '.join(tests)}, {kind}, 0)")
     return " | ".join(parts)

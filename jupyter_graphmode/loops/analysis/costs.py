@@ -4,17 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from ...ir.nodes import Node
-from ...ops.primitives.arrays import (
-    ASSIGN,
-    EMPTY,
-    GATHER,
-    IN_BLAS,
-    POSITIONS,
-    REDUCE,
-    RESULT,
-    SCAN,
-    makes_array,
-)
+from ...ops.primitives import arrays as p
 from ...ops.primitives.folding import known
 
 # Nanoseconds.
@@ -26,8 +16,8 @@ _ROW = 12  # to start that loop again
 
 
 def is_array_work(node: Node) -> bool:
-    is_new = makes_array(node) and node.op not in (EMPTY, RESULT)
-    return node.op is REDUCE or (is_new and node.attr is not IN_BLAS)
+    is_new = p.makes_array(node) and node.op not in (p.EMPTY, p.RESULT)
+    return node.op is p.REDUCE or (is_new and node.attr is not p.IN_BLAS)
 
 
 def library_nanoseconds(call: Node) -> float:
@@ -36,18 +26,18 @@ def library_nanoseconds(call: Node) -> float:
 
 
 def numpy_nanoseconds(node: Node, size: Callable[[Node], float]) -> float:
-    space = node.args[0] if node.op is REDUCE else node
+    space = node.args[0] if node.op is p.REDUCE else node
     elements = math.prod(map(size, space.shape))
-    if space.attr is IN_BLAS:
+    if space.attr is p.IN_BLAS:
         return _ARRAY_CALL + elements * _ELEMENT_IN_CACHE * (elements < _BLAS_CACHED_ELEMENTS)
     each = _ELEMENT_IN_CACHE if elements < _CACHED_ELEMENTS else _ELEMENT_IN_MEMORY
     each *= 1 + getattr(node.op, "cost", 0) / 10
     operands = [arg for arg in node.args if arg.is_array]
-    if node.op in (GATHER, POSITIONS, SCAN) or any(map(_is_strided, operands)):
+    if node.op in (p.GATHER, p.POSITIONS, p.SCAN) or any(map(_is_strided, operands)):
         each += _ONE_BY_ONE
-    if (node.op is REDUCE and node.is_array) or not all(_is_flat(one, space) for one in operands):
+    if (node.op is p.REDUCE and node.is_array) or not all(_is_flat(one, space) for one in operands):
         each += _ROW / max(size(space.shape[_innermost(space)]), 1)
-    return (_REDUCING_CALL if node.op is REDUCE else _ARRAY_CALL) + elements * each
+    return (_REDUCING_CALL if node.op is p.REDUCE else _ARRAY_CALL) + elements * each
 
 
 def _innermost(array: Node) -> int:
@@ -74,4 +64,4 @@ def has_array_gain(nodes: Sequence[Node], least_operations: int) -> bool:
 
 
 def _is_plain_copy(node: Node) -> bool:
-    return node.op is ASSIGN and any(operand.is_array for operand in node.args[1].args)
+    return node.op is p.ASSIGN and any(operand.is_array for operand in node.args[1].args)

@@ -8,20 +8,7 @@ import bisect
 
 from ...ir.control import FRAME_STATE
 from ...ir.nodes import CONSTANT, Effect, FuncGraph, Node
-from ...ops.primitives.arrays import (
-    ASSIGN,
-    EMPTY,
-    FILL,
-    GATHER,
-    PACK,
-    POSITIONS,
-    REDUCE,
-    RESULT,
-    SCATTER,
-    VIEW,
-    base_of,
-    makes_array,
-)
+from ...ops.primitives import arrays as p
 from ...ops.primitives.folding import known
 from ...passes.utils.queries import reached
 from .aliasing import Aliasing
@@ -31,13 +18,13 @@ _MAX_LAZY_DEPTH = 80  # kernels are built by recursion, and long ones compile sl
 
 
 def is_lazy(node: Node, stored: set[Node]) -> bool:
-    return node.op is VIEW or (makes_array(node) and node not in stored)
+    return node.op is p.VIEW or (p.makes_array(node) and node not in stored)
 
 
 def needs_no_kernel(node: Node) -> bool:
     """Whether the allocator can make the array: zeroed pages cost nothing until they are used."""
-    return node.op in (EMPTY, PACK, RESULT) or (
-        node.op is FILL
+    return node.op in (p.EMPTY, p.PACK, p.RESULT) or (
+        node.op is p.FILL
         and known(node.args[0]) is not None
         and not any(node.dtype.type(node.args[0].attr).tobytes())
     )
@@ -46,14 +33,14 @@ def needs_no_kernel(node: Node) -> bool:
 def memory_under(node: Node, stored: set[Node]) -> set[Node]:
     """The arrays in memory that computing `node` reads."""
     under = reached(node.args, lambda one: one.args if is_lazy(one, stored) else ())
-    return {base_of(one) for one in under if one.is_array and not is_lazy(one, stored)}
+    return {p.base_of(one) for one in under if one.is_array and not is_lazy(one, stored)}
 
 
 def lazy_arrays_under(node: Node, stored: set[Node]) -> list[Node]:
     """The lazy arrays that computing `node` computes, nearest first."""
     found = [node]
     for array in found:
-        operands = (base_of(arg) for arg in array.args if arg.is_array)
+        operands = (p.base_of(arg) for arg in array.args if arg.is_array)
         found += (one for one in operands if is_lazy(one, stored) and one not in found)
     return found
 
@@ -65,9 +52,9 @@ def must_be_stored(graph: FuncGraph, timeline: Timeline) -> set[Node]:
     for node in graph.walk():
         if node.op is FRAME_STATE and node is not graph.result:
             continue
-        operands = [base_of(arg) for arg in node.args if arg.is_array and arg.op is not CONSTANT]
-        if makes_array(node) or node.op in (VIEW, REDUCE, ASSIGN, SCATTER):
-            stored.update(operands[: node.op in (ASSIGN, GATHER, POSITIONS, SCATTER)])
+        operands = [p.base_of(arg) for arg in node.args if arg.is_array and arg.op is not CONSTANT]
+        if p.makes_array(node) or node.op in (p.VIEW, p.REDUCE, p.ASSIGN, p.SCATTER):
+            stored.update(operands[: node.op in (p.ASSIGN, p.GATHER, p.POSITIONS, p.SCATTER)])
             home = timeline.home[node]
             stored.update(operand for operand in operands if timeline.home[operand] is not home)
             depth[node] = 1 + max((depth.get(o, 0) for o in operands if o not in stored), default=0)
@@ -75,7 +62,7 @@ def must_be_stored(graph: FuncGraph, timeline: Timeline) -> set[Node]:
             stored.update(operands)
         if getattr(node.op, "is_stored", False) or depth.get(node, 0) > _MAX_LAZY_DEPTH:
             stored.add(node)
-    return set(filter(makes_array, stored))
+    return set(filter(p.makes_array, stored))
 
 
 def overwritten_lazy_arrays(timeline: Timeline, aliasing: Aliasing, stored: set[Node]) -> set[Node]:
@@ -88,7 +75,7 @@ def overwritten_lazy_arrays(timeline: Timeline, aliasing: Aliasing, stored: set[
     stored = set(stored)
     needed: dict[Node, int] = {}
     for node in reversed(timeline.nodes):
-        if node in needed and makes_array(node) and node not in stored:
+        if node in needed and p.makes_array(node) and node not in stored:
             first = bisect.bisect(times, timeline.position[node])
             between = writes[first : bisect.bisect_left(times, needed[node])]
             read = memory_under(node, stored) if between else ()

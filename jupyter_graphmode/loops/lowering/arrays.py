@@ -17,17 +17,7 @@ import numpy as np
 
 from ...ir.nodes import CONSTANT, Node, Op
 from ...ops.builder import representative
-from ...ops.primitives.arrays import (
-    ASSIGN,
-    FILL,
-    IOTA,
-    REDUCE,
-    ROLL,
-    TINY_EXTENT,
-    VIEW,
-    Reduction,
-    ViewParts,
-)
+from ...ops.primitives import arrays as p
 from ...ops.primitives.elementwise import ADD, CAST, POSITIVE, Elementwise
 from ...ops.primitives.folding import known
 from ..analysis.storage import is_lazy
@@ -39,7 +29,7 @@ _TRANSCENDENTAL = 20
 _MAX_UNROLLED = 16
 _MAX_PLACES = 16  # a chain of stencils would otherwise double the terms at each link
 
-ADDING = Reduction(ADD, np.add, (), False)
+ADDING = p.Reduction(ADD, np.add, (), False)
 
 Path = tuple[Term, ...]  # loop variables, outermost first
 # Where a job computes each lazy array. The unrolled copies along a tiny axis count as one place.
@@ -156,19 +146,19 @@ class Lowering:
         self.forget()
         if node.op in self.rules.jobs:
             return self.rules.jobs[node.op](self, node)
-        if node.op is REDUCE and not node.is_array:
+        if node.op is p.REDUCE and not node.is_array:
             value = self._reduction(node, {}, node.attr.axes, ())
             reductions = [term for term in walk([value]) if term.op is REDUCTION and not term.free]
             split = value.args[1] if reductions == [value] else None
             return [Job(node, [Write((), node, (), value)], split, self.places)]
-        if node.op is REDUCE and (outer := self._outer_axes(node)):
+        if node.op is p.REDUCE and (outer := self._outer_axes(node)):
             return self._accumulation(node, outer)
-        target = node.args[0] if node.op is ASSIGN else node
+        target = node.args[0] if node.op is p.ASSIGN else node
         path, points = self.loops(target, target.array_type.order, ())
         writes = []
         for point in points:
             index = in_order(point)
-            if node.op is ASSIGN:
+            if node.op is p.ASSIGN:
                 value = self.element(node.args[1], index, path)
             else:
                 value = self._compute(node, index, path)
@@ -196,9 +186,9 @@ class Lowering:
         return path, (dict(zip(axes, point, strict=True)) for point in itertools.product(*choices))
 
     def locate(self, array: Node, index: Index) -> tuple[Node, Index]:
-        if array.op is not VIEW:
+        if array.op is not p.VIEW:
             return array, index
-        base, starts, steps, axes = ViewParts.of(array)
+        base, starts, steps, axes = p.ViewParts.of(array)
         offsets = (
             self.terms.zero if axis is None else self.terms.multiply(index[axis], self.scalar(step))
             for step, axis in zip(steps, axes, strict=True)
@@ -231,16 +221,16 @@ class Lowering:
         terms = self.terms
         if node.op in self.rules.elements:
             return self.rules.elements[node.op](self, node, index, path)
-        if node.op is FILL:
+        if node.op is p.FILL:
             return self.scalar(node.args[0])
-        if node.op is IOTA:
+        if node.op is p.IOTA:
             return index[0]
-        if node.op is ROLL:
+        if node.op is p.ROLL:
             axis, shift = node.attr, self.scalar(node.args[1])
             wrap = terms.make(WRAP, (index[axis], shift, self.scalar(node.shape[axis])))
             rolled = (*index[:axis], terms.add(index[axis], wrap), *index[axis + 1 :])
             return self.element(node.args[0], rolled, path)
-        if node.op is REDUCE:
+        if node.op is p.REDUCE:
             return self._reduced_element(node, index, path)
         operands = [self.operand(operand, index, path) for operand in node.args]
         if node.op in (CAST, POSITIVE) and operands[0].dtype == node.dtype:
@@ -311,7 +301,7 @@ class Lowering:
         term = functools.reduce(functools.partial(self.combined, node), elements)
         if len(path) == len(outer):
             return term
-        plain = Reduction(how.combine, how.ufunc, (), False)
+        plain = p.Reduction(how.combine, how.ufunc, (), False)
         reduction = self.terms.make(REDUCTION, (term, *path[len(outer) :]), plain, node.dtype)
         reduction.origin = node
         return reduction
@@ -358,4 +348,4 @@ def in_order(point: Mapping[int, Term]) -> Index:
 
 
 def _is_tiny(extent: Term) -> bool:
-    return extent.op is LITERAL and 0 < extent.attr <= TINY_EXTENT
+    return extent.op is LITERAL and 0 < extent.attr <= p.TINY_EXTENT

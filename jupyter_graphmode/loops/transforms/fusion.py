@@ -16,15 +16,8 @@ from ...ops.builder import is_arithmetic, representative
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import ASSIGN, REDUCE, SCATTER, base_of
 from ...passes.utils.queries import long_axes
+from ..analysis import storage
 from ..analysis.aliasing import Aliasing
-from ..analysis.storage import (
-    is_lazy,
-    lazy_arrays_under,
-    memory_under,
-    must_be_stored,
-    needs_no_kernel,
-    overwritten_lazy_arrays,
-)
 from ..analysis.timeline import Timeline
 from ..lowering.arrays import Job, Lowering, NeedsMemory, Write, is_costly, needs_vectors, terms_in
 from ..lowering.rules import rules_for
@@ -58,10 +51,10 @@ class Fusion:
         self.timeline = timeline
         self.aliasing = aliasing
         self.terms = Terms()
-        self.stored = must_be_stored(graph, timeline)
+        self.stored = storage.must_be_stored(graph, timeline)
         self.groups: list[Group] = []
         while True:
-            self.stored = overwritten_lazy_arrays(timeline, aliasing, self.stored)
+            self.stored = storage.overwritten_lazy_arrays(timeline, aliasing, self.stored)
             self.groups = []
             self._phase_of: list[tuple[Job, int]] = []
             try:
@@ -98,7 +91,7 @@ class Fusion:
 
     def _runs_here(self, node: Node) -> bool:
         if node in self.stored:
-            return not needs_no_kernel(node)
+            return not storage.needs_no_kernel(node)
         return node.op in (ASSIGN, SCATTER) or (node.op is REDUCE and not node.is_array)
 
     def _ends(self, group: Group, node: Node) -> str:
@@ -107,7 +100,7 @@ class Fusion:
             return ""
         if any(arg in group.nodes for arg in node.inputs if not arg.is_array):
             return _NEEDS_TOTAL
-        if self._runs_here(node) or is_arithmetic(node) or is_lazy(node, self.stored):
+        if self._runs_here(node) or is_arithmetic(node) or storage.is_lazy(node, self.stored):
             return ""
         return "a check, a branch, a call or scalar code stands between them"
 
@@ -132,7 +125,7 @@ class Fusion:
 
     def _least_to_store(self, target: Node, values: Node) -> Node:
         """A part of the right side that reads the target and has fewer axes, or else all of it."""
-        for part in lazy_arrays_under(values, self.stored):
+        for part in storage.lazy_arrays_under(values, self.stored):
             if long_axes(part) < long_axes(values) and self._may_read(part, target):
                 return part
         return values
@@ -144,7 +137,9 @@ class Fusion:
                 raise NeedsMemory(base_of(operand))
 
     def _may_read(self, array: Node, target: Node) -> bool:
-        return any(self.aliasing.may_alias(one, target) for one in memory_under(array, self.stored))
+        return any(
+            self.aliasing.may_alias(one, target) for one in storage.memory_under(array, self.stored)
+        )
 
     def _join(self, group: Group, job: Job) -> str:
         """Add the job to the group, or say why not."""

@@ -13,19 +13,7 @@ from ...infer.resumability import writes_in
 from ...ir.control import FRAME_STATE, IF
 from ...ir.nodes import CONSTANT, EXTRACT, PARAMETER, UNDEFINED, FuncGraph, Node, constant
 from ...ir.types import ScalarType
-from ...ops.primitives.arrays import (
-    ASSEMBLE,
-    ASSIGN,
-    FILL,
-    IOTA,
-    REDUCE,
-    ROLL,
-    VIEW,
-    WRITE_BACK,
-    Maker,
-    base_of,
-    makes_array,
-)
+from ...ops.primitives import arrays as p
 from ...ops.primitives.elementwise import Elementwise
 from ...ops.values import literal
 from ...passes.utils.editing import dense_copy, like
@@ -59,7 +47,7 @@ def _latest(node: Node, shape: object, has_run: bool, initial: Any, *inputs: Any
 
 # (whether the loop has gone round, the value before it, *inputs); attr: a `Recipe`. Only in
 # frame states.
-LATEST = Maker("latest", evaluate=_latest, takes_shape=True)
+LATEST = p.Maker("latest", evaluate=_latest, takes_shape=True)
 
 
 def sink_temporaries(loop: Node, outer: FuncGraph, analyse: Callable[[], Aliasing]) -> None:
@@ -68,7 +56,13 @@ def sink_temporaries(loop: Node, outer: FuncGraph, analyse: Callable[[], Aliasin
 
 
 def _may_be_lazy(node: Node) -> bool:
-    is_simple = isinstance(node.op, Elementwise) or node.op in (FILL, IOTA, REDUCE, ROLL, VIEW)
+    is_simple = isinstance(node.op, Elementwise) or node.op in (
+        p.FILL,
+        p.IOTA,
+        p.REDUCE,
+        p.ROLL,
+        p.VIEW,
+    )
     return is_simple and node.is_array
 
 
@@ -79,16 +73,16 @@ def _needing_memory(body: FuncGraph) -> set[Node]:
     for node in body.walk():
         if node.op is not FRAME_STATE and node is not body.result:
             is_lazy = node in own and (
-                _may_be_lazy(node) or node.op in (ASSEMBLE, REDUCE, WRITE_BACK)
+                _may_be_lazy(node) or node.op in (p.ASSEMBLE, p.REDUCE, p.WRITE_BACK)
             )
-            operands = node.args[:1] if node in own and node.op is ASSIGN else node.args
-            found.update(base_of(arg) for arg in operands if not is_lazy or arg.op is PARAMETER)
+            operands = node.args[:1] if node in own and node.op is p.ASSIGN else node.args
+            found.update(p.base_of(arg) for arg in operands if not is_lazy or arg.op is PARAMETER)
     return found
 
 
 def _only_named(body: FuncGraph) -> list[int]:
     """The places of the phis that hold a lazy array which only frame states look at."""
-    needed, values = _needing_memory(body), [base_of(value) for value in body.outputs]
+    needed, values = _needing_memory(body), [p.base_of(value) for value in body.outputs]
     return [
         place
         for place, (param, value) in enumerate(zip(body.params, body.outputs, strict=True))
@@ -113,7 +107,7 @@ class _Sinker:
 
     def run(self, outer: FuncGraph, places: list[int]) -> None:
         body = self.body
-        self.stored.update(base_of(v) for k, v in enumerate(body.outputs) if k not in places)
+        self.stored.update(p.base_of(v) for k, v in enumerate(body.outputs) if k not in places)
         recipes = {}
         for place in sorted(places, key=lambda place: self.position[body.outputs[place]]):
             if steps := self._steps(place):
@@ -146,8 +140,8 @@ class _Sinker:
             (step, arg)
             for step in steps
             for arg in step.args
-            if step.op is not VIEW and arg.is_array and base_of(arg) not in steps
-            if self._changes(base_of(arg), self.position[step], held_until)
+            if step.op is not p.VIEW and arg.is_array and p.base_of(arg) not in steps
+            if self._changes(p.base_of(arg), self.position[step], held_until)
         ]
         if len(steps) > _MAX_RECIPE or any(long_axes(a) >= long_axes(value) for _, a in changing):
             return []
@@ -161,7 +155,7 @@ class _Sinker:
             return False
         for count, base in self.writes:
             is_invariant = base not in self.position and base not in self.body.params
-            is_fresh = base in self.position and makes_array(base)
+            is_fresh = base in self.position and p.makes_array(base)
             is_early = count <= held_until and not is_fresh
             if is_early and not is_invariant:
                 return True

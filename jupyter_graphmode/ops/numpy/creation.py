@@ -14,26 +14,15 @@ from ..primitives.arrays import EMPTY, FILL, IOTA
 from ..primitives.folding import known
 from ..registry import defines
 from ..values import Range, Value, is_none, is_scalar, literal, refusal
+from . import operands as o
 from .indexing import WHOLE, get_item, range_count
-from .operands import (
-    as_dtype,
-    dtype_argument,
-    fit_scalar,
-    flag_argument,
-    is_sequence,
-    map_elements,
-    need_array,
-    new_array,
-    require_between,
-    require_cast,
-)
 
 _TOO_LARGE = "an array is too large"
 _MAX_ELEMENTS = 2**34  # past it, NumPy may well refuse an array that fusion would never build
 
 
 def checked_shape(b: Builder, value: Value) -> list[Node]:
-    shape = [b.integer(n, "an extent") for n in (value if is_sequence(value) else [value])]
+    shape = [b.integer(n, "an extent") for n in (value if o.is_sequence(value) else [value])]
     if not shape:
         raise Declined("a 0-d array is not compiled")
     elements = literal(1.0)
@@ -59,22 +48,22 @@ def _filled(
     b: Builder, fill: Value, dtype: DType, shape: Sequence[Node], order: Sequence[int]
 ) -> Node:
     if fill is None:
-        return new_array(b, EMPTY, [], dtype, shape, order)
+        return o.new_array(b, EMPTY, [], dtype, shape, order)
     if not is_scalar(fill):
         raise refusal("filling an array with", fill)
-    return new_array(b, FILL, [fit_scalar(b, fill, dtype)], dtype, shape, order)
+    return o.new_array(b, FILL, [o.fit_scalar(b, fill, dtype)], dtype, shape, order)
 
 
 def _new(fill: Value, b: Builder, /, shape: Value, dtype: Value = None, order: Value = "C") -> Node:
     extents = checked_shape(b, shape)
-    return _filled(b, fill, dtype_argument(b, dtype), extents, _order(b, order, len(extents)))
+    return _filled(b, fill, o.dtype_argument(b, dtype), extents, _order(b, order, len(extents)))
 
 
 def _new_like(
     fill: Value, b: Builder, a: Value, /, dtype: Value = None, order: Value = "K"
 ) -> Node:
-    like = need_array(a)
-    wanted = like.dtype if is_none(dtype) else dtype_argument(b, dtype)
+    like = o.need_array(a)
+    wanted = like.dtype if is_none(dtype) else o.dtype_argument(b, dtype)
     return _filled(b, fill, wanted, like.shape, _order(b, order, len(like.shape), like))
 
 
@@ -106,15 +95,15 @@ def full_like(b: Builder, /, a: Value, fill_value: Value, dtype: Value = None) -
 
 @defines(method="astype")
 def converted(b: Builder, a: Value, /, dtype: Value, order: Value = "K") -> Node:
-    array, wanted = need_array(a), dtype_argument(b, dtype)
-    require_cast(array.dtype, wanted)
+    array, wanted = o.need_array(a), o.dtype_argument(b, dtype)
+    o.require_cast(array.dtype, wanted)
     layout = _order(b, order, len(array.shape), array)
-    return new_array(b, e.CAST, [array], wanted, array.shape, layout)
+    return o.new_array(b, e.CAST, [array], wanted, array.shape, layout)
 
 
 @defines(np.copy)
 def copy(b: Builder, /, a: Value, order: Value = "K") -> Node:
-    return converted(b, a, need_array(a).dtype, order)
+    return converted(b, a, o.need_array(a).dtype, order)
 
 
 @defines(method="copy")
@@ -130,15 +119,15 @@ def _bounds(name: str, *values: Value) -> list[Node]:
 
 
 def _progression(b: Builder, counting: Node, start: Node, step: Node) -> Node:
-    scaled = as_dtype(b, counting, start.dtype)
+    scaled = o.as_dtype(b, counting, start.dtype)
     if step.dtype.kind == "f" or known(step) != 1:
-        scaled = map_elements(b, e.MULTIPLY, start.dtype, scaled, step)
-    return map_elements(b, e.ADD, start.dtype, scaled, start)
+        scaled = o.map_elements(b, e.MULTIPLY, start.dtype, scaled, step)
+    return o.map_elements(b, e.ADD, start.dtype, scaled, start)
 
 
 def _with_element(b: Builder, array: Node, counting: Node, index: Node, value: Node) -> Node:
-    is_there = map_elements(b, e.EQUAL, BOOL.dtype, counting, index)
-    return map_elements(b, e.SELECT, array.dtype, is_there, value, array)
+    is_there = o.map_elements(b, e.EQUAL, BOOL.dtype, counting, index)
+    return o.map_elements(b, e.SELECT, array.dtype, is_there, value, array)
 
 
 @defines(np.arange)
@@ -150,10 +139,10 @@ def arange(
     b.guard(b.test(e.NOT_EQUAL, bounds[2], 0), "the step of a range is zero")
     for bound in bounds:
         if bound.dtype.kind == "i":
-            require_between(b, bound, -_MAX_ELEMENTS, _MAX_ELEMENTS, "a range is huge")
+            o.require_between(b, bound, -_MAX_ELEMENTS, _MAX_ELEMENTS, "a range is huge")
     is_whole = all(bound.dtype.kind == "i" for bound in bounds)
     natural = INT if is_whole else FLOAT
-    wanted = natural.dtype if is_none(dtype) else dtype_argument(b, dtype)
+    wanted = natural.dtype if is_none(dtype) else o.dtype_argument(b, dtype)
     if wanted.kind == "b" or (wanted != natural.dtype and not is_whole):
         raise Declined(f"`np.arange` of {natural} as {wanted} is not compiled", "use `.astype`")
     start, stop, step = (b.convert(bound, natural) for bound in bounds)
@@ -165,12 +154,12 @@ def arange(
         if wanted.kind == "f":
             exact = 2 ** np.finfo(wanted).nmant
             for bound in (start, second, stop):
-                require_between(b, bound, -exact, exact, f"{wanted} cannot count that far")
+                o.require_between(b, bound, -exact, exact, f"{wanted} cannot count that far")
         else:
             for bound in (start, second):
-                fit_scalar(b, bound, wanted)
-    counting = new_array(b, IOTA, [], INT.dtype, [range_count(b, Range(start, stop, step))])
-    return as_dtype(b, _progression(b, counting, start, step), wanted)
+                o.fit_scalar(b, bound, wanted)
+    counting = o.new_array(b, IOTA, [], INT.dtype, [range_count(b, Range(start, stop, step))])
+    return o.as_dtype(b, _progression(b, counting, start, step), wanted)
 
 
 def _float_range(b: Builder, start: Node, stop: Node, step: Node) -> Node:
@@ -179,11 +168,11 @@ def _float_range(b: Builder, start: Node, stop: Node, step: Node) -> Node:
         raise Declined("`np.arange` of floats is not compiled on this processor")
     span = b.apply(e.SUBTRACT, FLOAT, stop, start)
     steps = b.apply(e.DIVIDE, FLOAT, span, step)
-    require_between(b, steps, -_MAX_ELEMENTS, _MAX_ELEMENTS, _TOO_LARGE)
+    o.require_between(b, steps, -_MAX_ELEMENTS, _MAX_ELEMENTS, _TOO_LARGE)
     is_clear = b.test(e.OR, b.test(e.NOT_EQUAL, steps, 0), b.test(e.EQUAL, span, 0))
     b.guard(is_clear, "the step of a range is huge")
     count = b.index(e.MAXIMUM, b.convert(b.apply(e.CEIL, FLOAT, steps), INT), 0)
-    counting = new_array(b, IOTA, [], INT.dtype, [count])
+    counting = o.new_array(b, IOTA, [], INT.dtype, [count])
     second = b.apply(e.ADD, FLOAT, start, step)
     values = _progression(b, counting, start, b.apply(e.SUBTRACT, FLOAT, second, start))
     for index, value in enumerate((start, second)):
@@ -203,12 +192,12 @@ def linspace(
 ) -> Node:
     start, stop = (b.convert(end, FLOAT) for end in _bounds("np.linspace", start, stop))
     (count,) = checked_shape(b, (50 if num is None else num,))
-    is_closed = flag_argument(b, endpoint, "endpoint")
+    is_closed = o.flag_argument(b, endpoint, "endpoint")
     gaps = b.index(e.ADD, count, -is_closed)
     b.guard(b.test(e.GREATER, gaps, 0), "`np.linspace` has too few points")
     step = b.apply(e.DIVIDE, FLOAT, b.apply(e.SUBTRACT, FLOAT, stop, start), b.convert(gaps, FLOAT))
     b.guard(b.test(e.NOT_EQUAL, step, 0), "the step of `np.linspace` is zero")
-    counting = new_array(b, IOTA, [], INT.dtype, [count])
+    counting = o.new_array(b, IOTA, [], INT.dtype, [count])
     values = _progression(b, counting, start, step)
     if is_closed:
         values = _with_element(b, values, counting, gaps, stop)

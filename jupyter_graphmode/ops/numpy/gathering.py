@@ -14,15 +14,7 @@ from ..builder import Builder
 from ..primitives import elementwise as e
 from ..primitives.arrays import GATHER, POSITIONS, SCATTER, Indexing, Reduction
 from ..values import literal
-from .operands import (
-    as_dtype,
-    broadcast_shape,
-    map_elements,
-    new_array,
-    require_writeable,
-    result_order,
-    stretched,
-)
+from . import operands as o
 from .reductions import reduce
 
 _UNSIGNED = np.dtype(np.uint64)  # as which a negative index is too large
@@ -30,20 +22,20 @@ _UNSIGNED = np.dtype(np.uint64)  # as which a negative index is too large
 
 def positions(b: Builder, mask: Node) -> list[Node]:
     """For each axis, where the true elements are."""
-    count = b.convert(reduce(b, np.add, as_dtype(b, mask, INT.dtype), None, False), INT)
+    count = b.convert(reduce(b, np.add, o.as_dtype(b, mask, INT.dtype), None, False), INT)
     axes = range(len(mask.shape))
-    return [new_array(b, POSITIONS, [mask], INT.dtype, [count], attr=axis) for axis in axes]
+    return [o.new_array(b, POSITIONS, [mask], INT.dtype, [count], attr=axis) for axis in axes]
 
 
 def _from_start(b: Builder, index: Node, extent: Node) -> Node:
     if index.dtype.kind not in "iu" or index.dtype == np.uint64:
         raise Declined(f"indexing with an array of {index.dtype} is not compiled", "use int64")
-    wide = map_elements(b, e.CAST, INT.dtype, index)
+    wide = o.map_elements(b, e.CAST, INT.dtype, index)
     if index.dtype.kind == "u":
         return wide
-    is_negative = map_elements(b, e.LESS, BOOL.dtype, wide, literal(0))
-    from_end = map_elements(b, e.ADD, INT.dtype, wide, extent)
-    return map_elements(b, e.SELECT, INT.dtype, is_negative, from_end, wide)
+    is_negative = o.map_elements(b, e.LESS, BOOL.dtype, wide, literal(0))
+    from_end = o.map_elements(b, e.ADD, INT.dtype, wide, extent)
+    return o.map_elements(b, e.SELECT, INT.dtype, is_negative, from_end, wide)
 
 
 class Selection(NamedTuple):
@@ -66,10 +58,10 @@ class Selection(NamedTuple):
             else:
                 indices[axis] = _from_start(b, index, array.shape[axis])
                 both = (
-                    as_dtype(b, one, _UNSIGNED)
+                    o.as_dtype(b, one, _UNSIGNED)
                     for one in (indices[axis], b.convert(array.shape[axis], _UNSIGNED))
                 )
-                within = map_elements(b, e.LESS, BOOL.dtype, *both)
+                within = o.map_elements(b, e.LESS, BOOL.dtype, *both)
                 checks.append(reduce(b, np.logical_and, within, None, False))
         for check in checks:  # after all the reductions, which can then share a kernel
             b.guard(check, "an index is out of bounds")
@@ -78,12 +70,12 @@ class Selection(NamedTuple):
     def _layout(self, b: Builder) -> tuple[list[Node], list[int], Indexing]:
         """The shape and the memory order of the chosen elements, and how to find them."""
         indices = list(self.indices.values())
-        common = broadcast_shape(b, indices)
+        common = o.broadcast_shape(b, indices)
         rest = [axis for axis in range(len(self.array.shape)) if axis not in self.indices]
         moved = {axis: k + len(common) * (k >= self.at) for k, axis in enumerate(rest)}
         shape = [self.array.shape[axis] for axis in rest]
         shape[self.at : self.at] = common
-        order = [self.at + axis for axis in result_order(indices)]
+        order = [self.at + axis for axis in o.result_order(indices)]
         order += (moved[axis] for axis in self.array.array_type.order if axis in moved)
         axes = tuple(map(moved.get, range(len(self.array.shape))))
         return shape, order, Indexing(axes, self.at + len(common))
@@ -91,12 +83,12 @@ class Selection(NamedTuple):
     def gather(self, b: Builder, order: Sequence[int] | None = None) -> Node:
         shape, usual, how = self._layout(b)
         operands = [self.array, *self.indices.values()]
-        return new_array(b, GATHER, operands, self.array.dtype, shape, order or usual, how)
+        return o.new_array(b, GATHER, operands, self.array.dtype, shape, order or usual, how)
 
     def scatter(self, b: Builder, source: Node, update: Reduction | None = None) -> None:
-        require_writeable(self.array)
-        if list(order := result_order(list(self.indices.values()))) != sorted(order):
+        o.require_writeable(self.array)
+        if list(order := o.result_order(list(self.indices.values()))) != sorted(order):
             raise Declined("storing through indices that are not in C order is not compiled")
         shape, _, how = self._layout(b)
-        values = stretched(b, source, self.array.dtype, shape)
+        values = o.stretched(b, source, self.array.dtype, shape)
         b.emit(SCATTER, [self.array, values, *self.indices.values()], how._replace(update=update))

@@ -23,17 +23,8 @@ from ..values import (
     is_scalar,
     literal,
 )
+from . import operands as o
 from .gathering import Selection
-from .operands import (
-    assign,
-    fit_scalar,
-    is_sequence,
-    need_number,
-    packed,
-    require_between,
-    require_writeable,
-    unit_axes,
-)
 
 WHOLE = Slice(NONE, NONE, NONE)
 REVERSED = Slice(NONE, NONE, literal(-1))
@@ -57,7 +48,7 @@ def whole_axis(axis: int) -> Pick:
 def view(b: Builder, array: Node, picks: Sequence[Pick], shape: Sequence[Node]) -> Node:
     array, picks = _on_base(b, array, picks)
     starts, steps, axes = zip(*picks, strict=True)
-    if any(axis not in axes and not unit for axis, unit in enumerate(unit_axes(shape))):
+    if any(axis not in axes and not unit for axis, unit in enumerate(o.unit_axes(shape))):
         raise Declined("slicing an axis that `None` added is not compiled", "slice first")
     return b.emit(VIEW, [array, *starts, *steps], axes, _view_type(array, picks, shape), shape)
 
@@ -77,12 +68,12 @@ def _composed(b: Builder, outer: Pick, picks: Sequence[Pick]) -> Pick:
     start = b.index(e.ADD, outer.start, b.index(e.MULTIPLY, outer.step, inner.start))
     step = b.index(e.MULTIPLY, outer.step, inner.step)
     if 1 not in (known(outer.step), known(inner.step)):
-        require_between(b, step, -_MAX_STEP, _MAX_STEP, _HUGE_STEP)
+        o.require_between(b, step, -_MAX_STEP, _MAX_STEP, _HUGE_STEP)
     return Pick(start, step, inner.axis)
 
 
 def _view_type(base: Node, picks: Sequence[Pick], shape: Sequence[Node]) -> ArrayType:
-    base_type, is_unit = base.array_type, unit_axes(shape)
+    base_type, is_unit = base.array_type, o.unit_axes(shape)
     kept = [picks[axis].axis for axis in base_type.order if picks[axis].axis is not None]
     order = canonical_order(kept, is_unit)
     contiguous = set()
@@ -111,7 +102,7 @@ def _slice(b: Builder, bounds: Slice, extent: Node) -> tuple[Node, Node, Node]:
     """The start, step and length of a slice."""
     start, stop, step = (None if is_none(v) else b.integer(v, "a slice bound") for v in bounds)
     step = step or literal(1)
-    require_between(b, step, -_MAX_STEP, _MAX_STEP, _HUGE_STEP)
+    o.require_between(b, step, -_MAX_STEP, _MAX_STEP, _HUGE_STEP)
     if all(bound is None or bound.op is CONSTANT for bound in (start, stop, step)):
         plain = slice(*(bound.attr if bound else None for bound in (start, stop, step)))
         if plain.step == 0:
@@ -224,7 +215,7 @@ def _is_mask(item: Value) -> bool:
 def selection(b: Builder, array: Node, index: Value) -> Selection:
     """Applies the basic part of an index that holds arrays."""
     given = index if type(index) is tuple else [index]
-    items = [packed(b, item) if type(item) is Display else item for item in given]
+    items = [o.packed(b, item) if type(item) is Display else item for item in given]
     widths = [len(item.shape) if _is_mask(item) else not is_none(item) for item in items]
     basic: list[Value] = []
     chosen: dict[int, Node] = {}
@@ -254,29 +245,29 @@ def get_item(b: Builder, array: Node, index: Value) -> Node:
 
 def set_item(b: Builder, array: Node, index: Value, value: Value) -> None:
     if _has_arrays(index):
-        source = packed(b, value, array.dtype) if is_sequence(value) else need_number(value)
+        source = o.packed(b, value, array.dtype) if o.is_sequence(value) else o.need_number(value)
         selection(b, array, index).scatter(b, source)
         return
     picks, shape = _resolve(b, array, index)
-    if is_sequence(value) and len(value) > 1 and len(shape) == 1 and all(map(is_scalar, value)):
+    if o.is_sequence(value) and len(value) > 1 and len(shape) == 1 and all(map(is_scalar, value)):
         _store_each(b, view(b, array, picks, shape), value)
         return
-    source = need_number(value)
+    source = o.need_number(value)
     if shape:
-        assign(b, view(b, array, picks, shape), source)
+        o.assign(b, view(b, array, picks, shape), source)
         return
-    require_writeable(array)
+    o.require_writeable(array)
     if source.is_array:
         raise Declined("an array is stored in one element")
     base, *place = _element(b, array, picks)
-    b.emit(STORE, [base, fit_scalar(b, source, array.dtype), *place])
+    b.emit(STORE, [base, o.fit_scalar(b, source, array.dtype), *place])
 
 
 def _store_each(b: Builder, row: Node, scalars: Sequence[Node]) -> None:
     """`row[:] = x, y, z`. Every check comes before the first store."""
-    require_writeable(row)
+    o.require_writeable(row)
     b.require_same(row.shape[0], literal(len(scalars)), "the shapes of the two sides differ")
-    fitted = [fit_scalar(b, scalar, row.dtype) for scalar in scalars]
+    fitted = [o.fit_scalar(b, scalar, row.dtype) for scalar in scalars]
     for count, scalar in enumerate(fitted):
         base, *place = _element(b, row, [Pick(literal(count), literal(1), None)])
         b.emit(STORE, [base, scalar, *place])

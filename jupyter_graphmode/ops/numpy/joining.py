@@ -15,23 +15,10 @@ from ..primitives.arrays import ASSEMBLE, IOTA
 from ..primitives.folding import known
 from ..registry import defines
 from ..values import NONE, Value, is_array, is_none, is_scalar, literal, refusal
+from . import operands as o
 from .creation import checked_shape, converted, copy
 from .gathering import Selection
 from .indexing import WHOLE, get_item
-from .operands import (
-    as_dtype,
-    axis_argument,
-    dtype_argument,
-    is_sequence,
-    map_elements,
-    native,
-    need_array,
-    need_number,
-    new_array,
-    packed,
-    stretched,
-    unit_axes,
-)
 from .reshaping import flat, reshaped
 from .shapes import expand_dims
 from .ufuncs import apply_ufunc
@@ -40,11 +27,11 @@ _MAX_BLOCKS = 32
 
 
 def as_array(b: Builder, value: Value) -> Node:
-    return packed(b, value) if is_sequence(value) else need_array(value)
+    return o.packed(b, value) if o.is_sequence(value) else o.need_array(value)
 
 
 def _blocks(b: Builder, values: Value, allows_numbers: bool = False) -> list[Node]:
-    if not is_sequence(values):
+    if not o.is_sequence(values):
         raise refusal("joining the items of", values, "write the arrays out as a list")
     if not 0 < len(values) <= _MAX_BLOCKS:
         raise Declined(f"joining is compiled for 1 to {_MAX_BLOCKS} arrays")
@@ -53,7 +40,7 @@ def _blocks(b: Builder, values: Value, allows_numbers: bool = False) -> list[Nod
 
 def _joined(b: Builder, blocks: Sequence[Node], axis: Value) -> Node:
     rank = len(blocks[0].shape)
-    along = axis_argument(b, axis, rank)
+    along = o.axis_argument(b, axis, rank)
     if any(len(block.shape) != rank for block in blocks):
         raise Declined("the arrays to join differ in rank")
     same = functools.partial(b.require_same, reason="the arrays to join differ in shape")
@@ -63,16 +50,16 @@ def _joined(b: Builder, blocks: Sequence[Node], axis: Value) -> Node:
         else functools.reduce(same, [block.shape[one] for block in blocks])
         for one in range(rank)
     ]
-    dtype = native(np.result_type(*(block.dtype for block in blocks)))
+    dtype = o.native(np.result_type(*(block.dtype for block in blocks)))
     operands, samples = [], []
     for block in blocks:
         own = [block.shape[one] if one == along else shape[one] for one in range(rank)]
-        operands.append(stretched(b, block, dtype, own))
+        operands.append(o.stretched(b, block, dtype, own))
         operands += (shape[one] if one == along else literal(0) for one in range(rank))
         shape[along] = b.index(e.ADD, block.shape[along], shape[along])
-        samples.append(block.array_type.empty(tuple(2 - unit for unit in unit_axes(own))))
+        samples.append(block.array_type.empty(tuple(2 - unit for unit in o.unit_axes(own))))
     order = order_by_strides(np.concatenate(samples, along))
-    return new_array(b, ASSEMBLE, operands, dtype, shape, order)
+    return o.new_array(b, ASSEMBLE, operands, dtype, shape, order)
 
 
 @defines(np.concatenate)
@@ -90,7 +77,7 @@ def append(b: Builder, /, arr: Value, values: Value, axis: Value = None) -> Node
 
 @defines(np.stack)
 def stack(b: Builder, /, arrays: Value, axis: Value = 0) -> Node:
-    if is_sequence(axis):
+    if o.is_sequence(axis):
         raise Declined("`np.stack` takes one axis")
     return _joined(b, [expand_dims(b, block, axis) for block in _blocks(b, arrays)], axis)
 
@@ -118,11 +105,11 @@ def column_stack(b: Builder, /, tup: Value) -> Node:
 
 @defines(np.array)
 def array_from(b: Builder, source: Value, /, dtype: Value = None) -> Node:
-    if not is_sequence(source):
+    if not o.is_sequence(source):
         return copy(b, source) if is_none(dtype) else converted(b, source, dtype)
-    wanted = None if is_none(dtype) else dtype_argument(b, dtype)
+    wanted = None if is_none(dtype) else o.dtype_argument(b, dtype)
     if not (source and all(map(is_array, source))):
-        return packed(b, source, wanted)
+        return o.packed(b, source, wanted)
     rows = tuple(
         copy(b, row, "C") if wanted is None else converted(b, row, wanted, "C") for row in source
     )
@@ -131,14 +118,14 @@ def array_from(b: Builder, source: Value, /, dtype: Value = None) -> Node:
 
 @defines(np.asarray)
 def array_of(b: Builder, /, a: Value, dtype: Value = None) -> Node:
-    is_ready = is_array(a) and (is_none(dtype) or dtype_argument(b, dtype) == a.dtype)
-    return need_array(a) if is_ready else array_from(b, a, dtype)
+    is_ready = is_array(a) and (is_none(dtype) or o.dtype_argument(b, dtype) == a.dtype)
+    return o.need_array(a) if is_ready else array_from(b, a, dtype)
 
 
 def _widths(b: Builder, given: Value, rank: int) -> list[list[Node]]:
     """Before and after each axis."""
-    pairs = given if is_sequence(given) and all(map(is_sequence, given)) else [given]
-    pairs = [pair if is_sequence(pair) else [pair] for pair in pairs]
+    pairs = given if o.is_sequence(given) and all(map(o.is_sequence, given)) else [given]
+    pairs = [pair if o.is_sequence(pair) else [pair] for pair in pairs]
     if len(pairs) not in (1, rank) or set(map(len, pairs)) not in ({1}, {2}):
         raise Declined("the widths of `np.pad` do not fit the array")
     if any(not is_scalar(width) or width.dtype.kind != "i" for pair in pairs for width in pair):
@@ -157,7 +144,7 @@ def pad(
     *,
     constant_values: Value = None,
 ) -> Node:
-    source, how = need_array(array), b.static(mode, "the mode")
+    source, how = o.need_array(array), b.static(mode, "the mode")
     rank = len(source.shape)
     widths = _widths(b, pad_width, rank)
     grown = (
@@ -170,12 +157,12 @@ def pad(
     proper = [axis for axis in type.order if known(source.shape[axis]) != 1]
     order = range(rank)[:: -1 if is_fortran and proper == sorted(proper, reverse=True) else 1]
     if how == "constant":
-        value = literal(0) if constant_values is None else need_number(constant_values)
+        value = literal(0) if constant_values is None else o.need_number(constant_values)
         if value.is_array:
             raise Declined("`np.pad` is compiled with one constant")
-        ground = [stretched(b, value, source.dtype, shape, order), *[literal(0)] * rank]
+        ground = [o.stretched(b, value, source.dtype, shape, order), *[literal(0)] * rank]
         operands = [*ground, source, *(before for before, _ in widths)]
-        return new_array(b, ASSEMBLE, operands, source.dtype, shape, order)
+        return o.new_array(b, ASSEMBLE, operands, source.dtype, shape, order)
     if how not in ("edge", "wrap", "reflect", "symmetric") or constant_values is not None:
         raise Declined(f"`np.pad` is not compiled with the mode {how!r}")
     indices = {}
@@ -190,9 +177,9 @@ def pad(
 
 def _source_of_padding(b: Builder, mode: str, before: Node, extent: Node, length: Node) -> Node:
     def apply(op: e.Elementwise, *operands: Node) -> Node:
-        return map_elements(b, op, BOOL.dtype if op is e.LESS else INT.dtype, *operands)
+        return o.map_elements(b, op, BOOL.dtype if op is e.LESS else INT.dtype, *operands)
 
-    index = apply(e.SUBTRACT, new_array(b, IOTA, [], INT.dtype, [length]), before)
+    index = apply(e.SUBTRACT, o.new_array(b, IOTA, [], INT.dtype, [length]), before)
     last = b.index(e.ADD, extent, -1)
     if mode == "edge":
         return apply(e.MINIMUM, apply(e.MAXIMUM, index, literal(0)), last)
@@ -217,13 +204,13 @@ def _repeated(b: Builder, array: Node, counts: dict[int, Node], each: bool) -> N
             shape.append(length)
         merged[axis] = b.index(e.MULTIPLY, extent, counts.get(axis, 1))
     spread = get_item(b, array, tuple(index))
-    return reshaped(b, stretched(b, spread, array.dtype, checked_shape(b, tuple(shape))), merged)
+    return reshaped(b, o.stretched(b, spread, array.dtype, checked_shape(b, tuple(shape))), merged)
 
 
 @defines(np.repeat, method="repeat")
 def repeat(b: Builder, /, a: Value, repeats: Value, axis: Value = None) -> Node:
-    array = flat(b, need_array(a)) if is_none(axis) else need_array(a)
-    along = 0 if is_none(axis) else axis_argument(b, axis, len(array.shape))
+    array = flat(b, o.need_array(a)) if is_none(axis) else o.need_array(a)
+    along = 0 if is_none(axis) else o.axis_argument(b, axis, len(array.shape))
     return copy(b, _repeated(b, array, {along: b.integer(repeats, "`repeats`")}, each=True), "C")
 
 
@@ -239,7 +226,7 @@ def tile(b: Builder, /, A: Value, reps: Value) -> Node:
 
 @defines(np.meshgrid)
 def meshgrid(b: Builder, /, *vectors: Value, indexing: Value = "xy") -> Value:
-    arrays, axes = [flat(b, need_array(one)) for one in vectors], list(range(len(vectors)))
+    arrays, axes = [flat(b, o.need_array(one)) for one in vectors], list(range(len(vectors)))
     convention = b.static(indexing, "`indexing`")
     if convention not in ("xy", "ij"):
         raise Declined("`indexing` must be 'xy' or 'ij'")
@@ -250,7 +237,7 @@ def meshgrid(b: Builder, /, *vectors: Value, indexing: Value = "xy") -> Value:
         get_item(b, array, tuple(WHOLE if axis == own else NONE for axis in axes))
         for own, array in enumerate(arrays)
     )
-    return tuple(stretched(b, line, line.dtype, shape) for line in lines)
+    return tuple(o.stretched(b, line, line.dtype, shape) for line in lines)
 
 
 @defines(np.cross)
@@ -258,10 +245,10 @@ def cross(b: Builder, left: Value, right: Value, /) -> Node:
     vectors = as_array(b, left), as_array(b, right)
     if any(known(one.shape[-1]) != 3 or one.dtype.kind == "b" for one in vectors):
         raise Declined("`np.cross` is compiled for vectors of three numbers")
-    dtype = native(np.result_type(*(one.dtype for one in vectors)))
+    dtype = o.native(np.result_type(*(one.dtype for one in vectors)))
     u, v = (
         [
-            as_dtype(b, get_item(b, one, (*[WHOLE] * (len(one.shape) - 1), k)), dtype)
+            o.as_dtype(b, get_item(b, one, (*[WHOLE] * (len(one.shape) - 1), k)), dtype)
             for k in range(3)
         ]
         for one in vectors
@@ -271,4 +258,4 @@ def cross(b: Builder, left: Value, right: Value, /) -> Node:
         apply_ufunc(np.subtract, b, product(u[i], v[j]), product(u[j], v[i]))
         for i, j in ((1, 2), (2, 0), (0, 1))
     )
-    return copy(b, stack(b, parts, -1), "C") if parts[0].is_array else packed(b, parts)
+    return copy(b, stack(b, parts, -1), "C") if parts[0].is_array else o.packed(b, parts)

@@ -12,16 +12,8 @@ from ..builder import Builder
 from ..primitives import elementwise as e
 from ..registry import defines
 from ..values import NONE, Value, is_array, is_none, is_scalar, literal
+from . import operands as o
 from .library import Extents, arguments_of, call_library, library
-from .operands import (
-    assign,
-    axes_argument,
-    axis_argument,
-    flag_argument,
-    is_sequence,
-    need_array,
-    size,
-)
 
 Arguments = dict[str, Value]
 # From the arguments by name. It may only say what holds whenever the function does not raise.
@@ -41,12 +33,12 @@ def _called(
 
 
 def _first(given: Arguments) -> Node:
-    return need_array(next(iter(given.values())))
+    return o.need_array(next(iter(given.values())))
 
 
 def like_first(b: Builder, given: Arguments) -> Sequence[Extents]:
     if "axis" in given and is_none(given["axis"]):
-        return [[size(b, _first(given).shape)]]
+        return [[o.size(b, _first(given).shape)]]
     return [_first(given).shape]
 
 
@@ -57,7 +49,7 @@ def like_argument(name: str) -> ShapeRule:
 def _polynomial_values(b: Builder, given: Arguments) -> Sequence[Extents]:
     """Each coefficient may be an array, which broadcasts against `x`."""
     p = given["p"]
-    are_numbers = len(p.shape) == 1 if is_array(p) else is_sequence(p) and all(map(is_scalar, p))
+    are_numbers = len(p.shape) == 1 if is_array(p) else o.is_sequence(p) and all(map(is_scalar, p))
     return like_argument("x")(b, given) if are_numbers else []
 
 
@@ -78,7 +70,7 @@ def _transformed(length: Callable[[Builder, Node], Node] | None) -> ShapeRule:
         if "s" in given or (length and "axes" in given):
             return []
         if length or not is_none(given.get("n")):
-            axis = axis_argument(b, given.get("axis", -1), len(shape))
+            axis = o.axis_argument(b, given.get("axis", -1), len(shape))
             points = None if is_none(given.get("n")) else b.integer(given["n"], "`n`")
             if length is _from_half:
                 shape[axis] = points or _from_half(b, shape[axis])
@@ -109,8 +101,8 @@ def define_transforms(fft: Any) -> None:
 
 def _of_some_elements(b: Builder, given: Arguments) -> Sequence[Extents]:
     """NumPy warns of an empty slice with an ordinary warning."""
-    for array in filter(is_array, given["a"] if is_sequence(given["a"]) else [given["a"]]):
-        b.guard(b.test(e.GREATER, size(b, array.shape), 0), "a statistic has no elements")
+    for array in filter(is_array, given["a"] if o.is_sequence(given["a"]) else [given["a"]]):
+        b.guard(b.test(e.GREATER, o.size(b, array.shape), 0), "a statistic has no elements")
     return []
 
 
@@ -119,8 +111,8 @@ def _order_statistic(b: Builder, given: Arguments) -> Sequence[Extents]:
     _of_some_elements(b, given)
     if not is_scalar(given.get("q", literal(0))):
         return []
-    axes = axes_argument(b, given.get("axis"), len(shape))
-    keeps = flag_argument(b, given.get("keepdims", False), "keepdims")
+    axes = o.axes_argument(b, given.get("axis"), len(shape))
+    keeps = o.flag_argument(b, given.get("keepdims", False), "keepdims")
     return [[literal(1) if k in axes else n for k, n in enumerate(shape) if keeps or k not in axes]]
 
 
@@ -212,6 +204,6 @@ def argsort_method(b: Builder, a: Value, /, *args: Value, **keywords: Value) -> 
 
 @defines(method="sort")
 def sort_in_place(b: Builder, a: Node, /, axis: Value = -1, kind: Value = None) -> Value:
-    keywords = {"axis": axis_argument(b, axis, len(a.shape)), "kind": kind}
-    assign(b, a, call_library(b, np.sort, (a,), keywords, shapes=[a.shape]))
+    keywords = {"axis": o.axis_argument(b, axis, len(a.shape)), "kind": kind}
+    o.assign(b, a, call_library(b, np.sort, (a,), keywords, shapes=[a.shape]))
     return NONE

@@ -12,17 +12,9 @@ from ..primitives import elementwise as e
 from ..primitives.arrays import IOTA
 from ..registry import defines
 from ..values import NONE, Value, is_none, is_scalar, literal
+from . import operands as o
 from .creation import checked_shape
 from .indexing import WHOLE, get_item
-from .operands import (
-    assign,
-    dtype_argument,
-    map_elements,
-    need_array,
-    new_array,
-    require_between,
-    stretched,
-)
 from .reductions import total
 from .reshaping import diagonal, diagonal_view
 from .ufuncs import where
@@ -33,10 +25,10 @@ _MAX_OFFSET = 2**46
 def _compared(b: Builder, op: e.Elementwise, rows: Node, columns: Node, k: Value) -> Node:
     """`op(column, row + k)` for each element."""
     offset = b.integer(k, "`k`")
-    require_between(b, offset, -_MAX_OFFSET, _MAX_OFFSET, "`k` is huge")
-    row, column = (new_array(b, IOTA, [], INT.dtype, [extent]) for extent in (rows, columns))
-    shifted = map_elements(b, e.ADD, INT.dtype, get_item(b, row, (WHOLE, NONE)), offset)
-    return map_elements(b, op, BOOL.dtype, column, shifted)
+    o.require_between(b, offset, -_MAX_OFFSET, _MAX_OFFSET, "`k` is huge")
+    row, column = (o.new_array(b, IOTA, [], INT.dtype, [extent]) for extent in (rows, columns))
+    shifted = o.map_elements(b, e.ADD, INT.dtype, get_item(b, row, (WHOLE, NONE)), offset)
+    return o.map_elements(b, op, BOOL.dtype, column, shifted)
 
 
 @defines(np.eye)
@@ -45,7 +37,7 @@ def eye(
 ) -> Node:
     shape = checked_shape(b, (rows, rows if is_none(columns) else columns))
     ones = _compared(b, e.EQUAL, shape[0], shape[1], k)
-    return stretched(b, ones, dtype_argument(b, dtype), shape)
+    return o.stretched(b, ones, o.dtype_argument(b, dtype), shape)
 
 
 @defines(np.identity)
@@ -58,7 +50,7 @@ def _or_zero(b: Builder, chosen: Node, array: Node) -> Node:
 
 
 def _triangle(op: e.Elementwise, b: Builder, /, m: Value, k: Value = 0) -> Node:
-    if len(need_array(m).shape) < 2:
+    if len(o.need_array(m).shape) < 2:
         raise Declined("a triangle is compiled for matrices")
     return _or_zero(b, _compared(b, op, m.shape[-2], m.shape[-1], k), m)
 
@@ -69,7 +61,7 @@ defines(np.triu)(functools.partial(_triangle, e.GREATER_EQUAL))
 
 @defines(np.diag)
 def diag(b: Builder, v: Value, /) -> Node:
-    if len(need_array(v).shape) != 1:
+    if len(o.need_array(v).shape) != 1:
         return diagonal(b, v)
     rows, columns = checked_shape(b, v.shape * 2)
     return _or_zero(b, _compared(b, e.EQUAL, rows, columns, 0), v)
@@ -84,5 +76,5 @@ def trace(b: Builder, a: Value, /) -> Node:
 def fill_diagonal(b: Builder, /, a: Value, val: Value) -> Value:
     if not is_scalar(val):
         raise Declined("`np.fill_diagonal` is compiled with one number")
-    assign(b, diagonal_view(b, need_array(a), writeable=True), val)
+    o.assign(b, diagonal_view(b, o.need_array(a), writeable=True), val)
     return NONE

@@ -14,18 +14,8 @@ from ..primitives import elementwise as e
 from ..primitives.arrays import FILL, REDUCE, Reduction, base_of, makes_array
 from ..registry import defines
 from ..values import Value, is_none, is_scalar, literal
+from . import operands as o
 from .library import call_library
-from .operands import (
-    as_dtype,
-    axes_argument,
-    dtype_argument,
-    flag_argument,
-    map_elements,
-    need_array,
-    new_array,
-    packed,
-    size,
-)
 from .ufuncs import apply_ufunc
 
 _FEW_RESULTS = 4096
@@ -33,15 +23,15 @@ _MANY_FLAGS = 1 << 19  # which take a kernel as long as a call of NumPy
 
 
 def _axes(b: Builder, array: Node, axis: Value) -> tuple[int, ...]:
-    return axes_argument(b, axis, len(array.shape))
+    return o.axes_argument(b, axis, len(array.shape))
 
 
 def _count(b: Builder, array: Node, axis: Value) -> Node:
-    return size(b, [array.shape[one] for one in _axes(b, array, axis)])
+    return o.size(b, [array.shape[one] for one in _axes(b, array, axis)])
 
 
 def _parts(b: Builder, array: Node) -> list[Node]:
-    return [map_elements(b, op, part_dtype(array.dtype), array) for op in (e.REAL, e.IMAG)]
+    return [o.map_elements(b, op, part_dtype(array.dtype), array) for op in (e.REAL, e.IMAG)]
 
 
 def _squared_magnitudes(b: Builder, array: Node) -> Node:
@@ -52,22 +42,22 @@ def _squared_magnitudes(b: Builder, array: Node) -> Node:
 
 def reduce(b: Builder, ufunc: np.ufunc, array: Node, axis: Value, keepdims: Value) -> Node:
     """Reduce in the array's own dtype."""
-    axes, keeps = _axes(b, array, axis), flag_argument(b, keepdims, "keepdims")
+    axes, keeps = _axes(b, array, axis), o.flag_argument(b, keepdims, "keepdims")
     if ufunc.identity is None:
         b.guard(b.test(e.GREATER, _count(b, array, axis), 0), "a reduction has no elements")
     if array.dtype.kind == "c":
         if ufunc is not np.add:
             raise Declined("of the reductions of complex numbers, only sums are compiled")
         sums = (reduce(b, ufunc, part, axis, keepdims) for part in _parts(b, array))
-        return map_elements(b, e.JOIN, array.dtype, *sums)
+        return o.map_elements(b, e.JOIN, array.dtype, *sums)
     how = Reduction(e.UFUNCS[ufunc], ufunc, axes, keeps)
     kept = [one for one in range(len(array.shape)) if keeps or one not in axes]
     if not kept:
         return b.emit(REDUCE, [array], how, ScalarType(array.dtype))
     shape = [literal(1) if one in axes else array.shape[one] for one in kept]
-    how = how._replace(has_few_results=(b.example(size(b, shape)) or 0) <= _FEW_RESULTS)
+    how = how._replace(has_few_results=(b.example(o.size(b, shape)) or 0) <= _FEW_RESULTS)
     order = [kept.index(one) for one in array.array_type.order if one in kept]
-    return new_array(b, REDUCE, [array], array.dtype, shape, order, how)
+    return o.new_array(b, REDUCE, [array], array.dtype, shape, order, how)
 
 
 def _accumulated(
@@ -81,25 +71,27 @@ def _accumulated(
     keepdims: Value = False,
 ) -> Node:
     array = (
-        packed(b, (a,)) if is_scalar(a) and is_none(axis) and keepdims is False else need_array(a)
+        o.packed(b, (a,))
+        if is_scalar(a) and is_none(axis) and keepdims is False
+        else o.need_array(a)
     )
     if is_none(dtype):
         dtype = ufunc.reduce(np.ones(1, array.dtype)).dtype
-    return reduce(b, ufunc, as_dtype(b, array, dtype_argument(b, dtype)), axis, keepdims)
+    return reduce(b, ufunc, o.as_dtype(b, array, o.dtype_argument(b, dtype)), axis, keepdims)
 
 
 def _extreme(
     ufunc: np.ufunc, b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False
 ) -> Node:
-    return reduce(b, ufunc, need_array(a), axis, keepdims)
+    return reduce(b, ufunc, o.need_array(a), axis, keepdims)
 
 
 def _logical(
     ufunc: np.ufunc, b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False
 ) -> Node:
-    if is_searched_by_numpy(b, need_array(a), axis, keepdims):
+    if is_searched_by_numpy(b, o.need_array(a), axis, keepdims):
         return searched_by_numpy(b, np.any if ufunc is np.logical_or else np.all, a)
-    return reduce(b, ufunc, as_dtype(b, need_array(a), BOOL.dtype), axis, keepdims)
+    return reduce(b, ufunc, o.as_dtype(b, o.need_array(a), BOOL.dtype), axis, keepdims)
 
 
 def is_searched_by_numpy(b: Builder, array: Node, axis: Value, keepdims: Value) -> bool:
@@ -107,7 +99,7 @@ def is_searched_by_numpy(b: Builder, array: Node, axis: Value, keepdims: Value) 
     base = base_of(array)
     is_in_memory = array.dtype == BOOL.dtype and (base.op is FILL or not makes_array(base))
     is_whole = is_none(axis) and keepdims is False
-    return is_in_memory and is_whole and (b.example(size(b, base.shape)) or 0) >= _MANY_FLAGS
+    return is_in_memory and is_whole and (b.example(o.size(b, base.shape)) or 0) >= _MANY_FLAGS
 
 
 def searched_by_numpy(b: Builder, function: Callable[..., Any], array: Node) -> Node:
@@ -125,7 +117,9 @@ defines(np.all, method="all")(functools.partial(_logical, np.logical_and))
 
 @defines(np.count_nonzero)
 def count_nonzero(b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False) -> Node:
-    count = _accumulated(np.add, b, as_dtype(b, need_array(a), BOOL.dtype), axis, keepdims=keepdims)
+    count = _accumulated(
+        np.add, b, o.as_dtype(b, o.need_array(a), BOOL.dtype), axis, keepdims=keepdims
+    )
     # Before NumPy 2.3, the count over a whole array is Python's integer.
     sample: object = np.count_nonzero([1])
     is_python = is_none(axis) and not count.is_array and type(sample) is int
@@ -133,8 +127,8 @@ def count_nonzero(b: Builder, /, a: Value, axis: Value = None, *, keepdims: Valu
 
 
 def _floating(b: Builder, value: Value) -> Node:
-    array = need_array(value)
-    return array if array.dtype.kind in "fc" else as_dtype(b, array, FLOAT.dtype)
+    array = o.need_array(value)
+    return array if array.dtype.kind in "fc" else o.as_dtype(b, array, FLOAT.dtype)
 
 
 def _average(b: Builder, total: Node, count: Node) -> Node:

@@ -12,21 +12,11 @@ from ..primitives import elementwise as e
 from ..primitives.arrays import IOTA, Reduction
 from ..registry import defines
 from ..values import NONE, Value, is_array, is_none, literal
+from . import operands as o
 from .creation import checked_shape, copy
 from .gathering import Selection, positions
 from .indexing import WHOLE, get_item, selection
 from .joining import stack
-from .operands import (
-    as_dtype,
-    axis_argument,
-    flag_argument,
-    map_elements,
-    need_array,
-    need_number,
-    new_array,
-    size,
-    stretched,
-)
 from .reductions import is_searched_by_numpy, reduce, searched_by_numpy
 from .reshaping import flat
 from .ufuncs import apply_ufunc, where
@@ -34,7 +24,7 @@ from .ufuncs import apply_ufunc, where
 
 def coordinates(b: Builder, array: Node, axis: int) -> Node:
     """Each element's index on the axis, ready to broadcast against the array."""
-    counting = new_array(b, IOTA, [], INT.dtype, [array.shape[axis]])
+    counting = o.new_array(b, IOTA, [], INT.dtype, [array.shape[axis]])
     return get_item(b, counting, (WHOLE, *[NONE] * (len(array.shape) - axis - 1)))
 
 
@@ -42,23 +32,23 @@ def _first_extreme(
     ufunc: np.ufunc, b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False
 ) -> Node:
     """The least index that holds the extreme. Two plain reductions vectorise, and one would not."""
-    array, keeps = need_array(a), flag_argument(b, keepdims, "keepdims")
+    array, keeps = o.need_array(a), o.flag_argument(b, keepdims, "keepdims")
     if is_searched_by_numpy(b, array, axis, keepdims):
         return searched_by_numpy(b, np.argmax if ufunc is np.maximum else np.argmin, array)
     rank = len(array.shape)
     if is_none(axis) or rank == 1:
-        along = None if is_none(axis) else axis_argument(b, axis, rank)
+        along = None if is_none(axis) else o.axis_argument(b, axis, rank)
         extreme, index = reduce(b, ufunc, array, None, False), coordinates(b, array, 0)
         for inner in range(1, rank):
             start = apply_ufunc(np.multiply, b, index, array.shape[inner])
             index = apply_ufunc(np.add, b, start, coordinates(b, array, inner))
     else:
-        along = axis_argument(b, axis, rank)
+        along = o.axis_argument(b, axis, rank)
         extreme, index = reduce(b, ufunc, array, along, True), coordinates(b, array, along)
     found = apply_ufunc(np.equal, b, array, extreme)
     if array.dtype.kind == "f":
         found = apply_ufunc(np.logical_or, b, found, apply_ufunc(np.isnan, b, array))
-    marked = map_elements(b, e.SELECT, INT.dtype, found, index, size(b, array.shape))
+    marked = o.map_elements(b, e.SELECT, INT.dtype, found, index, o.size(b, array.shape))
     first = reduce(b, np.minimum, marked, along, keeps)
     return copy(b, first, "C") if first.is_array else first
 
@@ -70,7 +60,7 @@ defines(np.argmax, method="argmax")(functools.partial(_first_extreme, np.maximum
 @defines(np.nonzero, method="nonzero")
 def nonzero(b: Builder, a: Value, /) -> Value:
     """NumPy gives the columns of one table."""
-    found = positions(b, as_dtype(b, need_array(a), BOOL.dtype))
+    found = positions(b, o.as_dtype(b, o.need_array(a), BOOL.dtype))
     if len(found) == 1:
         return (get_item(b, found[0], WHOLE),)
     table = stack(b, tuple(found), 1)
@@ -79,28 +69,28 @@ def nonzero(b: Builder, a: Value, /) -> Value:
 
 @defines(np.flatnonzero)
 def flat_nonzero(b: Builder, a: Value, /) -> Value:
-    return nonzero(b, flat(b, as_dtype(b, need_array(a), BOOL.dtype)))[0]
+    return nonzero(b, flat(b, o.as_dtype(b, o.need_array(a), BOOL.dtype)))[0]
 
 
 def _integers(value: Value) -> Node:
-    if need_array(value).dtype.kind not in "iu":
+    if o.need_array(value).dtype.kind not in "iu":
         raise Declined(f"indices of {value.dtype} are not compiled")
-    return need_array(value)
+    return o.need_array(value)
 
 
 @defines(np.take, method="take")
 def take(b: Builder, /, a: Value, indices: Value, axis: Value = None) -> Node:
-    array = flat(b, need_array(a)) if is_none(axis) else need_array(a)
-    along = 0 if is_none(axis) else axis_argument(b, axis, len(array.shape))
+    array = flat(b, o.need_array(a)) if is_none(axis) else o.need_array(a)
+    along = 0 if is_none(axis) else o.axis_argument(b, axis, len(array.shape))
     chosen = Selection.of(b, array, {along: _integers(indices)}, along)
     return chosen.gather(b, range(len(array.shape) + len(indices.shape) - 1))
 
 
 @defines(np.take_along_axis)
 def take_along_axis(b: Builder, /, arr: Value, indices: Value, axis: Value) -> Node:
-    array = need_array(arr)
+    array = o.need_array(arr)
     rank = len(array.shape)
-    along = axis_argument(b, axis, rank)
+    along = o.axis_argument(b, axis, rank)
     if len(_integers(indices).shape) != rank:
         raise Declined("the indices differ from the array in rank")
     checked = Selection.of(b, array, {along: indices}, 0).indices
@@ -115,14 +105,14 @@ def _update(ufunc: np.ufunc) -> Reduction:
 
 @defines(np.ufunc.at)
 def update_at(b: Builder, function: Value, a: Value, indices: Value, values: Value, /) -> Value:
-    ufunc, array = b.static(function, "the ufunc"), need_array(a)
+    ufunc, array = b.static(function, "the ufunc"), o.need_array(a)
     if not any(ufunc is one for one in e.UFUNCS) or ufunc.nin != 2 or ufunc is np.power:
         raise Declined("`at` of this ufunc is not compiled")
     items = indices if type(indices) is tuple else (indices,)
     if not any(map(is_array, items)):
         raise Declined("`at` is compiled for index arrays")
     # NumPy makes an array of a Python number here, so it does not give way to the target's dtype.
-    wide = np.result_type(array.dtype, need_number(values).dtype)
+    wide = np.result_type(array.dtype, o.need_number(values).dtype)
     is_exact = wide == array.dtype or (wide.kind == array.dtype.kind == "i" and ufunc is np.add)
     loop = f"{array.dtype.char * 2}->{array.dtype.char}"
     if not is_exact or loop not in ufunc.types or not e.UFUNCS[ufunc].source(wide, wide):
@@ -135,7 +125,7 @@ def update_at(b: Builder, function: Value, a: Value, indices: Value, values: Val
 def bincount(b: Builder, x: Value, /, weights: Value = None, minlength: Value = 0) -> Node:
     if len(_integers(x).shape) != 1 or x.dtype == np.uint64:
         raise Declined("`np.bincount` is compiled for vectors that fit int64")
-    bins = as_dtype(b, x, INT.dtype)
+    bins = o.as_dtype(b, x, INT.dtype)
     (least,) = checked_shape(b, (minlength,))
     low, high = (
         b.convert(reduce(b, one, bins, None, False), INT) for one in (np.minimum, np.maximum)
@@ -145,11 +135,11 @@ def bincount(b: Builder, x: Value, /, weights: Value = None, minlength: Value = 
     shape = [b.index(e.MAXIMUM, b.index(e.ADD, last, 1), least)]
     amounts = literal(1)
     if not is_none(weights):
-        if len(need_array(weights).shape) != 1 or weights.dtype.kind == "c":
+        if len(o.need_array(weights).shape) != 1 or weights.dtype.kind == "c":
             raise Declined("the weights must be a real vector")
         b.require_same(weights.shape[0], x.shape[0], "the weights do not fit the bins")
-        amounts = as_dtype(b, weights, FLOAT.dtype)
-    totals = stretched(b, literal(0), amounts.dtype, shape)
+        amounts = o.as_dtype(b, weights, FLOAT.dtype)
+    totals = o.stretched(b, literal(0), amounts.dtype, shape)
     Selection(totals, {0: bins}, 0).scatter(b, amounts, _update(np.add))
     return totals
 

@@ -9,17 +9,8 @@ from ..primitives import elementwise as e
 from ..primitives.arrays import ROLL
 from ..registry import defines
 from ..values import NONE, Slice, Static, Value, is_none, literal
+from . import operands as o
 from .indexing import REVERSED, WHOLE, get_item, view, whole_axis
-from .operands import (
-    assign,
-    axes_argument,
-    axis_argument,
-    is_sequence,
-    need_array,
-    need_number,
-    new_array,
-    size,
-)
 from .ufuncs import apply_ufunc
 
 _MAX_DIFFERENCES = 4
@@ -27,17 +18,17 @@ _MAX_DIFFERENCES = 4
 
 @defines(np.shape, attribute="shape")
 def shape_of(b: Builder, a: Value, /) -> Value:
-    return need_array(a).shape
+    return o.need_array(a).shape
 
 
 @defines(np.size, attribute="size")
 def size_of(b: Builder, a: Value, /) -> Value:
-    return size(b, need_array(a).shape)
+    return o.size(b, o.need_array(a).shape)
 
 
 @defines(np.ndim, attribute="ndim")
 def rank_of(b: Builder, a: Value, /) -> Value:
-    return literal(len(need_array(a).shape))
+    return literal(len(o.need_array(a).shape))
 
 
 @defines(attribute="dtype")
@@ -47,10 +38,10 @@ def dtype_of(b: Builder, a: Node, /) -> Value:
 
 @defines(np.transpose, attribute="T")
 def transpose(b: Builder, /, a: Value, axes: Value = None) -> Node:
-    rank = len(need_array(a).shape)
+    rank = len(o.need_array(a).shape)
     if is_none(axes):
         axes = tuple(reversed(range(rank)))
-    order = [axis_argument(b, axis, rank) for axis in axes] if is_sequence(axes) else []
+    order = [o.axis_argument(b, axis, rank) for axis in axes] if o.is_sequence(axes) else []
     if sorted(order) != list(range(rank)):
         raise Declined("the axes do not match the array")
     picks = [whole_axis(order.index(axis)) for axis in range(rank)]
@@ -64,8 +55,8 @@ def transpose_method(b: Builder, a: Value, /, *axes: Value) -> Node:
 
 @defines(np.swapaxes)
 def swap_axes(b: Builder, /, a: Value, axis1: Value, axis2: Value) -> Node:
-    order = list(range(len(need_array(a).shape)))
-    first, second = (axis_argument(b, axis, len(order)) for axis in (axis1, axis2))
+    order = list(range(len(o.need_array(a).shape)))
+    first, second = (o.axis_argument(b, axis, len(order)) for axis in (axis1, axis2))
     order[first], order[second] = second, first
     return transpose(b, a, tuple(order))
 
@@ -77,8 +68,8 @@ def swap_axes_method(b: Builder, a: Value, first: Value, second: Value, /) -> No
 
 @defines(np.moveaxis)
 def move_axis(b: Builder, /, a: Value, source: Value, destination: Value) -> Node:
-    order = list(range(len(need_array(a).shape)))
-    old, new = (axis_argument(b, axis, len(order)) for axis in (source, destination))
+    order = list(range(len(o.need_array(a).shape)))
+    old, new = (o.axis_argument(b, axis, len(order)) for axis in (source, destination))
     order.insert(new, order.pop(old))
     return transpose(b, a, tuple(order))
 
@@ -95,40 +86,40 @@ def flip_columns(b: Builder, /, m: Value) -> Node:
 
 @defines(np.flip)
 def flip(b: Builder, /, m: Value, axis: Value = None) -> Node:
-    rank = len(need_array(m).shape)
-    axes = axes_argument(b, axis, rank)
+    rank = len(o.need_array(m).shape)
+    axes = o.axes_argument(b, axis, rank)
     return get_item(b, m, tuple(REVERSED if one in axes else WHOLE for one in range(rank)))
 
 
 @defines(np.expand_dims)
 def expand_dims(b: Builder, /, a: Value, axis: Value) -> Node:
     added = axis if type(axis) is tuple else (axis,)
-    rank = len(need_array(a).shape) + len(added)
-    axes = axes_argument(b, added, rank)
+    rank = len(o.need_array(a).shape) + len(added)
+    axes = o.axes_argument(b, added, rank)
     return get_item(b, a, tuple(NONE if one in axes else WHOLE for one in range(rank)))
 
 
 @defines(np.atleast_1d)
 def at_least_1d(b: Builder, a: Value, /) -> Node:
-    return need_array(a)
+    return o.need_array(a)
 
 
 @defines(np.atleast_2d)
 def at_least_2d(b: Builder, a: Value, /) -> Node:
-    return need_array(a) if len(need_array(a).shape) > 1 else expand_dims(b, a, literal(0))
+    return o.need_array(a) if len(o.need_array(a).shape) > 1 else expand_dims(b, a, literal(0))
 
 
 @defines(method="fill")
 def fill(b: Builder, a: Node, value: Value, /) -> Value:
-    if need_number(value).is_array:
+    if o.need_number(value).is_array:
         raise Declined("`fill` is given an array")
-    assign(b, a, value)
+    o.assign(b, a, value)
     return NONE
 
 
 @defines(np.roll)
 def roll(b: Builder, /, a: Value, shift: Value, axis: Value = None) -> Node:
-    array = need_array(a)
+    array = o.need_array(a)
     if is_none(axis) and len(array.shape) > 1:
         raise Declined("`np.roll` of a flattened array is not compiled", "give an axis")
     shifts = shift if type(shift) is tuple else (shift,)
@@ -136,22 +127,22 @@ def roll(b: Builder, /, a: Value, shift: Value, axis: Value = None) -> Node:
     if len(shifts) != len(axes) or not axes:
         raise Declined("`np.roll` is compiled with one shift for each axis")
     for amount, given in zip(shifts, axes, strict=True):
-        along = axis_argument(b, given, len(array.shape))
+        along = o.axis_argument(b, given, len(array.shape))
         within = b.index(e.REMAINDER, b.integer(amount, "a shift"), array.shape[along])
         order = array.array_type.order
-        array = new_array(b, ROLL, [array, within], array.dtype, array.shape, order, along)
+        array = o.new_array(b, ROLL, [array, within], array.dtype, array.shape, order, along)
     # With no axis NumPy reshapes its result, which thus does not own its memory.
     return get_item(b, array, WHOLE) if is_none(axis) else array
 
 
 @defines(np.diff)
 def difference(b: Builder, /, a: Value, n: Value = 1, axis: Value = -1) -> Node:
-    array, times = need_array(a), b.static(n, "`n`")
+    array, times = o.need_array(a), b.static(n, "`n`")
     if type(times) is not int or not 0 < times <= _MAX_DIFFERENCES:
         raise Declined(f"`np.diff` is compiled for orders from 1 to {_MAX_DIFFERENCES}")
     if times > 1:
         array = difference(b, array, times - 1, axis)
-    before = (WHOLE,) * axis_argument(b, axis, len(array.shape))
+    before = (WHOLE,) * o.axis_argument(b, axis, len(array.shape))
     later = get_item(b, array, (*before, Slice(literal(1), NONE, NONE)))
     earlier = get_item(b, array, (*before, Slice(NONE, literal(-1), NONE)))
     return apply_ufunc(np.not_equal if array.dtype.kind == "b" else np.subtract, b, later, earlier)
@@ -159,6 +150,6 @@ def difference(b: Builder, /, a: Value, n: Value = 1, axis: Value = -1) -> Node:
 
 @defines(np.outer)
 def outer(b: Builder, left: Value, right: Value, /) -> Node:
-    if any(len(need_array(vector).shape) != 1 for vector in (left, right)):
+    if any(len(o.need_array(vector).shape) != 1 for vector in (left, right)):
         raise Declined("`np.outer` is compiled for vectors")
     return apply_ufunc(np.multiply, b, get_item(b, left, (WHOLE, NONE)), right)

@@ -19,15 +19,8 @@ from ...ir.types import FLOAT, INT, ScalarType
 from ..builder import Builder
 from ..containers.conversions import as_operand
 from ..models import random_models
+from ..numpy import operands as o
 from ..numpy.creation import checked_shape
-from ..numpy.operands import (
-    as_dtype,
-    dtype_argument,
-    flag_argument,
-    is_sequence,
-    need_array,
-    packed,
-)
 from ..numpy.ufuncs import apply_ufunc
 from ..primitives import elementwise as e
 from ..python.real_math import real_argument
@@ -82,7 +75,7 @@ def _shape(b: Builder, size: Value) -> Sequence[Node]:
 def _float_draw(
     name: str, b: Builder, owner: Value, /, size: Value = None, dtype: Value = None
 ) -> Node:
-    wanted = dtype_argument(b, dtype)
+    wanted = o.dtype_argument(b, dtype)
     if wanted == np.float32:
         result = _call(b, owner, f"{name}_f", _FLOAT32, size)
         return result if result.is_array else b.convert(result, FLOAT)
@@ -133,7 +126,7 @@ def _shifted_normal(
     spread = _parameter(b, scale, 1)
     _is_unsigned(spread).require(_BAD_PARAMETER)
     if is_array(loc) and is_none(size) and len(loc.shape) == 1 and loc.dtype.kind != "c":
-        centre, size = as_dtype(b, loc, FLOAT.dtype), loc.shape
+        centre, size = o.as_dtype(b, loc, FLOAT.dtype), loc.shape
     else:
         centre = _parameter(b, loc, 0).node
     z = standard(b, owner, size)
@@ -143,11 +136,7 @@ def _shifted_normal(
 
 
 # What each parameter must be, its name, and its default if it has one.
-_ANY, _UNSIGNED, _POSITIVE = (
-    lambda x: x.equals(x),
-    _is_unsigned,
-    lambda x: x > 0,
-)
+_ANY, _UNSIGNED, _POSITIVE = (lambda x: x.equals(x), _is_unsigned, lambda x: x > 0)
 _LOCATED = (("loc", _ANY, 0), ("scale", _UNSIGNED, 1))
 _SHARED_WITH_LEGACY = ("laplace", "logistic", "gumbel", "poisson")
 _BY_TABLE: dict[str, tuple[ScalarType, Sequence[tuple[str, Any, float | None]]]] = {
@@ -236,7 +225,7 @@ def integers(
     *,
     endpoint: Value = False,
 ) -> Node:
-    result = _bounded(b, owner, low, high, size, flag_argument(b, endpoint, "endpoint"))
+    result = _bounded(b, owner, low, high, size, o.flag_argument(b, endpoint, "endpoint"))
     return result if result.is_array else b.convert(result, INT.dtype)
 
 
@@ -261,7 +250,7 @@ def choice(
     items = None if is_scalar(a) else _vector(b, a)
     count = b.integer(a, "the number to choose from") if items is None else items.shape[0]
     chances = None if is_none(p) else _vector(b, p)
-    replaces = flag_argument(b, replace, "replace")
+    replaces = o.flag_argument(b, replace, "replace")
     if not is_none(size) and (chances or not replaces):
         place = library_draws.positions(b, owner, count, size, literal(replaces), chances or NONE)
     elif not replaces:
@@ -274,10 +263,10 @@ def choice(
 
 
 def _vector(b: Builder, value: Value) -> Node:
-    array = packed(b, value) if is_sequence(value) else as_operand(b, value)
-    if len(need_array(array).shape) != 1:
+    array = o.packed(b, value) if o.is_sequence(value) else as_operand(b, value)
+    if len(o.need_array(array).shape) != 1:
         raise Declined("`choice` is compiled for a number, a vector or a list of numbers")
-    return need_array(array)
+    return o.need_array(array)
 
 
 # `RandomState` keeps to older algorithms, and NumPy does not export those.

@@ -34,7 +34,7 @@ class Rule:
         return tree._perform("rule", name=self.name)
 
 
-_VECTOR, _MATRIX, _EITHER = (1,), (2,), (1, 2)
+VECTOR, MATRIX, EITHER = (1,), (2,), (1, 2)
 _ONES = ("1", "1.0")
 _WIDE_REALS = "bnc"  # as the kinds that are refused
 # The factor that a regrouped product shares: neither grouping then wraps round, or adds Booleans.
@@ -42,23 +42,23 @@ _FLOATING = "fc"
 _POWERS, _SQUARES = "np.sqrt(a**2 + b**2)", "np.sqrt(a*a + b*b)"
 
 
-def _products(a: str, b: str) -> list[str]:
+def products(a: str, b: str) -> list[str]:
     """The ways to write a product of vectors and matrices."""
     return [f"{a} @ {b}", f"np.dot({a}, {b})", f"np.matmul({a}, {b})", f"{a}.dot({b})"]
 
 
-def _one_plus(term: str, ones: tuple[str, ...] = _ONES) -> list[str]:
+def one_plus(term: str, ones: tuple[str, ...] = _ONES) -> list[str]:
     return [code for one in ones for code in (f"{one} + {term}", f"{term} + {one}")]
 
 
-def _logs(terms: list[str]) -> list[str]:
+def logs(terms: list[str]) -> list[str]:
     return [f"np.log({term})" for term in terms]
 
 
 def _logsumexp(*options: str) -> Idiom:
     sums = [f"np.sum({', '.join(['np.exp(x)', *options])})", f"np.exp(x).sum({', '.join(options)})"]
     stable = f"scipy.special.logsumexp({', '.join(['x', *options])})"
-    return Idiom(_logs(sums), stable, refused_kinds=_WIDE_REALS)
+    return Idiom(logs(sums), stable, refused_kinds=_WIDE_REALS)
 
 
 _LIBRARY = [
@@ -69,11 +69,11 @@ _LIBRARY = [
         "for `dot`, A is a matrix and b a vector or matrix",
         True,
         search_for(
-            Idiom(_products("np.linalg.inv(A)", "b")[::2], "np.linalg.solve(A, b)"),
+            Idiom(products("np.linalg.inv(A)", "b")[::2], "np.linalg.solve(A, b)"),
             Idiom(
-                _products("np.linalg.inv(A)", "b")[1::2],
+                products("np.linalg.inv(A)", "b")[1::2],
                 "np.linalg.solve(A, b)",
-                {"A": _MATRIX, "b": _EITHER},
+                {"A": MATRIX, "b": EITHER},
             ),
         ),
     ),
@@ -85,9 +85,9 @@ _LIBRARY = [
         True,
         search_for(
             Idiom(
-                _products("B", "np.linalg.inv(A)"),
+                products("B", "np.linalg.inv(A)"),
                 "np.linalg.solve(A.T, B.T).T",
-                {"A": _MATRIX, "B": _EITHER},
+                {"A": MATRIX, "B": EITHER},
             )
         ),
     ),
@@ -98,8 +98,8 @@ _LIBRARY = [
         "d is a vector and A a matrix, of fitting sizes; an inf or NaN in A no longer spreads",
         False,
         search_for(
-            Idiom(_products("np.diag(d)", "A"), "d[:, None] * A", {"d": _VECTOR, "A": _MATRIX}),
-            Idiom(_products("np.diag(d)", "A"), "d * A", {"d": _VECTOR, "A": _VECTOR}),
+            Idiom(products("np.diag(d)", "A"), "d[:, None] * A", {"d": VECTOR, "A": MATRIX}),
+            Idiom(products("np.diag(d)", "A"), "d * A", {"d": VECTOR, "A": VECTOR}),
         ),
     ),
     Rule(
@@ -108,7 +108,7 @@ _LIBRARY = [
         "as for `scale_rows`",
         "d is a vector and A a vector or matrix, of fitting sizes; inf and NaN no longer spread",
         False,
-        search_for(Idiom(_products("A", "np.diag(d)"), "A * d", {"A": _EITHER, "d": _VECTOR})),
+        search_for(Idiom(products("A", "np.diag(d)"), "A * d", {"A": EITHER, "d": VECTOR})),
     ),
     Rule(
         "trace_product",
@@ -118,10 +118,10 @@ _LIBRARY = [
         True,
         search_for(
             Idiom(
-                [f"np.trace({product})" for product in _products("A", "B")] + ["(A @ B).trace()"],
+                [f"np.trace({product})" for product in products("A", "B")] + ["(A @ B).trace()"],
                 # In two steps: the diagonal has the product's dtype, and its sum a wider one.
                 'np.einsum("ij,ji->i", A, B).sum()',
-                {"A": _MATRIX, "B": _MATRIX},
+                {"A": MATRIX, "B": MATRIX},
                 transposed=True,
             )
         ),
@@ -134,9 +134,9 @@ _LIBRARY = [
         True,
         search_for(
             Idiom(
-                [f"np.diag({product})" for product in _products("A", "B")] + ["(A @ B).diagonal()"],
+                [f"np.diag({product})" for product in products("A", "B")] + ["(A @ B).diagonal()"],
                 'np.einsum("ij,ji->i", A, B)',
-                {"A": _MATRIX, "B": _MATRIX},
+                {"A": MATRIX, "B": MATRIX},
                 transposed=True,
             )
         ),
@@ -151,7 +151,7 @@ _LIBRARY = [
             Idiom(
                 ["A @ B @ v"],
                 "A @ (B @ v)",
-                {"A": _MATRIX, "B": _MATRIX, "v": _VECTOR},
+                {"A": MATRIX, "B": MATRIX, "v": VECTOR},
                 "bn",
                 tested_kinds={"B": _FLOATING},
             )
@@ -165,9 +165,9 @@ _LIBRARY = [
         True,
         search_for(
             Idiom(
-                _products("np.outer(u, v)", "w"),
+                products("np.outer(u, v)", "w"),
                 "u * (v @ w)",
-                dict.fromkeys("uvw", _VECTOR),
+                dict.fromkeys("uvw", VECTOR),
                 "bn",
                 tested_kinds={"v": _FLOATING},
             )
@@ -180,11 +180,11 @@ _LIBRARY = [
         "none",
         True,
         search_for(
-            Idiom(_logs(_one_plus("x", ("1",))), "np.log1p(x)", proven_kinds="fciun"),
-            Idiom(_logs(_one_plus("x", ("1.0",))), "np.log1p(x)", proven_kinds="fc"),
+            Idiom(logs(one_plus("x", ("1",))), "np.log1p(x)", proven_kinds="fciun"),
+            Idiom(logs(one_plus("x", ("1.0",))), "np.log1p(x)", proven_kinds="fc"),
             # The sum widens Booleans or small integers, of which `log1p` alone would make float16.
-            Idiom(_logs(_one_plus("x", ("1",))), "np.log1p(1 * x)"),
-            Idiom(_logs(_one_plus("x", ("1.0",))), "np.log1p(1.0 * x)"),
+            Idiom(logs(one_plus("x", ("1",))), "np.log1p(1 * x)"),
+            Idiom(logs(one_plus("x", ("1.0",))), "np.log1p(1.0 * x)"),
         ),
     ),
     Rule(
@@ -218,7 +218,7 @@ _LIBRARY = [
         "as for `logsumexp`",
         "a and b are real, of 32 bits or more",
         True,
-        search_for(Idiom(_logs(["np.exp(a) + np.exp(b)"]), "np.logaddexp(a, b)", {}, _WIDE_REALS)),
+        search_for(Idiom(logs(["np.exp(a) + np.exp(b)"]), "np.logaddexp(a, b)", {}, _WIDE_REALS)),
     ),
     Rule(
         "softplus",
@@ -228,7 +228,7 @@ _LIBRARY = [
         True,
         search_for(
             Idiom(
-                [*_logs(_one_plus("np.exp(x)")), "np.log1p(np.exp(x))"],
+                [*logs(one_plus("np.exp(x)")), "np.log1p(np.exp(x))"],
                 "np.logaddexp(0, x)",
                 refused_kinds=_WIDE_REALS,
             )
@@ -242,7 +242,7 @@ _LIBRARY = [
         True,
         search_for(
             Idiom(
-                [f"{one} / ({total})" for one in _ONES for total in _one_plus("np.exp(-x)")],
+                [f"{one} / ({total})" for one in _ONES for total in one_plus("np.exp(-x)")],
                 "scipy.special.expit(x)",
                 refused_kinds=_WIDE_REALS + "u",
             )
@@ -269,7 +269,7 @@ _LIBRARY = [
         True,
         search_for(
             Idiom(
-                _logs([f"{size}(np.linalg.det(A))" for size in ("abs", "np.abs")]),
+                logs([f"{size}(np.linalg.det(A))" for size in ("abs", "np.abs")]),
                 "np.linalg.slogdet(A)[1]",
             )
         ),

@@ -2,13 +2,14 @@
 
 import ast
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...ir.errors import GraphModeError
 from ..editing import edits
 from ..editing.documents import Document, Record, Workspace
 from ..editing.layout import Layout
+from ..patterns.first_rules import FIRST_SEARCHES
 from ..patterns.rules import rule_named
 from ..patterns.substitution import Search, apply_everywhere
 from ..text import Piece, Quote, Splice, parsed
@@ -48,13 +49,27 @@ def copied(data: Any) -> Any:
     return json.loads(json.dumps(data))
 
 
-def perform(workspace: Workspace, record: object) -> int:
+def replay(workspace: Workspace, records: list[Any]) -> None:
+    """All or none. Edits that do not fit what a rule now makes may fit what it made at first."""
+    errors = []
+    for searches in ({}, FIRST_SEARCHES):
+        try:
+            with workspace.all_or_nothing():
+                for record in records:
+                    perform(workspace, record, searches)
+            return
+        except GraphModeError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def perform(workspace: Workspace, record: object, searches: Mapping[str, Search] = {}) -> int:
     """Make an edit and put it in the history. The result counts matches, or is 1 for any change."""
     complete = _checked(record)
     with workspace.editing(lambda: complete):
         if complete["edit"] == "splice":
             return _replay_splices(workspace, complete["steps"])
-        return _perform(workspace.document_at(complete["tree"]), complete)
+        return _perform(workspace.document_at(complete["tree"]), complete, searches)
 
 
 def perform_search(document: Document, node: str, search: Search) -> int:
@@ -91,10 +106,11 @@ def _checked(record: object) -> Record:
         raise GraphModeError(f"an edit must be plain data: {error}") from None
 
 
-def _perform(document: Document, record: Record) -> int:
+def _perform(document: Document, record: Record, searches: Mapping[str, Search]) -> int:
     edit, name = record["edit"], record["node"]
     if edit == "rule":
-        return apply_everywhere(document, name, rule_named(record["name"])._search)
+        search = searches.get(record["name"]) or rule_named(record["name"])._search
+        return apply_everywhere(document, name, search)
 
     def inside(layout: Layout) -> list[ast.stmt]:
         return layout.program.within(edits.holder_named(layout.program, name))

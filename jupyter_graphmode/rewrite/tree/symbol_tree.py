@@ -23,7 +23,7 @@ from ..export.network import Network
 from ..export.saving import save
 from ..text import parsed
 from .nodes import BaseNode, argument_code, as_list
-from .records import FORMAT, copied, perform
+from .records import FORMAT, copied, perform, replay
 
 
 class Node(BaseNode):
@@ -218,11 +218,8 @@ class SymbolTree:
 
     def replay(self, edits: Record | Iterable[Record]) -> None:
         """Make the edits that some records describe: all of them, or none."""
-        workspace = self._document.workspace
         is_many = isinstance(edits, Iterable) and not isinstance(edits, dict | str)
-        with workspace.all_or_nothing():
-            for record in edits if is_many else [edits]:
-                perform(workspace, record)
+        replay(self._document.workspace, list(edits) if is_many else [edits])
 
     def dump(self) -> None:
         """Print the nodes as a table."""

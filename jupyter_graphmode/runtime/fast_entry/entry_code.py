@@ -60,10 +60,7 @@ class _NoQuickForm(Exception):
 
 
 def entry_function(
-    native: NativeCode,
-    signature: Signature,
-    frame: FrameLayout,
-    links: dict[str, Any],
+    native: NativeCode, signature: Signature, frame: FrameLayout, links: dict[str, Any]
 ) -> Callable[..., Any]:
     """`links` gives `miss`, `leave`, `variables` and `tally`; see `FastEntry`."""
     writer = _Writer(native, signature, frame)

@@ -1,7 +1,5 @@
 """The hook at the top of a function, which decides when a fast entry pays."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import math

@@ -25,8 +25,10 @@ def definition_of(source: FunctionSource) -> ast.FunctionDef | ast.AsyncFunction
     return definition
 
 
-def with_code(function: types.FunctionType, code: types.CodeType) -> types.FunctionType:
-    cells = closure_of(function)
+def with_code(
+    function: types.FunctionType, code: types.CodeType, **more: types.CellType
+) -> types.FunctionType:
+    cells = closure_of(function) | more
     closure = tuple(cells[name] for name in code.co_freevars)
     clone = types.FunctionType(
         code, function.__globals__, function.__name__, function.__defaults__, closure

@@ -4,20 +4,16 @@ Fast code only raises the processor's flags. If it has, code that tells exactly 
 again, and serves from then on. See `backend/emit/watching.py`.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...backend.emit.watching import Culprit, FlagWatch
 from ...ops.primitives.float_errors import PHRASES, flags_heard
 from ..context import Context
 from ..tiering.race import Lap
 from .code import Outcome
-
-if TYPE_CHECKING:
-    from .specialisation import Specialisation
+from .specialisation import Specialisation
 
 _COMPILING = "looking for floating-point errors"
 

@@ -39,15 +39,7 @@ from ...passes.fast_math import relax_arithmetic
 from ...passes.pipeline import SIMPLIFYING, STRUCTURING, run_passes
 from ..faults import faults_as_refusals
 from ..memory.undoing import UndoPlan
-from ..tiering.estimate import (
-    Estimator,
-    Sizes,
-    copying_nanoseconds,
-    has_gain,
-    is_open,
-    plain_cost,
-    runs_to_end,
-)
+from ..tiering import estimate
 from ..tiering.policy import Tier
 from ..tiering.race import Race
 from .code import NativeCode, unfinished
@@ -107,7 +99,7 @@ class Specialisation:
         self.is_intact = True  # False if an interrupt stopped a pass halfway
         self.budget = Budget(allowance)
         entry = Entry(self.graph, variables, self.budget, earlier)
-        self.signature, self.budget.size = entry.signature, Sizes(entry.objects).size
+        self.signature, self.budget.size = entry.signature, estimate.Sizes(entry.objects).size
         try:
             with faults_as_refusals(), collector_paused():
                 blocks, outputs = parse_region(statements, variables.layout, live_after)
@@ -126,9 +118,9 @@ class Specialisation:
         graph, is_plain = self.graph, self.target[:2] == DEFAULT_TARGET[:2]
         self.size = sum(1 for _ in graph.walk())
         self.undo = UndoPlan(graph, entry.saves)
-        self.has_work = has_gain(graph, least_array_operations=1)
+        self.has_work = estimate.has_gain(graph, least_array_operations=1)
         # NumPy does a lone operation about as fast as a kernel would.
-        self.has_gain = has_gain(graph, least_array_operations=2)
+        self.has_gain = estimate.has_gain(graph, least_array_operations=2)
         self.is_exact = is_plain and not entry.may_round and is_exact(graph)
         self._silent = entry.silent
         # Whether a call takes no more than its inputs, and leaves no more than its results.
@@ -143,14 +135,14 @@ class Specialisation:
         self.has_untyped_work, self.is_steady = entry.has_untyped_work, entry.is_steady
         own = next((node.graphs[0] for node in graph.nodes if node.op is LOOP), None)
         if own and self.is_loop:
-            self.runs_to_end, inside = runs_to_end(own), own
+            self.runs_to_end, inside = estimate.runs_to_end(own), own
         else:
             self.runs_to_end, inside = not _may_stop_early(self.statements[0]), graph
         # Whether the work of an iteration, or of a run of statements, is only a guess.
-        self.is_open = bool(self.declined) or is_open(inside, entry.users_loops)
+        self.is_open = bool(self.declined) or estimate.is_open(inside, entry.users_loops)
         self.is_predictable = not self.is_open and not entry.has_untyped_branch
-        cost = functools.partial(plain_cost, lasting=entry.lasting)
-        self._estimator = Estimator(graph, self.is_loop, entry.users_loops, cost)
+        cost = functools.partial(estimate.plain_cost, lasting=entry.lasting)
+        self._estimator = estimate.Estimator(graph, self.is_loop, entry.users_loops, cost)
         if self.target.is_aside and not self.is_exact and not self.declined:
             self._decline(Abandoned("it may round differently"))
 
@@ -180,7 +172,7 @@ class Specialisation:
 
     def entry_nanoseconds(self, sources: list[Any]) -> float:
         """What a call of native code costs in proportion to its inputs."""
-        return copying_nanoseconds(self.graph, sources) + self.undo.nanoseconds(sources)
+        return estimate.copying_nanoseconds(self.graph, sources) + self.undo.nanoseconds(sources)
 
     def plan(self, sources: list[Any]) -> Plan:
         arrays = [param.attr.source for param in self.graph.params if param.is_array]

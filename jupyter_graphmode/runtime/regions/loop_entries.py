@@ -13,14 +13,7 @@ from ...frontend.cpython.variables import Variables
 from ...ir.errors import NotYet
 from ..context import Context, aside
 from ..deopt.continuations import AT_HEADER
-from ..tiering.accounts import (
-    CALL_COST,
-    ENTRY_COST,
-    WORTH_CALLING,
-    current_aside,
-    nudge_hooks,
-    totals,
-)
+from ..tiering import accounts
 from ..tiering.guesses import LoopGuess
 from ..tiering.policy import LEAST_WORK
 from ..tiering.race import Lap
@@ -31,8 +24,8 @@ _PROBED_ITERATIONS, _PROBE_SPACING = 4, 8
 _WORTH_PROBING = 2 * WORTH_COUNTING
 _HEAD_START = 4  # times the cost of copying, so that copying in vain adds a quarter at most
 _PATIENCE = 3  # for a compile that nobody waits for, in multiples of the usual
-_MORE_RACES, _LONG_ENTRY = 64, 100 * WORTH_CALLING  # see `Region.races_left`
-_SAMPLE = 2 * WORTH_CALLING  # enough to measure Python's speed
+_MORE_RACES, _LONG_ENTRY = 64, 100 * accounts.WORTH_CALLING  # see `Region.races_left`
+_SAMPLE = 2 * accounts.WORTH_CALLING  # enough to measure Python's speed
 _SAMPLED_SHARE = 64  # a sample is one iteration in so many, at most
 _STRIP_SECONDS = 4e-3  # between two looks at the compilers
 
@@ -70,7 +63,7 @@ class LoopEntry:
         match = None if mode == "never" else region.known(0, variables, context)
         if not match and mode == "auto" and self.is_first and self.strips.left == math.inf:
             # Python must count some iterations anyway, and the first may change the types.
-            region.earn(-ENTRY_COST)
+            region.earn(-accounts.ENTRY_COST)
             return functools.partial(self.strips.run, 1)
         if not match and mode != "never":
             match = region.typed(0, variables, context)
@@ -79,7 +72,7 @@ class LoopEntry:
         if match and match.specialisation.is_refused:
             left = self.strips.left
             if self.is_first and left and type(match.specialisation.declined) is NotYet:
-                region.earn(-ENTRY_COST)
+                region.earn(-accounts.ENTRY_COST)
                 return functools.partial(self.strips.run, 1)
             is_long = LEAST_WORK <= left * self.guess.by_syntax < math.inf
             region.explain(match, variables, context, mode == "always" or is_long or None)
@@ -87,11 +80,11 @@ class LoopEntry:
             return region.native_step(match, variables, context)
         elif match:
             forecast = self._forecast(match)
-            if forecast.each > 0 and forecast.most > WORTH_CALLING:
+            if forecast.each > 0 and forecast.most > accounts.WORTH_CALLING:
                 return self._by_work(forecast)
             if forecast.left < math.inf:
-                totals.python_work += max(forecast.each * forecast.left, 0)
-        region.earn(-ENTRY_COST)
+                accounts.totals.python_work += max(forecast.each * forecast.left, 0)
+        region.earn(-accounts.ENTRY_COST)
         return None
 
     def _forecast(self, match: Match) -> Forecast:
@@ -114,7 +107,7 @@ class LoopEntry:
             if will_hand_over and forecast.left >= MANY_ITERATIONS:
                 return functools.partial(self._count, forecast, 1)
             may_race = False
-        if not specialisation.runs_to_end and forecast.copying > WORTH_CALLING:
+        if not specialisation.runs_to_end and forecast.copying > accounts.WORTH_CALLING:
             head_start = _HEAD_START * forecast.copying
             if max(2 * tier.entry_work, self.done) < head_start:
                 return self._counting(forecast, head_start - self.done)
@@ -152,11 +145,11 @@ class LoopEntry:
                 return functools.partial(self._probe, forecast, _PROBED_ITERATIONS)
             if forecast.likely + self.done > _WORTH_PROBING:
                 if self.laps >= self.next_probe:
-                    nudge_hooks()
+                    accounts.nudge_hooks()
                     return functools.partial(self._probe, forecast, 1)
                 count = min(count, self.next_probe - self.laps)
         if not specialisation.runs_to_end:  # the strips double, since each decision has its cost
-            work = min(max(short, 0), max(self.done, WORTH_CALLING))
+            work = min(max(short, 0), max(self.done, accounts.WORTH_CALLING))
             count = min(work // forecast.each + 1, count)
         return functools.partial(self._count, forecast, int(count))
 
@@ -183,8 +176,8 @@ class LoopEntry:
         self.done = specialisation.tier.entry_work = self.done + work
         gain = max(self.done - forecast.copying, 0)
         region.note_work(specialisation, gain - gain_before)
-        if gain < WORTH_CALLING:
-            region.earn(-2 * CALL_COST)
+        if gain < accounts.WORTH_CALLING:
+            region.earn(-2 * accounts.CALL_COST)
         elif AT_HEADER not in self.variables.locals:
             region.skip_alike(specialisation, gain)
         return returned
@@ -193,7 +186,7 @@ class LoopEntry:
         tier = forecast.match.specialisation.tier
         tier.entry_work *= not self.is_first
         returned = step()
-        if tier.entry_work > _LONG_ENTRY and not current_aside():
+        if tier.entry_work > _LONG_ENTRY and not accounts.current_aside():
             self.region.races_left = _MORE_RACES
         return returned
 
@@ -203,8 +196,8 @@ class LoopEntry:
         """Runs the rest of the loop."""
         region, variables, context = self.region, self.variables, self.context
         specialisation, strip = forecast.match.specialisation, 1
-        region.races_left -= not current_aside()
-        region.start_race(specialisation, max(forecast.sure, WORTH_CALLING))
+        region.races_left -= not accounts.current_aside()
+        region.start_race(specialisation, max(forecast.sure, accounts.WORTH_CALLING))
         with aside(context, is_quiet=False):
             while region.on and specialisation.is_intact and not specialisation.race.is_void:
                 if count := self._for_python(forecast, strip):

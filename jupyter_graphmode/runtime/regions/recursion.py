@@ -5,8 +5,6 @@ are counted in batches, by an iterator that needs no Python frame. Once they hav
 each call that the open frames still make goes native.
 """
 
-from __future__ import annotations
-
 import ast
 import functools
 import inspect

@@ -68,8 +68,7 @@ def test_tensor_products(call):
 
 
 @pytest.mark.parametrize(
-    "call",
-    ["m @ m", "m[:, :1] @ m", "np.einsum('ij,jk', m, m)", "np.einsum('ij->k', m)", "m @ 2"],
+    "call", ["m @ m", "m[:, :1] @ m", "np.einsum('ij,jk', m, m)", "np.einsum('ij->k', m)", "m @ 2"]
 )
 def test_mismatches_give_no_value(call):
     assert not agrees(f"r = {call}", m=numbers(5, 6))

@@ -86,3 +86,15 @@ def test_each_kind_of_record_in_format_1_replays():
     tree.replay(RECORDS)
     assert tree.get_code() == EDITED
     assert tree.get_edits() == RECORDS
+
+
+def test_edits_that_build_on_what_a_rule_made_at_first_replay():
+    text = "import numpy as np\ndef f(A, B, x):\n    y = np.trace(A @ B) + np.log(1 + x)\n"
+    text += "    return np.abs(y)\n"
+    rules = [{"format": 1, "edit": "rule", "name": name} for name in ("trace_product", "log1p")]
+    step = {"tree": [], "digest": 2377600997, "splices": [[200, 209, ["abs(y)"], True]]}
+    built_on, alone = SymbolTree.create(text), SymbolTree.create(text)
+    built_on.replay([*rules, {"format": 1, "edit": "splice", "steps": [step]}])
+    assert built_on.get_code().endswith(" + np.log1p(x)\n    return abs(y)\n")
+    alone.replay(rules)
+    assert "np.log1p(1 * x)" in alone.get_code()

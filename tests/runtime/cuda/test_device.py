@@ -113,11 +113,7 @@ def test_numpy_makes_the_calls_that_cupy_might_answer_otherwise():
 
 @pytest.mark.parametrize(
     "source",
-    [
-        "a *= 2\nc = v[whole] + 1",
-        "a *= 2\nv[whole] = a + 1",
-        "c = np.linalg.inv(a[:, :n] * 0) + 1",
-    ],
+    ["a *= 2\nc = v[whole] + 1", "a *= 2\nv[whole] = a + 1", "c = np.linalg.inv(a[:, :n] * 0) + 1"],
 )
 def test_numpy_raises_its_own_error(source):
     with on_gpu():

@@ -14,18 +14,10 @@ from ....ir.errors import Declined
 from ....ir.nodes import Node
 from ....ir.types import BOOL, FLOAT, INT
 from ....ops.builder import Builder
+from ....ops.numpy import operands as o
 from ....ops.numpy import ufuncs
 from ....ops.numpy.gathering import Selection
 from ....ops.numpy.indexing import WHOLE, get_item
-from ....ops.numpy.operands import (
-    as_dtype,
-    axes_argument,
-    dtype_argument,
-    flag_argument,
-    native,
-    new_array,
-    unit_axes,
-)
 from ....ops.numpy.reductions import reduce
 from ....ops.numpy.shapes import transpose
 from ....ops.primitives import elementwise as e
@@ -139,13 +131,13 @@ class _Nodes(NamedTuple):
 
     def cast(self, background: Any) -> Value:
         if isinstance(background, Node):
-            return as_dtype(self.b, background, self.result.dtype)
+            return o.as_dtype(self.b, background, self.result.dtype)
         return literal(self.result.dtype.type(background))
 
     def is_zero(self, background: Node | Bound) -> bool:
         if isinstance(background, Bound):
             raise left_to_scipy("a result that may fill in")
-        b, fills = self.b, as_dtype(self.b, background, BOOL.dtype)
+        b, fills = self.b, o.as_dtype(self.b, background, BOOL.dtype)
         fills = reduce(b, np.logical_or, fills, None, False) if fills.is_array else fills
         if b.example(fills):
             raise left_to_scipy("a result that fills in")
@@ -173,7 +165,7 @@ def _is_small(backgrounds: Sequence[Node | Bound]) -> bool:
     """Whether they broadcast to no more than a row or a column."""
     if any(isinstance(one, Bound) for one in backgrounds):
         return False
-    units = [unit_axes(one.shape)[::-1] for one in backgrounds if isinstance(one, Node)]
+    units = [o.unit_axes(one.shape)[::-1] for one in backgrounds if isinstance(one, Node)]
     return len({axis for one in units for axis, unit in enumerate(one) if not unit}) < 2
 
 
@@ -228,7 +220,7 @@ def _evaluated(
 
 
 def _masked_product(b: Builder, mask: Sparse, left: Sparse, right: Sparse) -> tuple[Node, Bound]:
-    dtype = native(np.result_type(left.data.dtype, right.data.dtype))
+    dtype = o.native(np.result_type(left.data.dtype, right.data.dtype))
     left, right = (_summable(b, one, dtype) for one in (left, right))
     if not mask.axis == left.axis == right.axis:
         raise left_to_scipy("a product of sparse matrices of different formats")
@@ -270,7 +262,7 @@ def _where(b: Builder, condition: Value, x: Value, y: Value, /) -> Expression:
 
 @_rule("astype")
 def _astype(b: Builder, a: Value, /, dtype: Value) -> Expression:
-    return expression(b, functools.partial(as_dtype, dtype=dtype_argument(b, dtype)), a)
+    return expression(b, functools.partial(o.as_dtype, dtype=o.dtype_argument(b, dtype)), a)
 
 
 @_rule(np.copy, "copy")
@@ -282,7 +274,7 @@ def _copy(b: Builder, a: Value, /) -> Expression:
 
 
 def _times_dense(b: Builder, matrix: Sparse, dense: Node) -> Node:
-    dtype = native(np.result_type(matrix.data.dtype, dense.dtype))
+    dtype = o.native(np.result_type(matrix.data.dtype, dense.dtype))
     # The entries that SciPy would drop are zeros, and those meet only finite numbers here.
     matrix = _summable(b, matrix, dtype)._replace(kept=NONE)
     sampling.require_finite(b, sampling.magnitude(b, dense))
@@ -304,38 +296,38 @@ def _matmul(b: Builder, left: Value, right: Value, /) -> Value:
     if len(left.shape) == 1:
         return _times_dense(b, right.flipped(), left)
     turned = transpose(b, _times_dense(b, right.flipped(), transpose(b, left)))
-    return new_array(b, e.CAST, [turned], turned.dtype, turned.shape)
+    return o.new_array(b, e.CAST, [turned], turned.dtype, turned.shape)
 
 
 # Reductions
 
 
 def _totals(b: Builder, matrix: Sparse, values: Node, axis: Value, keepdims: Value) -> Node:
-    axes, keeps = axes_argument(b, axis, 2), flag_argument(b, keepdims, "keepdims")
+    axes, keeps = o.axes_argument(b, axis, 2), o.flag_argument(b, keepdims, "keepdims")
     dtype = values.dtype
     if len(axes) == 2:
         total = patterns.total(b, matrix, values)
-        return new_array(b, FILL, [total], dtype, literal((1, 1))) if keeps else total
+        return o.new_array(b, FILL, [total], dtype, literal((1, 1))) if keeps else total
     wide = np.result_type(dtype, np.float64) if dtype.kind in "fc" else dtype
-    totals = patterns.sums(b, matrix, as_dtype(b, values, wide), 1 - axes[0])
+    totals = patterns.sums(b, matrix, o.as_dtype(b, values, wide), 1 - axes[0])
     if keeps:
         totals = get_item(b, totals, (WHOLE, NONE) if axes[0] else (NONE, WHOLE))
-    return new_array(b, e.CAST, [totals], dtype, totals.shape)
+    return o.new_array(b, e.CAST, [totals], dtype, totals.shape)
 
 
 @_rule(np.sum, "sum")
 def _sum(b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False) -> Node:
     a = stored(forced(b, a))
     dtype = np.zeros(1, a.data.dtype).sum().dtype
-    return _totals(b, _summable(b, a, dtype), as_dtype(b, a.data, dtype), axis, keepdims)
+    return _totals(b, _summable(b, a, dtype), o.as_dtype(b, a.data, dtype), axis, keepdims)
 
 
 @_rule(np.mean, "mean")
 def _mean(b: Builder, /, a: Value, axis: Value = None, *, keepdims: Value = False) -> Node:
     a = stored(forced(b, a))
     dtype = np.zeros(1, a.data.dtype).mean().dtype
-    totals = _totals(b, _summable(b, a, dtype), as_dtype(b, a.data, dtype), axis, keepdims)
-    extents = (b.convert(a.shape[one], FLOAT) for one in axes_argument(b, axis, 2))
+    totals = _totals(b, _summable(b, a, dtype), o.as_dtype(b, a.data, dtype), axis, keepdims)
+    extents = (b.convert(a.shape[one], FLOAT) for one in o.axes_argument(b, axis, 2))
     count = functools.reduce(functools.partial(b.apply, e.MULTIPLY, FLOAT), extents)
     b.guard(b.test(e.GREATER, count, 0), "an average has too few elements")
     return ufuncs.apply_ufunc(np.divide, b, totals, count)
@@ -350,7 +342,9 @@ def _norm(
         raise left_to_scipy("this norm of a sparse matrix")
     if type(axis) is tuple:
         raise left_to_scipy("a norm over two axes")
-    data = matrix.data if matrix.data.dtype.kind in "fc" else as_dtype(b, matrix.data, FLOAT.dtype)
+    data = (
+        matrix.data if matrix.data.dtype.kind in "fc" else o.as_dtype(b, matrix.data, FLOAT.dtype)
+    )
     squares = ufuncs.apply_ufunc(np.square, b, ufuncs.apply_ufunc(np.absolute, b, data))
     return ufuncs.apply_ufunc(np.sqrt, b, _totals(b, matrix, squares, axis, keepdims))
 
@@ -376,7 +370,7 @@ def _diagonal(b: Builder, a: Value, /) -> Line:
 @_rule(np.trace, "trace")
 def _trace(b: Builder, a: Value, /) -> Node:
     line = patterns.diagonal(b, _compressed(b, a))
-    return reduce(b, np.add, as_dtype(b, line, np.zeros(1, line.dtype).sum().dtype), None, False)
+    return reduce(b, np.add, o.as_dtype(b, line, np.zeros(1, line.dtype).sum().dtype), None, False)
 
 
 def subscript(b: Builder, owner: Value, index: Value) -> Value:
@@ -391,8 +385,8 @@ def subscript(b: Builder, owner: Value, index: Value) -> Value:
         return patterns.element(b, patterns.trusted(b, matrix), parts)
     indices, values = patterns.line(b, patterns.trusted(b, matrix), parts[matrix.axis])
     shape = [matrix.shape[1 - matrix.axis]]
-    line = new_array(b, FILL, [literal(values.dtype.type(0))], values.dtype, shape)
-    places = Selection(line, {0: as_dtype(b, indices, INT.dtype)}, 0)
+    line = o.new_array(b, FILL, [literal(values.dtype.type(0))], values.dtype, shape)
+    places = Selection(line, {0: o.as_dtype(b, indices, INT.dtype)}, 0)
     writes = len(b.written)
     places.scatter(b, values, Reduction(e.ADD, np.add, (), False))
     del b.written[writes:]  # nothing else can see the line

@@ -5,9 +5,9 @@ import types
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ....frontend.cpython.variables import closure_of
 from ....ir.errors import Declined
 from ....ops.inputs.ownership import is_users
+from ....runtime.instrument.clones import with_code
 from ....runtime.instrument.instrumenter import instrumented
 from ...context import applied, refusal, settings
 from ...formats import ArgType, SparseFunc, UserRules
@@ -67,13 +67,7 @@ def specialised(
         log.events.update(dict.fromkeys(found.events, 1))
     if found.code is None:
         return function
-    cells = closure_of(function) | {MODULE: CALLS}
-    closure = tuple(cells[name] for name in found.code.co_freevars)
-    made = types.FunctionType(
-        found.code, function.__globals__, None, function.__defaults__, closure
-    )
-    made.__kwdefaults__ = function.__kwdefaults__
-    return instrumented(made, settings().options)
+    return instrumented(with_code(function, found.code, **{MODULE: CALLS}), settings().options)
 
 
 def _specialised_for(
