@@ -16,7 +16,15 @@ def test_architectures_examples_are_the_packages_code():
     package = "".join(path.read_text("utf-8") for path in ROOT.glob("jupyter_graphmode/**/*.py"))
     page = (ROOT / "docs/architecture.md").read_text("utf-8")
     examples = re.findall(r"^```py\n(.*?)^```", page, re.S | re.M)
-    assert [example in package for example in examples] == [True] * 3
+    assert [example in package for example in examples] == [True] * 4
+
+
+def test_files_that_the_architecture_names_exist():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    names = set(re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", page))
+    homes = [ROOT, ROOT / "tests", *(path.parent for path in ROOT.glob("jupyter_*/**/__init__.py"))]
+    assert len(names) > 50
+    assert [name for name in names if not any((home / name).exists() for home in homes)] == []
 
 
 def test_links_between_pages_lead_somewhere():
