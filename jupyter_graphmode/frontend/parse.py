@@ -12,10 +12,11 @@ from ..ir.nodes import TUPLE, UNBOUND, Node, constant
 from ..ir.trace import Trace
 from . import python_ops as py
 from .analysis.liveness import NOTHING, Live, Liveness
-from .analysis.names import names_in
+from .analysis.names import free_jumps, names_in
 from .analysis.scopes import FrameLayout
 from .cpython.interpret import INTERPRET, WholeFunction
 from .cpython.source import FunctionSource
+from .parser import patterns
 from .parser.blocks import Block
 from .parser.functions import function_graph
 from .parser.statements import StatementParser, cursor_name, parameter_nodes
@@ -117,6 +118,15 @@ class _FrameStateParser(StatementParser):
         values = [self.builder.read(self.block, name) for name in names]
         self.emit(FRAME_STATE, values, Point(statement, at_header, names))
         self._statement = statement
+
+    def statement(self, statement: ast.stmt) -> bool:
+        match statement:
+            case ast.Try(body, _, orelse, finalbody) if not (finalbody and free_jumps([statement])):
+                # Whatever would raise is a side exit, and its continuation has the handlers.
+                return self.statements([*body, *orelse, *finalbody])
+            case ast.Match() if patterns.is_modelled(statement):
+                return patterns.match(self, statement)
+        return super().statement(statement)
 
     def reach_inner_header(self) -> None:
         self.emit(FRAME_STATE, attr=_InnerHeader(self._statement, True, ()))

@@ -219,6 +219,11 @@ CALL_SPREAD = _op(
     lambda node, callee, args, *texts: _show_call(node, callee, f"*{args}", *texts),
 )
 MERGE_KEYWORDS = _helper("merge_keywords", semantics.merge_keywords)
+# For the patterns of `match`. The attr is the number of items.
+IS_SEQUENCE = _op(
+    "is_sequence", lambda node, x: semantics.is_sequence(x, node.attr), "is_sequence({0}, {a})"
+)
+IS_INSTANCE = _helper("isinstance", isinstance)
 CALL_MAPPED = _op("call_mapped", lambda _, f, args, named: f(*args, **named), "{0}(*{1}, **{2})")
 
 # `sum`, `min` or `max`, which is the attr, of the items that a loop gives one by one.

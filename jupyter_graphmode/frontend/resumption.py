@@ -106,6 +106,11 @@ def statements_from(
 
 
 def _inside(statement: ast.stmt, place: ast.stmt, first: ast.stmt) -> list[ast.stmt] | None:
+    if isinstance(statement, ast.Try):
+        return _inside_try(statement, place, first)
+    if isinstance(statement, ast.Match):
+        arms = (statements_from(case.body, place, first) for case in statement.cases)
+        return next(filter(None, arms), None)
     if not isinstance(statement, ast.If | Loop):
         return None
     rest = statements_from(statement.body, place, first)
@@ -114,3 +119,15 @@ def _inside(statement: ast.stmt, place: ast.stmt, first: ast.stmt) -> list[ast.s
     if isinstance(statement, ast.If):
         return rest
     return finishing_iteration(statement, rest, [remainder(statement)])
+
+
+def _inside_try(statement: ast.Try, place: ast.stmt, first: ast.stmt) -> list[ast.stmt] | None:
+    """Native code never raises, and so is never in a handler."""
+    rest = copy.copy(statement)
+    if body := statements_from(statement.body, place, first):
+        rest.body = body
+    elif body := statements_from(statement.orelse, place, first):
+        rest.body, rest.handlers, rest.orelse = body, [], []
+    else:
+        return statements_from(statement.finalbody, place, first)
+    return [rest] if rest.handlers or rest.finalbody else rest.body

@@ -18,7 +18,7 @@ from ..ops.inputs.ownership import is_users
 from ..ops.merging import for_each_alternative
 from ..ops.models import builtin_models
 from ..ops.numpy.components import reading_components
-from ..ops.python import objects
+from ..ops.python import classes, instantiation
 from ..ops.python.builtin_functions import CONSUMERS
 from ..ops.python.iteration import ITERATOR_MAKERS
 from ..ops.registry import MODEL_FILES
@@ -110,7 +110,7 @@ class Calls:
                 ),
                 *(callee, tuple(args), tuple(keywords.values())),
             )
-        if heap.is_instance(callee) and (method := objects.special_method(b, callee, "__call__")):
+        if heap.is_instance(callee) and (method := classes.special_method(b, callee, "__call__")):
             return self.call(method, [callee, *args], keywords)
         function = _function_of(b, callee)
         name = ast.unparse(node.attr.syntax.func) if node else getattr(function, "__name__", "")
@@ -131,10 +131,14 @@ class Calls:
             apply = functools.partial(_apply, b, function, definition, name, tuple(keywords))
             reading = functools.partial(reading_components, b, apply)
             return for_each_alternative(b, reading, tuple(args), tuple(keywords.values()))
+        is_initialiser = classes.is_by_dataclass(function) and function.__name__ == "__init__"
+        if is_initialiser and args and isinstance(args[0], HeapRef):  # by way of `super()`
+            instantiation.initialise_fields(b, callee, args[0], list(args[1:]), keywords)
+            return NONE
         if isinstance(callee, Closure) or is_users(function) or is_model(function):
             return self._enter(callee, list(args), keywords, node.attr.syntax if node else None)
-        if objects.can_make(function):
-            return objects.make(b, function, list(args), keywords)
+        if instantiation.can_make(function):
+            return instantiation.make(b, function, list(args), keywords)
         raise Declined(f"`{name}` is not compiled") if name else refusal("calling", callee)
 
     def _definition(

@@ -194,12 +194,15 @@ class Inference:
             b.emit(TEST, [self.run(condition, (*carried, *lifted))])
             return self.run(body, (*carried, *lifted))
 
+        around, b.walked = b.walked, b.walked + iteration.walked_layouts(cursor)
         try:
             with self.budget.scaled(1 if is_own and not trips else likely_trips):
                 results = repeat(b, initial, one_iteration)
         except Unreached as unreached:
             b.guard(b.test(e.INVERT, self.run(condition, args)), unreached.reason)
             return initial
+        finally:
+            b.walked = around
         if is_own:
             pairs = zip(initial, results, strict=True)
             b.entry.is_steady &= all(
@@ -343,9 +346,9 @@ def _may_have_regions(arm: FuncGraph) -> bool:
 _SYNTAX_NAMES: dict[type[ast.AST], tuple[str, str]] = {
     ast.GeneratorExp: ("a generator expression", "write it in square brackets"),
     ast.Lambda: ("a `lambda` that uses a comprehension's variable", "pass it as a default"),
-    ast.Try: ("`try`", "put it round the loop, or test for the case"),
+    ast.Try: ("a jump out of a `try` with a `finally`", "put the `try` round the loop"),
     ast.With: ("`with`", "put it round the loop"),
-    ast.Match: ("`match`", "use `if`"),
+    ast.Match: ("a `match` with such patterns", "use `if`"),
 }
 
 # These pass variants on as they are.

@@ -4,7 +4,7 @@ Each takes the builder, the untyped node and its operands, none of which holds a
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ..frontend import python_ops as py
 from ..ir.errors import Declined
@@ -17,9 +17,10 @@ from ..ops.layouts import CHARACTER
 from ..ops.models import builtin_models
 from ..ops.numpy import components
 from ..ops.numpy.ufuncs import apply_in_place, apply_operator
+from ..ops.primitives import elementwise as e
 from ..ops.primitives.arrays import VIEW
-from ..ops.python import iteration, objects, sequences
-from ..ops.python.builtin_functions import present
+from ..ops.python import classes, instantiation, iteration, object_operators, objects, sequences
+from ..ops.python.builtin_functions import is_instance, present, type_of
 from ..ops.python.numbers import OPERATOR_UFUNCS
 from ..ops.values import (
     Aggregate,
@@ -47,17 +48,17 @@ def _operator(b: Builder, node: Node, *operands: Value) -> Value:
     if definition is None:
         raise Declined(f"`{node.attr.symbol}` is not compiled")
     if node.attr.function is operator.matmul:
-        if any(map(heap.is_instance, operands)):
-            return objects.operate(b, operator.matmul, *operands)
+        if any(object_operators.is_overloaded(b, operator.matmul, one) for one in operands):
+            return object_operators.operate(b, operator.matmul, *operands)
         operands = tuple(as_operand(b, one) for one in operands)
     return definition(b, *(as_tuple(b, one) for one in operands))
 
 
 def _in_place(b: Builder, node: Node, target: Value, value: Value) -> Value:
     name = f"__{node.attr.in_place.__name__}__"
-    if heap.is_instance(target):
-        method = objects.special_method(b, target, name)
-        return objects.operate(
+    if heap.is_instance(target) or object_operators.is_overloaded(b, node.attr.in_place, target):
+        method = classes.special_method(b, target, name)
+        return object_operators.operate(
             b, node.attr.in_place if method else node.attr.function, target, value
         )
     if isinstance(target, HeapRef | ObjectRef) and target.kind not in (str, tuple, CHARACTER):
@@ -84,6 +85,8 @@ def _get_attribute(b: Builder, node: Node, owner: Value) -> Value:
         container = lists.as_sequence(b, owner)
         if isinstance(container, HeapRef) and registry.member_of(container.kind, name):
             return Method(Static(ArrayMethod(name)), container)
+    if name == "_replace" and is_tuple(owner) and type(owner) is not tuple:
+        return instantiation.replacing(b, owner)
     if isinstance(owner, Static | ObjectRef) or is_tuple(owner) or heap.is_instance(owner):
         value = objects.get_attribute(b, owner, name)
         if value is not UNBOUND:
@@ -146,6 +149,12 @@ def _unpack_starred(b: Builder, node: Node, value: Value) -> Value:
     return (*parts[:star], heap.new_display(b, list, parts[star:stop]), *parts[stop:])
 
 
+def _is_sequence(b: Builder, node: Node, value: Value) -> Value:
+    if not issubclass(kind := type_of(b, value).value, Sequence) or kind is str:
+        return literal(False)
+    return b.test(e.EQUAL, sequences.length(b, value), node.attr)
+
+
 def _is_builtin(b: Builder, node: Node, function: Value) -> Value:
     return literal(isinstance(function, Static) and function.value is node.attr)
 
@@ -206,6 +215,8 @@ OPERATIONS: dict[Op, Callable[..., Value]] = {
     py.ADD: _defined_by(tables.add),
     py.EXTEND: _defined_by(lists.extend),
     py.UPDATE: _defined_by(tables.update),
+    py.IS_SEQUENCE: _is_sequence,
+    py.IS_INSTANCE: _defined_by(is_instance),
     py.IS_BUILTIN: _is_builtin,
     py.REDUCTION_START: _reduction_start,
     py.REDUCTION_STEP: _reduction_step,

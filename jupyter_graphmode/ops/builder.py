@@ -20,6 +20,7 @@ from ..ir.nodes import CONSTANT, Effect, FuncGraph, Node, Op, constant
 from ..ir.spans import Span
 from ..ir.types import BOOL, INT, DType, ScalarType, Type
 from .inputs.entry import Entry
+from .layouts import Layout
 from .primitives import elementwise as e
 from .primitives.arrays import base_of, makes_array
 from .primitives.folding import folded, known
@@ -87,6 +88,7 @@ class Builder:
         self.codes: dict[Any, int] = {}  # the tag for each kind of alternative of a variant
         self.products: dict[Node, tuple[Value, Value]] = {}  # sparse factors, for a mask to find
         self.after_field_write: Callable[[], None] = lambda: None
+        self.walked: list[Layout] = []  # the containers that the loops in hand go through
         self._root = graph
 
     @functools.cached_property

@@ -94,6 +94,7 @@ class Layout:
         self.kind = kind
         self._parts: dict[Hashable, Slot] = {}
         self._marks: set[str] = set()
+        self.lengths: set[int] = set()  # that such sequences have been seen to have; only a hint
         self._merged_into: Layout | None = None
         # Attributes in the order of the code that sets them: on a new object, and on any other.
         self.set_first: dict[Hashable, None] = {}
@@ -148,6 +149,7 @@ class Layout:
 
 
 CHANGED, RESIZED, SHRUNK = "changed", "resized", "shrunk"
+SHRUNK_IN_LOOP = "shrunk in a loop"  # over a table of the same layout
 EDITED = "edited"  # a sequence changes by more than `append`
 
 
@@ -194,6 +196,7 @@ class Layouts:
         if left is not right:
             parts, right._merged_into = right._parts, left
             left._marks |= right._marks
+            left.lengths |= right.lengths
             self._fixpoint.infer_again()
             for name, slot in parts.items():
                 for kind, layout in list(slot.items()):

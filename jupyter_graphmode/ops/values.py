@@ -147,6 +147,7 @@ class Variant:
 
 
 NONE = Static(None)
+MAX_TUPLE_LENGTH = 32
 DTYPE_REMEDY = "use bool, an integer dtype, float32, float64, complex64 or complex128"
 
 
@@ -179,18 +180,26 @@ def is_tuple_class(kind: type) -> bool:
     """`tuple`, or a named tuple of the user's that behaves as one."""
     if kind is tuple or not issubclass(kind, tuple):
         return kind is tuple
-    if kind.__dictoffset__ or not hasattr(kind, "_fields") or kind.__module__ == __name__:
+    if not hasattr(kind, "_fields") or kind.__module__.startswith("jupyter_graphmode."):
         return False
     own = (base for base in kind.__mro__ if base not in (tuple, object))
     return all(_TUPLE_BEHAVIOUR.isdisjoint(vars(base).keys() - _new_of(base)) for base in own)
+
+
+def is_short_tuple(value: Any) -> bool:
+    """Of a live value: whether native code holds it as its parts."""
+    kind = type(value)
+    is_short = is_tuple_class(kind) and len(value) <= MAX_TUPLE_LENGTH
+    return is_short and not (kind.__dictoffset__ and vars(value))
 
 
 def _new_of(base: type) -> set[str]:
     return {"__new__"} if "_fields" in vars(base) else set()
 
 
-_TUPLE_BEHAVIOUR = {name for name in dir(tuple) if name.startswith("__")} | {"__bool__", "__radd__"}
+_TUPLE_BEHAVIOUR = {name for name in dir(tuple) if name.startswith("__")} | {"__bool__", "__del__"}
 _TUPLE_BEHAVIOUR -= {"__doc__", "__repr__", "__str__", "__getnewargs__", "__class_getitem__"}
+_TUPLE_BEHAVIOUR -= {"__add__", "__mul__", "__rmul__"}  # see `python/object_operators.py`
 
 
 def is_text(value: Value) -> bool:

@@ -107,6 +107,16 @@ def twister_below(state: int, position: int, bound: int) -> int:
             return value
 
 
+@helper
+def twister_interval(state: int, position: int, last: int) -> int:
+    """For a positive `last` below 2**32."""
+    mask = (1 << 64 - _leading_zeros(last)) - 1
+    while True:
+        value: int = _next_word(state, position) & mask
+        if value <= last:
+            return value
+
+
 @intrinsic
 def _leading_zeros(_: Any, word: Any) -> Typed:
     return int64(int64), lambda _, builder, __, args: builder.ctlz(args[0], cgutils.false_bit)

@@ -146,6 +146,20 @@ def grow_table(heap: Words, table: int, width: int, keeps_history: bool) -> int:
     return data
 
 
+@out_of_line
+def close_gaps(heap: Words, table: int, width: int) -> int:
+    count: int = heap[table + COUNT]
+    if count != heap[table + LENGTH]:
+        data = place = heap[table + DATA]
+        for entry in range(data, data + heap[table + LENGTH] * width, width):
+            if heap[entry] != DEAD:
+                for offset in range(width):
+                    heap[place + offset] = heap[entry + offset]
+                place += width
+        heap[table + INDEXED] = 0
+    return count
+
+
 @helper
 def _first_place(heap: Any, entry: int, offsets: Any) -> int:
     mixed = 0

@@ -76,6 +76,9 @@ _LINES: dict[Op, Callable[..., list[str]]] = {
     heap.EXTENDED: lambda _, result, text, length: [f"{result} = extended(heap, {text}, {length})"],
     heap.RESERVE: _reserve,
     tables.RESERVE_ENTRY: _reserve_entry,
+    tables.CLOSE_GAPS: lambda node, result, table: [
+        f"{result} = close_gaps(heap, {table}, {_number(node.attr)})"
+    ],
     strings.INTERN: lambda _, result, text: [f"{result} = interned(heap, {text})"],
     tables.FIND: _find,
 }

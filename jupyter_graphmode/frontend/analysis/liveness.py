@@ -17,22 +17,27 @@ NOTHING: Live = frozenset()
 class _Jumps(NamedTuple):
     on_break: Live = NOTHING
     on_continue: Live = NOTHING
+    on_raise: Live | None = None  # None outside a `try`
 
 
 class Liveness:
-    """Liveness through `if` and loops. Any other compound statement reads all that it names."""
+    """Liveness through `if`, `match`, `try` and loops. A `with` reads all that it names."""
 
     def __init__(self, statements: Sequence[ast.stmt], live_after: Live = NOTHING) -> None:
         self.before: dict[ast.stmt, Live] = {}
-        self.after: dict[ast.stmt, Live] = {}
+        self.after: dict[ast.stmt, Live] = {}  # not inside a `try`, whose handlers see more
         self.at_header: dict[ast.stmt, Live] = {}
         self._exposed: dict[ast.stmt, Live] = {}
         self.at_entry = self._block(statements, live_after, _Jumps())
 
     def _block(self, statements: Sequence[ast.stmt], live: Live, jumps: _Jumps) -> Live:
         for statement in reversed(statements):
-            self.after[statement] = live
-            live = self.before[statement] = self._statement(statement, live, jumps)
+            if jumps.on_raise is None:
+                self.after[statement] = live
+            else:
+                self.after.pop(statement, None)
+            live = self._statement(statement, live, jumps) | (jumps.on_raise or NOTHING)
+            self.before[statement] = live
         return live
 
     def _statement(self, statement: ast.stmt, live: Live, jumps: _Jumps) -> Live:
@@ -42,6 +47,15 @@ class Liveness:
                 return branches | names_in([test]).reads
             case ast.For() | ast.While():
                 return self._loop(statement, live, jumps)
+            case ast.Match(cases=cases):
+                arms = [self._block(case.body, live, jumps) for case in cases]
+                return live.union(*arms, names_in([statement]).reads)
+            case ast.Try(body, handlers, orelse, finalbody):
+                ways_on = live, jumps.on_break, jumps.on_continue, jumps.on_raise or NOTHING
+                handled = NOTHING.union(*ways_on, names_in([*handlers, *finalbody]).reads)
+                return self._block(
+                    [*body, *orelse, *finalbody], live, jumps._replace(on_raise=handled)
+                )
             case ast.Break():
                 return jumps.on_break
             case ast.Continue():
@@ -65,8 +79,8 @@ class Liveness:
                 exposed |= names_in([loop.test]).reads
             self._exposed[loop] = exposed
         header = self._exposed[loop] | live | self._block(loop.orelse, live, jumps)
-        self.at_header[loop] = header
-        self._block(loop.body, header, _Jumps(live, header))
+        header = self.at_header[loop] = header | (jumps.on_raise or NOTHING)
+        self._block(loop.body, header, _Jumps(live, header, jumps.on_raise))
         return header | names_in([loop.iter]).reads if isinstance(loop, ast.For) else header
 
 

@@ -106,3 +106,11 @@ def reduction_end(builtin: Any, so_far: Any, *default: Any) -> Any:
     if so_far is UNBOUND:
         return default[0] if default else builtin(())
     return so_far
+
+
+def is_sequence(value: Any, length: int) -> bool:
+    """Whether it matches a sequence pattern of so many items."""
+    match value:
+        case [*_]:
+            return len(value) == length
+    return False

@@ -88,6 +88,7 @@ def new_sequence(b: Builder, layout: Layout, length: Node) -> HeapRef:
 
 def new_display(b: Builder, kind: Kind, items: Sequence[Value], site: Hashable = None) -> HeapRef:
     made = new_sequence(b, b.layouts.at((b.site, site), kind), literal(len(items)))
+    made.layout.root.lengths.add(len(items))
     for position, item in enumerate(items):
         write(b, made, lay.ITEM, item_address(b, made, literal(position)), item, (site, position))
     return made

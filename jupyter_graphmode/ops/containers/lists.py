@@ -31,6 +31,13 @@ def length(b: Builder, items: HeapRef, /) -> Node:
     return heap.header(b, items, lay.LENGTH)
 
 
+def likely_length(b: Builder, items: HeapRef) -> int | None:
+    """Only ever a hint."""
+    seen = items.layout.root.lengths - {0}
+    count: int | None = b.example(items.address) or known(length(b, items))
+    return count or (min(seen) if len(seen) == 1 else count)
+
+
 @member(lay.SEQUENCES, "__getitem__")
 def get_item(b: Builder, items: HeapRef, index: Value, /) -> Value:
     if not isinstance(index, Slice):

@@ -1,6 +1,7 @@
 """Dicts and sets. Their entries stand in the order of insertion, with a hash index beside them."""
 
 import collections
+import enum
 import functools
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from ...ir.nodes import Effect, Node, Op, constant
 from ...ir.types import BOOL, FLOAT, INT, ScalarType
 from .. import layouts as lay
 from ..builder import Builder
+from ..inputs.fetching import class_attribute
 from ..layouts import Kind, Slot
 from ..merging import choose, for_each_alternative
 from ..models import builtin_models
@@ -31,6 +33,7 @@ from . import heap, strings
 
 FIND = Op("find", Effect.ANY)  # (table, *key): the address of the entry, or zero
 RESERVE_ENTRY = Op("reserve_entry", Effect.ANY)  # (table): makes room for one more
+CLOSE_GAPS = Op("close_gaps", Effect.ANY)  # (dict): its length once the dead entries are out
 
 _MISSING = "a key is missing"
 _USABLE_KEYS = "use numbers, strings or tuples of them"
@@ -41,25 +44,36 @@ class Search(NamedTuple):
     offsets: tuple[int, ...]  # of the words in it that tell keys apart
 
 
-def _family(kind: Kind) -> Kind:
+def _family(b: Builder, kind: Kind) -> Kind:
     """Keys of one family are equal exactly if their words are, tags aside."""
     if isinstance(kind, ScalarType) and kind.dtype.kind != "c" and kind.dtype != "uint64":
         return FLOAT if kind.dtype.kind == "f" else INT
     if isinstance(kind, lay.Tuple):
         return kind.length
+    if isinstance(kind, lay.Instance):
+        _require_identity(b, kind.type)
+        return object
     if kind not in (str, lay.CHARACTER):
         raise Declined(f"a key of type `{lay.name_of(kind)}` is not compiled", _USABLE_KEYS)
     return str
 
 
+def _require_identity(b: Builder, kind: type) -> None:
+    for name in ("__eq__", "__hash__"):
+        b.entry.load(None, class_attribute, (kind, name), name)  # so that each entry checks it
+        live = class_attribute(None, (kind, name))
+        if live is not getattr(object, name) and live is not getattr(enum.Enum, name):
+            raise Declined(f"a key with its own `{name}` is not compiled", _USABLE_KEYS)
+
+
 def _key_words(b: Builder, slot: Slot, key: Value, start: int) -> dict[int, Node]:
     if not slot:
         raise heap.empty_container()
-    families = set(map(_family, slot))
+    families = {_family(b, kind) for kind in slot}
     kind = key.kind if isinstance(key, HeapRef) else key.type if is_scalar(key) else None
     if kind is None and not is_tuple(key):
         raise refusal("a key that is", key, _USABLE_KEYS)
-    family = len(key) if kind is None else _family(kind)
+    family = len(key) if kind is None else _family(b, kind)
     if families != {family} or (kind is None and len(slot) > 1):
         raise Declined("keys of different types are not compiled", "keep them to one type")
     if family is str:  # a character's code may equal a string's address, so the tag counts
@@ -74,7 +88,7 @@ def _key_words(b: Builder, slot: Slot, key: Value, start: int) -> dict[int, Node
         )
         b.guard(is_plain, "a key is NaN or -0.0")
     if kind is not None:
-        return {start: key}
+        return {start: key.address if family is object else key}
     (layout,) = slot.values()
     offsets, _ = layout.offsets()
     parts = (_key_words(b, layout.slot(k), one, start + offsets[k]) for k, one in enumerate(key))
@@ -88,10 +102,10 @@ def _as_key(b: Builder, key: Value) -> Value:
     return strings.canonical(b, key) if is_text(key) and not is_written_out else key
 
 
-def _require_hashable(key: Value) -> None:
-    _family(heap.kind_of(key))
+def _require_hashable(b: Builder, key: Value) -> None:
+    _family(b, heap.kind_of(key))
     for part in key if is_tuple(key) else ():
-        _require_hashable(part)
+        _require_hashable(b, part)
 
 
 def _find(b: Builder, table: HeapRef, key: Value) -> Node:
@@ -101,7 +115,7 @@ def _find(b: Builder, table: HeapRef, key: Value) -> Node:
 
 def _search(b: Builder, table: HeapRef, key: Value) -> Node:
     if not table.layout.slot(lay.KEY):
-        _require_hashable(key)
+        _require_hashable(b, key)
         return constant(0, INT)
     offsets, width = table.layout.offsets()
     words = _key_words(b, table.layout.slot(lay.KEY), key, offsets[lay.KEY])
@@ -133,6 +147,8 @@ def _reserve(b: Builder, table: HeapRef) -> None:
 
 def _remove_entry(b: Builder, table: HeapRef, entry: Node) -> None:
     b.layouts.mark(table.layout, lay.CHANGED, lay.SHRUNK)
+    if any(one.root is table.layout.root for one in b.walked):
+        b.layouts.mark(table.layout, lay.SHRUNK_IN_LOOP)
     b.emit(heap.SET_WORD, [table.address, entry, literal(lay.DEAD)], 0)
     _count(b, table, lay.COUNT, -1)
     if table.kind is set:
@@ -140,6 +156,13 @@ def _remove_entry(b: Builder, table: HeapRef, entry: Node) -> None:
         b.emit(heap.MOVE, [table.address, record, entry, literal(table.layout.offsets()[1])])
         b.emit(heap.SET_WORD, [table.address, record, literal(lay.REMOVAL)], 0)
         _count(b, table, lay.LENGTH, 1)
+
+
+def close_gaps(b: Builder, table: HeapRef) -> None:
+    """Before a loop, so that an entry's position is its place among the live ones."""
+    if lay.SHRUNK in table.layout.marks:
+        count = b.emit(CLOSE_GAPS, [table.address], table.layout.offsets()[1], INT)
+        heap.set_header(b, table, lay.LENGTH, count)
 
 
 def new_table(b: Builder, kind: Kind) -> HeapRef:

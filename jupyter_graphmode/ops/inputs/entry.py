@@ -18,6 +18,7 @@ from ..fixpoint import Fixpoint
 from ..layouts import Layout, Layouts
 from ..primitives.elementwise import Elementwise
 from ..values import (
+    MAX_TUPLE_LENGTH,
     Cross,
     HeapRef,
     Method,
@@ -27,7 +28,7 @@ from ..values import (
     Value,
     Walk,
     Zip,
-    is_tuple_class,
+    is_short_tuple,
     literal,
     obstacle_of,
     rebuilt,
@@ -37,7 +38,7 @@ from .budget import Budget
 from .cursors import Crossed, Remaining, Zipped
 from .fetching import Source
 from .ownership import is_plain_class
-from .signature import FRAME, MAX_TUPLE_LENGTH, ArrayKey, Identity, Signature, key_of
+from .signature import FRAME, ArrayKey, Identity, Signature, key_of
 
 
 class Input(NamedTuple):
@@ -214,7 +215,7 @@ class Entry:
             return self._parameter(Input(index), name, type=key.type, shape=shape)
         if isinstance(key, Identity):
             return UNBOUND if value is UNBOUND else Static(value)
-        if is_tuple_class(kind) and len(value) <= MAX_TUPLE_LENGTH:
+        if is_short_tuple(value):
             return rebuilt(
                 kind, [self.load(index, operator.getitem, k, name) for k in range(len(value))]
             )

@@ -29,6 +29,13 @@ def class_attribute(_: Variables | None, place: tuple[type, str]) -> Any:
     return next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), UNBOUND)
 
 
+def inherited(_: Variables | None, place: tuple[type, type, str]) -> Any:
+    """What `super(after, instance)` finds, for an instance of `kind`."""
+    kind, after, name = place
+    bases = kind.__mro__[kind.__mro__.index(after) + 1 :] if after in kind.__mro__ else ()
+    return next((vars(base)[name] for base in bases if name in vars(base)), UNBOUND)
+
+
 def length(container: Any, _: None) -> int:
     return len(container)
 

@@ -13,9 +13,8 @@ from ...ir.errors import Declined
 from ...ir.types import INT, scalar_type_of
 from .. import layouts as lay
 from ..layouts import Kind, Layout, Layouts
-from ..values import is_tuple_class
+from ..values import is_short_tuple
 from .ownership import is_plain_class
-from .signature import MAX_TUPLE_LENGTH
 
 _CONTAINERS = (list, dict, collections.Counter, set, frozenset)
 _MAX_LAYOUTS = 64
@@ -50,7 +49,7 @@ def kind_of(value: Any) -> Kind:
         return lay.NONE if value is None else value
     if kind is str:
         return lay.CHARACTER if len(value) == 1 else str
-    if is_tuple_class(kind) and len(value) <= MAX_TUPLE_LENGTH:
+    if is_short_tuple(value):
         return lay.Tuple(kind, len(value))
     if kind in _CONTAINERS or kind is tuple or (kind is collections.deque and value.maxlen is None):
         return kind
@@ -78,6 +77,8 @@ def grouped(values: Sequence[Any]) -> dict[Kind, list[int] | None]:
 def _is_one_kind(kind: type, values: Sequence[Any]) -> bool:
     if kind is int:
         return scalar_type_of(min(values)) is scalar_type_of(max(values)) is INT
+    if issubclass(kind, tuple) and kind.__dictoffset__ and any(map(vars, values)):
+        return False
     if issubclass(kind, str | tuple):
         lengths = set(map(len, values))
         return len(lengths) == 1 or (kind is str and 1 not in lengths)
@@ -140,6 +141,8 @@ def scan(layouts: Layouts, layout: Layout, owner: Any, spend: Callable[[float], 
         if layout.kind is str:
             cost += _COST_OF_CHARACTER * sum(map(len, owners))
             continue
+        if layout.kind in lay.SEQUENCES:
+            layout.root.lengths.update(map(len, owners))
         for name, column in columns_of(layout.kind, owners, layout.parts).items() if owners else ():
             cost += COST_OF_ITEM * len(column)
             slot = attribute_slot(layouts, layout, name)

@@ -1,10 +1,13 @@
 """Tells the user's own code from installed libraries."""
 
+import abc
+import enum
 import functools
 import site
 import sys
 import sysconfig
 import types
+import typing
 from pathlib import Path
 
 from ...frontend.cpython.source import hooked_source
@@ -27,6 +30,8 @@ def is_users(function: object) -> bool:
 
 _HEAP_TYPE = 1 << 9  # the flag of a class that a `class` statement could have made
 _SPECIAL = frozenset({"__new__", "__getattribute__", "__setattr__", "__del__"})
+_INERT_BASES = object, abc.ABC, enum.Enum, typing.Generic
+METACLASSES = type, abc.ABCMeta, enum.EnumType
 
 
 def is_frozen(kind: type) -> bool:
@@ -35,8 +40,8 @@ def is_frozen(kind: type) -> bool:
 
 def is_plain_class(kind: type) -> bool:
     """A class of the user's whose objects are nothing but their attributes."""
-    *own, _ = kind.__mro__
-    return bool(own) and type(kind) is type and all(map(_adds_only_attributes, own))
+    own = [base for base in kind.__mro__ if base not in _INERT_BASES]
+    return bool(own) and type(kind) in METACLASSES and all(map(_adds_only_attributes, own))
 
 
 def _adds_only_attributes(base: type) -> bool:
@@ -45,4 +50,5 @@ def _adds_only_attributes(base: type) -> bool:
     if not base.__flags__ & _HEAP_TYPE or module in sys.stdlib_module_names:
         return False
     special = _SPECIAL - {"__setattr__"} if is_frozen(base) else _SPECIAL
+    special = special - {"__new__"} if type(base) is enum.EnumType else special
     return special.isdisjoint(vars(base)) and not (filename and is_installed(filename))

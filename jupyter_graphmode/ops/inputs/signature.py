@@ -18,11 +18,10 @@ from ...ir.nodes import UNBOUND
 from ...ir.types import ArrayType, scalar_type_of
 from ..double_mapping import is_mapped_twice
 from ..primitives.arrays import TINY_EXTENT, Array, Shape
-from ..values import is_native, is_tuple_class
+from ..values import is_native, is_short_tuple
 from .cursors import Remaining, Zipped
 from .fetching import Source
 
-MAX_TUPLE_LENGTH = 32
 _SHORT_EXTENT, _LARGE_SIZE = 32, 2**14  # a large table has its few columns compiled in
 _ARRAY_FUNCTION = type(np.sum)
 _STATIC_KINDS = (types.ModuleType, type, np.ufunc, _ARRAY_FUNCTION, np.dtype)
@@ -81,7 +80,7 @@ def key_of(value: Any) -> object:
         return scalar
     if kind is types.FunctionType:
         return kind, Identity(value.__code__)  # not its globals: each unpickled copy has new ones
-    if is_tuple_class(kind) and len(value) <= MAX_TUPLE_LENGTH:
+    if is_short_tuple(value):
         return kind, len(value)
     if kind is range:
         return kind, value.step == 1

@@ -70,6 +70,13 @@ def plain_number(number: Any) -> Any:
     """`number.item()`."""
 
 
+# Objects
+
+
+def initialise_nothing(instance: Any, /) -> None:
+    """`object.__init__`."""
+
+
 # Sequences
 
 

@@ -11,6 +11,35 @@ def item_of(population: Items, position: int) -> Any:
     """`population[position]`, of a range too. A primitive."""
 
 
+def position_up_to(owner: Owner, last: int) -> Any:
+    """NumPy's `random_interval`. A primitive."""
+
+
+def shuffle_as_numpy(owner: Owner, items: Items) -> None:
+    for last in range(len(items) - 1, 0, -1):
+        other = position_up_to(owner, last)
+        items[last], items[other] = items[other], items[last]
+
+
+def binomial_by_inversion(owner: Owner, trials: int, chance: float) -> int:
+    """Counts the rarer outcome, by walking up its distribution."""
+    rare = chance if chance <= 0.5 else 1.0 - chance
+    common, mean = 1.0 - rare, trials * rare
+    if trials < 0 or not 0 <= chance <= 1 or mean > 30.0:
+        raise ValueError
+    of_none = math.exp(trials * math.log(common))
+    most = int(min(float(trials), mean + 10.0 * math.sqrt(mean * common + 1)))
+    count, mass, left = 0, of_none, owner.random()
+    while left > mass:
+        count += 1
+        if count > most:
+            count, mass, left = 0, of_none, owner.random()
+        else:
+            left -= mass
+            mass = (trials - count + 1) * rare * mass / (count * common)
+    return count if chance <= 0.5 else trials - count
+
+
 def shuffle(owner: Owner, items: Items) -> None:
     for last in range(len(items) - 1, 0, -1):
         other = owner.randrange(last + 1)

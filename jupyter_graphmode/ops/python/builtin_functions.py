@@ -1,5 +1,6 @@
 """The built-in functions that take any iterable, with `heapq` and `bisect`."""
 
+import abc
 import bisect
 import collections
 import functools
@@ -13,11 +14,13 @@ from ...ir.nodes import UNBOUND, Node
 from .. import layouts as lay
 from ..builder import Builder
 from ..containers import heap, lists
+from ..inputs.ownership import METACLASSES
 from ..models import builtin_models
 from ..registry import defines, definition_of, modelled
 from ..values import (
     NONE,
     HeapRef,
+    ObjectRef,
     Static,
     Value,
     is_array,
@@ -28,7 +31,7 @@ from ..values import (
     refusal,
 )
 from . import numbers
-from .objects import class_of
+from .classes import class_of
 
 # These read an iterator to its end, or drop it.
 CONSUMERS: tuple[Any, ...] = (list, tuple, set, collections.deque, sorted, sum, min, max, any, all)
@@ -96,9 +99,23 @@ def _class(value: Value) -> type:
 @defines(isinstance)
 def is_instance(b: Builder, value: Value, classes: Value, /) -> Value:
     wanted = b.static(classes, "the class in `isinstance`")
-    if not all(type(one) is type for one in (wanted if type(wanted) is tuple else [wanted])):
+    metaclasses = set(map(type, wanted if type(wanted) is tuple else [wanted]))
+    if not metaclasses <= set(METACLASSES):
         raise Declined("`isinstance` is compiled only for ordinary classes")
-    return literal(issubclass(_class(heap.on_heap(b, value)), wanted))
+    kind = type_of(b, value).value
+    if abc.ABCMeta in metaclasses and not issubclass(kind, wanted):  # it may yet be registered
+        b.entry.signature.require(_is_unrelated, given=(kind, wanted))
+    return literal(issubclass(kind, wanted))
+
+
+def _is_unrelated(kind: type, wanted: Any) -> bool:
+    return not issubclass(kind, wanted)
+
+
+@defines(type)
+def type_of(b: Builder, value: Value, /) -> Static:
+    is_in_place = isinstance(value, ObjectRef) and heap.is_instance(value)
+    return Static(value.kind if is_in_place else _class(heap.on_heap(b, value)))
 
 
 @defines(builtin_models.is_exactly)

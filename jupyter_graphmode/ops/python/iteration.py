@@ -16,7 +16,6 @@ from ..containers import heap, lists, tables
 from ..inputs.cursors import BACKWARDS
 from ..inputs.entry import holds_array
 from ..inputs.ownership import is_plain_class
-from ..inputs.signature import MAX_TUPLE_LENGTH
 from ..merging import choose
 from ..numpy import indexing
 from ..numpy.creation import checked_shape
@@ -26,6 +25,7 @@ from ..primitives import elementwise as e
 from ..primitives.folding import known
 from ..registry import defines
 from ..values import (
+    MAX_TUPLE_LENGTH,
     NONE,
     Cross,
     Display,
@@ -35,6 +35,7 @@ from ..values import (
     Rows,
     Static,
     Value,
+    Variant,
     View,
     Walk,
     Zip,
@@ -45,6 +46,7 @@ from ..values import (
     literal,
     refusal,
 )
+from .classes import members
 
 _MAX_RANGE_BOUND = 2**61  # so that no step of an iteration overflows
 _MAX_REACH = 2  # `x[i - 2]` needs no wrap-around in a loop that starts at 2
@@ -104,7 +106,7 @@ def _copied(b: Builder, items: Value) -> Value:
         return tuple(items)
     if isinstance(items := heap.on_heap(b, items), HeapRef) and items.kind is list:
         length = lists.length(b, items)
-        count = known(length) or b.example(items.address)
+        count = lists.likely_length(b, items)
         if count and count <= MAX_TUPLE_LENGTH:
             b.guard(b.test(e.EQUAL, length, count), "a list has changed its length")
             return tuple(lists.take(b, items, literal(k)) for k in range(int(count)))
@@ -161,6 +163,7 @@ ITERATOR_MAKERS: dict[Any, Any] = {
 
 
 def iterate(b: Builder, items: Value) -> Value:
+    items = members(b, items)
     if is_array(items):
         return Rows(items, literal(0))
     if isinstance(items, Range):
@@ -183,6 +186,7 @@ def iterate(b: Builder, items: Value) -> Value:
     items = _walked(b, items)
     if isinstance(items, HeapRef) and lay.is_mapping(items.kind):
         view = Static("keys") if is_none(view) else view
+        tables.close_gaps(b, items)
         return Walk(items, literal(0), view, tables.length(b, items))
     size = lists.length(b, items) if _is_deque(items) else literal(0)
     return Walk(items, literal(0), NONE, size)
@@ -207,10 +211,18 @@ def _walked(b: Builder, items: Value) -> Value:
         hint = "use a list or a dict" if is_set else "loop over a range, a list or a NumPy array"
         raise refusal("a loop over", items, hint)
     # Python raises, or skips items, if these happen in the loop.
-    change = lay.RESIZED if items.kind is collections.deque else lay.SHRUNK
+    change = lay.RESIZED if items.kind is collections.deque else lay.SHRUNK_IN_LOOP
     if change in items.layout.marks:
         raise Declined(f"a loop over a `{items.layout}` that loses items is not compiled")
     return items
+
+
+def walked_layouts(cursor: Value) -> list[lay.Layout]:
+    if isinstance(cursor, Variant | Zip):
+        parts = cursor if isinstance(cursor, Zip) else cursor.alternatives.values()
+        return [layout for part in parts for layout in walked_layouts(part)]
+    is_on_heap = isinstance(cursor, Walk) and isinstance(cursor.items, HeapRef)
+    return [cursor.items.layout] if is_on_heap else []
 
 
 def _parts(b: Builder, items: Value) -> tuple[Value, ...]:

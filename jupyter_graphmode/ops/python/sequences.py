@@ -17,6 +17,7 @@ from ..containers.conversions import as_operand
 from ..inputs import fetching
 from ..inputs.entry import Input
 from ..inputs.fetching import Source
+from ..inputs.ownership import METACLASSES
 from ..merging import choose, for_each_alternative
 from ..models import builtin_models
 from ..numpy import indexing
@@ -39,7 +40,8 @@ from ..values import (
     literal,
     refusal,
 )
-from . import fields, objects
+from . import fields, object_operators
+from .classes import is_enum, members, special_method
 from .iteration import item, iterate, one_of
 from .numbers import OPERATOR_UFUNCS, arithmetic
 
@@ -50,7 +52,7 @@ _WRONG_COUNT = "the number of values to unpack is wrong"
 
 def special(b: Builder, action: str, name: str, owner: Value, *args: Value) -> Value:
     """Call a special method of a container, or of an object of the user's."""
-    if heap.is_instance(owner) and (method := objects.special_method(b, owner, name)):
+    if heap.is_instance(owner) and (method := special_method(b, owner, name)):
         return b.call(method, owner, *args)
     if isinstance(owner, ObjectRef) and (known := definition_of(method_of(owner.kind, name))):
         return known(b, owner, *args)
@@ -64,7 +66,7 @@ def special(b: Builder, action: str, name: str, owner: Value, *args: Value) -> V
 def length(b: Builder, value: Value, /) -> Value:
     if is_array(value):
         return value.shape[0]
-    if is_tuple(value):
+    if is_tuple(value := members(b, value)):
         return literal(len(value))
     if isinstance(value, ObjectRef) and value.kind in _SIZED:
         return b.entry.length(value)
@@ -85,8 +87,8 @@ def truth(b: Builder, value: Value, /) -> Node:
     is_function = isinstance(value, ObjectRef) and value.kind is types.FunctionType
     if is_none(value) or is_function:
         return b.convert(literal(is_function), BOOL)
-    if heap.is_instance(value) and not objects.special_method(b, value, "__bool__"):
-        has_length = objects.special_method(b, value, "__len__")
+    if heap.is_instance(value) and not special_method(b, value, "__bool__"):
+        has_length = special_method(b, value, "__len__")
         return b.convert(length(b, value) if has_length else literal(True), BOOL)
     if not heap.is_instance(value) and (is_tuple(value) or isinstance(value, ObjectRef | HeapRef)):
         return b.convert(length(b, value), BOOL)
@@ -108,13 +110,29 @@ def negation(b: Builder, value: Value, /) -> Node:
 def identical(b: Builder, left: Value, right: Value, /) -> Value:
     if is_none(left) or is_none(right):
         return literal(is_none(left) and is_none(right))
-    left, right = heap.on_heap(b, left), heap.on_heap(b, right)
-    if all(isinstance(one, HeapRef) and one.kind not in _BY_VALUE for one in (left, right)):
-        return b.test(e.EQUAL, left.address, right.address)
-    raise Declined("`is` is compiled only for None, containers and objects", "use `==`")
+    if _is_class(left) and _is_class(right):
+        return literal(left.value is right.value)
+    kinds = _kind_with_identity(left), _kind_with_identity(right)
+    if kinds == (bool, bool):
+        return b.test(e.EQUAL, left, right)
+    if all(kinds) and bool not in kinds:
+        return object_operators.is_same_object(b, left, right)
+    other = right if kinds[0] else left
+    if any(kinds) and (all(kinds) or isinstance(other, Node) or is_tuple(other) or _is_text(other)):
+        return literal(False)
+    raise Declined("`is` is not compiled for numbers, strings, tuples or arrays", "use `==`")
 
 
-_BY_VALUE = (str, tuple, lay.CHARACTER, lay.OPAQUE)
+def _is_class(value: Value) -> bool:
+    return isinstance(value, Static) and type(value.value) in METACLASSES
+
+
+def _kind_with_identity(value: Value) -> object:
+    """None for the kinds that native code holds by value."""
+    if is_scalar(value):
+        return bool if value.type == BOOL else None
+    is_mutable = isinstance(value, HeapRef | ObjectRef) and value.kind not in (str, tuple)
+    return is_mutable and (heap.is_instance(value) or lay.is_reference(value.kind)) and value.kind
 
 
 @defines(operator.is_not)
@@ -135,8 +153,8 @@ def operate(b: Builder, function: Any, /, *operands: Value) -> Value:
     """One of Python's operators."""
     if all(isinstance(operand, Node) for operand in operands):
         return arithmetic(OPERATOR_UFUNCS[function], b, *operands)
-    if any(map(heap.is_instance, operands)):
-        return objects.operate(b, function, *operands)
+    if any(object_operators.is_overloaded(b, function, one) for one in operands):
+        return object_operators.operate(b, function, *operands)
     if any(map(is_array, operands)):
         return arithmetic(OPERATOR_UFUNCS[function], b, *(as_operand(b, one) for one in operands))
     if function in (operator.eq, operator.ne):
@@ -171,6 +189,11 @@ for _function in OPERATOR_UFUNCS.keys() - {pow}:
 def _equal(b: Builder, left: Value, right: Value) -> Value:
     if _is_known_string(left) and _is_known_string(right):
         return literal(b.static(left, "a string") == b.static(right, "a string"))
+    if _is_class(left) and _is_class(right):
+        return identical(b, left, right)
+    families = {_family(left), _family(right)}
+    if len(families) == 2 and None not in families:
+        return literal(False)
     if is_tuple(left) and is_tuple(right):
         # Python compares the items first, which can raise, even where the lengths differ.
         differs = _any_pair(b, list(zip(left, right, strict=False)), is_match=False)
@@ -185,6 +208,13 @@ def _equal(b: Builder, left: Value, right: Value) -> Value:
         ):
             return literal(is_none(other))
     return _compared(b, operator.eq, left, right, builtin_models.are_equal)
+
+
+def _family(value: Value) -> object:
+    """Values of two of these are never equal. NumPy's numbers would broadcast over a tuple."""
+    if is_tuple(value) or _is_text(value):
+        return tuple if is_tuple(value) else str
+    return float if is_scalar(value) and value.type.python else None
 
 
 def _compared(b: Builder, function: Any, left: Value, right: Value, *model: Any) -> Value:
@@ -248,6 +278,8 @@ def contained(b: Builder, wanted: Value, items: Value, /) -> Node:
         if is_scalar(wanted) and len(items.value) <= _MAX_COMPARED:
             # A set goes by hash, so a float32 is not found as the float that rounds to it.
             wanted, items = b.call(builtin_models.plain_number, wanted), literal(tuple(items.value))
+    if is_enum(items) and heap.is_instance(wanted):
+        items = members(b, items)
     if source := _known_item(b, items, wanted):
         return literal(fields.read(b, source) is not UNBOUND)  # type: ignore[no-any-return]
     if not is_tuple(items):
@@ -317,7 +349,7 @@ def spread(b: Builder, value: Value, count: int | None = None) -> tuple[Value, .
             return tuple(item(b, Rows(value, literal(position))) for position in range(count))
     value = lists.as_sequence(b, value)
     if isinstance(value, HeapRef) and value.kind in lay.SEQUENCES:
-        count = b.example(value.address) if count is None else count
+        count = lists.likely_length(b, value) if count is None else count
         if count is not None and count <= _MAX_SPREAD:
             b.guard(b.test(e.EQUAL, lists.length(b, value), count), _WRONG_COUNT)
             return tuple(lists.take(b, value, literal(position)) for position in range(count))

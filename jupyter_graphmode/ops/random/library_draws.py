@@ -112,10 +112,9 @@ def permutation(b: Builder, owner: Value, /, x: Value) -> Node:
     return get_item(b, x, _order(b, owner, x.shape[0]))
 
 
-@defines(Generator.shuffle, RandomState.shuffle)
 def shuffle(b: Builder, owner: Value, /, x: Value) -> Value:
     if not is_array(x):
-        raise refusal("NumPy's `shuffle` of", x, "use an array, or `random.shuffle`")
+        raise refusal("NumPy's `shuffle` of", x, "use an array or a list")
     for extent in x.shape[1:]:  # NumPy draws nothing for empty rows
         b.guard(b.convert(extent, np.dtype(bool)), "the rows to shuffle are empty")
     assign(b, x, permutation(b, owner, x))

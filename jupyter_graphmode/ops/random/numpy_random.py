@@ -6,6 +6,7 @@ They call the C functions that NumPy's own methods call, which it exports for su
 import ctypes
 import functools
 import inspect
+import itertools
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -14,24 +15,29 @@ import numpy as np
 from numpy.random import Generator, RandomState
 
 from ...ir.errors import Declined
-from ...ir.nodes import Node
+from ...ir.nodes import UNBOUND, Node
 from ...ir.types import FLOAT, INT, ScalarType
+from .. import layouts as lay
 from ..builder import Builder
-from ..containers.conversions import as_operand
+from ..containers import heap
+from ..containers.conversions import as_operand, is_list
 from ..models import random_models
 from ..numpy import operands as o
+from ..numpy.alternatives import or_else
 from ..numpy.creation import checked_shape
 from ..numpy.ufuncs import apply_ufunc
 from ..primitives import elementwise as e
+from ..python.classes import class_attribute
 from ..python.real_math import real_argument
-from ..python.sequences import get_item
+from ..python.sequences import get_item, length
 from ..registry import defines, with_containers
 from ..scalar_builder import Float, Test
-from ..values import NONE, Value, is_array, is_none, is_scalar, literal
+from ..values import NONE, Display, HeapRef, Value, is_array, is_none, is_scalar, literal, refusal
 from . import library_draws
-from .streams import Distribution, distribution, draw
+from .streams import Distribution, Stream, distribution, draw, stream_of
 
 _BAD_PARAMETER = "a parameter of a random draw is out of range"
+_ARRAY_PROTOCOLS = ("__len__", "__array__", "__array_interface__", "__buffer__", "__getattr__")
 _FLOAT32 = ScalarType(np.dtype(np.float32))
 
 
@@ -59,12 +65,19 @@ def _exported(name: str, arity: int, result: np.dtype[Any], nanoseconds: int) ->
 
 
 def _call(
-    b: Builder, owner: Value, name: str, type: ScalarType, size: Value, *parameters: Node
+    b: Builder,
+    owner: Value,
+    name: str,
+    type: ScalarType,
+    size: Value,
+    *parameters: Node,
+    nanoseconds: int = 0,
 ) -> Node:
     if not _address(name):
         raise Declined("this build of NumPy does not export its distributions")
     address = b.entry.load(None, _fetch_address, name, name)
-    what = _exported(name, len(parameters), type.dtype, 1500 if type.dtype.kind == "i" else 400)
+    nanoseconds = nanoseconds or (1500 if type.dtype.kind == "i" else 400)
+    what = _exported(name, len(parameters), type.dtype, nanoseconds)
     return draw(b, owner, what, type, [address, *parameters], _shape(b, size))
 
 
@@ -247,8 +260,8 @@ def choice(
     replace: Value = True,
     p: Value = None,
 ) -> Value:
-    items = None if is_scalar(a) else _vector(b, a)
-    count = b.integer(a, "the number to choose from") if items is None else items.shape[0]
+    items = None if is_scalar(a) else _population(b, a, is_one=is_none(size))
+    count = b.integer(a, "the number to choose from") if items is None else length(b, items)
     chances = None if is_none(p) else _vector(b, p)
     replaces = o.flag_argument(b, replace, "replace")
     if not is_none(size) and (chances or not replaces):
@@ -262,12 +275,60 @@ def choice(
     return place if items is None else get_item(b, items, place)
 
 
+def _population(b: Builder, value: Value, is_one: bool) -> Value:
+    """NumPy makes an array of a list. One of plain objects gives them back as they are."""
+    is_short = type(value) in (tuple, Display) and value and all(map(heap.is_instance, value))
+    items = heap.on_heap(b, Display(value) if is_short else value) if is_one else None
+    if not (is_one and (is_short or is_list(value)) and isinstance(items, HeapRef)):
+        return _vector(b, value)
+    kinds = list(items.layout.slot(lay.ITEM))
+    if not kinds or not all(isinstance(kind, lay.Instance) for kind in kinds):
+        return _vector(b, value)
+    for kind, name in itertools.product(kinds, _ARRAY_PROTOCOLS):
+        if class_attribute(b, kind.type, name)[0] is not UNBOUND:
+            raise Declined(f"`choice` among objects with `{name}` is not compiled")
+    return items
+
+
 def _vector(b: Builder, value: Value) -> Node:
     array = o.packed(b, value) if o.is_sequence(value) else as_operand(b, value)
     if len(o.need_array(array).shape) != 1:
         raise Declined("`choice` is compiled for a number, a vector or a list of numbers")
     return o.need_array(array)
 
+
+@defines(random_models.position_up_to)
+def _position_up_to(b: Builder, owner: Value, last: Node, /) -> Node:
+    if stream_of(b, owner)[1] == "twister":
+        b.guard(b.test(e.LESS, last, 2**32), "a huge array is shuffled")
+        return draw(b, owner, _TWISTER_INTERVAL, INT, [last])
+    return _call(b, owner, "interval", INT, None, last, nanoseconds=_SWAP_NANOSECONDS)
+
+
+def _interval(generator: Any, last: int) -> Any:
+    exported = _exported("interval", 1, INT.dtype, _SWAP_NANOSECONDS).scalar
+    assert exported.evaluate
+    stream = id(generator), *[0] * (len(Stream._fields) - 1)
+    return exported.evaluate(Node(exported, type=INT), *stream, _address("interval"), last)
+
+
+_SWAP_NANOSECONDS = -300  # NumPy's loop is C, which takes back the estimate for four subscripts
+_TWISTER_INTERVAL = distribution(
+    "interval", "twister_interval({state}, {position}, {0})", _SWAP_NANOSECONDS, _interval
+)
+
+
+@with_containers
+def _shuffle(b: Builder, owner: Value, /, x: Value) -> Value:
+    is_vector = is_array(x) and len(x.shape) == 1 and x.array_type.writeable
+    if not is_vector and not (is_list(x) and x.kind is list):
+        raise refusal("NumPy's `shuffle` of", x)
+    return b.call(random_models.shuffle_as_numpy, owner, x)
+
+
+defines(Generator.shuffle, RandomState.shuffle)(
+    with_containers(or_else(_shuffle, library_draws.shuffle))
+)
 
 # `RandomState` keeps to older algorithms, and NumPy does not export those.
 
@@ -312,6 +373,16 @@ def legacy_exponential(
     mean = _parameter(b, scale, 1)
     _is_unsigned(mean).require(_BAD_PARAMETER)
     return draw(b, owner, _LEGACY_EXPONENTIAL, FLOAT, [mean.node], _shape(b, size))
+
+
+@defines(RandomState.binomial)
+def legacy_binomial(b: Builder, owner: Value, /, n: Value, p: Value) -> Value:
+    """For a mean of up to 30, where NumPy goes by inversion."""
+    trials, chance = b.integer(n, "the number of trials"), real_argument(b, p).node
+    examples = b.example(trials), b.example(chance)
+    if examples[0] is None or examples[0] * min(p := examples[1] or 0.5, 1 - p) > 30:
+        raise Declined("the mean of a binomial draw may be large")
+    return b.call(random_models.binomial_by_inversion, owner, trials, chance)
 
 
 library_draws.complete_definitions()

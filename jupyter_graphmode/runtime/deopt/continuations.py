@@ -203,7 +203,9 @@ class Host:
                 rest_of_call = expression_template("CALLEE()", call, CALLEE=_CALLEE)
                 first = with_call_replaced(place, call, rest_of_call)
             elif error:
-                return template("raise ERROR", first_line(place), ERROR=_ERROR)
+                (first,) = template("raise ERROR", first_line(place), ERROR=_ERROR)
+                if place is self.loop and not frame.source:
+                    return [first]
             if frame.source:
                 return hooked.block(_required(statements_from(statements, place, first)), NOTHING)
             return self._rest_of_region(hooked, statements, place, first)

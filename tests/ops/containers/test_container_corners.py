@@ -124,3 +124,29 @@ def _then_interrupt(driver):
         return call
 
     return make
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "while d: k = min(d, key=lambda k: d[k]); r.append((k, d.pop(k), list(d.items())))",
+        "for i in range(40): d[i + 9] = i; del d[max(d)]; d[-i] = 1; r.append(sum(d.values()))",
+        "for i in range(3):\n del d[i]\n for k in d:\n  for j in d: r.append(d[j] * k)",
+        "for i in range(3):\n del d[i]\n for k in d: r.append(6 // (k - 4 + (i < 2) * 9))",
+    ],
+)
+def test_a_loop_over_a_dict_that_has_lost_items(source):
+    with emulated():
+        check(source, "d, r = {k: k * 5 % 7 for k in range(6)}, []")
+
+
+def test_a_dict_that_loses_items_under_its_own_loop_is_left_to_python():
+    source = "for i in range(2):\n for k in d:\n  if k == 2: del d[0]; d[9] = 1"
+    with emulated():
+        assert check(source, "d = dict.fromkeys(range(4), 0)", native=False).report.refusals
+
+
+def test_a_list_of_the_usual_length_is_spread():
+    source = "for i in range(4): r = f(*pair); pair = [x + 1 for x in pair] + [0] * int(i == 2)"
+    with emulated():
+        assert check(source, "pair = [1, 2]\ndef f(a, b): return a * b").error

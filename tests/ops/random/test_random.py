@@ -184,3 +184,31 @@ def test_other_generators_stay_in_python():
     patched.random = lambda: 0.5
     for generator in (philox, patched, random.SystemRandom()):
         assert "not compiled" in reason("t = g.uniform(0, 1)", g=generator)
+
+
+ANTS = "class Ant:\n def __init__(self, k): self.k = k\nants = [Ant(k) for k in range(5)]\n"
+
+
+@pytest.mark.parametrize("owner", ["rng", "legacy", "twister", "np.random"])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "OWNER.shuffle(x); OWNER.shuffle(x[::2]); OWNER.shuffle(x[:1])",
+        "OWNER.shuffle(items); OWNER.shuffle(ants)",
+        "OWNER.choice(ants).k += 1; OWNER.choice([ants[0], ants[3]], p=[0.2, 0.8]).k *= -1",
+    ],
+)
+def test_shuffles_and_choices_of_objects(owner, statement):
+    source = "for i in range(200): " + statement.replace("OWNER", owner)
+    assert not check_with_states(source, ANTS, emulate=False).report.exits
+
+
+def test_an_object_that_numpy_takes_apart_is_left_to_it():
+    setup = ANTS + "Ant.__len__ = lambda _: 2; Ant.__getitem__ = lambda self, k: (self.k, 0)[k]"
+    assert check_with_states("for i in range(3): r = rng.choice(ants)", setup, native=False).names
+
+
+@pytest.mark.parametrize("trials", [0, 1, 7, 60, 200])
+def test_legacy_binomial(trials):
+    source = f"r = [np.random.binomial({trials}, i % 11 / 10) for i in range(500)]"
+    check_with_states(source, emulate=False)

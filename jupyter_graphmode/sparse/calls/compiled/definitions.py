@@ -28,7 +28,7 @@ from ....ops.inputs.ownership import is_users
 from ....ops.numpy.operands import size, unit_axes
 from ....ops.primitives import elementwise as e
 from ....ops.primitives.arrays import base_of
-from ....ops.python import objects, sequences
+from ....ops.python import classes, instantiation, sequences
 from ....ops.scipy.sparse.values import Sparse, format_of, stored
 from ....ops.values import (
     Aggregate,
@@ -122,7 +122,7 @@ def _with_dense_meaning(
     if not is_users(function) or helpers.is_transformed(function.__code__):
         return callee
     named = tuple((word, _kind(b, value)) for word, value in keywords.items())
-    owners = tuple(objects.class_of(one) for one in args if heap.is_instance(one))
+    owners = tuple(classes.class_of(one) for one in args if heap.is_instance(one))
     call = tuple(_kind(b, one) for one in args), named, owners
     return b.entry.load(callee.source, _specialised, call)
 
@@ -306,7 +306,7 @@ def _call(
 ) -> Value:
     callee, is_lazy = subject
     everything = *args, *keywords.values()
-    if heap.is_instance(callee) and (method := objects.special_method(b, callee, "__call__")):
+    if heap.is_instance(callee) and (method := classes.special_method(b, callee, "__call__")):
         callee = Method(method, callee)
     function = _live(b, callee.function if isinstance(callee, Method) else callee)
     if isinstance(callee, Closure | aggregates.Bound) or is_users(function):
@@ -316,7 +316,7 @@ def _call(
         return proceed(_with_dense_meaning(b, callee, args, keywords), args, keywords)
     if type(function) is ArrayMethod and is_array(callee.owner):
         return _call_method(function, b, _Subject((callee.owner, is_lazy)), args, keywords)
-    if _is_sparse(everything) and not objects.can_make(function):
+    if _is_sparse(everything) and not instantiation.can_make(function):
         result = _by_rule(b, function, args, keywords)
         return result if is_lazy.value else forced(b, result)
     if any(isinstance(one, Method) or is_users(_live(b, one)) for one in everything):
