@@ -20,6 +20,7 @@ from ..ops.phi_types import NOTHING, PhiType, built, flattened, widened
 from ..ops.primitives import elementwise as e
 from ..ops.primitives import functions
 from ..ops.primitives.arrays import LOAD, STORE, VIEW
+from ..ops.primitives.boxes import UNBOX_ARRAY
 from ..ops.python.fields import assigned
 from ..ops.values import ObjectRef, Value
 from .frame_states import Frame, Unwinding, captured, closures_in
@@ -196,6 +197,6 @@ def _require_scalar_work(body: FuncGraph) -> None:
     made = (node for graph in body.nested() for node in (*graph.params, *graph.nodes))
     for node in made:
         uses_array = node.is_array or any(arg.is_array for arg in node.args)
-        if uses_array and node.op not in (LOAD, STORE, VIEW):
+        if uses_array and node.op not in (LOAD, STORE, VIEW, UNBOX_ARRAY):
             reason = "a recursive function that makes or slices arrays is not compiled"
             raise Declined(reason, "pass the whole array, with indices", node.span)

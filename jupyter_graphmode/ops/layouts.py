@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND
-from ..ir.types import ScalarType
+from ..ir.types import ArrayType, ScalarType
 from .fixpoint import Fixpoint
 
 # A kind is a `ScalarType`, the class of a container, one of these, or one of the classes below.
 Kind = Any
 NONE, CHARACTER = "None", "character"
-OPAQUE = "opaque"  # any other object: native code can move it about, and no more
+OPAQUE = "opaque"  # an array, which is *boxed*, or any other object, which can only be moved about
 ABSENT = UNBOUND  # an attribute that has not been set
 
 
@@ -52,6 +52,7 @@ DEAD, LIVE = 0, 1
 REMOVAL = 2  # a set's order depends on its history, so the host plays that back
 
 MAX_ALTERNATIVES = 6
+_MAX_ARRAY_TYPES = 3
 HEAP_WORDS = 1 << 28  # only the pages that are touched take memory
 MAX_KEY_WORDS = 62
 _MAX_TUPLE_DEPTH = 8
@@ -76,6 +77,13 @@ def name_of(kind: Kind) -> str:
     return getattr(kind, "__name__", str(kind))
 
 
+class Extent(NamedTuple):
+    """Along one axis of all the arrays of a type in a layout."""
+
+    example: int | None
+    is_fixed: bool  # and so compiled in
+
+
 class Slot(dict[Kind, "Layout"]):
     """With more than one alternative, its first word is the position of the one that it holds."""
 
@@ -95,6 +103,7 @@ class Layout:
         self._parts: dict[Hashable, Slot] = {}
         self._marks: set[str] = set()
         self.lengths: set[int] = set()  # that such sequences have been seen to have; only a hint
+        self._arrays: dict[ArrayType, tuple[Extent, ...]] = {}
         self._merged_into: Layout | None = None
         # Attributes in the order of the code that sets them: on a new object, and on any other.
         self.set_first: dict[Hashable, None] = {}
@@ -115,6 +124,11 @@ class Layout:
     def marks(self) -> set[str]:
         """What the region does to values of this layout: `CHANGED` and so on."""
         return self.root._marks
+
+    @property
+    def arrays(self) -> dict[ArrayType, tuple[Extent, ...]]:
+        """The types among opaque values that native code can unbox, with their shapes."""
+        return self.root._arrays if MANY_ARRAYS not in self.marks else {}
 
     def slot(self, name: Hashable) -> Slot:
         return self.parts.setdefault(name, Slot())
@@ -150,6 +164,8 @@ class Layout:
 
 CHANGED, RESIZED, SHRUNK = "changed", "resized", "shrunk"
 SHRUNK_IN_LOOP = "shrunk in a loop"  # over a table of the same layout
+# Of opaque values: some are no arrays; the arrays have too many types; some are unboxed.
+HAS_OTHERS, MANY_ARRAYS, UNBOXED = "has others", "many arrays", "unboxed"
 EDITED = "edited"  # a sequence changes by more than `append`
 
 
@@ -167,6 +183,7 @@ class Layouts:
     def __init__(self, fixpoint: Fixpoint) -> None:
         self._fixpoint = fixpoint
         self.of_objects: dict[int, Layout] = {}  # by `id`, for the inputs and all that they hold
+        self.array_bytes = 0  # in the arrays that those hold
         self._sites: dict[Hashable, Layout] = {}
 
     def at(self, site: Hashable, kind: Kind) -> Layout:
@@ -191,6 +208,18 @@ class Layouts:
             self.unify(slot[kind], layout)
         return slot[kind]
 
+    def admit_array(self, layout: Layout, type: ArrayType, shape: tuple[Extent, ...]) -> None:
+        arrays = layout.root._arrays
+        wider = tuple(
+            Extent(old.example or new.example, old.is_fixed and old == new)
+            for old, new in zip(arrays.get(type, shape), shape, strict=True)
+        )
+        if [one.is_fixed for one in wider] != [one.is_fixed for one in arrays.get(type, ())]:
+            self._fixpoint.infer_again()
+        arrays[type] = wider
+        if len(arrays) > _MAX_ARRAY_TYPES:
+            self.mark(layout, MANY_ARRAYS)
+
     def unify(self, left: Layout, right: Layout) -> None:
         left, right = left.root, right.root
         if left is not right:
@@ -198,6 +227,8 @@ class Layouts:
             left._marks |= right._marks
             left.lengths |= right.lengths
             self._fixpoint.infer_again()
+            for type, shape in right._arrays.items():
+                self.admit_array(left, type, shape)
             for name, slot in parts.items():
                 for kind, layout in list(slot.items()):
                     self.admit(left.slot(name), kind, layout)

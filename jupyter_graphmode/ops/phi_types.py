@@ -76,11 +76,13 @@ def widened(
     phi_types = dict(_by_code(b, phi_type))
     for code, alternative in alternatives_of(b, value).items():
         phi_types[code] = _widened_alike(b, phi_types.get(code), alternative, outside)
-    if len(phi_types) > MAX_ALTERNATIVES:
-        # It may be following a chain of objects, which have one type once they are on the heap.
-        for one in phi_types.values():
-            if isinstance(one, Fixed) and isinstance(one.value, ObjectRef):
+    # Objects in a chain, or a list and its successors, have one type once they are on the heap.
+    for one in phi_types.values() if len(phi_types) > 1 else ():
+        if isinstance(one, Fixed) and isinstance(one.value, ObjectRef):
+            has_successor = b.codes.get((HeapRef, one.value.kind)) in phi_types
+            if has_successor or len(phi_types) > MAX_ALTERNATIVES:
                 b.entry.on_heap(one.value)
+    if len(phi_types) > MAX_ALTERNATIVES:
         raise Declined("a variable takes too many different types", "keep it to one type")
     return Tagged(phi_types) if len(phi_types) > 1 else next(iter(phi_types.values()), NOTHING)
 

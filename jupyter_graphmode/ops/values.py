@@ -262,8 +262,8 @@ def _obstacle(value: Value) -> Obstacle | None:
     if isinstance(value, Static):
         return obstacle_of(value.value)
     if isinstance(value, HeapRef) and value.kind == OPAQUE:
-        what = "an array, or another such object, that is read from a container"
-        return Obstacle(what, "keep what the loop reads in a variable, or in the rows of one array")
+        what = "a library's object, or one of many kinds of array, in a container"
+        return Obstacle(what, "keep what the loop reads in a variable")
     return value.obstacle if isinstance(value, ObjectRef) else None
 
 

@@ -50,3 +50,12 @@ _names = (
 for _name, _helper in list(_names.items()):
     if type(_helper) is types.FunctionType and _helper.__module__.startswith("jupyter_graphmode"):
         STAND_INS[_name] = _names[_name] = types.FunctionType(_helper.__code__, _names)
+
+
+def _boxed_address(words, record):
+    """A record does not say where its array's memory ends."""
+    address = int(_names["boxed_address"](words, record))
+    return type(words)(address, np.uint8, (0, 2**63))
+
+
+STAND_INS["boxed_address"] = _boxed_address

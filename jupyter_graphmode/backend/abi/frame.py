@@ -26,9 +26,9 @@ BUFFER_WORDS = 3
 # each recursive function's address and what it shares, and the values of an exit or a call.
 VARIABLE_PART = BUFFERS + BUFFER_WORDS * MAX_BUFFERS
 
-# The first words of the heap: its first free word, its size, the key that is being looked for, and
-# the address, size and count of the table of strings.
-HEAP_TOP, HEAP_END, HEAP_KEY, HEAP_TEXTS, HEAP_START = 0, 1, 2, 68, 72
+# The first words of the heap: its first free word, its size, the key that is being looked for, the
+# address, size and count of the table of strings, and where the heap is in memory.
+HEAP_TOP, HEAP_END, HEAP_KEY, HEAP_TEXTS, HEAP_ADDRESS, HEAP_START = 0, 1, 2, 68, 71, 72
 
 MAX_CHUNKS = 64
 STRIP = 1 << 11  # iterations of a counted loop between two looks at the fuel

@@ -43,7 +43,8 @@ _LAUNCH_FUEL, _WORK_PER_FUEL = 1 << 14, 1 << 10
 
 def emit_gpu_program(plan: Plan) -> Program:
     for node in plan.graph.walk():
-        if not (node.op in _KNOWN_OPS or isinstance(node.op, Elementwise) or uses_heap(node)):
+        is_on_heap = uses_heap(node) and not node.is_array
+        if not (node.op in _KNOWN_OPS or isinstance(node.op, Elementwise) or is_on_heap):
             raise Declined(f"`{node.op.name}` runs only on the CPU", span=node.span)
     return _GpuDriverEmitter(plan, Watch()).emit()
 

@@ -8,14 +8,14 @@ import numpy as np
 from ...infer.resumability import writes_in
 from ...ir.errors import Declined
 from ...ir.nodes import Node
-from ...ir.types import DType
+from ...ir.types import INT, DType
 from ...loops.analysis.storage import needs_no_kernel
 from ...loops.nests import Kernel
 from ...loops.plan import Plan
 from ...loops.terms import Term
 from ...ops.builder import Exit, spoils
-from ...ops.containers.heap import BOX_ARRAY
 from ...ops.primitives import arrays as p
+from ...ops.primitives.boxes import BOX_ARRAY
 from ...ops.primitives.elementwise import Elementwise
 from ...ops.values import literal
 from ..abi import boxed_arrays, frame
@@ -24,7 +24,7 @@ from . import writer as w
 from .call_sites import CallSite
 from .driver_values import DriverValues
 from .kernel_emitter import KernelEmitter
-from .program import Program, Site, unpacked_axes
+from .program import Program, Site, code_of, unpacked_axes
 from .watching import Watcher
 
 _NO_MEMORY = "there is not enough memory"
@@ -156,7 +156,8 @@ class ArrayEmitter:
     def box(self, node: Node, array: Node) -> None:
         pointer, handle, tag, *strides = self.values.passed(array, array)
         types, record = self.program.boxed_types, self.scalar(node)
-        fields = [str(len(types)), handle, tag, pointer, *self.extents(array), *strides]
+        kind = self.out.literal(code_of(array.array_type), INT.dtype)
+        fields = [str(len(types)), kind, handle, tag, pointer, *self.extents(array), *strides]
         types.append(array.array_type)
         numbers = ", ".join(
             f"int64({one})" for one in (handle, tag, boxed_arrays.TYPE + len(fields))

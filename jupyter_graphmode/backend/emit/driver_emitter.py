@@ -13,6 +13,7 @@ from ...ops.builder import RESTART, Exit, is_arithmetic
 from ...ops.primitives import elementwise as e
 from ...ops.primitives import functions
 from ...ops.primitives.arrays import LIBRARY, LOAD, STORE, VIEW, makes_array
+from ...ops.primitives.boxes import unboxes
 from ...ops.primitives.elementwise import Elementwise
 from ...passes.counted_loops import exact_trips
 from ...passes.utils.queries import reached, results_of
@@ -72,6 +73,7 @@ class DriverEmitter:
         position += max((passing.width(self.values, fields) for fields in saves), default=0)
         program.outputs_at = program.frame_words = position
         program.uses_heap = self.arrays.boxes or any(map(heap_emitter.uses_heap, graph.walk()))
+        program.unboxes = unboxes(graph)
         self.out.line(f"fuel = {frame.FUEL}")
         if self.values.tagged_views:
             self.out.line("views = 0")
@@ -165,7 +167,7 @@ class DriverEmitter:
             elif node.op is LOOP:
                 self.loop(node, results_of(node, graph))
             elif heap_emitter.uses_heap(node):
-                self.out.line(*heap_emitter.heap_lines(node, self.scalar))
+                self.out.line(*heap_emitter.heap_lines(node, self.values))
             elif node.op in (functions.INVOKE, functions.RECURSE):
                 self.call(node, [n for n in graph.nodes if n.args[:1] == (node,)])
             elif node.op is functions.SAVE_FIELDS:

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from ...ir.control import LOOP
 from ...ir.nodes import CONSTANT, TUPLE, FuncGraph, Node
 from ...loops.terms import LITERAL, STRIDE, Term
-from ...ops.containers.heap import BOX_ARRAY
 from ...ops.primitives.arrays import STRIDED, VIEW, ViewParts
+from ...ops.primitives.boxes import BOX_ARRAY
 from . import writer as w
 from .program import unpacked_axes
 

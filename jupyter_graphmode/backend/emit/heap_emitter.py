@@ -5,17 +5,19 @@ from collections.abc import Callable
 from ...ir.nodes import Node, Op
 from ...ops import layouts as lay
 from ...ops.containers import heap, strings, tables
+from ...ops.primitives.boxes import BOXED_EXTENT, HOLDS_ARRAY, UNBOX_ARRAY
+from ..abi import boxed_arrays as record
 from ..abi import frame
 from . import words
 from . import writer as w
+from .driver_values import DriverValues
+from .program import code_of, unpacked_axes
 
 HEADER = "".join(
     f"from jupyter_graphmode.backend.cpu.{module} import *\n"
     for module in ("heap", "interning", "boxing")
 )
 OPENING = f"heap = data_of(frame[{frame.HEAP}], int64)"
-
-_Scalar = Callable[[Node], str]
 
 
 def _word(node: Node, result: str, address: str) -> list[str]:
@@ -55,6 +57,22 @@ def _find(node: Node, result: str, table: str, *key: str) -> list[str]:
     return [*lines, f"{result} = find(heap, {table}, {_number(width)}, {chosen})"]
 
 
+def _holds_array(node: Node, result: str, word: str) -> list[str]:
+    kind = f"heap[select({word} < 0, {record.KIND} - {word}, 0)]"
+    return [f"{result} = ({word} < 0) & ({kind} == {code_of(node.attr)})"]
+
+
+def _unbox(node: Node, values: DriverValues) -> list[str]:
+    at, first = f"-{values.scalar(node.args[0])}", record.EXTENTS + len(node.shape)
+    texts = [
+        f"pointer(boxed_address(heap, {at}), {w.element_name(node.dtype)})",
+        f"boxed_handle(frame, heap, {at})",
+        f"heap[{at} + {record.TAG}]",
+        *(f"heap[{at} + {first + k}]" for k in range(len(unpacked_axes(node.array_type)))),
+    ]
+    return [f"{name} = {text}" for name, text in zip(values.variables(node), texts, strict=True)]
+
+
 def _number(value: object) -> str:
     return f"int64({value})"  # Numba would compile a helper again for each literal
 
@@ -79,14 +97,20 @@ _LINES: dict[Op, Callable[..., list[str]]] = {
     tables.CLOSE_GAPS: lambda node, result, table: [
         f"{result} = close_gaps(heap, {table}, {_number(node.attr)})"
     ],
+    HOLDS_ARRAY: _holds_array,
+    BOXED_EXTENT: lambda node, result, word: [
+        f"{result} = heap[{record.EXTENTS + node.attr[0]} - {word}]"
+    ],
     strings.INTERN: lambda _, result, text: [f"{result} = interned(heap, {text})"],
     tables.FIND: _find,
 }
 
 
 def uses_heap(node: Node) -> bool:
-    return node.op in _LINES
+    return node.op in _LINES or node.op is UNBOX_ARRAY
 
 
-def heap_lines(node: Node, scalar: _Scalar) -> list[str]:
-    return _LINES[node.op](node, scalar(node), *map(scalar, node.args))
+def heap_lines(node: Node, values: DriverValues) -> list[str]:
+    if node.op is UNBOX_ARRAY:
+        return _unbox(node, values)
+    return _LINES[node.op](node, values.scalar(node), *map(values.scalar, node.args))

@@ -1,5 +1,6 @@
 """A region's generated code, and what the host must know to call it."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -41,6 +42,7 @@ class Program:
     watch: Watch = field(default_factory=Watch)
     is_threaded: bool = False
     uses_heap: bool = False
+    unboxes: bool = False
     # Positions in the frame.
     kernels_at: int = 0  # the kernels' addresses, then the inputs
     outputs_at: int = 0
@@ -59,3 +61,9 @@ class Program:
 def unpacked_axes(type: ArrayType) -> tuple[int, ...]:
     """The axes whose strides do not follow from the extents."""
     return type.order[: type.rank - type.packed]
+
+
+def code_of(type: ArrayType) -> int:
+    """A word that is the same for equal types in every process, and differs for others."""
+    described = repr((type.dtype.str, type.order, type.packed, type.writeable))
+    return int.from_bytes(hashlib.blake2b(described.encode(), digest_size=7).digest())

@@ -2,12 +2,16 @@
 
 The younger of the two is traced back through its phis. A new array shares nothing with an older
 one. Two phis of one loop are traced together, so buffers that are swapped each step stay apart.
+An array out of a container may be any older one that can have got there.
 """
 
+import functools
 from collections.abc import Callable
 
-from ...ir.nodes import CONSTANT, EXTRACT, Node
+from ...ir.control import LOOP
+from ...ir.nodes import CONSTANT, EXTRACT, TUPLE, Node
 from ...ops.primitives.arrays import base_of, makes_array
+from ...ops.primitives.boxes import BOX_ARRAY, UNBOX_ARRAY
 from ...passes.utils.queries import sources_of
 from .timeline import Timeline
 
@@ -19,6 +23,12 @@ class Aliasing:
         self.timeline = timeline
         self.inputs_overlap = inputs_overlap
         self._answers: dict[tuple[Node, Node], bool] = {}
+
+    @functools.cached_property
+    def _passed_on(self) -> set[Node]:
+        """The arrays that may reach a container."""
+        takers = (node for node in self.timeline.nodes if node.op in (BOX_ARRAY, LOOP, TUPLE))
+        return {base_of(arg) for node in takers for arg in node.args}
 
     def may_alias(self, left: Node, right: Node) -> bool:
         if (left, right) not in self._answers:
@@ -37,6 +47,10 @@ class Aliasing:
                 return True
             if makes_array(younger):
                 continue
+            if younger.op is UNBOX_ARRAY:
+                if not makes_array(older) or older in self._passed_on:
+                    return True
+                continue
             merge, sources = self._sources(younger)
             if merge is None:
                 if self.inputs_overlap(older, younger):
@@ -49,6 +63,8 @@ class Aliasing:
 
     def _sources(self, phi: Node) -> tuple[object, list[Node]]:
         """The meeting point that a phi belongs to, and its value on each way into that."""
+        if phi.op is UNBOX_ARRAY:
+            return None, []
         if phi.op is EXTRACT:
             return phi.args[0], sources_of(phi)
         body = self.timeline.home[phi]

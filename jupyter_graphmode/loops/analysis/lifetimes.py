@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ...ir.control import FRAME_STATE, TEST
 from ...ir.nodes import EXTRACT, PARAMETER, FuncGraph, Node
+from ...ops.primitives.boxes import UNBOX_ARRAY
 from .storage import is_lazy, memory_under
 from .timeline import Timeline
 
@@ -22,7 +23,7 @@ class Lifetimes:
         self._owned = [
             node
             for node in timeline.nodes
-            if node in stored or (node.is_array and node.op in (EXTRACT, PARAMETER))
+            if node in stored or (node.is_array and node.op in (EXTRACT, PARAMETER, UNBOX_ARRAY))
             if node.op is not PARAMETER or timeline.home[node] is not graph
         ]
         runs_at = {node: nodes[-1] for nodes in kernels for node in nodes}

@@ -11,9 +11,9 @@ from ...infer.resumability import writes_in
 from ...ir.control import FRAME_STATE, LOOP, TEST, TRIPS
 from ...ir.nodes import EXTRACT, PARAMETER, TUPLE, FuncGraph, Node
 from ...ir.types import INT, ArrayType
-from ...ops.containers.heap import BOX_ARRAY
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import ASSEMBLE, ASSIGN, ROLL, VIEW, WRITE_BACK, ViewParts, base_of
+from ...ops.primitives.boxes import BOX_ARRAY
 from ...ops.primitives.folding import folded, known
 from ...ops.values import literal
 from ...passes.utils.editing import dense_copy, like, rebased, taken_out

@@ -9,13 +9,15 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from ...ir.nodes import UNBOUND, Effect, Node, Op
-from ...ir.types import BOOL, INT, ScalarType
+from ...ir.types import BOOL, INT, ArrayType, ScalarType
 from .. import layouts as lay
 from ..builder import Allocation, Builder, Mutation
 from ..inputs.ownership import is_plain_class
 from ..layouts import Kind, Layout, Slot
 from ..merging import Unreached, choose, for_each_alternative
 from ..primitives import elementwise as e
+from ..primitives.boxes import BOX_ARRAY, BOXED_EXTENT, HOLDS_ARRAY, UNBOX_ARRAY
+from ..primitives.folding import known
 from ..values import (
     NONE,
     Display,
@@ -42,8 +44,8 @@ NEW_OBJECT = Allocation("new_object", Effect.ANY)  # of as many words as the att
 NEW_SEQUENCE = Allocation("new_sequence", Effect.ANY)  # (length), of items as wide as the attr
 EXTENDED = Allocation("extended", Effect.ANY)  # (string, length): a longer one that starts with it
 RESERVE = Op("reserve", Effect.ANY)  # (sequence, length): makes room for so many items
-BOX_ARRAY = Op("box", Effect.ANY)  # (array): a word for it, which only the host can read
 
+_MAX_FIXED = 32  # extent of the arrays in a container
 FULL = "lists and dicts outgrew the memory of native code"
 
 
@@ -141,7 +143,34 @@ def _read_as(b: Builder, layout: Layout, address: Node, offset: int) -> Value:
         return b.emit(WORD, [address], offset, kind)
     if kind in (lay.NONE, lay.ABSENT):
         return NONE if kind == lay.NONE else UNBOUND
-    return HeapRef(b.emit(WORD, [address], offset, INT), layout)
+    found = HeapRef(b.emit(WORD, [address], offset, INT), layout)
+    return _unboxed(b, found, *layout.arrays) if layout.arrays else found
+
+
+def _unboxed(b: Builder, box: HeapRef, type: ArrayType, *others: ArrayType) -> Value:
+    word, layout = box
+    layout.marks.add(lay.UNBOXED)
+
+    def array() -> Node:
+        shape = [
+            literal(example) if is_fixed else b.emit(BOXED_EXTENT, [word], (axis, example), INT)
+            for axis, (example, is_fixed) in enumerate(layout.arrays[type])
+        ]
+        return b.emit(UNBOX_ARRAY, [word], None, type, shape)
+
+    if not others and lay.HAS_OTHERS not in layout.marks:
+        return array()
+    is_it = b.emit(HOLDS_ARRAY, [word], type, BOOL)
+    return choose(b, is_it, array, lambda: _unboxed(b, box, *others) if others else box)
+
+
+def _boxed(b: Builder, slot: Slot, array: Node) -> HeapRef:
+    layout = b.layouts.admit(slot, lay.OPAQUE)
+    # An extent that is only guarded to be 1 does not broadcast, so it must not become a constant.
+    shape = (lay.Extent(b.example(n), 0 < (known(n) or 0) <= _MAX_FIXED) for n in array.shape)
+    b.layouts.admit_array(layout, array.array_type, tuple(shape))
+    is_boxed = array.op is UNBOX_ARRAY
+    return HeapRef(array.args[0] if is_boxed else checked(b, BOX_ARRAY, [array], layout), layout)
 
 
 def write(
@@ -160,7 +189,7 @@ def words_of(b: Builder, slot: Slot, value: Value, site: Hashable = None) -> dic
     """The value's words by their offsets in the slot, which widens to hold it."""
     value = on_heap(b, value, site)
     if is_array(value):
-        value = HeapRef(checked(b, BOX_ARRAY, [value], None), b.layouts.at(None, lay.OPAQUE))
+        value = _boxed(b, slot, value)
     kind = kind_of(value)
     layout = b.layouts.admit(slot, kind, value.layout if isinstance(value, HeapRef) else None)
     start = slot.tag_words

@@ -16,6 +16,7 @@ from ...ir.types import INT, ScalarType
 from .. import layouts as lay
 from ..fixpoint import Fixpoint
 from ..layouts import Layout, Layouts
+from ..primitives.boxes import BOXED_EXTENT
 from ..primitives.elementwise import Elementwise
 from ..values import (
     MAX_TUPLE_LENGTH,
@@ -298,6 +299,8 @@ class Entry:
             return node.attr
         if isinstance(node.attr, Input | HeapInput):
             return node.attr.read(self.objects)
+        if node.op is BOXED_EXTENT:
+            return node.attr[1]
         if node not in self._examples and isinstance(node.op, Elementwise) and not node.is_array:
             values = [self.example(arg) for arg in node.args]
             assert node.op.evaluate

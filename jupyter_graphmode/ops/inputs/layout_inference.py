@@ -12,9 +12,11 @@ import numpy as np
 from ...ir.errors import Declined
 from ...ir.types import INT, scalar_type_of
 from .. import layouts as lay
+from ..double_mapping import is_mapped_twice
 from ..layouts import Kind, Layout, Layouts
 from ..values import is_short_tuple
 from .ownership import is_plain_class
+from .signature import ArrayKey, key_of
 
 _CONTAINERS = (list, dict, collections.Counter, set, frozenset)
 _MAX_LAYOUTS = 64
@@ -22,7 +24,7 @@ FEW_LINKED, MANY_LINKED = 16, 1024
 
 # Nanoseconds to copy to the heap, or back.
 COST_OF_ITEM, COST_OF_CONTAINER, COST_OF_COLUMN = 30, 500, 10_000
-_COST_OF_CHARACTER = 10
+COST_OF_ARRAY, _COST_OF_CHARACTER = 1000, 10
 _COST_OF_LOOKING = 100  # at an item, to find its kind
 
 
@@ -150,7 +152,43 @@ def scan(layouts: Layouts, layout: Layout, owner: Any, spend: Callable[[float], 
                 inner = layouts.admit(slot, kind)
                 if lay.is_reference(kind) or isinstance(kind, lay.Tuple):
                     pending.append((inner, chosen(column, positions)))
+                elif kind == lay.OPAQUE:
+                    cost += _scan_arrays(layouts, inner, chosen(column, positions), spend)
         layout.marks.add(_INHABITED)
+    return cost
+
+
+def array_groups(values: Sequence[Any]) -> list[tuple[ArrayKey | None, list[int]]]:
+    """The positions of the arrays that have one shape and layout. Any other value has no key."""
+    groups: dict[object, list[int]] = {}
+    for position, value in enumerate(values):
+        is_array = type(value) is np.ndarray and (value.base is None or not is_mapped_twice(value))
+        groups.setdefault(_outline(value) if is_array else None, []).append(position)
+    keys = (outline and key_of(values[positions[0]]) for outline, positions in groups.items())
+    pairs = zip(keys, groups.values(), strict=True)
+    return [(key if isinstance(key, ArrayKey) else None, positions) for key, positions in pairs]
+
+
+_outline = operator.attrgetter(
+    "dtype.type", "dtype", "dtype.isbuiltin", "shape", "strides", "flags.num"
+)
+
+
+def _scan_arrays(
+    layouts: Layouts, layout: Layout, values: Sequence[Any], spend: Callable[[float], None]
+) -> float:
+    """Gives the time that it would take to describe them to native code."""
+    spend(COST_OF_ARRAY * len(values) / 2)
+    cost = 0.0
+    for key, positions in array_groups(values):
+        if key:
+            shape = values[positions[0]].shape
+            extents = (lay.Extent(n, n == tiny) for n, tiny in zip(shape, key.tiny, strict=True))
+            layouts.admit_array(layout, key.type, tuple(extents))
+            layouts.array_bytes += values[positions[0]].nbytes * len(positions)
+            cost += COST_OF_COLUMN + COST_OF_ARRAY * len(positions)
+        else:
+            layouts.mark(layout, lay.HAS_OTHERS)
     return cost
 
 

@@ -17,6 +17,7 @@ from ...ir.types import scalar_type_of
 from ...ops.builder import is_new
 from ...ops.inputs.fetching import Source, holder_of
 from ...ops.primitives.arrays import WRITE_BACK
+from ...ops.primitives.boxes import unboxes
 from ..memory.changes import add_changes
 from ..memory.transactions import Transaction
 from ..memory.unpacking import Unpacker
@@ -96,6 +97,7 @@ class Results:
         writes_array = any(base.is_array and not is_new(base) for base in bases)
         writes_array |= any(node.op is WRITE_BACK for node in graph.walk())
         has_array = any(param.is_array and param.array_type.writeable for param in graph.params)
+        has_array |= unboxes(graph)
         return not ((writes_array and has_array) or saves or signature.generators)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ...backend.abi import boxed_arrays as k
 from ...backend.emit.program import Program, unpacked_axes
 from ...ir.types import ArrayType
-from ...ops.primitives.arrays import Array
+from ...ops.primitives.arrays import Array, Shape
 from .arena import Arena, exactly, strides_of, view_of
 from .packing import Heap
 
@@ -15,8 +15,8 @@ _COST_OF_ARRAY = 1500  # nanoseconds
 
 
 class BoxingArena(Arena):
-    def __init__(self, frame: Any, program: Program, sources: list[Any], heap: Heap) -> None:
-        super().__init__(frame, program.sites, sources)
+    def __init__(self, frame: Any, program: Program, heap: Heap) -> None:
+        super().__init__(frame, program.sites, heap.sources)
         self.heap, self._words = heap, heap.words.data
         self._types = [(one, one.rank + len(unpacked_axes(one))) for one in program.boxed_types]
         self._retired: dict[int, Array] = {}  # by box
@@ -34,31 +34,39 @@ class BoxingArena(Arena):
         return super().let_go(handle) and not box
 
     def array(self, type: ArrayType, shape: tuple[int, ...], words: list[int]) -> Array:
-        handle, tag, *_ = words
+        handle, tag, address, *unpacked = words
+        if (box := k.OUT_OF_FRAME - handle) > 0:
+            return self._moved(
+                box, tag, type, shape, address - self._words[box + k.START], unpacked
+            )
         if tag and (box := self._box_of(handle)) and (whole := self._words[box + k.WHOLE]):
             self.unbox(whole)
         return super().array(type, shape, words)
 
     def unbox(self, record: int) -> Array:
         words = self._words
-        box, number, handle, tag, address = words[record : record + k.EXTENTS]
-        if (box, tag) in self._made:
-            return self._made[box, tag]
+        box, origin, number, _, handle, tag, address = words[record : record + k.EXTENTS]
         type, width = self._types[number]
         rest = words[record + k.EXTENTS : record + k.EXTENTS + width].tolist()
         shape, unpacked = tuple(rest[: type.rank]), rest[type.rank :]
-        copy = box and words[box + k.COPY]
-        if not copy and box not in self._retired:
+        if not (box and words[box + k.COPY]) and box not in self._retired:
             return self.array(type, shape, [handle, tag, address, *unpacked])
+        return self._moved(box, tag, type, shape, address - origin, unpacked)
+
+    def _moved(
+        self, box: int, tag: int, type: ArrayType, shape: Shape, offset: int, unpacked: list[int]
+    ) -> Array:
+        """An array whose box is no longer in the frame."""
+        if (box, tag) in self._made:
+            return self._made[box, tag]
         self.heap.nanoseconds += _COST_OF_ARRAY
         if tag:
-            offset, strides = address - words[box + k.START], strides_of(type, shape, unpacked)
-            made = view_of(self._owner(box), offset, type, shape, strides)
-        elif not copy:
-            made = exactly(self._retired[box], type, shape, strides_of(type, shape, unpacked))
-        else:
+            made = view_of(self._owner(box), offset, type, shape, strides_of(type, shape, unpacked))
+        elif copy := self._words[box + k.COPY]:
             steps = strides_of(type, shape, unpacked) if unpacked or type.rank > 1 else None
             made = np.ndarray(shape, type.dtype, self.heap.words, 8 * copy, steps).copy("K")
+        else:
+            made = exactly(self._retired[box], type, shape, strides_of(type, shape, unpacked))
         self._made[box, tag] = made
         return made
 

@@ -7,18 +7,21 @@ import math
 import mmap
 import operator
 import sys
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ...backend.abi.frame import HEAP_END, HEAP_START, HEAP_TEXTS, HEAP_TOP
+from ...backend.abi import boxed_arrays as boxed
+from ...backend.abi.frame import HEAP_ADDRESS, HEAP_END, HEAP_START, HEAP_TEXTS, HEAP_TOP
+from ...backend.emit.program import code_of, unpacked_axes
 from ...ir.types import ScalarType
 from ...ops import layouts as lay
 from ...ops.inputs import layout_inference
 from ...ops.inputs.entry import HeapInput
 from ...ops.layouts import HEAP_WORDS, Layout, Slot
 from ...ops.primitives.arrays import Array
+from .arena import address_of
 
 _LEAST_GARBAGE = 1 << 24
 _SMALL_HEAP_BYTES = 1 << 21
@@ -60,7 +63,7 @@ class Originals:
 
 
 class Heap:
-    def __init__(self) -> None:
+    def __init__(self, sources: list[Any]) -> None:
         try:
             memory = mmap.mmap(-1, 8 * HEAP_WORDS, access=mmap.ACCESS_COPY)
         except OSError:
@@ -71,8 +74,11 @@ class Heap:
         self.words = np.frombuffer(memory, np.int64)
         self.words[HEAP_TOP], self.words[HEAP_END] = HEAP_START, HEAP_WORDS
         self.objects: dict[int, Any] = {}  # by address
+        self.words[HEAP_ADDRESS] = address_of(self.words)
+        self.sources = sources.copy()  # and then the arrays that are in containers
         self.opaque: list[Any] = []
         self.originals: dict[Layout, Originals] = collections.defaultdict(Originals)
+        self.undos: list[Callable[[], None]] = []  # of the writes to those arrays
         self.nanoseconds = 0.0
         self.words_outside = 0  # of the large arrays that were put in containers
         self._addresses: dict[int, tuple[int, Layout]] = {}  # by `id`
@@ -81,7 +87,8 @@ class Heap:
         self._pending: list[tuple[Layout, list[Any], range]] = []
         self._packed_words = self._polls = 0
 
-    def pack(self, origin: HeapInput, sources: list[Any]) -> int:
+    def pack(self, origin: HeapInput) -> int:
+        sources = self.sources
         (address,) = self._references(origin.layout, [sources[origin.source]])
         while self._pending:
             self._fill(*self._pending.pop())
@@ -207,6 +214,27 @@ class Heap:
                 slot[kind], layout_inference.chosen(values, positions), own + slot.tag_words
             )
 
+    def _describe_arrays(self, layout: Layout, values: Sequence[Any], places: Array) -> None:
+        """Gives each a record, and a handle as if it were one more source."""
+        for key, positions in layout_inference.array_groups(values):
+            if not key and lay.HAS_OTHERS in layout.marks:
+                continue
+            arrays = [values[position] for position in positions]
+            if not key or not _fits(layout.arrays.get(key.type), arrays[0].shape):
+                raise Misfit
+            strides = (arrays[0].strides[a] // arrays[0].itemsize for a in unpacked_axes(key.type))
+            row = [*[0] * boxed.EXTENTS, *arrays[0].shape, *strides]
+            start, size = self._take(len(row) * len(arrays)), len(row) * len(arrays)
+            records = self.words[start : start + size].reshape(len(arrays), -1)
+            records[:], records[:, boxed.KIND] = row, code_of(key.type)
+            records[:, boxed.HANDLE] = -1 - np.arange(len(arrays)) - len(self.sources)
+            records[:, boxed.POINTER] = list(map(address_of, arrays))
+            addresses = range(start, start + size, len(row))
+            self.words[places[positions]] = -np.array(addresses)
+            self.objects.update(zip(addresses, arrays, strict=True))
+            self.sources += arrays
+            self.nanoseconds += layout_inference.COST_OF_ARRAY * len(arrays)
+
     def _store_as(self, layout: Layout, values: Sequence[Any], places: Array) -> None:
         kind, words = layout.kind, self.words
         if isinstance(kind, ScalarType):
@@ -220,6 +248,8 @@ class Heap:
         elif kind == lay.OPAQUE:
             words[places] = np.arange(len(values)) + len(self.opaque)
             self.opaque += values
+            if lay.UNBOXED in layout.marks and layout.arrays:
+                self._describe_arrays(layout, values, places)
         elif lay.is_reference(kind):
             words[places] = self._references(layout, values)
 
@@ -241,6 +271,11 @@ def _contents(layout: Layout, owners: list[Any]) -> tuple[list[int], Columns]:
         parts[lay.VALUE] = joined(map(dict.values, owners))
     lengths, *columns = map(list, [map(len, owners), *parts.values()])
     return lengths, dict(zip(parts, columns, strict=True))
+
+
+def _fits(extents: Sequence[lay.Extent] | None, shape: Sequence[int]) -> bool:
+    pairs = zip(extents or (), shape, strict=False)
+    return bool(extents) and all(n == one.example for one, n in pairs if one.is_fixed)
 
 
 def _has_values(kind: lay.Kind) -> bool:

@@ -46,7 +46,10 @@ class Unpacker:
         return self._nans.get(_bits(value), value) if is_nan else value
 
     def _opaque(self, word: int) -> Any:
-        return self._unbox(-word) if word < 0 and self._unbox else self.heap.opaque[word]
+        if word >= 0 or -word in self._objects:
+            return self.heap.opaque[word] if word >= 0 else self._objects[-word]
+        assert self._unbox
+        return self._unbox(-word)
 
     def finish(self) -> None:
         """Fills the containers and objects that `load` has made."""

@@ -24,6 +24,7 @@ from ...ops.primitives.float_errors import ALL_FLAGS, PHRASES
 from ..memory.arena import Arena
 from ..memory.boxing_arena import BoxingArena
 from ..memory.packing import Heap
+from ..memory.undoing import save_array
 
 # Releases the GIL for the length of the call.
 _Driver = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
@@ -71,6 +72,8 @@ def unfinished(program: Program) -> list[Future[bytes]]:
 
 
 class NativeCode:
+    saves_boxed = False  # see `UndoPlan`
+
     def __init__(self, program: Program, params: list[Node]) -> None:
         self.program = program
         self.params = params
@@ -105,7 +108,7 @@ class NativeCode:
         It also leaves at a poll once any of the `watched` floating-point flags has been raised.
         """
         program = self.program
-        heap, addresses, polls, flags = Heap() if self._has_heap else None, {}, 0, 0
+        heap, addresses, polls, flags = Heap(sources) if self._has_heap else None, {}, 0, 0
 
         def goes_on(frame_state: Node) -> bool:
             if is_last_resort(frame_state):
@@ -126,19 +129,23 @@ class NativeCode:
                 take_flags()  # those are Python's
 
         frame, words = self.new_frame(host), []
-        if heap and program.boxed_types:
-            arena: Arena = BoxingArena(frame, program, sources, heap)
+        if heap and (program.boxed_types or program.unboxes):
+            arena: Arena = BoxingArena(frame, program, heap)
         else:
             arena = self.new_arena(frame, sources)
         for param in self.params:
             value = param.attr.read(sources)
             if heap and isinstance(param.attr, HeapInput):
-                value = addresses[param] = heap.pack(param.attr, sources)
+                value = addresses[param] = heap.pack(param.attr)
             assert param.type
             words += input_words(value, param.type)
         frame[self.inputs_at : self.inputs_at + len(words)] = words
         frame[layout.HEAP] = id(heap.words) if heap else 0
         frame[layout.ADDRESS], frame[layout.THREAD] = ctypes.addressof(frame), threading.get_ident()
+        if heap and self.saves_boxed:
+            heap.undos = [
+                save_array(one) for one in heap.sources[len(sources) :] if one.flags.writeable
+            ]
         error = None
         try:
             take_flags()

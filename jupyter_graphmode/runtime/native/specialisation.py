@@ -33,6 +33,7 @@ from ...loops.transforms.sparse_invariants import settle_invariants
 from ...ops.inputs.budget import Budget, Postponed
 from ...ops.inputs.entry import Entry, HeapInput
 from ...ops.inputs.signature import Signature, are_apart
+from ...ops.primitives.boxes import unboxes
 from ...ops.primitives.functions import INVOKE
 from ...ops.values import ObjectRef
 from ...passes.fast_math import relax_arithmetic
@@ -117,7 +118,7 @@ class Specialisation:
     def _describe(self, entry: Entry) -> None:
         graph, is_plain = self.graph, self.target[:2] == DEFAULT_TARGET[:2]
         self.size = sum(1 for _ in graph.walk())
-        self.undo = UndoPlan(graph, entry.saves)
+        self.undo = UndoPlan(graph, entry.saves, entry.layouts.array_bytes)
         self.has_work = estimate.has_gain(graph, least_array_operations=1)
         # NumPy does a lone operation about as fast as a kernel would.
         self.has_gain = estimate.has_gain(graph, least_array_operations=2)
@@ -200,7 +201,7 @@ class Specialisation:
 
     def _emit(self, plan: Plan, sources: list[Any], may_replay: bool) -> Program:
         """The fastest code for which we can still tell what NumPy would warn of."""
-        if may_replay and not self.signature.generators:
+        if may_replay and not self.signature.generators and not unboxes(self.graph):
             program, replay = emit_program(plan, FlagWatch(self._silent)), Replay(self.graph)
             if not program.watch.may_warn:
                 return program
@@ -254,7 +255,9 @@ class Specialisation:
         waiting = unfinished(program)
         while concurrent.futures.wait(waiting, _WAIT_SECONDS).not_done:
             while_waiting()
-        return NativeCode(program, self.graph.params)
+        native = NativeCode(program, self.graph.params)
+        native.saves_boxed = self.undo.saves_boxed
+        return native
 
 
 def _may_stop_early(statement: ast.stmt) -> bool:

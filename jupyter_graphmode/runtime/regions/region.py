@@ -370,7 +370,7 @@ class Region(Hook):
             outcome.error = raised
         if not outcome.must_restart:
             return self.host.carry_on(statements, outcome, variables)
-        for undo in undos:
+        for undo in (*undos, *(outcome.heap.undos if outcome.heap else ())):
             undo()
         if outcome.error:
             raise outcome.error

@@ -17,6 +17,7 @@ from ...ops.containers import heap, tables
 from ...ops.inputs.entry import HeapInput
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import LIBRARY, LOAD, STORE, VIEW
+from ...ops.primitives.boxes import BOX_ARRAY, BOXED_EXTENT
 from ...ops.primitives.folding import known
 from ...ops.primitives.functions import INVOKE, RECURSE
 from ...ops.primitives.traversals import Traversal
@@ -24,13 +25,12 @@ from ...ops.random.streams import Draw
 
 # Nanoseconds.
 _ARITHMETIC, _INDEXING = 15, 80
-_MAKING_AGAIN = 1500  # an object, from the heap
+_MAKING_AGAIN, _MAKING_ARRAY = 1500, 1000  # an object, from the heap
 _UNKNOWN_SIZE = 10  # stands for a trip count or an extent that depends on the data
 _UNKNOWN_TRIPS = 4  # of a `while`
 _CHAIN_CALLS, _TREE_CALLS = 50, 2000  # stand for how often a recursive function runs
 _ON_HEAP = {heap.WORD: 15, heap.SET_WORD: 15, tables.FIND: 50, heap.NEW_OBJECT: 200}
 _ON_HEAP[heap.EXTENDED] = 40
-_ON_HEAP[heap.BOX_ARRAY] = -1000  # the host makes the array's object
 _LENGTHS = (layouts.LENGTH, layouts.COUNT)
 _SPEED_OF_BUILT_INS = 20  # their loops are C
 _MAX_REMEMBERED = 64
@@ -43,6 +43,8 @@ Cost = Callable[[Node, Callable[[Node], float]], float]
 def plain_cost(node: Node, size: Callable[[Node], float], lasting: Container[int] = ()) -> float:
     if node.id in lasting:
         return -_MAKING_AGAIN
+    if node.op is BOX_ARRAY:  # one that the region takes out again is unlikely to last
+        return 0 if layouts.UNBOXED in node.attr.marks else -_MAKING_ARRAY
     if isinstance(node.op, Draw):
         return node.op.nanoseconds
     if is_arithmetic(node):
@@ -115,6 +117,8 @@ class Sizes:
             return self.value(node.args[0].graphs[0].outputs[node.attr])
         if node.op is EXTRACT:
             return self.values.get(node.args[0].graphs[0].params[node.attr])
+        if node.op is BOXED_EXTENT:
+            return node.attr[1]
         # A container stands for its length on entry, or when it was made.
         if node.op is heap.NEW_SEQUENCE or (node.op is heap.HEADER and node.attr.word in _LENGTHS):
             return self.value(node.args[0]) or None
@@ -213,7 +217,7 @@ def _follows_from_inputs(size: Node | None) -> bool:
         node = pending.pop()
         if node and node not in seen and node.op not in (CONSTANT, PARAMETER):
             seen.add(node)
-            if not is_arithmetic(node) and node.op is not heap.HEADER:
+            if not is_arithmetic(node) and node.op not in (heap.HEADER, BOXED_EXTENT):
                 return False
             pending += node.args
     return True

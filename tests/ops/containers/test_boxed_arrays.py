@@ -1,5 +1,7 @@
 """Arrays that native code puts in containers keep their values, identities and shared memory."""
 
+# ruff: noqa: E501
+
 import itertools
 import tracemalloc
 
@@ -8,7 +10,13 @@ import pytest
 from emulator import emulated
 from oracle import check, run
 
-SETUP = "x = np.arange({size}.0); m = np.asfortranarray(np.arange(30.0).reshape(5, 6)); out = []"
+SETUP = """
+x = np.arange({size}.0); m = np.asfortranarray(np.arange(30.0).reshape(5, 6)); out = []
+class Body:
+    def __init__(self, at): self.at = at
+bodies = [Body(x if k == 7 else x[::-1] * k) for k in range(40)]
+rows, mixed = [m[k % 5, : 1 + k % 6] for k in range(40)], [x, m, x[1:], None, 2.5] * 8
+"""
 CELLS = [
     "for i in range(5): x = x * 2; out.append(x)",
     "for i in range(5): x += 1; out.append(x.copy())",
@@ -28,6 +36,21 @@ CELLS = [
     "for i in range(9): old = m.copy(); m[1:-1] = old[2:] + old[:-2]; out.append(old)",
     "for i in range(9): m[1:-1] = m[2:] + m[:-2]; out.append(m[1])",
     "for i in range(9): x = x + 1; out.append(x); x[0] = 7 // (5 - i)",
+    # Reading them back
+    "out.append(x)\nfor i in range(5): out.append(out[-1] + out[0] * i)",
+    "for i in range(5): out.append(x + i)\nfor i in range(9): out[i % 5] += out[i % 3][::-1]",
+    "for i in range(5): out.append(x + i); z = x * 3; out[0][i % 2] += z[1]; y = out[i // 2]",
+    "for i in range(5): y = x + i; out.append(y); z = y * 2; out[-1][0] = 9; z += y",
+    "for i in range(5): y = x + i; out.append(y[1:]); v = out[0][1:]; out.append(v); v += 1",
+    "for i in range(5): out.append(x + i); out.append(out[i][:]); y = out[i + 1]; out.append(y)",
+    "out = [x * 1, x * 2]\nfor i in range(5): out = [a - 0.5 * b for a, b in zip(out, out[::-1])]",
+    "for i in range(9): out.append(np.ones(i + 1)); z = out[i // 2] * 2; z[0] = 7 // (5 - i)",
+    "for b in bodies:\n for c in bodies[5:9]: b.at += (c.at - x)[::-1] / 8\nout = [b.at for b in bodies]",
+    "for b in bodies: b.at = b.at * 2 - x; x[0] += 1\nout = [b.at for b in bodies[:9]]",
+    "for i in range(9): x[1:] = bodies[i].at[:-1] + x[:-1]",
+    "for i in range(9): m[1:-1] = m[2:] + m[:-2]; out.append(rows[i] + 1)",
+    "for row in rows: row[-1] += m[0, 0]; y = row",
+    "for one in mixed[:9]:\n if isinstance(one, np.ndarray): one *= 2\n out.append(one)",
 ]
 
 
@@ -55,7 +78,7 @@ def test_emulated(cell, size):
             check_relations(cell, size)
 
 
-@pytest.mark.parametrize("cell", [CELLS[3], CELLS[6], CELLS[11]])
+@pytest.mark.parametrize("cell", [CELLS[k] for k in (3, 6, 11, 19, 21, 22, 24, 26)])
 def test_compiled(cell):
     for size in (9, 5000):
         check_relations(cell, size)
@@ -72,8 +95,33 @@ def test_arrays_that_a_container_has_dropped_do_not_pile_up():
         tracemalloc.stop()
 
 
-def test_reading_one_back_stays_in_python():
-    got = check(
-        "out = [x]\nfor i in range(5): out.append(out[-1] + 1)", "x = np.ones(9)", native=False
-    )
-    assert "read from a container" in str(got.report.refusals)
+def test_one_of_many_types_is_moved_but_not_read():
+    setup = "out = [np.ones(2, kind) for kind in 'bhilf']"
+    check("for i in range(3): out.reverse(); out.append(out[i])", setup)
+    got = check("for i in range(5): out.append(out[-1] + 1)", setup + " * 9", native=False)
+    assert "in a container" in str(got.report.refusals)
+
+
+def test_arrays_of_another_shape_or_type_are_noticed():
+    source = """
+    def total(bodies):
+        t = 0
+        for body in bodies: t = t + (body.at * 2).sum()
+        return t
+    r = []
+    for at in ([1, 2], [1, 2, 3], [1.5], [[1, 2]]):
+        r.append(total([Body(np.array(at))] * 40))
+        print(r)
+    """
+    got = check(source, SETUP.format(size=3), native=False)
+    assert got.report.kernel_calls >= 4
+
+
+def test_a_restart_takes_back_what_was_written_to_them():
+    source = """
+    def visit(k):
+        bodies[k % 40].at[0] += 1
+        return 1 if k == 0 else visit(k - 1) * 3
+    r = visit(50)
+    """
+    assert check(source, SETUP.format(size=3)).report.exits
