@@ -16,7 +16,7 @@ def test_architectures_examples_are_the_packages_code():
     package = "".join(path.read_text("utf-8") for path in ROOT.glob("jupyter_graphmode/**/*.py"))
     page = (ROOT / "docs/architecture.md").read_text("utf-8")
     examples = re.findall(r"^```py\n(.*?)^```", page, re.S | re.M)
-    assert [example in package for example in examples] == [True] * 4
+    assert [example in package for example in examples] == [True] * 5
 
 
 def test_files_that_the_architecture_names_exist():

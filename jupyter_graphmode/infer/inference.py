@@ -78,6 +78,7 @@ def infer(
                 entry.graph.result = b.emit(FRAME_STATE, *state)
                 entry.finish()
                 return entry.graph
+            entry.budget.is_once_through = True
     raise Declined("the types in the containers do not settle", "keep each to one type")
 
 

@@ -2,9 +2,8 @@
 
 # ruff: noqa: F401, I001
 
-from .numpy import components, creation, grids, joining, library_functions, matrices, products
-from .numpy import reductions, reshaping, scans, searching, shapes, small_functions
-from .numpy import ufunc_methods, ufuncs
+from .numpy import components, creation, diagonals, grids, joining, library_functions, native_forms
+from .numpy import products, reductions, reshaping, scans, searching, shapes, ufunc_methods, ufuncs
 from .python import builtin_functions, complex_math, numbers, sequences
 from .random import numpy_random, python_random
 from .scipy import functions

@@ -183,7 +183,7 @@ def is_tuple_class(kind: type) -> bool:
     if not hasattr(kind, "_fields") or kind.__module__.startswith("jupyter_graphmode."):
         return False
     own = (base for base in kind.__mro__ if base not in (tuple, object))
-    return all(_TUPLE_BEHAVIOUR.isdisjoint(vars(base).keys() - _new_of(base)) for base in own)
+    return all(_TUPLE_BEHAVIOUR.intersection(vars(base)) <= _new_of(base) for base in own)
 
 
 def is_short_tuple(value: Any) -> bool:

@@ -18,8 +18,8 @@ import weakref
 from concurrent.futures import Future
 from typing import Any
 
-from ...ops.numpy.inner_loops import loop_addresses
 from ...ops.numpy.library import MATRIX_UFUNCS
+from ...ops.numpy.ufunc_loops import loop_addresses
 from ..abi.symbols import CONSTANTS, ENTRY, PYTHON_API, library_symbol
 from . import cache, compilers
 

@@ -31,7 +31,7 @@ GRAPH_TRANSFORMS: tuple[GraphTransform, ...] = (
 NEST_TRANSFORMS: tuple[NestTransform, ...] = (jam_loops,)
 
 
-def carrying_passes(inputs_overlap: Overlap) -> list[Pass]:
+def graph_passes(inputs_overlap: Overlap) -> list[Pass]:
     """`GRAPH_TRANSFORMS` as passes. They come after all others, and only for the CPU."""
 
     def as_pass(transform: GraphTransform) -> Pass:

@@ -13,7 +13,9 @@ from ...ir.errors import Abandoned
 from ...ir.nodes import Node
 
 SHARE = 0.1  # of the plain time that typing may take
+FREE_TYPING = 15e6  # what it may take beyond that in each top-level statement
 
+_ONCE_THROUGH = 5  # times the share, once a refusal is unlikely
 _STEP = 100e3
 _OPERATION, _ARRAY_OPERATION, _ELEMENT = 25, 600, 1
 
@@ -26,6 +28,7 @@ class Budget:
     def __init__(self, allowance: float = math.inf) -> None:
         self.allowance = allowance
         self.spent = 0.0
+        self.is_once_through = False  # a round has typed all of the region
         self.wanted = 0.0  # when it ran out
         self.evidence = 0.0  # of the plain time
         self.size: Callable[[Node | None], float] = lambda _: 1  # an extent or a trip count
@@ -33,7 +36,10 @@ class Budget:
         self._counted: dict[Hashable, float] = {}
 
     def spend(self, nanoseconds: float = _STEP) -> None:
-        if self.spent + nanoseconds > self.allowance + SHARE * self.evidence:
+        limit = self.allowance + SHARE * self.evidence
+        if self.is_once_through:
+            limit += (_ONCE_THROUGH - 1) * max(limit - FREE_TYPING, 0)
+        if self.spent + nanoseconds > limit:
             self.wanted = self.spent + nanoseconds
             raise Postponed("it has not yet run long enough to repay compiling it")
         self.spent += nanoseconds

@@ -12,11 +12,13 @@ from ..primitives import elementwise as e
 from ..primitives.arrays import ASSEMBLE
 from ..registry import defines
 from ..values import NONE, Slice, Value, is_none, is_python_number, is_scalar, literal
+from . import operands as o
 from .creation import arange, checked_shape
 from .indexing import WHOLE, get_item
 from .joining import stack
 from .library import call_library
 from .operands import as_dtype, axes_argument, is_sequence, need_array, new_array, stretched
+from .reshaping import flat
 from .ufuncs import apply_ufunc
 
 
@@ -94,3 +96,19 @@ def _slope(b: Builder, array: Node, axis: int, spacing: Node) -> Node:
         operands.append(apply_ufunc(np.divide, b, rise, run))
         operands += (start if one == axis else literal(0) for one in range(rank))
     return new_array(b, ASSEMBLE, operands, array.dtype, array.shape, array.array_type.order)
+
+
+@defines(np.meshgrid)
+def meshgrid(b: Builder, /, *vectors: Value, indexing: Value = "xy") -> Value:
+    arrays, axes = [flat(b, o.need_array(one)) for one in vectors], list(range(len(vectors)))
+    convention = b.static(indexing, "`indexing`")
+    if convention not in ("xy", "ij"):
+        raise Declined("`indexing` must be 'xy' or 'ij'")
+    if convention == "xy":
+        axes[:2] = axes[1::-1]
+    shape = checked_shape(b, tuple(arrays[axis].shape[0] for axis in axes))
+    lines = (
+        get_item(b, array, tuple(WHOLE if axis == own else NONE for axis in axes))
+        for own, array in enumerate(arrays)
+    )
+    return tuple(o.stretched(b, line, line.dtype, shape) for line in lines)

@@ -21,7 +21,6 @@ from .gathering import Selection
 from .indexing import WHOLE, get_item
 from .reshaping import flat, reshaped
 from .shapes import expand_dims
-from .ufuncs import apply_ufunc
 
 _MAX_BLOCKS = 32
 
@@ -222,40 +221,3 @@ def tile(b: Builder, /, A: Value, reps: Value) -> Node:
     array = get_item(b, array, (NONE,) * (len(counts) - len(array.shape)))
     first = len(array.shape) - len(counts)
     return _repeated(b, array, dict(enumerate(counts, first)), each=False)
-
-
-@defines(np.meshgrid)
-def meshgrid(b: Builder, /, *vectors: Value, indexing: Value = "xy") -> Value:
-    arrays, axes = [flat(b, o.need_array(one)) for one in vectors], list(range(len(vectors)))
-    convention = b.static(indexing, "`indexing`")
-    if convention not in ("xy", "ij"):
-        raise Declined("`indexing` must be 'xy' or 'ij'")
-    if convention == "xy":
-        axes[:2] = axes[1::-1]
-    shape = checked_shape(b, tuple(arrays[axis].shape[0] for axis in axes))
-    lines = (
-        get_item(b, array, tuple(WHOLE if axis == own else NONE for axis in axes))
-        for own, array in enumerate(arrays)
-    )
-    return tuple(o.stretched(b, line, line.dtype, shape) for line in lines)
-
-
-@defines(np.cross)
-def cross(b: Builder, left: Value, right: Value, /) -> Node:
-    vectors = as_array(b, left), as_array(b, right)
-    if any(known(one.shape[-1]) != 3 or one.dtype.kind == "b" for one in vectors):
-        raise Declined("`np.cross` is compiled for vectors of three numbers")
-    dtype = o.native(np.result_type(*(one.dtype for one in vectors)))
-    u, v = (
-        [
-            o.as_dtype(b, get_item(b, one, (*[WHOLE] * (len(one.shape) - 1), k)), dtype)
-            for k in range(3)
-        ]
-        for one in vectors
-    )
-    product = functools.partial(apply_ufunc, np.multiply, b)
-    parts = tuple(
-        apply_ufunc(np.subtract, b, product(u[i], v[j]), product(u[j], v[i]))
-        for i, j in ((1, 2), (2, 0), (0, 1))
-    )
-    return copy(b, stack(b, parts, -1), "C") if parts[0].is_array else o.packed(b, parts)

@@ -12,8 +12,8 @@ from ..inputs.entry import Input
 from ..primitives import elementwise as e
 from ..primitives.folding import known
 from ..values import Value, is_array, is_python_number
-from .inner_loops import by_inner_loop
 from .operands import map_elements, require_between, size
+from .ufunc_loops import by_inner_loop
 
 _MAX_MODEST, _MAX_WHOLE = 8, 63  # the exponents that `modest_power` and `whole_power` take
 

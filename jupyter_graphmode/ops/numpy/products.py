@@ -22,8 +22,11 @@ from ..primitives import elementwise as e
 from ..primitives.arrays import IN_BLAS, TINY_EXTENT, Array
 from ..primitives.folding import known
 from ..registry import defines
-from ..values import Display, Value, is_scalar, literal
+from ..values import NONE, Display, Value, is_scalar, literal
+from . import operands as o
+from .creation import copy
 from .indexing import WHOLE, Pick, get_item, view
+from .joining import as_array, stack
 from .library import call_library, miniature
 from .operands import as_dtype, axis_argument, native, need_array, need_number, new_array, unit_axes
 from .reductions import reduce
@@ -297,3 +300,31 @@ def _parse_subscripts(text: str, ranks: Sequence[int]) -> tuple[list[Labels], La
     if not arrow:
         wanted = "..." + "".join(sorted(k for k in string.ascii_letters if given.count(k) == 1))
     return list(map(labels, terms, spares)), labels(wanted, max(spares))
+
+
+@defines(np.outer)
+def outer(b: Builder, left: Value, right: Value, /) -> Node:
+    if any(len(o.need_array(vector).shape) != 1 for vector in (left, right)):
+        raise Declined("`np.outer` is compiled for vectors")
+    return apply_ufunc(np.multiply, b, get_item(b, left, (WHOLE, NONE)), right)
+
+
+@defines(np.cross)
+def cross(b: Builder, left: Value, right: Value, /) -> Node:
+    vectors = as_array(b, left), as_array(b, right)
+    if any(known(one.shape[-1]) != 3 or one.dtype.kind == "b" for one in vectors):
+        raise Declined("`np.cross` is compiled for vectors of three numbers")
+    dtype = o.native(np.result_type(*(one.dtype for one in vectors)))
+    u, v = (
+        [
+            o.as_dtype(b, get_item(b, one, (*[WHOLE] * (len(one.shape) - 1), k)), dtype)
+            for k in range(3)
+        ]
+        for one in vectors
+    )
+    product = functools.partial(apply_ufunc, np.multiply, b)
+    parts = tuple(
+        apply_ufunc(np.subtract, b, product(u[i], v[j]), product(u[j], v[i]))
+        for i, j in ((1, 2), (2, 0), (0, 1))
+    )
+    return copy(b, stack(b, parts, -1), "C") if parts[0].is_array else o.packed(b, parts)

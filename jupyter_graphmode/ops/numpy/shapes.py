@@ -146,10 +146,3 @@ def difference(b: Builder, /, a: Value, n: Value = 1, axis: Value = -1) -> Node:
     later = get_item(b, array, (*before, Slice(literal(1), NONE, NONE)))
     earlier = get_item(b, array, (*before, Slice(NONE, literal(-1), NONE)))
     return apply_ufunc(np.not_equal if array.dtype.kind == "b" else np.subtract, b, later, earlier)
-
-
-@defines(np.outer)
-def outer(b: Builder, left: Value, right: Value, /) -> Node:
-    if any(len(o.need_array(vector).shape) != 1 for vector in (left, right)):
-        raise Declined("`np.outer` is compiled for vectors")
-    return apply_ufunc(np.multiply, b, get_item(b, left, (WHOLE, NONE)), right)

@@ -16,9 +16,9 @@ from ..registry import defines
 from ..scalar_builder import scalar_power_for
 from ..values import NONE, Static, Value, is_array, is_none, is_python_number, is_scalar, literal
 from .elision import ELIDING, in_numpys_order
-from .inner_loops import by_inner_loop
 from .operands import as_dtype, assign, map_elements, native, need_array, need_number
 from .powers import complex_special_case, power
+from .ufunc_loops import by_inner_loop
 
 _MAX_DECIMALS = 22  # the last power of ten that a float holds exactly
 

@@ -28,7 +28,7 @@ from ...ir.trace import Trace
 from ...ir.verifier import verify
 from ...loops.analysis.exactness import is_exact
 from ...loops.plan import Plan
-from ...loops.transforms.pipeline import carrying_passes
+from ...loops.transforms.pipeline import graph_passes
 from ...loops.transforms.sparse_invariants import settle_invariants
 from ...ops.inputs.budget import Budget, Postponed
 from ...ops.inputs.entry import Entry, HeapInput
@@ -194,7 +194,7 @@ class Specialisation:
         relaxing = [relax_arithmetic] * self.target.fastmath
         run_passes(self.graph, [*SIMPLIFYING, *relaxing], self.trace)
         if self.target.device == "cpu":
-            run_passes(self.graph, carrying_passes(inputs_overlap), self.trace)
+            run_passes(self.graph, graph_passes(inputs_overlap), self.trace)
         self.is_intact = True
         settle_invariants(self.graph, self.signature.frozen, inputs_overlap)
         return Plan(self.graph, inputs_overlap)
@@ -229,7 +229,7 @@ class Specialisation:
                 if self.program is None and not self.declined:
                     self.planned = self.plan(sources)
                     program = self._emit(self.planned, sources, may_replay)
-                    self.tier.note_request(program.modules)
+                    self.tier.note_request(program.modules, self.size)
                     self.program = program
                     unfinished(program)
         except Declined as declined:

@@ -186,6 +186,10 @@ class Region(Hook):
             self.sleep()
             return None
         earlier = [one.signature for one in known if one in self._met]
+        forerunner = None if allowance or earlier else _forerunner(known)
+        if forerunner:
+            typed_before = 2 * forerunner.budget.spent * forerunner.tier.is_requested
+            allowance = max(forerunner.tier.typing_allowance(0), typed_before)
         limit = totals.typing + (allowance or typing_allowance()) if target.is_frugal else math.inf
 
         def make(statements: Sequence[ast.stmt], live_after: Live | None) -> Specialisation:
@@ -198,6 +202,8 @@ class Region(Hook):
             made = self.specialise(position, make)
         if made.is_refused:  # so the regions inside it have this to gain
             totals.python_work = max(totals.python_work, made.budget.evidence)
+        if forerunner:
+            made.tier.succeed(forerunner.tier)
         self._met.add(made)
         # What was postponed has checked the least, and so matches the most.
         kept = sorted([made, *known][:MAX_SPECIALISATIONS], key=lambda one: one.is_postponed)
@@ -414,6 +420,12 @@ class Region(Hook):
             if again and len(again.specialisation.statements) == count:
                 return self.run_native(again, variables, context)
         return self.host.run_statements(position, position + count, variables)
+
+
+def _forerunner(known: list[Specialisation]) -> Specialisation | None:
+    """A cell that is run again defines its classes again, and then no signature matches."""
+    usable = (one for one in known if one.tier.is_from_earlier_run and not one.is_refused)
+    return max(usable, key=lambda one: (one.tier.is_requested, one.budget.spent), default=None)
 
 
 def _is_unchanged(before: Any, now: Any) -> bool:

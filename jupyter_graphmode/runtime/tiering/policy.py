@@ -12,14 +12,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ...backend.jit.linker import template_of
-from ...ops.inputs.budget import SHARE
+from ...ops.inputs.budget import FREE_TYPING, SHARE
 from .accounts import current_aside, totals
 
 LEAST_WORK = 20e6  # below which nobody would notice a gain
 
-# What typing may cost beyond its share of the work: in each top-level statement, so many times that
-# in a cell's second run, and in each region once that is spent. Another try needs the last figure.
-_FREE_TYPING, _RERUN_TYPING, _LEAST_TYPING, _RETRY_TYPING = 15e6, 5, 1.5e6, 20e6
+# Typing is so many times as free in a cell's second run. Each region gets the next figure once that
+# is spent, and another try needs the last.
+_RERUN_TYPING, _LEAST_TYPING, _RETRY_TYPING = 5, 1.5e6, 20e6
 _NESTED_SHARE = 2 * SHARE
 _PLANNING, _PLANNING_EACH_NODE = 3e6, 100e3
 _MODULE, _CHARACTER, _OPTIMISED_LOOP = 8e6, 12e3, 10e6  # what a compiler takes
@@ -58,7 +58,7 @@ def owning_the_nest() -> Iterator[None]:
 
 def typing_allowance(credit: float = 0, is_rerun: bool = False) -> float:
     """All the regions of a statement share it, since those of a nest share their work."""
-    free = _FREE_TYPING * (_RERUN_TYPING if is_rerun else 1)
+    free = FREE_TYPING * (_RERUN_TYPING if is_rerun else 1)
     return max(free + SHARE * (totals.python_work + credit) - totals.typing, _LEAST_TYPING)
 
 
@@ -84,7 +84,7 @@ class Tier:
         self.scale = 1.0  # how much more work Python was seen to do than the graph predicts
         self._worth = 1.0  # the share of that work which is not in compiled regions inside it
         self.entry_work = 0.0  # of the latest entry, where only running it can tell
-        self._credit = 0.0
+        self._credit = self._repaid = 0.0
         self._first_run = self._run_number = _run_number
         self._second_run = 0
         self._unspent = self._this_run = 0.0  # the work of earlier runs, and of this one
@@ -126,17 +126,23 @@ class Tier:
             shared if _nested.get() is None else min(shared, _NESTED_SHARE * (self.credit + ahead))
         )
 
-    def succeed(self, postponed: "Tier") -> None:
-        self._first_run, self._second_run = postponed._first_run, postponed._second_run
-        self.entry_work = postponed.entry_work
-        self.add_credit(postponed.credit)
+    @property
+    def is_from_earlier_run(self) -> bool:
+        return self._first_run != _run_number
+
+    def succeed(self, earlier: "Tier") -> None:
+        """Take over from one that was postponed, or that was for classes since redefined."""
+        self._first_run, self._second_run = earlier._first_run, earlier._second_run
+        self.entry_work = earlier.entry_work
+        self.add_credit(earlier._repaid or earlier.credit)
         self._unspent = self._this_run = 0.0
 
     def note_inner_compile(self) -> None:
         """Most of the work is now native, and compiling it again would gain little."""
         self._worth, self._rerun_weight = _WORTH_ROUND_COMPILED, 1
 
-    def note_request(self, modules: Iterable[str]) -> None:
+    def note_request(self, modules: Iterable[str], nodes: int) -> None:
+        self._repaid = self.short_of_request(nodes) + self.credit
         totals.compiles += 1
         self.is_requested, self.latency = True, _latency(modules)
         self._credit, self._run_number = 0.0, _run_number

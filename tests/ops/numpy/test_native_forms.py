@@ -4,7 +4,7 @@ import pytest
 from emulator import emulated
 from oracle import check, planned
 
-from jupyter_graphmode.ops.numpy import small_functions
+from jupyter_graphmode.ops.numpy import native_forms
 from jupyter_graphmode.ops.primitives.arrays import LIBRARY
 
 SETUP = """
@@ -27,7 +27,7 @@ OTHERS = """(np.isclose(x, y), np.isclose(x, 1, atol=1), np.isclose(key, 0.5), n
 
 @pytest.mark.parametrize("calls", [SEARCHES, OTHERS])
 def test_no_library_is_called(calls):
-    if calls is SEARCHES and not small_functions._searches_as_numpy_does():
+    if calls is SEARCHES and not native_forms._searches_as_numpy_does():
         pytest.skip("this NumPy searches unsorted arrays in another way, so it is called")
     assert not any(node.op is LIBRARY for node in planned(f"r = {calls}", SETUP).graph.walk())
 
