@@ -157,6 +157,8 @@ class Host:
                 if retries < 0:
                     raise
                 error = raised
+        if outcome.heap:
+            outcome.heap.release()
         if not is_written:
             self._note_race(statements[0], is_lossless or bool(error))
         if is_repeated:

@@ -24,7 +24,7 @@ from ...ops.primitives.arrays import Array
 from .arena import address_of
 
 _LEAST_GARBAGE = 1 << 24
-_SMALL_HEAP_BYTES = 1 << 21
+_SMALL_HEAP_BYTES, _MAX_SPARE_WORDS = 1 << 21, 1 << 21
 _WORDS_PER_POLL = 2000  # that may be compared with the user's objects, on average
 
 Columns = dict[Hashable, list[Any]]
@@ -62,16 +62,28 @@ class Originals:
         )
 
 
+_spare: collections.deque[mmap.mmap] = collections.deque(maxlen=1)
+
+
+def _take_memory() -> mmap.mmap:
+    """That of an earlier heap if there is one, since touching new pages is slow."""
+    with contextlib.suppress(IndexError):
+        return _spare.pop()
+    try:
+        memory = mmap.mmap(-1, 8 * HEAP_WORDS, access=mmap.ACCESS_COPY)
+    except OSError:
+        raise Misfit from None
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):  # a kernel may lack huge pages
+            memory.madvise(mmap.MADV_HUGEPAGE, _SMALL_HEAP_BYTES)
+    return memory
+
+
 class Heap:
     def __init__(self, sources: list[Any]) -> None:
-        try:
-            memory = mmap.mmap(-1, 8 * HEAP_WORDS, access=mmap.ACCESS_COPY)
-        except OSError:
-            raise Misfit from None
-        if sys.platform == "linux":
-            with contextlib.suppress(OSError):  # a kernel may lack huge pages
-                memory.madvise(mmap.MADV_HUGEPAGE, _SMALL_HEAP_BYTES)
-        self.words = np.frombuffer(memory, np.int64)
+        self._memory = _take_memory()
+        self.words = np.frombuffer(self._memory, np.int64)
+        self.words[:HEAP_START] = 0
         self.words[HEAP_TOP], self.words[HEAP_END] = HEAP_START, HEAP_WORDS
         self.objects: dict[int, Any] = {}  # by address
         self.words[HEAP_ADDRESS] = address_of(self.words)
@@ -86,6 +98,12 @@ class Heap:
         self._namespaces: list[int] = []  # the `id` of each object's `vars`
         self._pending: list[tuple[Layout, list[Any], range]] = []
         self._packed_words = self._polls = 0
+
+    def release(self) -> None:
+        """Nothing reads its words from now on."""
+        if self.words[HEAP_TOP] <= _MAX_SPARE_WORDS:
+            _spare.append(self._memory)
+        del self.words, self._memory
 
     def pack(self, origin: HeapInput) -> int:
         sources = self.sources

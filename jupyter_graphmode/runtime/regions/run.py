@@ -104,6 +104,7 @@ class RunRegion(Region):
                 return _Stretch(start, stop, self.native_step(match, variables, context))
             if specialisation.has_gain or specialisation.is_postponed:
                 work = specialisation.plain_nanoseconds(match.sources)
+                work = max(work, specialisation.tier.entry_work * specialisation.is_open)
                 work -= specialisation.entry_nanoseconds(match.sources)
                 if work > WORTH_CALLING or specialisation.is_postponed:
                     return _Stretch(start, stop, self._by_work(match, variables, context, work))
@@ -123,7 +124,7 @@ class RunRegion(Region):
             if may_race and (is_due or work > WORTH_COUNTING):
                 return functools.partial(self._race, match, variables, context, work)
             if is_due:
-                tier.is_native = True
+                tier.is_native, tier.entry_work = True, 0.0  # native code counts it afresh
                 return self.native_step(match, variables, context)
         return functools.partial(self._count, match, variables, context, work)
 
@@ -137,7 +138,10 @@ class RunRegion(Region):
 
     def _count(self, match: Match, variables: Variables, context: Context, work: float) -> Any:
         run = functools.partial(self._timed, match, variables, context, work)
-        returned, work = self.in_python(match.specialisation, context, run, lambda: max(work, 0))
+        predicted = min(work, match.specialisation.plain_nanoseconds(match.sources))
+        returned, work = self.in_python(
+            match.specialisation, context, run, lambda: max(predicted, 0)
+        )
         match.specialisation.tier.entry_work = work * match.specialisation.is_open
         if work > WORTH_CALLING:
             self.note_work(match.specialisation, work)
