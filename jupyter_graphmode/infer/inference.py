@@ -198,7 +198,7 @@ class Inference:
         around, b.walked = b.walked, b.walked + iteration.walked_layouts(cursor)
         try:
             with self.budget.scaled(1 if is_own and not trips else likely_trips):
-                results = repeat(b, initial, one_iteration)
+                results = repeat(b, initial, one_iteration, tuple(lifted))
         except Unreached as unreached:
             b.guard(b.test(e.INVERT, self.run(condition, args)), unreached.reason)
             return initial

@@ -85,7 +85,7 @@ class Builder:
         self.span: Span | None = None
         self.site: Hashable = None  # the operation in hand, by a name that lasts for every round
         self.written: list[Node] = []  # the base of everything written so far
-        self.codes: dict[Any, int] = {}  # the tag for each kind of alternative of a variant
+        self.codes = entry.codes  # the tag for each kind of alternative of a variant
         self.products: dict[Node, tuple[Value, Value]] = {}  # sparse factors, for a mask to find
         self.after_field_write: Callable[[], None] = lambda: None
         self.walked: list[Layout] = []  # the containers that the loops in hand go through

@@ -8,7 +8,18 @@ from ..ir.errors import Abandoned, Declined
 from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
 from ..ir.types import Type
 from .builder import Builder, Position
-from .phi_types import NOTHING, Composite, Fixed, PhiType, Varying, built, flattened, widened
+from .phi_types import (
+    NOTHING,
+    Composite,
+    Fixed,
+    PhiType,
+    Varying,
+    as_wide_as,
+    built,
+    flattened,
+    kinds_in,
+    widened,
+)
 from .primitives import elementwise as e
 from .values import Cross, Range, Rows, Value, Variant, Walk, Zip, is_scalar, rebuilt
 
@@ -77,10 +88,14 @@ def _keep_one_arm(b: Builder, taken: Node, arm: Position, other: Declined) -> No
     b.at.stale, b.at.equal = arm.stale, arm.equal
 
 
-def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value]) -> Value:
+def repeat(
+    b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value], given: Value = ()
+) -> Value:
     """A loop. `step` builds one iteration, with its `Test`s, and gives the next values.
 
-    It is built again with wider phis until the values that it gives fit the phis that it got.
+    It is built again with wider phis until the values that it gives fit the phis that it got. That
+    would multiply in a nest, so it starts from the phis that it ended with the last time, if the
+    initial values and the others that it is `given` still have all the types that they had then.
     """
     since, span = len(b.written), b.span
     start = initial, _fields(b)
@@ -88,6 +103,9 @@ def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value
         tuple(_loosened(widened(b, NOTHING, v, lambda _: True)) for v in part) for part in start
     )
     phi_type: PhiType = Composite(tuple, tuple(Composite(tuple, parts) for parts in loosened))
+    site, kinds = (b.site, len(start[1])), kinds_in(b, (start, given))
+    if (before := b.entry.settled.get(site)) and before[0] <= kinds:
+        phi_type = as_wide_as(b, phi_type, before[1])
     for _ in range(MAX_PASSES):
         del b.written[since:]
         with b.inside(b.nested("loop_body", is_loop=True)) as place:
@@ -100,6 +118,7 @@ def repeat(b: Builder, initial: tuple[Value, ...], step: Callable[[Value], Value
             following = step(_without_fields(b, built(phi_type, parameter))), _fields(b)
             wider = widened(b, phi_type, following, is_older_than(body))
         if wider == phi_type:
+            b.entry.settled[site] = kinds, phi_type
             body.set_outputs(flattened(b, phi_type, following))
             node = Node(LOOP, flattened(b, phi_type, start), graphs=(body,), span=span)
             b.note_writes(b.at.graph.add(node), since)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from ..ir.errors import Declined
-from ..ir.nodes import CONSTANT, UNDEFINED, Node, constant
+from ..ir.nodes import CONSTANT, PARAMETER, UNDEFINED, Marker, Node, constant
 from ..ir.types import INT, ArrayType, ScalarType, Type
 from .builder import Builder
 from .layouts import Layout
@@ -133,6 +133,49 @@ def _widened_alike(
         dataclasses.replace(phi_type.type, packed=packed),
         tuple(old if old and b.same(old, new) else None for old, new in pairs),
     )
+
+
+def kinds_in(b: Builder, value: Value, path: tuple[int, ...] = ()) -> set[tuple[int, ...]]:
+    """The code of each alternative of each part, with the way to it."""
+    kinds = set()
+    for code, one in alternatives_of(b, value).items():
+        kinds.add((*path, code))
+        for k, part in enumerate(one) if isinstance(one, tuple) else ():
+            kinds |= kinds_in(b, part, (*path, code, k))
+    return kinds
+
+
+def as_wide_as(b: Builder, phi_type: PhiType, earlier: PhiType) -> PhiType:
+    """Widened by what the same loop needed before, as far as that holds in the present graph."""
+    phi_types = dict(_by_code(b, phi_type))
+    for code, old in _by_code(b, earlier).items():
+        match phi_types.get(code), old:
+            case None, _ if _is_portable(old):
+                phi_types[code] = old
+            case Composite(kind, parts), Composite():
+                pairs = zip(parts, old.parts, strict=True)
+                phi_types[code] = Composite(kind, tuple(as_wide_as(b, *pair) for pair in pairs))
+            case Fixed(Node() as node), Varying(type, extents):
+                kept = (n if was else None for n, was in zip(node.shape, extents, strict=True))
+                phi_types[code] = _widened_alike(b, Varying(type, tuple(kept)), node, bool)
+    return Tagged(phi_types) if len(phi_types) > 1 else next(iter(phi_types.values()), NOTHING)
+
+
+def _is_portable(phi_type: PhiType) -> bool:
+    """Whether it refers to no node of the graph in which it was found."""
+
+    def lasts(node: Node | None) -> bool:
+        return not node or node.op is CONSTANT or (node.op is PARAMETER and bool(node.attr))
+
+    match phi_type:
+        case Fixed(Node() as node):
+            return lasts(node)
+        case Fixed(value):
+            return isinstance(value, Layout | Static | Marker)
+        case Varying(_, extents):
+            return all(map(lasts, extents))
+    parts = phi_type.parts if isinstance(phi_type, Composite) else phi_type.alternatives.values()
+    return all(map(_is_portable, parts))
 
 
 def _is_same(left: Node, right: Node) -> bool:

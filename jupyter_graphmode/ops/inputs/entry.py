@@ -104,6 +104,8 @@ class Entry:
         self.unsteady_attributes: set[str] = set()  # properties, and those assigned on the heap
         self.unresumable: set[Hashable] = set()  # the functions that define functions
         self.unrolled: set[Hashable] = set()  # the sites of loops
+        self.codes: dict[Any, int] = {}
+        self.settled: dict[Hashable, tuple[set[Any], Any]] = {}  # see `merging.repeat`
         self.users_loops: set[int] = set()  # the ids of their bodies; the others are C in CPython
         self.lasting: set[int] = set()  # the ids of allocations that the host must make again
         self.may_round = False  # a definition departs from NumPy's own operations
