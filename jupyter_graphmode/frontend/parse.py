@@ -47,10 +47,10 @@ class _InnerHeader(Point):
 
 @contextlib.contextmanager
 def collector_paused() -> Iterator[None]:
-    """Parsing makes many objects and frees few, so collecting garbage would double its time."""
+    """For work that makes many objects and frees few, whose time collecting would double."""
     was_enabled = gc.isenabled()
-    gc.disable()
     try:
+        gc.disable()
         yield
     finally:
         if was_enabled:

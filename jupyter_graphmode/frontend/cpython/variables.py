@@ -1,6 +1,7 @@
 """The variables of one running frame, wherever its layout keeps them."""
 
 import builtins
+import sys
 import types
 from typing import Any
 
@@ -44,7 +45,7 @@ def read_global(namespace: dict[str, Any], name: str) -> Any:
 
 
 class Variables:
-    __slots__ = ("cells", "globals", "layout", "locals")
+    __slots__ = ("cells", "globals", "layout", "locals", "loop_start")
 
     def __init__(
         self,
@@ -57,6 +58,7 @@ class Variables:
         self.globals = namespace
         self.cells = cells
         self.locals = slots if layout.is_function else namespace
+        self.loop_start = sys.maxsize  # of the range that the region's own loop began with
 
     @classmethod
     def for_call(cls, function: types.FunctionType, layout: FrameLayout) -> "Variables":

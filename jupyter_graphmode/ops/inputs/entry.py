@@ -58,7 +58,7 @@ class HeapInput(NamedTuple):
 
     source: int
     layout: Layout
-    cost_of_item: float  # to copy it, in nanoseconds
+    cost: tuple[float, float]  # of copying it, in nanoseconds: once, and for each item
     apart: set[int]  # the sources that it must not hold, since they are read where they are
 
     def read(self, values: list[Any]) -> int:
@@ -186,9 +186,8 @@ class Entry:
             layout = self.layouts.at(index, kind)
             if kind is not str:
                 self.fixpoint.infer_again()
-            cost = layout_inference.scan(self.layouts, layout, value, self.budget.spend) / max(
-                _size(value), 1
-            )
+            fixed, rest = layout_inference.scan(self.layouts, layout, value, self.budget.spend)
+            cost = fixed, rest / max(_size(value), 1)
             address = self._parameter(
                 HeapInput(index, layout, cost, self.looked_into), "", type=INT
             )
@@ -292,6 +291,8 @@ class Entry:
         if not isinstance(node.attr, Input) or node.attr.axis is not None:
             return None
         least: int = min(self.objects[node.attr.source], most)
+        if self.signature.sources[node.attr.source].detail == "start":  # maybe of what is left
+            least = min(least, self.variables.loop_start)
         if least >= 0:
             self.signature.require(operator.le, node.attr.source, given=(least,))
         return least if least >= 0 else None

@@ -19,11 +19,11 @@ from .ownership import is_plain_class
 from .signature import ArrayKey, key_of
 
 _CONTAINERS = (list, dict, collections.Counter, set, frozenset)
-_MAX_LAYOUTS = 64
+_MAX_LAYOUTS, _FEW_VALUES = 64, 32
 FEW_LINKED, MANY_LINKED = 16, 1024
 
 # Nanoseconds to copy to the heap, or back.
-COST_OF_ITEM, COST_OF_CONTAINER, COST_OF_COLUMN = 30, 500, 10_000
+COST_OF_ITEM, COST_OF_CONTAINER, COST_OF_COLUMN = 30, 500, 40_000
 COST_OF_ARRAY, _COST_OF_CHARACTER = 1000, 10
 _COST_OF_LOOKING = 100  # at an item, to find its kind
 
@@ -62,15 +62,21 @@ def kind_of(value: Any) -> Kind:
 
 def grouped(values: Sequence[Any]) -> dict[Kind, list[int] | None]:
     """The positions of the values of each kind; None stands for all of them."""
-    classes = set(map(type, values))
-    is_text = classes == {str}
-    if len(classes) == 1 and _is_one_kind(classes.pop(), values):
+    classes = dict.fromkeys(map(type, values))
+    if len(classes) == 1 and _is_one_kind(type(values[0]), values):
         return {kind_of(values[0]): None}
     groups: dict[Kind, Any] = {}
-    if is_text:
+    if list(classes) == [str]:
         is_character = np.fromiter(map(len, values), np.int64, len(values)) == 1
         pairs = (lay.CHARACTER, is_character), (str, ~is_character)
         return {kind: np.flatnonzero(chosen).tolist() for kind, chosen in pairs}
+    if len(values) > _FEW_VALUES and 1 < len(classes) <= lay.MAX_ALTERNATIVES:
+        identities = np.fromiter(map(id, map(type, values)), np.int64, len(values))
+        for one in classes:
+            alike = np.flatnonzero(identities == id(one)).tolist()
+            for kind, positions in grouped(chosen(values, alike)).items():
+                groups.setdefault(kind, []).extend(chosen(alike, positions))
+        return groups
     for position, value in enumerate(values):
         groups.setdefault(kind_of(value), []).append(position)
     return groups
@@ -88,7 +94,7 @@ def _is_one_kind(kind: type, values: Sequence[Any]) -> bool:
 
 
 def chosen(values: Sequence[Any], positions: list[int] | None) -> Sequence[Any]:
-    return values if positions is None else [values[position] for position in positions]
+    return values if positions is None else list(map(values.__getitem__, positions))
 
 
 def columns_of(kind: Kind, owners: Sequence[Any], names: Iterable[Hashable] = ()) -> dict[Any, Any]:
@@ -122,13 +128,15 @@ def may_fit(layout: Layout, owner: Any) -> bool:
     return all(kind_of(item) in slot for first, slot in pairs for item in first)
 
 
-def scan(layouts: Layouts, layout: Layout, owner: Any, spend: Callable[[float], None]) -> float:
-    """Widen `layout` until it holds the owner. Gives the time that copying that would take.
+def scan(
+    layouts: Layouts, layout: Layout, owner: Any, spend: Callable[[float], None]
+) -> tuple[float, float]:
+    """Widen `layout` until it holds the owner. Gives the fixed and the other time of copying that.
 
     `spend` is told of each part of our own time before it is spent.
     """
     pending: list[tuple[Layout, Sequence[Any]]] = [(layout, [owner])]
-    seen, cost = set(), 0.0
+    seen, cost, columns = set(), 0.0, 0
     while pending:
         layout, owners = pending.pop()
         if isinstance(layout.kind, lay.Instance):
@@ -136,7 +144,7 @@ def scan(layouts: Layouts, layout: Layout, owner: Any, spend: Callable[[float], 
         spend(COST_OF_COLUMN + _cost_of_reading(layout.kind, owners))
         if lay.is_reference(layout.kind):
             owners = _unseen(layouts, layout, owners)
-        cost += COST_OF_COLUMN + COST_OF_CONTAINER * len(owners)
+        cost, columns = cost + COST_OF_CONTAINER * len(owners), columns + 1
         seen.add(layout.root)
         if len(seen) > _MAX_LAYOUTS:
             raise Declined("containers nest too deeply", "use a class for their nodes")
@@ -155,7 +163,7 @@ def scan(layouts: Layouts, layout: Layout, owner: Any, spend: Callable[[float], 
                 elif kind == lay.OPAQUE:
                     cost += _scan_arrays(layouts, inner, chosen(column, positions), spend)
         layout.marks.add(_INHABITED)
-    return cost
+    return 2 * COST_OF_COLUMN * columns, cost  # the way back is as long, however little is changed
 
 
 def array_groups(values: Sequence[Any]) -> list[tuple[ArrayKey | None, list[int]]]:
@@ -186,7 +194,7 @@ def _scan_arrays(
             extents = (lay.Extent(n, n == tiny) for n, tiny in zip(shape, key.tiny, strict=True))
             layouts.admit_array(layout, key.type, tuple(extents))
             layouts.array_bytes += values[positions[0]].nbytes * len(positions)
-            cost += COST_OF_COLUMN + COST_OF_ARRAY * len(positions)
+            cost += COST_OF_ARRAY * len(positions)
         else:
             layouts.mark(layout, lay.HAS_OTHERS)
     return cost

@@ -19,6 +19,7 @@ from ...frontend.analysis.scopes import FrameLayout
 from ...frontend.cpython.codegen import Assembler, expression_template, first_line, template
 from ...frontend.cpython.fragments import Fragment
 from ...frontend.cpython.variables import Variables
+from ...frontend.parse import collector_paused
 from ...frontend.parser.statements import cursor_name
 from ...frontend.resumption import (
     finishing_iteration,
@@ -147,7 +148,8 @@ class Host:
         retries = 1  # a signal handler can raise anything, but what comes twice is our own
         while True:
             try:
-                results = results or Results(outcome, variables)
+                with collector_paused():
+                    results = results or Results(outcome, variables)
                 is_written = results.writes.commit()
                 is_repeated = not is_written and not error and results.can_be_dropped()
                 is_lossless = is_written or is_repeated or results.writes.force()

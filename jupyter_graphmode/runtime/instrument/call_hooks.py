@@ -36,14 +36,15 @@ class CallHook(Hook):
     def clone(self, callee: Any) -> Any:
         if self.is_silenced():
             return callee
-        # It pays its way only if the calls that it let through have led to native code.
-        self.earn(max(totals.progress - self._progress, 0) - _SWAP_COST)
-        if not current_aside():
-            self._progress = totals.progress
         is_method = type(callee) is types.MethodType
         function = callee.__func__ if is_method else callee
         if not is_users(function) or hooked_source(function.__code__):
+            self.earn(-_SWAP_COST)
             return callee
+        # It pays its way only if the calls that it swapped have led to native code.
+        self.earn(max(totals.progress - self._progress, 0) - _SWAP_COST)
+        if not current_aside():
+            self._progress = totals.progress
         try:
             clone = self._clone(function, self.options)
         except Declined:

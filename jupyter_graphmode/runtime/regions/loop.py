@@ -4,6 +4,7 @@ and on coming back after a side exit.
 
 import ast
 import functools
+import sys
 import types
 from collections.abc import Iterable
 from typing import Any
@@ -49,6 +50,7 @@ class LoopRegion(Region):
             return self._with_bar.enter_with(progress, variables, context)
         if box:
             variables.set(self._cursor, Remaining.of(box[0][0]))
+            variables.loop_start = _start_of(box[0][0])
         return self._enter(variables, context)
 
     @functools.cached_property
@@ -89,6 +91,12 @@ class LoopRegion(Region):
     def after_misfit(self, match: Match, variables: Variables, context: Context) -> Any:
         variables.set(AT_HEADER, True)
         return UNDEFINED
+
+
+def _start_of(items: Any) -> int:
+    if type(items) is Zipped:
+        return min(map(_start_of, items.parts))
+    return items.start if type(items) is range else sys.maxsize
 
 
 class _LoopWithBar(LoopRegion):

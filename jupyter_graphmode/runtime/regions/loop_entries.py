@@ -45,6 +45,7 @@ class LoopEntry:
         self.guess = guess
         self.is_first = True  # nothing has run yet
         self.laps = self.next_probe = 0.0
+        self._strips_run = 0
         self.done = 0.0  # the work that Python has been counted to do
 
     def run(self, step: Step | None) -> Any:
@@ -93,7 +94,7 @@ class LoopEntry:
         if left < math.inf:
             each /= max(left, 1)
         if specialisation.is_postponed or not each:
-            each = max(each, self.guess.with_arrays(self.variables))
+            each = max(each, self.guess.with_values(self.variables))
         copying = specialisation.entry_nanoseconds(match.sources)
         return Forecast(match, each * specialisation.tier.scale, left, copying)
 
@@ -171,14 +172,16 @@ class LoopEntry:
 
         run = functools.partial(self.strips.timed, forecast, count)
         returned, work = region.in_python(specialisation, self.context, run, predicted)
-        self.laps += count
+        self.laps, self._strips_run = self.laps + count, self._strips_run + 1
         gain_before = max(self.done - forecast.copying, 0)
         self.done = specialisation.tier.entry_work = self.done + work
         gain = max(self.done - forecast.copying, 0)
         region.note_work(specialisation, gain - gain_before)
+        if AT_HEADER in self.variables.locals:
+            return returned  # what it gains is known only at its end
         if gain < accounts.WORTH_CALLING:
-            region.earn(-2 * accounts.CALL_COST)
-        elif AT_HEADER not in self.variables.locals:
+            region.earn(-2 * accounts.CALL_COST * self._strips_run)
+        else:
             region.skip_alike(specialisation, gain)
         return returned
 

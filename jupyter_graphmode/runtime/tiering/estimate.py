@@ -1,8 +1,10 @@
 """Predicts how long plain Python would take over a region, from sizes and never from a clock."""
 
+import math
 from collections.abc import Callable, Container
 from typing import Any
 
+from ...backend.abi.boxed_arrays import MAX_COPIED_BYTES
 from ...ir.control import IF, LOOP, TEST, TRIPS
 from ...ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
 from ...loops.analysis.costs import (
@@ -26,6 +28,7 @@ from ...ops.random.streams import Draw
 # Nanoseconds.
 _ARITHMETIC, _INDEXING = 15, 80
 _MAKING_AGAIN, _MAKING_ARRAY = 1500, 1000  # an object, from the heap
+_FRESH_BYTE, _ALLOCATING = 0.3, 15_000
 _UNKNOWN_SIZE = 10  # stands for a trip count or an extent that depends on the data
 _UNKNOWN_TRIPS = 4  # of a `while`
 _CHAIN_CALLS, _TREE_CALLS = 50, 2000  # stand for how often a recursive function runs
@@ -43,8 +46,8 @@ Cost = Callable[[Node, Callable[[Node], float]], float]
 def plain_cost(node: Node, size: Callable[[Node], float], lasting: Container[int] = ()) -> float:
     if node.id in lasting:
         return -_MAKING_AGAIN
-    if node.op is BOX_ARRAY:  # one that the region takes out again is unlikely to last
-        return 0 if layouts.UNBOXED in node.attr.marks else -_MAKING_ARRAY
+    if node.op is BOX_ARRAY:
+        return -_boxing(node, size)
     if isinstance(node.op, Draw):
         return node.op.nanoseconds
     if is_arithmetic(node):
@@ -54,6 +57,15 @@ def plain_cost(node: Node, size: Callable[[Node], float], lasting: Container[int
     if node.op is LIBRARY:
         return library_nanoseconds(node)
     return numpy_nanoseconds(node, size) if is_array_work(node) else _ON_HEAP.get(node.op, 0)
+
+
+def _boxing(box: Node, size: Callable[[Node], float]) -> float:
+    """An array that the region reads back is unlikely to last, and NumPy would reuse its memory."""
+    (array,) = box.args
+    if layouts.UNBOXED not in box.attr.marks:
+        return _MAKING_ARRAY
+    bytes = array.dtype.itemsize * math.prod(map(size, array.shape))
+    return _FRESH_BYTE * bytes + _ALLOCATING * (bytes > MAX_COPIED_BYTES)
 
 
 class Estimator:
@@ -91,7 +103,7 @@ class Estimator:
 def copying_nanoseconds(graph: FuncGraph, sources: list[Any]) -> float:
     """To take the containers to the heap, and those that change back."""
     origins = (param.attr for param in graph.params if isinstance(param.attr, HeapInput))
-    return float(sum(origin.cost_of_item * origin.read(sources) for origin in origins))
+    return float(sum(one.cost[0] + one.cost[1] * one.read(sources) for one in origins))
 
 
 class Sizes:

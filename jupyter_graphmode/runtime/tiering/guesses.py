@@ -1,15 +1,26 @@
 """Guesses how long plain Python would take over code that has not been typed, in nanoseconds."""
 
 import ast
-from collections.abc import Iterable
+import collections
+import contextlib
+import math
+import types
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
-from ...frontend.analysis.names import Comprehension, Loop
+from ...frontend.analysis.names import Comprehension, Loop, walk
+from ...frontend.cpython.source import source_of
 from ...frontend.cpython.variables import Variables
+from ...ir.errors import Declined
+from ...ir.nodes import UNBOUND
+from ...ops.inputs.fetching import plain_attribute
+from ...ops.inputs.ownership import is_plain_class, is_users
 
 _FUNCTION_NODE, _FUNCTION_CALL, _TRIPS = 3, 50, 6
 _LOOP_NODE, _LOOP_CALL, _ELEMENT = 10, 300, 0.7
+_NUMPY_CALL, _MAX_CALLEES = 1200, 16
 
 
 def guess_call(body: Iterable[ast.AST]) -> float:
@@ -27,6 +38,7 @@ class LoopGuess:
 
     def __init__(self, loop: ast.stmt) -> None:
         self.by_syntax = 0.0
+        self._loop, self._in_callees = loop, math.nan
         self._operands: list[str] = []  # the names that operators take whole, or all but the edges
         for node in ast.walk(loop):
             self.by_syntax += _LOOP_CALL if type(node) is ast.Call else _LOOP_NODE
@@ -34,9 +46,50 @@ class LoopGuess:
                 parts = map(_without_fixed_slice, ast.iter_child_nodes(node))
                 self._operands += (part.id for part in parts if isinstance(part, ast.Name))
 
-    def with_arrays(self, variables: Variables) -> float:
+    def with_values(self, variables: Variables) -> float:
+        """With the arrays that it plainly computes on, and the functions that it plainly calls."""
+        if math.isnan(self._in_callees):
+            self._in_callees = _in_callees([self._loop], variables.get, set())
         arrays = (one for one in map(variables.get, self._operands) if type(one) is np.ndarray)
-        return self.by_syntax + sum(_ELEMENT * one.size for one in arrays)
+        return self.by_syntax + self._in_callees + sum(_ELEMENT * one.size for one in arrays)
+
+
+def _in_callees(body: Iterable[ast.AST], value_of: Callable[[str], Any], seen: set[Any]) -> float:
+    """Each function of the user's counts once."""
+    total = 0.0
+    for call in (node for node in walk(body) if isinstance(node, ast.Call)):
+        callee = _named(call.func, value_of)
+        is_method = type(callee) is types.MethodType
+        function = callee.__func__ if is_method else callee
+        if not is_users(function):
+            total += _NUMPY_CALL * _is_numpys(function)
+        elif function.__code__ not in seen and len(seen) < _MAX_CALLEES:
+            seen.add(function.__code__)
+            with contextlib.suppress(Declined):
+                source = source_of(function)
+                own = dict.fromkeys(source.layout.locals, UNBOUND)
+                own |= zip(source.layout.parameters, [callee.__self__] if is_method else [])  # noqa: B905
+                names = collections.ChainMap(own, function.__globals__)
+                total += guess_call(source.body) + _in_callees(source.body, names.get, seen)
+    return total
+
+
+def _named(node: ast.expr, value_of: Callable[[str], Any]) -> Any:
+    """What a dotted name stands for, if that shows without running any code."""
+    if not isinstance(node, ast.Attribute):
+        return value_of(node.id) if isinstance(node, ast.Name) else None
+    owner = _named(node.value, value_of)
+    if type(owner) is types.ModuleType:
+        return vars(owner).get(node.attr)
+    return plain_attribute(owner, node.attr) if is_plain_class(type(owner)) else None
+
+
+def _is_numpys(function: Any) -> bool:
+    kind = type(function)
+    is_plain = kind in (types.FunctionType, types.BuiltinFunctionType)
+    return str(function.__module__ if is_plain else kind.__module__).startswith(
+        ("numpy", "_cython")
+    )
 
 
 def _without_fixed_slice(node: ast.AST) -> ast.AST:

@@ -20,6 +20,7 @@ LEAST_WORK = 20e6  # below which nobody would notice a gain
 # Typing is so many times as free in a cell's second run. Each region gets the next figure once that
 # is spent, and another try needs the last.
 _RERUN_TYPING, _LEAST_TYPING, _RETRY_TYPING = 5, 1.5e6, 20e6
+_RETRY_GROWTH = 3
 _NESTED_SHARE = 2 * SHARE
 _PLANNING, _PLANNING_EACH_NODE = 3e6, 100e3
 _MODULE, _CHARACTER, _OPTIMISED_LOOP = 8e6, 12e3, 10e6  # what a compiler takes
@@ -56,10 +57,10 @@ def owning_the_nest() -> Iterator[None]:
         _nested.reset(token)
 
 
-def typing_allowance(credit: float = 0, is_rerun: bool = False) -> float:
+def typing_allowance(credit: float = 0, is_rerun: bool = False, share: float = SHARE) -> float:
     """All the regions of a statement share it, since those of a nest share their work."""
     free = FREE_TYPING * (_RERUN_TYPING if is_rerun else 1)
-    return max(free + SHARE * (totals.python_work + credit) - totals.typing, _LEAST_TYPING)
+    return max(free + share * (totals.python_work + credit) - totals.typing, _LEAST_TYPING)
 
 
 def _latency(modules: Iterable[str]) -> float:
@@ -116,15 +117,20 @@ class Tier:
 
     def short_of_typing(self, wanted: float) -> float:
         """The same for another try at typing, which must get well beyond the last."""
-        return (max(3 * wanted, _RETRY_TYPING) - self.typing_allowance(0)) / SHARE
+        return (max(_RETRY_GROWTH * wanted, _RETRY_TYPING) - self.typing_allowance(0)) / self._share
 
     def typing_allowance(self, ahead: float) -> float:
         """A second run gets more, once. Later ones have what their forerunners have earned."""
         self._second_run = self._second_run or _run_number * (_run_number != self._first_run)
-        shared = typing_allowance(self._unspent + ahead, is_rerun=self._second_run == _run_number)
+        earlier = self._unspent + self._this_run * (self._run_number != _run_number)
+        shared = typing_allowance(earlier + ahead, self._second_run == _run_number, self._share)
         return (
             shared if _nested.get() is None else min(shared, _NESTED_SHARE * (self.credit + ahead))
         )
+
+    @property
+    def _share(self) -> float:
+        return SHARE * (_RERUN_WEIGHT if self.is_from_earlier_run else 1)
 
     @property
     def is_from_earlier_run(self) -> bool:
