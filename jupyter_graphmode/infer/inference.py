@@ -37,13 +37,14 @@ from .recursion import Recursion
 from .short_loops import is_worth_unrolling
 
 MAX_NODES = 20_000
+_MAX_INLINED = 6000  # steps of a round, where the functions could compile by themselves
 _MAX_ROUNDS = 16
 _FEW_TRIPS = 8
 _LIKELY_CALLS = 10**6  # of a recursive function, whose calls no hook could afford to count
 
 
 class LeftToCallee(Abandoned):
-    """A function with a long loop is called twice, and is not worth compiling at each call."""
+    """The functions that it calls are not worth compiling again at each call."""
 
 
 def infer(
@@ -52,15 +53,18 @@ def infer(
     entry: Entry,
     trace: Trace | None = None,
     has_hooks: Callable[[Frame], bool] | None = None,
+    is_loop: bool = False,
 ) -> FuncGraph:
     """The typed graph, whose result is a frame state with what was returned and the `outputs`.
 
-    Given `has_hooks`, a function of which it holds does not have a long loop inlined twice.
+    Given `has_hooks`, a function of which it holds does not have a long loop inlined twice, unless
+    the region `is_loop`. Nor may such functions add up to much: their own regions compile apart.
     """
     recursive: set[FunctionSource] = set()
     for _ in range(_MAX_ROUNDS):
         entry.start_round()
         inference = Inference(entry, outputs, recursive, trace or Trace(), has_hooks)
+        inference.outermost_loops = None if is_loop else set()
         b = inference.b
         try:
             returned, *values = inference.run(region, ())
@@ -102,7 +106,7 @@ class Inference:
         self.frame = Frame()
         self.recursion = Recursion(b, recursive, self.run_frame)
         self.has_hooks = has_hooks
-        self.outermost_loops: set[Node] = set()  # of the inlined functions, untyped
+        self.outermost_loops: set[Node] | None = None  # of the inlined functions, untyped
         self.budget = entry.budget
         self.steps_left = MAX_NODES
 
@@ -218,7 +222,9 @@ class Inference:
         """Outside other loops, a call to a long loop takes no time beside the loop itself."""
         callees = self.frame.stack()[1:]
         is_outermost = callees and not self.b.at.in_loop and not self.recursion.is_active
-        if is_outermost and self.has_hooks and all(map(self.has_hooks, callees)):
+        if self.outermost_loops is None or not self.has_hooks:
+            return
+        if is_outermost and all(map(self.has_hooks, callees)):
             if loop in self.outermost_loops:
                 raise LeftToCallee("its loop is compiled once, where it stands")
             self.outermost_loops.add(loop)
@@ -316,6 +322,8 @@ class Inference:
 
     def run_frame(self, frame: Frame, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
         b, caller = self.b, self.frame
+        if MAX_NODES - self.steps_left > _MAX_INLINED and self.has_hooks and self.has_hooks(frame):
+            raise LeftToCallee("its functions are compiled apart")
         span, site, self.frame = b.span, b.site, frame
         try:
             result = self.run(graph, arguments)

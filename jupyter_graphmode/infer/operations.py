@@ -25,11 +25,16 @@ from ..ops.python.numbers import OPERATOR_UFUNCS
 from ..ops.values import (
     Aggregate,
     ArrayMethod,
+    Cross,
     HeapRef,
     Method,
     ObjectRef,
+    Range,
+    Rows,
     Static,
     Value,
+    Walk,
+    Zip,
     describe,
     is_array,
     is_scalar,
@@ -108,6 +113,9 @@ def _get_item(b: Builder, node: Node, owner: Value, index: Value) -> Value:
 
 def _set_item(b: Builder, node: Node, owner: Value, index: Value, value: Value) -> None:
     updated = node.args[2]
+    is_iterator = isinstance(value, Walk | Zip | Rows | Cross | Range)
+    if is_iterator and updated.op is py.CALL_OBJECT and getattr(owner, "kind", None) is not list:
+        raise refusal("assigning an iterator or a range to a part of", owner, "make it a list")
     if is_array(value) and updated.op is py.IN_PLACE:
         part = updated.args[0]
         is_same_place = part.op is py.GET_ITEM and part.args == node.args[:2]

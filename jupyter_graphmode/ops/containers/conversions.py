@@ -13,12 +13,14 @@ from ..models import builtin_models
 from ..numpy.operands import dtype_argument, new_array
 from ..primitives.arrays import EMPTY
 from ..registry import defines
-from ..values import HeapRef, ObjectRef, Value, is_none, literal, refusal
+from ..values import HeapRef, ObjectRef, Value, is_array, is_none, literal, refusal
 from . import heap, lists
 
 # These take a list as the array that NumPy would make of it, and do not change it.
 READ_LISTS: tuple[Any, ...] = (np.sum, np.mean, np.max, np.min, np.prod, np.std, np.var, np.dot)
 READ_LISTS += (np.argmax, np.argmin, np.cumsum, np.diff, np.any, np.all, np.linalg.norm)
+READ_LISTS += (np.amax, np.amin, np.ptp, np.median, np.cumprod, np.count_nonzero, np.bincount)
+READ_LISTS += (np.round, np.around, np.sort, np.argsort, np.outer, np.cross, np.convolve, np.copy)
 
 
 def is_list(value: Value) -> bool:
@@ -35,6 +37,16 @@ def array_of(b: Builder, source: Value, /, dtype: Value = None) -> Node:
         raise refusal("making an array of", source)
     shape, types = [lists.length(b, items)], _item_kinds(items.layout)
     b.guard(b.convert(shape[0], BOOL), "an array is made of an empty list")
+    if types == [lay.OPAQUE] and is_array(first := lists.take(b, items, literal(0))):
+        made = new_array(
+            b,
+            EMPTY,
+            [],
+            first.dtype if is_none(dtype) else dtype_argument(b, dtype),
+            [*shape, *first.shape],
+        )
+        b.call(builtin_models.fill_blocks, made, items)
+        return made
     if len(types) == 1 and not isinstance(types[0], ScalarType):
         (row,) = items.layout.slot(lay.ITEM).values()
         first = lists.take(b, items, literal(0))

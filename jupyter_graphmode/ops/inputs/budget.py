@@ -15,6 +15,8 @@ from ...ir.nodes import Node
 SHARE = 0.1  # of the plain time that typing may take
 FREE_TYPING = 15e6  # what it may take beyond that in each top-level statement
 
+NO_TYPING = 1.0  # an allowance that does not even pay for parsing
+
 _ONCE_THROUGH = 5  # times the share, once a refusal is unlikely
 _STEP = 100e3
 _OPERATION, _ARRAY_OPERATION, _ELEMENT = 25, 600, 1

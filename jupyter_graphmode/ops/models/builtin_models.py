@@ -328,6 +328,13 @@ def fill_matrix(array: Any, rows: Items) -> bool:
     return has_dtype
 
 
+def fill_blocks(array: Any, blocks: Items) -> None:
+    for k, block in enumerate(blocks):
+        if block.shape != array.shape[1:]:
+            raise ValueError
+        array[k] = block
+
+
 def vector_items(array: Any) -> Any:
     return [plain_number(item) for item in array]
 

@@ -5,6 +5,7 @@ One that is in a container, or is made here, lives on the heap.
 """
 
 import enum
+import sys
 import types
 from typing import Any
 
@@ -42,6 +43,12 @@ def get_attribute(b: Builder, owner: Value, name: str) -> Value:
             return b.entry.constant(owner.value[name])
         is_plain = isinstance(owner.value, type) and is_plain_class(owner.value)
         return _shared(b, owner.value, name, None) if is_plain else UNBOUND
+    if isinstance(owner, ObjectRef) and owner.kind is type(sys.float_info):
+        return (
+            literal(number)
+            if type(number := getattr(sys.float_info, name, None)) in (int, float)
+            else UNBOUND
+        )
     if isinstance(owner, ObjectRef):
         b.entry.looked_into.add(owner.source)
         value = fields.read(b, Source(owner.source, fetching.plain_attribute, name))

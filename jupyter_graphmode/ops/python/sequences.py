@@ -23,8 +23,10 @@ from ..models import builtin_models
 from ..numpy import indexing
 from ..numpy.indexing import range_count
 from ..primitives import elementwise as e
+from ..primitives.folding import known
 from ..registry import defines, definition_of, member_of, method_of
 from ..values import (
+    Closure,
     HeapRef,
     ObjectRef,
     Range,
@@ -80,11 +82,15 @@ def length(b: Builder, value: Value, /) -> Value:
     return count
 
 
+def _is_function(value: Value) -> bool:
+    return isinstance(value, ObjectRef) and value.kind is types.FunctionType
+
+
 @defines(bool)
 def truth(b: Builder, value: Value, /) -> Node:
     if is_scalar(value):
         return b.convert(value, BOOL)
-    is_function = isinstance(value, ObjectRef) and value.kind is types.FunctionType
+    is_function = _is_function(value)
     if is_none(value) or is_function:
         return b.convert(literal(is_function), BOOL)
     if heap.is_instance(value) and not special_method(b, value, "__bool__"):
@@ -212,6 +218,8 @@ def _equal(b: Builder, left: Value, right: Value) -> Value:
 
 def _family(value: Value) -> object:
     """Values of two of these are never equal. NumPy's numbers would broadcast over a tuple."""
+    if isinstance(value, Closure) or _is_function(value):
+        return types.FunctionType
     if is_tuple(value) or _is_text(value):
         return tuple if is_tuple(value) else str
     return float if is_scalar(value) and value.type.python else None
@@ -305,7 +313,9 @@ def _known_item(b: Builder, owner: Value, key: Value) -> Source | None:
 @defines(operator.getitem)
 def get_item(b: Builder, owner: Value, index: Value, /) -> Value:
     if is_array(owner):
-        return indexing.get_item(b, owner, as_operand(b, index))
+        return indexing.get_item(b, owner, _array_index(b, index))
+    if isinstance(owner, Range):
+        return _part_of_range(b, owner, index)
     if source := _known_item(b, owner, index):
         if (value := fields.read(b, source)) is UNBOUND:
             raise Declined("a key is missing")
@@ -324,12 +334,31 @@ def get_item(b: Builder, owner: Value, index: Value, /) -> Value:
         raise Declined(str(error)) from None
 
 
+def _array_index(b: Builder, index: Value) -> Value:
+    is_several = type(index) is tuple
+    return tuple(as_operand(b, part) for part in index) if is_several else as_operand(b, index)
+
+
+def _part_of_range(b: Builder, numbers: Range, index: Value) -> Value:
+    def at(position: Node) -> Node:
+        return b.index(e.ADD, numbers.start, b.index(e.MULTIPLY, position, numbers.step))
+
+    count = length(b, numbers)
+    if not isinstance(index, Slice):
+        return at(indexing.position(b, index, count))
+    if not is_none(index.step) or known(numbers.step) != 1:
+        raise Declined("slicing a range is compiled without steps")
+    start, _, _ = indexing._slice(b, Slice(index.start, None, None), count)
+    _, _, stop = indexing._slice(b, Slice(None, index.stop, None), count)
+    return Range(at(start), at(stop), numbers.step)
+
+
 def set_item(b: Builder, owner: Value, index: Value, value: Value) -> None:
     source = _known_item(b, owner, index)
     if is_array(owner):
         # A list's items go straight to the array's dtype, not by way of one that holds them all.
         value = as_operand(b, value, Static(owner.dtype))
-        indexing.set_item(b, owner, as_operand(b, index), value)
+        indexing.set_item(b, owner, _array_index(b, index), value)
     elif source and (len(source.detail) != 1 or fields.read(b, source) is not UNBOUND):
         fields.write(b, source, value)
     else:

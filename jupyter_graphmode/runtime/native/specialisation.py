@@ -103,9 +103,17 @@ class Specialisation:
         self.signature, self.budget.size = entry.signature, estimate.Sizes(entry.objects).size
         try:
             with faults_as_refusals(), collector_paused():
+                self.budget.spend()
                 blocks, outputs = parse_region(statements, variables.layout, live_after)
-                has_hooks = _has_hooks if target.is_frugal and not self.is_loop else None
-                infer(run_passes(blocks, STRUCTURING), outputs, entry, self.trace, has_hooks)
+                has_hooks = _has_hooks if target.is_frugal else None
+                infer(
+                    run_passes(blocks, STRUCTURING),
+                    outputs,
+                    entry,
+                    self.trace,
+                    has_hooks,
+                    self.is_loop,
+                )
                 verify(self.graph, after="infer")
                 _check_devices(self.signature.arrays_on_gpu(), target.device)
         except Declined as declined:

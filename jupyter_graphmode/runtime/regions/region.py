@@ -13,6 +13,8 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...frontend.analysis.liveness import Live
 from ...frontend.cpython.variables import Variables, closure_of
 from ...ir.errors import Abandoned
@@ -431,4 +433,7 @@ def _forerunner(known: list[Specialisation]) -> Specialisation | None:
 def _is_unchanged(before: Any, now: Any) -> bool:
     if before is now or type(before) in (types.MethodType, types.FunctionType):
         return True  # it may be made afresh each time, and its parts are sources too
+    if type(before) is np.ndarray:  # a column of a table is a new view each time
+        is_view = before.base is not None and before.base is now.base
+        return is_view and before.__array_interface__ == now.__array_interface__
     return scalar_type_of(before) is not None and bool(before == now)

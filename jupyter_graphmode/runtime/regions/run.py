@@ -21,12 +21,14 @@ from ...ops.inputs.signature import is_cupy_array
 from ..context import Context, aside, current_context
 from ..native.specialisation import Specialisation
 from ..tiering.accounts import CALL_COST, ENTRY_COST, WORTH_CALLING
+from ..tiering.policy import LEAST_TYPING, typing_allowance
 from ..tiering.race import Lap, clock
 from .region import WORTH_COUNTING, Activation, Maker, Match, Region
 
 _SHORT_RUN = 6
 _LOW_GUESS = 2  # loops of unknown length mostly run longer than the estimate has them
 _LARGE_ARRAY, _LARGE_NUMBER = 64, 100
+_BULK = 1 << 14  # elements, whose work may pay for typing that nothing else does
 
 
 class _Stretch(NamedTuple):
@@ -89,7 +91,10 @@ class RunRegion(Region):
         is_promising = self._has_large_literal[start] or any(map(_may_be_costly, values))
         match = None
         if mode == "always" or (mode == "auto" and is_promising):
-            match = self.look_up(start, variables, context)
+            has_bulk = any(type(one) is np.ndarray and one.size >= _BULK for one in values)
+            allowance = LEAST_TYPING * (has_bulk and typing_allowance() < LEAST_TYPING)
+            match = self.known(start, variables, context)
+            match = match or self.typed(start, variables, context, allowance)
         if match and match.specialisation.is_postponed:
             match = self.retyped(match, variables, context, 0)
         if match and match.specialisation.is_refused:

@@ -12,14 +12,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ...backend.jit.linker import template_of
-from ...ops.inputs.budget import FREE_TYPING, SHARE
+from ...ops.inputs.budget import FREE_TYPING, NO_TYPING, SHARE
 from .accounts import current_aside, totals
 
 LEAST_WORK = 20e6  # below which nobody would notice a gain
 
 # Typing is so many times as free in a cell's second run. Each region gets the next figure once that
-# is spent, and another try needs the last.
-_RERUN_TYPING, _LEAST_TYPING, _RETRY_TYPING = 5, 1.5e6, 20e6
+# is spent, until as much again is. Another try needs the last.
+_RERUN_TYPING, LEAST_TYPING, _RETRY_TYPING = 5, 1.5e6, 20e6
 _RETRY_GROWTH = 3
 _NESTED_SHARE = 2 * SHARE
 _PLANNING, _PLANNING_EACH_NODE = 3e6, 100e3
@@ -60,7 +60,8 @@ def owning_the_nest() -> Iterator[None]:
 def typing_allowance(credit: float = 0, is_rerun: bool = False, share: float = SHARE) -> float:
     """All the regions of a statement share it, since those of a nest share their work."""
     free = FREE_TYPING * (_RERUN_TYPING if is_rerun else 1)
-    return max(free + share * (totals.python_work + credit) - totals.typing, _LEAST_TYPING)
+    left = free + share * (totals.python_work + credit) - totals.typing
+    return max(left, LEAST_TYPING) if left > -FREE_TYPING else NO_TYPING
 
 
 def _latency(modules: Iterable[str]) -> float:

@@ -1,0 +1,1 @@
+"""pandas' numeric columns, an element at a time. May import `python` and all below it."""
