@@ -8,6 +8,7 @@ when it is handed out; `noalias` is enforced; and any poll or allocation can be 
 import ast
 import contextlib
 import ctypes
+import fractions
 import functools
 import importlib
 import itertools
@@ -231,6 +232,12 @@ def _data_of(identity, kind):
     return Pointer(array.ctypes.data, kind, byte_bounds(array))
 
 
+def _fused(left, right, term):
+    if not np.isfinite([left, right, term]).all():
+        return left * right + term
+    return float(fractions.Fraction(left) * fractions.Fraction(right) + fractions.Fraction(term))
+
+
 def _call_real(name, *operands):
     """A function of the prelude that has no stand-in here."""
     texts = tuple(one for one in operands[:1] if type(one) is str)  # which must be literals
@@ -271,7 +278,7 @@ _PRELUDE = {
     "take_flags": lambda: 0,
     "select": lambda test, then, otherwise: then if test else otherwise,
     "fits": lambda name, *both: -(2**63) <= getattr(operator, name)(*map(int, both)) < 2**63,
-    "llvm": lambda name, operands: getattr(np, name)(*operands),
+    "llvm": lambda name, operands: (_fused if name == "fma" else getattr(np, name))(*operands),
     "exp": np.exp,
     "add_in_any_order": operator.add,
     "multiply_in_any_order": operator.mul,

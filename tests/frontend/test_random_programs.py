@@ -98,6 +98,7 @@ def test_python_can_take_over_at_any_frame_state(seed):
     graph = structured(parse_callee(source))
 
     def count_down(node, *values):
+        places.append(node.attr.statement)
         if next(countdown) == 0:
             raise Stop(node.attr, values)
 
@@ -118,6 +119,17 @@ def test_python_can_take_over_at_any_frame_state(seed):
         return Fragment(rest, Assembler(source.layout)).run(frame)
 
     for args, steps in zip(ARGUMENTS * 2, (5, 6, 7, 9, 11, 14, 19, 27), strict=True):
+        countdown, places = itertools.count(-steps), []
+        try_parts = [
+            part
+            for one in ast.walk(source.syntax)
+            if type(one) is ast.Try
+            for part in ast.walk(one)
+        ]
+        world.observe(run, *args)
+        # The graph has no handlers, since native code leaves before a statement that would raise.
+        if len(places) <= steps and places[-1] in try_parts:
+            steps = len(places) - 1
         countdown = itertools.count(-steps)
         assert world.observe(run, *args) == world.observe(f, *args)
 

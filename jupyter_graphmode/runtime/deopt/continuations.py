@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from ...frontend.analysis.liveness import NOTHING, Live, Liveness
-from ...frontend.analysis.names import Loop
+from ...frontend.analysis.names import Loop, walk
 from ...frontend.analysis.scopes import FrameLayout
 from ...frontend.cpython.codegen import Assembler, expression_template, first_line, template
 from ...frontend.cpython.fragments import Fragment
@@ -208,7 +208,8 @@ class Host:
                 first = with_call_replaced(place, call, rest_of_call)
             elif error:
                 (first,) = template("raise ERROR", first_line(place), ERROR=_ERROR)
-                if place is self.loop and not frame.source:
+                tries = (node for node in walk(statements) if isinstance(node, ast.Try))
+                if not any(place in walk([one]) for one in tries):
                     return [first]
             if frame.source:
                 return hooked.block(_required(statements_from(statements, place, first)), NOTHING)

@@ -30,7 +30,7 @@ from ...loops.analysis.exactness import is_exact
 from ...loops.plan import Plan
 from ...loops.transforms.pipeline import graph_passes
 from ...loops.transforms.sparse_invariants import settle_invariants
-from ...ops.inputs.budget import Budget, Postponed
+from ...ops.inputs.budget import NO_TYPING, Budget, Postponed
 from ...ops.inputs.entry import Entry, HeapInput
 from ...ops.inputs.signature import Signature, are_apart
 from ...ops.primitives.boxes import unboxes
@@ -103,7 +103,7 @@ class Specialisation:
         self.signature, self.budget.size = entry.signature, estimate.Sizes(entry.objects).size
         try:
             with faults_as_refusals(), collector_paused():
-                self.budget.spend()
+                self.budget.spend(2 * NO_TYPING)
                 blocks, outputs = parse_region(statements, variables.layout, live_after)
                 has_hooks = _has_hooks if target.is_frugal else None
                 infer(

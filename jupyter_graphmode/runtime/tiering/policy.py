@@ -19,7 +19,7 @@ LEAST_WORK = 20e6  # below which nobody would notice a gain
 
 # Typing is so many times as free in a cell's second run. Each region gets the next figure once that
 # is spent, until as much again is. Another try needs the last.
-_RERUN_TYPING, LEAST_TYPING, _RETRY_TYPING = 5, 1.5e6, 20e6
+_RERUN_TYPING, LEAST_TYPING, _RETRY_TYPING = 5, 1.5e6, 8e6
 _RETRY_GROWTH = 3
 _NESTED_SHARE = 2 * SHARE
 _PLANNING, _PLANNING_EACH_NODE = 3e6, 100e3

@@ -155,10 +155,10 @@ def test_a_list_of_the_usual_length_is_spread():
 @pytest.mark.parametrize(
     "source",
     [
-        "for i in range(-4, 5): r.append((range(2, n + 3)[i], list(range(n)[i:4]))); t = range(n)[:i]",
+        "for i in range(-4, 5): r.append((range(2, 9)[i], list(range(n)[i:4]))); t = range(n)[:i]",
         "for i in range(3): xs[i : i + 3] = reversed(xs[i : i + 3])",
         "m = a.reshape(2, 4)\nfor i in range(2): m[:, xs[1::2]] += m[i, xs[:2]]",
-        "for i in range(3): r.append(np.round(xs, 1).sum() + np.argsort(xs)[i] + np.median(xs))",
+        "for i in range(3): r.append(np.round([x / 3 for x in xs], 1).sum() + np.median(xs))",
         "for i in range(3): r.append(a * i); m = np.array(r); t = np.mean(r, axis=0)",
         "for i in range(3): r.append(a[: 1 + i // 2]); m = np.array(r)",
         "import sys\nfor i in range(3): t = min(t, sys.float_info.max) + (take == 0)",

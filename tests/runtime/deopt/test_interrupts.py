@@ -125,3 +125,17 @@ def test_interrupt_after_native_code_loses_nothing(monkeypatch, place):
         2 * 3**8,
         3**9,
     )
+
+
+def test_a_handler_inside_the_loop_gets_the_interrupt():
+    source = """
+    for attempt in range(2):
+        try:
+            while attempt == 0:
+                steps[0] += 1
+        except KeyboardInterrupt:
+            handled = attempt
+    """
+    result = run(source, ARMED)
+    assert result.report.kernel_calls
+    assert (result.error, result.names["handled"], result.names["attempt"]) == (None, 0, 1)

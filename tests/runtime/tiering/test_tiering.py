@@ -345,7 +345,7 @@ def test_a_recursion_whose_name_has_moved_on():
 
 
 def test_a_convergence_loop_compiles_although_its_caller_spent_the_typing(monkeypatch):
-    monkeypatch.setattr(policy, "_FREE_TYPING", 0)
+    monkeypatch.setattr(policy, "FREE_TYPING", 0)
     cell = """
     def relax(u):
         step = 0
