@@ -141,7 +141,23 @@ class _Generator:
         if roll < 0.5:
             head = self.fill(f"for {self.template('loops')}:", 1)
             return [head, *_indented(self.block(depth - 1, self.pick([1, 2])))]
+        if roll < 0.6:
+            return self.handled(depth - 1) if roll < 0.56 else self.matched(depth - 1)
         return [self.fill(self.template("statements"), 2)]
+
+    def handled(self, depth):
+        risky = self.fill("{v} = 60 // ({i} % 3)", 1)
+        lines = ["try:", *_indented([*self.block(depth, 1), risky, *self.block(0, 1)])]
+        clauses = ["except ArithmeticError:", "else:", "finally:"]
+        for clause in (one for one in clauses if "except" in one or self.chance(0.3)):
+            lines += [clause, *_indented(self.block(0, 1))]
+        return lines
+
+    def matched(self, depth):
+        lines = []
+        for pattern in self.random.sample(["0, _", "1 | 2, b", "a, 1 if {t}", "_, int()"], 2):
+            lines += [self.fill(f"case {pattern}:", 1), *_indented(self.block(depth, 1))]
+        return [self.fill("match {i} % 3, {i} % 2:", 1), *_indented(lines)]
 
 
 def _indented(lines):

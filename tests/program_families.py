@@ -261,6 +261,48 @@ FAMILIES = {
         m=_each("({V} > 2) ¦ ({A} != {A}) ¦ ({m} & ~{m})"),
         V=_each("(({V} + {V}) % 7) ¦ {M}[{i} % 2] ¦ {A}[::-1] ¦ ({A} * ({i} % 3) % 5)"),
     ),
+    "boxed arrays": Family(
+        """
+        class Part:
+            def __init__(self, at): self.at = at
+        rows, parts = [va, np.ones(6), ma[1]], [Part(vb), Part(np.zeros(6))] * 17
+        named = {k: np.arange(6.0) * k for k in range(3)}
+        """,
+        "rows",
+        _each("len(rows) ¦ int(rows[-1][{k}]) ¦ int(parts[{i} % 2].at.sum() % 9)"),
+        statements=_each(
+            "if len(rows) < 9: rows.append({V}) ¦ rows[{i} % 2] = {V} ¦ rows[{i} % 2] += {V} % 5"
+            " ¦ parts[{i} % 2].at = {V} ¦ parts[{i} % 3].at[1:] = {V}[:-1] ¦ rows.reverse()"
+            " ¦ rows = [row % 3 + 1 for row in rows] ¦ named[{i} % 4] = {V} ¦ rows[-1][{k}] = 7"
+            " ¦ if len(rows) > 2: {A} = rows.pop() ¦ parts[{i} % 3] = Part({A})"
+        ),
+        loops=_each("vb in rows[:3] ¦ vc in named.values()"),
+        needs=("arrays",),
+        V=_each("rows[{i} % 2] ¦ rows[-1] ¦ parts[{i} % 2].at ¦ named[{i} % 3] ¦ rows[0][::-1]"),
+    ),
+    "classes": Family(
+        """
+        import collections, copy, dataclasses, enum
+        Suit = enum.Enum("Suit", "CLUB HEART SPADE")
+        class Vec(collections.namedtuple("Vec", "p q")):
+            def __add__(self, other): return Vec((self.p + other.p) % 50, self.q - other.q)
+        @dataclasses.dataclass(order=True)
+        class Card:
+            rank: int
+            suit: Suit = dataclasses.field(default=Suit.CLUB, compare=False)
+        suit, vec, hand = Suit.HEART, Vec(1, 2), [Card(3), Card(1, Suit.SPADE)]
+        tally = {Suit.CLUB: 1, Suit.SPADE: 2}
+        """,
+        "suit vec",
+        _each("suit.value ¦ vec.p ¦ tally.get(suit, 0) ¦ sum(tally.values()) ¦ max(hand).rank"),
+        t=_each("suit is Suit.HEART ¦ hand[0].suit == suit ¦ hand[0] < hand[-1] ¦ suit in tally"),
+        statements=_each(
+            "suit = hand[{i} % 2].suit ¦ hand[{i} % 2] = Card({i}, suit) ¦ vec += Vec({i} % 9, 1)"
+            " ¦ tally[suit] = {i} ¦ tally.pop(suit, 0) ¦ hand[0] = copy.copy(hand[1])"
+            " ¦ vec = vec._replace(q={i}) ¦ hand[1].rank += 1"
+        ),
+        loops=_each("suit in Suit ¦ suit in list(tally)"),
+    ),
     "masks": Family(
         i=_each("len({A}[{m}]) ¦ int({m}.sum()) ¦ np.count_nonzero({m}) ¦ len({M}[:, {m}].T)"),
         f=_each("{V}[{m}].sum() ¦ {M}[{M} > 3].sum()"),
