@@ -26,7 +26,9 @@ from ..native.code import Outcome
 
 class Results:
     def __init__(self, outcome: Outcome, variables: Variables) -> None:
-        unpacker = Unpacker(outcome.heap, outcome.unbox, outcome.sources)
+        unpacker = Unpacker(
+            outcome.heap, outcome.unbox, [*outcome.known.values(), *outcome.sources]
+        )
         restore = functools.partial(
             restored,
             argument=lambda position: unpacker.original(outcome.argument(position)),

@@ -259,3 +259,13 @@ def test_container_may_change_while_its_specialisation_is_picked():
         assert layout_inference.may_fit(layout, q)
     finally:
         sys.setprofile(None)
+
+
+def test_nan_that_a_region_makes_and_keeps_in_a_variable_is_one_object():
+    source = """
+    gap = float("nan")
+    xs = [gap if i % 3 else 1.0 for i in range(9)]
+    exec("found = xs.count(gap)")
+    """
+    with emulated():
+        assert check(source).names["found"] == 6
