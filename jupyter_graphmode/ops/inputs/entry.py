@@ -108,6 +108,7 @@ class Entry:
         self.settled: dict[Hashable, tuple[set[Any], Any]] = {}  # see `merging.repeat`
         self.users_loops: set[int] = set()  # the ids of their bodies; the others are C in CPython
         self.lasting: set[int] = set()  # the ids of allocations that the host must make again
+        self.spares_heap = False  # short lists of any kind are read in place, item by item
         self.may_round = False  # a definition departs from NumPy's own operations
         self.silent: set[Span | None] = set()  # calls in which NumPy warns of no float error
         self.has_untyped_branch = False  # one that stays in Python, and does more than raise
@@ -199,10 +200,11 @@ class Entry:
         if not isinstance(value, ObjectRef) or value.kind is not list:
             return None
         items = self.objects[value.source]
-        if not 0 < len(items) <= MAX_TUPLE_LENGTH or not holds_array(items[0]):
+        is_short = 0 < len(items) <= MAX_TUPLE_LENGTH
+        if not is_short or not (self.spares_heap or holds_array(items[0])):
             return None
         self.pin(self.length(value), "a length")
-        return tuple(self.load(value.source, _item, k) for k in range(len(items)))
+        return tuple(self.load(value.source, list_item, k) for k in range(len(items)))
 
     def _value_of(self, index: int, name: str) -> Value:
         value, key = self.objects[index], self.signature.keys[index]
@@ -322,7 +324,7 @@ def _share_as_before(before: list[int], sources: Sequence[Source], *owners: Any)
     return _sharing(sources, *owners) == before
 
 
-def _item(items: list[Any], position: int) -> Any:
+def list_item(items: list[Any], position: int) -> Any:
     return items[position] if position < len(items) else UNBOUND
 
 

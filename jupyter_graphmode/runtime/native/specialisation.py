@@ -68,6 +68,7 @@ class Target(NamedTuple):
     fastmath: bool = False
     is_frugal: bool = False  # inference may be cut short, as `--compile auto` has it
     is_aside: bool = False  # see `tiering/accounts.py`; it must then be exact
+    is_fast_entry: bool = False  # so no input can be copied to the heap
 
 
 DEFAULT_TARGET = Target()
@@ -100,6 +101,7 @@ class Specialisation:
         self.is_intact = True  # False if an interrupt stopped a pass halfway
         self.budget = Budget(allowance)
         entry = Entry(self.graph, variables, self.budget, earlier)
+        entry.spares_heap = target.is_fast_entry
         self.signature, self.budget.size = entry.signature, estimate.Sizes(entry.objects).size
         try:
             with faults_as_refusals(), collector_paused():
