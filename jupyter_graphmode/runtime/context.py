@@ -52,6 +52,7 @@ class Context:
 
 
 _current: contextvars.ContextVar[Context | None] = contextvars.ContextVar("graphmode", default=None)
+CURRENT = _current  # for native code to read
 running_context = _current.get  # None outside a cell
 _latest: Report | None = None
 _outside_cells = Options()

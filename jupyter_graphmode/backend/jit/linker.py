@@ -120,6 +120,20 @@ def compiled(source: str) -> Linked:
     return linked
 
 
+def assembled(text: str) -> int:
+    """The address of a tiny function in LLVM's own language. It is never freed."""
+    from llvmlite import binding
+
+    with _lock:
+        binding.initialize_native_target()
+        binding.initialize_native_asmprinter()
+        target = binding.Target.from_triple(binding.get_process_triple())
+        machine = target.create_target_machine(opt=0, jit=True)
+        linked = Linked(f"{ENTRY}\n".encode() + machine.emit_object(binding.parse_assembly(text)))
+        linked.engine.detach()
+    return linked.address
+
+
 @functools.cache
 def library() -> dict[str, int]:
     """The addresses of the functions that all modules share. They are never freed."""

@@ -57,7 +57,7 @@ class Module:
         names["native"] = lambda *kinds, **keywords: (kinds, keywords)
         decorator = compile(ast.Expression(definition.decorator_list[0]), "<generated>", "eval")
         kinds, keywords = eval(decorator, names)
-        _Function(self, ENTRY, definition, names, kinds, source.split("\n")).finish(types.void)
+        _Function(self, ENTRY, definition, names, kinds, source.split("\n")).finish()
         return dict(keywords)
 
     def _define_constants(self, assignments: list[ast.Assign]) -> None:

@@ -3,6 +3,7 @@
 import ast
 import collections
 import contextlib
+import ctypes
 import linecache
 import time
 from collections.abc import Callable, Iterator
@@ -43,16 +44,14 @@ class NativeRecord:
         return f"{kernels if self.kernels else 'scalar code'}, run {_times(self.calls)}"
 
 
-class Tally:
-    """A shortcut's count of its calls, which are not timed, and the conditions last checked."""
+class Tally(ctypes.Structure):
+    """A fast entry's count of its calls, which are not timed, and the conditions last checked."""
 
-    __slots__ = ("calls", "context", "error_state", "filters")
-
-    def __init__(self) -> None:
-        self.calls = 0
-        self.context: object = None
-        self.error_state: object = None
-        self.filters: object = None
+    _fields_ = (
+        ("calls", ctypes.c_int64),
+        *((name, ctypes.py_object) for name in ("context", "error_state", "filters")),
+    )
+    __hash__ = object.__hash__
 
 
 @dataclass
