@@ -1,51 +1,50 @@
-"""A frame that is kept between calls, with its buffers, for one caller at a time."""
+"""A frame that is kept between calls, with its buffers and heap, for one caller at a time."""
 
 import ctypes
+import functools
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
+from ...backend.abi import entry_records as record
 from ...backend.abi import frame as layout
-from ...ir.types import DType
-from ...ops.primitives.arrays import Array
+from ..memory.packing import Heap
 from ..native.code import NativeCode, Outcome, raise_pending, take_flags
 
 _MAX_KEPT_BYTES = 1 << 18
 
 
 class CachedFrame:
-    __slots__ = ("_native", "address", "arena", "floats", "frame", "host", "is_usable", "words")
-
-    def __init__(self, native: NativeCode) -> None:
+    def __init__(self, native: NativeCode, held: int, leave: Callable[..., Any]) -> None:
+        """Its call record has room for `held` references. `leave` gets this and the arguments."""
         self._native = native
-        self.host: Any = self._answer
-        self.frame = frame = native.new_frame(self.host)
-        self.address = ctypes.byref(frame)
-        self.words, self.floats = (memoryview(frame).cast("B").cast(code) for code in ("q", "d"))
-        self.arena = native.new_arena(frame, [])
-        self.is_usable = True  # for another call
+        self._host, self._leave = self._answer, functools.partial(leave, self)
+        self._frame = frame = native.new_frame(self._host)
+        self._arena = native.new_arena(frame, [])
+        self._heap = Heap([]) if native.program.uses_heap else None
+        frame[layout.HEAP] = id(self._heap.words) if self._heap else 0
+        self.record = call = (ctypes.c_int64 * (record.HELD + held))()
+        call[record.FRAME], call[record.LEAVE] = ctypes.addressof(frame), id(self._leave)
+        call[record.DRIVER] = ctypes.cast(native.driver, ctypes.c_void_p).value or 0
+        call[record.IS_USABLE] = True
 
     def _answer(self) -> None:
         """A call that lasts until a poll is not small, so it leaves for the regions' own hooks."""
-        is_poll = self.frame[layout.REQUEST] == layout.POLLING
-        self.frame[layout.ANSWER] = not is_poll and self.arena.serve()
-        kept = sum(buffer.nbytes for buffer in self.arena.buffers if buffer is not None)
-        self.is_usable = self.is_usable and kept <= _MAX_KEPT_BYTES
+        is_poll = self._frame[layout.REQUEST] == layout.POLLING
+        self._frame[layout.ANSWER] = not is_poll and self._arena.serve()
+        kept = sum(buffer.nbytes for buffer in self._arena.buffers if buffer is not None)
+        self.record[record.IS_USABLE] &= kept <= _MAX_KEPT_BYTES
 
-    def copy(self, handle: int, shape: tuple[int, ...], dtype: DType) -> Array:
-        """The array in C order at the start of a buffer."""
-        buffer = self.arena.buffers[handle - 1]
-        assert buffer is not None
-        if buffer.shape == shape and buffer.dtype is dtype and buffer.flags.c_contiguous:
-            return buffer.copy()
-        return np.ndarray(shape, dtype, buffer.ravel("K")).copy()
-
-    def outcome(self, sources: list[Any]) -> Outcome:
+    def outcome(self, sources: int) -> Outcome:
         """How the call ended. The outcome takes the buffers, so this is the frame's last use."""
-        self.arena.sources, self.host, error = sources, None, None
+        arena, heap, error = self._arena, self._heap, None
+        held = (ctypes.py_object * sources).from_buffer(self.record, 8 * record.HELD)
+        arena.sources = list(held)
+        del self._host, self._leave, self._arena, self._heap  # so that they die with the outcome
         take_flags()
         try:
-            raise_pending(self.frame)
+            raise_pending(self._frame)
         except BaseException as raised:
             error = raised
-        return self._native.outcome(self.arena, 0, error)
+        outcome = self._native.outcome(arena, 0, error)
+        outcome.heap = heap
+        return outcome

@@ -1,300 +1,212 @@
-"""Writes the Python function that checks one signature, calls its driver and builds the result.
+"""The machine code that checks one signature, calls its driver and boxes the result.
 
-It reads like this, where each `c` is a constant that it finds in its globals:
+It is a built-in function to Python, and its text reads like this:
 
-    def enter(namespace, closure, a0):
-        if (the options, np.errstate or the warning filters have changed): return miss(...)
-        v0 = a0
-        if type(v0) is not c0: return miss(...)
-        (take a cached frame, pack it, call the driver)
-        if (it ran to its end): (give the frame back and return the result)
-        return leave(cached, [v0], ...)
+    def run(caller, arguments, count):
+        call = (a call record that is not in use)
+        while True:
+            if (the options, np.errstate or the warning filters have changed): break
+            v0 = call[HELD] = owned(field(arguments, 1))
+            if field(v0, TYPE) != c0: break
+            (put the inputs in the frame, and call the driver)
+            if (it ran to its end): return give_back(call, ..., (the result))
+            return (what the record's `leave` makes of it)
+        return (what `otherwise` makes of the same arguments)
 
-Whatever has no quick form here is done by the code that regions use.
+A detour calls it *directly*, with the user's function for `caller` and no Python frame in which to
+finish a call. It then gives zero for all but a quick ending, and the call is made the usual way.
 """
 
-import builtins
 import contextvars
 import ctypes
 import functools
-import struct
 import types
 import warnings
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
+from ...backend.abi import entry_records as record
 from ...backend.abi import frame as layout
-from ...backend.emit import words
-from ...backend.emit.program import ExitPoint, unpacked_axes
-from ...backend.jit.threads import pool_address
-from ...frontend.analysis.scopes import FrameLayout
-from ...frontend.cpython.variables import Variables, read_cell
+from ...backend.abi import objects
+from ...backend.emit.program import ExitPoint, Program
+from ...backend.jit.linker import compiled
 from ...infer.frame_states import FinalState
-from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, Node
-from ...ir.types import FLOAT, INT, DType, ScalarType
-from ...ops.double_mapping import is_mapped_twice
-from ...ops.inputs.fetching import Source, outer_name
-from ...ops.inputs.signature import FRAME, ArrayKey, Identity, Signature, key_of
-from ...ops.primitives.arrays import TINY_EXTENT
+from ...ir.control import LOOP
+from ...ir.nodes import FuncGraph
 from ...ops.primitives.float_errors import PHRASES, why_only_numpy
-from ...ops.values import Static, Variant
-from ..context import running_context
-from ..native.code import NativeCode, input_words, output_places
+from ..context import CURRENT
+from ..native.code import NativeCode
+from ..reporting.report import Tally
+from .boxing import Boxing, NoQuickForm
 from .cached_frames import CachedFrame
+from .checks import Checks, input_words
+from .entry_writer import EntryWriter, api
+from .pricing import is_repeatable
 
-# Bits of `ndarray.flags.num`.
-_C_CONTIGUOUS, _OWNS_DATA, _ALIGNED, _WRITEABLE = 0x1, 0x4, 0x100, 0x400
-_WORD_BYTES = 8
-_CODES = {FLOAT.dtype: "d", INT.dtype: "q"}  # the scalars that `struct` packs as they are
+_FASTCALL = 0x80  # the flag of a built-in function that takes a vector of arguments
+_new_function = ctypes.PYFUNCTYPE(
+    ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
+)(("PyCFunction_NewEx", ctypes.pythonapi))
 
 # NumPy keeps what `errstate` sets in a context variable, which is quicker to read than `geterr`.
 _probe = contextvars.Context()
 _probe.run(np.seterr, all="ignore")
-(ERROR_STATE,) = _probe
+(_ERROR_STATE,) = _probe
 
 
-class _NoQuickForm(Exception):
-    pass
+class _MethodDefinition(ctypes.Structure):
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("code", ctypes.c_void_p),
+        ("flags", ctypes.c_int),
+        ("doc", ctypes.c_char_p),
+    )
 
 
-def entry_function(
-    native: NativeCode, signature: Signature, frame: FrameLayout, links: dict[str, Any]
-) -> Callable[..., Any]:
-    """`links` gives `miss`, `leave`, `variables` and `tally`; see `FastEntry`."""
-    writer = _Writer(native, signature, frame)
-    text = writer.function()
-    names = writer.constants | links
-    exec(compile(text, __file__.replace(".py", " (generated)"), "exec"), names)
-    function: Callable[..., Any] = names["enter"]
-    return function
+@functools.cache  # it must outlast its function, which the collector may free in any order
+def _definition(address: int) -> _MethodDefinition:
+    return _MethodDefinition(b"fast_entry", address, _FASTCALL)
 
 
-class _Writer:
-    def __init__(self, native: NativeCode, signature: Signature, frame: FrameLayout) -> None:
-        self.native = native
-        self.program = native.program
-        self.signature = signature
-        self.frame = frame
-        self.constants: dict[str, Any] = {}
-        self.lines: list[str] = []
-        self.arguments = "".join(f", a{k}" for k in range(len(frame.parameters)))
-        self.miss = f"return miss(namespace, closure{self.arguments})"
-        self.free_frames = self.constant([])  # those that are free
+def allows_native(tally: Tally) -> bool:
+    """Whether `np.errstate` and the warning filters do. If so, the tally remembers them."""
+    if why_only_numpy():
+        return False
+    tally.error_state, tally.filters = _ERROR_STATE.get(None), list(warnings.filters)
+    return True
 
-    def constant(self, value: Any) -> str:
-        self.constants[name := f"c{len(self.constants)}"] = value
-        return name
 
-    def require(self, condition: str) -> None:
-        self.lines.append(f"if not ({condition}): {self.miss}")
+class EntryCode:
+    def __init__(
+        self,
+        program: Program,
+        graph: FuncGraph,
+        check: Callable[[EntryWriter], Checks],
+        tally: Tally,
+    ) -> None:
+        self.links = record.Links()
+        self.has_quick_ending = False
+        self._program, self._frames = program, set[CachedFrame]()
+        self._out = out = EntryWriter()
+        for name, words in (("links", self.links), ("tally", tally)):
+            out.line(f"{name} = pointer({out.address(ctypes.addressof(words))}, int64)")
+        out.line(f"is_direct = field(caller, {objects.TYPE}) == {out.object(types.FunctionType)}")
+        self._is_repeatable = is_repeatable(graph)
+        if not self._is_repeatable:
+            with out.block("if is_direct"):
+                out.line("return 0")
+        out.line(f"address = take_record(links, {out.object(self._add_frame)})")
+        with out.block("if address == 0"):
+            out.line("return 0")
+        out.line("call = pointer(address, int64)", f"scratch = advanced(call, {record.SCRATCH})")
+        with out.block("while True"):
+            self._check_conditions(tally)
+            checks = check(out)
+            self._held, self._layout = checks.held, checks.function.layout
+            self._call(graph)
+            for number, point in enumerate(program.exits, 1):
+                self._finish(number, point)
+            if self._is_repeatable:
+                self._drop_if_direct()
+            self._leave()
+        out.line(self._give_back("0"))
+        with out.block(f"if is_direct or {api('PyErr_Occurred')} != 0"):
+            out.line("return 0")
+        out.line(f"return pass_on(owned(links[{record.OTHERWISE}]), arguments, count)")
+        self.text = out.text()
 
-    def function(self) -> str:
-        self.require(f"{self.constant(running_context)}() is tally.context")
-        errstate = f"{self.constant(ERROR_STATE.get)}(None) is tally.error_state"
-        filters = f"{self.constant(warnings)}.filters == tally.filters"
-        self.require(f"{errstate} and {filters} or not {self.constant(why_only_numpy)}()")
-        self.check_signature()
-        self.call()
-        for number, point in enumerate(self.program.exits, 1):
-            self.finish(number, point)
-        sources = ", ".join(f"v{k}" for k in range(len(self.signature.sources)))
-        self.lines.append(f"return leave(cached, [{sources}], {self.variables()})")
-        head = f"def enter(namespace, closure{self.arguments}):"
-        return "\n    ".join([head, *self.lines])
+    def _check_conditions(self, tally: Tally) -> None:
+        out = self._out
 
-    def variables(self) -> str:
-        return f"variables(namespace, closure{self.arguments})"
+        def value_of(variable: contextvars.ContextVar[Any]) -> str:
+            out.line(api("PyContextVar_Get", out.object(variable), out.object(None), "scratch"))
+            out.line(api("Py_DecRef", "scratch[0]"))  # the context still has it
+            return out.assign("scratch[0]")
 
-    # Before the call
+        context, error_state, filters = (
+            f"tally[{getattr(Tally, name).offset // 8}]"
+            for name in ("context", "error_state", "filters")
+        )
+        out.require(f"{value_of(CURRENT)} == {context}")
+        now = out.assign(api("PyDict_GetItem", out.object(vars(warnings)), out.object("filters")))
+        are_equal = f"{now} != 0 and int32({api('PyObject_RichCompareBool', now, filters, 2)}) == 1"
+        with out.block(f"if not ({value_of(_ERROR_STATE)} == {error_state} and {are_equal})"):
+            out.require(f"{api('PyErr_Occurred')} == 0")
+            out.require(f"holds({out.python_call(allows_native, out.object(tally))})")
 
-    def check_signature(self) -> None:
-        signature = self.signature
-        for k, (source, key) in enumerate(zip(signature.sources, signature.keys, strict=True)):
-            self.lines.append(f"v{k} = {self.fetch(source)}")
-            self.check_key(k, key)
-        for test, sources, given in signature.guards:
-            values = (self.variables() if k == FRAME else f"v{k}" for k in sources)
-            operands = ", ".join([*map(self.constant, given), *values])
-            self.require(f"{self.constant(test)}({operands})")
+    def _call(self, graph: FuncGraph) -> None:
+        out, program = self._out, self._program
+        out.line(f"frame = pointer(call[{record.FRAME}], int64)")
+        out.put(program.kernels_at + len(program.kernels), input_words(graph.params))
+        if program.uses_heap:  # it starts empty
+            out.line(f"heap = data_of(frame[{layout.HEAP}], int64)")
+            out.line(f"heap[{layout.HEAP_TOP}] = {layout.HEAP_START}")
+            out.line(f"put(heap, {layout.HEAP_TEXTS}, (0, 0, 0))")
+        may_be_long = program.kernels or any(node.op is LOOP for node in graph.walk())
+        out.line("tally[0] += 1", *[f"thread = {api('PyEval_SaveThread')}"] * bool(may_be_long))
+        out.line(f"invoke(call[{record.DRIVER}], frame)")
+        out.line(*[api("PyEval_RestoreThread", "thread")] * bool(may_be_long))
 
-    def fetch(self, source: Source) -> str:
-        parent, fetch, detail = source
-        name = self.constant(detail)
-        if parent is not None and fetch is outer_name:
-            _, code = cast(tuple[type, Identity], self.signature.keys[parent])
-            if detail not in cast(types.CodeType, code.target).co_freevars:
-                return self.global_in(f"v{parent}.__globals__", name)
-        if parent is not None:
-            return f"{self.constant(fetch)}(v{parent}, {name})"
-        if isinstance(detail, tuple) and type(detail[0]) is type(np):
-            members, member = self.constant(vars(detail[0])), self.constant(detail[1])
-            return f"{members}.get({member}, {self.constant(UNBOUND)})"
-        if fetch is not Variables.get:
-            return f"{self.constant(fetch)}({self.variables()}, {name})"
-        if detail in self.frame.parameters:
-            return f"a{self.frame.parameters.index(detail)}"
-        if detail in self.frame.locals:
-            return self.constant(UNBOUND)
-        if detail in self.frame.cells:
-            cell = f"closure.__closure__[{sorted(self.frame.cells).index(detail)}]"
-            return f"{self.constant(read_cell)}({cell})"
-        return self.global_in("namespace", name)
-
-    def global_in(self, namespace: str, name: str) -> str:
-        built_in, unbound = self.constant(vars(builtins)), self.constant(UNBOUND)
-        otherwise = f"{built_in}.get({name}, {unbound})"
-        return f"{namespace}[{name}] if {name} in {namespace} else {otherwise}"
-
-    def check_key(self, k: int, key: object) -> None:
-        match key:
-            case Identity():
-                self.require(f"v{k} is {self.constant(key.target)}")
-            case ScalarType():
-                self.require(f"type(v{k}) is {self.constant(type(key.box(0)))}")
-            case ArrayKey():
-                self.check_array(k, key)
-            case (types.FunctionType as kind, Identity(target=code)):
-                self.require(f"type(v{k}) is {self.constant(kind)}")
-                self.require(f"v{k}.__code__ is {self.constant(code)}")
-            case (builtins.tuple, int(length)):
-                self.require(f"type(v{k}) is tuple and len(v{k}) == {length}")
-            case _:
-                self.require(f"{self.constant(key_of)}(v{k}) == {self.constant(key)}")
-
-    def check_array(self, k: int, key: ArrayKey) -> None:
-        kind = key.type
-        self.require(f"type(v{k}) is {self.constant(np.ndarray)}")
-        self.lines.append(f"s{k} = v{k}.shape; f{k} = v{k}.flags.num")
-        mask = _C_CONTIGUOUS | _ALIGNED | _WRITEABLE
-        quick = [
-            f"v{k}.dtype is {self.constant(kind.dtype)}",
-            f"f{k} & {mask} == {mask - _WRITEABLE * (not kind.writeable)}",
-            f"(f{k} & {_OWNS_DATA} or not {self.constant(is_mapped_twice)}(v{k}))",
-            f"len(s{k}) == {kind.rank}",
-            *(
-                f"s{k}[{axis}] == {tiny}" if tiny else f"s{k}[{axis}] > {TINY_EXTENT}"
-                for axis, tiny in enumerate(key.tiny)
-            ),
-        ]
-        is_c_order = kind.packed == kind.rank and kind.order == tuple(range(kind.rank))
-        exactly = f"{self.constant(key_of)}(v{k}) == {self.constant(key)}"
-        self.require(f"{' and '.join(quick)} or {exactly}" if is_c_order else exactly)
-
-    def input(self, param: Node) -> str:
-        source, axis = param.attr
-        return f"v{source}" if axis is None else f"s{source}[{axis}]"
-
-    def call(self) -> None:
-        codes, values = "", []
-        for param in self.native.params:
-            value, kind = self.input(param), param.type
-            if isinstance(kind, ScalarType):
-                codes += _CODES.get(kind.dtype) or _word_codes(kind.dtype)
-                is_one_word = kind.dtype in _CODES
-            else:
-                axes = unpacked_axes(param.array_type)
-                codes, is_one_word = codes + "q" * (1 + len(axes)), not axes
-            if is_one_word:
-                values.append(f"id({value})" if param.is_array else value)
-            else:
-                values.append(f"*{self.constant(input_words)}({value}, {self.constant(kind)})")
-        pack = self.constant(struct.Struct(codes).pack_into)
-        start = self.native.inputs_at * _WORD_BYTES
-        new_frame = self.constant(functools.partial(CachedFrame, self.native))
-        self.lines += [
-            f"try: cached = {self.free_frames}.pop()",
-            f"except IndexError: cached = {new_frame}()",
-            "words = cached.words",
-            f"try: {pack}(words, {start}, {', '.join(values)})",
-            f"except {self.constant(struct.error)}: {self.miss}  # an int beyond 64 bits",
-        ]
-        if self.program.is_threaded:
-            self.lines.append(f"words[{layout.POOL}] = {self.constant(pool_address)}()")
-        self.lines += [
-            f"{self.constant(_unchecked(self.native.driver))}(cached.address)",
-            "tally.calls += 1",
-        ]
-
-    # After it
-
-    def finish(self, number: int, point: ExitPoint) -> None:
-        state = point.frame_state.attr
+    def _finish(self, number: int, point: ExitPoint) -> None:
+        state, out = point.frame_state.attr, self._out
         if point.why or not point.resumable or not isinstance(state, FinalState):
             return
-        if state.names or any(state.fields):  # something is to be written back
+        own_cells = self._layout.cells - self._layout.free  # which end with the call
+        if set(state.names) - own_cells or any(state.fields):  # something is to be written back
             return
-        conditions = [f"words[{layout.EXIT}] == {number}", "cached.is_usable"]
-        if self.program.watch.sites:
-            conditions += (f"not words[{layout.FLOAT_ERRORS + k}]" for k in range(len(PHRASES)))
+        trial = Boxing(EntryWriter(), self._program, point)
         try:
-            result = _Results(self, point, conditions).text(state.returned)
-        except _NoQuickForm:
+            trial.value(state.returned)
+        except NoQuickForm:
             return
-        give_back = f"{self.free_frames}.append(cached)"
-        self.lines.append(
-            f"if {' and '.join(conditions)}: result = {result}; {give_back}; return result"
+        conditions = [f"frame[{layout.EXIT}] == {number}", f"call[{record.IS_USABLE}] != 0"]
+        if self._program.watch.sites:
+            conditions += (f"frame[{layout.FLOAT_ERRORS + k}] == 0" for k in range(len(PHRASES)))
+        with out.block(f"if ({') & ('.join(conditions + trial.conditions)})"):
+            result = Boxing(out, self._program, point).value(state.returned)
+            out.line(f"return {self._give_back(result)}")
+        self.has_quick_ending = True
+
+    def _give_back(self, result: str) -> str:
+        return f"give_back(call, {self._held}, links, address, {result})"
+
+    def _drop_if_direct(self) -> None:
+        """The frame is left as it was. An interrupt in a call to the host is raised."""
+        out, error = self._out, (f"frame[{layout.ERROR + k}]" for k in range(3))
+        with out.block("if is_direct"):
+            out.line("tally[0] -= 1", api("PyErr_Restore", *error))
+            out.put(layout.ERROR, ["0"] * 3)
+            out.put(layout.FLOAT_ERRORS, ["0"] * len(PHRASES))
+            out.line("break")
+
+    def _leave(self) -> None:
+        """The reference to `leave` keeps the record alive, which is not used again."""
+        self._out.line(
+            f"leave = owned(call[{record.LEAVE}])",
+            "left = pass_on(owned(leave), arguments, count)",
+            f"let_go(call, {self._held})",
+            api("Py_DecRef", "leave"),
+            "return left",
         )
 
+    def link(self, native: NativeCode, leave: Callable[..., Any]) -> types.BuiltinFunctionType:
+        """Waits for the machine code. `leave` gets the `CachedFrame` and the arguments."""
 
-def _unchecked(driver: Any) -> Any:
-    """The same function with no `argtypes`, which take a third of the time of a call."""
-    return ctypes.cast(driver, ctypes.CFUNCTYPE(None))
+        def leave_for_good(cached: CachedFrame, *call: Any) -> Any:
+            self._frames.discard(cached)
+            return leave(cached, *call)
 
+        self._new_frame = functools.partial(CachedFrame, native, self._held, leave_for_good)
+        self._linked = compiled(self.text)
+        definition = ctypes.addressof(_definition(self._linked.address))
+        function: types.BuiltinFunctionType = _new_function(definition, self, None)
+        return function
 
-def _word_codes(dtype: DType) -> str:
-    return ("Q" if dtype.kind == "u" else "q") * words.width(dtype)
-
-
-class _Results:
-    """The code for what a function returns at one exit. It adds to `conditions`."""
-
-    def __init__(self, writer: _Writer, point: ExitPoint, conditions: list[str]) -> None:
-        self.writer = writer
-        self.point = point
-        self.conditions = conditions
-        self.handles: list[str] = []
-        self.places = output_places(writer.program, point)
-
-    def text(self, value: Any) -> str:
-        if type(value) is tuple:
-            return f"({''.join(f'{self.text(part)}, ' for part in value)})"
-        if isinstance(value, Variant):
-            tag, text = self.text(value.tag), "None"
-            for code, alternative in value.alternatives.items():
-                text = f"({self.text(alternative)} if {tag} == {code} else {text})"
-            return text
-        if value is UNBOUND or isinstance(value, Static):
-            return self.writer.constant(None if value is UNBOUND else value.value)
-        if not hasattr(value, "position"):
-            raise _NoQuickForm
-        return self.node(self.point.frame_state.args[value.position])
-
-    def node(self, node: Node) -> str:
-        writer = self.writer
-        if node.op is CONSTANT:
-            return writer.constant(node.attr)
-        if node.op is PARAMETER and node in writer.native.params:
-            return writer.input(node)
-        if node not in self.places:
-            raise _NoQuickForm
-        at, kind = self.places[node].start, node.type
-        if not isinstance(kind, ScalarType):
-            return self.array(node, at)
-        if kind.dtype not in _CODES:
-            read = writer.constant(words.from_words)
-            return f"{read}(iter(words[{at}:]), {writer.constant(kind)})"
-        word = f"cached.floats[{at}]" if kind.dtype == FLOAT.dtype else f"words[{at}]"
-        return word if kind.python else f"{writer.constant(kind.dtype.type)}({word})"
-
-    def array(self, node: Node, at: int) -> str:
-        kind, handle = node.array_type, f"words[{at}]"
-        if unpacked_axes(kind) or kind.order != tuple(range(kind.rank)) or not kind.writeable:
-            raise _NoQuickForm
-        # It is the whole of a new buffer, and no other result is.
-        self.conditions += [f"{handle} > 0", f"not words[{at + 1}]"]
-        self.conditions += (f"{handle} != {other}" for other in self.handles)
-        self.handles.append(handle)
-        shape = "".join(f"{self.node(extent)}, " for extent in node.shape)
-        return f"cached.copy({handle}, ({shape}), {self.writer.constant(kind.dtype)})"
+    def _add_frame(self) -> bool:
+        self._frames.add(cached := self._new_frame())
+        call, address = cached.record, ctypes.addressof(cached.record)
+        # No other thread can run between these two, as there is no call or jump.
+        call[record.NEXT], self.links.free = self.links.free, address
+        return True

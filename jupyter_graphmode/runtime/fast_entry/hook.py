@@ -1,25 +1,29 @@
 """The hook at the top of a function, which decides when a fast entry pays."""
 
 import ast
+import contextlib
+import ctypes
 import functools
 import math
 import types
-import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from ...backend.emit.call_sites import CallSite
+from ...backend.abi.objects import are_as_assumed
+from ...backend.jit.linker import requested
 from ...frontend.analysis.liveness import NOTHING
-from ...frontend.analysis.names import Comprehension, Loop, walk_scope
+from ...frontend.analysis.names import parameters
 from ...frontend.cpython.codegen import first_line
 from ...frontend.cpython.source import FunctionSource
 from ...frontend.cpython.variables import Variables, closure_of
 from ...frontend.resumption import statements_from
+from ...ir.errors import Declined
 from ...ir.nodes import UNDEFINED
-from ...ops.primitives.float_errors import why_only_numpy
 from ..context import Context, current_context, running_context
 from ..deopt import continuations
-from ..native.code import NativeCode
+from ..deopt.tracebacks import users_frame
+from ..faults import faults_as_refusals
 from ..native.specialisation import Specialisation, Target
 from ..options import Options
 from ..regions.region import Activation
@@ -27,23 +31,14 @@ from ..reporting.report import Line, Tally
 from ..tiering.accounts import CALL_COST, ENTRY_COST, WORTH_CALLING, Hook, current_aside, totals
 from ..tiering.guesses import guess_call
 from ..tiering.policy import LEAST_WORK, Tier, typing_allowance
+from . import pricing
 from .cached_frames import CachedFrame
-from .entry_code import ERROR_STATE, entry_function
+from .checks import Checks
+from .entry_code import EntryCode, allows_native
+from .entry_writer import EntryWriter
 
-_WARM_UP_CALLS = 32
-_LEAST_OPERATIONS = 3
-_MAX_SPECIALISATIONS = 4
-# Nanoseconds: of a call, of each value that it checks, and of each library call that it makes.
-_CALL_COST, _SOURCE_COST, _LIBRARY_COST = 2e3, 200, 10e3
-_CONVERTED = (dict, list, set, str)  # on the way in and out, by the regions' own code
-
-
-def may_gain(source: FunctionSource) -> bool:
-    """A quick look, which spares the smallest functions one more hook."""
-    nodes = list(walk_scope(source.body))
-    operations = sum(isinstance(node, ast.BinOp | ast.AugAssign) for node in nodes)
-    has_loop = any(isinstance(node, Loop | Comprehension) for node in nodes)
-    return (has_loop or operations >= _LEAST_OPERATIONS) and not source.needs_own_frame
+_LEAST_WARM_UP, _MOST_WARM_UP, _WARM_UP_WORK = 32, 256, 100e3  # calls, calls and nanoseconds
+_MAX_SPECIALISATIONS = _MAX_RESTS = 4
 
 
 class _BodyHost(continuations.Host):
@@ -60,29 +55,62 @@ class _BodyHost(continuations.Host):
         return hooked.block(rest, NOTHING)
 
 
-class FastEntry(Hook):
-    """`enter(globals, closure, *arguments)` gives the function's result, or UNDEFINED to have the
-    body run as usual, or an `Activation` if Python must finish the call.
+@dataclass
+class _Version:
+    """The way into one specialisation."""
 
-    `enter` is one of three things: a count of calls, a decision, or generated code.
+    unseen_work: float  # see `pricing.py`
+    code: EntryCode | None = None
+    function: Callable[..., Any] | None = None
+
+
+class FastEntry(Hook):
+    """`enter(closure, *arguments)` gives the function's result, or UNDEFINED to have the body run
+    as usual, or an `Activation` if Python must finish the call. The function's own frame calls it.
+
+    `enter` is a chain of the native entries that are open. It ends in a count or a decision.
     """
 
     __slots__ = ("enter",)
 
     def __init__(self, source: FunctionSource, scope: continuations.Scope) -> None:
         self.source, self.scope = source, scope
-        self._known: dict[Specialisation, Callable[..., Any] | None] = {}
-        self._tally = Tally()
+        self._known: dict[Specialisation, _Version] = {}
+        self._tally, self._counted = Tally(), 0
+        # The start of the chain while the hook is on, for a detour to call with no Python frame.
+        self.direct: ctypes.py_object[Any] = ctypes.py_object(None)
+        self.is_called_back = False
         super().__init__()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FastEntry, (self.source, self.scope)
 
     def reset(self) -> None:
+        self._open: dict[Specialisation, _Version] = {}
         super().reset()
-        self.enter: Callable[..., Any] = self._decide
-        self._calls_to_wait = self._paid_calls = 0
+        self._calls_to_wait = self._paid_calls = self._rests = 0
         self._gain, self._is_warm = 0.0, False
+        self._end_in(self._decide)
+
+    def _end_in(self, otherwise: Callable[..., Any]) -> None:
+        for version in list(self._open.values()):
+            assert version.code and version.function
+            version.code.links.otherwise, otherwise = otherwise, version.function
+        self.enter = otherwise
+        self._update_direct()
+
+    def _switch(self, on: bool) -> None:
+        super()._switch(on)
+        self._update_direct()
+
+    def _update_direct(self) -> None:
+        functions = [version.function for version in list(self._open.values())]
+        self.direct.value = functions[-1] if functions and self.on else None
+
+    @property
+    def calls(self) -> int:
+        """Those that it has taken or counted."""
+        return int(self._tally.calls + self._counted - self._calls_to_wait)
 
     @functools.cached_property
     def _statements(self) -> list[ast.stmt]:
@@ -93,15 +121,24 @@ class FastEntry(Hook):
     def _host(self) -> _BodyHost:
         return _BodyHost(self._statements, self.scope, NOTHING)
 
-    def _variables(
-        self, namespace: dict[str, Any], closure: types.FunctionType | None, *arguments: Any
-    ) -> Variables:
-        layout = self.source.layout
-        slots = dict(zip(layout.parameters, arguments, strict=True))
-        return Variables(layout, namespace, closure_of(closure) if closure else {}, slots)
+    @functools.cached_property
+    def _guess(self) -> float:
+        return guess_call(self.source.body)
+
+    def _variables(self, closure: types.FunctionType | None, *arguments: Any) -> Variables:
+        layout, frame = self.source.layout, users_frame()
+        assert frame
+        cells = {name: types.CellType() for name in layout.cells - layout.free}
+        cells |= closure_of(closure) if closure else {}
+        variables = Variables(layout, frame.f_globals, cells, {})
+        for parameter, argument in zip(parameters(self.source.syntax), arguments, strict=True):
+            variables.set(parameter.arg, argument)
+        return variables
 
     def _wait(self, calls: int, then: Callable[[], None] = lambda: None) -> Any:
-        self._calls_to_wait, self._then, self._is_warm, self.enter = calls, then, True, self._count
+        self._counted += calls - self._calls_to_wait
+        self._calls_to_wait, self._then, self._is_warm = calls, then, True
+        self._end_in(self._count)
         return UNDEFINED
 
     def _wait_for(self, tier: Tier, short: float, work_of_each: float) -> Any:
@@ -116,7 +153,7 @@ class FastEntry(Hook):
         elif self._calls_to_wait > 1:
             self._calls_to_wait -= 1
         else:
-            self.enter = self._decide
+            self._end_in(self._decide)
             self._then()
         return UNDEFINED
 
@@ -125,7 +162,9 @@ class FastEntry(Hook):
         self.earn(calls * self._gain - cost)
 
     def _give_up(self) -> Any:
-        self.enter = self._decide
+        """On such calls. The entries that are open stay so while they pay for the others."""
+        if self._open:
+            return self._wait(_MOST_WARM_UP)
         self.sleep()
         return UNDEFINED
 
@@ -135,59 +174,64 @@ class FastEntry(Hook):
             return UNDEFINED
         self._pay(2 * ENTRY_COST)
         if not self.on:
-            return self._give_up()
-        if not self._is_warm and not any(self._known.values()):
-            return self._wait(_WARM_UP_CALLS)
-        context, variables = current_context(), self._variables(*call)
+            return UNDEFINED
+        context = current_context()
         options = context.options_for(self.scope.options)
+        if not self._is_warm and not any(one.function for one in self._known.values()):
+            calls = min(_WARM_UP_WORK // self._guess, _MOST_WARM_UP) * (options.compile == "auto")
+            return self._wait(max(int(calls), _LEAST_WARM_UP))
+        if self._open and self._tally.context is not running_context():
+            self._open = {}  # they were opened under other options
         if options.compile == "never" or options.check or options.device != "cpu":
             return self._give_up()
-        found = not why_only_numpy() and self._look_up(variables, context, options)
-        if not found:
+        variables = self._variables(*call)
+        is_possible = are_as_assumed() and allows_native(self._tally)
+        if not (found := is_possible and self._look_up(variables, context, options)):
             return self._give_up()
-        specialisation, sources = found
+        specialisation, version, sources = found
         if specialisation.is_postponed:
-            each = max(specialisation.budget.evidence, guess_call(self.source.body))
+            each = max(specialisation.budget.evidence, self._guess)
             return self._wait_for(specialisation.tier, LEAST_WORK, each)
-        work = specialisation.plain_nanoseconds(sources)
-        cost = _CALL_COST + _SOURCE_COST * len(sources)
-        if not self._known.get(specialisation):
-            if not (_suits(specialisation, sources) and cost < work <= WORTH_CALLING):
-                return self._give_up()
+        if specialisation in self._open or not pricing.suits(specialisation):
+            return self._give_up()
+        work = specialisation.plain_nanoseconds(sources) + version.unseen_work
+        checks = self._checks(specialisation, EntryWriter())
+        gain = pricing.gain(specialisation, sources, work - checks.nanoseconds, self.is_called_back)
+        if gain <= 0 or (work > WORTH_CALLING and not version.function):
+            return self._give_up()
+        if not version.function:
             if options.compile == "auto" and (short := self._short(found, context)) > 0:
-                return self._wait_for(specialisation.tier, short, work - cost)
-            self._compile(specialisation, sources, context)
-        enter, native = self._known.get(specialisation), specialisation.native
+                return self._wait_for(specialisation.tier, short, gain)
+            self._compile(found, context)
         # Compiling can add to the signature.
-        if not enter or not native or specialisation.signature.match(variables) is None:
+        if not version.function or specialisation.signature.match(variables) is None:
             return self._give_up()
-        cost += _LIBRARY_COST * sum(isinstance(site, CallSite) for site in native.program.sites)
-        if work < cost:
-            return self._give_up()
-        self._open(enter, specialisation, native, context, work - cost)
-        return enter(*call)
+        self._follow(specialisation, context)
+        self._open[specialisation], self._gain = version, gain
+        self._end_in(self._decide)
+        return UNDEFINED
 
-    def _short(self, found: tuple[Specialisation, list[Any]], context: Context) -> float:
+    def _checks(self, specialisation: Specialisation, out: EntryWriter) -> Checks:
+        return Checks(out, specialisation.signature, self.source, self._variables)
+
+    def _short(self, found: "_Found", context: Context) -> float:
         """The work that Python must still do. Compiling starts on the way."""
-        specialisation, sources = found
-        tier = specialisation.tier
+        tier = found[0].tier
         if not tier.is_requested:
-            if (short := tier.short_of_request(specialisation.size)) > 0:
+            if (short := tier.short_of_request(found[0].size)) > 0:
                 return short
             with context.compiling():
-                specialisation.request(sources, may_replay=False)
-        return tier.short_of_native(0) if tier.is_requested else 0
+                self._request(found)
+        return tier.short_of_native(0) if found[1].code else 0
 
-    def _look_up(
-        self, variables: Variables, context: Context, options: Options
-    ) -> tuple[Specialisation, list[Any]] | None:
-        target = Target("cpu", options.fastmath)
-        known = [one for one in list(self._known) if one.is_intact]
+    def _look_up(self, variables: Variables, context: Context, options: Options) -> "_Found | None":
+        target = Target("cpu", options.fastmath, is_fast_entry=True)
+        known = [pair for pair in list(self._known.items()) if pair[0].is_intact]
         postponed = None
-        for one in known:
+        for one, version in known:
             if one.target == target and (sources := one.signature.match(variables)) is not None:
                 if not one.is_postponed or one.tier.short_of_typing(one.budget.wanted) > 0:
-                    return one, sources
+                    return one, version, sources
                 postponed, one.is_intact = one, False
         with context.compiling():
             allowance = postponed.tier.typing_allowance(0) if postponed else typing_allowance()
@@ -196,68 +240,67 @@ class FastEntry(Hook):
         totals.typing += made.budget.spent
         if postponed:
             made.tier.succeed(postponed.tier)
-        self._known = {one: self._known.get(one) for one in [made, *known][:_MAX_SPECIALISATIONS]}
+        version = _Version(pricing.unseen_work(made.graph))
+        self._known = dict([(made, version), *known][:_MAX_SPECIALISATIONS])
         self.earn(-CALL_COST)
         sources = made.signature.match(variables)
-        return None if sources is None else (made, sources)
+        return None if sources is None else (made, version, sources)
 
-    def _compile(
-        self, specialisation: Specialisation, sources: list[Any], context: Context
-    ) -> None:
+    def _request(self, found: "_Found") -> None:
+        specialisation, version, sources = found
+        specialisation.request(sources, may_replay=False)
+        program = specialisation.program
+        if version.code or not program or program.boxed_types or program.unboxes:
+            return
+        with contextlib.suppress(Declined), faults_as_refusals():
+            check = functools.partial(self._checks, specialisation)
+            code = EntryCode(program, specialisation.graph, check, self._tally)
+            if code.has_quick_ending or not program.uses_heap:
+                requested(code.text)
+                version.code = code
+
+    def _compile(self, found: "_Found", context: Context) -> None:
+        specialisation, version, sources = found
         with context.compiling(f"compiling `{self.source.layout.name}`") as tick:
-            specialisation.request(sources, may_replay=False)
-            specialisation.compile(sources, tick)
-            if specialisation.native and not specialisation.native.program.uses_heap:
-                links = {
-                    "miss": self._decide,
-                    "leave": functools.partial(self._leave, specialisation),
-                    "variables": self._variables,
-                    "tally": self._tally,
-                }
-                self._known[specialisation] = entry_function(
-                    specialisation.native, specialisation.signature, self.source.layout, links
-                )
+            self._request(found)
+            if version.code:
+                specialisation.compile(sources, tick)
+            if version.code and specialisation.native:
+                with contextlib.suppress(Declined), faults_as_refusals():
+                    leave = functools.partial(self._leave, specialisation)
+                    version.function = version.code.link(specialisation.native, leave)
 
-    def _open(
-        self,
-        enter: Callable[..., Any],
-        specialisation: Specialisation,
-        native: NativeCode,
-        context: Context,
-        gain: float,
-    ) -> None:
+    def _follow(self, specialisation: Specialisation, context: Context) -> None:
+        assert specialisation.program
         layout, body = self.source.layout, self.source.body
         line, last_line = Line(layout.filename, body[0].lineno), body[-1].end_lineno or 0
         context.report.specialisations[specialisation] = None
-        context.report.follow(self._tally, line, last_line, len(native.kernels))
-        self._tally.context, self._tally.error_state = running_context(), ERROR_STATE.get(None)
-        self._tally.filters = list(warnings.filters)
-        self.enter, self._gain, self._paid_calls = enter, gain, self._tally.calls
+        context.report.follow(self._tally, line, last_line, len(specialisation.program.kernels))
+        self._tally.context, self._paid_calls = running_context(), self._tally.calls
 
-    def _leave(
-        self,
-        specialisation: Specialisation,
-        cached: CachedFrame,
-        sources: list[Any],
-        variables: Variables,
-    ) -> Any:
-        outcome = cached.outcome(sources)
-        self._pay(CALL_COST)
+    def _leave(self, specialisation: Specialisation, cached: CachedFrame, *call: Any) -> Any:
+        outcome = cached.outcome(len(specialisation.signature.sources))
+        self._pay(2 * CALL_COST)
+        if not self.on and self._rests < _MAX_RESTS and not current_aside():
+            # Exits come in bursts, as when a sweep starts with values that overflow.
+            self._open, self._rests = {}, self._rests + 1
+            self.nudge()
+            self._wait(_MOST_WARM_UP * 4**self._rests, lambda: self.earn(4 * CALL_COST))
         if (why := outcome.exit.why) and why.span:
             current_context().report.exits[Line.of(why.span), why.reason] += 1
         if outcome.must_restart:  # nothing was written that would need undoing
             if outcome.error:
                 raise outcome.error
-            return self._give_up()
+            self.sleep()
+            return UNDEFINED
+        variables = self._variables(*call)
         finish = functools.partial(self._host.carry_on, self._statements, outcome, variables)
         return Activation(variables, finish)
+
+
+_Found = tuple[Specialisation, _Version, list[Any]]  # and the values of its sources
 
 
 def _credit(tier: Tier, work: float) -> None:
     tier.add_credit(work)
     totals.python_work += work * (not tier.is_requested)
-
-
-def _suits(specialisation: Specialisation, sources: list[Any]) -> bool:
-    needs_converting = any(issubclass(type(source), _CONVERTED) for source in sources)
-    return specialisation.is_self_contained and not (specialisation.declined or needs_converting)

@@ -12,14 +12,14 @@ from ...frontend.cpython.codegen import expression_template, map_children
 from ...frontend.cpython.source import hooked_source
 from ...ir.errors import Declined
 from ...ops.inputs.ownership import is_users
+from ..fast_entry.pricing import has_enough_work
 from ..options import Options
 from ..tiering.accounts import ENTRY_COST, Hook, current_aside, totals
-from .clones import plain_function
+from .callbacks import LambdaHook, offer
+from .clones import Cloner, plain_function
 from .metadata import add_metadata
 
 _SWAP_COST = ENTRY_COST / 4
-
-Cloner = Callable[[types.FunctionType, Options | None], types.FunctionType]
 
 
 class CallHook(Hook):
@@ -51,16 +51,26 @@ class CallHook(Hook):
             return callee  # whoever tried to inline it has reported why
         return types.MethodType(clone, callee.__self__) if is_method else clone
 
+    def passed(self, argument: Any) -> Any:
+        """The callee may be a library that calls it back."""
+        offer(argument, self._clone)
+        return argument
 
-def calling_clones(expression: ast.expr, new_hook: Callable[[], ast.expr]) -> ast.expr:
+
+def calling_clones(
+    expression: ast.expr, new_hook: Callable[[type[CallHook | LambdaHook]], ast.expr]
+) -> ast.expr:
     """`(calls to clones) if HOOK.on else (the expression)`, where the expression calls anything."""
 
     def with_hooked_elements(node: ast.AST) -> ast.AST:
+        if isinstance(node, ast.Lambda):
+            if not has_enough_work([node.body]):
+                return node
+            code = "HOOK.made(F) if HOOK.on else F"
+            return expression_template(code, node, HOOK=new_hook(LambdaHook), F=node)
         # A comprehension is a loop, so its element gets a hook that can sleep in mid-run.
         if not isinstance(node, ast.ListComp | ast.SetComp | ast.GeneratorExp):
-            return (
-                node if isinstance(node, ast.Lambda) else map_children(node, with_hooked_elements)
-            )
+            return map_children(node, with_hooked_elements)
         element = calling_clones(node.elt, new_hook)
         return map_children(node, lambda child: element if child is node.elt else child)
 
@@ -68,22 +78,36 @@ def calling_clones(expression: ast.expr, new_hook: Callable[[], ast.expr]) -> as
         if isinstance(node, Comprehension | ast.Lambda):
             return node
         changed = map_children(node, swapped)
-        if isinstance(changed, ast.Call) and may_be_users(changed.func):
+        if isinstance(changed, ast.Call) and _may_call_users(changed):
             changed = copy.copy(changed)
+            changed.args = list(map(passed, changed.args))
+            changed.keywords = [map_children(one, passed) for one in changed.keywords]  # type: ignore[misc]
             changed.func = expression_template(
                 "HOOK.clone(F)", changed.func, HOOK=hook(), F=changed.func
             )
         return changed
 
-    if not any(type(node) is ast.Call and may_be_users(node.func) for node in ast.walk(expression)):
+    def passed(argument: Any) -> Any:
+        if not isinstance(argument, ast.Name | ast.Attribute):
+            return argument
+        return expression_template("HOOK.passed(X)", argument, HOOK=hook(), X=argument)
+
+    if not any(type(node) is ast.Lambda or _may_call_users(node) for node in ast.walk(expression)):
         return expression
-    hook = functools.cache(new_hook)
+    hook = functools.cache(functools.partial(new_hook, CallHook))
     plain = with_hooked_elements(expression)
     hooked = swapped(plain)
     assert isinstance(plain, ast.expr) and isinstance(hooked, ast.expr)
     if hooked is plain:
         return plain
     return expression_template("A if HOOK.on else B", expression, A=hooked, HOOK=hook(), B=plain)
+
+
+def _may_call_users(node: ast.AST) -> bool:
+    """The calls of our own hooks are on constants."""
+    if type(node) is not ast.Call or type(getattr(node.func, "value", None)) is ast.Constant:
+        return False
+    return may_be_users(node.func)
 
 
 class DefinitionHook(Hook):

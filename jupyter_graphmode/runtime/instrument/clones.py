@@ -7,11 +7,15 @@ import ast
 import copy
 import functools
 import types
+from collections.abc import Callable
 
 from ...frontend.analysis.names import class_round
 from ...frontend.cpython.codegen import Assembler, template
 from ...frontend.cpython.source import FunctionSource, hooked_source
 from ...frontend.cpython.variables import closure_of
+from ..options import Options
+
+Cloner = Callable[[types.FunctionType, Options | None], types.FunctionType]
 
 
 def definition_of(source: FunctionSource) -> ast.FunctionDef | ast.AsyncFunctionDef:

@@ -37,7 +37,8 @@ from ...frontend.resumption import is_scaffold, remainder
 from ...ir.nodes import UNDEFINED
 from ..context import Options
 from ..deopt.continuations import Scope
-from ..fast_entry import hook as fast_entry
+from ..fast_entry.hook import FastEntry
+from ..fast_entry.pricing import may_gain
 from ..faults import faults_as_refusals
 from ..regions import iterables, recursion
 from ..regions.loop import LoopRegion
@@ -45,7 +46,7 @@ from ..regions.region import Activation, Region
 from ..regions.run import RunRegion
 from ..reporting.report import Line
 from ..tiering.accounts import Gate, Hook, SizeWatch
-from .call_hooks import CallHook, DefinitionHook, calling_clones
+from .call_hooks import DefinitionHook, calling_clones
 from .clones import definition_of, plain_function, with_code
 from .metadata import add_metadata
 from .remarks import Remark, why_no_region
@@ -103,11 +104,13 @@ class Instrumenter:
 
         is_recursive = recursion.is_recursive(source)
 
+        def fast_entry() -> list[ast.stmt]:
+            has_one = self.has_hooks and may_gain(source) and not is_recursive
+            return self._fast_entry(source, at) if has_one else []
+
         def body() -> list[ast.stmt]:
             statements = self.block(source.body, NOTHING)[start:]
-            if self.has_hooks and fast_entry.may_gain(source) and not is_recursive:
-                statements[:0] = self._fast_entry(source, at)
-            return statements
+            return statements if self.options else fast_entry() + statements
 
         statements = self._behind_gate(source.body[start:], body)
         if is_recursive:
@@ -117,7 +120,8 @@ class Instrumenter:
             self.assembler.attach(hooked, source)
         if self.has_hooks and self.options:
             arguments = ast.Tuple(_loads(arg.arg for arg in parameters(definition)), ast.Load())
-            statements[:0] = template("IT.see(ALL)", at, IT=self._embed(SizeWatch()), ALL=arguments)
+            watch = template("IT.see(ALL)", at, IT=self._embed(SizeWatch()), ALL=arguments)
+            statements[:0] = fast_entry() + watch  # which takes longer than a fast entry's call
         hooked.body = [*source.body[:start], *statements]
         return hooked
 
@@ -169,16 +173,17 @@ class Instrumenter:
 
     def _fast_entry(self, source: FunctionSource, at: ast.stmt) -> list[ast.stmt]:
         hook, embed = (
-            self._embed(fast_entry.FastEntry(source, self._whole_function(source))),
+            self._embed(FastEntry(source, self._whole_function(source))),
             self.assembler.embed,
         )
-        closure = "lambda: CELLS" if self.layout.cells else "None"
-        cells = ast.Tuple(_loads(sorted(self.layout.cells)), ast.Load())
-        call = expression_template(
-            f"HOOK.enter(GLOBALS(), {closure})", at, HOOK=hook, GLOBALS=embed(globals), CELLS=cells
-        )
+        closure = "lambda: CELLS" if self.layout.free else "None"
+        cells = ast.Tuple(_loads(sorted(self.layout.free)), ast.Load())
+        call = expression_template(f"HOOK.enter({closure})", at, HOOK=hook, CELLS=cells)
         assert isinstance(call, ast.Call)
-        call.args += (ast.copy_location(name, at) for name in _loads(self.layout.parameters))
+        call.args += (
+            ast.copy_location(name, at)
+            for name in _loads(one.arg for one in parameters(source.syntax))
+        )
         return template(
             "if HOOK.on and (ENTRY := CALL) is not MISS:\n"
             " if TYPE(ENTRY) is not ACTIVATION: return ENTRY\n"
@@ -295,7 +300,9 @@ class Instrumenter:
         return self._calling(argument)
 
     def _calling(self, expression: ast.expr) -> ast.expr:
-        return calling_clones(expression, lambda: self._embed(CallHook(self.options, instrumented)))
+        return calling_clones(
+            expression, lambda kind: self._embed(kind(self.options, instrumented))
+        )
 
     def _hook(self, region: Region, plain: list[ast.stmt], boxed: bool = False) -> list[ast.stmt]:
         at, names = first_line(region.statements[0]), names_in(region.statements)

@@ -7,7 +7,7 @@ import weakref
 
 import numpy as np
 import pytest
-from oracle import check, run
+from oracle import check, float_errors, run
 
 from jupyter_graphmode.runtime.fast_entry.cached_frames import CachedFrame
 from jupyter_graphmode.runtime.fast_entry.hook import FastEntry
@@ -20,18 +20,22 @@ def f(x, k):
         s += x[i] * k + offset
     return s
 """
-# `map` itself would be compiled, with the function inlined.
-SETUP = "import functools\neach = functools.partial(map)\nx = np.arange(90.0); offset = 1"
+# `map` itself would be compiled, with the function inlined. So would a lambda that has source.
+SETUP = """
+import functools
+each = functools.partial(map)
+def calling(text): return eval("lambda k: " + text)
+x = np.arange(90.0); offset = 1"""
 
 
-def often(definition, *calls, setup=SETUP, between=""):
+def often(definition, *calls, setup=SETUP, least=20):
     """Check many runs of the first call, and then the others, made from a library's loop."""
     first, *others = calls
-    lines = [f"results = list(each(lambda k: {first}, range({CALLS})))", between]
-    lines += (f"results += each(lambda k: {call}, [1])" for call in others)
+    lines = [f"results = list(each(calling({first!r}), range({CALLS})))"]
+    lines += (f"results += each(calling({call!r}), [1])" for call in others)
     result = check(textwrap.dedent(definition) + "\n".join(lines), setup, native=False)
     (fast_entry,) = (c for c in result.names["f"].__code__.co_consts if isinstance(c, FastEntry))
-    assert fast_entry._tally.calls
+    assert fast_entry._tally.calls >= least
     return result
 
 
@@ -97,6 +101,103 @@ def test_each_array_that_is_returned_is_new(slow_endings):
     assert not slow_endings
 
 
+@pytest.mark.parametrize(
+    "result",
+    [
+        "[a, b, k, None, k > 50]",
+        "[[a, b], [], [(a, k), (1j * k, np.float32(b))]]",
+        "[v * a for v in x[:5]], np.int8(k), np.complex64(b), a > 3, np.uint64(k)",
+        "rows + rows, rows",
+        "rows if k % 3 else None",
+        "np.array(rows)",
+        "np.array([[a, b], [b, a]]), x.size, P, L",
+    ],
+)
+def test_small_results_end_quickly(result, slow_endings):
+    definition = f"""
+    def f(x, k):
+        a, b = x[1] * k + x[2] * x[3], x[4] / x[5] - x[6] * x[7]
+        rows = [[a, b]] * 2
+        return {result}
+    """
+    often(definition, "f(x, k)", setup=f"{SETUP}; P = {{}}; L = [1]")
+    assert not slow_endings
+
+
+SETTINGS = f"""{SETUP}
+class Model:
+    scale = 2.0
+    def rate(self, v, by=3): return v * self.scale * self.own * by
+model = Model(); model.own = 1.5
+P, L = {{"a": 1.5, "b": 2}}, [1.0, 2, 3.5]
+"""
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "P.update(a=1)",
+        "P.clear()",
+        "L.pop()",
+        "L.insert(0, 7.0)",
+        "L.__setitem__(1, 2**70)",
+        "setattr(model, 'scale', 4.0)",
+        "delattr(model, 'own')",
+        "setattr(Model, 'own', property(lambda _: print('read') or 9.0))",
+        "setattr(Model, '__getattribute__', lambda *_: abs)",
+        "setattr(Model.rate, '__defaults__', (5,))",
+        "setattr(Model.rate, '__defaults__', None)",
+        "f(x, 'down')",
+        "f(x, None)",
+    ],
+)
+def test_settings_are_read_in_place_at_each_call(change, slow_endings):
+    definition = """
+    def f(x, way):
+        a, b, c = L
+        s = P["a"] * x[1] + P["b"] * x[2] + a * x[3] + b * x[4] + L[-1] * model.rate(x[5])
+        return s + np.exp(x[1]) * 0 + sum(L) if way == "up" else -s
+    """
+    often(
+        definition, "f(x, 'up')", f"(f(x, 'up'), f(x, 'up'), {change}, f(x, 'up'))", setup=SETTINGS
+    )
+    assert not slow_endings
+
+
+def test_a_list_that_is_changed_is_left_to_python():
+    cell = """
+    def f(k):
+        L[0] = L[1] * x[k] + L[2] * x[k] * x[k]
+        return L[0]
+    results = list(each(f, range(60)))
+    """
+    check(cell, SETTINGS, native=False)
+
+
+def test_types_that_alternate_each_keep_their_entry():
+    cell = TOTAL + "results = list(each(f, [x] * 900, [1, 1.5, np.float64(2)] * 300))"
+    assert check(cell, SETUP, native=False).report.kernel_calls > 850
+
+
+def test_a_parameter_that_a_comprehension_shares():
+    definition = """
+    def f(x, k):
+        return max([v * k for v in range(90)]) + sum([v * k for v in x])
+    """
+    often(definition, "f(x, k)", "(f(x, 1), f(x, 2**62), f(x, None))")
+
+
+def test_it_comes_back_after_a_burst_of_exits():
+    cell = """
+    def f(v): return np.exp(v) * np.exp(v) / (np.exp(v) + 1)
+    values = [1.0] * 40 + [500.0] * 50 + [2.0] * 5000
+    results = list(each(f, values))
+    """
+    result = check(cell, SETUP, exact=False, native=False)
+    assert result.report.kernel_calls > 3000
+    assert float_errors(result) == {"overflow"}
+
+
 def test_results_that_alias_each_other():
     definition = """
     def f(x, k):
@@ -105,7 +206,7 @@ def test_results_that_alias_each_other():
             y[i] += i
         return y, y, y[1:]
     """
-    whole, same, part = often(definition, "f(x, k)").names["results"][33]
+    whole, same, part = often(definition, "f(x, k)", least=1).names["results"][33]
     assert same is whole
     assert part.base is whole
 
