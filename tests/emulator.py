@@ -16,6 +16,7 @@ import math
 import operator
 import re
 import struct
+import time
 import types
 from pathlib import Path
 
@@ -272,6 +273,7 @@ _PRELUDE = {
     "mask_of": lambda handles: sum({1 << int(handle) for handle in handles if handle > 0}),
     "chunks_for": lambda most, work: _CHUNKS,
     "rarely": bool,
+    "clock": lambda which: time.clock_gettime_ns(which),
     # NumPy's own use of the flags would spoil them, so the emulator gives no warnings.
     "flag_unless_finite": lambda value: None,
     "note_errors": lambda frame, flags, site: None,

@@ -85,7 +85,7 @@ def check(source, setup="", *, exact=True, native=True, mode="always"):
     want, got = run(source, setup, None), run(source, setup, mode)
     # Whether the clock may decide rests on this.
     exact |= all(one.is_exact for one in got.report.specialisations if one.native)
-    assert got.error == want.error
+    assert got.error == want.error, got.error
     assert got.output == want.output
     assert got.names.keys() ^ want.names.keys() <= {"__warningregistry__"}
     for name, value in want.names.items():

@@ -110,7 +110,6 @@ def _show_operator(node: Node, *operands: str) -> str:
 class CallSite(NamedTuple):
     keywords: tuple[str, ...]
     syntax: ast.Call
-    is_iterated: bool = False  # its result goes straight to a loop, or to a `zip` whose result does
 
 
 def _op(
@@ -218,6 +217,7 @@ CALL_SPREAD = _op(
     _call_spread,
     lambda node, callee, args, *texts: _show_call(node, callee, f"*{args}", *texts),
 )
+KEYWORDS = dataclasses.replace(DICT, name="keywords")  # a dict that only a call will see
 MERGE_KEYWORDS = _helper("merge_keywords", semantics.merge_keywords)
 # For the patterns of `match`. The attr is the number of items.
 IS_SEQUENCE = _op(
@@ -238,6 +238,13 @@ FORMAT = _helper("format", semantics.format_value)
 JOIN_TEXT = _op("join_text", lambda _, *p: "".join(p), lambda _, *p: f"''.join([{', '.join(p)}])")
 RAISE = _helper("raise", semantics.throw)
 FAIL = _helper("assert", semantics.fail)
+
+# Only in code to compile, which the executor never runs.
+IMPORT = Op("import", Effect.ANY)  # the module that the attr names
+YIELD = Op("yield", Effect.ANY)  # (item): whether the loop that took it has ended
+CLOSE_CELLS = Op("close_cells", Effect.ANY)  # (result, *cells), of the names in the attr
+MANAGER = Op("manager", Effect.ANY)  # (object); the attr says whether a jump leaves the `with`
+ENTER, EXIT = Op("enter", Effect.ANY), Op("exit", Effect.ANY)  # (manager)
 
 # Starts the branch that `# @jit.cond` rules out. Native code leaves here, and the executor goes on.
 RULED_OUT = _op("@jit.cond", lambda _: None, "None  # not if @jit.cond: {a} holds")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from .analysis.names import Comprehension, Loop
 from .cpython.codegen import first_line, map_children, template
+from .parser.native import manager_name
 from .parser.statements import cursor_name
 
 _ONCE = "<once>"
@@ -108,6 +109,13 @@ def statements_from(
 def _inside(statement: ast.stmt, place: ast.stmt, first: ast.stmt) -> list[ast.stmt] | None:
     if isinstance(statement, ast.Try):
         return _inside_try(statement, place, first)
+    if isinstance(statement, ast.With):
+        rest = statements_from(statement.body, place, first)
+        for item in reversed(statement.items) if rest else ():
+            rest = template(
+                "with M: REST", first_line(statement), M=manager_name(item), REST=rest or []
+            )
+        return rest
     if isinstance(statement, ast.Match):
         arms = (statements_from(case.body, place, first) for case in statement.cases)
         return next(filter(None, arms), None)

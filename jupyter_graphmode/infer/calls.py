@@ -14,13 +14,12 @@ from ..ir.nodes import FuncGraph, Node
 from ..ops import aggregates, definitions, registry  # noqa: F401
 from ..ops.builder import Builder
 from ..ops.containers import conversions, heap
-from ..ops.inputs.ownership import is_users
+from ..ops.inputs.ownership import is_transparent
 from ..ops.merging import for_each_alternative
 from ..ops.models import builtin_models
 from ..ops.numpy.components import reading_components
-from ..ops.python import classes, instantiation
+from ..ops.python import callbacks, classes, instantiation
 from ..ops.python.builtin_functions import CONSUMERS
-from ..ops.python.iteration import ITERATOR_MAKERS
 from ..ops.registry import MODEL_FILES
 from ..ops.values import (
     NONE,
@@ -44,10 +43,10 @@ _PYTHONS_OWN = {
     "_operator",
     "_heapq",
     "_bisect",
+    "_functools",
     "itertools",
     builtin_models.__name__,
 }
-_CONSUMING_METHODS = ("extend", "update", "join")
 
 
 def private_nodes(graph: FuncGraph) -> set[Node]:
@@ -83,7 +82,6 @@ class Calls:
         """`enter` types a call of a function that has source."""
         self.b, self._enter = b, enter
         self.private: set[Node] = set()  # untyped nodes whose values no variable holds
-        self._iterators: set[Node] = set()  # those of them that gave an iterator
 
     def from_definition(self, callee: Any, /, *args: Value, **keywords: Value) -> Value:
         function = self.b.entry.constant(callee) if is_model(callee) else callee
@@ -112,15 +110,11 @@ class Calls:
             )
         if heap.is_instance(callee) and (method := classes.special_method(b, callee, "__call__")):
             return self.call(method, [callee, *args], keywords)
+        if callbacks.is_evaluator(callee, "__call__"):
+            return self.call(callbacks.evaluator_method(b, callee, "__call__"), args, keywords)
         function = _function_of(b, callee)
         name = ast.unparse(node.attr.syntax.func) if node else getattr(function, "__name__", "")
-        if node and not self._iterators.isdisjoint(node.args):
-            is_consumer = any(function is one for one in (*CONSUMERS, zip, enumerate))
-            if not is_consumer and not (
-                type(function) is ArrayMethod and function in _CONSUMING_METHODS
-            ):
-                raise Declined(f"passing an iterator to `{name}` is not compiled", "make it a list")
-        definition = self._definition(function, args, node)
+        definition = _definition(function, args)
         if definition is None or _is_pythons_own(function, args):
             is_reader = any(function is one for one in CONSUMERS) and len(args) == 1
             args = [as_tuple(b, args[0])] if is_reader else settled(b, tuple(args))
@@ -135,25 +129,27 @@ class Calls:
         if is_initialiser and args and isinstance(args[0], HeapRef):  # by way of `super()`
             instantiation.initialise_fields(b, callee, args[0], list(args[1:]), keywords)
             return NONE
-        if isinstance(callee, Closure) or is_users(function) or is_model(function):
+        if isinstance(callee, Closure) or is_transparent(function) or is_model(function):
             return self._enter(callee, list(args), keywords, node.attr.syntax if node else None)
         if instantiation.can_make(function):
             return instantiation.make(b, function, list(args), keywords)
+        if callbacks.is_pure(function):
+            return for_each_alternative(
+                b,
+                lambda given, named: callbacks.call_pure(
+                    b, callee, name, given, dict(zip(keywords, named, strict=True))
+                ),
+                *(tuple(args), tuple(keywords.values())),
+            )
         raise Declined(f"`{name}` is not compiled") if name else refusal("calling", callee)
 
-    def _definition(
-        self, function: Any, args: Sequence[Value], node: Node | None
-    ) -> registry.Definition | None:
-        if isinstance(function, ArrayMethod):
-            if isinstance(args[0], HeapRef):
-                return registry.member_of(args[0].kind, function)
-            return registry.ARRAY_METHODS[function]
-        if node and isinstance(function, type) and function in ITERATOR_MAKERS:
-            if node not in self.private and not node.attr.is_iterated:
-                raise Declined(f"keeping a `{function.__name__}` is not compiled", "make it a list")
-            self._iterators.add(node)
-            return ITERATOR_MAKERS[function]  # type: ignore[no-any-return]
+
+def _definition(function: Any, args: Sequence[Value]) -> registry.Definition | None:
+    if not isinstance(function, ArrayMethod):
         return registry.definition_of(function)
+    if isinstance(args[0], HeapRef):
+        return registry.member_of(args[0].kind, function)
+    return registry.ARRAY_METHODS[function]
 
 
 def is_model(function: object) -> bool:

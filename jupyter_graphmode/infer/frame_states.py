@@ -9,14 +9,15 @@ from __future__ import annotations
 import ast
 import functools
 import types
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..frontend.cpython.source import FunctionSource
-from ..frontend.parse import Point
+from ..frontend.cpython.variables import Variables, closure_of
+from ..frontend.parser.native import Point
 from ..ir.errors import Declined
-from ..ir.nodes import Marker, Node
+from ..ir.nodes import UNBOUND, FuncGraph, Marker, Node
 from ..ops import values as v
 from ..ops.builder import RESTART
 from ..ops.inputs.cursors import Crossed, Remaining, Zipped
@@ -35,6 +36,7 @@ class Frame:
     call: ast.Call | None = None  # in the caller's statement
     resumable: bool = True  # Python could finish this call and then the caller's statement
     is_model: bool = False  # it stands for a library's function
+    is_library: bool = False  # it is a library's function itself
     site: Hashable = None
     unsettled: frozenset[str] = frozenset()  # assigned since `values` were taken
     point: Point | None = None  # None once the call has returned its one value
@@ -44,6 +46,16 @@ class Frame:
     def stack(self) -> list[Frame]:
         """Outermost first."""
         return [*self.caller.stack(), self] if self.caller else [self]
+
+    @property
+    def has_lines(self) -> bool:
+        """Whether its lines are the user's. Otherwise what it does is blamed on its caller's."""
+        return not (self.is_model or self.is_library)
+
+    def can_resume(self) -> bool:
+        """At its present point. No iterator can become an object again."""
+        values = (part for frame in self.stack() for part in _inside(tuple(frame.values)))
+        return self.resumable and not any(isinstance(part, v.Iterator) for part in values)
 
     def last_resumable(self) -> Frame:
         return self.caller.last_resumable() if self.caller and not self.resumable else self
@@ -55,6 +67,8 @@ class SavedFrame(NamedTuple):
     call: ast.Call | None
     point: Point | None
     values: tuple[Value, ...]
+    site: Hashable
+    cells: Mapping[str, types.CellType] = {}  # its own, once it is restored
     # With the region's own frame:
     fields: Fields = ((), ())
     inputs: Inputs | None = None
@@ -77,6 +91,10 @@ def is_last_resort(node: Node) -> bool:
 
 def may_restart(node: Node) -> bool:
     return node.attr is RESTART or (isinstance(node.attr, Unwinding) and node.attr.may_restart)
+
+
+def can_restart(graph: FuncGraph) -> bool:
+    return any(may_restart(arg) for node in graph.walk() for arg in node.args)
 
 
 class FinalState(NamedTuple):
@@ -106,14 +124,11 @@ def closures_in(value: Value) -> list[v.Closure]:
     return [part for part in _inside(value) if isinstance(part, v.Closure)]
 
 
-def holds_closure(value: Value) -> bool:
-    return bool(closures_in(value))
-
-
-def _detached(value: Value, arguments: dict[Node, _Argument]) -> Value:
-    if holds_closure(value):
-        raise Declined("a function that is defined here is kept", "define it before the loop")
+def _detached(value: Value, arguments: dict[Node, _Argument], alive: Sequence[Frame]) -> Value:
+    """`alive` has the frames whose cells the host will have."""
     for part in _inside(value):
+        if isinstance(part, v.Closure) and part.frame and part.frame not in alive:
+            raise Declined("a function that is defined here is kept", "define it before the loop")
         if isinstance(part, v.Aggregate) and part.is_transient:
             raise v.refusal("keeping", part, "use it within one expression")
     return v.map_nodes(value, lambda node: arguments.setdefault(node, _Argument(len(arguments))))
@@ -122,14 +137,21 @@ def _detached(value: Value, arguments: dict[Node, _Argument]) -> Value:
 def captured(
     frame: Frame, assigned: tuple[Fields, Inputs]
 ) -> tuple[list[Node], tuple[SavedFrame, ...]]:
-    fields, inputs = assigned
+    """A variable that holds an iterator is left out, which only an interrupt can afford."""
+    (fields, inputs), stack = assigned, frame.stack()
     arguments: dict[Node, _Argument] = {}
-    first, *rest = (
-        SavedFrame(f.function, f.source, f.call, f.point, _detached(tuple(f.values), arguments))
-        for f in frame.stack()
-    )
-    first = first._replace(fields=(fields[0], _detached(fields[1], arguments)), inputs=inputs)
-    return list(arguments), (first, *rest)
+
+    def saved(frame: Frame) -> SavedFrame:
+        values = (
+            UNBOUND if any(isinstance(part, v.Iterator) for part in _inside(value)) else value
+            for value in frame.values
+        )
+        function, kept = _detached((frame.function, tuple(values)), arguments, stack)
+        return SavedFrame(function, frame.source, frame.call, frame.point, kept, frame.site)
+
+    first, *rest = map(saved, stack)
+    stored = _detached(fields[1], arguments, stack)
+    return list(arguments), (first._replace(fields=(fields[0], stored), inputs=inputs), *rest)
 
 
 def final_state(
@@ -137,10 +159,11 @@ def final_state(
     names: tuple[str, ...],
     values: Sequence[Value],
     assigned: tuple[Fields, Inputs],
+    region: Frame,
 ) -> tuple[list[Node], FinalState]:
     fields, inputs = assigned
     arguments: dict[Node, _Argument] = {}
-    returned, kept, stored = _detached((returned, tuple(values), fields[1]), arguments)
+    returned, kept, stored = _detached((returned, tuple(values), fields[1]), arguments, [region])
     return list(arguments), FinalState(returned, names, kept, (fields[0], stored), inputs)
 
 
@@ -149,12 +172,14 @@ def restored(
     argument: Callable[[int], Any],
     sources: Sequence[Any],
     unpack: Callable[[int, Layout], Any] | None = None,
-    made: dict[int, Any] | None = None,
+    made: dict[Any, Any] | None = None,
+    variables: Variables | None = None,
 ) -> Any:
     """The Python object for a value of a state."""
     # Not a recursive closure, which is a cycle and would keep the user's arrays alive.
+    made = {} if made is None else made
     restore = functools.partial(
-        restored, argument=argument, sources=sources, unpack=unpack, made=made
+        restored, argument=argument, sources=sources, unpack=unpack, made=made, variables=variables
     )
     match value:
         case _Argument(position):
@@ -170,7 +195,9 @@ def restored(
         case v.HeapRef(address, layout) if unpack:
             return unpack(restore(address), layout)
         case v.Aggregate():
-            return value.restored(restore, {} if made is None else made)
+            return value.restored(restore, made)
+        case v.Closure() if variables:
+            return _function(value, restore, made, variables)
     parts = tuple(map(restore, value))
     match value:
         case v.Slice():
@@ -196,3 +223,28 @@ def restored(
         case v.Component():
             return getattr(*parts)
     return v.rebuilt(type(value), parts) if v.is_tuple(value) else parts
+
+
+def own_cells(
+    site: Hashable, source: FunctionSource | None, made: dict[Any, Any]
+) -> dict[str, types.CellType]:
+    """Of an inlined frame, which shares them with the functions that it has defined."""
+    names = source.layout.cells - source.layout.free if source else ()
+    cells: dict[str, types.CellType] = made.setdefault(site, {n: types.CellType() for n in names})
+    return cells
+
+
+def _function(
+    closure: v.Closure, restore: v.Restore, made: dict[Any, Any], variables: Variables
+) -> Any:
+    definition, maker, frame, *parts = closure
+    maker, defaults, captured = restore((maker, *parts))
+    key = definition, *map(id, (maker, *defaults, *(value for _, value in captured)))
+    if key not in made:
+        namespace = maker.__globals__ if maker else variables.globals
+        cells = closure_of(maker) if maker else dict(variables.cells)
+        cells |= own_cells(frame.site, frame.source, made) if frame else {}
+        for name, value in captured:
+            cells[name] = types.CellType() if value is UNBOUND else types.CellType(value)
+        made[key] = definition.function(namespace, cells, defaults)
+    return made[key]

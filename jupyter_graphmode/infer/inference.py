@@ -13,25 +13,30 @@ from collections.abc import Callable, Sequence
 from ..frontend import python_ops as py
 from ..frontend.cpython.interpret import INTERPRET
 from ..frontend.cpython.source import FunctionSource
-from ..frontend.parse import Point
 from ..frontend.parser.closures import CLOSURE
+from ..frontend.parser.native import Point
 from ..ir.control import FRAME_STATE, IF, POLL, TEST, TRIPS, WHILE
 from ..ir.errors import Abandoned, Declined
 from ..ir.nodes import CONSTANT, EXTRACT, TUPLE, UNBOUND, FuncGraph, Marker, Node, Op
 from ..ir.trace import Trace
-from ..ops.builder import Builder
+from ..ops.builder import OUTPUT, Builder
 from ..ops.containers import heap
 from ..ops.inputs.entry import Entry
 from ..ops.merging import Unreached, choose, for_each_alternative, narrowed, repeat
 from ..ops.numpy.components import part_of_item, reading_components
 from ..ops.phi_types import code_of
 from ..ops.primitives import elementwise as e
+from ..ops.primitives.arrays import LIBRARY
 from ..ops.primitives.folding import known
-from ..ops.python import fields, iteration, sequences
-from ..ops.values import Closure, Display, Slice, Value, Variant, literal
+from ..ops.python import contexts, fields, iteration, sequences
+from ..ops.python.keywords import named
+from ..ops.python.tickets import iterator
+from ..ops.values import Display, Generator, Slice, Value, Variant, literal
 from . import inline, outer_names
 from .calls import Calls, private_nodes
-from .frame_states import Frame, Unwinding, captured, final_state
+from .closures import closed, make_closure
+from .frame_states import Frame, Unwinding, can_restart, captured, closures_in, final_state
+from .generators import Generators
 from .operations import OPERATIONS, perform
 from .recursion import Recursion
 from .short_loops import is_worth_unrolling
@@ -69,7 +74,9 @@ def infer(
         try:
             returned, *values = inference.run(region, ())
             outer_names.require_no_alias(b, outputs)
-            state = final_state(returned, outputs, values, fields.assigned(b))
+            state = final_state(returned, outputs, values, fields.assigned(b), inference.frame)
+            if not is_loop and closures_in((returned, *values)):  # Python's would have hooks
+                raise Declined("defining a function is not compiled")
         except Declined as declined:
             declined.statement = inference.frame.point and inference.frame.point.statement
             if isinstance(declined, Abandoned):
@@ -78,6 +85,8 @@ def infer(
                 entry.finish()
                 raise
         else:
+            if entry.may_print and _would_hold_output_back(entry.graph):
+                entry.may_print = entry.fixpoint.is_reached = False
             if entry.fixpoint.is_reached:
                 entry.graph.result = b.emit(FRAME_STATE, *state)
                 entry.finish()
@@ -100,15 +109,18 @@ class Inference:
         self.b = b = Builder(entry.graph, entry)
         self.calls = Calls(b, self.enter)
         b.call = self.calls.from_definition
+        b.can_resume = lambda: self.frame.can_resume()
         b.at.fields = fields.initial(b)
         self.outputs = outputs
         self.trace = trace
         self.frame = Frame()
         self.recursion = Recursion(b, recursive, self.run_frame)
+        self.generators = Generators(b, self.run_in)
         self.has_hooks = has_hooks
         self.outermost_loops: set[Node] | None = None  # of the inlined functions, untyped
         self.budget = entry.budget
         self.steps_left = MAX_NODES
+        self.has_managers = False
 
     def run(self, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
         b, values = self.b, dict(zip(graph.params, arguments, strict=True))
@@ -121,13 +133,14 @@ class Inference:
             return literal(node.attr) if node.op is CONSTANT else values[node]
 
         for node in graph.nodes:
-            span = b.span = b.span if self.frame.is_model else node.span or b.span
+            span = b.span = (node.span or b.span) if self.frame.has_lines else b.span
             b.site = self.frame.site, node
             try:
                 self.budget.spend()
                 self.steps_left -= 1
                 if self.steps_left < 0:
                     raise Declined(f"the code has more than {MAX_NODES:,} operations once inlined")
+                self.note_error_state()
                 values[node] = self.step(node, [value_of(arg) for arg in node.args])
             except Declined as declined:
                 declined.span = declined.span or span
@@ -141,9 +154,24 @@ class Inference:
                 values[node.args[0]] = values[node]
         return value_of(graph.result)
 
+    @property
+    def ignored_flags(self) -> int:
+        frames = self.frame.stack() if self.has_managers else ()
+        return contexts.ignored_flags(value for frame in frames for value in frame.values)
+
+    def note_error_state(self) -> None:
+        """Warnings are told by their spans, so each must always be under the same `np.errstate`."""
+        entry, span = self.b.entry, self.b.span
+        if self.ignored_flags and span not in entry.ignored:
+            entry.ignored[span] = self.ignored_flags
+            entry.fixpoint.infer_again()
+        elif entry.ignored.get(span, 0) != self.ignored_flags:
+            raise Declined("a function that is called in and outside `np.errstate` is not compiled")
+
     def step(self, node: Node, args: list[Value]) -> Value:
         if handler := _STRUCTURAL.get(node.op):
             return handler(self, node, args)
+        self.has_managers |= node.op is py.MANAGER
         if node.op not in OPERATIONS:
             raise Declined(f"`{node.op.name}` is not compiled")
         operation = functools.partial(perform, self.b, node)
@@ -173,13 +201,16 @@ class Inference:
         has_item = condition.result
         trips = cursor = None
         if has_item.op is py.HAS_ITEM:
-            cursor = args[condition.params.index(has_item.args[0])]
+            cursor = args[position := condition.params.index(has_item.args[0])]
+            if isinstance(cursor, Generator):
+                return self.generators.drain(node, self.frame, args, position)
             trips = for_each_alternative(b, functools.partial(iteration.remaining, b), cursor)
 
         site, count = b.site, trips and not node.attr.stops and known(trips)
         if count and (site in b.entry.unrolled or iteration.meets_objects_in_place(b, cursor)):
             for _ in range(count):
-                initial = self.run(body, (*initial, *lifted))
+                with b.repeated():
+                    initial = self.run(body, (*initial, *lifted))
             return initial
 
         is_own = not b.at.in_loop and not self.frame.caller
@@ -232,11 +263,12 @@ class Inference:
     def frame_state(self, node: Node, args: list[Value]) -> Value:
         b, point, frame = self.b, node.attr, self.frame
         assert isinstance(point, Point)
-        resumable = frame.resumable and not point.in_expression
+        self.generators.suspend(frame)
         if not point.in_expression:
             frame.point, frame.values, frame.unsettled = point, args, frozenset()
-        if resumable and (b.at.stale or point.at_header):
-            self.take_frame_state()
+        is_due = not point.in_expression and (b.at.stale or point.at_header)
+        if resumable := is_due and frame.can_resume():
+            b.take_frame_state(*captured(frame, fields.assigned(b)))
         if not point.at_header:
             return
         if frame.is_indivisible and frame.is_model:
@@ -251,9 +283,6 @@ class Inference:
             waits = isinstance(point.statement, ast.While) and not point.in_expression
             state = Unwinding(frames, may_restart=waits and not frame.is_model)
             b.emit(POLL, [b.emit(FRAME_STATE, values, state)])
-
-    def take_frame_state(self) -> None:
-        self.b.take_frame_state(*captured(self.frame, fields.assigned(self.b)))
 
     # Variables
 
@@ -288,25 +317,19 @@ class Inference:
     def make_list(self, node: Node, args: list[Value]) -> Value:
         return Display(args) if node in self.calls.private else heap.new_display(self.b, list, args)
 
-    def make_closure(self, node: Node, args: list[Value]) -> Value:
-        if node not in self.calls.private:
-            if self.frame.source is None:
-                raise Declined("defining a function is not compiled", "define it before the loop")
-            self.b.entry.fixpoint.learn(self.b.entry.unresumable, self.frame.source)
-        defaults = tuple(args[: len(node.attr.defaults)])
-        return Closure(node.attr, self.frame, defaults)
-
     # Calls
 
     def call(self, node: Node, args: list[Value]) -> Value:
         callee, *values = args
-        if node.op is py.CALL_SPREAD:
+        if node.op is not py.CALL_OBJECT:
             spread = functools.partial(sequences.spread, self.b)
             items = for_each_alternative(self.b, spread, values[0])
             if isinstance(items, Variant):
                 raise Declined("a call with `*` is given different numbers of arguments")
             values[:1] = items
         positional, keywords = py.split_arguments(node.attr.keywords, values)
+        if node.op is py.CALL_MAPPED:
+            keywords = named(self.b, positional.pop())
         return for_each_alternative(
             self.b, lambda one: self.calls.call(one, positional, keywords, node), callee
         )
@@ -314,26 +337,48 @@ class Inference:
     def enter(
         self, function: Value, args: list[Value], keywords: dict[str, Value], call: ast.Call | None
     ) -> Value:
-        frame, graph, arguments = inline.enter(self.b, self.frame, call, function, args, keywords)
+        arguments = inline.bind(self.b, function, args, keywords)
+        if (source := inline.source_for(self.b, function)).is_generator:
+            return iterator(self.b, Generator((function, tuple(arguments))))
+        frame, graph = inline.new_frame(self.b, self.frame, call, function), inline.graph_of(source)
         if self.recursion.claims(frame):
             with self.budget.scaled(1 if self.recursion.is_active else _LIKELY_CALLS):
                 return self.recursion.call(frame, graph, arguments)
         return self.run_frame(frame, graph, arguments)
 
     def run_frame(self, frame: Frame, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
-        b, caller = self.b, self.frame
         if MAX_NODES - self.steps_left > _MAX_INLINED and self.has_hooks and self.has_hooks(frame):
             raise LeftToCallee("its functions are compiled apart")
+        try:
+            result = self.run_in(frame, graph, arguments)
+        except Declined as declined:
+            if frame.is_library and self.frame.has_lines and declined.span == self.b.span:
+                assert frame.source
+                declined.reason = f"in `{frame.source.layout.qualname}`, {declined.reason}"
+                declined.hint = ""
+            raise
+        frame.point, frame.values = None, [result]
+        if self.b.at.spoiled_by and frame.can_resume():
+            self.b.take_frame_state(*captured(frame, fields.assigned(self.b)))
+        return result
+
+    def run_in(self, frame: Frame, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
+        b, around = self.b, self.frame
         span, site, self.frame = b.span, b.site, frame
         try:
             result = self.run(graph, arguments)
-            if b.at.spoiled_by and frame.resumable:
-                frame.point, frame.values = None, [result]
-                self.take_frame_state()
         finally:
-            self.frame, b.site = caller, site
+            self.frame, b.site = around, site
         b.span = span
         return result
+
+
+def _would_hold_output_back(graph: FuncGraph) -> bool:
+    """Where a restart is possible, output waits for a poll, and a library may take any time."""
+    nodes = list(graph.walk())
+    calls = (node for node in nodes if node.op is LIBRARY and not node.attr.matrix_ufunc)
+    is_slow = any(result.is_array for call in calls for result in call.args)
+    return is_slow and any(node.op is OUTPUT for node in nodes) and can_restart(graph)
 
 
 def _is_statement(condition: FuncGraph) -> bool:
@@ -353,10 +398,10 @@ def _may_have_regions(arm: FuncGraph) -> bool:
 
 
 _SYNTAX_NAMES: dict[type[ast.AST], tuple[str, str]] = {
-    ast.GeneratorExp: ("a generator expression", "write it in square brackets"),
-    ast.Lambda: ("a `lambda` that uses a comprehension's variable", "pass it as a default"),
-    ast.Try: ("a jump out of a `try` with a `finally`", "put the `try` round the loop"),
-    ast.With: ("`with`", "put it round the loop"),
+    ast.GeneratorExp: ("a generator expression that assigns", "write it in square brackets"),
+    ast.Try: ("a `yield` in a `try`, or a jump out of one with a `finally`,", "move the `try`"),
+    ast.With: ("a `yield` in a `with`", "move the `with`"),
+    ast.Yield: ("the value of a `yield`", ""),
     ast.Match: ("a `match` with such patterns", "use `if`"),
 }
 
@@ -368,9 +413,14 @@ _STRUCTURAL: dict[Op, Callable[[Inference, Node, list[Value]], Value]] = {
     WHILE: Inference.loop,
     FRAME_STATE: Inference.frame_state,
     INTERPRET: Inference.interpret,
-    CLOSURE: Inference.make_closure,
+    CLOSURE: lambda inference, node, args: make_closure(inference.frame, node.attr, args),
     py.CALL_OBJECT: Inference.call,
     py.CALL_SPREAD: Inference.call,
+    py.CALL_MAPPED: Inference.call,
+    py.YIELD: lambda inference, _, args: inference.generators.give(inference.frame, args[0]),
+    py.CLOSE_CELLS: lambda inference, node, args: closed(
+        args[0], inference.frame, dict(zip(node.attr, args[1:], strict=True))
+    ),
     py.SLICE: lambda _, node, args: Slice(*args),
     py.LIST: Inference.make_list,
     py.ENTRY_VALUE: lambda inference, node, _: inference.b.entry.variable(node.attr),

@@ -14,53 +14,55 @@ from ..frontend.structuring.structure import structure
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, FuncGraph
 from ..ops.builder import Builder
+from ..ops.inputs.ownership import is_installed
 from ..ops.models import builtin_models
+from ..ops.python.keywords import Keywords
 from ..ops.registry import MODEL_FILES
 from ..ops.values import Closure, ObjectRef, Value
-from .frame_states import Frame, holds_closure
+from .frame_states import Frame
 
-MAX_INLINE_DEPTH = 16
+MAX_INLINE_DEPTH = 24
 
 
 @functools.lru_cache(maxsize=256)
-def _graph_of(source: FunctionSource) -> FuncGraph:
-    return lift(structure(parse_callee(source)))
+def graph_of(source: FunctionSource, may_be_closed: bool = False) -> FuncGraph:
+    return lift(structure(parse_callee(source, may_be_closed)))
 
 
-def enter(
-    b: Builder,
-    caller: Frame,
-    call: ast.Call | None,
-    function: ObjectRef | Closure,
-    args: list[Value],
-    keywords: dict[str, Value],
-) -> tuple[Frame, FuncGraph, list[Value]]:
-    """`call` is None where an operator or a library function makes the call."""
+def source_for(b: Builder, function: ObjectRef | Closure) -> FunctionSource:
     if isinstance(function, Closure):
-        source = function.definition.source
+        source: FunctionSource = function.definition.source
     else:
         source = source_of(b.entry.objects[function.source])
-    if source.needs_own_frame:
-        raise Declined(f"`{source.layout.name}` is not compiled because {source.needs_own_frame}")
+    if source.why_not_inlined:
+        raise Declined(f"`{source.layout.name}` is not compiled because {source.why_not_inlined}")
+    return source
+
+
+def new_frame(
+    b: Builder, caller: Frame, call: ast.Call | None, function: ObjectRef | Closure
+) -> Frame:
+    """`call` is None where an operator, a loop or a library function makes the call."""
     if len(caller.stack()) > MAX_INLINE_DEPTH:
         raise Declined(f"calls nest more than {MAX_INLINE_DEPTH} deep")
-    arguments = _bind(b, source, function, args, keywords)
-    is_model = source.layout.filename in MODEL_FILES
-    # A function that native code has defined is no Python object, so no frame state can hold it.
-    has_closure = source in b.entry.unresumable or holds_closure((function, *arguments))
-    resumable = bool(call) and not is_model and not has_closure and _can_resume(b, caller, call)
-    frame = Frame(function, source, caller, call, resumable, is_model, (b.site, source))
-    live = b.entry.objects[function.source] if is_model else None  # type: ignore[union-attr]
+    source = source_for(b, function)
+    frame = Frame(function, source, caller, call, site=(b.site, source))
+    frame.is_model = source.layout.filename in MODEL_FILES
+    live = b.entry.objects[function.source] if isinstance(function, ObjectRef) else None
+    frame.is_library = is_installed(source.layout.filename) and not frame.is_model
+    frame.resumable = not frame.is_model and can_resume(b, caller, call)
     frame.is_indivisible = caller.is_indivisible or live in builtin_models.INDIVISIBLE
-    return frame, _graph_of(source), arguments
+    return frame
 
 
-def _can_resume(b: Builder, caller: Frame, call: ast.Call | None) -> bool:
-    assert caller.point and call
+def can_resume(b: Builder, caller: Frame, call: ast.Call | None) -> bool:
+    """Whether Python could finish the caller's statement, given what the call returns."""
+    if not call or not caller.point:
+        return False
     if not caller.resumable or caller.point.at_header or b.at.spoiled_by or caller.unsettled:
         return False
     # Python would read these again after the call, which may have assigned them.
-    changing = {source.detail for source in b.entry.fields.values()} | b.entry.unsteady_attributes
+    changing = {source.name for source in b.entry.fields.values()} | b.entry.unsteady_attributes
     statement = caller.point.statement
     return can_resume_in(statement, call) and changing.isdisjoint(_names_beside(statement, call))
 
@@ -76,21 +78,18 @@ def _names_beside(node: ast.AST, call: ast.Call) -> Iterator[str]:
             yield from _names_beside(child, call)
 
 
-def _bind(
-    b: Builder,
-    source: FunctionSource,
-    function: ObjectRef | Closure,
-    args: list[Value],
-    keywords: dict[str, Value],
+def bind(
+    b: Builder, function: ObjectRef | Closure, args: list[Value], keywords: dict[str, Value]
 ) -> list[Value]:
+    """The value of each parameter."""
+    source = source_for(b, function)
     declared, name = source.syntax.args, source.layout.name
-    if declared.kwarg:
-        raise Declined(f"`{name}` takes `**{declared.kwarg.arg}`, which is not compiled")
     kinds = [
         (inspect.Parameter.POSITIONAL_ONLY, declared.posonlyargs),
         (inspect.Parameter.POSITIONAL_OR_KEYWORD, declared.args),
         (inspect.Parameter.VAR_POSITIONAL, [declared.vararg] if declared.vararg else []),
         (inspect.Parameter.KEYWORD_ONLY, declared.kwonlyargs),
+        (inspect.Parameter.VAR_KEYWORD, [declared.kwarg] if declared.kwarg else []),
     ]
     signature = inspect.Signature(
         [inspect.Parameter(a.arg, k) for k, group in kinds for a in group]
@@ -101,6 +100,8 @@ def _bind(
         raise Declined(f"the call does not fit `{name}`: {error}") from None
     if declared.vararg:
         given.setdefault(declared.vararg.arg, ())
+    if declared.kwarg:
+        given[declared.kwarg.arg] = Keywords.of(given.get(declared.kwarg.arg, {}).items())
     names = [arg.arg for arg in parameters(source.syntax)]
     values = [given[n] if n in given else _default(b, function, n) for n in names]
     if any(value is UNBOUND for value in values):
@@ -111,6 +112,5 @@ def _bind(
 def _default(b: Builder, function: ObjectRef | Closure, name: str) -> Value:
     if isinstance(function, ObjectRef):
         return b.entry.default(function, name)
-    return dict(zip(function.definition.defaults, function.defaults, strict=True)).get(
-        name, UNBOUND
-    )
+    defaults = zip(function.definition.defaults, function.defaults, strict=False)
+    return dict(defaults).get(name, UNBOUND)

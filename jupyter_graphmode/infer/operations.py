@@ -7,34 +7,43 @@ import operator
 from collections.abc import Callable, Sequence
 
 from ..frontend import python_ops as py
-from ..ir.errors import Declined
+from ..ir.errors import Declined, NotYet
 from ..ir.nodes import UNBOUND, Node, Op
 from ..ops import aggregates, registry
 from ..ops.builder import Builder
 from ..ops.containers import heap, lists, tables
 from ..ops.containers.conversions import as_operand
+from ..ops.inputs import fetching
 from ..ops.layouts import CHARACTER
 from ..ops.models import builtin_models
 from ..ops.numpy import components
 from ..ops.numpy.ufuncs import apply_in_place, apply_operator
 from ..ops.primitives import elementwise as e
 from ..ops.primitives.arrays import VIEW
-from ..ops.python import classes, instantiation, iteration, object_operators, objects, sequences
+from ..ops.python import (
+    callbacks,
+    classes,
+    contexts,
+    formatting,
+    instantiation,
+    iteration,
+    keywords,
+    object_operators,
+    objects,
+    sequences,
+)
 from ..ops.python.builtin_functions import is_instance, present, type_of
 from ..ops.python.numbers import OPERATOR_UFUNCS
 from ..ops.values import (
     Aggregate,
     ArrayMethod,
-    Cross,
     HeapRef,
+    Iterator,
     Method,
     ObjectRef,
     Range,
-    Rows,
     Static,
     Value,
-    Walk,
-    Zip,
     describe,
     is_array,
     is_scalar,
@@ -49,6 +58,8 @@ def _operator(b: Builder, node: Node, *operands: Value) -> Value:
     ufunc = OPERATOR_UFUNCS.get(node.attr.function)
     if ufunc and all(map(is_array, operands)):
         return apply_operator(ufunc, b, *operands, expressions=node.args)
+    if node.attr.function is operator.mod and sequences.is_string(operands[0]):
+        return formatting.interpolated(b, operands[0], settled(b, operands[1]))
     definition = registry.definition_of(node.attr.function)
     if definition is None:
         raise Declined(f"`{node.attr.symbol}` is not compiled")
@@ -86,6 +97,8 @@ def _get_attribute(b: Builder, node: Node, owner: Value) -> Value:
         kind = owner.kind if isinstance(owner, ObjectRef) else type(owner.value)
         if method := registry.method_of(kind, name):
             return Method(Static(method), owner)
+    if callbacks.is_evaluator(owner, name):
+        return callbacks.evaluator_method(b, owner, name)
     if name in registry.MEMBER_NAMES and not heap.is_instance(owner):
         container = lists.as_sequence(b, owner)
         if isinstance(container, HeapRef) and registry.member_of(container.kind, name):
@@ -96,6 +109,9 @@ def _get_attribute(b: Builder, node: Node, owner: Value) -> Value:
         value = objects.get_attribute(b, owner, name)
         if value is not UNBOUND:
             return value
+    like = "" if sequences.is_string(owner) else owner.type.box(0) if is_scalar(owner) else None
+    if like is not None and callable(getattr(like, name, None)) and name not in ("dump", "tofile"):
+        return callbacks.pure_method(owner, name)
     raise Declined(f"`.{name}` of {describe(owner)} is not compiled")
 
 
@@ -113,8 +129,7 @@ def _get_item(b: Builder, node: Node, owner: Value, index: Value) -> Value:
 
 def _set_item(b: Builder, node: Node, owner: Value, index: Value, value: Value) -> None:
     updated = node.args[2]
-    is_iterator = isinstance(value, Walk | Zip | Rows | Cross | Range)
-    if is_iterator and updated.op is py.CALL_OBJECT and getattr(owner, "kind", None) is not list:
+    if isinstance(value, Iterator | Range) and is_array(owner):
         raise refusal("assigning an iterator or a range to a part of", owner, "make it a list")
     if is_array(value) and updated.op is py.IN_PLACE:
         part = updated.args[0]
@@ -183,6 +198,20 @@ def _reduction_end(b: Builder, node: Node, so_far: Value, *default: Value) -> Va
     return default[0] if default and so_far is UNBOUND else present(b, so_far)
 
 
+def _manager(b: Builder, node: Node, value: Value) -> Value:
+    return contexts.manager(b, value, has_jump=node.attr)
+
+
+def _format(b: Builder, node: Node, *parts: Value) -> Value:
+    return formatting.field(b, node.attr, *parts)
+
+
+def _import(b: Builder, node: Node) -> Value:
+    if (module := b.entry.load(None, fetching.imported, node.attr)) is UNBOUND:
+        raise NotYet(f"`{node.attr}` has not been imported yet", "import it before the loop")
+    return module
+
+
 def _refused(reason: str, hint: str = "") -> Callable[..., Value]:
     def refuse(*_: object) -> Value:
         raise Declined(reason, hint)
@@ -231,11 +260,14 @@ OPERATIONS: dict[Op, Callable[..., Value]] = {
     py.REDUCTION_END: _reduction_end,
     py.RAISE: _refused("an error is raised"),
     py.FAIL: _refused("an `assert` fails"),
-    **dict.fromkeys(
-        (py.FORMAT, py.JOIN_TEXT),
-        _refused("an f-string is not compiled", "format the values after the loop"),
-    ),
-    py.CALL_MAPPED: _refused("a call with `**` is not compiled", "name the arguments"),
+    py.FORMAT: _format,
+    py.JOIN_TEXT: _defined_by(formatting.joined),
+    py.KEYWORDS: _defined_by(keywords.written),
+    py.MERGE_KEYWORDS: _defined_by(keywords.merged),
+    py.IMPORT: _import,
+    py.MANAGER: _manager,
+    py.ENTER: _defined_by(contexts.enter),
+    py.EXIT: _defined_by(contexts.leave),
 }
 
 
@@ -251,8 +283,12 @@ def _aggregate_operator(b: Builder, node: Node, *operands: Value) -> Value:
     return aggregates.operate(one, b, function, operands)
 
 
+def _is_librarys(value: Value) -> bool:
+    return isinstance(value, Aggregate) and not isinstance(value, Iterator)
+
+
 def perform(b: Builder, node: Node, *operands: Value) -> Value:
-    op, are_aggregates = node.op, [isinstance(one, Aggregate) for one in operands]
+    op, are_aggregates = node.op, list(map(_is_librarys, operands))
     if op in (py.OPERATOR, py.IN_PLACE) and any(are_aggregates):
         return _aggregate_operator(b, node, *operands)
     if any(are_aggregates[:1]):

@@ -94,7 +94,7 @@ class Recursion:
         gives: PhiType = NOTHING
         for _ in range(MAX_PASSES):
             del b.written[since:]
-            with b.inside(b.nested("function")) as place:
+            with b.inside(b.nested("function")) as place, b.repeated():
                 function = _Function(frame, place.graph, takes, gives, takes, saves, saves)
                 self.open.append(function)
                 try:
@@ -166,7 +166,7 @@ class Recursion:
 
 def _require_no_own_closure(frame: Frame, value: Value) -> None:
     """One frame stands for every call, so a closure could not tell whose variables it shares."""
-    if any(frame in closure.frame.stack() for closure in closures_in(value)):
+    if any(frame in closure.frame.stack() for closure in closures_in(value) if closure.frame):
         raise Declined("a recursive function passes on a function that it defines")
 
 

@@ -11,7 +11,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 from ..ir.control import FRAME_STATE, GUARD
@@ -62,6 +62,10 @@ class Allocation(Op):
     """Makes something for a `Mutation` to change."""
 
 
+# Like a library call, which gives a text to write. Its first argument stands for all the streams.
+OUTPUT = Mutation("output", Effect.ANY)
+
+
 @dataclasses.dataclass
 class Position:
     """What holds at the end of the graph being built."""
@@ -69,13 +73,22 @@ class Position:
     graph: FuncGraph
     frame_state: Node | None = None
     spoiled_by: Node | None = None  # the first node since the frame state to write visibly
-    in_loop: bool = False
+    loop: FuncGraph | None = None  # the body of the innermost one
+    scope: Hashable = None  # what is made in one is made again each time that its code runs
+    is_conditional: bool = False  # some iterations of that loop may not come here
     stale: bool = True  # the next statement should take a new frame state
     equal: dict[Node, Node] = dataclasses.field(default_factory=dict)  # extents, by guards so far
     fields: dict[Any, Value] = dataclasses.field(default_factory=dict)  # by place
+    read: Set[object] = frozenset()  # the iterators that may have been
+    consumers: dict[Any, Value] = dataclasses.field(default_factory=dict)  # see `infer/generators`
+
+    @property
+    def in_loop(self) -> bool:
+        return self.loop is not None
 
 
 class Builder:
+    can_resume: Callable[[], bool]  # whether Python could take over after the present statement
     call: Callable[..., Value]  # inference's way to call a value, or a function of `models`
 
     def __init__(self, graph: FuncGraph, entry: Entry) -> None:
@@ -112,6 +125,15 @@ class Builder:
             self.written.append(base_of(node.args[0]))
             self.note_writes(node, since=len(self.written) - 1)
         return node
+
+    def attempt(
+        self, op: Mutation, args: Iterable[Node], attr: Any, type: Type, reason: str
+    ) -> None:
+        """A write that says whether it was made. If it was not, the region leaves."""
+        node = self.at.graph.add(Node(op, args, attr, type=type, span=self.span))
+        self.guard(node, reason)
+        self.written.append(node.args[0])
+        self.note_writes(node, since=len(self.written) - 1)
 
     def apply(self, op: e.Elementwise, type: ScalarType, *args: Node | int | float) -> Node:
         """A scalar operation. A bare number gets the type of the last node among the operands."""
@@ -215,14 +237,26 @@ class Builder:
             self.at = outer
 
     def nested(self, name: str, is_loop: bool = False) -> Position:
-        at = self.at
+        at, graph = self.at, FuncGraph(name, span=self.span)
         return dataclasses.replace(
             at,
-            graph=FuncGraph(name, span=self.span),
-            in_loop=at.in_loop or is_loop,
+            graph=graph,
+            loop=graph if is_loop else at.loop,
+            is_conditional=not is_loop,
+            scope=graph if is_loop else at.scope,
             equal=dict(at.equal),
             fields=dict(at.fields),
+            consumers=dict(at.consumers),
         )
+
+    @contextlib.contextmanager
+    def repeated(self) -> Iterator[None]:
+        """For code that may run again, though no loop is being built round it."""
+        scope, self.at.scope = self.at.scope, object()
+        try:
+            yield
+        finally:
+            self.at.scope = scope
 
     def outside_loops(self) -> contextlib.AbstractContextManager[Position]:
         """For what needs only inputs that never change, and no guard."""

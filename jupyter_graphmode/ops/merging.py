@@ -1,5 +1,6 @@
 """Builds typed branches and loops from functions that build their insides."""
 
+import functools
 import itertools
 from collections.abc import Callable
 
@@ -64,17 +65,20 @@ def choose(b: Builder, test: Node, *arms: Callable[[], Value]) -> Value:
     node = b.at.graph.add(Node(IF, [test], graphs=tuple(p.graph for p in places), span=span))
     b.note_writes(node, since)
     b.at.stale |= any(place.stale for place in places)
+    b.at.read = places[0].read | places[1].read
     return _without_fields(b, _results(b, node, phi_type))
 
 
 def _fields(b: Builder) -> tuple[Value, ...]:
-    return tuple(b.at.fields.values())
+    return *b.at.fields.values(), *b.at.consumers.values()
 
 
 def _without_fields(b: Builder, pair: Value) -> Value:
     """The fields pass through the same phis as the value that they come with."""
     value, fields = pair
-    b.at.fields = dict(zip(b.at.fields, fields, strict=True))
+    count = len(b.at.fields)
+    b.at.fields = dict(zip(b.at.fields, fields[:count], strict=True))
+    b.at.consumers = dict(zip(b.at.consumers, fields[count:], strict=True))
     return value
 
 
@@ -85,7 +89,7 @@ def _keep_one_arm(b: Builder, taken: Node, arm: Position, other: Declined) -> No
         raise other from None
     b.at.graph.nodes += arm.graph.nodes
     b.at.frame_state, b.at.spoiled_by = arm.frame_state, arm.spoiled_by
-    b.at.stale, b.at.equal = arm.stale, arm.equal
+    b.at.stale, b.at.equal, b.at.read = arm.stale, arm.equal, arm.read
 
 
 def repeat(
@@ -171,11 +175,14 @@ def for_each_alternative(b: Builder, operation: Callable[..., Value], *values: V
         return operation(*values)
     (code, first), *others = variant.alternatives.items()
 
-    def given(alternative: Value) -> Callable[[], Value]:
-        return lambda: for_each_alternative(b, operation, *_replaced(values, variant, alternative))
+    is_conditional = b.at.is_conditional
 
-    rest = narrowed(variant.tag, dict(others))
-    return choose(b, b.test(e.EQUAL, variant.tag, code), given(first), given(rest))
+    def given(alternative: Value) -> Value:
+        b.at.is_conditional = is_conditional  # one arm or another does the operation
+        return for_each_alternative(b, operation, *_replaced(values, variant, alternative))
+
+    arms = (functools.partial(given, one) for one in (first, narrowed(variant.tag, dict(others))))
+    return choose(b, b.test(e.EQUAL, variant.tag, code), *arms)
 
 
 def narrowed(tag: Node, alternatives: dict[int, Value]) -> Value:

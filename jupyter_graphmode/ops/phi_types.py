@@ -14,7 +14,18 @@ from ..ir.nodes import CONSTANT, PARAMETER, UNDEFINED, Marker, Node, constant
 from ..ir.types import INT, ArrayType, ScalarType, Type
 from .builder import Builder
 from .layouts import Layout
-from .values import ArrayMethod, HeapRef, ObjectRef, Static, Value, Variant, literal, rebuilt
+from .values import (
+    ArrayMethod,
+    Closure,
+    HeapRef,
+    ObjectRef,
+    Static,
+    Ticket,
+    Value,
+    Variant,
+    literal,
+    rebuilt,
+)
 
 MAX_ALTERNATIVES = 6
 
@@ -54,8 +65,10 @@ def code_of(b: Builder, value: Value) -> int:
         kind = dataclasses.replace(value.array_type, packed=0) if value.is_array else value.type
     elif isinstance(value, HeapRef):
         kind = HeapRef, value.kind
-    elif isinstance(value, Layout):
-        kind = Layout
+    elif isinstance(value, Layout | Ticket):
+        kind = type(value).__name__, None
+    elif isinstance(value, Closure):
+        kind = value.definition, value.frame
     elif isinstance(value, tuple):
         kind = type(value), len(value)
     elif isinstance(value, Static):
@@ -97,6 +110,8 @@ def _by_code(b: Builder, phi_type: PhiType) -> dict[int, PhiType]:
             return {code_of(b, constant(None, type)): phi_type}
         case Composite(kind, (_, Fixed(layout))) if kind is HeapRef:
             return {code_of(b, rebuilt(HeapRef, (None, layout))): phi_type}
+        case Composite(kind, (Fixed(definition), _, Fixed(frame), *_)) if kind is Closure:
+            return {code_of(b, Closure(definition, None, frame, (), ())): phi_type}
         case Composite(kind, parts):
             return {code_of(b, rebuilt(kind, parts)): phi_type}
 
@@ -110,6 +125,8 @@ def _widened_alike(
         return Composite(type(value), tuple(parts))
     if isinstance(value, Layout) and isinstance(phi_type, Fixed):
         b.layouts.unify(phi_type.value, value)
+    if isinstance(value, Ticket) and isinstance(phi_type, Fixed):
+        return Fixed(Ticket(phi_type.value.scopes | value.scopes))
     if not isinstance(value, Node):
         return phi_type or Fixed(value)
     assert value.type

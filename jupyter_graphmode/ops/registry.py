@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ..ir.errors import Declined
 from .builder import Builder
 from .layouts import Defaulting, Kind
-from .models import builtin_models, numpy_models, random_models, text_models
+from .models import builtin_models, iterator_models, numpy_models, random_models, text_models
 from .values import Value
 
 Definition = Callable[..., Value]
@@ -24,7 +24,8 @@ MEMBERS: dict[tuple[type, str], Definition] = {}  # the methods of containers
 MEMBER_NAMES: set[str] = set()
 MAPPINGS = (dict, collections.defaultdict, collections.Counter)
 MODEL_FILES = [
-    module.__file__ for module in (builtin_models, numpy_models, random_models, text_models)
+    module.__file__
+    for module in (builtin_models, iterator_models, numpy_models, random_models, text_models)
 ]
 _TAKING_CONTAINERS: set[Definition] = set()
 _WAITING: dict[str, Callable[[Any], None]] = {}

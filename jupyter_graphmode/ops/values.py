@@ -86,18 +86,22 @@ class Walk(NamedTuple):
 
 
 class Cross(NamedTuple):
-    """What is left of a product of ranges and tuples. See `cursors.Crossed`."""
+    """What is left of a product, permutations or combinations. See `cursors.Crossed`."""
 
     parts: tuple[Value, ...]
     position: Node
+    function: Static
+    places: tuple[Node, ...] = ()  # of the next combination's items
 
 
 class Closure(NamedTuple):
-    """A function that the region defines, and the inlined frame whose variables it shares."""
+    """A function that the region defines."""
 
     definition: Any
-    frame: Any
-    defaults: tuple[Value, ...]
+    maker: Value  # the function that defined it; `NONE` for the region's own frame
+    frame: Any  # that function's, whose variables it shares; None once that has returned
+    defaults: tuple[Value, ...]  # and then the annotations
+    captured: tuple[tuple[Static, Value], ...]  # the names and values of those that it has taken
 
 
 class Zip(tuple[Value, ...]):
@@ -120,6 +124,33 @@ class Aggregate(tuple[Value, ...]):
     def restored(self, restore: Restore, made: dict[int, Any]) -> Any:
         """The object. `made` is for giving one object to all the variables that shared it."""
         raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """Which iterators a value may be, each with the scope that made it."""
+
+    scopes: dict[object, object]
+
+
+class Iterator(Aggregate):
+    """A `Ticket` and a cursor. See `python/tickets.py`."""
+
+    description = "an iterator"
+    is_transient = True
+
+
+class Generator(Aggregate):
+    """The cursor of a generator that has not started: its function, and each parameter's value."""
+
+    description = "a generator"
+    is_transient = True
+
+
+class Yielded(NamedTuple):
+    """The cursor of a loop over a generator, at a `yield`."""
+
+    item: Value
 
 
 class Method(NamedTuple):

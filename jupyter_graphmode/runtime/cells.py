@@ -39,16 +39,12 @@ def _why_slow(statement: ast.stmt) -> str:
     if isinstance(statement, ast.Import | ast.ImportFrom):
         return ""
     loops = [node for node in ast.walk(statement) if isinstance(node, Comprehension)]
-    if any(isinstance(node, ast.JoinedStr) for loop in loops for node in ast.walk(loop)):
-        return "an f-string is not compiled; format fewer values, or only at the end"
     if (
         loops
         and isinstance(statement, ast.Expr | ast.Assign)
         and any(map(_is_text, ast.walk(statement)))
     ):
-        return (
-            "a loop inside a `print` or an f-string is not compiled; assign it to a variable first"
-        )
+        return "a comprehension beside a `print` or an f-string is not compiled; write a `for` loop"
     return NOTHING_TO_GAIN
 
 

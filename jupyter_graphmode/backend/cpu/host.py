@@ -1,4 +1,4 @@
-"""What a running region asks of Python: memory, and whether to stop."""
+"""What a running region asks of Python and the system: memory, the time, and whether to stop."""
 
 from typing import Any
 
@@ -45,6 +45,19 @@ def ask(frame: Words) -> int:
     _call_host(frame)
     answer: int = frame[layout.ANSWER]
     return answer
+
+
+@intrinsic
+def clock(_: Any, which: Any) -> Typed:
+    """In nanoseconds."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        parts = cgutils.alloca_once(builder, WORD, 2)
+        call_symbol(builder, "clock_gettime", [builder.trunc(args[0], C_INT), parts], C_INT)
+        seconds, rest = (builder.load(builder.gep(parts, [word(k)])) for k in range(2))
+        return builder.add(builder.mul(seconds, word(10**9)), rest)
+
+    return types.int64(types.int64), emit
 
 
 @intrinsic

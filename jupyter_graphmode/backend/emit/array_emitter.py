@@ -13,7 +13,7 @@ from ...loops.analysis.storage import needs_no_kernel
 from ...loops.nests import Kernel
 from ...loops.plan import Plan
 from ...loops.terms import Term
-from ...ops.builder import Exit, spoils
+from ...ops.builder import OUTPUT, Exit, spoils
 from ...ops.primitives import arrays as p
 from ...ops.primitives.boxes import BOX_ARRAY
 from ...ops.primitives.elementwise import Elementwise
@@ -72,7 +72,7 @@ class ArrayEmitter:
             self.out.line(f"{self.scalar(node)} = True")
         elif node.op is p.RESULT and self.is_direct(node.args[0]):
             self.call_directly(node, node.args[0])
-        elif node.op is p.LIBRARY:
+        elif node.op in (p.LIBRARY, OUTPUT):
             self.call_library(node)
         elif node.op in (p.RESULT, p.RESULT_EXTENT):
             self.take_result(node)
@@ -194,7 +194,10 @@ class ArrayEmitter:
             else:
                 given += words.split(self.scalar(operand), operand.dtype)
         at, in_loop = program.outputs_at, bool(self.plan.timeline.loops_round(node))
-        site = self.calls[node] = CallSite(node.attr, at, at + len(given), in_loop)
+        site = self.calls[node] = CallSite(
+            node.attr, at, at + len(given), in_loop, node.op is OUTPUT
+        )
+        program.passes_heap |= site.passes_heap
         end = max(site.end, site.place_of(len(node.attr.results)))
         program.frame_words = max(program.frame_words, end)
         busy = self.busy_mask(node, wanted=len(node.attr.results))

@@ -4,6 +4,7 @@ import contextlib
 import copy
 from collections.abc import Callable, Collection, Sequence
 
+from ...infer.frame_states import can_restart
 from ...ir.control import FRAME_STATE, GUARD, IF, LOOP, POLL, TEST
 from ...ir.errors import Declined
 from ...ir.nodes import CONSTANT, EXTRACT, TUPLE, FuncGraph, Node, Op
@@ -15,6 +16,7 @@ from ...ops.primitives import functions
 from ...ops.primitives.arrays import LIBRARY, LOAD, STORE, VIEW, makes_array
 from ...ops.primitives.boxes import unboxes
 from ...ops.primitives.elementwise import Elementwise
+from ...ops.primitives.host import CLOCK
 from ...passes.counted_loops import exact_trips
 from ...passes.utils.queries import reached, results_of
 from ..abi import frame
@@ -73,7 +75,7 @@ class DriverEmitter:
         position += max((passing.width(self.values, fields) for fields in saves), default=0)
         program.outputs_at = program.frame_words = position
         program.uses_heap = self.arrays.boxes or any(map(heap_emitter.uses_heap, graph.walk()))
-        program.unboxes = unboxes(graph)
+        program.unboxes, program.can_restart = unboxes(graph), can_restart(graph)
         self.out.line(f"fuel = {frame.FUEL}")
         if self.values.tagged_views:
             self.out.line("views = 0")
@@ -174,6 +176,8 @@ class DriverEmitter:
                 out.put(self.saved_at, passing.passed(self.values, node.args))
             elif node.op is functions.RETURN:
                 self.send(node.args)
+            elif node.op is CLOCK:
+                out.line(f"{self.scalar(node)} = clock(int64({node.attr}))")
             elif node.op is functions.DEPTH_LEFT:
                 out.line(f"{self.scalar(node)} = frame[{frame.DEPTH_LEFT}]")
 

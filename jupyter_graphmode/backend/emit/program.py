@@ -42,7 +42,9 @@ class Program:
     watch: Watch = field(default_factory=Watch)
     is_threaded: bool = False
     uses_heap: bool = False
+    passes_heap: bool = False  # to a library call, which so needs one too
     unboxes: bool = False
+    can_restart: bool = False
     # Positions in the frame.
     kernels_at: int = 0  # the kernels' addresses, then the inputs
     outputs_at: int = 0

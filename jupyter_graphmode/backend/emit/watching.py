@@ -7,7 +7,7 @@ Code under a `ValueWatch` tells exactly.
 """
 
 import contextlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...ir.nodes import CONSTANT, Node
@@ -30,16 +30,20 @@ class Culprit(NamedTuple):
     cost: int
     errors: float_errors.Errors
     span: Span
+    hidden: int = 0  # the flags that an `np.errstate` ignores there
+
+    def heard(self, flags: str) -> str:
+        return f"(({flags}) & {~self.hidden})" if self.hidden else flags
 
     def renamed(self, name: str) -> "Culprit":
         return self._replace(errors=self.errors._replace(name=name))
 
 
 class Watch:
-    """This one adds nothing. `silent` has the calls for which NumPy never warns."""
+    """This one adds nothing. `silent` has the flags of which NumPy would not warn, by span."""
 
-    def __init__(self, silent: Collection[Span | None] = ()) -> None:
-        self.silent = silent
+    def __init__(self, silent: Mapping[Span | None, int] | None = None) -> None:
+        self.silent = silent or {}
         self.sites: list[list[Culprit]] = []  # numbered from 1
         self.may_warn = False
         self.is_all_flagged = True  # in every kernel, so that telling exactly would cost little
@@ -50,12 +54,15 @@ class Watch:
     def culprit(self, value: Value, op: e.Elementwise | None = None) -> Culprit | None:
         """`op` is the one that combines, if the value is a total."""
         node, op = value if isinstance(value, Node) else value.origin, op or value.op  # type: ignore[assignment]
-        if not node or not node.span or node.span in self.silent or not value.args:
+        if not node or not node.span or not value.args:
             return None
         errors = float_errors.errors_of(op, value.args[0].dtype, value.dtype)
         is_pythons = isinstance(node.type, ScalarType) and node.type.python
         if not op or not errors or is_pythons:
             return None
+        if hidden := self.silent.get(node.span, 0) & errors.kinds:
+            errors = errors._replace(kinds=errors.kinds & ~hidden, is_flagged=False)
+            return Culprit(op.cost, errors, node.span, hidden) if errors.kinds else None
         if errors.kinds == float_errors.DIVIDE and value.args[-1].op in (CONSTANT, LITERAL):
             return None if value.args[-1].attr else Culprit(op.cost, errors, node.span)
         return Culprit(op.cost, errors, node.span)
@@ -220,7 +227,7 @@ class _ValueWatcher(Watcher):
             shadows[1:] = [_joined(shadows[1:])._replace(text=chosen)]
         if culprit := self.watch.culprit(value):
             flags = _flags(culprit.errors, self._typed(value), *map(self._typed, value.args))
-            shadows.append(_Shadow(flags, frozenset([culprit])))
+            shadows.append(_Shadow(culprit.heard(flags), frozenset([culprit])))
         if any(shadows):
             self._shadows[value] = self._named(value, _joined(shadows))
 
@@ -253,7 +260,7 @@ class _ValueWatcher(Watcher):
         if culprit := self.watch.culprit(total, total.attr.combine):
             operands = map(self._typed, (total, total.args[0]))
             flags = _flags(culprit.errors, (f"({following})", total.dtype), *operands)
-            self._count(_Shadow(flags, frozenset([culprit.renamed("accumulate")])))
+            self._count(_Shadow(culprit.heard(flags), frozenset([culprit.renamed("accumulate")])))
 
     def _reduction_parts(self, term: Term) -> list[str]:
         return [self.out.name((term, role), role) for role in ("errors", "excused")]
@@ -274,7 +281,7 @@ class _ValueWatcher(Watcher):
     def reduction_finished(self, term: Term) -> None:
         if culprit := self.watch.culprit(term, term.attr.combine):
             errors, excused = self._reduction_parts(term)
-            self.out.line(f"{errors} |= {_kind_of(*self._typed(term))} & ~{excused}")
+            self.out.line(f"{errors} |= {culprit.heard(_kind_of(*self._typed(term)))} & ~{excused}")
             own = _Shadow(errors, frozenset([culprit.renamed("reduce")]))
             shadows = [self._shadows.get(term), own]
             self._shadows[term] = _joined(shadows)._replace(text=errors)
@@ -327,8 +334,9 @@ class _ValueWatcher(Watcher):
             1,
             float_errors.Errors("matmul", float_errors.OVERFLOW | float_errors.INVALID),
             node.span,
+            self.watch.silent.get(node.span, 0),
         )
-        self._count(_Shadow("take_flags()", frozenset([culprit])))
+        self._count(_Shadow(culprit.heard("take_flags()"), frozenset([culprit])))
 
 
 def _is_eager_select(value: Value) -> bool:

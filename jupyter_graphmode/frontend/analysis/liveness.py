@@ -21,7 +21,7 @@ class _Jumps(NamedTuple):
 
 
 class Liveness:
-    """Liveness through `if`, `match`, `try` and loops. A `with` reads all that it names."""
+    """Liveness through `if`, `match`, `try`, `with` and loops."""
 
     def __init__(self, statements: Sequence[ast.stmt], live_after: Live = NOTHING) -> None:
         self.before: dict[ast.stmt, Live] = {}
@@ -56,6 +56,9 @@ class Liveness:
                 return self._block(
                     [*body, *orelse, *finalbody], live, jumps._replace(on_raise=handled)
                 )
+            case ast.With(items, body):  # which may swallow an error
+                inside = jumps._replace(on_raise=live | (jumps.on_raise or NOTHING))
+                return self._block(body, live, inside) | names_in(items).reads
             case ast.Break():
                 return jumps.on_break
             case ast.Continue():

@@ -21,7 +21,8 @@ from .names import (
 )
 
 _RESIZING_METHODS = frozenset({"append", "extend", "insert", "pop"})
-_PAUSES = frozenset({ast.Yield, ast.YieldFrom, ast.Await, ast.AsyncFor, ast.AsyncWith})
+_YIELDS = frozenset({ast.Yield, ast.YieldFrom})
+_PAUSES = _YIELDS | {ast.Await, ast.AsyncFor, ast.AsyncWith}
 _CALLS_AND_COMPREHENSIONS = frozenset({ast.Call, ast.ListComp, ast.SetComp, ast.DictComp})
 _FRAME_READERS = frozenset({"dir", "eval", "exec", "globals", "locals", "vars"})
 _FRAME_GETTERS = frozenset({"_getframe", "currentframe"})
@@ -64,14 +65,18 @@ class FrameLayout:
         )
 
 
-def frame_dependence(nodes: Iterable[ast.AST]) -> str:
+def has_yield(nodes: Iterable[ast.AST]) -> bool:
+    return any(type(node) in _YIELDS for node in walk_scope(nodes))
+
+
+def frame_dependence(nodes: Iterable[ast.AST], may_yield: bool = False) -> str:
     """Why this code works only in the frame where it was written; '' if it can be moved."""
     nodes = list(nodes)
     every = walk(nodes)
     if not _PAUSES.isdisjoint(map(type, every)):
         for node in walk_scope(nodes):
-            if type(node) in _PAUSES:
-                return "it yields" if isinstance(node, ast.Yield | ast.YieldFrom) else "it awaits"
+            if type(node) in (_PAUSES - _YIELDS if may_yield else _PAUSES):
+                return "it yields" if type(node) in _YIELDS else "it awaits"
     explicit = {node.func for node in every if type(node) is ast.Call and node.args}
     for node in every:
         if type(node) is ast.comprehension and node.is_async:

@@ -11,7 +11,7 @@ import types
 from ...ir.errors import Declined, Status
 from ...ir.spans import Span
 from ..analysis.names import CLASS_CELL, Function, children, class_round
-from ..analysis.scopes import FrameLayout, frame_dependence, reads_own_frame
+from ..analysis.scopes import FrameLayout, frame_dependence, has_yield, reads_own_frame
 from .codegen import all_code, first_line_number, quietly_compiled
 from .members import spelt_out
 
@@ -38,13 +38,21 @@ class FunctionSource:
         return first if is_plain else ""
 
     @functools.cached_property
+    def is_generator(self) -> bool:
+        return has_yield(self.body)
+
+    @property
     def needs_own_frame(self) -> str:
         """Why the body cannot run anywhere but in a real call of the function; '' if it can."""
+        return self.why_not_inlined or "it yields" * self.is_generator
+
+    @functools.cached_property
+    def why_not_inlined(self) -> str:
         if isinstance(self.syntax, ast.AsyncFunctionDef):
             return "it is a coroutine"
         if reads_own_frame(self.body):
             return "it looks its variables up by name"
-        return frame_dependence(self.body)
+        return frame_dependence(self.body, may_yield=True)
 
 
 def hooked_source(code: types.CodeType) -> FunctionSource | None:

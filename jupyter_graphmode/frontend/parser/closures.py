@@ -26,6 +26,7 @@ class Definition:
     def __init__(self, source: FunctionSource, inner_cells: Mapping[str, str]) -> None:
         self.source = source
         self.inner_cells = inner_cells  # the hidden names of the comprehension variables it shares
+        self.taken: list[str] = []  # those of them whose values are the node's last arguments
         args = source.syntax.args
         positional = [arg.arg for arg in (*args.posonlyargs, *args.args)]
         self._positional = positional[len(positional) - len(args.defaults) :]

@@ -72,7 +72,7 @@ def call(p: Emitter, syntax: ast.Call, callee: Node) -> Node:
     args, keywords = syntax.args, syntax.keywords
     has_mapping = any(keyword.arg is None for keyword in keywords)
     names = () if has_mapping else tuple(str(keyword.arg) for keyword in keywords)
-    site = py.CallSite(names, syntax, syntax in p.iterated)
+    site = py.CallSite(names, syntax)
     named = [keyword.value for keyword in keywords]
     if not has_mapping and not any(map(is_starred, args)):
         return p.emit(py.CALL_OBJECT, [callee, *p.expressions([*args, *named])], site)
@@ -83,7 +83,7 @@ def call(p: Emitter, syntax: ast.Call, callee: Node) -> Node:
             positional = tuple_of(p, args)
     if not has_mapping:
         return p.emit(py.CALL_SPREAD, [callee, positional, *p.expressions(named)], site)
-    mapping = p.emit(py.DICT)
+    mapping = p.emit(py.KEYWORDS)
     for part in _keyword_parts(p, keywords):
         mapping = p.emit(py.MERGE_KEYWORDS, [callee, mapping, part])
     return p.emit(py.CALL_MAPPED, [callee, positional, mapping], site)
@@ -95,4 +95,4 @@ def _keyword_parts(p: Emitter, keywords: Sequence[ast.keyword]) -> Iterable[Node
             yield from (p.expression(keyword.value) for keyword in group)
         else:
             pairs = [(constant(keyword.arg), p.expression(keyword.value)) for keyword in group]
-            yield p.emit(py.DICT, itertools.chain.from_iterable(pairs))
+            yield p.emit(py.KEYWORDS, itertools.chain.from_iterable(pairs))

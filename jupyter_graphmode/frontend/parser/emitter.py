@@ -64,7 +64,6 @@ class Emitter:
         self.builder.mature(self.entry)
         self.unbound = constant(UNBOUND)
         self.doubtful: set[Node] = set()  # the parameters and results that may be UNBOUND
-        self.iterated: set[ast.expr] = set()  # what nothing but a loop will see
 
     def new_block(self, name: str) -> Block:
         return self.builder.new_block(name, self.loops)
@@ -104,11 +103,6 @@ class Emitter:
 
     def cursor(self, items: ast.expr) -> Node:
         """The start of a loop over `items`."""
-        pending = [items]
-        while pending:
-            self.iterated.add(part := pending.pop())
-            if isinstance(part, ast.Call) and getattr(part.func, "id", "") in ("zip", "enumerate"):
-                pending += part.args
         folded = folded_set(items)
         return self.emit(py.ITERATE, [constant(folded) if folded else self.expression(items)])
 

@@ -68,8 +68,6 @@ class StatementParser(ExpressionParser):
             case ast.AnnAssign() if not self.layout.is_function:
                 return self.interpreted(statement)  # it also fills `__annotations__`
             case ast.Assign(targets, value):
-                if [type(getattr(one, "slice", None)) for one in targets] == [ast.Slice]:
-                    self.iterated.add(value)  # if the target is a list
                 node = self.expression(value)
                 for target in targets:
                     self.assign(target, node)

@@ -6,7 +6,7 @@ from ..builder import Builder
 from ..merging import choose
 from ..models import text_models
 from ..primitives import elementwise as e
-from ..registry import defines, member
+from ..registry import member
 from ..values import HeapRef, Value, is_scalar, is_text, literal, refusal
 from . import heap, lists
 
@@ -41,13 +41,11 @@ for _name in ("count", "endswith", "find", "startswith"):
     _with_text(_name)
 
 
-@defines(str)
-def to_text(b: Builder, value: Value, /) -> Value:
+def to_text(b: Builder, value: Value, /) -> Value | None:
+    """`str` of an integer or a string."""
     if is_scalar(value) and value.dtype.kind in "iu":
         return b.call(text_models.decimal, b.integer(value, "a number"))
-    if not is_text(text := heap.on_heap(b, value)):
-        raise refusal("`str` of", value)
-    return text
+    return text if is_text(text := heap.on_heap(b, value)) else None
 
 
 def parsed_integer(b: Builder, text: HeapRef) -> Value:

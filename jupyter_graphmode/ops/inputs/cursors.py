@@ -5,11 +5,19 @@ import copy
 import gc
 import itertools
 import math
+import operator
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
+from .ownership import is_transparent, is_users
+
 _VIEWS = {type(getattr({}, which)()): which for which in ("keys", "values", "items")}
+COMBINATORS: tuple[Any, ...] = (itertools.product, itertools.permutations, itertools.combinations)
+COMBINATORS += (itertools.combinations_with_replacement,)
+_KEYS_ITERATOR: type = type(iter({}))
 NUMBERS = range(sys.maxsize >> 2)  # those of an `enumerate`
 BACKWARDS = "backwards"  # stands for a view, in a loop over a reversed list
 _CHANGED = -1  # the size of a container that Python would refuse to go on with
@@ -35,29 +43,60 @@ class Zipped:
 
 
 class Crossed:
-    """Of an `itertools.product` or an `np.ndindex`. Its parts are ranges and tuples."""
+    """Of an `np.ndindex`, or of one of the `COMBINATORS`. Each item takes one from each part.
 
-    def __init__(self, parts: Sequence[Any], position: int = 0) -> None:
-        self.parts, self.position = tuple(parts), position
+    The parts are ranges and tuples, and for all but a product they are one and the same.
+    """
+
+    def __init__(self, parts: Sequence[Any], position: int, function: Any, *_: object) -> None:
+        self.parts, self.position, self.function = tuple(parts), position, function
 
     def __iter__(self) -> Iterator[Any]:
-        return itertools.islice(itertools.product(*self.parts), self.position, None)
+        is_product = self.function is itertools.product
+        given = self.parts if is_product else (self.parts[0], len(self.parts))
+        return itertools.islice(self.function(*given), self.position, None)
 
     def __len__(self) -> int:
-        return max(math.prod(map(len, self.parts)) - self.position, 0)
+        return max(self.total - self.position, 0)
 
     def __getitem__(self, chosen: slice) -> Any:
-        """`[n:]` or `[:n]`."""
+        """`[n:]` or `[:1]`."""
         if chosen.start:
-            return Crossed(self.parts, self.position + chosen.start)
-        return [self._item(self.position + k) for k in range(min(chosen.stop, len(self)))]
+            return Crossed(self.parts, self.position + chosen.start, self.function)
+        return [tuple(map(operator.getitem, self.parts, self.places))] if self else []
 
-    def _item(self, position: int) -> tuple[Any, ...]:
-        items = []
-        for part in reversed(self.parts):
-            position, place = divmod(position, len(part))
-            items.append(part[place])
-        return tuple(reversed(items))
+    @property
+    def total(self) -> int:
+        if self.function is itertools.product:
+            return math.prod(map(len, self.parts))
+        return self._ways(len(self.parts[0]), len(self.parts))
+
+    def _ways(self, items: int, taken: int) -> int:
+        if self.function is itertools.permutations:
+            return math.perm(items, taken)
+        repeats = self.function is itertools.combinations_with_replacement
+        return math.comb(max(items + repeats * (taken - 1), 0), taken)
+
+    @property
+    def places(self) -> tuple[int, ...]:
+        """Of the next item's parts."""
+        rest, places = self.position, []
+        if not self:
+            return (0,) * len(self.parts)
+        if self.function is itertools.product:
+            return tuple(map(int, np.unravel_index(rest, tuple(map(len, self.parts)))))
+        free = list(range(len(self.parts[0])))
+        for later in reversed(range(len(self.parts))):
+            if self.function is itertools.permutations:
+                skipped, rest = divmod(rest, self._ways(len(free) - 1, later))
+                places.append(free.pop(skipped))
+                continue
+            is_used_up, skipped = self.function is itertools.combinations, 0
+            while rest >= (ways := self._ways(len(free) - skipped - is_used_up, later)):
+                rest, skipped = rest - ways, skipped + 1
+            places.append(free[skipped])
+            del free[: skipped + is_used_up]
+        return tuple(places)
 
 
 class Remaining:
@@ -73,6 +112,8 @@ class Remaining:
     @classmethod
     def of(cls, items: Any) -> Any:
         """Anything that is not a plain container stays as it is."""
+        if _is_librarys(items) and type(keys := iter(items)) is _KEYS_ITERATOR:
+            (items,) = gc.get_referents(keys)
         if view := _VIEWS.get(type(items)):
             (items,) = gc.get_referents(items)  # a view has no attribute for its dict
             return cls(items, 0, view, len(items))
@@ -122,6 +163,12 @@ class Remaining:
             rest.position += chosen.start
             return rest
         return [] if self._failing() else list(itertools.islice(self, chosen.stop))
+
+
+def _is_librarys(items: Any) -> bool:
+    """Such as a graph's nodes, for whose iterator nobody can tell that we have asked."""
+    method = getattr(type(items), "__iter__", None)
+    return is_transparent(method) and not is_users(method)
 
 
 def _changed_deque() -> Iterator[Any]:

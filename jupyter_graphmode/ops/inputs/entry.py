@@ -102,7 +102,6 @@ class Entry:
         self.layouts = Layouts(self.fixpoint)
         self.fields: dict[Any, Source] = {}  # by place
         self.unsteady_attributes: set[str] = set()  # properties, and those assigned on the heap
-        self.unresumable: set[Hashable] = set()  # the functions that define functions
         self.unrolled: set[Hashable] = set()  # the sites of loops
         self.codes: dict[Any, int] = {}
         self.settled: dict[Hashable, tuple[set[Any], Any]] = {}  # see `merging.repeat`
@@ -110,6 +109,10 @@ class Entry:
         self.lasting: set[int] = set()  # the ids of allocations that the host must make again
         self.may_round = False  # a definition departs from NumPy's own operations
         self.silent: set[Span | None] = set()  # calls in which NumPy warns of no float error
+        self.ignored: dict[Span | None, int] = {}  # the flags that an `np.errstate` hides there
+        self.may_call_python = self.may_print = True  # for what has no typed rule
+        self.sealed: dict[int, Callable[..., bool]] = {}  # each must hold of it and all the arrays
+        self.unrepeatable = ""  # why a second run could not be compared with the first
         self.has_untyped_branch = False  # one that stays in Python, and does more than raise
         self.has_untyped_work = False  # such a branch may have regions in it
         self.is_steady = True  # the region's own loop leaves each variable of the type that it had
@@ -128,7 +131,7 @@ class Entry:
 
     def finish(self) -> None:
         """Add to the signature what only the whole region shows."""
-        signature, names = self.signature, {source.detail for source in self.fields.values()}
+        signature, names = self.signature, {source.name for source in self.fields.values()}
         for source in signature.sources if names else ():
             place = fetching.place_of(source, self.owner(source))
             if place and place[1] in names:
@@ -137,6 +140,9 @@ class Entry:
             sharing = _sharing(watched, *map(self.owner, watched))
             owners = (FRAME if one.parent is None else one.parent for one in watched)
             signature.require(_share_as_before, *owners, given=(sharing, watched))
+        arrays = [k for k, key in enumerate(signature.keys) if isinstance(key, ArrayKey)]
+        for index, test in self.sealed.items():
+            signature.require(test, index, *arrays)
         for index, (_, layout) in self._on_heap.items():
             signature.require(layout_inference.may_fit, index, given=(layout,))
 
@@ -194,6 +200,11 @@ class Entry:
             self._on_heap[index] = HeapRef(address, layout)
         return self._on_heap.get(index, reference)
 
+    @property
+    def has_containers(self) -> bool:
+        """Among its inputs, which a side exit would have to copy back and forth."""
+        return any(one.kind is not str for one in self._on_heap.values())
+
     def bundle(self, value: Value) -> tuple[Value, ...] | None:
         """The items of a short list of arrays or functions, which the heap cannot hold."""
         if not isinstance(value, ObjectRef) or value.kind is not list:
@@ -232,7 +243,9 @@ class Entry:
             if all(isinstance(bound, Node) for bound in (start, stop, step)):
                 return Range(start, stop, step)
         if kind is Crossed:
-            return Cross(*(self.load(index, getattr, k) for k in ("parts", "position")))
+            parts, position = (self.load(index, getattr, k) for k in ("parts", "position"))
+            function, places = (self.load(index, getattr, k) for k in ("function", "places"))
+            return Cross(parts, position, function, places)
         if kind is Zipped:
             return Zip(self.load(index, getattr, "parts"))
         if kind is types.MethodType:

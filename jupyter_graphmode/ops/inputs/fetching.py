@@ -1,5 +1,6 @@
 """The ways to get one live value from another, none of which runs any of the user's code."""
 
+import sys
 import types
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
@@ -15,6 +16,10 @@ class Source(NamedTuple):
     fetch: Callable[[Any, Any], Any]
     detail: Any
 
+    @property
+    def name(self) -> Any:
+        return self.detail[-1] if type(self.detail) is tuple else self.detail
+
 
 def constant(_: Variables, value: Any) -> Any:
     return value
@@ -24,9 +29,19 @@ def module_attribute(_: Variables, place: tuple[types.ModuleType, str]) -> Any:
     return vars(place[0]).get(place[1], UNBOUND)
 
 
+def imported(_: Variables, name: str) -> Any:
+    module = sys.modules.get(name)
+    is_under_way = getattr(getattr(module, "__spec__", None), "_initializing", False)
+    return module if type(module) is types.ModuleType and not is_under_way else UNBOUND
+
+
 def class_attribute(_: Variables | None, place: tuple[type, str]) -> Any:
     kind, name = place
     return next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), UNBOUND)
+
+
+def own_class_attribute(_: Variables | None, place: tuple[type, str]) -> Any:
+    return vars(place[0]).get(place[1], UNBOUND)
 
 
 def inherited(_: Variables | None, place: tuple[type, type, str]) -> Any:
@@ -38,6 +53,10 @@ def inherited(_: Variables | None, place: tuple[type, type, str]) -> Any:
 
 def length(container: Any, _: None) -> int:
     return len(container)
+
+
+def keys(table: dict[Any, Any], _: None) -> tuple[Any, ...]:
+    return tuple(table)
 
 
 def dict_item(table: dict[Any, Any], key: Any) -> Any:
@@ -76,13 +95,18 @@ def plain_attribute(owner: object, name: str) -> Any:
             return shared.__get__(owner)
         except AttributeError:
             return UNBOUND
-    is_function = isinstance(shared, types.FunctionType)
-    if hasattr(type(shared), "__get__") and not is_function:
-        return UNBOUND
-    own = vars(owner).get(name, UNBOUND) if kind.__dictoffset__ else UNBOUND
-    if own is not UNBOUND:
+    has_own = kind.__dictoffset__ and not hides_own(shared)
+    if has_own and (own := vars(owner).get(name, UNBOUND)) is not UNBOUND:
         return own
-    return types.MethodType(shared, owner) if is_function else shared
+    if isinstance(shared, types.FunctionType):
+        return types.MethodType(shared, owner)
+    return UNBOUND if hasattr(type(shared), "__get__") else shared
+
+
+def hides_own(shared: object) -> bool:
+    """Whether what a class holds is read in place of an object's own attribute of that name."""
+    kind = type(shared)
+    return hasattr(kind, "__get__") and (hasattr(kind, "__set__") or hasattr(kind, "__delete__"))
 
 
 def own_attribute(owner: object, name: str) -> Any:
@@ -97,6 +121,8 @@ def place_of(source: Source, owner: Any) -> tuple[int, Hashable] | None:
     fetch, name = source.fetch, source.detail
     if fetch is module_attribute:
         return id(vars(name[0])), name[1]
+    if fetch in (class_attribute, own_class_attribute):
+        return id(next((one for one in name[0].__mro__ if name[1] in vars(one)), name[0])), name[1]
     if fetch is Variables.get and name not in owner.layout.locals:
         return id(owner.cells.get(name, owner.globals)), name
     if fetch is outer_name:
@@ -111,6 +137,8 @@ def holder_of(source: Source, owner: Any) -> tuple[Any, Any]:
     fetch, name = source.fetch, source.detail
     if fetch in (own_attribute, dict_item):
         return owner, name
+    if fetch is own_class_attribute:
+        return name  # type: ignore[no-any-return]
     is_frame = fetch is Variables.get
     if cell := (owner.cells if is_frame else closure_of(owner)).get(name):
         return cell, "cell_contents"

@@ -1,8 +1,9 @@
-"""Tells the user's own code from installed libraries."""
+"""Tells the user's own code from installed libraries, and which of those compile like it."""
 
 import abc
 import enum
 import functools
+import os
 import site
 import sys
 import sysconfig
@@ -12,12 +13,27 @@ from pathlib import Path
 
 from ...frontend.cpython.source import hooked_source
 
+# Plain Python that runs in users' inner loops. Most other library code would only be typed in vain.
+_TRANSPARENT = ("_collections_abc", "collections.abc", "networkx.classes.")
+
 
 @functools.lru_cache(maxsize=1024)
 def is_installed(filename: str) -> bool:
     libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     libraries.append(str(Path(__file__).parents[2]))
-    return filename.startswith("<frozen ") or any(map(Path(filename).is_relative_to, libraries))
+    path = Path(filename)
+    if filename.startswith("<frozen ") or any(map(path.is_relative_to, libraries)):
+        return True
+    return path.is_absolute() and any(
+        path.relative_to(folder).as_posix() in _installed_in(folder) for folder in path.parents
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _installed_in(folder: Path) -> set[str]:
+    """The files that an installer has recorded, as `pip --target` does."""
+    lines = (one.read_bytes().splitlines() for one in folder.glob("*.dist-info/RECORD"))
+    return {os.fsdecode(line.partition(b",")[0]) for record in lines for line in record}
 
 
 def is_users(function: object) -> bool:
@@ -25,11 +41,21 @@ def is_users(function: object) -> bool:
     if type(function) is not types.FunctionType:
         return False
     code = function.__code__
-    return not is_installed(code.co_filename) or hooked_source(code) is not None
+    path = code.co_filename
+    if path.startswith("<") and function.__module__ != "__main__":  # a library may have made it
+        path = getattr(sys.modules.get(function.__module__), "__file__", None) or path
+    return not is_installed(path) or hooked_source(code) is not None
+
+
+def is_transparent(function: object) -> bool:
+    """Whether inference inlines this function."""
+    if type(function) is not types.FunctionType:
+        return False
+    return is_users(function) or str(function.__globals__.get("__name__")).startswith(_TRANSPARENT)
 
 
 _HEAP_TYPE = 1 << 9  # the flag of a class that a `class` statement could have made
-_SPECIAL = frozenset({"__new__", "__getattribute__", "__setattr__", "__del__"})
+_SPECIAL = frozenset({"__getattribute__", "__setattr__", "__del__"})
 _INERT_BASES = object, abc.ABC, enum.Enum, typing.Generic
 METACLASSES = type, abc.ABCMeta, enum.EnumType
 
@@ -39,16 +65,17 @@ def is_frozen(kind: type) -> bool:
 
 
 def is_plain_class(kind: type) -> bool:
-    """A class of the user's whose objects are nothing but their attributes."""
+    """A class with transparent methods, whose objects are nothing but their attributes."""
     own = [base for base in kind.__mro__ if base not in _INERT_BASES]
     return bool(own) and type(kind) in METACLASSES and all(map(_adds_only_attributes, own))
 
 
 def _adds_only_attributes(base: type) -> bool:
-    module = base.__module__
-    filename = getattr(sys.modules.get(module), "__file__", None) if module != "__main__" else None
-    if not base.__flags__ & _HEAP_TYPE or module in sys.stdlib_module_names:
-        return False
     special = _SPECIAL - {"__setattr__"} if is_frozen(base) else _SPECIAL
-    special = special - {"__new__"} if type(base) is enum.EnumType else special
-    return special.isdisjoint(vars(base)) and not (filename and is_installed(filename))
+    if not base.__flags__ & _HEAP_TYPE or not special.isdisjoint(vars(base)):
+        return False
+    module = str(base.__module__)
+    if module == "__main__" or module.startswith(_TRANSPARENT):
+        return True
+    filename = getattr(sys.modules.get(module), "__file__", None)
+    return module not in sys.stdlib_module_names and not (filename and is_installed(filename))

@@ -1,61 +1,90 @@
-"""Calls to NumPy or SciPy that do not break the region: native code calls back to Python.
+"""Calls to a library that do not break the region: native code calls back to Python.
 
-The function must be pure, and must not warn of anything but floating-point errors. If it raises,
-would warn, or gives anything but new dense arrays and numbers of the predicted types and shapes,
-the region leaves and Python runs the statement itself.
-Its operands are read-only, so the same goes for `out=`.
+The function must be pure. If it raises, would warn, or gives anything but strings, numbers and new
+dense arrays of the predicted types and shapes, the region leaves and Python runs the statement
+itself. Array operands are read-only, so the same goes for `out=`, and containers are copies.
 """
 
+import contextlib
 import functools
 import inspect
+import itertools
+import operator
+import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.linalg import _umath_linalg
 
 from ...ir.errors import Declined
 from ...ir.nodes import CONSTANT, Node
-from ...ir.types import BOOL, INT, ArrayType, Type, scalar_type_of
+from ...ir.types import BOOL, INT, ArrayType, ScalarType, Type, scalar_type_of
 from ..builder import Builder
 from ..inputs.signature import canonical_order, order_by_strides
+from ..layouts import CHARACTER, NONE, Layout, Tuple
 from ..primitives import elementwise as e
 from ..primitives.arrays import LIBRARY, RESULT, RESULT_EXTENT, Array
 from ..primitives.float_errors import PHRASES, flags_heard
 from ..primitives.folding import known
 from ..registry import defines
-from ..values import Display, ObjectRef, Static, Value, rebuilt, refusal
+from ..values import Display, HeapRef, ObjectRef, Static, Value, rebuilt, refusal
 from .operands import flag_argument, native, unit_axes
 
+Passed = Type | Layout | ObjectRef  # in a word or more; a source is passed in none
 Extents = Sequence[Node | None]  # None for one that only the call can tell
 
 MATRIX_UFUNCS: dict[str, np.ufunc] = {"matmul": np.matmul} | {
     name: getattr(_umath_linalg, name) for name in ("inv", "solve", "solve1")
 }
 
-_SAMPLE_EXTENT = 3
+_SAMPLE_EXTENT, _MAX_KEPT = 3, 16
 _MAX_SAMPLE_NUMBER = 64
+_MAX_DEPTH = 4  # of containers
 
 _Maker = Callable[[Sequence[Any]], Any]  # builds an argument from the operands' values
+
+
+class _WarningsRaise(threading.local):
+    """In this thread alone. `catch_warnings` would also make Python forget what it has shown."""
+
+    depth = 0
+
+    def match(self, _: str) -> bool:
+        """As a filter's pattern."""
+        return self.depth > 0
+
+    def __enter__(self) -> None:
+        self.depth += 1
+        cast(list[Any], warnings.filters).insert(0, ("error", self, Warning, None, 0))
+
+    def __exit__(self, *_: object) -> None:
+        self.depth -= 1
+        with contextlib.suppress(ValueError):
+            cast(list[Any], warnings.filters).remove(("error", self, Warning, None, 0))
+
+
+_WARNINGS_RAISE = _WarningsRaise()
 
 
 @dataclass(frozen=True, eq=False)
 class LibraryCall:
     name: str
     invoke: _Maker
-    operands: tuple[Type, ...]
-    results: tuple[Type, ...]
+    operands: tuple[Passed, ...]
+    results: tuple[Passed, ...]
     is_tuple: bool
     matrix_ufunc: str = ""  # one whose inner loop the CPU can call in its place, with no Python
 
     def run(self, operands: Sequence[Any]) -> tuple[Any, ...] | None:
         errors: list[str] = []
         try:
-            with np.errstate(
-                all="call", under="ignore", call=lambda error, _: errors.append(error)
-            ):
+            state = np.errstate(
+                all="call", under="ignore", call=lambda kind, _: errors.append(kind)
+            )
+            with state, _WARNINGS_RAISE:
                 given = self.invoke(operands)
         except Exception:
             return None
@@ -75,7 +104,9 @@ class LibraryCall:
         return self.name
 
 
-def _has_type(value: Any, wanted: Type | None) -> bool:
+def _has_type(value: Any, wanted: Passed) -> bool:
+    if isinstance(wanted, Layout):
+        return type(value) is str
     if not isinstance(wanted, ArrayType):
         return scalar_type_of(value) == wanted
     if type(value) is not np.ndarray or value.dtype != wanted.dtype or value.ndim != wanted.rank:
@@ -101,43 +132,36 @@ def call_library(
     like: Any = None,
     tried: Callable[..., Any] | None = None,
     matrix_ufunc: str = "",
+    keeps_extents: bool = False,
 ) -> Value:
     """`function(*args, **keywords)`, which gives an array, a number or a tuple of those.
 
     The results' types are those of `like`, or else of a trial call on miniature arrays, of
-    `tried`, which may warn of them, if that is given. `shapes` predicts the extents of the first
+    `tried`, which may warn of them, if that is given. With `keeps_extents`, those keep their short
+    axes. `shapes` predicts the extents of the first
     results, which lets later operations broadcast, fuse and be priced.
     """
     name = getattr(function, "__name__", "a library function")
-    operands: list[Node] = []
-    positional = [_maker(b, value, operands) for value in args]
-    named = {key: _maker(b, value, operands) for key, value in (keywords or {}).items()}
-
-    def invoke(values: Sequence[Any], callee: Callable[..., Any] = function) -> Any:
-        return callee(
-            *[make(values) for make in positional],
-            **{key: make(values) for key, make in named.items()},
-        )
-
+    invoke, operands = invocation(b, function, args, keywords or {})
     if like is None:
         try:
             # Arguments that draw a warning are left to Python, which gives it on the user's line.
-            with warnings.catch_warnings(action="ignore" if tried else "error"):
-                samples = [miniature(b, operand) for operand in operands]
+            with warnings.catch_warnings(action="ignore") if tried else _WARNINGS_RAISE:
+                samples = [miniature(b, operand, keeps_extents) for operand in operands]
                 with np.errstate(all="ignore"):
                     like = invoke(samples, tried or function)
         except Exception:
             raise Declined(f"`{name}` is not compiled with these arguments") from None
     is_tuple = isinstance(like, tuple)
     expected = [
-        _expected(name, sample, shapes[count] if count < len(shapes) else None)
+        _expected(b, name, sample, shapes[count] if count < len(shapes) else None)
         for count, sample in enumerate(like if is_tuple else [like])
     ]
-    types = tuple(operand.type for operand in operands if operand.type)
+    types, nodes = passing(operands)
     how = LibraryCall(
         name, invoke, types, tuple(one.type for one in expected), is_tuple, matrix_ufunc
     )
-    call = b.emit(LIBRARY, operands, how, BOOL)
+    call = b.emit(LIBRARY, nodes, how, BOOL)
     b.guard(call, f"`{name}` raised an error, warned, or gave a result of another kind")
     if not matrix_ufunc:  # whose loop is told the extents, and so cannot give others
         _guard_extents(b, call, expected)
@@ -145,12 +169,43 @@ def call_library(
     return rebuilt(type(like), results) if is_tuple else results[0]
 
 
+def invocation(
+    b: Builder, function: Callable[..., Any], args: Sequence[Value], keywords: Mapping[str, Value]
+) -> tuple[Callable[..., Any], list[Value]]:
+    """What makes the call, given the values of the operands; and those."""
+    operands: list[Value] = []
+    positional = [_maker(b, value, operands) for value in args]
+    named = {key: _maker(b, value, operands) for key, value in keywords.items()}
+
+    def invoke(values: Sequence[Any], callee: Callable[..., Any] = function) -> Any:
+        return callee(
+            *[make(values) for make in positional],
+            **{key: make(values) for key, make in named.items()},
+        )
+
+    return invoke, operands
+
+
+def passing(operands: Sequence[Value]) -> tuple[tuple[Passed, ...], list[Node]]:
+    types = (one.type if isinstance(one, Node) else getattr(one, "layout", one) for one in operands)
+    nodes = (one.address if isinstance(one, HeapRef) else one for one in operands)
+    return cast(tuple[Passed, ...], tuple(types)), [one for one in nodes if isinstance(one, Node)]
+
+
+class Sealed(NamedTuple):
+    """A library's object that a call may be given, as it leads to nothing of the user's."""
+
+    reference: ObjectRef
+
+
 class _Expected(NamedTuple):
-    type: Type
+    type: Passed
     shape: Extents
 
 
-def _expected(name: str, sample: Any, shape: Extents | None) -> _Expected:
+def _expected(b: Builder, name: str, sample: Any, shape: Extents | None) -> _Expected:
+    if type(sample) is str:
+        return _Expected(b.layouts.at(None, str), ())
     if scalar := scalar_type_of(sample):
         return _Expected(scalar, ())
     if type(sample) is np.ndarray and sample.ndim:
@@ -177,23 +232,30 @@ def _guard_extents(b: Builder, call: Node, expected: Sequence[_Expected]) -> Non
         b.guard(are_right, f"`{call.attr.name}` gave a result of another shape")
 
 
-def _results(b: Builder, call: Node, expected: Sequence[_Expected]) -> list[Node]:
+def _results(b: Builder, call: Node, expected: Sequence[_Expected]) -> list[Value]:
     """Only guards may come between these nodes and the call, whose answer waits in the frame."""
-    results = []
+    results: list[Value] = []
     for count, (type, extents) in enumerate(expected):
         shape = [
             extent or b.emit(RESULT_EXTENT, [call], (count, axis), INT)
             for axis, extent in enumerate(extents)
         ]
-        results.append(b.emit(RESULT, [call], count, type, shape))
+        if isinstance(type, Layout):
+            results.append(HeapRef(b.emit(RESULT, [call], count, INT), type))
+        elif not isinstance(type, ObjectRef):
+            results.append(b.emit(RESULT, [call], count, type, shape))
     return results
 
 
-def _maker(b: Builder, value: Value, operands: list[Node]) -> _Maker:
-    if isinstance(value, Node) and value.op is not CONSTANT:
-        position = len(operands)
-        operands.append(value)
-        return lambda values: values[position]
+def _maker(b: Builder, value: Value, operands: list[Value]) -> _Maker:
+    is_data = isinstance(value, HeapRef) and _is_data(value.layout)
+    if (
+        is_data
+        or isinstance(value, Sealed)
+        or (isinstance(value, Node) and value.op is not CONSTANT)
+    ):
+        operands.append(value.reference if isinstance(value, Sealed) else value)
+        return operator.itemgetter(len(operands) - 1)
     if type(value) in (tuple, Display):
         kind = list if type(value) is Display else tuple
         parts = [_maker(b, part, operands) for part in value]
@@ -207,8 +269,32 @@ def _maker(b: Builder, value: Value, operands: list[Node]) -> _Maker:
     return lambda _: fixed
 
 
-def miniature(b: Builder, node: Node) -> Any:
-    """A small value of the node's type. A float matrix is symmetric and positive definite."""
+def _is_data(layout: Layout, depth: int = 0) -> bool:
+    """Whether a copy is as good as the value itself, and has no methods of the user's."""
+    kind = layout.kind
+    is_container = kind in (str, list, tuple, dict) or kind == Tuple(tuple, len(layout.parts))
+    parts = (part for slot in layout.parts.values() for part in slot.values())
+    if not is_container:
+        return isinstance(kind, ScalarType) or kind in (NONE, CHARACTER)
+    return depth < _MAX_DEPTH and all(_is_data(part, depth + 1) for part in parts)
+
+
+def _sample(layout: Layout) -> Any:
+    kind = layout.kind
+    if isinstance(kind, ScalarType) or kind in (NONE, CHARACTER, str):
+        return kind.box(1) if isinstance(kind, ScalarType) else None if kind == NONE else "1"
+    columns = [[*map(_sample, slot.values())] for slot in layout.parts.values()]
+    if isinstance(kind, Tuple):
+        return tuple(column[0] for column in columns)
+    return (
+        dict(zip(*columns, strict=False)) if kind is dict else kind(itertools.chain(*columns * 3))
+    )
+
+
+def miniature(b: Builder, node: Value, keeps_extents: bool = False) -> Any:
+    """A small value of the operand's type. A float matrix is symmetric and positive definite."""
+    if isinstance(node, HeapRef | ObjectRef):
+        return _sample(node.layout) if isinstance(node, HeapRef) else b.entry.objects[node.source]
     assert node.type
     if not isinstance(node.type, ArrayType):
         example = b.example(node)
@@ -217,6 +303,9 @@ def miniature(b: Builder, node: Node) -> Any:
         is_count = node.dtype.kind in "iu"
         return node.type.box(min(example, _MAX_SAMPLE_NUMBER) if is_count else example)
     shape = tuple(1 if unit else _SAMPLE_EXTENT for unit in unit_axes(node.shape))
+    if keeps_extents:
+        examples = (b.example(extent) or 0 for extent in node.shape)
+        shape = tuple(n if 1 < n <= _MAX_KEPT else m for n, m in zip(examples, shape, strict=True))
     sample: Array = node.type.empty(shape)
     sample[...] = 1
     if node.dtype.kind in "fc":

@@ -7,7 +7,7 @@ from ...ir.errors import Declined
 from ...ir.nodes import UNBOUND
 from ..builder import Builder
 from ..inputs import fetching
-from ..inputs.ownership import is_plain_class, is_users
+from ..inputs.ownership import is_plain_class, is_transparent
 from ..values import ObjectRef, Static, Value, is_tuple
 
 
@@ -26,7 +26,7 @@ def special_method(b: Builder, owner: Value, name: str) -> ObjectRef | None:
     method, live = class_attribute(b, class_of(owner), name)
     if live is UNBOUND or live is getattr(object, name, UNBOUND):
         return None
-    if not is_users(live):
+    if not is_transparent(live):
         raise Declined(f"`{name}` of `{class_of(owner).__name__}` is not compiled")
     return method  # type: ignore[no-any-return]
 

@@ -30,16 +30,14 @@ def initial(b: Builder) -> dict[Any, Value]:
     for place, source in list(entry.fields.items()):
         if id(entry.owner(source)) in entry.layouts.of_objects:
             del entry.fields[place]  # its owner has moved to the heap
-    return {place: entry.load(*source, source.detail) for place, source in entry.fields.items()}
+    return {place: entry.load(*source, source.name) for place, source in entry.fields.items()}
 
 
 def read(b: Builder, source: Source) -> Value:
     place = place_of(source, b.entry.owner(source))
     if place in b.at.fields:
         return b.at.fields[place]
-    return b.entry.load(
-        *source, str(source.detail[-1] if type(source.detail) is tuple else source.detail)
-    )
+    return b.entry.load(*source, str(source.name))
 
 
 def write(b: Builder, source: Source, value: Value) -> None:
@@ -49,7 +47,7 @@ def write(b: Builder, source: Source, value: Value) -> None:
         b.at.fields[place] = value
         b.after_field_write()
     elif entry.load(*source) is UNBOUND or is_builtin(source, entry.owner(source)):
-        raise NotYet(f"`{source.detail}` is assigned for the first time", "give it a value before")
+        raise NotYet(f"`{source.name}` is assigned for the first time", "give it a value before")
     elif place not in entry.fields:
         entry.fields[place] = source
         entry.fixpoint.infer_again()

@@ -43,7 +43,8 @@ _COPYING += ("__getnewargs__", "__getnewargs_ex__")  # type: ignore[assignment]
 def can_make(kind: object) -> bool:
     if not isinstance(kind, type) or kind is tuple or type(kind) is enum.EnumType:
         return False
-    return is_tuple_class(kind) or (is_plain_class(kind) and not inspect.isabstract(kind))
+    is_usual = cast(object, kind.__new__) is object.__new__ and not inspect.isabstract(kind)
+    return is_tuple_class(kind) or (is_plain_class(kind) and is_usual)
 
 
 def make(b: Builder, kind: type, args: list[Value], keywords: dict[str, Value]) -> Value:
@@ -143,7 +144,9 @@ def shallow_copy(b: Builder, x: Value, /) -> Value:
     x = heap.on_heap(b, x)
     if isinstance(x, HeapRef) and x.kind is list:
         return b.call(Static(list), x)
-    is_object = heap.is_instance(x) and x.kind.type not in copyreg.dispatch_table
+    is_object = (
+        heap.is_instance(x) and can_make(x.kind.type) and x.kind.type not in copyreg.dispatch_table
+    )
     if not is_object or any(special_method(b, x, name) for name in _COPYING):
         raise refusal("`copy.copy` of", x)
     values = {name: heap.read(b, x.layout, name, x.address) for name in x.layout.parts}

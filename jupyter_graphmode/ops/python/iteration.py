@@ -2,10 +2,6 @@
 
 import collections
 import functools
-import itertools
-from typing import Any
-
-import numpy as np
 
 from ...ir.control import ASSUME
 from ...ir.errors import Declined
@@ -16,20 +12,18 @@ from ..containers import heap, lists, tables
 from ..inputs.cursors import BACKWARDS
 from ..inputs.entry import holds_array
 from ..inputs.ownership import is_plain_class
-from ..merging import choose
-from ..numpy import indexing
-from ..numpy.creation import checked_shape
-from ..numpy.indexing import REVERSED, Pick, range_count, select_part, whole_axis
+from ..merging import choose, for_each_alternative
+from ..numpy.indexing import Pick, range_count, select_part, whole_axis
 from ..numpy.operands import require_between
 from ..primitives import elementwise as e
 from ..primitives.folding import known
 from ..registry import defines
 from ..values import (
-    MAX_TUPLE_LENGTH,
     NONE,
     Cross,
-    Display,
+    Generator,
     HeapRef,
+    Iterator,
     ObjectRef,
     Range,
     Rows,
@@ -38,6 +32,7 @@ from ..values import (
     Variant,
     View,
     Walk,
+    Yielded,
     Zip,
     is_array,
     is_none,
@@ -46,9 +41,11 @@ from ..values import (
     literal,
     refusal,
 )
-from .classes import members
+from . import combinatorics
+from .classes import members, special_method
+from .tickets import taken
 
-_MAX_RANGE_BOUND = 2**61  # so that no step of an iteration overflows
+MAX_RANGE_BOUND = 2**61  # so that no step of an iteration overflows
 _MAX_REACH = 2  # `x[i - 2]` needs no wrap-around in a loop that starts at 2
 
 
@@ -60,123 +57,28 @@ def make_range(b: Builder, first: Value, stop: Value = None, step: Value = 1, /)
     return made
 
 
-def zipped(b: Builder, /, *parts: Value) -> Zip:
-    if not parts:
-        raise Declined("`zip` of nothing is not compiled")
-    return Zip(iterate(b, part) for part in parts)
-
-
-def enumerated(b: Builder, items: Value, /, start: Value = 0) -> Zip:
-    counts = make_range(b, start, _MAX_RANGE_BOUND)
-    # The count must not run out before the items do.
-    b.guard(b.test(e.LESS, counts.start, _MAX_RANGE_BOUND // 2), "`enumerate` has a huge start")
-    return zipped(b, counts, items)
-
-
-def reversed_items(b: Builder, items: Value, /) -> Value:
-    if is_array(items):
-        return iterate(b, indexing.get_item(b, items, REVERSED))
-    if is_tuple(items):
-        return iterate(b, items[::-1])
-    if parts := b.entry.bundle(items):
-        return iterate(b, parts[::-1])
-    items = heap.on_heap(b, items)
-    if isinstance(items, HeapRef) and items.kind is list:
-        return Walk(items, literal(0), Static(BACKWARDS), lists.length(b, items))
-    if isinstance(items, HeapRef) and items.kind in lay.SEQUENCES:
-        return iterate(b, lists.get_item(b, items, REVERSED))
-    if not isinstance(items, Range):
-        raise refusal("`reversed` of", items, "loop over a range, a list or a NumPy array")
-    start, _, step = iterate(b, items)
-    before = b.index(e.SUBTRACT, start, step)
-    last = b.index(e.ADD, before, b.index(e.MULTIPLY, range_count(b, items), step))
-    return iterate(b, Range(last, before, b.index(e.NEGATIVE, step)))
-
-
-def crossed(b: Builder, /, *parts: Value, repeat: Value = 1) -> Value:
-    times = b.static(repeat, "`repeat`")
-    if type(times) is not int or not 0 < times * len(parts) <= MAX_TUPLE_LENGTH:
-        raise Declined("`product` is not compiled with these arguments")
-    return iterate(b, Cross(tuple(_copied(b, part) for part in parts) * times, literal(0)))
-
-
-def _copied(b: Builder, items: Value) -> Value:
-    """A short list as the tuple that it is now."""
-    if type(items) is Display:
-        return tuple(items)
-    if isinstance(items := heap.on_heap(b, items), HeapRef) and items.kind is list:
-        length = lists.length(b, items)
-        count = lists.likely_length(b, items)
-        if count and count <= MAX_TUPLE_LENGTH:
-            b.guard(b.test(e.EQUAL, length, count), "a list has changed its length")
-            return tuple(lists.take(b, items, literal(k)) for k in range(int(count)))
-    return items
-
-
-def all_indices(b: Builder, /, *shape: Value) -> Value:
-    extents = checked_shape(b, shape[0] if len(shape) == 1 else shape)
-    return crossed(b, *(make_range(b, extent) for extent in extents))
-
-
-def _lengths(b: Builder, cursor: Cross) -> list[Node]:
-    return [
-        range_count(b, part) if isinstance(part, Range) else literal(len(part))
-        for part in cursor.parts
-    ]
-
-
-def _checked_cross(b: Builder, cursor: Cross) -> Cross:
-    for part in cursor.parts:
-        if not isinstance(part, Range) and type(part) is not tuple:
-            raise refusal("`product` of", part, "use ranges or tuples, or nest the loops")
-    cursor = cursor._replace(
-        parts=tuple(iterate(b, one) if isinstance(one, Range) else one for one in cursor.parts)
-    )
-    total = literal(1)
-    for length in _lengths(b, cursor):
-        b.guard(b.test(e.PRODUCT_FITS, total, length), "a range is huge")
-        total = b.index(e.MULTIPLY, total, length)
-    return cursor
-
-
-def _crossed_item(b: Builder, cursor: Cross) -> tuple[Value, ...]:
-    position, items = cursor.position, []
-    for part, length in reversed(list(zip(cursor.parts, _lengths(b, cursor), strict=True))):
-        place = b.index(e.REMAINDER, position, length)
-        position = b.index(e.FLOOR_DIVIDE, position, length)
-        if isinstance(part, Range):
-            items.append(b.index(e.ADD, part.start, b.index(e.MULTIPLY, place, part.step)))
-        else:
-            items.append(one_of(b, part, place))
-    return tuple(reversed(items))
-
-
-# These make iterators, which change as they are read. They compile only where a loop takes them at
-# once, so that nothing else can see that.
-ITERATOR_MAKERS: dict[Any, Any] = {
-    zip: zipped,
-    enumerate: enumerated,
-    reversed: reversed_items,
-    itertools.product: crossed,
-    np.ndindex: all_indices,
-}
-
-
 def iterate(b: Builder, items: Value) -> Value:
     items = members(b, items)
+    if isinstance(items, Iterator):
+        return taken(b, items)
+    if heap.is_instance(items) and (method := special_method(b, items, "__iter__")):
+        return for_each_alternative(b, functools.partial(taken, b), b.call(method, items))
     if is_array(items):
         return Rows(items, literal(0))
     if isinstance(items, Range):
         for bound in items:
-            require_between(b, bound, -_MAX_RANGE_BOUND, _MAX_RANGE_BOUND, "a range is huge")
+            require_between(b, bound, -MAX_RANGE_BOUND, MAX_RANGE_BOUND, "a range is huge")
         if (least := b.entry.least_of(items.start, _MAX_REACH)) is not None:
             b.emit(ASSUME, [b.test(e.GREATER_EQUAL, items.start, least)])
         return items
     if isinstance(items, Zip):
-        return zipped(b, *items)
+        return Zip(iterate(b, part) for part in items)
     if isinstance(items, Cross):
-        return _checked_cross(b, items)
-    if isinstance(items, Rows):
+        places = items.places if items.function.value in combinatorics.GAPS else ()
+        items = items._replace(parts=tuple(pool_of(b, one) for one in items.parts), places=places)
+        combinatorics.require_countable(b, items, _sizes(b, items))
+        return items
+    if isinstance(items, Rows | Generator):
         return items
     if isinstance(items, Walk):
         if items.view.value == BACKWARDS:
@@ -190,6 +92,29 @@ def iterate(b: Builder, items: Value) -> Value:
         return Walk(items, literal(0), view, tables.length(b, items))
     size = lists.length(b, items) if _is_deque(items) else literal(0)
     return Walk(items, literal(0), NONE, size)
+
+
+def pool_of(b: Builder, items: Value) -> Value:
+    """What a combinator makes of its argument: a range or a tuple."""
+    if isinstance(items, Range):
+        return iterate(b, items)
+    is_tuple_already = isinstance(items, HeapRef | ObjectRef) and items.kind is tuple
+    return heap.on_heap(b, items) if is_tuple_already else b.call(Static(tuple), items)
+
+
+def _pool_size(b: Builder, pool: Value) -> Node:
+    size: Node = b.call(Static(len), pool)
+    return size
+
+
+def _pool_item(b: Builder, pool: Value, place: Node) -> Value:
+    if isinstance(pool, Range):
+        return b.index(e.ADD, pool.start, b.index(e.MULTIPLY, place, pool.step))
+    return lists.take(b, pool, place) if isinstance(pool, HeapRef) else one_of(b, pool, place)
+
+
+def _sizes(b: Builder, cursor: Cross) -> list[Node]:
+    return [_pool_size(b, pool) for pool in cursor.parts]
 
 
 def _is_deque(items: Value) -> bool:
@@ -244,8 +169,9 @@ def _from_end(b: Builder, cursor: Walk) -> Node:
 
 def remaining(b: Builder, cursor: Value) -> Node:
     if isinstance(cursor, Cross):
-        total = functools.reduce(functools.partial(b.index, e.MULTIPLY), _lengths(b, cursor))
-        return b.index(e.SUBTRACT, total, cursor.position)
+        return b.index(
+            e.SUBTRACT, combinatorics.total(b, cursor, _sizes(b, cursor)), cursor.position
+        )
     if isinstance(cursor, Rows):
         return b.index(e.SUBTRACT, cursor.array.shape[0], cursor.position)
     if isinstance(cursor, Walk):
@@ -256,6 +182,8 @@ def remaining(b: Builder, cursor: Value) -> Node:
     if isinstance(cursor, Zip):
         counts = (remaining(b, part) for part in cursor)
         return functools.reduce(functools.partial(b.index, e.MINIMUM), counts)
+    if not isinstance(cursor, Range):
+        raise refusal("a loop over one of several kinds of items, such as", cursor)
     return range_count(b, cursor)
 
 
@@ -282,7 +210,10 @@ def has_item(b: Builder, cursor: Value) -> Node:
 
 def item(b: Builder, cursor: Value) -> Value:
     if isinstance(cursor, Cross):
-        return _crossed_item(b, cursor)
+        places = combinatorics.places(b, cursor, _sizes(b, cursor))
+        return tuple(map(functools.partial(_pool_item, b), cursor.parts, places))
+    if isinstance(cursor, Yielded):
+        return cursor.item
     if isinstance(cursor, Rows):
         array, position = cursor
         picks = [Pick(position, literal(1), None), *map(whole_axis, range(len(array.shape) - 1))]
@@ -331,6 +262,10 @@ def one_of(b: Builder, parts: tuple[Value, ...], position: Node, first: int = 0)
 
 
 def advance(b: Builder, cursor: Value) -> Value:
+    if isinstance(cursor, Yielded):
+        return NONE
+    if isinstance(cursor, Cross):
+        cursor = cursor._replace(places=combinatorics.following(b, cursor, _sizes(b, cursor)))
     if isinstance(cursor, Cross | Rows | Walk):
         return cursor._replace(position=b.index(e.ADD, cursor.position, 1))
     if isinstance(cursor, Zip):

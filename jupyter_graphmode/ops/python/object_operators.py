@@ -10,7 +10,7 @@ from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ..builder import Builder
 from ..containers import heap
-from ..inputs.ownership import is_users
+from ..inputs.ownership import is_transparent
 from ..merging import for_each_alternative
 from ..primitives import elementwise as e
 from ..values import (
@@ -39,7 +39,9 @@ def is_overloaded(b: Builder, function: Any, operand: Value) -> bool:
     """Whether the operand's class may have a say in what the operator means."""
     if type(operand) is tuple or not is_tuple(operand):
         return heap.is_instance(operand)
-    return any(is_users(class_attribute(b, type(operand), name)[1]) for name in _names(function))
+    return any(
+        is_transparent(class_attribute(b, type(operand), name)[1]) for name in _names(function)
+    )
 
 
 def operate(b: Builder, function: Any, *operands: Value) -> Value:

@@ -5,14 +5,15 @@ One that is in a container, or is made here, lives on the heap.
 """
 
 import enum
+import functools
 import sys
 import types
 from typing import Any
 
 import numpy as np
 
-from ...ir.errors import Declined
-from ...ir.nodes import UNBOUND
+from ...ir.errors import Declined, NotYet
+from ...ir.nodes import UNBOUND, Node
 from .. import aggregates
 from .. import layouts as lay
 from ..builder import Builder
@@ -20,11 +21,22 @@ from ..containers import heap
 from ..inputs import fetching
 from ..inputs.fetching import Source
 from ..inputs.layout_inference import attribute_slot, slot_names
-from ..inputs.ownership import is_frozen, is_plain_class, is_users
+from ..inputs.ownership import is_frozen, is_plain_class, is_transparent
 from ..merging import for_each_alternative
 from ..models import builtin_models
 from ..registry import defines
-from ..values import Aggregate, Method, ObjectRef, Static, Value, is_tuple, literal, refusal
+from ..values import (
+    Aggregate,
+    Method,
+    ObjectRef,
+    Static,
+    Value,
+    Variant,
+    is_none,
+    is_tuple,
+    literal,
+    refusal,
+)
 from . import fields
 from .classes import class_attribute, class_of, is_enum
 
@@ -59,7 +71,7 @@ def get_attribute(b: Builder, owner: Value, name: str) -> Value:
         is_field = name in getattr(kind, "_fields", ()) and name in vars(_named_base(kind))
         if is_field and getattr(kind, name) is vars(_named_base(kind))[name]:
             return owner[kind._fields.index(name)]  # type: ignore[attr-defined]
-    elif _is_managed(b, kind, name):
+    elif _is_managed(b, kind, name) and fetching.hides_own(class_attribute(b, kind, name)[1]):
         pass
     elif name in owner.layout.parts:
 
@@ -82,7 +94,11 @@ def _named_base(kind: type) -> type:
 
 def _shared(b: Builder, kind: type, name: str, owner: Value) -> Value:
     """What the class has for an object, or for itself if the owner is None."""
-    return _described(b, *class_attribute(b, kind, name), kind, name, owner)
+    source = Source(None, fetching.class_attribute, (kind, name))
+    live = fetching.class_attribute(None, source.detail)
+    if type(live) is functools.cached_property and owner is not None:
+        raise NotYet(f"`.{name}` has not been cached yet")
+    return _described(b, fields.read(b, source), live, kind, name, owner)
 
 
 def _described(b: Builder, value: Value, live: Any, kind: type, name: str, owner: Value) -> Value:
@@ -92,7 +108,7 @@ def _described(b: Builder, value: Value, live: Any, kind: type, name: str, owner
     if type(live) in (staticmethod, classmethod) and type(live.__func__) is types.FunctionType:
         function = b.entry.load(value.source, getattr, "__func__", name)
         return function if type(live) is staticmethod else Method(function, Static(kind))
-    if type(live) is property and owner is not None and is_users(live.fget):
+    if type(live) is property and owner is not None and is_transparent(live.fget):
         b.entry.unsteady_attributes.add(name)
         return b.call(b.entry.load(value.source, getattr, "fget", name), owner)
     if owner is not None and name in ("name", "value") and live is vars(enum.Enum)[name]:
@@ -107,10 +123,20 @@ def _is_managed(b: Builder, kind: type, name: str) -> bool:
 
 
 def set_attribute(b: Builder, owner: Value, name: str, value: Value) -> None:
+    if isinstance(owner, Static) and type(owner.value) is type and is_plain_class(owner.value):
+        source = Source(None, fetching.own_class_attribute, (owner.value, name))
+        if _is_data(b.entry.load(*source)) and _is_data(value):  # not what could be a descriptor
+            fields.write(b, source, value)
+            return
     is_namespace = isinstance(owner, ObjectRef) and owner.kind is types.SimpleNamespace
     if not is_namespace and not (heap.is_instance(owner) and _can_assign(class_of(owner))):
         raise refusal(f"assigning `.{name}` of", owner, "use a local variable in the loop")
     store_attribute(b, owner, name, value)
+
+
+def _is_data(value: Value) -> bool:
+    parts = value.alternatives.values() if isinstance(value, Variant) else [value]
+    return all(isinstance(one, Node) or is_none(one) for one in parts)
 
 
 def _can_assign(kind: type) -> bool:
@@ -121,7 +147,7 @@ def store_attribute(b: Builder, owner: Value, name: str, value: Value) -> None:
     kind = class_of(owner)
     if _is_managed(b, kind, name):
         descriptor, live = class_attribute(b, kind, name)
-        if type(live) is not property or not is_users(live.fset):
+        if type(live) is not property or not is_transparent(live.fset):
             raise Declined(f"assigning `.{name}`, which its class manages, is not compiled")
         b.call(b.entry.load(descriptor.source, getattr, "fset", name), owner, value)
         return

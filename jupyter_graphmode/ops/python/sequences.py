@@ -10,6 +10,7 @@ from ...frontend.python_ops import OPERATORS
 from ...ir.errors import Declined
 from ...ir.nodes import CONSTANT, UNBOUND, Node, constant
 from ...ir.types import BOOL
+from .. import aggregates
 from .. import layouts as lay
 from ..builder import Builder
 from ..containers import heap, lists
@@ -26,8 +27,10 @@ from ..primitives import elementwise as e
 from ..primitives.folding import known
 from ..registry import defines, definition_of, member_of, method_of
 from ..values import (
+    Aggregate,
     Closure,
     HeapRef,
+    Iterator,
     ObjectRef,
     Range,
     Rows,
@@ -49,6 +52,7 @@ from .numbers import OPERATOR_UFUNCS, arithmetic
 
 _SIZED = (list, tuple, str, bytes, dict, set, frozenset)
 _MAX_COMPARED = 8  # a longer set of constants is hashed
+SEARCHES = OPERATORS[ast.In].function, OPERATORS[ast.NotIn].function
 _WRONG_COUNT = "the number of values to unpack is wrong"
 
 
@@ -83,13 +87,17 @@ def length(b: Builder, value: Value, /) -> Value:
 
 
 def _is_function(value: Value) -> bool:
-    return isinstance(value, ObjectRef) and value.kind is types.FunctionType
+    is_given = isinstance(value, ObjectRef) and value.kind is types.FunctionType
+    return is_given or isinstance(value, Closure)
 
 
 @defines(bool)
 def truth(b: Builder, value: Value, /) -> Node:
     if is_scalar(value):
         return b.convert(value, BOOL)
+    result = aggregates.passed(value, b, bool, (), {}) if isinstance(value, Aggregate) else None
+    if isinstance(result, Node):
+        return result
     is_function = _is_function(value)
     if is_none(value) or is_function:
         return b.convert(literal(is_function), BOOL)
@@ -124,7 +132,9 @@ def identical(b: Builder, left: Value, right: Value, /) -> Value:
     if all(kinds) and bool not in kinds:
         return object_operators.is_same_object(b, left, right)
     other = right if kinds[0] else left
-    if any(kinds) and (all(kinds) or isinstance(other, Node) or is_tuple(other) or _is_text(other)):
+    if any(kinds) and (
+        all(kinds) or isinstance(other, Node) or is_tuple(other) or is_string(other)
+    ):
         return literal(False)
     raise Declined("`is` is not compiled for numbers, strings, tuples or arrays", "use `==`")
 
@@ -151,7 +161,7 @@ def _is_known_string(value: Value) -> bool:
     return kind is str or (isinstance(value, ObjectRef) and value.kind is str)
 
 
-def _is_text(value: Value) -> bool:
+def is_string(value: Value) -> bool:
     return _is_known_string(value) or is_text(value)
 
 
@@ -209,7 +219,7 @@ def _equal(b: Builder, left: Value, right: Value) -> Value:
         if (
             is_none(other)
             or is_tuple(other)
-            or _is_text(other)
+            or is_string(other)
             or (is_scalar(other) and other.type.python)
         ):
             return literal(is_none(other))
@@ -218,9 +228,9 @@ def _equal(b: Builder, left: Value, right: Value) -> Value:
 
 def _family(value: Value) -> object:
     """Values of two of these are never equal. NumPy's numbers would broadcast over a tuple."""
-    if isinstance(value, Closure) or _is_function(value):
+    if _is_function(value):
         return types.FunctionType
-    if is_tuple(value) or _is_text(value):
+    if is_tuple(value) or is_string(value):
         return tuple if is_tuple(value) else str
     return float if is_scalar(value) and value.type.python else None
 
@@ -376,7 +386,8 @@ def spread(b: Builder, value: Value, count: int | None = None) -> tuple[Value, .
         if count is not None and count <= _MAX_SPREAD:
             b.require_same(extent, literal(count), _WRONG_COUNT)
             return tuple(item(b, Rows(value, literal(position))) for position in range(count))
-    value = lists.as_sequence(b, value)
+    is_drained = isinstance(value, Iterator | Range) and count is not None
+    value = lists.make_list(b, value) if is_drained else lists.as_sequence(b, value)
     if isinstance(value, HeapRef) and value.kind in lay.SEQUENCES:
         count = lists.likely_length(b, value) if count is None else count
         if count is not None and count <= _MAX_SPREAD:

@@ -82,6 +82,8 @@ def _run_and_judge(
     statements = specialisation.statements
     if any(issubclass(type(source), Iterator) for source in sources):
         return run(), "skipped, as it uses up an iterator"
+    if specialisation.unrepeatable:
+        return run(), f"skipped, as {specialisation.unrepeatable}"
     with report.checking():
         try:
             places = _places(specialisation, sources, variables)

@@ -161,7 +161,9 @@ class DeviceArena(Arena, Transfers):
 
     def run_call(self, site: CallSite) -> tuple[Any, ...] | None:
         given = iter(self.frame[site.at : site.end])
-        operands = [self._operand(given, type) for type in site.call.operands]
+        operands = [
+            self._operand(given, type) for type in site.call.operands if isinstance(type, Type)
+        ]
         return run_library_call(site.call, operands, self)
 
     def _operand(self, given: Iterator[int], type: Type) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...ir.nodes import Node
 from ...ir.types import ArrayType, Type
-from ...ops.numpy.library import LibraryCall
+from ...ops.numpy.library import LibraryCall, Passed
 from ...ops.primitives.arrays import POSITIONS, SCATTER
 from .transfers import Transfers
 
@@ -78,7 +78,8 @@ class _HalfSpectrum:
         return np.fft.irfft(spectrum, size, axis, norm)
 
 
-def _as_type(result: Any, type: Type, transfers: Transfers) -> Any:
+def _as_type(result: Any, type: Passed, transfers: Transfers) -> Any:
+    assert isinstance(type, Type)
     if (result.dtype, result.ndim) != (type.dtype, type.rank if isinstance(type, ArrayType) else 0):
         raise TypeError(result.dtype)
     if not isinstance(type, ArrayType):

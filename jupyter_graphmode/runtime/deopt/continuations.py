@@ -166,6 +166,7 @@ class Host:
         if is_repeated:
             start = self.statements.index(statements[0])
             return self.run_statements(start, start + len(statements), variables)
+        outcome.output.write()
         if not error:
             warn_of(outcome.float_errors, variables.globals)
         if not outcome.exit.resumable:
@@ -208,7 +209,7 @@ class Host:
                 first = with_call_replaced(place, call, rest_of_call)
             elif error:
                 (first,) = template("raise ERROR", first_line(place), ERROR=_ERROR)
-                tries = (node for node in walk(statements) if isinstance(node, ast.Try))
+                tries = (node for node in walk(statements) if isinstance(node, ast.Try | ast.With))
                 if not any(place in walk([one]) for one in tries):
                     return [first]
             if frame.source:
@@ -245,6 +246,7 @@ class Host:
                 raise error
             return frames[0].values[0]
         variables = Variables.for_call(function, source.layout)
+        variables.cells |= frames[0].cells
         # A frame state drops dead parameters, but a traceback lists them all.
         variables.locals.update(dict.fromkeys(source.layout.parameters, UNDEFINED))
         _assign(variables, frames[0].point.names, frames[0].values)

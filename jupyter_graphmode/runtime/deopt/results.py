@@ -10,11 +10,11 @@ from typing import Any
 
 from ...backend.emit.words import to_words
 from ...frontend.cpython.variables import Variables, is_hidden
-from ...infer.frame_states import FinalState, SavedFrame, Unwinding, restored
+from ...infer.frame_states import FinalState, SavedFrame, Unwinding, own_cells, restored
 from ...infer.resumability import writes_in
 from ...ir.nodes import UNBOUND
 from ...ir.types import scalar_type_of
-from ...ops.builder import is_new
+from ...ops.builder import OUTPUT, is_new
 from ...ops.inputs.fetching import Source, holder_of
 from ...ops.primitives.arrays import WRITE_BACK
 from ...ops.primitives.boxes import unboxes
@@ -26,15 +26,16 @@ from ..native.code import Outcome
 
 class Results:
     def __init__(self, outcome: Outcome, variables: Variables) -> None:
-        unpacker = Unpacker(
-            outcome.heap, outcome.unbox, [*outcome.known.values(), *outcome.sources]
-        )
+        numbers = [outcome.value(one) for one in outcome.exit.frame_state.args if not one.is_array]
+        unpacker = Unpacker(outcome.heap, outcome.unbox, [*numbers, *outcome.sources])
+        made: dict[Any, Any] = {}
         restore = functools.partial(
             restored,
             argument=lambda position: unpacker.original(outcome.argument(position)),
             sources=outcome.sources,
             unpack=unpacker.unpack,
-            made={},
+            made=made,
+            variables=variables,
         )
         self.writes = Transaction()
         self.frames: list[SavedFrame] = []  # none if the region ran to its end
@@ -48,7 +49,9 @@ class Results:
         else:
             self.frames = [
                 one._replace(
-                    function=one.function and restore(one.function), values=restore(one.values)
+                    function=one.function and restore(one.function),
+                    values=restore(one.values),
+                    cells=own_cells(one.site, one.source, made),
                 )
                 for one in (state.frames if isinstance(state, Unwinding) else state)
             ]
@@ -93,14 +96,15 @@ class Results:
             self.writes.add(operator.call, *zip(*writes, strict=True))
 
     def can_be_dropped(self) -> bool:
-        """Whether native code has itself changed nothing: no array, and no random generator."""
+        """Whether native code has itself changed nothing: no array, generator or stream."""
         graph, signature, saves = self._inputs
         bases = (base for node in graph.nodes for base in writes_in(node))
         writes_array = any(base.is_array and not is_new(base) for base in bases)
         writes_array |= any(node.op is WRITE_BACK for node in graph.walk())
         has_array = any(param.is_array and param.array_type.writeable for param in graph.params)
         has_array |= unboxes(graph)
-        return not ((writes_array and has_array) or saves or signature.generators)
+        prints = any(node.op is OUTPUT for node in graph.walk())
+        return not ((writes_array and has_array) or prints or saves or signature.generators)
 
 
 def _is_copy(old: Any, new: Any) -> bool:

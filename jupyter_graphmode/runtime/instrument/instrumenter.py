@@ -35,6 +35,7 @@ from ...frontend.folding import folded_set
 from ...frontend.parser.statements import is_modelled
 from ...frontend.resumption import is_scaffold, remainder
 from ...ir.nodes import UNDEFINED
+from ...ops.inputs.cursors import COMBINATORS
 from ..context import Options
 from ..deopt.continuations import Scope
 from ..fast_entry import hook as fast_entry
@@ -56,7 +57,7 @@ MAX_RUN_LENGTH = 48
 _MAX_GATED_BRANCHES = 3  # each gate doubles the code of the branches behind it
 _BLOCKS, _CLAUSES = ("body", "orelse", "finalbody"), ("handlers", "cases")
 _ENTRY, _ITEMS = "<entry>", "<items>"
-_CROSSING = ("product", "ndindex")
+_CROSSING = ("ndindex", *(function.__name__ for function in COMBINATORS))
 _HARMLESS_DECORATORS = frozenset({"classmethod", "property", "staticmethod"})
 _JUMPS_AND_DECLARATIONS = Loop | ast.Break | ast.Continue | ast.Global | ast.Nonlocal
 _WORK = ast.BinOp | ast.UnaryOp | ast.Compare | ast.Call | ast.AugAssign

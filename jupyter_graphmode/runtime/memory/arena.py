@@ -4,7 +4,7 @@ import ctypes
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,8 +13,12 @@ from ...backend.emit.call_sites import CallSite
 from ...backend.emit.program import Site, unpacked_axes
 from ...backend.emit.words import from_words, to_words
 from ...ir.nodes import Node
-from ...ir.types import ArrayType, Type
+from ...ir.types import ArrayType, ScalarType, Type
+from ...ops.layouts import Layout
+from ...ops.numpy.library import Passed
 from ...ops.primitives.arrays import Array
+from ...ops.values import ObjectRef
+from .output import Output
 
 _FREED = [1, -1, -1]  # an entry that fits no request, and does not end the table
 # The operands of a library call are views of this, which takes a fifth of the time of finding their
@@ -26,6 +30,13 @@ _ENTRIES = [  # by handle
         layout.BUFFERS - layout.BUFFER_WORDS, layout.VARIABLE_PART, layout.BUFFER_WORDS
     )
 ]
+
+
+class Copier(Protocol):
+    """Between the heap and the operands and results of a library call."""
+
+    def value_at(self, address: int, layout: Layout) -> Any: ...
+    def text_at(self, text: str) -> int: ...
 
 
 def address_of(array: Array) -> int:
@@ -40,6 +51,8 @@ class Arena:
         self.sources = sources
         self.buffers: list[Array | None] = []
         self.known: dict[Node, Any] = {}  # the values that the call left
+        self.output = Output(is_held=True)
+        self.copier: Copier | None = None  # given a heap
         self._handed_out: dict[tuple[int, int], Array] = {}  # by handle and tag
 
     def serve(self) -> int:
@@ -99,21 +112,44 @@ class Arena:
         """Make a library call. Its results become buffers of the region."""
         call = site.call
         self._release(number, busy, site.in_loop, len(call.results))
-        results = self.run_call(site)
+        results = self.print(site) if site.is_output else self.run_call(site)
         if results is None:
             return False
         answer: list[int] = []
         for result, type in zip(results, call.results, strict=True):
             if isinstance(type, ArrayType):
                 answer += (self._keep(result, number), *result.shape)
-            else:
+            elif isinstance(type, ScalarType):
                 answer += to_words(result, type)
+            elif self.copier and (address := self.copier.text_at(result)):
+                answer.append(address)
+            else:
+                return False
         self.frame[site.at : site.at + len(answer)] = answer
         return True
 
     def run_call(self, site: CallSite) -> tuple[Any, ...] | None:
+        return site.call.run(self._operands(site))
+
+    def print(self, site: CallSite) -> tuple[()] | None:
+        try:
+            self.output.add(*site.call.invoke(self._operands(site)))
+        except Exception:
+            return None
+        return ()
+
+    def _operands(self, site: CallSite) -> list[Any]:
         words = iter(self.frame[site.at : site.end])
-        return site.call.run([_operand(words, type) for type in site.call.operands])
+
+        def operand(type: Passed) -> Any:
+            if isinstance(type, Layout):
+                assert self.copier
+                return self.copier.value_at(next(words), type)
+            return (
+                self.sources[type.source] if isinstance(type, ObjectRef) else _operand(words, type)
+            )
+
+        return list(map(operand, site.call.operands))
 
     def array(self, type: ArrayType, shape: tuple[int, ...], words: list[int]) -> Array:
         """The object for an array that the region left. Whole arrays must come before views."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...infer.frame_states import may_restart
+from ...infer.frame_states import can_restart
 from ...infer.resumability import writes_in
 from ...ir.nodes import FuncGraph, Node
 from ...ops.builder import is_new
@@ -25,7 +25,7 @@ class UndoPlan:
     def __init__(self, graph: FuncGraph, others: dict[int, Save], boxed_bytes: int) -> None:
         self.saves: dict[int, Save] = {}
         self.saves_boxed, self._boxed_bytes = False, boxed_bytes  # the arrays in containers
-        if any(may_restart(arg) for node in graph.walk() for arg in node.args):
+        if can_restart(graph):
             self.saves = dict.fromkeys(written_inputs(graph), save_array) | others
             self.saves_boxed = unboxes(graph) and _writes_unknown(graph)
 

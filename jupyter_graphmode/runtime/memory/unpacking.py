@@ -18,12 +18,16 @@ from .packing import WIDE, Heap, item_places
 
 class Unpacker:
     def __init__(
-        self, heap: Heap | None, unbox: Callable[[int], Array] | None, sources: list[Any]
+        self,
+        heap: Heap | None,
+        unbox: Callable[[int], Array] | None,
+        sources: list[Any],
+        with_originals: bool = True,
     ) -> None:
         """`unbox` gives the array for a record."""
         self._heap, self._unbox = heap, unbox
         self._nans = {_bits(one): one for one in sources if type(one) is float and one != one}
-        self._objects = dict(heap.objects) if heap else {}  # by address
+        self._objects = dict(heap.objects) if heap and with_originals else {}  # by address
         self._pending: list[tuple[Layout, list[int]]] = []
 
     @property

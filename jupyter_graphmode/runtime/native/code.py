@@ -23,6 +23,7 @@ from ...ops.primitives.arrays import WRITE_BACK
 from ...ops.primitives.float_errors import ALL_FLAGS, PHRASES
 from ..memory.arena import Arena
 from ..memory.boxing_arena import BoxingArena
+from ..memory.copying import HeapCopier
 from ..memory.packing import Heap
 from ..memory.undoing import save_array
 
@@ -33,6 +34,7 @@ _restore_error = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3)(
 )
 _libc = ctypes.PyDLL(None)
 
+_OVER_COPYING = 100  # additions for each nanosecond that it costs to leave, and write the output
 _MAX_DEPTH = 4000  # native frames are on the C stack, which a thread may have little of
 
 
@@ -80,7 +82,8 @@ class NativeCode:
         self._pool_address = pool_address if program.is_threaded else int
         self.kernels = [self.load_kernel(source) for source in program.kernels]
         self._functions = {link: compiled(text) for link, text in program.functions.items()}
-        self._has_heap = program.uses_heap or any(isinstance(p.attr, HeapInput) for p in params)
+        has_containers = any(isinstance(param.attr, HeapInput) for param in params)
+        self._has_heap = program.uses_heap or program.passes_heap or has_containers
         self._code = compiled(program.driver)
         self.driver = _Driver(self._code.address)
         self.inputs_at = program.kernels_at + len(self.kernels)
@@ -102,6 +105,7 @@ class NativeCode:
         may_go_on: Callable[[], bool],
         is_losing: Callable[[int], bool] = lambda laps: False,
         watched: int = 0,
+        is_replay: bool = False,
     ) -> "Outcome":
         """Run the region. At each poll, `may_go_on` says whether its inputs still hold.
 
@@ -114,7 +118,9 @@ class NativeCode:
             if is_last_resort(frame_state):
                 return not may_restart(frame_state) or may_go_on()
             needs_new_heap = heap and (heap.is_crowded() or heap.is_stale())
-            must_leave = needs_new_heap or flags
+            copying = heap.nanoseconds if heap else 0
+            has_output = arena.output.waiting and polls * layout.FUEL > _OVER_COPYING * copying
+            must_leave = needs_new_heap or flags or (has_output and not is_replay)
             return may_go_on() and not must_leave and not is_losing(frame[layout.LAPS])
 
         def host() -> None:
@@ -133,6 +139,8 @@ class NativeCode:
             arena: Arena = BoxingArena(frame, program, heap)
         else:
             arena = self.new_arena(frame, sources)
+        arena.output.is_held = program.can_restart or is_replay
+        arena.copier = HeapCopier(heap) if heap else None
         for param in self.params:
             value = param.attr.read(sources)
             if heap and isinstance(param.attr, HeapInput):
@@ -205,7 +213,7 @@ class Outcome:
         self.float_errors: dict[int, list[Culprit]] = {
             flag: program.watch.sites[site - 1] for flag, site in sites if site
         }
-        self.sources = arena.sources
+        self.sources, self.output = arena.sources, arena.output
         self.unbox = arena.unbox if isinstance(arena, BoxingArena) else None
         words = {k: arena.frame[at] for k, at in output_places(program, self.exit).items()}
         self.known = arena.known  # so that a second try does not compute a lazy array twice

@@ -45,7 +45,9 @@ def call_watched(
             with context.compiling(_COMPILING) as tick:
                 exact = specialisation.watch_values(tick)
             again = exact.call(
-                replay.sources(sources, saved), lambda: outcome.is_finished or bool(next(polls, 0))
+                replay.sources(sources, saved),
+                lambda: outcome.is_finished or bool(next(polls, 0)),
+                is_replay=True,
             )
             outcome.float_errors, outcome.error = again.float_errors, again.error
         except BaseException as raised:  # which must not cost the results

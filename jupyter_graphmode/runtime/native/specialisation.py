@@ -30,10 +30,12 @@ from ...loops.analysis.exactness import is_exact
 from ...loops.plan import Plan
 from ...loops.transforms.pipeline import graph_passes
 from ...loops.transforms.sparse_invariants import settle_invariants
+from ...ops.builder import OUTPUT
 from ...ops.inputs.budget import NO_TYPING, Budget, Postponed
 from ...ops.inputs.entry import Entry, HeapInput
 from ...ops.inputs.signature import Signature, are_apart
 from ...ops.primitives.boxes import unboxes
+from ...ops.primitives.float_errors import ALL_FLAGS
 from ...ops.primitives.functions import INVOKE
 from ...ops.values import ObjectRef
 from ...passes.fast_math import relax_arithmetic
@@ -100,6 +102,7 @@ class Specialisation:
         self.is_intact = True  # False if an interrupt stopped a pass halfway
         self.budget = Budget(allowance)
         entry = Entry(self.graph, variables, self.budget, earlier)
+        entry.may_call_python = target.device == "cpu"
         self.signature, self.budget.size = entry.signature, estimate.Sizes(entry.objects).size
         try:
             with faults_as_refusals(), collector_paused():
@@ -131,7 +134,7 @@ class Specialisation:
         # NumPy does a lone operation about as fast as a kernel would.
         self.has_gain = estimate.has_gain(graph, least_array_operations=2)
         self.is_exact = is_plain and not entry.may_round and is_exact(graph)
-        self._silent = entry.silent
+        self._silent = entry.ignored | dict.fromkeys(entry.silent, ALL_FLAGS)
         # Whether a call takes no more than its inputs, and leaves no more than its results.
         self.is_self_contained = not (
             entry.fields
@@ -139,8 +142,9 @@ class Specialisation:
             or self.signature.generators
             or self.signature.checks
             or any(isinstance(param.attr, HeapInput) for param in graph.params)
-            or any(node.op is INVOKE for node in graph.walk())
+            or any(node.op in (INVOKE, OUTPUT) for node in graph.walk())
         )
+        self.unrepeatable = entry.unrepeatable
         self.has_untyped_work, self.is_steady = entry.has_untyped_work, entry.is_steady
         own = next((node.graphs[0] for node in graph.nodes if node.op is LOOP), None)
         if own and self.is_loop:
@@ -276,9 +280,8 @@ def _may_stop_early(statement: ast.stmt) -> bool:
 
 def _has_hooks(frame: Frame) -> bool:
     """Whether Python's own call of this function would reach a version with hooks."""
-    return isinstance(frame.function, ObjectRef) and bool(
-        frame.call and may_be_users(frame.call.func)
-    )
+    is_users = isinstance(frame.function, ObjectRef) and frame.has_lines
+    return is_users and bool(frame.call and may_be_users(frame.call.func))
 
 
 def _check_devices(on_gpu: set[bool], device: str) -> None:

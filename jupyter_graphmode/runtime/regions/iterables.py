@@ -5,14 +5,14 @@ Iterating over a stand-in gives what the iterator would.
 
 import functools
 import itertools
-import math
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ...ops.inputs.cursors import BACKWARDS, NUMBERS, Crossed, Remaining, Zipped
+from ...ops.inputs.cursors import BACKWARDS, COMBINATORS, NUMBERS, Crossed, Remaining, Zipped
+from ...ops.values import MAX_TUPLE_LENGTH
 from .progress_bars import Progress, is_bar
 
 
@@ -42,10 +42,11 @@ def items_of(function: Any, args: tuple[Any, ...], /, **keywords: Any) -> Any:
 
 
 def crossing(function: Any, /, *args: Any, **keywords: Any) -> Callable[[], Any]:
-    """The call, for the user's frame to make; but a product as something we can index."""
-    parts = _crossed_parts(function, args, keywords)
-    if parts and math.prod(map(len, parts)) < sys.maxsize:
-        return functools.partial(Crossed, parts)
+    """The call, for the user's frame to make; but a product or the like as something to index."""
+    if parts := _crossed_parts(function, args, keywords):
+        crossed = Crossed(parts, 0, itertools.product if function is np.ndindex else function)
+        if crossed.total < sys.maxsize:
+            return lambda: crossed
     return functools.partial(function, *args, **keywords)
 
 
@@ -54,12 +55,24 @@ def _crossed_parts(function: Any, args: tuple[Any, ...], keywords: dict[str, Any
         shape = args[0] if len(args) == 1 and type(args[0]) is tuple else args
         are_extents = all(type(one) is int and 0 <= one < sys.maxsize for one in shape)
         return list(map(range, shape)) if are_extents else []
-    repeat = keywords.get("repeat", 1)
-    if function is not itertools.product or keywords.keys() - {"repeat"} or type(repeat) is not int:
+    if not any(function is one for one in COMBINATORS):
         return []
-    if not all(type(one) in (range, list, tuple) for one in args):
+    count = "repeat" if function is itertools.product else "r"
+    pools, counts = (args, []) if count == "repeat" else (args[:1], [*args[1:]])
+    counts += keywords.values()
+    if keywords.keys() - {count} or len(counts) > 1 or not pools or not all(map(_is_pool, pools)):
         return []
-    return [one if type(one) is range else tuple(one) for one in args] * repeat
+    usual = {itertools.product: 1, itertools.permutations: len(pools[0])}.get(function)
+    times = counts[0] if counts else usual
+    if type(times) is not int or times * len(pools) > MAX_TUPLE_LENGTH:
+        return []
+    return [one if type(one) is range else tuple(one) for one in pools] * times
+
+
+def _is_pool(items: Any) -> bool:
+    return type(items) in (range, list, tuple, str) or (
+        type(items) is np.ndarray and items.ndim > 0
+    )
 
 
 def progress_of(value: Any) -> Progress | None:

@@ -14,7 +14,7 @@ from ...loops.analysis.costs import (
     numpy_nanoseconds,
 )
 from ...ops import layouts
-from ...ops.builder import is_arithmetic
+from ...ops.builder import OUTPUT, is_arithmetic
 from ...ops.containers import heap, tables
 from ...ops.inputs.entry import HeapInput
 from ...ops.primitives import elementwise as e
@@ -54,7 +54,7 @@ def plain_cost(node: Node, size: Callable[[Node], float], lasting: Container[int
         return _ARITHMETIC
     if node.op in (LOAD, STORE, VIEW):
         return _INDEXING
-    if node.op is LIBRARY:
+    if node.op in (LIBRARY, OUTPUT):
         return library_nanoseconds(node)
     return numpy_nanoseconds(node, size) if is_array_work(node) else _ON_HEAP.get(node.op, 0)
 

@@ -1,0 +1,21 @@
+"""What a region prints. If Python may yet have to run it all again, that waits for its exit."""
+
+from typing import Any
+
+
+class Output:
+    def __init__(self, is_held: bool) -> None:
+        self.is_held = is_held
+        self.waiting: list[tuple[Any, str, bool]] = []
+
+    def add(self, stream: Any, text: str, flush: bool) -> None:
+        self.waiting.append((stream, text, flush))
+        if not self.is_held:
+            self.write()
+
+    def write(self) -> None:
+        waiting, self.waiting = self.waiting, []
+        for stream, text, flush in waiting:
+            stream.write(text)
+            if flush:
+                stream.flush()
