@@ -17,5 +17,5 @@ from .python import (
     sequences,
 )
 from .random import numpy_random, python_random
-from .scipy import functions
+from .scipy import functions, results
 from .scipy.sparse import members

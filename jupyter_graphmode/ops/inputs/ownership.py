@@ -13,8 +13,19 @@ from pathlib import Path
 
 from ...frontend.cpython.source import hooked_source
 
+_SCALAR_SEARCHES = (
+    "_minimize_scalar _check_unknown _recover is_finite Brent bracket brent fminbound"
+)
 # Plain Python that runs in users' inner loops. Most other library code would only be typed in vain.
-_TRANSPARENT = ("_collections_abc", "collections.abc", "networkx.classes.")
+# Each is the start of a qualified name.
+_TRANSPARENT = (
+    *("_collections_abc", "collections.abc", "networkx.classes."),
+    *(f"scipy.integrate._ivp.{name}" for name in ("base", "common", "rk")),
+    "scipy.optimize._minimize.minimize_scalar",
+    *(f"scipy.optimize._optimize.{name}" for name in _SCALAR_SEARCHES.split()),
+)
+# Their own loops become regions, since all that leads up to those is better left to Python.
+_HOOKED = ("scipy.integrate._ivp.ivp",)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -51,7 +62,14 @@ def is_transparent(function: object) -> bool:
     """Whether inference inlines this function."""
     if type(function) is not types.FunctionType:
         return False
-    return is_users(function) or str(function.__globals__.get("__name__")).startswith(_TRANSPARENT)
+    name = f"{function.__globals__.get('__name__')}.{function.__code__.co_qualname}"
+    return name.startswith(_TRANSPARENT) or is_users(function)
+
+
+def takes_hooks(function: object) -> bool:
+    """Whether a call from hooked code goes to a clone of this function."""
+    is_function = type(function) is types.FunctionType
+    return is_users(function) or (is_function and function.__module__ in _HOOKED)
 
 
 _HEAP_TYPE = 1 << 9  # the flag of a class that a `class` statement could have made
@@ -75,7 +93,7 @@ def _adds_only_attributes(base: type) -> bool:
     if not base.__flags__ & _HEAP_TYPE or not special.isdisjoint(vars(base)):
         return False
     module = str(base.__module__)
-    if module == "__main__" or module.startswith(_TRANSPARENT):
+    if module == "__main__" or f"{module}.{base.__qualname__}".startswith(_TRANSPARENT):
         return True
     filename = getattr(sys.modules.get(module), "__file__", None)
     return module not in sys.stdlib_module_names and not (filename and is_installed(filename))

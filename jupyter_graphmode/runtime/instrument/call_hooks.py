@@ -11,7 +11,7 @@ from ...frontend.analysis.names import Comprehension, may_be_users
 from ...frontend.cpython.codegen import expression_template, map_children
 from ...frontend.cpython.source import hooked_source
 from ...ir.errors import Declined
-from ...ops.inputs.ownership import is_users
+from ...ops.inputs.ownership import takes_hooks
 from ..options import Options
 from ..tiering.accounts import ENTRY_COST, Hook, current_aside, totals
 from .clones import plain_function
@@ -38,7 +38,7 @@ class CallHook(Hook):
             return callee
         is_method = type(callee) is types.MethodType
         function = callee.__func__ if is_method else callee
-        if not is_users(function) or hooked_source(function.__code__):
+        if not takes_hooks(function) or hooked_source(function.__code__):
             self.earn(-_SWAP_COST)
             return callee
         # It pays its way only if the calls that it swapped have led to native code.
