@@ -22,6 +22,7 @@ from ...ops.primitives.arrays import LIBRARY, LOAD, STORE, VIEW
 from ...ops.primitives.boxes import BOX_ARRAY, BOXED_EXTENT
 from ...ops.primitives.folding import known
 from ...ops.primitives.functions import INVOKE, RECURSE
+from ...ops.primitives.savings import SAVING
 from ...ops.primitives.traversals import Traversal
 from ...ops.random.streams import Draw
 
@@ -48,6 +49,8 @@ def plain_cost(node: Node, size: Callable[[Node], float], lasting: Container[int
         return -_MAKING_AGAIN
     if node.op is BOX_ARRAY:
         return -_boxing(node, size)
+    if node.op is SAVING:
+        return float(node.attr)
     if isinstance(node.op, Draw):
         return node.op.nanoseconds
     if is_arithmetic(node):
@@ -238,6 +241,6 @@ def _follows_from_inputs(size: Node | None) -> bool:
 def has_gain(graph: FuncGraph, least_array_operations: int) -> bool:
     """Whether there is a loop, or enough array operations."""
     nodes = list(graph.walk())
-    return any(node.op in (LOOP, INVOKE) for node in nodes) or has_array_gain(
+    return any(node.op in (LOOP, INVOKE, SAVING) for node in nodes) or has_array_gain(
         nodes, least_array_operations
     )
