@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from scipy import stats
 
 from jupyter_graphmode.ops import definitions, registry  # noqa: F401
 
@@ -25,6 +26,8 @@ _CLASSES = {
     "Methods of `numpy.random.Generator`": np.random.Generator,
     "`numpy.random`, and methods of `RandomState`": np.random.RandomState,
     "`random`, and methods of `Random`": random.Random,
+    "Methods of continuous distributions in `scipy.stats`": stats.rv_continuous,
+    "Methods of discrete distributions in `scipy.stats`": stats.rv_discrete,
     "Methods of ufuncs": np.ufunc,
 }
 

@@ -7,5 +7,5 @@ from .numpy import products, reductions, reshaping, scans, searching, shapes, uf
 from .pandas import elements
 from .python import builtin_functions, complex_math, numbers, sequences
 from .random import numpy_random, python_random
-from .scipy import functions
+from .scipy import distributions, functions
 from .scipy.sparse import members

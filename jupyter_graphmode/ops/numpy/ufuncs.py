@@ -47,7 +47,7 @@ def as_uint64(value: Value) -> Value:
     return literal(np.uint64(value.value)) if is_large else value
 
 
-def _operands(
+def loop_operands(
     b: Builder, ufunc: np.ufunc, args: Sequence[Value], out: Node | None
 ) -> tuple[list[Node], DType]:
     is_unsigned = any(isinstance(arg, Node) and arg.dtype == np.uint64 for arg in args)
@@ -70,7 +70,7 @@ def apply_operator(
     if ufunc in ELIDING and all(map(is_array, args)):
         return in_numpys_order(b, ufunc, apply_ufunc(ufunc, b, *args), args, expressions)
     if all(map(is_scalar, args)) and ufunc in (np.power, np.multiply, np.absolute):
-        operands, dtype = _operands(b, ufunc, args, None)
+        operands, dtype = loop_operands(b, ufunc, args, None)
         kind = operands[0].dtype.kind
         if ufunc is np.power and kind == "f":  # C's `pow`, which never takes a root
             return map_elements(b, scalar_power_for(operands[1]), dtype, *operands)
@@ -98,7 +98,7 @@ def apply_ufunc(ufunc: np.ufunc, b: Builder, /, *args: Value, out: Value = None)
         count = f"{ufunc.nin} operand{'s' * (ufunc.nin > 1)}"
         raise Declined(f"`{ufunc.__name__}` takes {count}", "give an output array as `out=`")
     target = None if is_none(out) else need_array(out)
-    operands, dtype = _operands(b, ufunc, args, target)
+    operands, dtype = loop_operands(b, ufunc, args, target)
     if ufunc is np.power:
         result = power(b, args[1], *operands)
     elif (op := e.UFUNCS.get(ufunc)) and op.source(operands[-1].dtype, dtype):

@@ -1,6 +1,7 @@
 """SciPy's functions. Each package is registered once the user has imported it."""
 
 import functools
+import sys
 from types import ModuleType
 from typing import Any
 
@@ -21,9 +22,10 @@ from ..values import Value, is_none, literal
 
 # These run by SciPy's own loops. None of them raises or warns, unless `special.errstate` asks.
 _SPECIAL = """
-    beta betainc betaln binom digamma entr erfc erfcinv erfcx erfinv exp1 expi exprel gamma gammainc
-    gammaincc gammaln i0 i0e i1 i1e iv j0 j1 jv k0 k1 kl_div kv log_expit log_ndtr logit ndtr ndtri
-    rel_entr xlog1py xlogy y0 y1 yv
+    beta betainc betaincc betaln binom chdtr chdtrc chdtri digamma entr erfc erfcinv erfcx erfinv
+    exp1 expi expm1 exprel fdtr fdtrc gamma gammainc gammaincc gammainccinv gammaincinv gammaln i0
+    i0e i1 i1e iv j0 j1 jv k0 k1 kl_div kv log1p log_expit log_ndtr logit ndtr ndtri pdtr pdtrc poch
+    rel_entr stdtr stdtrit xlog1py xlogy y0 y1 yv
 """
 
 
@@ -31,11 +33,14 @@ def _is_quiet(_: object, special: ModuleType) -> bool:
     return all(how == "ignore" for error, how in special.geterr().items() if error != "memory")
 
 
-def _special(
-    special: ModuleType, ufunc: np.ufunc, b: Builder, /, *args: Value, out: Value = None
-) -> Node:
-    if not b.static(b.entry.load(None, _is_quiet, special), "SciPy's error state"):
+def require_quiet(b: Builder) -> None:
+    is_quiet = b.entry.load(None, _is_quiet, sys.modules["scipy.special"])
+    if not b.static(is_quiet, "SciPy's error state"):
         raise Declined("`scipy.special.errstate` asks for errors or warnings")
+
+
+def _special(ufunc: np.ufunc, b: Builder, /, *args: Value, out: Value = None) -> Node:
+    require_quiet(b)
     return apply_ufunc(ufunc, b, *args, out=out)
 
 
@@ -48,7 +53,7 @@ def _define_special(special: Any) -> None:
     for name in ("erf", "expit", *_SPECIAL.split()):
         ufunc = getattr(special, name)
         if isinstance(ufunc, np.ufunc):  # SCIPY_ARRAY_API wraps them
-            defines(ufunc)(functools.partial(_special, special, ufunc))
+            defines(ufunc)(functools.partial(_special, ufunc))
     defines(special.logsumexp)(log_sum_exp)
     defines(special.softmax)(softmax)
     defines(special.log_softmax)(log_softmax)
