@@ -54,7 +54,6 @@ def test_a_wrong_number_of_operands(expression):
         (VECTOR.astype(object), "an array of object"),
         (np.zeros(5, "i4,f8"), "a structured array"),
         (VECTOR.astype(VECTOR.dtype.newbyteorder()), "a byte-swapped array"),
-        (np.array(1.0), "a 0-d array"),
         (np.broadcast_to(VECTOR, (5, 5)), "strides overlap"),
         (np.ma.array(VECTOR), "the subclass `MaskedArray`"),
         (2**70, "does not fit int64"),

@@ -75,6 +75,13 @@ def are_equal(x: Array, y: Array) -> bool:
     return bool(x.shape == y.shape and (x == y).all())
 
 
+def weighted_mean(x: Array, weights: Array) -> Any:
+    whole = weights.sum()
+    if len(x) != len(weights) or whole == 0:
+        raise ValueError
+    return (x * weights).sum() / whole
+
+
 def made_finite(x: Array, largest: Any) -> Any:
     return np.where(x != x, 0, np.minimum(np.maximum(x, -largest), largest))
 

@@ -23,6 +23,9 @@ from .operands import flag_argument, map_elements, need_number
 from .ufuncs import apply_ufunc
 
 _PARTS = {"real": e.REAL, "imag": e.IMAG}
+_OF_NUMPYS_SCALARS = (
+    "all any astype clip conj copy dtype item max mean min ndim round shape size sum"
+)
 
 
 def _read(b: Builder, number: Node, name: str) -> Node:
@@ -60,7 +63,8 @@ def conjugate(b: Builder, number: Node, /) -> Value:
 
 def is_attribute_of_number(number: Node, name: str) -> bool:
     """Whether a scalar has this attribute or method of arrays, and it compiles."""
-    return name in (*_PARTS, "conjugate") or (name == "conj" and not is_python_number(number))
+    is_numpys = name in _OF_NUMPYS_SCALARS.split() and not is_python_number(number)
+    return is_numpys or name in (*_PARTS, "conjugate")
 
 
 @defines(np.angle)

@@ -13,9 +13,10 @@ from ..primitives import elementwise as e
 from ..primitives.arrays import EMPTY, FILL, IOTA
 from ..primitives.folding import known
 from ..registry import defines
-from ..values import Range, Value, is_none, is_scalar, literal, refusal
+from ..values import NONE, Range, Value, is_none, is_scalar, literal, refusal
 from . import operands as o
 from .indexing import WHOLE, get_item, range_count
+from .zero_rank import ZeroRank
 
 _TOO_LARGE = "an array is too large"
 _MAX_ELEMENTS = 2**34  # past it, NumPy may well refuse an array that fusion would never build
@@ -61,9 +62,12 @@ def _new(fill: Value, b: Builder, /, shape: Value, dtype: Value = None, order: V
 
 def _new_like(
     fill: Value, b: Builder, a: Value, /, dtype: Value = None, order: Value = "K"
-) -> Node:
-    like = o.need_array(a)
+) -> Value:
+    like = o.need_number(a)
     wanted = like.dtype if is_none(dtype) else o.dtype_argument(b, dtype)
+    if not like.is_array and order == "K":
+        return ZeroRank([_filled(b, fill, wanted, [literal(1)], [0]), NONE])
+    like = o.need_array(a)
     return _filled(b, fill, wanted, like.shape, _order(b, order, len(like.shape), like))
 
 
@@ -89,11 +93,24 @@ def full(b: Builder, /, shape: Value, fill_value: Value, dtype: Value = None) ->
 
 
 @defines(np.full_like)
-def full_like(b: Builder, /, a: Value, fill_value: Value, dtype: Value = None) -> Node:
+def full_like(b: Builder, /, a: Value, fill_value: Value, dtype: Value = None) -> Value:
     return _new_like(fill_value, b, a, dtype)
 
 
 @defines(method="astype")
+def as_type(
+    b: Builder, a: Node, /, dtype: Value, order: Value = "K", *, copy: Value = True
+) -> Node:
+    wanted, copies = o.dtype_argument(b, dtype), o.flag_argument(b, copy, "copy")
+    if b.static(order, "the memory order") == "K" and not (
+        a.is_array and (copies or wanted != a.dtype)
+    ):
+        return o.as_dtype(b, a, wanted)
+    if not copies and wanted == a.dtype:
+        raise Declined("`copy=False` is compiled without an `order`")
+    return converted(b, a, dtype, order)
+
+
 def converted(b: Builder, a: Value, /, dtype: Value, order: Value = "K") -> Node:
     array, wanted = o.need_array(a), o.dtype_argument(b, dtype)
     o.require_cast(array.dtype, wanted)
@@ -108,7 +125,8 @@ def copy(b: Builder, /, a: Value, order: Value = "K") -> Node:
 
 @defines(method="copy")
 def copy_method(b: Builder, a: Value, /, order: Value = "C") -> Node:
-    return copy(b, a, order)
+    is_plain_number = is_scalar(a) and b.static(order, "the memory order") == "C"
+    return o.need_number(a) if is_plain_number else copy(b, a, order)
 
 
 def _bounds(name: str, *values: Value) -> list[Node]:

@@ -11,10 +11,11 @@ from ..builder import Builder
 from ..primitives import elementwise as e
 from ..primitives.arrays import IOTA
 from ..registry import defines
-from ..values import NONE, Value, is_none, is_scalar, literal
+from ..values import NONE, Slice, Value, is_none, is_scalar, literal
 from . import operands as o
 from .creation import checked_shape
 from .indexing import WHOLE, get_item
+from .joining import pad
 from .reductions import total
 from .reshaping import diagonal, diagonal_view
 from .ufuncs import where
@@ -60,11 +61,17 @@ defines(np.triu)(functools.partial(_triangle, e.GREATER_EQUAL))
 
 
 @defines(np.diag)
-def diag(b: Builder, v: Value, /) -> Node:
+def diag(b: Builder, v: Value, /, k: Value = 0) -> Node:
+    offset = b.static(b.integer(k, "`k`"), "`k`")
+    if abs(offset) >= 2**31:
+        raise Declined("`k` is huge")
+    above, below = literal(max(offset, 0)), literal(max(-offset, 0))
     if len(o.need_array(v).shape) != 1:
-        return diagonal(b, v)
-    rows, columns = checked_shape(b, v.shape * 2)
-    return _or_zero(b, _compared(b, e.EQUAL, rows, columns, 0), v)
+        corner = Slice(below, NONE, NONE), Slice(above, NONE, NONE)
+        return diagonal(b, get_item(b, v, corner) if offset else v)
+    rows, columns = checked_shape(b, (b.index(e.ADD, v.shape[0], abs(offset)),) * 2)
+    by_column = pad(b, v, (above, below)) if offset else v
+    return _or_zero(b, _compared(b, e.EQUAL, rows, columns, offset), by_column)
 
 
 @defines(np.trace, method="trace")

@@ -244,6 +244,7 @@ def get_item(b: Builder, array: Node, index: Value) -> Node:
 
 
 def set_item(b: Builder, array: Node, index: Value, value: Value) -> None:
+    value = o.readable(value, b)
     if _has_arrays(index):
         source = o.packed(b, value, array.dtype) if o.is_sequence(value) else o.need_number(value)
         selection(b, array, index).scatter(b, source)

@@ -14,13 +14,14 @@ from ..primitives import elementwise as e
 from ..primitives.arrays import ASSEMBLE, IOTA
 from ..primitives.folding import known
 from ..registry import defines
-from ..values import NONE, Value, is_array, is_none, is_scalar, literal, refusal
+from ..values import NONE, Range, Value, is_array, is_none, is_scalar, literal, refusal
 from . import operands as o
-from .creation import checked_shape, converted, copy
+from .creation import arange, checked_shape, converted, copy
 from .gathering import Selection
 from .indexing import WHOLE, get_item
-from .reshaping import flat, reshaped
+from .reshaping import flat, is_c_contiguous, require_gaps, reshaped
 from .shapes import expand_dims
+from .zero_rank import ZeroRank
 
 _MAX_BLOCKS = 32
 
@@ -103,22 +104,41 @@ def column_stack(b: Builder, /, tup: Value) -> Node:
 
 
 @defines(np.array)
-def array_from(b: Builder, source: Value, /, dtype: Value = None) -> Node:
-    if not o.is_sequence(source):
-        return copy(b, source) if is_none(dtype) else converted(b, source, dtype)
+def array_from(b: Builder, source: Value, /, dtype: Value = None, *, copy: Value = True) -> Value:
+    if not o.flag_argument(b, copy, "copy"):
+        raise Declined("`copy=False` is not compiled", "use `np.asarray`")
     wanted = None if is_none(dtype) else o.dtype_argument(b, dtype)
+    if isinstance(source, Range):
+        numbers = arange(b, *source)
+        b.guard(b.convert(numbers.shape[0], BOOL), "an array is made of an empty range")
+        if wanted is not None and not np.can_cast(numbers.dtype, wanted):
+            raise Declined(f"not every number of a range is sure to fit {wanted}")
+        return numbers if wanted is None else o.as_dtype(b, numbers, wanted)
+    source = o.readable(source, b)
+    if is_scalar(source):
+        return ZeroRank([o.packed(b, (source,), wanted), NONE])
+    if not o.is_sequence(source):
+        return converted(b, source, o.need_array(source).dtype if wanted is None else wanted)
+    source = tuple(o.readable(one, b) for one in source)
     if not (source and all(map(is_array, source))):
         return o.packed(b, source, wanted)
-    rows = tuple(
-        copy(b, row, "C") if wanted is None else converted(b, row, wanted, "C") for row in source
-    )
-    return stack(b, rows)
+    rows = (converted(b, row, row.dtype if wanted is None else wanted, "C") for row in source)
+    return stack(b, tuple(rows))
 
 
-@defines(np.asarray)
-def array_of(b: Builder, /, a: Value, dtype: Value = None) -> Node:
-    is_ready = is_array(a) and (is_none(dtype) or o.dtype_argument(b, dtype) == a.dtype)
-    return o.need_array(a) if is_ready else array_from(b, a, dtype)
+@defines(np.asarray, np.asanyarray)
+def array_of(b: Builder, /, a: Value, dtype: Value = None) -> Value:
+    held = a[0] if isinstance(a, ZeroRank) else a
+    is_ready = is_array(held) and (is_none(dtype) or o.dtype_argument(b, dtype) == held.dtype)
+    return a if is_ready else array_from(b, a, dtype)
+
+
+@defines(np.ascontiguousarray)
+def contiguous(b: Builder, /, a: Value) -> Node:
+    if is_c_contiguous(o.need_array(a)):
+        return o.need_array(a)
+    require_gaps(b, a, "an array is contiguous by chance")
+    return copy(b, a, "C")
 
 
 def _widths(b: Builder, given: Value, rank: int) -> list[list[Node]]:

@@ -176,6 +176,7 @@ library(np.linalg.det, np.linalg.slogdet, np.linalg.svd, np.linalg.qr, np.linalg
 library(np.linalg.lstsq, np.linalg.matrix_rank, np.linalg.cond, np.linalg.multi_dot)
 library(np.unique, np.lexsort, np.intersect1d, np.union1d, np.setdiff1d)
 library(np.convolve, np.correlate, np.trapezoid, np.polyder, np.ptp)
+library(np.kron, np.logspace, np.nanargmax, np.nanargmin)
 library(np.select, np.delete, np.insert, np.argwhere)
 library(np.triu_indices, np.tril_indices, np.unravel_index, np.histogram2d)
 library(np.allclose, np.isclose, np.array_equal, np.hanning, np.hamming, np.blackman)

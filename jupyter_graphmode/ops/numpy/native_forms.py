@@ -9,18 +9,32 @@ import numpy as np
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
-from ...ir.types import BOOL, COMPLEX, FLOAT, DType
+from ...ir.types import BOOL, COMPLEX, FLOAT, INT, DType
 from ..builder import Builder
 from ..models import numpy_models as models
 from ..primitives import elementwise as e
 from ..registry import Definition, defines, definition_of, modelled, with_containers
-from ..values import NONE, Static, Value, is_array, is_none, is_python_number, is_scalar, literal
+from ..values import (
+    NONE,
+    Slice,
+    Static,
+    Value,
+    is_array,
+    is_none,
+    is_python_number,
+    is_scalar,
+    literal,
+)
 from . import library_functions  # noqa: F401
 from .alternatives import or_else
-from .indexing import get_item
+from .creation import checked_shape
+from .indexing import WHOLE, get_item, position
+from .joining import concatenate
 from .library import call_library
 from .operands import dtype_argument, exact_float, is_sequence, need_array, need_number, size
-from .reductions import reduce
+from .reductions import mean, reduce
+from .searching import nonzero
+from .ufuncs import apply_ufunc
 
 _OTHER_CASE = "this case is a library call"
 
@@ -114,14 +128,21 @@ def _floats(value: Value) -> Node:
     return need_array(value)
 
 
+def _strong(b: Builder, number: Node) -> Node:
+    return number if number.is_array else b.convert(number, number.dtype)
+
+
 @_ahead_of_library(np.nan_to_num)
 def nan_to_num(b: Builder, /, x: Value) -> Value:
-    return b.call(models.made_finite, x, literal(np.finfo(_floats(x).dtype).max))
+    _require(need_number(x).dtype.kind == "f")
+    finite = b.call(models.made_finite, _strong(b, x), literal(np.finfo(x.dtype).max))
+    return finite if x.is_array else finite.number(b)
 
 
 @_ahead_of_library(np.sinc)
 def sinc(b: Builder, /, x: Value) -> Value:
-    return b.call(models.sinc, x, literal(np.finfo(_floats(x).dtype).eps))
+    _require(need_number(x).dtype.kind == "f")
+    return b.call(models.sinc, _strong(b, x), literal(np.finfo(x.dtype).eps))
 
 
 @_ahead_of_library(np.histogram)
@@ -149,6 +170,46 @@ def histogram(
     b.guard(b.test(e.GREATER, count, 0), "a histogram has no bins")
     counts = b.call(Static(np.zeros), count, Static(float if has_weights else int))
     return b.call(models.histogram, values, weights if has_weights else NONE, counts, *ends)
+
+
+@_ahead_of_library(np.unravel_index)
+def coordinates_of(b: Builder, /, indices: Value, shape: Value) -> Value:
+    _require(is_scalar(indices) and indices.dtype.kind == "i" and is_sequence(shape))
+    rest, extents, found = b.integer(indices, "an index"), checked_shape(b, shape), []
+    b.guard(b.test(e.WITHIN, rest, size(b, extents)), "an index is out of bounds")
+    for extent in reversed(extents):
+        found.append(b.convert(b.index(e.REMAINDER, rest, extent), INT.dtype))
+        rest = b.index(e.FLOOR_DIVIDE, rest, extent)
+    return tuple(reversed(found))
+
+
+@_ahead_of_library(np.ptp)
+def spread(b: Builder, /, a: Value) -> Node:
+    ends = (reduce(b, ufunc, _floats(a), None, False) for ufunc in (np.maximum, np.minimum))
+    return apply_ufunc(np.subtract, b, *ends)
+
+
+@_ahead_of_library(np.average)
+def average(b: Builder, /, a: Value, *, weights: Value = None) -> Value:
+    if is_none(weights):
+        return mean(b, a)
+    _require(_real_vector(a).dtype in (INT.dtype, FLOAT.dtype))
+    _require(_real_vector(weights).dtype == FLOAT.dtype)
+    return b.call(models.weighted_mean, a, weights)
+
+
+@_ahead_of_library(np.delete)
+def without(b: Builder, /, arr: Value, obj: Value) -> Node:
+    _require(len(need_array(arr).shape) == 1 and is_scalar(obj) and obj.dtype.kind == "i")
+    place = position(b, obj, arr.shape[0])
+    parts = Slice(NONE, place, NONE), Slice(b.index(e.ADD, place, 1), NONE, NONE)
+    return concatenate(b, tuple(get_item(b, arr, part) for part in parts))
+
+
+@_ahead_of_library(np.argwhere)
+def places(b: Builder, /, a: Value) -> Node:
+    _require(len(need_array(a).shape) == 1)
+    return get_item(b, nonzero(b, a)[0], (WHOLE, NONE))
 
 
 def _by_lapack(b: Builder, function: Callable[..., Any], ufunc: str, *operands: Node) -> Node:

@@ -50,6 +50,12 @@ def need_number(value: Value) -> Node:
     return value
 
 
+@functools.singledispatch
+def readable(value: Value, b: Builder) -> Value:
+    """The numbers that an aggregate holds just now. Any other value stays as it is."""
+    return value
+
+
 def native(dtype: DType) -> DType:
     if not is_native(dtype):
         name = dtype.type.__name__ if dtype in NATIVE_DTYPES else dtype
@@ -182,6 +188,13 @@ def fit_scalar(b: Builder, scalar: Node, dtype: DType) -> Node:
     return b.convert(scalar, dtype)
 
 
+def python_number(b: Builder, number: Node) -> Node:
+    """What `number.item()` gives."""
+    if number.dtype.kind == "u":
+        return b.integer(number, "")
+    return b.convert(number, ScalarType(np.dtype(type(number.dtype.type(0).item())), python=True))
+
+
 def as_dtype(b: Builder, operand: Node, dtype: DType) -> Node:
     if is_python_number(operand):
         return fit_scalar(b, operand, dtype)
@@ -223,6 +236,10 @@ def is_sequence(value: Value) -> bool:
     return type(value) in (tuple, Display)
 
 
+def _fits(source: DType, target: DType) -> bool:
+    return np.can_cast(source, target) or source.kind == target.kind == "f"
+
+
 def packed(b: Builder, nested: Value, dtype: DType | None = None) -> Node:
     """The array of some numbers that are written out, as in `[[x, 0], [0, y]]`."""
     shape, items = [], [nested]
@@ -233,6 +250,6 @@ def packed(b: Builder, nested: Value, dtype: DType | None = None) -> Node:
         raise Declined(f"a list is compiled as an array if it has 1 to {_MAX_PACKED} numbers")
     if dtype is None:
         dtype = native(np.array([item.type.box(0) for item in items]).dtype)
-    elif not all(is_python_number(item) or np.can_cast(item.dtype, dtype) for item in items):
+    elif not all(is_python_number(item) or _fits(item.dtype, dtype) for item in items):
         raise Declined(f"not every number in the list is sure to fit {dtype}")
     return new_array(b, PACK, [fit_scalar(b, item, dtype) for item in items], dtype, shape)

@@ -30,6 +30,7 @@ from .joining import as_array, stack
 from .library import call_library, miniature
 from .operands import as_dtype, axis_argument, native, need_array, need_number, new_array, unit_axes
 from .reductions import reduce
+from .reshaping import flat
 from .ufuncs import apply_ufunc
 
 _UNKNOWN_EXTENT = 100  # for ordering contractions
@@ -218,8 +219,13 @@ def _paired(b: Builder, function: object, left: Node, right: Node, pairs: dict[i
 
 @defines(np.dot, method="dot")
 def dot(b: Builder, left: Value, right: Value, /) -> Node:
+    if is_scalar(left) and is_scalar(right) and "c" not in (left.dtype.kind, right.dtype.kind):
+        b.entry.silent.add(b.span)
+        product = apply_ufunc(np.multiply, b, *(b.convert(x, x.dtype) for x in (left, right)))
+        b.guard(apply_ufunc(np.isfinite, b, product), "a product is not finite")
+        return product
     if is_scalar(left) or is_scalar(right):
-        raise Declined("`np.dot` with a number is not compiled", "use `*`")
+        raise Declined("`np.dot` of an array and a number is not compiled", "use `*`")
     ranks = [len(need_array(operand).shape) for operand in (left, right)]
     return _paired(b, np.dot, left, right, {max(ranks[1] - 2, 0): ranks[0] - 1})
 
@@ -304,8 +310,7 @@ def _parse_subscripts(text: str, ranks: Sequence[int]) -> tuple[list[Labels], La
 
 @defines(np.outer)
 def outer(b: Builder, left: Value, right: Value, /) -> Node:
-    if any(len(o.need_array(vector).shape) != 1 for vector in (left, right)):
-        raise Declined("`np.outer` is compiled for vectors")
+    left, right = (flat(b, o.need_array(one)) for one in (left, right))
     return apply_ufunc(np.multiply, b, get_item(b, left, (WHOLE, NONE)), right)
 
 

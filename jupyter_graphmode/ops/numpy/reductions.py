@@ -168,8 +168,12 @@ def norm(
 ) -> Node:
     array = _floating(b, x)
     axes = _axes(b, array, axis)
-    is_euclidean = is_none(ord) or (len(axes) == 1 and b.static(ord, "`ord`") == 2)
+    order = None if is_none(ord) else b.static(ord, "`ord`")
+    if len(axes) == 1 and order in (1, np.inf):
+        ufunc = np.add if order == 1 else np.maximum
+        return reduce(b, ufunc, apply_ufunc(np.absolute, b, array), axis, keepdims)
+    is_euclidean = order is None or (len(axes), order) in ((1, 2), (2, "fro"))
     if not is_euclidean or (len(axes) > 2 and not is_none(axis)):
-        raise Declined("only the Euclidean norm is compiled")
+        raise Declined("this norm is not compiled")
     squares = _squared_magnitudes(b, array)
     return apply_ufunc(np.sqrt, b, reduce(b, np.add, squares, axis, keepdims))

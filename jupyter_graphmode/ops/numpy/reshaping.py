@@ -41,7 +41,7 @@ def strides_of(b: Builder, array: Node) -> list[Node]:
     ]
 
 
-def _is_c_contiguous(array: Node) -> bool:
+def is_c_contiguous(array: Node) -> bool:
     type = array.array_type
     return type.packed == type.rank and list(type.order) == sorted(type.order)
 
@@ -112,7 +112,7 @@ def reshaped(b: Builder, array: Node, shape: Sequence[Node]) -> Node:
     if len(old) == len(new) and (len(old) < 2 or all(map(b.same, old, new))):
         own = iter(old)
         return _with_units(b, array, [n if known(n) == 1 else next(own) for n in shape])
-    if _is_c_contiguous(array):
+    if is_c_contiguous(array):
         return _contiguous_as(b, array, shape)
     reasons = _reasons_to_copy(b, array, shape)
     if all(any(b.example(test) is False for test in tests) for tests in reasons):
@@ -154,20 +154,25 @@ def reshape_method(b: Builder, a: Node, /, *shape: Value) -> Node:
 @defines(np.ravel, method="ravel")
 def ravel(b: Builder, a: Value, /) -> Node:
     array = need_array(a)
-    if _is_c_contiguous(array):
+    if is_c_contiguous(array):
         return reshaped(b, array, [size(b, array.shape)])
-    # An array that is contiguous only by chance is not copied.
+    require_gaps(b, array, "`ravel` gives a view here")
+    return flatten(b, array)
+
+
+def require_gaps(b: Builder, array: Node, reason: str) -> None:
+    """NumPy does not copy an array that is contiguous only by chance."""
     pairs = zip(strides_of(b, array), _dense_strides(b, array.shape), array.shape, strict=True)
     gaps = (b.test(e.AND, b.test(e.NOT_EQUAL, s, d), b.test(e.GREATER, n, 1)) for s, d, n in pairs)
-    b.guard(functools.reduce(functools.partial(b.test, e.OR), gaps), "`ravel` gives a view here")
-    return flatten(b, array)
+    b.guard(functools.reduce(functools.partial(b.test, e.OR), gaps), reason)
+    b.guard(b.test(e.GREATER, size(b, array.shape), 0), reason)
 
 
 def flat(b: Builder, array: Node) -> Node:
     """The elements in C order, for reading at once."""
     if len(array.shape) == 1:
         return array
-    dense = array if _is_c_contiguous(array) else copy(b, array, "C")
+    dense = array if is_c_contiguous(array) else copy(b, array, "C")
     return reshaped(b, dense, [size(b, array.shape)])
 
 

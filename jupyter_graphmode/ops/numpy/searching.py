@@ -11,7 +11,7 @@ from ..builder import Builder
 from ..primitives import elementwise as e
 from ..primitives.arrays import IOTA, Reduction
 from ..registry import defines
-from ..values import NONE, Value, is_array, is_none, literal
+from ..values import NONE, Value, is_array, is_none, is_scalar, literal
 from . import operands as o
 from .creation import checked_shape, copy
 from .gathering import Selection, positions
@@ -20,6 +20,7 @@ from .joining import stack
 from .reductions import is_searched_by_numpy, reduce, searched_by_numpy
 from .reshaping import flat
 from .ufuncs import apply_ufunc, where
+from .zero_rank import ZeroRank
 
 
 def coordinates(b: Builder, array: Node, axis: int) -> Node:
@@ -82,6 +83,8 @@ def _integers(value: Value) -> Node:
 def take(b: Builder, /, a: Value, indices: Value, axis: Value = None) -> Node:
     array = flat(b, o.need_array(a)) if is_none(axis) else o.need_array(a)
     along = 0 if is_none(axis) else o.axis_argument(b, axis, len(array.shape))
+    if is_scalar(indices) and len(array.shape) == 1:
+        return get_item(b, array, indices)
     chosen = Selection.of(b, array, {along: _integers(indices)}, along)
     return chosen.gather(b, range(len(array.shape) + len(indices.shape) - 1))
 
@@ -148,4 +151,29 @@ def bincount(b: Builder, x: Value, /, weights: Value = None, minlength: Value = 
 def where_or_nonzero(b: Builder, condition: Value, /, *choices: Value) -> Value:
     if len(choices) not in (0, 2):
         raise Declined("`np.where` takes one argument or three")
-    return where(b, condition, *choices) if choices else nonzero(b, condition)
+    if not choices:
+        return nonzero(b, condition)
+    chosen = where(b, condition, *choices)
+    return chosen if chosen.is_array else ZeroRank.of(b, chosen)
+
+
+@defines(method="item")
+def element(b: Builder, a: Node, /, *index: Value) -> Node:
+    if a.is_array and not index:
+        b.guard(b.test(e.EQUAL, o.size(b, a.shape), 1), "`item` is given several elements")
+        index = literal((0,) * len(a.shape))
+    if len(index) != len(a.shape) or not all(map(is_scalar, index)):
+        raise Declined("`item` is compiled with one index for each axis")
+    return o.python_number(b, get_item(b, a, index) if index else a)
+
+
+@defines(np.ravel_multi_index)
+def flat_index(b: Builder, /, multi_index: Value, dims: Value) -> Node:
+    shape, total = checked_shape(b, dims), literal(0)
+    if not o.is_sequence(multi_index) or not o.is_sequence(dims) or len(multi_index) != len(shape):
+        raise Declined("`np.ravel_multi_index` is compiled for one number on each axis")
+    for given, extent in zip(multi_index, shape, strict=True):
+        index = b.integer(given, "an index")
+        b.guard(b.test(e.WITHIN, index, extent), "an index is out of bounds")
+        total = b.index(e.ADD, b.index(e.MULTIPLY, total, extent), index)
+    return b.convert(total, INT.dtype)

@@ -18,22 +18,39 @@ _MAX_DIFFERENCES = 4
 
 @defines(np.shape, attribute="shape")
 def shape_of(b: Builder, a: Value, /) -> Value:
-    return o.need_array(a).shape
+    return o.need_number(a).shape
 
 
-@defines(np.size, attribute="size")
+@defines(attribute="size")
 def size_of(b: Builder, a: Value, /) -> Value:
-    return o.size(b, o.need_array(a).shape)
+    return o.size(b, o.need_number(a).shape)
+
+
+@defines(np.size)
+def size_along(b: Builder, /, a: Value, axis: Value = None) -> Value:
+    shape = o.need_number(a).shape
+    return size_of(b, a) if is_none(axis) else shape[o.axis_argument(b, axis, len(shape))]
 
 
 @defines(np.ndim, attribute="ndim")
 def rank_of(b: Builder, a: Value, /) -> Value:
-    return literal(len(o.need_array(a).shape))
+    return literal(len(o.need_number(a).shape))
 
 
 @defines(attribute="dtype")
 def dtype_of(b: Builder, a: Node, /) -> Value:
     return Static(a.dtype)
+
+
+@defines(np.isscalar)
+def is_one_number(b: Builder, /, element: Value) -> Value:
+    is_number = not o.is_sequence(element) and not o.need_number(element).is_array
+    return literal(is_number)
+
+
+@defines(np.iscomplexobj)
+def is_complex(b: Builder, /, x: Value) -> Value:
+    return literal(o.need_number(x).dtype.kind == "c")
 
 
 @defines(np.transpose, attribute="T")
@@ -114,6 +131,14 @@ def fill(b: Builder, a: Node, value: Value, /) -> Value:
     if o.need_number(value).is_array:
         raise Declined("`fill` is given an array")
     o.assign(b, a, value)
+    return NONE
+
+
+@defines(np.copyto)
+def copy_to(b: Builder, /, dst: Value, src: Value) -> Value:
+    if not np.can_cast(o.need_number(src).dtype, o.need_array(dst).dtype, "same_kind"):
+        raise Declined(f"`np.copyto` does not convert {src.dtype} to {dst.dtype}")
+    o.assign(b, dst, src)
     return NONE
 
 

@@ -16,7 +16,19 @@ from ..registry import defines
 from ..scalar_builder import scalar_power_for
 from ..values import NONE, Static, Value, is_array, is_none, is_python_number, is_scalar, literal
 from .elision import ELIDING, in_numpys_order
-from .operands import as_dtype, assign, map_elements, native, need_array, need_number
+from .operands import (
+    as_dtype,
+    assign,
+    broadcast_shape,
+    is_sequence,
+    map_elements,
+    native,
+    need_array,
+    need_number,
+    packed,
+    result_order,
+    stretched,
+)
 from .powers import complex_special_case, power
 from .ufunc_loops import by_inner_loop
 
@@ -67,6 +79,8 @@ def apply_operator(
 
     `expressions` are the untyped nodes that gave the operands, where those are known.
     """
+    if any(map(is_array, args)):
+        args = tuple(packed(b, one) if is_sequence(one) else one for one in args)
     if ufunc in ELIDING and all(map(is_array, args)):
         return in_numpys_order(b, ufunc, apply_ufunc(ufunc, b, *args), args, expressions)
     if all(map(is_scalar, args)) and ufunc in (np.power, np.multiply, np.absolute):
@@ -128,8 +142,6 @@ def common_dtype(*operands: Node) -> DType:
 
 def where(b: Builder, condition: Value, x: Value, y: Value, /) -> Node:
     condition, x, y = map(need_number, (condition, x, y))
-    if not (condition.is_array or x.is_array or y.is_array):
-        raise Declined("`np.where` on scalars gives a 0-d array", "write `x if test else y`")
     dtype = common_dtype(x, y)
     choices = (as_dtype(b, choice, dtype) for choice in (x, y))
     chosen = map_elements(b, e.SELECT, dtype, as_dtype(b, condition, BOOL.dtype), *choices)
@@ -140,6 +152,8 @@ def where(b: Builder, condition: Value, x: Value, y: Value, /) -> Node:
 @defines(np.round, np.around, method="round")
 def rounded(b: Builder, /, a: Value, decimals: Value = 0) -> Node:
     number, places = need_number(a), b.static(decimals, "`decimals`")
+    if is_scalar(number) and number.dtype.kind == "i" and type(places) is int and places >= 0:
+        return b.convert(number, number.dtype)
     if number.dtype.kind != "f":
         raise Declined("`np.round` is compiled for floats")
     if type(places) is not int or abs(places) > _MAX_DECIMALS:
@@ -171,15 +185,30 @@ def clip(b: Builder, /, a: Value, a_min: Value, a_max: Value) -> Node:
     if is_none(a_max):
         return apply_ufunc(np.maximum, b, a, a_min)
     operands = list(map(need_number, (a, a_min, a_max)))
-    if operands[1].is_array or operands[2].is_array:
-        hint = "use `np.minimum` and `np.maximum`"
-        raise Declined("`clip` between arrays is not compiled", hint)
     dtype = common_dtype(*operands)
     if dtype.kind == "c":
         raise Declined("`clip` of complex numbers is not compiled")
     value, *bounds = (as_dtype(b, operand, dtype) for operand in operands)
+    if any(map(is_array, bounds)):
+        return _clip_between_arrays(b, value, *bounds)
     for bound, beyond in zip(bounds, (e.LESS, e.GREATER), strict=True):
         b.guard(b.test(e.EQUAL, bound, bound), "a bound of `clip` is NaN")
         outside = map_elements(b, beyond, BOOL.dtype, value, bound)
         value = map_elements(b, e.SELECT, dtype, outside, bound, value)
     return value
+
+
+def _clip_between_arrays(b: Builder, value: Node, *bounds: Node) -> Node:
+    """Of two zeros NumPy takes the bound, unless both bounds are constant along its inner loop."""
+    arrays = list(filter(is_array, (value, *bounds)))
+    shape, order = broadcast_shape(b, arrays), result_order(arrays)
+    inner = order[-1] - len(shape)
+    if value.dtype.kind == "f":
+        moving = [one.shape[inner] for one in bounds if len(one.shape) >= -inner]
+        length = functools.reduce(functools.partial(b.index, e.MAXIMUM), moving, literal(1))
+        b.guard(b.test(e.GREATER, length, 1), "the bounds of `clip` are the same along a row")
+    for bound, within in zip(bounds, (np.greater, np.less), strict=True):
+        is_nan, is_within = apply_ufunc(np.isnan, b, value), apply_ufunc(within, b, value, bound)
+        stays = apply_ufunc(np.logical_or, b, is_nan, is_within)
+        value = map_elements(b, e.SELECT, value.dtype, stays, value, bound)
+    return stretched(b, value, value.dtype, shape, order)

@@ -20,9 +20,9 @@ from ...ir.nodes import Node
 from ...ir.types import FLOAT, INT
 from .. import aggregates
 from ..builder import Builder
-from ..containers.conversions import as_operand
 from ..inputs import fetching
 from ..numpy import operands as o
+from ..numpy.array_likes import as_numbers
 from ..primitives.arrays import EMPTY
 from ..primitives.savings import SAVING
 from ..registry import defines, once_imported, with_containers
@@ -42,10 +42,11 @@ _DISCRETE = ("pmf", "logpmf", "cdf", "sf", "rvs")
 
 def _public_name(dist: Any, _: None) -> str | None:
     """Of a distribution that is just as SciPy's own of that name."""
-    if type(dist).__module__ not in _FAMILIES:
-        return None
-    public: Any = vars(sys.modules["scipy.stats"]).get(dist.name)
-    if type(public) is not type(dist) or vars(dist).keys() != vars(public).keys():
+    kind, stats = type(dist), sys.modules["scipy.stats"]
+    if kind.__module__ not in _FAMILIES or kind.__call__ is not stats.rv_continuous.__call__:
+        return None  # one that freezes in its own way also takes its arguments so
+    public: Any = vars(stats).get(dist.name)
+    if type(public) is not kind or vars(dist).keys() != vars(public).keys():
         return None
     is_alike = (dist.a, dist.b) == (public.a, public.b) and math.isnan(dist.badvalue)
     return sys.intern(dist.name) if is_alike and getattr(dist, "inc", 1) == 1 else None
@@ -73,8 +74,7 @@ def _bound(function: Any, args: Sequence[Value], keywords: Keywords) -> dict[str
 
 def _operand(b: Builder, value: Value) -> Node:
     """SciPy makes an array of it, so a Python number does not give way."""
-    value = o.packed(b, value) if o.is_sequence(value) else as_operand(b, value)
-    number = o.need_number(literal(value) if type(value) is int else value)
+    number = o.need_number(literal(value) if type(value) is int else as_numbers(b, value))
     if number.dtype.kind == "c":
         raise refusal("a distribution of", number)
     return number if number.is_array else b.convert(number, number.dtype)
@@ -308,5 +308,5 @@ def _define_distributions(stats: Any) -> None:
             defines(getattr(general, name))(with_containers(definition))
             defines(getattr(frozen, name))(with_containers(functools.partial(_given_frozen, name)))
     for dist in vars(stats).values():
-        if _public_name(dist, None) and type(dist).freeze is stats.rv_continuous.freeze:
+        if _public_name(dist, None):
             defines(dist)(functools.partial(_freeze, dist))

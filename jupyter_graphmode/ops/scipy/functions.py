@@ -10,6 +10,7 @@ import numpy as np
 from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ..builder import Builder
+from ..numpy.array_likes import take_array_likes
 from ..numpy.indexing import WHOLE, get_item
 from ..numpy.library import library
 from ..numpy.library_functions import define_transforms, like_argument, like_first, shaped
@@ -54,9 +55,12 @@ def _define_special(special: Any) -> None:
         ufunc = getattr(special, name)
         if isinstance(ufunc, np.ufunc):  # SCIPY_ARRAY_API wraps them
             defines(ufunc)(functools.partial(_special, ufunc))
+            take_array_likes(ufunc, ufunc.nin)
     defines(special.logsumexp)(log_sum_exp)
     defines(special.softmax)(softmax)
     defines(special.log_softmax)(log_softmax)
+    for function in (special.logsumexp, special.softmax, special.log_softmax):
+        take_array_likes(function, 1)
 
 
 def _floats(value: Value) -> Node:
