@@ -18,6 +18,7 @@ from ..ops.inputs.ownership import is_users
 from ..ops.merging import for_each_alternative
 from ..ops.models import builtin_models
 from ..ops.numpy.components import reading_components
+from ..ops.numpy.unusual_arrays import require_known
 from ..ops.python import classes, instantiation
 from ..ops.python.builtin_functions import CONSUMERS
 from ..ops.python.iteration import ITERATOR_MAKERS
@@ -198,6 +199,8 @@ def _apply(
         args = [_plain(b, one, name, registry.takes_containers(definition)) for one in args]
         named = [_plain(b, one, name, registry.takes_containers(definition)) for one in named]
     result = registry.call(b, definition, name, args, dict(zip(names, named, strict=True)))
+    if not _is_pythons_own(function, args):
+        require_known(function, (*args, *named), result)
     return NONE if result is None else result
 
 

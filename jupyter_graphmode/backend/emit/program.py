@@ -65,5 +65,5 @@ def unpacked_axes(type: ArrayType) -> tuple[int, ...]:
 
 def code_of(type: ArrayType) -> int:
     """A word that is the same for equal types in every process, and differs for others."""
-    described = repr((type.dtype.str, type.order, type.packed, type.writeable))
+    described = repr(type)
     return int.from_bytes(hashlib.blake2b(described.encode(), digest_size=7).digest())

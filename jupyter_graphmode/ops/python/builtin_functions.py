@@ -83,7 +83,7 @@ def _class(value: Value) -> type:
     if is_scalar(value):
         return type(value.type.box(0))
     if is_array(value):
-        return type(value.type.empty((0,) * value.type.rank))
+        return value.array_type.python_class  # type: ignore[no-any-return]
     if isinstance(value, Static):
         return type(value.value)
     if isinstance(value, HeapRef) and not isinstance(value.kind, lay.Instance):

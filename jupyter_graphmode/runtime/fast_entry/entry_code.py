@@ -165,7 +165,7 @@ class _Writer:
 
     def check_array(self, k: int, key: ArrayKey) -> None:
         kind = key.type
-        self.require(f"type(v{k}) is {self.constant(np.ndarray)}")
+        self.require(f"type(v{k}) is {self.constant(kind.python_class)}")
         self.lines.append(f"s{k} = v{k}.shape; f{k} = v{k}.flags.num")
         mask = _C_CONTIGUOUS | _ALIGNED | _WRITEABLE
         quick = [
@@ -178,7 +178,11 @@ class _Writer:
                 for axis, tiny in enumerate(key.tiny)
             ),
         ]
-        is_c_order = kind.packed == kind.rank and kind.order == tuple(range(kind.rank))
+        is_c_order = (
+            kind.packed == kind.rank
+            and not kind.is_mapped
+            and kind.order == tuple(range(kind.rank))
+        )
         exactly = f"{self.constant(key_of)}(v{k}) == {self.constant(key)}"
         self.require(f"{' and '.join(quick)} or {exactly}" if is_c_order else exactly)
 

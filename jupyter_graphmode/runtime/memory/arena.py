@@ -192,4 +192,7 @@ def view_of(
         view = np.asarray(_Window(base, interface | {"version": 3}))
     if not type.writeable:
         view.flags.writeable = False
+    if type.is_mapped and view.size:  # NumPy's empty slice has no file, and so is plain
+        view = view.view(np.memmap)
+        view.__array_finalize__(base)
     return view

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ...ir.types import ARRAY_CLASSES
 from ...ops.inputs.cursors import BACKWARDS, NUMBERS, Crossed, Remaining, Zipped
 from .progress_bars import Progress, is_bar
 
@@ -72,5 +73,5 @@ def progress_of(value: Any) -> Progress | None:
 
 def is_indexable(items: Any) -> bool:
     return type(items) in (range, Crossed, Zipped, Remaining) or (
-        type(items) is np.ndarray and items.ndim > 0
+        type(items) in ARRAY_CLASSES and items.ndim > 0
     )

@@ -16,6 +16,7 @@ from ...frontend.analysis.liveness import NOTHING, Liveness
 from ...frontend.analysis.names import names_in
 from ...frontend.cpython.variables import Variables
 from ...ir.nodes import UNDEFINED
+from ...ir.types import ARRAY_CLASSES
 from ...ops.inputs.ownership import is_users
 from ...ops.inputs.signature import is_cupy_array
 from ..context import Context, aside, current_context
@@ -91,7 +92,7 @@ class RunRegion(Region):
         is_promising = self._has_large_literal[start] or any(map(_may_be_costly, values))
         match = None
         if mode == "always" or (mode == "auto" and is_promising):
-            has_bulk = any(type(one) is np.ndarray and one.size >= _BULK for one in values)
+            has_bulk = any(type(one) in ARRAY_CLASSES and one.size >= _BULK for one in values)
             allowance = LEAST_TYPING * (has_bulk and typing_allowance() < LEAST_TYPING)
             match = self.known(start, variables, context)
             match = match or self.typed(start, variables, context, allowance)

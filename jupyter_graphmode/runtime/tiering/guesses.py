@@ -8,13 +8,12 @@ import types
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import numpy as np
-
 from ...frontend.analysis.names import Comprehension, Loop, walk
 from ...frontend.cpython.source import source_of
 from ...frontend.cpython.variables import Variables
 from ...ir.errors import Declined
 from ...ir.nodes import UNBOUND
+from ...ir.types import ARRAY_CLASSES
 from ...ops.inputs.fetching import plain_attribute
 from ...ops.inputs.ownership import is_plain_class, is_users
 
@@ -50,7 +49,7 @@ class LoopGuess:
         """With the arrays that it plainly computes on, and the functions that it plainly calls."""
         if math.isnan(self._in_callees):
             self._in_callees = _in_callees([self._loop], variables.get, set())
-        arrays = (one for one in map(variables.get, self._operands) if type(one) is np.ndarray)
+        arrays = (one for one in map(variables.get, self._operands) if type(one) in ARRAY_CLASSES)
         return self.by_syntax + self._in_callees + sum(_ELEMENT * one.size for one in arrays)
 
 
