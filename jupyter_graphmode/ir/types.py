@@ -25,12 +25,16 @@ class ScalarType:
 
 @dataclass(frozen=True)
 class ArrayType:
-    """An exact `np.ndarray` of rank 1 or more. Its extents are nodes, in `Node.shape`."""
+    """An `np.ndarray` or a `memmap`, of rank 1 or more. Its extents are nodes, in `Node.shape`."""
 
     dtype: DType
     order: tuple[int, ...]  # the axes, from the longest stride to the shortest
     packed: int  # how many of the last axes in `order` are contiguous
     writeable: bool = True
+    is_mapped: bool = False  # it is an `np.memmap`
+    # These two are for read-only arrays of several axes.
+    overlaps: bool = False  # two indices may name one element, so `order` is only a guess
+    repeats: tuple[int, ...] = ()  # the axes whose stride is zero
 
     @classmethod
     def dense(cls, dtype: DType, order: tuple[int, ...]) -> "ArrayType":
@@ -39,6 +43,10 @@ class ArrayType:
     @property
     def rank(self) -> int:
         return len(self.order)
+
+    @property
+    def python_class(self) -> type:
+        return np.memmap if self.is_mapped else np.ndarray
 
     def empty(self, shape: tuple[int, ...], zeroed: bool = False) -> np.ndarray[Any, Any]:
         """A new array that owns its data, with its axes laid out in `order`."""
@@ -55,6 +63,8 @@ class ArrayType:
 
 
 Type = ScalarType | ArrayType
+
+ARRAY_CLASSES = np.ndarray, np.memmap
 
 BOOL = ScalarType(np.dtype(np.bool_), python=True)
 INT = ScalarType(np.dtype(np.int64), python=True)

@@ -4,11 +4,12 @@ The values are fetched one after another, each from the frame or from an earlier
 compared by its *key*: all that inference may learn from it. Sizes and numbers are not in a key.
 """
 
+import dataclasses
 import functools
 import math
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from .cursors import Remaining, Zipped
 from .fetching import Source
 
 _SHORT_EXTENT, _LARGE_SIZE = 32, 2**14  # a large table has its few columns compiled in
+_WRITEABLE = 0x400
 _ARRAY_FUNCTION = type(np.sum)
 _STATIC_KINDS = (types.ModuleType, type, np.ufunc, _ARRAY_FUNCTION, np.dtype)
 
@@ -76,6 +78,8 @@ def key_of(value: Any) -> object:
     kind = type(value)
     if kind is np.ndarray:
         return _array_key(value) or kind
+    if kind is np.memmap:
+        return _mapped_key(value) or kind
     if scalar := scalar_type_of(value):
         return scalar
     if kind is types.FunctionType:
@@ -115,7 +119,14 @@ def _array_key(array: Array) -> ArrayKey | None:
         return None
     if not flags.owndata and is_mapped_twice(array):
         return None
-    return _layout_key(dtype.type, array.shape, array.strides, flags.c_contiguous, flags.writeable)
+    writeable = bool(flags.num & _WRITEABLE)  # by name it warns, after `np.broadcast_arrays`
+    return _layout_key(dtype.type, array.shape, array.strides, flags.c_contiguous, writeable)
+
+
+def _mapped_key(array: Any) -> ArrayKey | None:
+    """A copy of a `memmap` has that class but no file, and its slices are plain arrays."""
+    key = _array_key(array) if array._mmap is not None and array.dtype.kind != "c" else None
+    return key and key._replace(type=dataclasses.replace(key.type, is_mapped=True))
 
 
 @functools.lru_cache(maxsize=256)
@@ -130,16 +141,28 @@ def _layout_key(
     if is_c_contiguous:
         return ArrayKey(ArrayType(dtype, tuple(range(len(shape))), len(shape), writeable), tiny)
     order = _order(shape, strides)
-    packed, dense, reach = 0, True, dtype.itemsize
+    packed, dense, overlaps, reach = 0, True, False, dtype.itemsize
     for axis in reversed(order):
         stride = strides[axis]
         if shape[axis] > 1:
-            if abs(stride) < reach or stride % dtype.itemsize:
-                return None  # it may overlap itself
+            overlaps |= abs(stride) < reach
+            if (overlaps and writeable) or stride % dtype.itemsize:
+                return None
             dense = dense and stride == reach
             reach += abs(stride) * (shape[axis] - 1)
         packed += dense
-    return ArrayKey(ArrayType(dtype, order, packed, writeable), tiny)
+    type = ArrayType(dtype, order, packed, writeable)
+    if overlaps:
+        zeros = (axis for axis, stride in enumerate(strides) if not stride)
+        type = overlapping(type, zeros, [extent == 1 for extent in shape])
+    return ArrayKey(type, tiny)
+
+
+def overlapping(type: ArrayType, repeats: Iterable[int], is_unit: list[bool]) -> ArrayType:
+    """The type, marked as overlapping itself. That matters only with two proper axes."""
+    proper = tuple(sorted(axis for axis in repeats if not is_unit[axis]))
+    is_flat = is_unit.count(False) < 2
+    return type if is_flat else dataclasses.replace(type, overlaps=True, repeats=proper)
 
 
 def order_by_strides(array: Array) -> tuple[int, ...]:

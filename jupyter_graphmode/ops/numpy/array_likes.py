@@ -19,11 +19,12 @@ from .zero_rank import ZeroRank
 _NAMES = {
     1: """
         all amax amin any argmax argmin argsort argwhere around atleast_1d atleast_2d average
-        bincount copy count_nonzero cumprod cumsum delete diag diff empty_like expand_dims fft.fft
-        fft.ifft fft.rfft flatnonzero flip full_like histogram linalg.cholesky linalg.det linalg.eig
-        linalg.eigh linalg.eigvals linalg.inv linalg.norm max mean median min nanmax nanmean nanmin
-        nanstd nansum ndim nonzero ones_like percentile prod ptp quantile ravel repeat reshape roll
-        round shape size sort squeeze std sum tile trace transpose unique var zeros_like
+        bincount broadcast_to copy count_nonzero cumprod cumsum delete diag diff empty_like
+        expand_dims fft.fft fft.ifft fft.rfft flatnonzero flip full_like histogram linalg.cholesky
+        linalg.det linalg.eig linalg.eigh linalg.eigvals linalg.inv linalg.norm max mean median min
+        nanmax nanmean nanmin nanstd nansum ndim nonzero ones_like percentile prod ptp quantile
+        ravel repeat reshape roll round shape size sort squeeze std sum tile trace transpose unique
+        var zeros_like
     """,
     2: """
         allclose append array_equal convolve corrcoef cov cross digitize dot inner isclose isin

@@ -42,6 +42,8 @@ def _order(b: Builder, value: Value, rank: int, like: Node | None = None) -> Seq
     letter = b.static(value, "the memory order")
     if not isinstance(letter, str) or letter not in orders:
         raise Declined(f"the memory order {letter!r} is not compiled")
+    if like and letter == "K":
+        o.require_order(b, like)
     return orders[letter]
 
 

@@ -38,6 +38,8 @@ def lifetime(array: Node, expression: Node | None) -> Lifetime:
     """`expression` is the untyped node that gave the array to the operator, if there is one."""
     if base_of(array) is not array or isinstance(array.attr, Input):
         return Lifetime.HELD
+    if _is_from_memmap(array):
+        return Lifetime.HELD
     span = expression and expression.span
     if expression is None or (span and span.filename in MODEL_FILES):
         return Lifetime.UNKNOWN  # a model's variables are not CPython's
@@ -47,6 +49,14 @@ def lifetime(array: Node, expression: Node | None) -> Lifetime:
         return Lifetime.UNKNOWN
     is_own = makes_array(array) and array.op is not RESULT and array.span is span
     return Lifetime.TEMPORARY if is_own else Lifetime.UNKNOWN
+
+
+def _is_from_memmap(array: Node) -> bool:
+    """What a ufunc makes of one is a view."""
+    operands = (one for one in array.args if one.is_array)
+    return any(
+        one.array_type.is_mapped or (one.op is e.CAST and _is_from_memmap(one)) for one in operands
+    )
 
 
 @functools.cache
@@ -64,6 +74,7 @@ def in_numpys_order(
     for position in range(ELIDING[ufunc]):
         own, other = operands[position], operands[1 - position]
         fits = own.dtype == result.dtype and np.can_cast(other.dtype, own.dtype)
+        fits &= not other.array_type.is_mapped
         held = lifetime(own, expressions[position] if expressions else None)
         if fits and len(own.shape) == len(other.shape) and held is not Lifetime.HELD:
             orders.add(own.array_type.order)

@@ -72,6 +72,8 @@ class Selection(NamedTuple):
         indices = list(self.indices.values())
         common = o.broadcast_shape(b, indices)
         rest = [axis for axis in range(len(self.array.shape)) if axis not in self.indices]
+        if len(rest) > 1:
+            o.require_no_repeats(self.array, "gathering blocks of")
         moved = {axis: k + len(common) * (k >= self.at) for k, axis in enumerate(rest)}
         shape = [self.array.shape[axis] for axis in rest]
         shape[self.at : self.at] = common

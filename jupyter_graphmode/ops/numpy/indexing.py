@@ -7,7 +7,7 @@ from ...ir.errors import Declined
 from ...ir.nodes import CONSTANT, Node
 from ...ir.types import ArrayType, ScalarType
 from ..builder import Builder
-from ..inputs.signature import canonical_order
+from ..inputs.signature import canonical_order, overlapping
 from ..primitives import elementwise as e
 from ..primitives.arrays import LOAD, STORE, VIEW, ViewParts
 from ..primitives.folding import known
@@ -87,7 +87,10 @@ def _view_type(base: Node, picks: Sequence[Pick], shape: Sequence[Node]) -> Arra
         if shape[axis] is not base.shape[base_axis]:
             break
     packs = [axis in contiguous or is_unit[axis] for axis in reversed(order)]
-    return ArrayType(base.dtype, order, [*packs, False].index(False), base_type.writeable)
+    packed = [*packs, False].index(False)
+    type = ArrayType(base.dtype, order, packed, base_type.writeable, base_type.is_mapped)
+    repeats = (axis for one in base_type.repeats if (axis := picks[one].axis) is not None)
+    return overlapping(type, repeats, is_unit) if base_type.overlaps else type
 
 
 def position(b: Builder, index: Value, extent: Node) -> Node:

@@ -19,7 +19,7 @@ from . import operands as o
 from .creation import arange, checked_shape, converted, copy
 from .gathering import Selection
 from .indexing import WHOLE, get_item
-from .reshaping import flat, is_c_contiguous, require_gaps, reshaped
+from .reshaping import flat, is_c_contiguous, require_gaps, reshaped, unmapped
 from .shapes import expand_dims
 from .zero_rank import ZeroRank
 
@@ -130,7 +130,9 @@ def array_from(b: Builder, source: Value, /, dtype: Value = None, *, copy: Value
 def array_of(b: Builder, /, a: Value, dtype: Value = None) -> Value:
     held = a[0] if isinstance(a, ZeroRank) else a
     is_ready = is_array(held) and (is_none(dtype) or o.dtype_argument(b, dtype) == held.dtype)
-    return a if is_ready else array_from(b, a, dtype)
+    if not is_ready:
+        return array_from(b, a, dtype)
+    return unmapped(b, a) if is_array(a) else a
 
 
 @defines(np.ascontiguousarray)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +15,7 @@ from ...ir.types import FLOAT, INT, NATIVE_DTYPES, ArrayType, DType, ScalarType
 from ..builder import Builder
 from ..inputs.signature import canonical_order, order_by_strides
 from ..primitives import elementwise as e
-from ..primitives.arrays import ASSIGN, FILL, PACK
+from ..primitives.arrays import ASSIGN, FILL, PACK, STRIDE_OF, STRIDED, VIEW, Array, ViewParts
 from ..primitives.folding import known
 from ..values import (
     DTYPE_REMEDY,
@@ -130,13 +131,51 @@ def broadcast_shape(b: Builder, operands: Sequence[Node]) -> list[Node]:
     return shape
 
 
+def strides_of(b: Builder, array: Node) -> list[Node]:
+    """In elements. That of an axis of length 1 means nothing."""
+    rank, type = len(array.shape), array.array_type
+    if array.op is VIEW:
+        base, _, steps, axes = ViewParts.of(array)
+        outer = dict(zip(axes, zip(steps, strides_of(b, base), strict=True), strict=True))
+        return [b.index(e.MULTIPLY, *outer.get(axis, (0, 0))) for axis in range(rank)]
+    if array.op is STRIDED:
+        return list(array.args[1:])
+    places = [type.order.index(axis) for axis in range(rank)]
+    return [
+        size(b, [array.shape[inner] for inner in type.order[place + 1 :]])
+        if place >= rank - type.packed
+        else b.emit(STRIDE_OF, [array], axis, INT)
+        for axis, place in enumerate(places)
+    ]
+
+
+def require_order(b: Builder, array: Node) -> None:
+    """For what lays out its result by the array's strides. Of equal ones, NumPy keeps C order."""
+    type, is_unit = array.array_type, unit_axes(array.shape)
+    if type.overlaps:
+        strides = [b.index(e.ABSOLUTE, stride) for stride in strides_of(b, array)]
+        for outer, inner in itertools.pairwise(axis for axis in type.order if not is_unit[axis]):
+            op = e.GREATER_EQUAL if outer < inner else e.GREATER
+            b.guard(b.test(op, strides[outer], strides[inner]), "overlapping axes change places")
+
+
+def require_no_repeats(array: Node, action: str) -> None:
+    if array.array_type.repeats:
+        raise Declined(f"{action} a broadcast view is not compiled", "use a copy of it")
+
+
+def _sample(array: Node) -> Array:
+    shape, type = [2 - unit for unit in unit_axes(array.shape)], array.array_type
+    own = tuple(1 if axis in type.repeats else extent for axis, extent in enumerate(shape))
+    return np.broadcast_to(type.empty(own), shape)
+
+
 def result_order(arrays: Sequence[Node]) -> tuple[int, ...]:
     """The layout that NumPy gives the result, found by asking it about miniature operands."""
     rank = max(len(array.shape) for array in arrays)
     if all(list(array.array_type.order) == sorted(array.array_type.order) for array in arrays):
         return tuple(range(rank))
-    samples = [a.array_type.empty(tuple(2 - unit for unit in unit_axes(a.shape))) for a in arrays]
-    return order_by_strides(np.nditer([*samples, None], order="K").operands[-1])
+    return order_by_strides(np.nditer([*map(_sample, arrays), None], order="K").operands[-1])
 
 
 def require_cast(source: DType, target: DType) -> None:
@@ -153,6 +192,8 @@ def map_elements(b: Builder, op: e.Elementwise, dtype: DType, *operands: Node) -
     arrays = [operand for operand in operands if operand.is_array]
     if not arrays:
         return b.apply(op, ScalarType(dtype), *operands)
+    for array in arrays:
+        require_order(b, array)
     return new_array(b, op, operands, dtype, broadcast_shape(b, arrays), result_order(arrays))
 
 
@@ -198,6 +239,8 @@ def python_number(b: Builder, number: Node) -> Node:
 def as_dtype(b: Builder, operand: Node, dtype: DType) -> Node:
     if is_python_number(operand):
         return fit_scalar(b, operand, dtype)
+    if operand.is_array and operand.dtype != dtype:  # a copy would have a say in the memory order
+        require_no_repeats(operand, "converting")
     return operand if operand.dtype == dtype else map_elements(b, e.CAST, dtype, operand)
 
 

@@ -194,6 +194,8 @@ def matmul(b: Builder, left: Value, right: Value, /) -> Node:
     ranks = [len(need_array(operand).shape) for operand in (left, right)]
     rows, columns = ("row",) * (ranks[0] > 1), ("column",) * (ranks[1] > 1)
     rank = max(*ranks, 2) - 2
+    for operand in (left, right) if rank > 1 else ():
+        o.require_no_repeats(operand, "a product over several batch axes of")
     factors = (
         _batched(b, left, (*rows, "inner"), rank),
         _batched(b, right, ("inner", *columns), rank),

@@ -56,7 +56,9 @@ def reduce(b: Builder, ufunc: np.ufunc, array: Node, axis: Value, keepdims: Valu
         return b.emit(REDUCE, [array], how, ScalarType(array.dtype))
     shape = [literal(1) if one in axes else array.shape[one] for one in kept]
     how = how._replace(has_few_results=(b.example(o.size(b, shape)) or 0) <= _FEW_RESULTS)
-    order = [kept.index(one) for one in array.array_type.order if one in kept]
+    if len(kept) > 1:
+        o.require_order(b, array)
+    order = [kept.index(one) for one in o.result_order([array]) if one in kept]
     return o.new_array(b, REDUCE, [array], array.dtype, shape, order, how)
 
 

@@ -1,5 +1,6 @@
 """Functions that show an array's memory with another shape, or copy it where NumPy must."""
 
+import dataclasses
 import functools
 import itertools
 from collections.abc import Sequence
@@ -9,36 +10,28 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
-from ...ir.types import INT, ArrayType
+from ...ir.types import ArrayType
 from ..builder import Builder
+from ..inputs.signature import canonical_order, overlapping
 from ..primitives import elementwise as e
-from ..primitives.arrays import STRIDE_OF, STRIDED, VIEW, ViewParts
+from ..primitives.arrays import STRIDED
 from ..primitives.folding import known
 from ..registry import defines
-from ..values import Value, is_none, literal
+from ..values import Value, is_none, is_scalar, literal
 from .creation import checked_shape, copy
 from .indexing import WHOLE, Pick, get_item, view
-from .operands import axes_argument, axis_argument, is_sequence, need_array, size, unit_axes
+from .operands import (
+    axes_argument,
+    axis_argument,
+    is_sequence,
+    need_array,
+    packed,
+    size,
+    strides_of,
+    unit_axes,
+)
 
 _MISFIT = "the new shape does not fit the array"
-
-
-def strides_of(b: Builder, array: Node) -> list[Node]:
-    """In elements. That of an axis of length 1 means nothing."""
-    rank, type = len(array.shape), array.array_type
-    if array.op is VIEW:
-        base, _, steps, axes = ViewParts.of(array)
-        outer = dict(zip(axes, zip(steps, strides_of(b, base), strict=True), strict=True))
-        return [b.index(e.MULTIPLY, *outer.get(axis, (0, 0))) for axis in range(rank)]
-    if array.op is STRIDED:
-        return list(array.args[1:])
-    places = [type.order.index(axis) for axis in range(rank)]
-    return [
-        size(b, [array.shape[inner] for inner in type.order[place + 1 :]])
-        if place >= rank - type.packed
-        else b.emit(STRIDE_OF, [array], axis, INT)
-        for axis, place in enumerate(places)
-    ]
 
 
 def is_c_contiguous(array: Node) -> bool:
@@ -230,4 +223,35 @@ def windows(b: Builder, /, x: Value, window_shape: Value, axis: Value = None) ->
     origins = [*range(rank), *axes]
     order = sorted(range(len(origins)), key=lambda k: array.array_type.order.index(origins[k]))
     type = ArrayType(array.dtype, tuple(order), min(array.array_type.packed, 1), writeable=False)
+    repeats = (axis for axis, origin in enumerate(origins) if origin in array.array_type.repeats)
+    type = overlapping(type, repeats, unit_axes([*shape, *widths]))
     return b.emit(STRIDED, [array, *(strides[k] for k in origins)], None, type, [*shape, *widths])
+
+
+@defines(np.broadcast_to)
+def broadcast(b: Builder, /, array: Value, shape: Value) -> Node:
+    source = packed(b, (array,)) if is_scalar(array) else need_array(array)
+    extents, own = checked_shape(b, shape), strides_of(b, source)
+    added = len(extents) - len(own)
+    if added < 0:
+        raise Declined(_MISFIT)
+    is_constant = unit_axes(source.shape)
+    kept = [axis + added for axis in source.array_type.order if not is_constant[axis]]
+    for axis in kept:
+        extents[axis] = b.require_same(source.shape[axis - added], extents[axis], _MISFIT)
+    kept = [axis for axis in kept if axis - added not in source.array_type.repeats]
+    repeats = [axis for axis in range(len(extents)) if axis not in kept]
+    strides = [own[axis - added] if axis in kept else literal(0) for axis in range(len(extents))]
+    is_unit = unit_axes(extents)
+    is_dense = source.array_type.packed == len(own) and all(is_unit[axis] for axis in repeats)
+    order = canonical_order(kept + repeats, is_unit)
+    type = ArrayType(source.dtype, order, len(order) * is_dense, writeable=False)
+    return b.emit(STRIDED, [source, *strides], None, overlapping(type, repeats, is_unit), extents)
+
+
+def unmapped(b: Builder, array: Node) -> Node:
+    """A plain view of a `memmap`. Any other array stays as it is."""
+    if not array.array_type.is_mapped:
+        return array
+    type = dataclasses.replace(array.array_type, is_mapped=False)
+    return b.emit(STRIDED, [array, *strides_of(b, array)], None, type, array.shape)
