@@ -9,6 +9,7 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from ..abi.frame import MAX_CHUNKS, STRIP
+from .bits import bits_of, with_bits
 from .draws import *
 from .exits import exit_unless, refuel, return_unless
 from .float_flags import flag_unless_finite, note_errors, take_flags

@@ -1,5 +1,6 @@
 """What is left of an iteration, as Python objects that native code can take up again."""
 
+import array
 import collections
 import copy
 import gc
@@ -8,6 +9,8 @@ import math
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
+
+import numpy as np
 
 _VIEWS = {type(getattr({}, which)()): which for which in ("keys", "values", "items")}
 NUMBERS = range(sys.maxsize >> 2)  # those of an `enumerate`
@@ -80,7 +83,8 @@ class Remaining:
             return cls(items, 0, "keys", len(items))
         if type(items) is collections.deque:
             return cls(items, 0, None, len(items))
-        return cls(items, 0, None, 0) if type(items) in (list, tuple, str) else items
+        is_sequence = type(items) in (list, tuple, str, array.array, np.recarray)
+        return cls(items, 0, None, 0) if is_sequence else items
 
     @property
     def size(self) -> int:
@@ -95,7 +99,7 @@ class Remaining:
             iterator.__setstate__(index if index < len(self.items) else -1)
             return iterator  # type: ignore[no-any-return]
         iterator = iter(getattr(dict, self.view)(self.items) if self.view else self.items)
-        if type(self.items) in (list, tuple, str):
+        if hasattr(iterator, "__setstate__"):
             iterator.__setstate__(self.position)
         else:
             next(itertools.islice(iterator, self.position, self.position), None)

@@ -10,6 +10,7 @@ import numpy as np
 from ...ir.control import ASSUME
 from ...ir.errors import Declined
 from ...ir.nodes import Node
+from .. import aggregates
 from .. import layouts as lay
 from ..builder import Builder
 from ..containers import heap, lists, tables
@@ -201,7 +202,11 @@ def _walked(b: Builder, items: Value) -> Value:
         # The order of strings changes from one process to the next, and with how the set was built.
         numbers = literal(tuple(items.value))
         items = numbers if all(map(is_scalar, numbers)) else items
-    if is_tuple(items) or b.entry.bundle(items) is not None:
+    if (
+        is_tuple(items)
+        or isinstance(items, aggregates.Sequential)
+        or b.entry.bundle(items) is not None
+    ):
         return items
     items = lists.as_sequence(b, items)
     if not isinstance(items, HeapRef) or not (
@@ -233,6 +238,8 @@ def _parts(b: Builder, items: Value) -> tuple[Value, ...]:
 def _end(b: Builder, cursor: Walk) -> Node:
     if cursor.view.value == BACKWARDS:
         return cursor.size
+    if isinstance(cursor.items, aggregates.Sequential):
+        return cursor.items.length(b)
     if not isinstance(cursor.items, HeapRef):
         return literal(len(_parts(b, cursor.items)))  # type: ignore[no-any-return]
     return heap.header(b, cursor.items, lay.LENGTH)
@@ -289,6 +296,8 @@ def item(b: Builder, cursor: Value) -> Value:
         return select_part(b, array, picks, array.shape[1:])
     if isinstance(cursor, Walk):
         items, position, view, _ = cursor
+        if isinstance(items, aggregates.Sequential):
+            return aggregates.item(items, b, position)
         if not isinstance(items, HeapRef):
             return one_of(b, _parts(b, items), position)
         if is_none(view):

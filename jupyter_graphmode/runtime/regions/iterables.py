@@ -14,6 +14,7 @@ import numpy as np
 
 from ...ir.types import ARRAY_CLASSES
 from ...ops.inputs.cursors import BACKWARDS, NUMBERS, Crossed, Remaining, Zipped
+from ...ops.pandas.row_cursors import stand_in
 from .progress_bars import Progress, is_bar
 
 
@@ -43,7 +44,9 @@ def items_of(function: Any, args: tuple[Any, ...], /, **keywords: Any) -> Any:
 
 
 def crossing(function: Any, /, *args: Any, **keywords: Any) -> Callable[[], Any]:
-    """The call, for the user's frame to make; but a product as something we can index."""
+    """The call, for the user's frame to make; but a product or rows as something we can index."""
+    if rows := stand_in(function, args, keywords):
+        return functools.partial(Remaining, rows, 0, None, 0)
     parts = _crossed_parts(function, args, keywords)
     if parts and math.prod(map(len, parts)) < sys.maxsize:
         return functools.partial(Crossed, parts)

@@ -434,6 +434,6 @@ def _is_unchanged(before: Any, now: Any) -> bool:
     if before is now or type(before) in (types.MethodType, types.FunctionType):
         return True  # it may be made afresh each time, and its parts are sources too
     if type(before) is np.ndarray:  # a column of a table is a new view each time
-        is_view = before.base is not None and before.base is now.base
+        is_view = before.base is not None and now.base is not None
         return is_view and before.__array_interface__ == now.__array_interface__
     return scalar_type_of(before) is not None and bool(before == now)
