@@ -158,6 +158,30 @@ def rewind_pcg(state: int, position: int, spare: int, mark: tuple[int, ...], _: 
 
 
 @helper
+def mark_sfc(state: int, position: int, spare: int) -> tuple[int, ...]:
+    words, kept = pointer(state, int64), pointer(spare, int64)
+    return words[0], words[1], words[2], words[3], pointer(position, int64)[0], kept[0], kept[1]
+
+
+@helper
+def rewind_sfc(state: int, position: int, spare: int, mark: tuple[int, ...], _: int) -> None:
+    words, kept = pointer(state, int64), pointer(spare, int64)
+    words[0], words[1], words[2], words[3], pointer(position, int64)[0], kept[0], kept[1] = mark
+
+
+@helper
+def mark_philox(state: int, position: int, spare: int) -> tuple[Any, ...]:
+    """Its counter and its buffer's position, then the buffer and the half word."""
+    return mark_sfc(state, position, spare), mark_sfc(position + 8, position + 40, spare)
+
+
+@helper
+def rewind_philox(state: int, position: int, spare: int, mark: tuple[Any, ...], _: int) -> None:
+    rewind_sfc(state, position, spare, mark[0], 0)
+    rewind_sfc(position + 8, position + 40, spare, mark[1], 0)
+
+
+@helper
 def mark_twister(state: int, position: int, spare: int) -> tuple[int, ...]:
     """The first word, whose low bits a twist loses, and 128 bits that tell the blocks apart."""
     key, kept = pointer(state, uint32), pointer(spare, int64)

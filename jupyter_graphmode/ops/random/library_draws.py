@@ -21,11 +21,10 @@ from ..builder import Builder
 from ..containers.conversions import as_operand
 from ..numpy.alternatives import or_else
 from ..numpy.creation import checked_shape
-from ..numpy.indexing import get_item
 from ..numpy.library import Extents, call_library
-from ..numpy.operands import assign, broadcast_shape, need_array
+from ..numpy.operands import broadcast_shape, is_sequence, need_array, packed
 from ..registry import defines, definition_of
-from ..values import NONE, Display, ObjectRef, Value, is_array, is_none, is_scalar, refusal
+from ..values import Display, ObjectRef, Value, is_array, is_none, is_scalar, refusal
 from .streams import HANDING_OVER, draw, lock_of
 
 # Each gives numbers in the shape `size`, and warns of nothing.
@@ -77,7 +76,9 @@ def _numbers(name: str, b: Builder, owner: Value, /, *args: Value, **keywords: V
         given = inspect.signature(getattr(owner.kind, name)).bind(owner, *args, **keywords)
     except (TypeError, ValueError):
         raise Declined(f"`{name}` is not compiled with these arguments") from None
-    size, arrays = given.arguments.get("size"), list(filter(is_array, given.arguments.values()))
+    size = given.arguments.pop("size", None)
+    parameters = (packed(b, one) if is_sequence(one) else one for one in given.arguments.values())
+    arrays = list(filter(is_array, parameters))
     shape = broadcast_shape(b, arrays) if is_none(size) and arrays else _leading(b, size)
     number = int if name in _OF_COUNTS.split() else float
     like = _sample(len(shape), number) if shape else number(0)
@@ -95,30 +96,6 @@ def positions(b: Builder, owner: Value, count: Node, size: Value, replace: Value
     if not shape:
         raise Declined("`choice` of a 0-d array is not compiled")
     return need_array(_call(b, owner, "choice", args, {}, shape, _sample(len(shape), np.int64)))
-
-
-def _order(b: Builder, owner: Value, count: Node) -> Node:
-    return need_array(_call(b, owner, "permutation", [count], {}, [count], _sample(1, np.int64)))
-
-
-@defines(Generator.permutation, RandomState.permutation)
-def permutation(b: Builder, owner: Value, /, x: Value) -> Node:
-    if is_scalar(x):
-        if x.dtype != INT.dtype:  # the result would have its dtype
-            raise Declined("`permutation` is compiled for 64-bit integers and arrays")
-        return _order(b, owner, *checked_shape(b, x))
-    if len(need_array(x).shape) == 1:
-        return need_array(_call(b, owner, "permutation", [x], {}, x.shape, _sample(1, x.dtype)))
-    return get_item(b, x, _order(b, owner, x.shape[0]))
-
-
-def shuffle(b: Builder, owner: Value, /, x: Value) -> Value:
-    if not is_array(x):
-        raise refusal("NumPy's `shuffle` of", x, "use an array or a list")
-    for extent in x.shape[1:]:  # NumPy draws nothing for empty rows
-        b.guard(b.convert(extent, np.dtype(bool)), "the rows to shuffle are empty")
-    assign(b, x, permutation(b, owner, x))
-    return NONE
 
 
 def _leading(b: Builder, size: Value) -> list[Node]:

@@ -6,7 +6,6 @@ They call the C functions that NumPy's own methods call, which it exports for su
 import ctypes
 import functools
 import inspect
-import itertools
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -15,29 +14,22 @@ import numpy as np
 from numpy.random import Generator, RandomState
 
 from ...ir.errors import Declined
-from ...ir.nodes import UNBOUND, Node
+from ...ir.nodes import Node
 from ...ir.types import FLOAT, INT, ScalarType
-from .. import layouts as lay
 from ..builder import Builder
-from ..containers import heap
-from ..containers.conversions import as_operand, is_list
 from ..models import random_models
 from ..numpy import operands as o
-from ..numpy.alternatives import or_else
 from ..numpy.creation import checked_shape
 from ..numpy.ufuncs import apply_ufunc
 from ..primitives import elementwise as e
-from ..python.classes import class_attribute
 from ..python.real_math import real_argument
-from ..python.sequences import get_item, length
-from ..registry import defines, with_containers
+from ..registry import defines
 from ..scalar_builder import Float, Test
-from ..values import NONE, Display, HeapRef, Value, is_array, is_none, is_scalar, literal, refusal
+from ..values import Value, is_array, is_none, literal
 from . import library_draws
 from .streams import Distribution, Stream, distribution, draw, stream_of
 
 _BAD_PARAMETER = "a parameter of a random draw is out of range"
-_ARRAY_PROTOCOLS = ("__len__", "__array__", "__array_interface__", "__buffer__", "__getattr__")
 _FLOAT32 = ScalarType(np.dtype(np.float32))
 
 
@@ -213,7 +205,7 @@ def binomial(b: Builder, owner: Value, /, n: Value, p: Value, size: Value = None
     return draw(b, owner, _BINOMIAL, INT, [address, chance.node, trials], _shape(b, size))
 
 
-def _bounded(
+def bounded(
     b: Builder, owner: Value, low: Value, high: Value, size: Value, is_closed: bool
 ) -> Node:
     low, high = (0, low) if is_none(high) else (low, high)
@@ -235,66 +227,33 @@ def integers(
     low: Value,
     high: Value = None,
     size: Value = None,
-    *,
+    dtype: Value = np.int64,
     endpoint: Value = False,
 ) -> Node:
-    result = _bounded(b, owner, low, high, size, o.flag_argument(b, endpoint, "endpoint"))
-    return result if result.is_array else b.convert(result, INT.dtype)
+    """A dtype of 32 bits takes the same draws as one of 64. Narrower ones share a word."""
+    wanted, is_closed = o.dtype_argument(b, dtype), o.flag_argument(b, endpoint, "endpoint")
+    if wanted.kind not in "iu" or wanted.itemsize < 4:
+        raise Declined(f"a draw of {wanted} is not compiled")
+    if wanted != INT.dtype:
+        for end in (low,) if is_none(high) else (low, high):
+            o.fit_scalar(b, b.integer(end, "a bound of a random integer"), wanted)
+    result = bounded(b, owner, low, high, size, is_closed)
+    if result.is_array:
+        return o.as_dtype(b, result, wanted)
+    return result if b.static(dtype, "the dtype") is int else b.convert(result, wanted)
 
 
 @defines(RandomState.randint)
 def legacy_integers(
-    b: Builder, owner: Value, /, low: Value, high: Value = None, size: Value = None
-) -> Node:
-    return _bounded(b, owner, low, high, size, is_closed=False)
-
-
-@defines(Generator.choice, RandomState.choice)
-@with_containers
-def choice(
     b: Builder,
     owner: Value,
     /,
-    a: Value,
+    low: Value,
+    high: Value = None,
     size: Value = None,
-    replace: Value = True,
-    p: Value = None,
-) -> Value:
-    items = None if is_scalar(a) else _population(b, a, is_one=is_none(size))
-    count = b.integer(a, "the number to choose from") if items is None else length(b, items)
-    chances = None if is_none(p) else _vector(b, p)
-    replaces = o.flag_argument(b, replace, "replace")
-    if not is_none(size) and (chances or not replaces):
-        place = library_draws.positions(b, owner, count, size, literal(replaces), chances or NONE)
-    elif not replaces:
-        raise Declined("`choice` with `replace=False` is compiled with a `size`")
-    elif chances:
-        place = b.call(random_models.weighted_position, owner, count, chances)
-    else:
-        place = _bounded(b, owner, count, None, size, is_closed=False)
-    return place if items is None else get_item(b, items, place)
-
-
-def _population(b: Builder, value: Value, is_one: bool) -> Value:
-    """NumPy makes an array of a list. One of plain objects gives them back as they are."""
-    is_short = type(value) in (tuple, Display) and value and all(map(heap.is_instance, value))
-    items = heap.on_heap(b, Display(value) if is_short else value) if is_one else None
-    if not (is_one and (is_short or is_list(value)) and isinstance(items, HeapRef)):
-        return _vector(b, value)
-    kinds = list(items.layout.slot(lay.ITEM))
-    if not kinds or not all(isinstance(kind, lay.Instance) for kind in kinds):
-        return _vector(b, value)
-    for kind, name in itertools.product(kinds, _ARRAY_PROTOCOLS):
-        if class_attribute(b, kind.type, name)[0] is not UNBOUND:
-            raise Declined(f"`choice` among objects with `{name}` is not compiled")
-    return items
-
-
-def _vector(b: Builder, value: Value) -> Node:
-    array = o.packed(b, value) if o.is_sequence(value) else as_operand(b, value)
-    if len(o.need_array(array).shape) != 1:
-        raise Declined("`choice` is compiled for a number, a vector or a list of numbers")
-    return o.need_array(array)
+    dtype: Value = int,
+) -> Node:
+    return integers(b, owner, low, high, size, dtype)
 
 
 @defines(random_models.position_up_to)
@@ -317,18 +276,6 @@ _TWISTER_INTERVAL = distribution(
     "interval", "twister_interval({state}, {position}, {0})", _SWAP_NANOSECONDS, _interval
 )
 
-
-@with_containers
-def _shuffle(b: Builder, owner: Value, /, x: Value) -> Value:
-    is_vector = is_array(x) and len(x.shape) == 1 and x.array_type.writeable
-    if not is_vector and not (is_list(x) and x.kind is list):
-        raise refusal("NumPy's `shuffle` of", x)
-    return b.call(random_models.shuffle_as_numpy, owner, x)
-
-
-defines(Generator.shuffle, RandomState.shuffle)(
-    with_containers(or_else(_shuffle, library_draws.shuffle))
-)
 
 # `RandomState` keeps to older algorithms, and NumPy does not export those.
 
@@ -383,6 +330,28 @@ def legacy_binomial(b: Builder, owner: Value, /, n: Value, p: Value) -> Value:
     if examples[0] is None or examples[0] * min(p := examples[1] or 0.5, 1 - p) > 30:
         raise Declined("the mean of a binomial draw may be large")
     return b.call(random_models.binomial_by_inversion, owner, trials, chance)
+
+
+@defines(RandomState.standard_exponential)
+def legacy_standard_exponential(b: Builder, owner: Value, /, size: Value = None) -> Node:
+    return legacy_exponential(b, owner, size=size)
+
+
+@defines(RandomState.standard_gamma)
+def legacy_standard_gamma(b: Builder, owner: Value, /, shape: Value) -> Value:
+    return b.call(random_models.legacy_gamma, owner, real_argument(b, shape).node)
+
+
+@defines(RandomState.gamma)
+def legacy_gamma(b: Builder, owner: Value, /, shape: Value, scale: Value = None) -> Node:
+    factor = _parameter(b, scale, 1)
+    _is_unsigned(factor).require(_BAD_PARAMETER)
+    return (factor * Float(b, legacy_standard_gamma(b, owner, shape))).node
+
+
+@defines(RandomState.beta)
+def legacy_beta(b_: Builder, owner: Value, /, a: Value, b: Value) -> Value:
+    return b_.call(random_models.legacy_beta, owner, *(real_argument(b_, x).node for x in (a, b)))
 
 
 library_draws.complete_definitions()

@@ -35,14 +35,14 @@ class Stream(NamedTuple):
 
     identity: Node
     bit_generator: Node  # NumPy's `bitgen_t`
-    state: Node  # the 128 bits of a PCG, or the 624 words of a Mersenne Twister
-    position: Node  # the half word that a PCG has left over, or how far a Twister has got
+    state: Node  # such as the 128 bits of a PCG, or the 624 words of a Mersenne Twister
+    position: Node  # what is left over of the latest words, or how far a Twister has got
     spare: Node  # two words: whether a normal variate is left over from a pair, and its value
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Draw(Op):
-    """Its `attr` is "pcg" or "twister". One that writes fills the array that comes first."""
+    """Its `attr` is one of the `_FAMILIES`. One that writes fills the array that comes first."""
 
     source: str = ""  # over the names in `Stream`, and the other arguments by position
     nanoseconds: int = 0  # in plain Python
@@ -109,6 +109,8 @@ _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _FAMILIES: dict[object, str] = {
     np.random.PCG64: "pcg",
     np.random.PCG64DXSM: "pcg",
+    np.random.SFC64: "sfc",
+    np.random.Philox: "philox",
     np.random.MT19937: "twister",
     random.Random: "twister",
 }
@@ -177,8 +179,11 @@ def _addresses(generator: Any) -> tuple[int, ...]:
     state = bits.ctypes.state_address
     if type(bits) is np.random.MT19937:
         position = state + _TWISTER_BYTES
-    else:
-        state, position = ctypes.c_int64.from_address(state).value, state + 8
+    elif type(bits) is np.random.SFC64:
+        position = state + 32
+    else:  # the first field points to the state, and Philox's second to its key
+        position = state + (16 if type(bits) is np.random.Philox else 8)
+        state = ctypes.c_int64.from_address(state).value
     is_legacy = type(generator) is np.random.RandomState
     spare = id(generator) + _legacy_spare_offset() if is_legacy else ctypes.addressof(_NO_SPARE)
     return id(generator), bits.ctypes.bit_generator.value, state, position, spare
@@ -207,8 +212,11 @@ def _is_laid_out_as_expected(algorithm: Any) -> bool:
         if algorithm is np.random.MT19937:
             state, position = told["state"]["key"].tobytes(), struct.pack("i", told["state"]["pos"])
         else:
-            state = told["state"]["state"].to_bytes(16, "little")
+            words = told["state"].get("counter", told["state"].get("state"))
+            state = words.to_bytes(16, "little") if type(words) is int else words.tobytes()
             position = struct.pack("iI", told["has_uint32"], told["uinteger"])
+        if algorithm is np.random.Philox:
+            position = struct.pack("i4Q", told["buffer_pos"], *told["buffer"]) + position
     found = _addresses(generator)[2:4]
     pairs = zip(found, (state, position), strict=True)
     return all(ctypes.string_at(address, len(wanted)) == wanted for address, wanted in pairs)

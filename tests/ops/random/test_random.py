@@ -180,9 +180,10 @@ def test_rebinding_a_name_to_another_distribution():
 
 
 def test_other_generators_stay_in_python():
-    philox, patched = np.random.Generator(np.random.Philox(0)), random.Random(0)
+    derived = np.random.Generator(type("Own", (np.random.PCG64,), {})(0))
+    patched = random.Random(0)
     patched.random = lambda: 0.5
-    for generator in (philox, patched, random.SystemRandom()):
+    for generator in (derived, patched, random.SystemRandom()):
         assert "not compiled" in reason("t = g.uniform(0, 1)", g=generator)
 
 
@@ -212,3 +213,59 @@ def test_an_object_that_numpy_takes_apart_is_left_to_it():
 def test_legacy_binomial(trials):
     source = f"r = [np.random.binomial({trials}, i % 11 / 10) for i in range(500)]"
     check_with_states(source, emulate=False)
+
+
+@pytest.mark.parametrize("bits", ["Philox", "SFC64"])
+@pytest.mark.parametrize("owner", ["rng", "legacy"])
+def test_every_bit_generator_is_rewound_at_an_exit(bits, owner):
+    setup = f"{owner} = type({owner})(np.random.{bits}(3))"
+    source = f"""
+        for i in range(330):
+            x[i % 7] += {owner}.choice(9) + {owner}.normal() + i * 2**53 * (i % 11 == 10) * 64 % 3
+        """
+    assert check_with_states(source, setup, emulate=False, native=False).report.exits
+
+
+CHOICES = """choice(9,i%9,replace=False) choice(x,replace=False) choice(range(2,i+5),2,False)
+    choice(x,i%5,p=p) choice(items,(2,2),p=p) permutation(i%9) permutation(items) shuffle(table)
+    permutation(range(3)) permutation([i,2.5]) permutation(table)"""
+
+
+@pytest.mark.parametrize(
+    ("owner", "calls"),
+    [
+        ("rng", CHOICES),
+        ("legacy", CHOICES),
+        (
+            "rng",
+            """choice(table) choice(table.T,3,axis=1) choice(table,2,False) shuffle(table,axis=1)
+            permutation(table,1) choice(20000,i+30,replace=False) integers(i,99,dtype=np.int32)
+            integers(2**32-1,size=3,dtype="u4",endpoint=True) integers(5,dtype=int)
+            uniform([0,0],[1,i])""",
+        ),
+        (
+            "legacy",
+            """gamma(0.1+i/10,2) gamma(1) standard_gamma(0.3) beta(0.5,0.1+i/20) beta(i+1,2)
+            standard_exponential() randint(-5,i,dtype=np.int32) randint(9,dtype=np.int64)""",
+        ),
+    ],
+)
+def test_the_usual_arguments(owner, calls):
+    lines = [f"    d{k} = {owner}.{call}" for k, call in enumerate(calls.split())]
+    got = check_with_states("\n".join(["for i in range(60):", *lines]), emulate=False)
+    assert not got.report.exits
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "rng.choice(5, i, replace=False)",
+        "legacy.choice(5, i, replace=False)",
+        "legacy.choice(x, axis=0)",
+        "legacy.beta(4 - i, 1)",
+        "rng.integers(2**31 - 4 + i, dtype=np.int32)",
+        "rng.choice(7, 2, p=p * (i < 4))",
+    ],
+)
+def test_a_bad_argument_of_the_usual_ones(call):
+    assert check_with_states(f"for i in range(9):\n    t = {call}", native=False).error
