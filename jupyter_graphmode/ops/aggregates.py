@@ -7,8 +7,9 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..ir.nodes import Node
 from .builder import Builder
-from .values import Aggregate, Static, Value, refusal
+from .values import Aggregate, Restore, Static, Value, refusal
 
 Keywords = dict[str, Value]
 Proceed = Callable[[Value, Sequence[Value], Keywords], Value]  # makes another call in its place
@@ -84,3 +85,25 @@ def _call_bound(
 ) -> Value:
     definition, owner = callee
     return definition.value(b, owner, args, keywords)
+
+
+class Given(Aggregate):
+    """Its first part is the object itself, which stays where it is."""
+
+    def restored(self, restore: Restore, made: dict[int, Any]) -> Any:
+        return restore(self[0])
+
+
+class Sequential(Aggregate):
+    """One that a loop goes through by `item`, from zero up to its length."""
+
+    def length(self, b: Builder) -> Node:
+        raise NotImplementedError
+
+
+iterated.register(Sequential, lambda owner, _: owner)
+
+
+@passed.register
+def _length(first: Sequential, b: Builder, function: Any, args: Any, keywords: Keywords) -> Value:
+    return first.length(b) if function is len and not args and not keywords else NotImplemented

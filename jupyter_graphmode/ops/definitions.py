@@ -4,9 +4,9 @@
 
 from .numpy import components, creation, diagonals, grids, joining, library_functions, native_forms
 from .numpy import products, reductions, reshaping, scans, searching, shapes, ufunc_methods, ufuncs
-from .numpy import array_likes
+from .numpy import array_likes, records, times, typed_arrays, unaligned
 from .pandas import elements
 from .python import builtin_functions, complex_math, numbers, sequences
-from .random import numpy_random, python_random
+from .random import choosing, numpy_random, python_random
 from .scipy import distributions, functions
 from .scipy.sparse import members

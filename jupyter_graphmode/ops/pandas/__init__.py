@@ -1,1 +1,1 @@
-"""pandas' numeric columns, an element at a time. May import `python` and all below it."""
+"""pandas' numeric columns, an element or a row at a time. May import `python` and all below it."""

@@ -27,11 +27,25 @@ def column_at(table: Any, position: int) -> Any:
     return values
 
 
-def column_named(table: Any, name: Hashable) -> Any:
+def position_of(table: Any, name: Hashable) -> int | None:
     labels = table.columns
     is_there = labels.nlevels == 1 and labels.is_unique and name in labels
     position = labels.get_loc(name) if is_there else None
-    return column_at(table, position) if type(position) is int else None
+    return position if type(position) is int else None
+
+
+def column_named(table: Any, name: Hashable) -> Any:
+    position = position_of(table, name)
+    return None if position is None else column_at(table, position)
+
+
+def has_own_attribute(owner: Any, name: str) -> bool:
+    return name in vars(owner)
+
+
+def may_be_label(name: str, kind: str) -> bool:
+    """Whether pandas' class leaves this attribute to be a column's name."""
+    return not name.startswith("_") and not hasattr(getattr(sys.modules["pandas"], kind), name)
 
 
 def values_of(series: Any, _: None) -> Any:

@@ -7,40 +7,26 @@ import numpy as np
 from ...ir.errors import Declined, NotYet
 from ...ir.nodes import Node
 from .. import aggregates
+from ..aggregates import Given
 from ..builder import Builder
 from ..inputs.entry import Entry, reads_objects
 from ..numpy import indexing
 from ..numpy.operands import require_between
 from ..primitives import elementwise as e
-from ..values import (
-    DTYPE_REMEDY,
-    Aggregate,
-    ObjectRef,
-    Restore,
-    Static,
-    Value,
-    is_array,
-    is_scalar,
-    refusal,
-)
-from . import columns
+from ..primitives.savings import SAVING
+from ..values import DTYPE_REMEDY, Aggregate, ObjectRef, Static, Value, is_array, is_scalar, refusal
+from . import columns, rows
 
 _BY_LABEL, _BY_POSITION = ("at", "loc"), ("iat", "iloc")
 _EXACT_IN_FLOAT = 2**53
+_ELEMENT_NANOSECONDS = 4000
 
 
-class _Given(Aggregate):
-    """The object, which stays where it is."""
-
-    def restored(self, restore: Restore, made: dict[int, Any]) -> Any:
-        return restore(self[0])
-
-
-class Table(_Given):
+class Table(Given):
     description = "a `DataFrame`"
 
 
-class Series(_Given):
+class Series(Given):
     description = "a `Series`"
 
 
@@ -94,6 +80,7 @@ def _element(b: Builder, owner: Aggregate, index: Value, by_label: bool) -> tupl
     else:
         array = owner[1] if isinstance(owner, Column) else _loaded(b, owner, columns.values_of)
     row = b.integer(index, "the row")
+    b.emit(SAVING, attr=_ELEMENT_NANOSECONDS)
     if by_label:
         if not is_scalar(first := _loaded(b, owner, columns.first_label)):
             raise Declined("labels are compiled only for a `RangeIndex`", "use `.iat` or `.iloc`")
@@ -103,11 +90,15 @@ def _element(b: Builder, owner: Aggregate, index: Value, by_label: bool) -> tupl
     return _numbers(array), row
 
 
-@aggregates.attribute.register(_Given)
+@aggregates.attribute.register(Table)
+@aggregates.attribute.register(Series)
 @aggregates.attribute.register(Column)
 def _attribute(owner: Aggregate, b: Builder, name: str) -> Value:
     if name in _BY_LABEL + _BY_POSITION:
         return Indexer([owner, Static(name)])
+    is_label = isinstance(owner, Table) and columns.may_be_label(name, "DataFrame")
+    if is_label and not b.static(_loaded(b, owner, columns.has_own_attribute, name), "a table"):
+        return _named(b, Table(owner), name)
     raise refusal(f"`.{name}` of", owner)
 
 
@@ -124,6 +115,8 @@ def _labelled(owner: Aggregate, b: Builder, index: Value) -> Value:
 
 @aggregates.item.register
 def _indexed(owner: Indexer, b: Builder, index: Value) -> Value:
+    if isinstance(owner[0], Table) and owner[1].value == "iloc" and is_scalar(index):
+        return rows.series_row(b, owner[0][0], rows.by_position, index)
     return indexing.get_item(b, *_element(b, owner[0], index, owner[1].value in _BY_LABEL))
 
 
@@ -144,7 +137,8 @@ def _store(owner: Indexer, b: Builder, index: Value, value: Value) -> None:
     indexing.set_item(b, array, row, value)
 
 
-@aggregates.passed.register(_Given)
+@aggregates.passed.register(Table)
+@aggregates.passed.register(Series)
 @aggregates.passed.register(Column)
 def _passed(first: Aggregate, b: Builder, function: Any, args: Any, keywords: Any) -> Value:
     if function is len and not args and not keywords:
