@@ -1,5 +1,6 @@
 """What is left of an iteration, as Python objects that native code can take up again."""
 
+import array
 import collections
 import copy
 import gc
@@ -121,7 +122,8 @@ class Remaining:
             return cls(items, 0, "keys", len(items))
         if type(items) is collections.deque:
             return cls(items, 0, None, len(items))
-        return cls(items, 0, None, 0) if type(items) in (list, tuple, str) else items
+        is_sequence = type(items) in (list, tuple, str, array.array, np.recarray)
+        return cls(items, 0, None, 0) if is_sequence else items
 
     @property
     def size(self) -> int:
@@ -136,7 +138,7 @@ class Remaining:
             iterator.__setstate__(index if index < len(self.items) else -1)
             return iterator  # type: ignore[no-any-return]
         iterator = iter(getattr(dict, self.view)(self.items) if self.view else self.items)
-        if type(self.items) in (list, tuple, str):
+        if hasattr(iterator, "__setstate__"):
             iterator.__setstate__(self.position)
         else:
             next(itertools.islice(iterator, self.position, self.position), None)

@@ -36,6 +36,7 @@ from ...frontend.parser.statements import is_modelled
 from ...frontend.resumption import is_scaffold, remainder
 from ...ir.nodes import UNDEFINED
 from ...ops.inputs.cursors import COMBINATORS
+from ...ops.inputs.ownership import is_installed
 from ..context import Options
 from ..deopt.continuations import Scope
 from ..fast_entry import hook as fast_entry
@@ -57,7 +58,7 @@ MAX_RUN_LENGTH = 48
 _MAX_GATED_BRANCHES = 3  # each gate doubles the code of the branches behind it
 _BLOCKS, _CLAUSES = ("body", "orelse", "finalbody"), ("handlers", "cases")
 _ENTRY, _ITEMS = "<entry>", "<items>"
-_CROSSING = ("ndindex", *(function.__name__ for function in COMBINATORS))
+_CROSSING = ("ndindex", "itertuples", "iterrows", *(one.__name__ for one in COMBINATORS))
 _HARMLESS_DECORATORS = frozenset({"classmethod", "property", "staticmethod"})
 _JUMPS_AND_DECLARATIONS = Loop | ast.Break | ast.Continue | ast.Global | ast.Nonlocal
 _WORK = ast.BinOp | ast.UnaryOp | ast.Compare | ast.Call | ast.AugAssign
@@ -81,7 +82,8 @@ class Instrumenter:
         self.options = options
         self.assembler = assembler or Assembler(layout)
         self.has_hooks = False
-        self.hooks_runs = True
+        self._is_users = bool(options) or not is_installed(layout.filename)
+        self.hooks_runs = self._is_users  # of a library's code, only the loops can pay
         self._gated: list[Hook] | None = None  # the hooks of the body in hand, outside its branches
         self._branches = 0  # round the statement in hand
         self._kept: dict[Any, list[ast.stmt]] = {}  # what has its hooks on both sides of a gate
@@ -296,6 +298,8 @@ class Instrumenter:
         return self._calling(argument)
 
     def _calling(self, expression: ast.expr) -> ast.expr:
+        if not self._is_users:
+            return expression
         return calling_clones(expression, lambda: self._embed(CallHook(self.options, instrumented)))
 
     def _hook(self, region: Region, plain: list[ast.stmt], boxed: bool = False) -> list[ast.stmt]:

@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from ...ir.types import ARRAY_CLASSES
 from ...ops.inputs.cursors import BACKWARDS, COMBINATORS, NUMBERS, Crossed, Remaining, Zipped
+from ...ops.pandas.row_cursors import stand_in
 from ...ops.values import MAX_TUPLE_LENGTH
 from .progress_bars import Progress, is_bar
 
@@ -42,7 +44,9 @@ def items_of(function: Any, args: tuple[Any, ...], /, **keywords: Any) -> Any:
 
 
 def crossing(function: Any, /, *args: Any, **keywords: Any) -> Callable[[], Any]:
-    """The call, for the user's frame to make; but a product or the like as something to index."""
+    """The call, for the user's frame to make; but a product or rows as something we can index."""
+    if rows := stand_in(function, args, keywords):
+        return functools.partial(Remaining, rows, 0, None, 0)
     if parts := _crossed_parts(function, args, keywords):
         crossed = Crossed(parts, 0, itertools.product if function is np.ndindex else function)
         if crossed.total < sys.maxsize:
@@ -85,5 +89,5 @@ def progress_of(value: Any) -> Progress | None:
 
 def is_indexable(items: Any) -> bool:
     return type(items) in (range, Crossed, Zipped, Remaining) or (
-        type(items) is np.ndarray and items.ndim > 0
+        type(items) in ARRAY_CLASSES and items.ndim > 0
     )
