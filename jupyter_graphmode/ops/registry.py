@@ -12,6 +12,7 @@ from ..ir.errors import Declined
 from .builder import Builder
 from .layouts import Defaulting, Kind
 from .models import builtin_models, numpy_models, random_models, text_models
+from .primitives.savings import SAVING
 from .values import Value
 
 Definition = Callable[..., Value]
@@ -82,6 +83,11 @@ def with_containers(definition: _D) -> _D:
 
 def takes_containers(definition: Definition) -> bool:
     return definition in _TAKING_CONTAINERS
+
+
+def saves(b: Builder, nanoseconds: int) -> None:
+    """For a definition to say how long the library takes over a call, beyond its arithmetic."""
+    b.entry.budget.count((b.site, SAVING), b.emit(SAVING, attr=nanoseconds))
 
 
 def once_imported(name: str) -> Callable[[Callable[[Any], None]], None]:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterator
 
 from ...ir.errors import Abandoned
 from ...ir.nodes import Node
+from ..primitives.savings import SAVING
 
 SHARE = 0.1  # of the plain time that typing may take
 FREE_TYPING = 15e6  # what it may take beyond that in each top-level statement
@@ -51,6 +52,8 @@ class Budget:
         cost: float = _OPERATION
         if isinstance(result, Node) and result.is_array:
             cost = _ARRAY_OPERATION + _ELEMENT * math.prod(map(self.size, result.shape))
+        if isinstance(result, Node) and result.op is SAVING:
+            cost = result.attr
         if (more := self._weight * cost - self._counted.get(site, 0)) > 0:
             self._counted[site] = self._weight * cost
             self.evidence += more

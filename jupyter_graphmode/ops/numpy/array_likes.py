@@ -23,8 +23,8 @@ _NAMES = {
         expand_dims fft.fft fft.ifft fft.rfft flatnonzero flip full_like histogram linalg.cholesky
         linalg.det linalg.eig linalg.eigh linalg.eigvals linalg.inv linalg.norm max mean median min
         nanmax nanmean nanmin nanstd nansum ndim nonzero ones_like percentile prod ptp quantile
-        ravel repeat reshape roll round shape size sort squeeze std sum tile trace transpose unique
-        var zeros_like
+        ravel repeat reshape roll rot90 round shape size sort squeeze std sum tile trace transpose
+        unique var zeros_like
     """,
     2: """
         allclose append array_equal convolve corrcoef cov cross digitize dot inner isclose isin

@@ -10,6 +10,7 @@ from ...ir.types import BOOL, INT
 from ..builder import Builder
 from ..primitives import elementwise as e
 from ..primitives.arrays import IOTA
+from ..primitives.folding import known
 from ..registry import defines
 from ..values import NONE, Slice, Value, is_none, is_scalar, literal
 from . import operands as o
@@ -60,23 +61,31 @@ defines(np.tril)(functools.partial(_triangle, e.LESS_EQUAL))
 defines(np.triu)(functools.partial(_triangle, e.GREATER_EQUAL))
 
 
+def _margins(b: Builder, k: Value) -> tuple[Node, Node]:
+    """The row and the column at which a diagonal starts."""
+    offset = b.integer(k, "`k`")
+    o.require_between(b, offset, -(2**30), 2**30, "`k` is huge")
+    return b.index(e.MAXIMUM, b.index(e.NEGATIVE, offset), 0), b.index(e.MAXIMUM, offset, 0)
+
+
+def _off_diagonal(b: Builder, matrix: Value, k: Value) -> Node:
+    corner = tuple(Slice(start, NONE, NONE) for start in _margins(b, k))
+    return diagonal(b, get_item(b, o.need_array(matrix), corner))
+
+
 @defines(np.diag)
 def diag(b: Builder, v: Value, /, k: Value = 0) -> Node:
-    offset = b.static(b.integer(k, "`k`"), "`k`")
-    if abs(offset) >= 2**31:
-        raise Declined("`k` is huge")
-    above, below = literal(max(offset, 0)), literal(max(-offset, 0))
     if len(o.need_array(v).shape) != 1:
-        corner = Slice(below, NONE, NONE), Slice(above, NONE, NONE)
-        return diagonal(b, get_item(b, v, corner) if offset else v)
-    rows, columns = checked_shape(b, (b.index(e.ADD, v.shape[0], abs(offset)),) * 2)
-    by_column = pad(b, v, (above, below)) if offset else v
-    return _or_zero(b, _compared(b, e.EQUAL, rows, columns, offset), by_column)
+        return _off_diagonal(b, v, k)
+    below, above = _margins(b, k)
+    by_column = v if known(below) == known(above) == 0 else pad(b, v, (above, below))
+    rows, columns = checked_shape(b, by_column.shape * 2)
+    return _or_zero(b, _compared(b, e.EQUAL, rows, columns, k), by_column)
 
 
 @defines(np.trace, method="trace")
-def trace(b: Builder, a: Value, /) -> Node:
-    return total(b, diagonal(b, a))
+def trace(b: Builder, a: Value, /, offset: Value = 0) -> Node:
+    return total(b, _off_diagonal(b, a, offset))
 
 
 @defines(np.fill_diagonal)

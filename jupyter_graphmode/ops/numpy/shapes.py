@@ -108,6 +108,13 @@ def flip(b: Builder, /, m: Value, axis: Value = None) -> Node:
     return get_item(b, m, tuple(REVERSED if one in axes else WHOLE for one in range(rank)))
 
 
+@defines(np.rot90)
+def rotate(b: Builder, /, m: Value, k: Value = 1) -> Node:
+    turns = b.static(b.integer(k, "`k`"), "`k`") % 4
+    turned = flip(b, m, (0, 1)) if turns > 1 else get_item(b, o.need_array(m), (WHOLE, WHOLE))
+    return swap_axes(b, flip(b, turned, 1), 0, 1) if turns % 2 else turned
+
+
 @defines(np.expand_dims)
 def expand_dims(b: Builder, /, a: Value, axis: Value) -> Node:
     added = axis if type(axis) is tuple else (axis,)

@@ -13,13 +13,13 @@ from ..inputs.entry import Entry, reads_objects
 from ..numpy import indexing
 from ..numpy.operands import require_between
 from ..primitives import elementwise as e
-from ..primitives.savings import SAVING
+from ..registry import saves
 from ..values import DTYPE_REMEDY, Aggregate, ObjectRef, Static, Value, is_array, is_scalar, refusal
 from . import columns, rows
 
 _BY_LABEL, _BY_POSITION = ("at", "loc"), ("iat", "iloc")
 _EXACT_IN_FLOAT = 2**53
-_ELEMENT_NANOSECONDS = 4000
+_ELEMENT_NANOSECONDS = 10_000
 
 
 class Table(Given):
@@ -80,7 +80,7 @@ def _element(b: Builder, owner: Aggregate, index: Value, by_label: bool) -> tupl
     else:
         array = owner[1] if isinstance(owner, Column) else _loaded(b, owner, columns.values_of)
     row = b.integer(index, "the row")
-    b.emit(SAVING, attr=_ELEMENT_NANOSECONDS)
+    saves(b, _ELEMENT_NANOSECONDS)
     if by_label:
         if not is_scalar(first := _loaded(b, owner, columns.first_label)):
             raise Declined("labels are compiled only for a `RangeIndex`", "use `.iat` or `.iloc`")

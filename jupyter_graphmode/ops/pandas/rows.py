@@ -15,8 +15,8 @@ from ..numpy.indexing import get_item, position
 from ..numpy.operands import new_array, python_number
 from ..primitives import elementwise as e
 from ..primitives.arrays import EMPTY
-from ..primitives.savings import SAVING
 from ..python import sequences
+from ..registry import saves
 from ..values import (
     NONE,
     Aggregate,
@@ -141,7 +141,7 @@ def series_row(b: Builder, table: ObjectRef, take: Any, index: Value) -> SeriesR
         numbers.append(
             b.convert(get_item(b, array, place), type) if type and is_array(array) else NONE
         )
-    b.emit(SAVING, attr=_SERIES_NANOSECONDS)
+    saves(b, _SERIES_NANOSECONDS)
     token = new_array(b, EMPTY, [], INT.dtype, [literal(1)])
     return SeriesRow([table, Static(take), place, tuple(numbers), token])
 
@@ -179,7 +179,7 @@ def _row(owner: Rows, b: Builder, place: Value) -> Value:
     has_index, width = _pinned(b, rows, getattr, "has_index"), _pinned(b, rows, _array_count)
     if width > _MAX_COLUMNS:
         raise Declined(f"a row of more than {_MAX_COLUMNS} columns is not compiled")
-    b.emit(SAVING, attr=_TUPLE_NANOSECONDS)
+    saves(b, _TUPLE_NANOSECONDS)
     every = (*[None] * has_index, *range(width))
     return TupleRow([rows, tuple(_item(b, rows, place, column) for column in every)])
 

@@ -24,7 +24,7 @@ from ..primitives import elementwise as e
 from ..primitives.arrays import EMPTY
 from ..python.classes import class_attribute
 from ..python.sequences import get_item, length
-from ..registry import defines, with_containers
+from ..registry import defines, saves, with_containers
 from ..values import (
     NONE,
     Display,
@@ -41,6 +41,7 @@ from . import library_draws
 from .numpy_random import bounded
 
 _ARRAY_PROTOCOLS = ("__len__", "__array__", "__array_interface__", "__buffer__", "__getattr__")
+_CHOICE_NANOSECONDS = 4000  # NumPy checks its arguments in Python's way
 _FEW = 64  # distinct positions, among which a repeat is found by looking at each
 
 
@@ -82,6 +83,7 @@ def choice(
     else:
         place = _distinct_positions(b, owner, count, literal(1) if is_none(size) else size, chances)
         place = b.convert(get_item(b, place, literal(0)), INT) if is_none(size) else place
+    saves(b, _CHOICE_NANOSECONDS)
     if items is None or rank < 2:
         return place if items is None else get_item(b, items, place)
     if place.is_array:
@@ -109,9 +111,12 @@ def _distinct_positions(
     b.guard(are_enough, "there are too few to choose from")
     if _is_legacy(owner):
         return get_item(b, permutation(b, owner, count), Slice(NONE, wanted, NONE))
+    are_few = b.test(e.LESS_EQUAL, wanted, _FEW)
+    if likely := b.example(are_few):
+        b.guard(are_few, "a sample has grown large")
     return choose(
         b,
-        b.test(e.LESS_EQUAL, wanted, _FEW),
+        are_few if likely is None else literal(likely),
         lambda: b.call(models.distinct_positions, owner, count, wanted),
         lambda: library_draws.positions(b, owner, count, wanted, literal(False), NONE),
     )

@@ -24,8 +24,7 @@ from ..inputs import fetching
 from ..numpy import operands as o
 from ..numpy.array_likes import as_numbers
 from ..primitives.arrays import EMPTY
-from ..primitives.savings import SAVING
-from ..registry import defines, once_imported, with_containers
+from ..registry import defines, once_imported, saves, with_containers
 from ..values import NONE, Aggregate, ObjectRef, Restore, Static, Value, is_none, literal, refusal
 from .formulas import evaluate
 from .tracing import Formula, Step, Traced, branch, operand_of
@@ -167,7 +166,7 @@ def _at_points(name: str, b: Builder, owner: Value, /, *args: Value, **keywords:
             required = required & given.are_valid(traced)
     shape = o.broadcast_shape(b, arrays) if arrays else []
     result = evaluate(b, formula, required, bool(arrays))
-    b.emit(SAVING, attr=_CALL_NANOSECONDS)
+    saves(b, _CALL_NANOSECONDS)
     return o.stretched(b, result, FLOAT.dtype, shape) if arrays else result
 
 
@@ -221,7 +220,7 @@ def _variates(
         generator = _Drawing(b, random_state)
         standard = traced._rvs(*given.shapes, size=_Size(size), random_state=generator)
     result = evaluate(b, standard * given.scale + given.loc, True, not is_none(size))
-    b.emit(SAVING, attr=_CALL_NANOSECONDS)
+    saves(b, _CALL_NANOSECONDS)
     if not _is_discrete(dist):
         return result
     if result.dtype != INT.dtype:
@@ -249,7 +248,7 @@ def _freeze(dist: Any, b: Builder, /, *args: Value, **keywords: Value) -> Frozen
         ends = traced._get_support(*map(Formula, shapes))
     if any(isinstance(operand_of(end), Step) for end in ends):
         raise Declined(f"`{dist.name}.freeze` is not compiled")
-    b.emit(SAVING, attr=_FREEZING_NANOSECONDS)
+    saves(b, _FREEZING_NANOSECONDS)
     token = o.new_array(b, EMPTY, [], INT.dtype, [literal(1)])
     return Frozen([owner, args, tuple(map(Static, keywords)), tuple(keywords.values()), token])
 

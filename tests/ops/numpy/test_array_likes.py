@@ -28,6 +28,7 @@ NATIVE = """
     np.ascontiguousarray(M.T) np.ascontiguousarray(v) v.astype(float,copy=False) np.diag(v,2)
     np.diag(v,-1) np.diag(M,k=-2) np.diag(M,1) np.unravel_index(i,(2,3)) np.ptp(v) np.delete(v,-i)
     np.ravel_multi_index((1,i),M.shape) np.argwhere(v>i) np.ones((5,3,3))@M[:3,:3]
+    np.rot90(M) np.rot90(M,2) np.rot90(M,-1) np.rot90(M,4) np.trace(M,i-3) np.diag(v,i-3)
     np.asarray(x*i) np.array(i)+1 np.where(x>i,1.0,2)*2 np.zeros_like(x) np.asarray(z) z*v z**i
     np.maximum(i,z) math.sqrt(z) float(z) z[()] z.item() z.ndim np.array([z,i]) np.sum(z)
 """
