@@ -14,7 +14,7 @@ from ..frontend.structuring.structure import structure
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, FuncGraph
 from ..ops.builder import Builder
-from ..ops.inputs.ownership import is_installed
+from ..ops.inputs.ownership import is_installed, is_solver
 from ..ops.models import builtin_models
 from ..ops.python.keywords import Keywords
 from ..ops.registry import MODEL_FILES
@@ -50,6 +50,9 @@ def new_frame(
     frame.is_model = source.layout.filename in MODEL_FILES
     live = b.entry.objects[function.source] if isinstance(function, ObjectRef) else None
     frame.is_library = is_installed(source.layout.filename) and not frame.is_model
+    if frame.is_library and is_solver(source.layout.filename) and not b.entry.keeps_bits:
+        b.entry.keeps_bits = True
+        b.entry.fixpoint.infer_again()
     frame.resumable = not frame.is_model and can_resume(b, caller, call)
     frame.is_indivisible = caller.is_indivisible or live in builtin_models.INDIVISIBLE
     return frame

@@ -151,6 +151,7 @@ def _make_set(b: Builder, *items: Value) -> Value:
 
 def _make_dict(b: Builder, *parts: Value) -> Value:
     made = tables.new_table(b, dict)
+    b.entry.written_keys[made.layout.root] = list(parts[::2])
     for key, value in zip(parts[::2], parts[1::2], strict=True):
         tables.set_item(b, made, key, value)
     return made

@@ -21,6 +21,11 @@ def _matrix_ufunc(name, arrays, extents, strides):
         np.array([array[offset] for offset in own.flat], array.dtype).reshape(own.shape)
         for array, own in zip(arrays[:-1], offsets, strict=False)
     ]
+    # BLAS adds in another order for a matrix that is stored by columns.
+    by_columns = (own.ndim == 2 and not np.all(np.diff(own, axis=1) == 1) for own in offsets)
+    operands = [
+        np.asfortranarray(x) if f else x for x, f in zip(operands, by_columns, strict=False)
+    ]
     result = MATRIX_UFUNCS[name](*operands)
     for offset, value in zip(offsets[-1].flat, result.flat, strict=True):
         arrays[-1][offset] = value

@@ -38,7 +38,7 @@ from . import fetching, layout_inference
 from .budget import Budget
 from .cursors import Crossed, Remaining, Zipped
 from .fetching import Source
-from .ownership import is_plain_class
+from .ownership import is_plain_class, is_solver
 from .signature import FRAME, ArrayKey, Identity, Signature, key_of
 
 
@@ -103,11 +103,14 @@ class Entry:
         self.fields: dict[Any, Source] = {}  # by place
         self.unsteady_attributes: set[str] = set()  # properties, and those assigned on the heap
         self.unrolled: set[Hashable] = set()  # the sites of loops
+        self.written_keys: dict[Layout, list[Value]] = {}  # in the display that made a dict
         self.codes: dict[Any, int] = {}
         self.settled: dict[Hashable, tuple[set[Any], Any]] = {}  # see `merging.repeat`
         self.users_loops: set[int] = set()  # the ids of their bodies; the others are C in CPython
         self.lasting: set[int] = set()  # the ids of allocations that the host must make again
         self.may_round = False  # a definition departs from NumPy's own operations
+        # Where NumPy's own loops must do all that could round differently. See `is_solver`.
+        self.keeps_bits = is_solver(variables.layout.filename)
         self.silent: set[Span | None] = set()  # calls in which NumPy warns of no float error
         self.ignored: dict[Span | None, int] = {}  # the flags that an `np.errstate` hides there
         self.may_call_python = self.may_print = True  # for what has no typed rule
@@ -123,7 +126,7 @@ class Entry:
         self._examples: dict[Node, Any] = {}
 
     def start_round(self) -> None:
-        self.fixpoint.is_reached = True
+        self.fixpoint.is_reached, self.may_round = True, False
         self.graph.nodes.clear()
         self.looked_into.clear()
         # What holds a container is put together again, in case that has moved to the heap.

@@ -13,9 +13,7 @@ from pathlib import Path
 
 from ...frontend.cpython.source import hooked_source
 
-_SCALAR_SEARCHES = (
-    "_minimize_scalar _check_unknown _recover is_finite Brent bracket brent fminbound"
-)
+_SCALAR_SEARCHES = "_minimize_scalar _check_unknown _recover is_finite bracket fminbound _endprint"
 # Plain Python that runs in users' inner loops. Most other library code would only be typed in vain.
 # Each is the start of a qualified name.
 _TRANSPARENT = (
@@ -64,6 +62,11 @@ def is_transparent(function: object) -> bool:
         return False
     name = f"{function.__globals__.get('__name__')}.{function.__code__.co_qualname}"
     return name.startswith(_TRANSPARENT) or is_users(function)
+
+
+def is_solver(filename: str) -> bool:
+    """A solver's steps magnify the last bit of each sum, which its user did not even write."""
+    return is_installed(filename) and "scipy" in Path(filename).parts
 
 
 def takes_hooks(function: object) -> bool:

@@ -12,9 +12,11 @@ from ..inputs.entry import Input
 from ..primitives import elementwise as e
 from ..primitives.folding import known
 from ..values import Value, is_array, is_python_number
+from .library import call_library
 from .operands import map_elements, require_between, size
 from .ufunc_loops import by_inner_loop
 
+_EXACT = 1, 2, 0.5, -1  # the exponents for which our code gives NumPy's bits
 _MAX_MODEST, _MAX_WHOLE = 8, 63  # the exponents that `modest_power` and `whole_power` take
 
 
@@ -22,6 +24,9 @@ def power(b: Builder, given_exponent: Value, base: Node, exponent: Node) -> Node
     dtype = base.dtype
     if dtype.kind == "c":
         return _complex_power(b, base, exponent)
+    if b.entry.keeps_bits and dtype.kind == "f" and known(exponent) not in _EXACT:
+        shapes = [base.shape] * (not exponent.is_array)
+        return call_library(b, np.power, [base, exponent], shapes=shapes)  # type: ignore[no-any-return]
     if exponent.is_array:
         if dtype.kind == "i":  # NumPy raises if one is negative
             raise Declined("an array of signed integer exponents is not compiled", "use floats")
@@ -53,7 +58,7 @@ def _small_power(b: Builder, x: Node, exponent: float) -> Node | None:
         nodes = (o if isinstance(o, Node) else constant(kind.box(o), kind) for o in operands)
         return map_elements(b, op, BOOL.dtype if op is e.EQUAL else x.dtype, *nodes)
 
-    b.entry.may_round |= x.dtype.kind == "f" and exponent not in (1, 2, 0.5, -1)
+    b.entry.may_round |= x.dtype.kind == "f" and exponent not in _EXACT
     match exponent:
         case 1:
             return apply(e.POSITIVE, x)

@@ -185,6 +185,23 @@ def _called(b: Builder, function: Any, left: Node, right: Node, shape: list[Node
     return product
 
 
+def _to_the_bit(b: Builder, function: Any, left: Node, right: Node) -> Node:
+    """`np.dot` or `np.matmul`. For dense vectors and matrices, both call the same BLAS routine."""
+    types = left.array_type, right.array_type
+    if not all(one.packed == one.rank <= 2 and one.dtype == np.float64 for one in types):
+        return call_library(b, function, (left, right))  # type: ignore[no-any-return]
+    b.require_same(left.shape[-1], right.shape[0], "the lengths of two axes differ")
+    rows = left if len(left.shape) == 2 else get_item(b, left, (NONE, WHOLE))
+    columns = right if len(right.shape) == 2 else get_item(b, right, (WHOLE, NONE))
+    product = _called(b, np.matmul, rows, columns, [rows.shape[0], columns.shape[1]])
+    part = get_item(b, product, tuple(WHOLE if one.rank == 2 else 0 for one in types))
+    return copy(b, part, "C") if part.is_array and part is not product else part
+
+
+def _keeps_bits(b: Builder, *operands: Node) -> bool:
+    return b.entry.keeps_bits and any(one.dtype.kind in "fc" for one in operands)
+
+
 def _order_like(sample: Array) -> Sequence[int] | None:
     return order_by_strides(sample) if np.ndim(sample) else None
 
@@ -192,6 +209,8 @@ def _order_like(sample: Array) -> Sequence[int] | None:
 @defines(np.matmul, operator.matmul)
 def matmul(b: Builder, left: Value, right: Value, /) -> Node:
     ranks = [len(need_array(operand).shape) for operand in (left, right)]
+    if _keeps_bits(b, left, right):
+        return _to_the_bit(b, np.matmul, left, right)
     rows, columns = ("row",) * (ranks[0] > 1), ("column",) * (ranks[1] > 1)
     rank = max(*ranks, 2) - 2
     for operand in (left, right) if rank > 1 else ():
@@ -229,6 +248,8 @@ def dot(b: Builder, left: Value, right: Value, /) -> Node:
     if is_scalar(left) or is_scalar(right):
         raise Declined("`np.dot` of an array and a number is not compiled", "use `*`")
     ranks = [len(need_array(operand).shape) for operand in (left, right)]
+    if _keeps_bits(b, left, right):
+        return _to_the_bit(b, np.dot, left, right)
     return _paired(b, np.dot, left, right, {max(ranks[1] - 2, 0): ranks[0] - 1})
 
 

@@ -118,6 +118,8 @@ def reshaped(b: Builder, array: Node, shape: Sequence[Node]) -> Node:
 
 @defines(np.reshape)
 def reshape(b: Builder, a: Value, /, shape: Value) -> Node:
+    if is_scalar(a) and not a.type.python and is_sequence(shape) and not shape:
+        return a  # type: ignore[no-any-return]
     array = need_array(a)
     extents = [b.integer(n, "an extent") for n in (shape if is_sequence(shape) else [shape])]
     free = [axis for axis, extent in enumerate(extents) if known(extent) == -1][:1]

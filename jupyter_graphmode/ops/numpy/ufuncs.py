@@ -115,7 +115,7 @@ def apply_ufunc(ufunc: np.ufunc, b: Builder, /, *args: Value, out: Value = None)
     operands, dtype = loop_operands(b, ufunc, args, target)
     if ufunc is np.power:
         result = power(b, args[1], *operands)
-    elif (op := e.UFUNCS.get(ufunc)) and op.source(operands[-1].dtype, dtype):
+    elif (op := e.UFUNCS.get(ufunc)) and _serves(b, op, operands[-1].dtype, dtype):
         result = map_elements(b, op, dtype, *operands)
     else:
         result = by_inner_loop(b, ufunc, operands, dtype)
@@ -123,6 +123,11 @@ def apply_ufunc(ufunc: np.ufunc, b: Builder, /, *args: Value, out: Value = None)
         return result
     assign(b, target, result if result.is_array else as_dtype(b, result, target.dtype))
     return target
+
+
+def _serves(b: Builder, op: e.Elementwise, operand: DType, result: DType) -> bool:
+    may_round = op.may_round and result.kind in "fc"
+    return bool(op.source(operand, result)) and not (may_round and b.entry.keeps_bits)
 
 
 def define_ufuncs(*ufuncs: np.ufunc) -> None:

@@ -8,6 +8,7 @@ from .. import aggregates
 from .. import layouts as lay
 from ..builder import Builder
 from ..inputs import fetching
+from ..primitives import elementwise as e
 from ..values import NONE, Aggregate, HeapRef, ObjectRef, Restore, Static, Value, literal, refusal
 from . import sequences
 
@@ -38,8 +39,13 @@ def named(b: Builder, mapping: Value) -> dict[str, Value]:
     """What `**mapping` passes."""
     if isinstance(mapping, Keywords):
         return mapping.by_name
-    if isinstance(mapping, HeapRef) and mapping.kind is dict and not mapping.layout.slot(lay.KEY):
-        return {}
+    if isinstance(mapping, HeapRef) and mapping.kind is dict:
+        keys = b.entry.written_keys.get(mapping.layout.root, [])
+        keeps_order = lay.SHRUNK not in mapping.layout.marks
+        if keeps_order and all(isinstance(key, Static) and type(key.value) is str for key in keys):
+            count = sequences.length(b, mapping)
+            b.guard(b.test(e.EQUAL, count, len(keys)), "a dict of keywords has other keys")
+            return {key.value: sequences.get_item(b, mapping, key) for key in keys}
     if isinstance(mapping, ObjectRef) and mapping.kind is dict:
         b.entry.looked_into.add(mapping.source)
         names = b.static(b.entry.load(mapping.source, fetching.keys, None), "a keyword")

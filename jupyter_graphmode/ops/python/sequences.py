@@ -324,6 +324,8 @@ def _known_item(b: Builder, owner: Value, key: Value) -> Source | None:
 def get_item(b: Builder, owner: Value, index: Value, /) -> Value:
     if is_array(owner):
         return indexing.get_item(b, owner, _array_index(b, index))
+    if is_scalar(owner) and not owner.type.python and type(index) is tuple and not index:
+        return owner
     if isinstance(owner, Range):
         return _part_of_range(b, owner, index)
     if source := _known_item(b, owner, index):

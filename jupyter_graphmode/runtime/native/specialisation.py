@@ -158,6 +158,10 @@ class Specialisation:
         self._estimator = estimate.Estimator(graph, self.is_loop, entry.users_loops, cost)
         if self.target.is_aside and not self.is_exact and not self.declined:
             self._decline(Abandoned("it may round differently"))
+        if entry.keeps_bits and is_plain and not self.is_exact and not self.declined:
+            self._decline(
+                Declined("inside a solver, code that may round differently is not compiled")
+            )
 
     @property
     def is_refused(self) -> bool:
