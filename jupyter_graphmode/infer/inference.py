@@ -28,7 +28,7 @@ from ..ops.phi_types import code_of
 from ..ops.primitives import elementwise as e
 from ..ops.primitives.arrays import LIBRARY
 from ..ops.primitives.folding import known
-from ..ops.python import contexts, fields, iteration, sequences
+from ..ops.python import contexts, fields, iteration, numbers, sequences
 from ..ops.python.keywords import named
 from ..ops.python.tickets import iterator
 from ..ops.values import Display, Generator, Slice, Value, Variant, literal
@@ -121,13 +121,16 @@ class Inference:
         self.budget = entry.budget
         self.steps_left = MAX_NODES
         self.has_managers = False
+        self.visited: set[FuncGraph] = set()
 
     def run(self, graph: FuncGraph, arguments: Sequence[Value]) -> Value:
         b, values = self.b, dict(zip(graph.params, arguments, strict=True))
         for param, value in values.items():
             if isinstance(value, Node) and value.op is not CONSTANT:
                 value.name = value.name or param.name
-        self.calls.private |= private_nodes(graph)
+        if graph not in self.visited:
+            self.visited.add(graph)
+            self.calls.private |= private_nodes(graph)
 
         def value_of(node: Node) -> Value:
             return literal(node.attr) if node.op is CONSTANT else values[node]
@@ -140,7 +143,8 @@ class Inference:
                 self.steps_left -= 1
                 if self.steps_left < 0:
                     raise Declined(f"the code has more than {MAX_NODES:,} operations once inlined")
-                self.note_error_state()
+                if self.has_managers or b.entry.ignored:
+                    self.note_error_state()
                 values[node] = self.step(node, [value_of(arg) for arg in node.args])
             except Declined as declined:
                 declined.span = declined.span or span
@@ -154,18 +158,16 @@ class Inference:
                 values[node.args[0]] = values[node]
         return value_of(graph.result)
 
-    @property
-    def ignored_flags(self) -> int:
-        frames = self.frame.stack() if self.has_managers else ()
-        return contexts.ignored_flags(value for frame in frames for value in frame.values)
-
     def note_error_state(self) -> None:
         """Warnings are told by their spans, so each must always be under the same `np.errstate`."""
         entry, span = self.b.entry, self.b.span
-        if self.ignored_flags and span not in entry.ignored:
-            entry.ignored[span] = self.ignored_flags
+        ignored = contexts.ignored_flags(
+            one for frame in self.frame.stack() for one in frame.values
+        )
+        if ignored and span not in entry.ignored:
+            entry.ignored[span] = ignored
             entry.fixpoint.infer_again()
-        elif entry.ignored.get(span, 0) != self.ignored_flags:
+        elif entry.ignored.get(span, 0) != ignored:
             raise Declined("a function that is called in and outside `np.errstate` is not compiled")
 
     def step(self, node: Node, args: list[Value]) -> Value:
@@ -174,6 +176,8 @@ class Inference:
         self.has_managers |= node.op is py.MANAGER
         if node.op not in OPERATIONS:
             raise Declined(f"`{node.op.name}` is not compiled")
+        if node.op in (py.OPERATOR, py.IN_PLACE):
+            args = numbers.promoted(self.b, node.attr.function, args)
         operation = functools.partial(perform, self.b, node)
         reading = part_of_item if node.op is py.GET_ITEM else reading_components
         return for_each_alternative(self.b, functools.partial(reading, self.b, operation), *args)
@@ -181,7 +185,7 @@ class Inference:
     # Control flow
 
     def branch(self, node: Node, args: list[Value]) -> Value:
-        test = sequences.truth(self.b, args[0])
+        test = self.b.entry.settled_flag(sequences.truth(self.b, args[0]))
 
         def arm(graph: FuncGraph) -> Value:
             try:

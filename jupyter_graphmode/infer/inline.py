@@ -14,11 +14,11 @@ from ..frontend.structuring.structure import structure
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, FuncGraph
 from ..ops.builder import Builder
-from ..ops.inputs.ownership import is_installed, is_solver
+from ..ops.inputs.ownership import is_installed, is_solver, is_users
 from ..ops.models import builtin_models
 from ..ops.python.keywords import Keywords
 from ..ops.registry import MODEL_FILES
-from ..ops.values import Closure, ObjectRef, Value
+from ..ops.values import Closure, ObjectRef, Value, is_scalar, literal
 from .frame_states import Frame
 
 MAX_INLINE_DEPTH = 24
@@ -114,6 +114,8 @@ def bind(
 
 def _default(b: Builder, function: ObjectRef | Closure, name: str) -> Value:
     if isinstance(function, ObjectRef):
-        return b.entry.default(function, name)
+        value = b.entry.default(function, name)
+        is_fixed = is_scalar(value) and not is_users(b.entry.objects[function.source])
+        return literal(b.static(value, "a default")) if is_fixed else value
     defaults = zip(function.definition.defaults, function.defaults, strict=False)
     return dict(defaults).get(name, UNBOUND)

@@ -3,6 +3,7 @@
 Each takes the builder, the untyped node and its operands, none of which holds a variant.
 """
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 
@@ -53,6 +54,8 @@ from ..ops.values import (
 )
 from .calls import as_tuple, settled
 
+_OF_OPTIONS = ("casefold", "lower", "upper")  # a literal stays one, and so still picks a branch
+
 
 def _operator(b: Builder, node: Node, *operands: Value) -> Value:
     ufunc = OPERATOR_UFUNCS.get(node.attr.function)
@@ -97,6 +100,8 @@ def _get_attribute(b: Builder, node: Node, owner: Value) -> Value:
         kind = owner.kind if isinstance(owner, ObjectRef) else type(owner.value)
         if method := registry.method_of(kind, name):
             return Method(Static(method), owner)
+    if isinstance(owner, Static) and type(owner.value) is str and name in _OF_OPTIONS:
+        return aggregates.bound(functools.partial(_folded_method, name), owner)
     if callbacks.is_evaluator(owner, name):
         return callbacks.evaluator_method(b, owner, name)
     if name in registry.MEMBER_NAMES and not heap.is_instance(owner):
@@ -113,6 +118,12 @@ def _get_attribute(b: Builder, node: Node, owner: Value) -> Value:
     if like is not None and callable(getattr(like, name, None)) and name not in ("dump", "tofile"):
         return callbacks.pure_method(owner, name)
     raise Declined(f"`.{name}` of {describe(owner)} is not compiled")
+
+
+def _folded_method(name: str, b: Builder, text: Static, args: Value, keywords: Value) -> Value:
+    if args or keywords:
+        raise Declined(f"`{name}` takes no arguments")
+    return Static(getattr(text.value, name)())
 
 
 def _set_attribute(b: Builder, node: Node, owner: Value, value: Value) -> None:

@@ -238,9 +238,12 @@ class Builder:
 
     def nested(self, name: str, is_loop: bool = False) -> Position:
         at, graph = self.at, FuncGraph(name, span=self.span)
-        return dataclasses.replace(
-            at,
-            graph=graph,
+        return Position(
+            graph,
+            at.frame_state,
+            at.spoiled_by,
+            stale=at.stale,
+            read=at.read,
             loop=graph if is_loop else at.loop,
             is_conditional=not is_loop,
             scope=graph if is_loop else at.scope,

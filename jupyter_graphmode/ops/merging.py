@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ..ir.control import GUARD, IF, LOOP
 from ..ir.errors import Abandoned, Declined
@@ -56,10 +56,7 @@ def choose(b: Builder, test: Node, *arms: Callable[[], Value]) -> Value:
         _keep_one_arm(b, test if lost else b.test(e.INVERT, test), places[1 - lost], outcomes[lost])
         return _without_fields(b, outcomes[1 - lost])
 
-    phi_type: PhiType = NOTHING
-    for place, outcome in zip(places, outcomes, strict=True):
-        with b.inside(place):
-            phi_type = widened(b, phi_type, outcome, is_older_than(places[0].graph))
+    phi_type = _joined(b, places, *outcomes)
     for place, outcome in zip(places, outcomes, strict=True):
         place.graph.set_outputs(flattened(b, phi_type, outcome))
     node = b.at.graph.add(Node(IF, [test], graphs=tuple(p.graph for p in places), span=span))
@@ -67,6 +64,19 @@ def choose(b: Builder, test: Node, *arms: Callable[[], Value]) -> Value:
     b.at.stale |= any(place.stale for place in places)
     b.at.read = places[0].read | places[1].read
     return _without_fields(b, _results(b, node, phi_type))
+
+
+def _joined(b: Builder, places: Sequence[Position], *values: Value) -> PhiType:
+    left, right = values
+    if left is right:
+        return Fixed(left)
+    if type(left) is type(right) is tuple and len(left) == len(right):
+        return Composite(tuple, tuple(map(functools.partial(_joined, b, places), left, right)))
+    phi_type: PhiType = NOTHING
+    for place, value in zip(places, values, strict=True):
+        with b.inside(place):
+            phi_type = widened(b, phi_type, value, is_older_than(places[0].graph))
+    return phi_type
 
 
 def _fields(b: Builder) -> tuple[Value, ...]:

@@ -6,6 +6,7 @@ share a tag, and each keeps its own nodes.
 """
 
 import dataclasses
+import functools
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
@@ -62,18 +63,25 @@ def code_of(b: Builder, value: Value) -> int:
     """Values with one code can share phis; values with different codes need a tag."""
     kind: Hashable = value
     if isinstance(value, Node):
-        kind = dataclasses.replace(value.array_type, packed=0) if value.is_array else value.type
+        kind = _unpacked(value.array_type) if value.is_array else value.type
     elif isinstance(value, HeapRef):
         kind = HeapRef, value.kind
     elif isinstance(value, Layout | Ticket):
         kind = type(value).__name__, None
     elif isinstance(value, Closure):
-        kind = value.definition, value.frame
+        kind = value.definition, code_of(b, value.frame)
     elif isinstance(value, tuple):
         kind = type(value), len(value)
     elif isinstance(value, Static):
         kind = value.value if type(value.value) in (str, ArrayMethod) else id(value.value)
+    elif hasattr(value, "site"):  # a frame, which is made anew in each pass
+        kind = value.site
     return b.codes.setdefault(kind, len(b.codes))
+
+
+@functools.lru_cache(maxsize=256)
+def _unpacked(type: ArrayType) -> ArrayType:
+    return dataclasses.replace(type, packed=0)
 
 
 def alternatives_of(b: Builder, value: Value) -> dict[int, Value]:

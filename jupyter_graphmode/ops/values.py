@@ -178,6 +178,7 @@ class Variant:
 
 
 NONE = Static(None)
+_NATIVE_SCALARS = frozenset(dtype.type for dtype in NATIVE_DTYPES)
 MAX_TUPLE_LENGTH = 32
 DTYPE_REMEDY = "use bool, an integer dtype, float32, float64, complex64 or complex128"
 
@@ -260,7 +261,7 @@ def map_nodes(value: Value, change: Callable[[Node], Any]) -> Value:
 
 def is_native(dtype: DType) -> bool:
     # `np.longlong` equals `np.int64`, yet its scalars are of another type.
-    return dtype in NATIVE_DTYPES and dtype.type is np.dtype(dtype.name).type and not dtype.metadata
+    return dtype in NATIVE_DTYPES and dtype.type in _NATIVE_SCALARS and not dtype.metadata
 
 
 def obstacle_of(value: object) -> Obstacle | None:

@@ -12,7 +12,7 @@ from ...frontend.cpython.variables import Variables
 from ...ir.errors import Declined
 from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, FuncGraph, Node
 from ...ir.spans import Span
-from ...ir.types import INT, ScalarType
+from ...ir.types import BOOL, INT, ScalarType
 from .. import layouts as lay
 from ..fixpoint import Fixpoint
 from ..layouts import Layout, Layouts
@@ -296,6 +296,11 @@ class Entry:
         if source is None:
             raise Declined(f"{role} is not known before the code runs")
         return self.pin_source(source)
+
+    def settled_flag(self, test: Node) -> Node:
+        """An option is compiled in, so that only one of its branches is typed; until it varies."""
+        is_option = isinstance(test.attr, Input) and test.type == BOOL and not self._earlier
+        return literal(self.pin_source(test.attr.source)) if is_option else test
 
     def pin_source(self, source: int) -> Any:
         """Its very value is compiled in."""

@@ -79,8 +79,16 @@ def angle(b: Builder, /, z: Value, deg: Value = False) -> Node:
     return apply_ufunc(np.multiply, b, radians, literal(180 / math.pi)) if in_degrees else radians
 
 
+def _has_component(values: tuple[Value, ...]) -> bool:
+    return type(values) is Component or any(
+        _has_component(v) for v in values if isinstance(v, tuple)
+    )
+
+
 def reading_components(b: Builder, operation: Callable[..., Value], *values: Value) -> Value:
     """`operation(*values)`, with an array in place of each component."""
+    if not _has_component(values):
+        return operation(*values)
     copies: dict[Node, Component] = {}
 
     def with_arrays(value: Value) -> Value:
@@ -96,11 +104,10 @@ def reading_components(b: Builder, operation: Callable[..., Value], *values: Val
             raise Declined(reason, "use a `.copy()` of it")
 
     since, operands = len(b.written), with_arrays(values)
-    result = operation(*(operands if copies else values))
-    if isinstance(result, Method) and copies:
+    result = operation(*operands)
+    if isinstance(result, Method):
         return Method(result.function, values[0])
-    if copies:
-        map_nodes((result, *b.written[since:], *b.at.fields.values()), require_unseen)
+    map_nodes((result, *b.written[since:], *b.at.fields.values()), require_unseen)
     return result
 
 

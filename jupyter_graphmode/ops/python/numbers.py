@@ -15,7 +15,7 @@ import numpy as np
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
-from ...ir.types import BOOL, FLOAT, INT, NATIVE_DTYPES, DType
+from ...ir.types import BOOL, FLOAT, INT, NATIVE_DTYPES, DType, ScalarType
 from ..builder import Builder
 from ..containers import heap, strings
 from ..merging import choose, for_each_alternative
@@ -26,7 +26,17 @@ from ..primitives import elementwise as e
 from ..primitives.folding import known
 from ..registry import defines
 from ..scalar_builder import Float
-from ..values import Static, Value, is_none, is_python_number, is_scalar, is_text, literal, refusal
+from ..values import (
+    Static,
+    Value,
+    Variant,
+    is_none,
+    is_python_number,
+    is_scalar,
+    is_text,
+    literal,
+    refusal,
+)
 from .python_complex import complex_operator, is_python_complex_operation
 from .real_math import OVERFLOW, modular_power, real_scalar, rounded_to
 
@@ -34,6 +44,7 @@ _CHECKS = {e.ADD: e.SUM_FITS, e.SUBTRACT: e.DIFFERENCE_FITS, e.MULTIPLY: e.PRODU
 _COMPARISONS = (e.EQUAL, e.NOT_EQUAL, e.LESS, e.LESS_EQUAL, e.GREATER, e.GREATER_EQUAL)
 _BITWISE = (e.AND, e.OR, e.XOR, e.INVERT, e.LEFT_SHIFT, e.RIGHT_SHIFT)
 
+_PLAIN = e.ADD, e.SUBTRACT, e.MULTIPLY, e.DIVIDE
 OPERATOR_UFUNCS: dict[Callable[..., Any], np.ufunc] = {
     operator.add: np.add,
     operator.sub: np.subtract,
@@ -84,6 +95,29 @@ def arithmetic(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Node:
     if op in _COMPARISONS:
         return b.test(op, *(exact_float(b, operand) for operand in operands))
     return _on_floats(b, op, *(b.convert(operand, FLOAT) for operand in operands))
+
+
+def promoted(b: Builder, function: Any, operands: list[Value]) -> list[Value]:
+    """A variant of numbers as one float, if the other operand would make one of each anyway.
+
+    That spares a branch for each type. `total = 0` makes such a variant of most sums.
+    """
+    op = e.UFUNCS.get(OPERATOR_UFUNCS.get(function, np.power))
+    nodes = [one for one in operands if isinstance(one, Node)]
+    if len(nodes) != 1 or len(operands) != 2 or nodes[0].dtype != np.float64:
+        return operands
+    is_pythons, (other,) = nodes[0].type == FLOAT, [one for one in operands if one is not nodes[0]]
+    kinds = {INT, FLOAT} if is_pythons else {INT, FLOAT, ScalarType(FLOAT.dtype)}
+    fits = isinstance(other, Variant) and all(
+        isinstance(one, Node) and one.type in kinds for one in other.alternatives.values()
+    )
+    if not fits or not (op in _PLAIN or (op in _COMPARISONS and not is_pythons)):
+        return operands
+    (_, first), *rest = other.alternatives.items()
+    number = b.convert(first, FLOAT)
+    for code, one in rest:
+        number = b.select(b.test(e.EQUAL, other.tag, code), b.convert(one, FLOAT), number)
+    return [number if one is other else one for one in operands]
 
 
 for _function, _ufunc in OPERATOR_UFUNCS.items():
