@@ -14,6 +14,7 @@ from ..frontend.structuring.structure import structure
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, FuncGraph
 from ..ops.builder import Builder
+from ..ops.inputs.budget import PARSING
 from ..ops.inputs.ownership import is_installed, is_solver, is_users
 from ..ops.models import builtin_models
 from ..ops.python.keywords import Keywords
@@ -33,7 +34,11 @@ def source_for(b: Builder, function: ObjectRef | Closure) -> FunctionSource:
     if isinstance(function, Closure):
         source: FunctionSource = function.definition.source
     else:
-        source = source_of(b.entry.objects[function.source])
+        live = b.entry.objects[function.source]
+        if live.__code__ not in b.entry.parsed and live.__code__.co_filename not in MODEL_FILES:
+            b.entry.budget.spend(PARSING * len({line for *_, line in live.__code__.co_lines()}))
+            b.entry.parsed.add(live.__code__)
+        source = source_of(live)
     if source.why_not_inlined:
         raise Declined(f"`{source.layout.name}` is not compiled because {source.why_not_inlined}")
     return source

@@ -3,9 +3,11 @@
 import __future__
 
 import ast
+import bisect
 import functools
 import inspect
 import linecache
+import re
 import types
 
 from ...ir.errors import Declined, Status
@@ -16,6 +18,8 @@ from .codegen import all_code, first_line_number, quietly_compiled
 from .members import spelt_out
 
 FUTURE_FLAGS = __future__.annotations.compiler_flag
+_LONG_FILE = 300  # lines
+_IMPORT = re.compile(r"(from [\w.]+ )?import [\w., ]+\n")
 
 
 class FunctionSource:
@@ -85,7 +89,7 @@ def source_of(function: types.FunctionType) -> FunctionSource:
 def _find(code: types.CodeType, path: str) -> FunctionSource | None:
     flags = code.co_flags & FUTURE_FLAGS
     code = code.replace(co_flags=code.co_flags & ~inspect.CO_ITERABLE_COROUTINE)  # a decorator's
-    syntax = _syntax_in("".join(linecache.getlines(path)), code, flags)
+    syntax = _syntax_in(_excerpt(linecache.getlines(path), code.co_firstlineno), code, flags)
     if not syntax:
         linecache.checkcache(path)  # the file may have been edited and reloaded
         text = "".join(linecache.getlines(path))
@@ -94,6 +98,22 @@ def _find(code: types.CodeType, path: str) -> FunctionSource | None:
         return None
     outer = FrameLayout(code.co_filename, locals=frozenset(code.co_freevars), flags=flags)
     return FunctionSource(syntax, outer.nested(syntax, code.co_qualname))
+
+
+def _excerpt(lines: list[str], line: int) -> str:
+    """Of a long file, only the definition round that line and the imports keep their text."""
+    starts = [k for k, text in enumerate(lines) if text.startswith(("def ", "class "))]
+    if len(lines) < _LONG_FILE or not starts:
+        return "".join(lines)
+    is_decorated = lines[line - 1 : line] and lines[line - 1].startswith("@")
+    own = max(bisect.bisect_left(starts, line) - (not is_decorated), 0)
+    start, stop = [*starts, len(lines), len(lines)][own : own + 2]
+    while lines[stop - 1].startswith("@"):
+        stop -= 1
+    kept = range(min(start, line - 1), stop)
+    return "".join(
+        text if k in kept or _IMPORT.fullmatch(text) else "\n" for k, text in enumerate(lines)
+    )
 
 
 def _syntax_in(text: str, code: types.CodeType, flags: int) -> Function | None:
@@ -161,7 +181,7 @@ def _is_of(syntax: ast.Lambda, code: types.CodeType) -> bool:
     return any(code == one.replace(co_flags=code.co_flags) for one in alone)
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=16)
 def _read(text: str, flags: int) -> tuple[list[ast.stmt], list[types.CodeType]]:
     """A file's statements, and the code of all that it defines."""
     try:

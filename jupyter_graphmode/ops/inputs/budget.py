@@ -19,7 +19,7 @@ FREE_TYPING = 15e6  # what it may take beyond that in each top-level statement
 NO_TYPING = 1.0  # an allowance that does not even pay for parsing
 
 _ONCE_THROUGH = 5  # times the share, once a refusal is unlikely
-_STEP = 100e3
+_STEP, PARSING = 80e3, 150e3  # of inference; for each line of a function
 _OPERATION, _ARRAY_OPERATION, _ELEMENT = 25, 600, 1
 
 

@@ -104,6 +104,7 @@ class Entry:
         self.unsteady_attributes: set[str] = set()  # properties, and those assigned on the heap
         self.unrolled: set[Hashable] = set()  # the sites of loops
         self.written_keys: dict[Layout, list[Value]] = {}  # in the display that made a dict
+        self.parsed: set[types.CodeType] = set()  # as far as the budget knows
         self.codes: dict[Any, int] = {}
         self.settled: dict[Hashable, tuple[set[Any], Any]] = {}  # see `merging.repeat`
         self.users_loops: set[int] = set()  # the ids of their bodies; the others are C in CPython

@@ -81,7 +81,9 @@ class LoopEntry:
             return region.native_step(match, variables, context)
         elif match:
             forecast = self._forecast(match)
-            if forecast.each > 0 and forecast.most > accounts.WORTH_CALLING:
+            # Its few iterations may be long ones, and no region round it would count them.
+            is_unknown = match.specialisation.is_postponed and not region.layout.is_function
+            if forecast.each > 0 and forecast.most > accounts.WORTH_CALLING * (not is_unknown):
                 return self._by_work(forecast)
             if forecast.left < math.inf:
                 accounts.totals.python_work += max(forecast.each * forecast.left, 0)

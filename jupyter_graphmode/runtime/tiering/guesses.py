@@ -15,11 +15,11 @@ from ...ir.errors import Declined
 from ...ir.nodes import UNBOUND
 from ...ir.types import ARRAY_CLASSES
 from ...ops.inputs.fetching import plain_attribute
-from ...ops.inputs.ownership import is_plain_class, is_users
+from ...ops.inputs.ownership import is_plain_class, is_solver, is_transparent, is_users
 
 _FUNCTION_NODE, _FUNCTION_CALL, _TRIPS = 3, 50, 6
 _LOOP_NODE, _LOOP_CALL, _ELEMENT = 10, 300, 0.7
-_NUMPY_CALL, _MAX_CALLEES = 1200, 16
+_NUMPY_CALL, _SOLVER_CALL, _MAX_CALLEES = 1200, 60e3, 16
 
 
 def guess_call(body: Iterable[ast.AST]) -> float:
@@ -61,7 +61,7 @@ def _in_callees(body: Iterable[ast.AST], value_of: Callable[[str], Any], seen: s
         is_method = type(callee) is types.MethodType
         function = callee.__func__ if is_method else callee
         if not is_users(function):
-            total += _NUMPY_CALL * _is_numpys(function)
+            total += _library_call(function)
         elif function.__code__ not in seen and len(seen) < _MAX_CALLEES:
             seen.add(function.__code__)
             with contextlib.suppress(Declined):
@@ -71,6 +71,12 @@ def _in_callees(body: Iterable[ast.AST], value_of: Callable[[str], Any], seen: s
                 names = collections.ChainMap(own, function.__globals__)
                 total += guess_call(source.body) + _in_callees(source.body, names.get, seen)
     return total
+
+
+def _library_call(function: Any) -> float:
+    if is_transparent(function):
+        return _SOLVER_CALL if is_solver(function.__code__.co_filename) else _NUMPY_CALL / 2
+    return _NUMPY_CALL * _is_numpys(function)
 
 
 def _named(node: ast.expr, value_of: Callable[[str], Any]) -> Any:

@@ -17,9 +17,11 @@ from .accounts import current_aside, totals
 
 LEAST_WORK = 20e6  # below which nobody would notice a gain
 
-# Typing is so many times as free in a cell's second run. Each region gets the next figure once that
-# is spent, until as much again is. Another try needs the last.
-_RERUN_TYPING, LEAST_TYPING, _RETRY_TYPING = 5, 1.5e6, 8e6
+# Each region gets the first figure once the free typing is spent, until as much again is. Another
+# try needs the second.
+LEAST_TYPING, _RETRY_TYPING = 1.5e6, 8e6
+# What is free in a cell's second run: so many times its work, within these bounds.
+_RERUN_TYPING, _RERUN_BOUNDS = 4, (5 * FREE_TYPING, 400e6)
 _RETRY_GROWTH = 3
 _NESTED_SHARE = 2 * SHARE
 _PLANNING, _PLANNING_EACH_NODE = 3e6, 100e3
@@ -57,9 +59,8 @@ def owning_the_nest() -> Iterator[None]:
         _nested.reset(token)
 
 
-def typing_allowance(credit: float = 0, is_rerun: bool = False, share: float = SHARE) -> float:
+def typing_allowance(credit: float = 0, free: float = FREE_TYPING, share: float = SHARE) -> float:
     """All the regions of a statement share it, since those of a nest share their work."""
-    free = FREE_TYPING * (_RERUN_TYPING if is_rerun else 1)
     left = free + share * (totals.python_work + credit) - totals.typing
     return max(left, LEAST_TYPING) if left > -FREE_TYPING else NO_TYPING
 
@@ -124,7 +125,10 @@ class Tier:
         """A second run gets more, once. Later ones have what their forerunners have earned."""
         self._second_run = self._second_run or _run_number * (_run_number != self._first_run)
         earlier = self._unspent + self._this_run * (self._run_number != _run_number)
-        shared = typing_allowance(earlier + ahead, self._second_run == _run_number, self._share)
+        least, most = _RERUN_BOUNDS
+        is_second = self._second_run == _run_number and not current_aside()
+        free = min(max(_RERUN_TYPING * earlier, least), most) if is_second else FREE_TYPING
+        shared = typing_allowance(earlier + ahead, free, self._share)
         return (
             shared if _nested.get() is None else min(shared, _NESTED_SHARE * (self.credit + ahead))
         )
