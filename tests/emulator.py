@@ -278,6 +278,7 @@ _PRELUDE = {
     "flag_unless_finite": lambda value: None,
     "note_errors": lambda frame, flags, site: None,
     "take_flags": lambda: 0,
+    "with_flags": lambda flags, value: value,
     "select": lambda test, then, otherwise: then if test else otherwise,
     "fits": lambda name, *both: -(2**63) <= getattr(operator, name)(*map(int, both)) < 2**63,
     "llvm": lambda name, operands: (_fused if name == "fma" else getattr(np, name))(*operands),

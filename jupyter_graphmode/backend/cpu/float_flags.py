@@ -8,7 +8,7 @@ from numba.extending import intrinsic
 
 from ...ops.primitives.float_errors import ALL_FLAGS, DIVIDE, INVALID, OVERFLOW
 from ..abi.frame import FLOAT_ERRORS
-from .helpers import Words, inline, out_of_line
+from .helpers import Words, helper, inline, out_of_line
 from .routines import C_INT, WORD, Value, call_symbol
 from .scalars import Typed, rarely
 
@@ -39,6 +39,14 @@ def _raise_flags(_: Any, flags: Any) -> Typed:
 def flag_unless_finite(value: float) -> None:
     if rarely(not abs(value) < inf):
         _raise_flags(ALL_FLAGS)
+
+
+@helper
+def with_flags(flags: int, value: Any) -> Any:
+    """Raises again what was taken before the value was computed."""
+    if rarely(flags != 0):
+        _raise_flags(flags)
+    return value
 
 
 @out_of_line

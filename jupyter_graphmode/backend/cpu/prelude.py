@@ -12,7 +12,7 @@ from ..abi.frame import MAX_CHUNKS, STRIP
 from .bits import bits_of, with_bits
 from .draws import *
 from .exits import exit_unless, refuel, return_unless
-from .float_flags import flag_unless_finite, note_errors, take_flags
+from .float_flags import flag_unless_finite, note_errors, take_flags, with_flags
 from .host import acquire, address_of, ask, clock
 from .integers import combinations, modular_power, permutations, whole_gcd
 from .launching import launch

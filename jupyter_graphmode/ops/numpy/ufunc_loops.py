@@ -54,7 +54,8 @@ def _operation(ufunc: np.ufunc) -> e.Elementwise:
 
     def source(_: DType, result: DType) -> e.Code:
         kind = "boolean" if result.kind == "b" else result
-        return e.Code(f"inner_loop({{0}}, {{1}}, ({operands}), {kind})", gpu=None)
+        call = f"inner_loop({{0}}, {{1}}, ({operands}), {kind})"
+        return e.Code(f"with_flags(take_flags(), {call})", gpu=None)  # a loop may lower them
 
     return e.elementwise(evaluate, ufunc.__name__, cost=150, vectorises=False, biufc=source)
 

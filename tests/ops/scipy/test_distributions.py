@@ -127,3 +127,8 @@ def test_a_changed_distribution_is_left_to_scipy():
     setup = f"{SETUP}frozen.dist.badvalue = -1.0\nhalf = type(norm)(a=0, name='norm')"
     for call in ("frozen.pdf(np.nan)", "half.pdf(-1.0)"):
         assert check(f"for i in range(9): out[i] = {call}", setup, native=False).report.refusals
+
+
+def test_a_special_function_does_not_hide_an_earlier_error():
+    source = "for i in range(9):\n out[i] = 1 / out[11, 0]\n out[9] = norm.cdf(i)"
+    assert float_errors(check(source, SETUP)) == {"divide by zero"}
