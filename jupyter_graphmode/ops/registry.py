@@ -87,7 +87,10 @@ def takes_containers(definition: Definition) -> bool:
 
 
 def saves(b: Builder, nanoseconds: int) -> None:
-    """For a definition to say how long the library takes over a call, beyond its arithmetic."""
+    """For a definition to say how long the library takes over a call, beyond its arithmetic.
+
+    It says so before it inlines a model, for which the budget may otherwise be too small.
+    """
     b.entry.budget.count((b.site, SAVING), b.emit(SAVING, attr=nanoseconds))
 
 

@@ -53,7 +53,7 @@ def test_a_wrong_number_of_operands(expression):
         (VECTOR.astype("f2"), "an array of float16"),
         (VECTOR.astype(object), "an array of object"),
         (VECTOR.astype(VECTOR.dtype.newbyteorder()), "a byte-swapped array"),
-        (np.lib.stride_tricks.as_strided(VECTOR, (3, 3), (8, 8)), "strides overlap"),
+        (np.ndarray((3, 3), float, VECTOR, strides=(8, 8)), "strides overlap"),
         (np.ma.array(VECTOR), "the subclass `MaskedArray`"),
         (2**70, "does not fit int64"),
     ],

@@ -16,6 +16,7 @@ from ..values import ArrayMethod, Value, map_nodes, refusal
 _OF_BOTH = """
     all amax amin any array asarray atleast_1d atleast_2d broadcast_to clip expand_dims flip max
     mean min moveaxis norm outer prod sliding_window_view std sum swapaxes transpose var where
+    cdf isf logcdf logpdf logpmf logsf pdf pmf ppf sf
 """
 _OF_BROADCAST = "astype copy empty_like full_like ones_like roll zeros_like"
 

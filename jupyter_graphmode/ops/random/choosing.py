@@ -67,6 +67,7 @@ def choice(
     p: Value = None,
     axis: Value = None,
 ) -> Value:
+    saves(b, _CHOICE_NANOSECONDS)
     items = None if is_scalar(a) else _population(b, a, is_one=is_none(size))
     along, rank = _axis(b, owner, axis, items), len(getattr(items, "shape", ()))
     if rank > 1 and _is_legacy(owner):
@@ -83,7 +84,6 @@ def choice(
     else:
         place = _distinct_positions(b, owner, count, literal(1) if is_none(size) else size, chances)
         place = b.convert(get_item(b, place, literal(0)), INT) if is_none(size) else place
-    saves(b, _CHOICE_NANOSECONDS)
     if items is None or rank < 2:
         return place if items is None else get_item(b, items, place)
     if place.is_array:

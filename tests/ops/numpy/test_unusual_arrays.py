@@ -7,6 +7,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from ops.sweeps import interpreted, layouts
 from oracle import assert_same, check
+from scipy.stats import norm
 
 from jupyter_graphmode.ir.errors import Declined
 from jupyter_graphmode.ir.executor import GuardFailed
@@ -80,6 +81,13 @@ def test_loops_over_a_memmap(tmp_path):
     """
     assert all(check(source, setup, exact=False, native=False).names["files"])
     check(source.partition("files")[0], setup, exact=False)
+
+
+def test_a_distribution_of_either_is_a_plain_array(tmp_path):
+    mapped = np.memmap(tmp_path / "data", float, "w+", shape=(5, 5), order="F")
+    for array in (mapped, np.broadcast_to(F[0], (5, 5))):
+        got = interpreted("y = norm.pdf(box[0])", norm=norm, box=(array,))["y"]
+        assert_same(norm.pdf(array), got)
 
 
 def test_loops_over_overlapping_views():
