@@ -4,8 +4,10 @@
 
 from .numpy import components, creation, diagonals, grids, joining, library_functions, native_forms
 from .numpy import products, reductions, reshaping, scans, searching, shapes, ufunc_methods, ufuncs
+from .numpy import array_likes, records, times, typed_arrays, unaligned
 from .pandas import elements
-from .python import builtin_functions, complex_math, numbers, sequences
-from .random import numpy_random, python_random
-from .scipy import functions
+from .python import builtin_functions, clocks, complex_math, contexts, formatting, introspection
+from .python import iterators, numbers, sequences
+from .random import choosing, numpy_random, python_random
+from .scipy import distributions, functions, results
 from .scipy.sparse import members

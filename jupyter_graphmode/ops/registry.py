@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 from ..ir.errors import Declined
 from .builder import Builder
 from .layouts import Defaulting, Kind
-from .models import builtin_models, numpy_models, random_models, text_models
+from .models import builtin_models, iterator_models, numpy_models, random_models, text_models
+from .primitives.savings import SAVING
 from .values import Value
 
 Definition = Callable[..., Value]
@@ -24,7 +25,8 @@ MEMBERS: dict[tuple[type, str], Definition] = {}  # the methods of containers
 MEMBER_NAMES: set[str] = set()
 MAPPINGS = (dict, collections.defaultdict, collections.Counter)
 MODEL_FILES = [
-    module.__file__ for module in (builtin_models, numpy_models, random_models, text_models)
+    module.__file__
+    for module in (builtin_models, iterator_models, numpy_models, random_models, text_models)
 ]
 _TAKING_CONTAINERS: set[Definition] = set()
 _WAITING: dict[str, Callable[[Any], None]] = {}
@@ -82,6 +84,14 @@ def with_containers(definition: _D) -> _D:
 
 def takes_containers(definition: Definition) -> bool:
     return definition in _TAKING_CONTAINERS
+
+
+def saves(b: Builder, nanoseconds: int) -> None:
+    """For a definition to say how long the library takes over a call, beyond its arithmetic.
+
+    It says so before it inlines a model, for which the budget may otherwise be too small.
+    """
+    b.entry.budget.count((b.site, SAVING), b.emit(SAVING, attr=nanoseconds))
 
 
 def once_imported(name: str) -> Callable[[Callable[[Any], None]], None]:

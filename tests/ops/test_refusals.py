@@ -52,10 +52,8 @@ def test_a_wrong_number_of_operands(expression):
     [
         (VECTOR.astype("f2"), "an array of float16"),
         (VECTOR.astype(object), "an array of object"),
-        (np.zeros(5, "i4,f8"), "a structured array"),
         (VECTOR.astype(VECTOR.dtype.newbyteorder()), "a byte-swapped array"),
-        (np.array(1.0), "a 0-d array"),
-        (np.broadcast_to(VECTOR, (5, 5)), "strides overlap"),
+        (np.ndarray((3, 3), float, VECTOR, strides=(8, 8)), "strides overlap"),
         (np.ma.array(VECTOR), "the subclass `MaskedArray`"),
         (2**70, "does not fit int64"),
     ],

@@ -12,7 +12,7 @@ from ...frontend.cpython.variables import Variables
 from ...ir.errors import Declined
 from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, FuncGraph, Node
 from ...ir.spans import Span
-from ...ir.types import INT, ScalarType
+from ...ir.types import BOOL, INT, ScalarType
 from .. import layouts as lay
 from ..fixpoint import Fixpoint
 from ..layouts import Layout, Layouts
@@ -38,7 +38,7 @@ from . import fetching, layout_inference
 from .budget import Budget
 from .cursors import Crossed, Remaining, Zipped
 from .fetching import Source
-from .ownership import is_plain_class
+from .ownership import is_plain_class, is_solver
 from .signature import FRAME, ArrayKey, Identity, Signature, key_of
 
 
@@ -102,15 +102,22 @@ class Entry:
         self.layouts = Layouts(self.fixpoint)
         self.fields: dict[Any, Source] = {}  # by place
         self.unsteady_attributes: set[str] = set()  # properties, and those assigned on the heap
-        self.unresumable: set[Hashable] = set()  # the functions that define functions
         self.unrolled: set[Hashable] = set()  # the sites of loops
+        self.written_keys: dict[Layout, list[Value]] = {}  # in the display that made a dict
+        self.parsed: set[types.CodeType] = set()  # as far as the budget knows
         self.codes: dict[Any, int] = {}
         self.settled: dict[Hashable, tuple[set[Any], Any]] = {}  # see `merging.repeat`
         self.users_loops: set[int] = set()  # the ids of their bodies; the others are C in CPython
         self.lasting: set[int] = set()  # the ids of allocations that the host must make again
         self.spares_heap = False  # short lists of any kind are read in place, item by item
         self.may_round = False  # a definition departs from NumPy's own operations
+        # Where NumPy's own loops must do all that could round differently. See `is_solver`.
+        self.keeps_bits = is_solver(variables.layout.filename)
         self.silent: set[Span | None] = set()  # calls in which NumPy warns of no float error
+        self.ignored: dict[Span | None, int] = {}  # the flags that an `np.errstate` hides there
+        self.may_call_python = self.may_print = True  # for what has no typed rule
+        self.sealed: dict[int, Callable[..., bool]] = {}  # each must hold of it and all the arrays
+        self.unrepeatable = ""  # why a second run could not be compared with the first
         self.has_untyped_branch = False  # one that stays in Python, and does more than raise
         self.has_untyped_work = False  # such a branch may have regions in it
         self.is_steady = True  # the region's own loop leaves each variable of the type that it had
@@ -121,7 +128,7 @@ class Entry:
         self._examples: dict[Node, Any] = {}
 
     def start_round(self) -> None:
-        self.fixpoint.is_reached = True
+        self.fixpoint.is_reached, self.may_round = True, False
         self.graph.nodes.clear()
         self.looked_into.clear()
         # What holds a container is put together again, in case that has moved to the heap.
@@ -129,7 +136,7 @@ class Entry:
 
     def finish(self) -> None:
         """Add to the signature what only the whole region shows."""
-        signature, names = self.signature, {source.detail for source in self.fields.values()}
+        signature, names = self.signature, {source.name for source in self.fields.values()}
         for source in signature.sources if names else ():
             place = fetching.place_of(source, self.owner(source))
             if place and place[1] in names:
@@ -138,6 +145,9 @@ class Entry:
             sharing = _sharing(watched, *map(self.owner, watched))
             owners = (FRAME if one.parent is None else one.parent for one in watched)
             signature.require(_share_as_before, *owners, given=(sharing, watched))
+        arrays = [k for k, key in enumerate(signature.keys) if isinstance(key, ArrayKey)]
+        for index, test in self.sealed.items():
+            signature.require(test, index, *arrays)
         for index, (_, layout) in self._on_heap.items():
             signature.require(layout_inference.may_fit, index, given=(layout,))
 
@@ -195,6 +205,11 @@ class Entry:
             self._on_heap[index] = HeapRef(address, layout)
         return self._on_heap.get(index, reference)
 
+    @property
+    def has_containers(self) -> bool:
+        """Among its inputs, which a side exit would have to copy back and forth."""
+        return any(one.kind is not str for one in self._on_heap.values())
+
     def bundle(self, value: Value) -> tuple[Value, ...] | None:
         """The items of a short list of arrays or functions, which the heap cannot hold."""
         if not isinstance(value, ObjectRef) or value.kind is not list:
@@ -234,7 +249,9 @@ class Entry:
             if all(isinstance(bound, Node) for bound in (start, stop, step)):
                 return Range(start, stop, step)
         if kind is Crossed:
-            return Cross(*(self.load(index, getattr, k) for k in ("parts", "position")))
+            parts, position = (self.load(index, getattr, k) for k in ("parts", "position"))
+            function, places = (self.load(index, getattr, k) for k in ("function", "places"))
+            return Cross(parts, position, function, places)
         if kind is Zipped:
             return Zip(self.load(index, getattr, "parts"))
         if kind is types.MethodType:
@@ -282,6 +299,11 @@ class Entry:
         if source is None:
             raise Declined(f"{role} is not known before the code runs")
         return self.pin_source(source)
+
+    def settled_flag(self, test: Node) -> Node:
+        """An option is compiled in, so that only one of its branches is typed; until it varies."""
+        is_option = isinstance(test.attr, Input) and test.type == BOOL and not self._earlier
+        return literal(self.pin_source(test.attr.source)) if is_option else test
 
     def pin_source(self, source: int) -> Any:
         """Its very value is compiled in."""

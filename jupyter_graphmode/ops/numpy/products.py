@@ -30,6 +30,7 @@ from .joining import as_array, stack
 from .library import call_library, miniature
 from .operands import as_dtype, axis_argument, native, need_array, need_number, new_array, unit_axes
 from .reductions import reduce
+from .reshaping import flat
 from .ufuncs import apply_ufunc
 
 _UNKNOWN_EXTENT = 100  # for ordering contractions
@@ -184,6 +185,23 @@ def _called(b: Builder, function: Any, left: Node, right: Node, shape: list[Node
     return product
 
 
+def _to_the_bit(b: Builder, function: Any, left: Node, right: Node) -> Node:
+    """`np.dot` or `np.matmul`. For dense vectors and matrices, both call the same BLAS routine."""
+    types = left.array_type, right.array_type
+    if not all(one.packed == one.rank <= 2 and one.dtype == np.float64 for one in types):
+        return call_library(b, function, (left, right))  # type: ignore[no-any-return]
+    b.require_same(left.shape[-1], right.shape[0], "the lengths of two axes differ")
+    rows = left if len(left.shape) == 2 else get_item(b, left, (NONE, WHOLE))
+    columns = right if len(right.shape) == 2 else get_item(b, right, (WHOLE, NONE))
+    product = _called(b, np.matmul, rows, columns, [rows.shape[0], columns.shape[1]])
+    part = get_item(b, product, tuple(WHOLE if one.rank == 2 else 0 for one in types))
+    return copy(b, part, "C") if part.is_array and part is not product else part
+
+
+def _keeps_bits(b: Builder, *operands: Node) -> bool:
+    return b.entry.keeps_bits and any(one.dtype.kind in "fc" for one in operands)
+
+
 def _order_like(sample: Array) -> Sequence[int] | None:
     return order_by_strides(sample) if np.ndim(sample) else None
 
@@ -191,8 +209,12 @@ def _order_like(sample: Array) -> Sequence[int] | None:
 @defines(np.matmul, operator.matmul)
 def matmul(b: Builder, left: Value, right: Value, /) -> Node:
     ranks = [len(need_array(operand).shape) for operand in (left, right)]
+    if _keeps_bits(b, left, right):
+        return _to_the_bit(b, np.matmul, left, right)
     rows, columns = ("row",) * (ranks[0] > 1), ("column",) * (ranks[1] > 1)
     rank = max(*ranks, 2) - 2
+    for operand in (left, right) if rank > 1 else ():
+        o.require_no_repeats(operand, "a product over several batch axes of")
     factors = (
         _batched(b, left, (*rows, "inner"), rank),
         _batched(b, right, ("inner", *columns), rank),
@@ -218,9 +240,16 @@ def _paired(b: Builder, function: object, left: Node, right: Node, pairs: dict[i
 
 @defines(np.dot, method="dot")
 def dot(b: Builder, left: Value, right: Value, /) -> Node:
+    if is_scalar(left) and is_scalar(right) and "c" not in (left.dtype.kind, right.dtype.kind):
+        b.entry.silent.add(b.span)
+        product = apply_ufunc(np.multiply, b, *(b.convert(x, x.dtype) for x in (left, right)))
+        b.guard(apply_ufunc(np.isfinite, b, product), "a product is not finite")
+        return product
     if is_scalar(left) or is_scalar(right):
-        raise Declined("`np.dot` with a number is not compiled", "use `*`")
+        raise Declined("`np.dot` of an array and a number is not compiled", "use `*`")
     ranks = [len(need_array(operand).shape) for operand in (left, right)]
+    if _keeps_bits(b, left, right):
+        return _to_the_bit(b, np.dot, left, right)
     return _paired(b, np.dot, left, right, {max(ranks[1] - 2, 0): ranks[0] - 1})
 
 
@@ -304,8 +333,7 @@ def _parse_subscripts(text: str, ranks: Sequence[int]) -> tuple[list[Labels], La
 
 @defines(np.outer)
 def outer(b: Builder, left: Value, right: Value, /) -> Node:
-    if any(len(o.need_array(vector).shape) != 1 for vector in (left, right)):
-        raise Declined("`np.outer` is compiled for vectors")
+    left, right = (flat(b, o.need_array(one)) for one in (left, right))
     return apply_ufunc(np.multiply, b, get_item(b, left, (WHOLE, NONE)), right)
 
 

@@ -13,7 +13,7 @@ from ..builder import Builder
 from ..primitives import elementwise as e
 from ..primitives.arrays import FILL, REDUCE, Reduction, base_of, makes_array
 from ..registry import defines
-from ..values import Value, is_none, is_scalar, literal
+from ..values import NONE, Static, Value, is_none, is_scalar, literal
 from . import operands as o
 from .library import call_library
 from .ufuncs import apply_ufunc
@@ -52,11 +52,17 @@ def reduce(b: Builder, ufunc: np.ufunc, array: Node, axis: Value, keepdims: Valu
         return o.map_elements(b, e.JOIN, array.dtype, *sums)
     how = Reduction(e.UFUNCS[ufunc], ufunc, axes, keeps)
     kept = [one for one in range(len(array.shape)) if keeps or one not in axes]
+    if b.entry.keeps_bits and array.dtype.kind == "f":
+        shapes = [[literal(1) if one in axes else array.shape[one] for one in kept]]
+        given = array, literal(axes), NONE, NONE, literal(keeps)
+        return call_library(b, ufunc.reduce, given, shapes=shapes)  # type: ignore[no-any-return]
     if not kept:
         return b.emit(REDUCE, [array], how, ScalarType(array.dtype))
     shape = [literal(1) if one in axes else array.shape[one] for one in kept]
     how = how._replace(has_few_results=(b.example(o.size(b, shape)) or 0) <= _FEW_RESULTS)
-    order = [kept.index(one) for one in array.array_type.order if one in kept]
+    if len(kept) > 1:
+        o.require_order(b, array)
+    order = [kept.index(one) for one in o.result_order([array]) if one in kept]
     return o.new_array(b, REDUCE, [array], array.dtype, shape, order, how)
 
 
@@ -168,8 +174,17 @@ def norm(
 ) -> Node:
     array = _floating(b, x)
     axes = _axes(b, array, axis)
-    is_euclidean = is_none(ord) or (len(axes) == 1 and b.static(ord, "`ord`") == 2)
+    order = None if is_none(ord) else b.static(ord, "`ord`")
+    if len(axes) == 1 and order in (1, np.inf):
+        ufunc = np.add if order == 1 else np.maximum
+        return reduce(b, ufunc, apply_ufunc(np.absolute, b, array), axis, keepdims)
+    is_euclidean = order is None or (len(axes), order) in ((1, 2), (2, "fro"))
     if not is_euclidean or (len(axes) > 2 and not is_none(axis)):
-        raise Declined("only the Euclidean norm is compiled")
+        raise Declined("this norm is not compiled")
+    if b.entry.keeps_bits and is_none(axis):  # NumPy then takes a dot product
+        if len(array.shape) > 1 or array.dtype.kind == "c" or not array.array_type.packed:
+            return call_library(b, np.linalg.norm, (x, ord, axis, keepdims))  # type: ignore[no-any-return]
+        if not o.flag_argument(b, keepdims, "keepdims"):
+            return apply_ufunc(np.sqrt, b, b.call(Static(np.dot), array, array))
     squares = _squared_magnitudes(b, array)
     return apply_ufunc(np.sqrt, b, reduce(b, np.add, squares, axis, keepdims))

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from typing import Any
 
 from ...backend.abi import objects
-from ...backend.emit.program import ExitPoint, Program, unpacked_axes
+from ...backend.emit.program import ExitPoint, Program
 from ...backend.emit.writer import element_name, tuple_text
 from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, Node
 from ...ir.types import BOOL, COMPLEX, FLOAT, INT, ScalarType, part_dtype
 from ...ops import layouts as lay
 from ...ops.values import HeapRef, ObjectRef, Static, Variant
 from ..native.code import output_places
-from .checks import input_words
+from .checks import input_words, is_c_order
 from .entry_writer import EntryWriter, api
 
 _MAX_DEPTH = 4  # of lists in lists
@@ -115,7 +115,7 @@ class Boxing:
     def _array(self, node: Node, at: int) -> str:
         """A copy, so that the buffer serves again."""
         kind, handle, out = node.array_type, f"frame[{at}]", self.out
-        if unpacked_axes(kind) or kind.order != tuple(range(kind.rank)) or not kind.writeable:
+        if not is_c_order(kind) or not kind.writeable:
             raise NoQuickForm
         # It is the whole of a new buffer, and no other result is.
         self.conditions += [f"{handle} > 0", f"frame[{at + 1}] == 0"]

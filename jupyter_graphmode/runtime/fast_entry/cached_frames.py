@@ -7,10 +7,20 @@ from typing import Any
 
 from ...backend.abi import entry_records as record
 from ...backend.abi import frame as layout
+from ...backend.emit.call_sites import CallSite
+from ...backend.emit.program import Program
+from ...ops.values import ObjectRef
 from ..memory.packing import Heap
 from ..native.code import NativeCode, Outcome, raise_pending, take_flags
 
 _MAX_KEPT_BYTES = 1 << 18
+
+
+def fits_cached_frame(program: Program) -> bool:
+    """While it runs, the host has neither its sources nor a way to read its heap."""
+    calls = (site.call for site in program.sites if isinstance(site, CallSite))
+    takes_objects = any(isinstance(kind, ObjectRef) for call in calls for kind in call.operands)
+    return not (takes_objects or program.passes_heap or program.boxed_types or program.unboxes)
 
 
 class CachedFrame:

@@ -5,6 +5,7 @@ Each fetch and key has a quick form, or else is left to the very function that r
 
 import builtins
 import ctypes
+import dataclasses
 import inspect
 import operator
 import types
@@ -21,7 +22,7 @@ from ...frontend.analysis.names import parameters
 from ...frontend.cpython.source import FunctionSource
 from ...frontend.cpython.variables import Variables
 from ...ir.nodes import UNBOUND, Node
-from ...ir.types import BOOL, INT, ScalarType, part_dtype
+from ...ir.types import BOOL, INT, ArrayType, ScalarType, part_dtype
 from ...ops.inputs import entry, fetching
 from ...ops.inputs.fetching import Source
 from ...ops.inputs.ownership import is_plain_class
@@ -181,7 +182,7 @@ class Checks:
                         f"{value}_int = {api('PyLong_AsLongLongAndOverflow', value, 'scratch')}"
                     )
                     out.require("int32(scratch[0]) == 0")
-            case ArrayKey(kind) if kind.packed == kind.rank and kind.order == (*range(kind.rank),):
+            case ArrayKey(kind) if is_c_order(kind):
                 self._check_array(value, key)
             case (types.FunctionType, Identity(target=code)):
                 self._check_type(value, types.FunctionType)
@@ -211,6 +212,12 @@ class Checks:
             )
         with out.block(f"if not ({' and '.join(quick)})"):
             out.require(f"holds({out.python_call(_has_key, array, out.object(key))})")
+
+
+def is_c_order(kind: ArrayType) -> bool:
+    """And of no subclass."""
+    plain = ArrayType.dense(kind.dtype, tuple(range(kind.rank)))
+    return kind == dataclasses.replace(plain, writeable=kind.writeable)
 
 
 def _has_key(value: Any, key: object) -> bool:

@@ -32,7 +32,7 @@ from ..tiering.accounts import CALL_COST, ENTRY_COST, WORTH_CALLING, Hook, curre
 from ..tiering.guesses import guess_call
 from ..tiering.policy import LEAST_WORK, Tier, typing_allowance
 from . import pricing
-from .cached_frames import CachedFrame
+from .cached_frames import CachedFrame, fits_cached_frame
 from .checks import Checks
 from .entry_code import EntryCode, allows_native
 from .entry_writer import EntryWriter
@@ -59,7 +59,8 @@ class _BodyHost(continuations.Host):
 class _Version:
     """The way into one specialisation."""
 
-    unseen_work: float  # see `pricing.py`
+    unseen_work: float  # see `pricing.py` for these two
+    wrapping: float
     code: EntryCode | None = None
     function: Callable[..., Any] | None = None
 
@@ -197,7 +198,7 @@ class FastEntry(Hook):
         work = specialisation.plain_nanoseconds(sources) + version.unseen_work
         checks = self._checks(specialisation, EntryWriter())
         gain = pricing.gain(specialisation, sources, work - checks.nanoseconds, self.is_called_back)
-        if gain <= 0 or (work > WORTH_CALLING and not version.function):
+        if gain <= 0 or (work - version.wrapping > WORTH_CALLING and not version.function):
             return self._give_up()
         if not version.function:
             if options.compile == "auto" and (short := self._short(found, context)) > 0:
@@ -240,7 +241,7 @@ class FastEntry(Hook):
         totals.typing += made.budget.spent
         if postponed:
             made.tier.succeed(postponed.tier)
-        version = _Version(pricing.unseen_work(made.graph))
+        version = _Version(pricing.unseen_work(made.graph), pricing.wrapping(made.graph))
         self._known = dict([(made, version), *known][:_MAX_SPECIALISATIONS])
         self.earn(-CALL_COST)
         sources = made.signature.match(variables)
@@ -250,7 +251,7 @@ class FastEntry(Hook):
         specialisation, version, sources = found
         specialisation.request(sources, may_replay=False)
         program = specialisation.program
-        if version.code or not program or program.boxed_types or program.unboxes:
+        if version.code or not program or not fits_cached_frame(program):
             return
         with contextlib.suppress(Declined), faults_as_refusals():
             check = functools.partial(self._checks, specialisation)

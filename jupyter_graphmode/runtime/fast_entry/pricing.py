@@ -15,6 +15,7 @@ from ...ir.types import ScalarType
 from ...ops.builder import is_arithmetic, is_new
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import LIBRARY
+from ...ops.primitives.savings import SAVING
 from ..native.specialisation import Specialisation
 
 _LEAST_OPERATIONS = 3
@@ -49,6 +50,11 @@ def unseen_work(graph: FuncGraph) -> float:
         if is_arithmetic(node) and node.op is not e.CAST
         if isinstance(node.type, ScalarType) and not node.type.python
     )
+
+
+def wrapping(graph: FuncGraph) -> float:
+    """The plain time that is a library's overhead, and says nothing of a call's size."""
+    return float(sum(node.attr for node in graph.walk() if node.op is SAVING))
 
 
 def is_repeatable(graph: FuncGraph) -> bool:

@@ -57,6 +57,18 @@ def test_libraries_call_native_code(call):
     called_back(f"result = {call}", 50)
 
 
+def test_a_distribution_and_an_option_string():
+    setup = f"""{SETUP}
+from scipy.stats import norm
+def price(sigma, kind):
+    call, put = norm.cdf(sigma) - norm.cdf(-sigma), norm.cdf(2 * sigma) - norm.cdf(0.1 - sigma)
+    return call if kind == "c" else put
+def implied(target, kind): return optimize.brentq(lambda s: price(s, kind) - target, 0, 9)
+"""
+    cell = "results = list(each(implied, values[:40] / 4, 'cp' * 20))"
+    called_back(cell, 250, setup, exact=False)
+
+
 def test_closures_that_are_made_afresh():
     cell = """
     def solve(k):
