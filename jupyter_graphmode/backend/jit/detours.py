@@ -22,12 +22,11 @@ _DIRECT_CALLS = 255  # then one has a Python frame, for signals and for other th
 
 
 class Detour(ctypes.Structure):
-    hook: Any  # which owns the word at `entry`
-
     _fields_ = (
         ("entry", _WORD),  # the address of a word with a built-in function, or None
         ("code", ctypes.py_object),  # of the clone; None to call the function itself
-        ("gate", ctypes.py_object),  # the clone is made only while this is `on`
+        ("gate", ctypes.py_object),  # the clone is made while this is `on`
+        ("hook", ctypes.py_object),  # or this is, and `next` of its `is_due` is true
         ("outside", ctypes.py_object),  # None if it is not taken outside a cell
         ("calls", _WORD),
     )
@@ -74,7 +73,7 @@ class Router:
         self._usual = _api("PyVectorcall_Function", ctypes.py_object)(probe)
         words = (_WORD * (types.FunctionType.__basicsize__ // 8)).from_address(id(probe))
         self._offset = 8 * list(words).index(self._usual)
-        self._objects = running, "on", "__qualname__"
+        self._objects = running, "on", "is_due", "__qualname__"
         self._routine = assembled(self._text())
 
     def route(self, function: types.FunctionType) -> None:
@@ -101,6 +100,12 @@ class Router:
                 %{name}_at = getelementptr i64, i64* %detour, i64 {position}
                 %{name} = load i64, i64* %{name}_at"""
 
+        def attribute(value: str, owner: str, name: int) -> str:
+            """One that is always there. The owner keeps it alive."""
+            return f"""
+                {value} = {call("PyObject_GetAttr", owner, name)}
+                {call("Py_DecRef", value)}"""
+
         def unless(left: str, right: object, otherwise: str) -> str:
             """Goes on if the two differ."""
             label = f"step_{next(numbers)}"
@@ -118,7 +123,7 @@ class Router:
             after_{part}:"""
 
         numbers, none = itertools.count(), id(None)
-        running, on, qualname = map(id, self._objects)
+        running, on, is_due, qualname = map(id, self._objects)
         return f"""
             define i64 @run(i64 %function, i64 %arguments, i64 %count, i64 %keywords) {{
                 %answer = alloca i64
@@ -161,13 +166,20 @@ class Router:
                 {field("code")}
                 {unless("%code", none, "usual")}
                 {field("gate")}
-                %on = {call("PyObject_GetAttr", "%gate", on)}
-                {call("Py_DecRef", "%on")}
-                {unless("%on", id(False), "usual")}
-                %name = {call("PyObject_GetAttr", "%function", qualname)}
+                {attribute("%gate_on", "%gate", on)}
+                {unless("%gate_on", id(True), "cloned")}
+                {field("hook")}
+                {attribute("%hook_on", "%hook", on)}
+                {unless("%hook_on", id(False), "usual")}
+                {attribute("%counter", "%hook", is_due)}
+                %is_due = {call("PyIter_Next", "%counter")}
+                {call("Py_DecRef", "%is_due")}
+                {unless("%is_due", id(False), "usual")}
+                br label %cloned
+            cloned:
+                {attribute("%name", "%function", qualname)}
                 %globals = {call("PyFunction_GetGlobals", "%function")}
                 %clone = {call("PyFunction_NewWithQualName", "%code", "%globals", "%name")}
-                {call("Py_DecRef", "%name")}
                 {unless("%clone", 0, "fail")}
                 {"".join(map(copy, ("Closure", "Defaults", "KwDefaults")))}
                 %result = {call_at(self._usual, "%clone", "%arguments", "%count", "%keywords")}

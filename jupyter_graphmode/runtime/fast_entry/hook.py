@@ -4,9 +4,11 @@ import ast
 import contextlib
 import ctypes
 import functools
+import itertools
 import math
+import operator
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +30,15 @@ from ..native.specialisation import Specialisation, Target
 from ..options import Options
 from ..regions.region import Activation
 from ..reporting.report import Line, Tally
-from ..tiering.accounts import CALL_COST, ENTRY_COST, WORTH_CALLING, Hook, current_aside, totals
+from ..tiering.accounts import (
+    CALL_COST,
+    ENTRY_COST,
+    WORTH_CALLING,
+    Hook,
+    counting_hooks,
+    current_aside,
+    totals,
+)
 from ..tiering.guesses import guess_call
 from ..tiering.policy import LEAST_WORK, Tier, typing_allowance
 from . import pricing
@@ -39,6 +49,7 @@ from .entry_writer import EntryWriter
 
 _LEAST_WARM_UP, _MOST_WARM_UP, _WARM_UP_WORK = 32, 256, 100e3  # calls, calls and nanoseconds
 _MAX_SPECIALISATIONS = _MAX_RESTS = 4
+_ALWAYS: Iterator[bool] = itertools.repeat(True)
 
 
 class _BodyHost(continuations.Host):
@@ -70,9 +81,10 @@ class FastEntry(Hook):
     as usual, or an `Activation` if Python must finish the call. The function's own frame calls it.
 
     `enter` is a chain of the native entries that are open. It ends in a count or a decision.
+    It is called only if `next(is_due)`, which counts a long wait at next to no cost.
     """
 
-    __slots__ = ("enter",)
+    __slots__ = ("enter", "is_due")
 
     def __init__(self, source: FunctionSource, scope: continuations.Scope) -> None:
         self.source, self.scope = source, scope
@@ -89,7 +101,8 @@ class FastEntry(Hook):
     def reset(self) -> None:
         self._open: dict[Specialisation, _Version] = {}
         super().reset()
-        self._calls_to_wait = self._paid_calls = self._rests = 0
+        self._paid_calls = self._rests = 0
+        self._waiting: Iterator[bool] = iter(())
         self._gain, self._is_warm = 0.0, False
         self._end_in(self._decide)
 
@@ -97,7 +110,7 @@ class FastEntry(Hook):
         for version in list(self._open.values()):
             assert version.code and version.function
             version.code.links.otherwise, otherwise = otherwise, version.function
-        self.enter = otherwise
+        self.enter, self.is_due = otherwise, _ALWAYS
         self._update_direct()
 
     def _switch(self, on: bool) -> None:
@@ -111,7 +124,7 @@ class FastEntry(Hook):
     @property
     def calls(self) -> int:
         """Those that it has taken or counted."""
-        return int(self._tally.calls + self._counted - self._calls_to_wait)
+        return int(self._tally.calls + self._counted - operator.length_hint(self._waiting))
 
     @functools.cached_property
     def _statements(self) -> list[ast.stmt]:
@@ -137,9 +150,12 @@ class FastEntry(Hook):
         return variables
 
     def _wait(self, calls: int, then: Callable[[], None] = lambda: None) -> Any:
-        self._counted += calls - self._calls_to_wait
-        self._calls_to_wait, self._then, self._is_warm = calls, then, True
+        self._counted += calls - operator.length_hint(self._waiting)
+        self._waiting, self._then, self._is_warm = itertools.repeat(False, calls - 1), then, True
         self._end_in(self._count)
+        if calls > _MOST_WARM_UP and not self._open:
+            counting_hooks.add(self)
+            self.is_due = itertools.chain(self._waiting, _ALWAYS)
         return UNDEFINED
 
     def _wait_for(self, tier: Tier, short: float, work_of_each: float) -> Any:
@@ -151,9 +167,8 @@ class FastEntry(Hook):
     def _count(self, *_: Any) -> Any:
         if current_aside():
             self.sleep()
-        elif self._calls_to_wait > 1:
-            self._calls_to_wait -= 1
-        else:
+        elif next(self._waiting, True):
+            counting_hooks.discard(self)
             self._end_in(self._decide)
             self._then()
         return UNDEFINED

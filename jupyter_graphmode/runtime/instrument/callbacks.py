@@ -68,12 +68,12 @@ def _detour(
         if entry and code.co_freevars == own.co_freevars == tuple(sorted(source.layout.free)):
             _router()
             entry.is_called_back = True
-            # The hooks of a branch may never be reached, and so never sleep.
-            lasting = [one for one in hooks if one.gates or isinstance(one, FastEntry | LoopRegion)]
-            detour = Detour(ctypes.addressof(entry.direct), None, None, True)
+            detour = Detour(ctypes.addressof(entry.direct), None, None, entry, True)
             if not is_hooked:
-                detour.code, detour.gate, detour.outside = code, Gate(lasting), is_ours or None
-            detour.hook = entry
+                # The hooks of a branch may never be reached, and so never sleep.
+                others = [one for one in hooks if one.gates or isinstance(one, LoopRegion)]
+                detour.gate = Gate([one for one in others if one is not entry])
+                detour.code, detour.outside = code, is_ours or None
             return detour
     return None
 

@@ -188,7 +188,7 @@ class Instrumenter:
             for name in _loads(one.arg for one in parameters(source.syntax))
         )
         return template(
-            "if HOOK.on and (ENTRY := CALL) is not MISS:\n"
+            "if HOOK.on and NEXT(HOOK.is_due) and (ENTRY := CALL) is not MISS:\n"
             " if TYPE(ENTRY) is not ACTIVATION: return ENTRY\n"
             " with ENTRY: ENTRY.finish()\n"
             " return ENTRY.value if ENTRY.returned else None",
@@ -196,6 +196,7 @@ class Instrumenter:
             HOOK=hook,
             ENTRY=_ENTRY,
             CALL=call,
+            NEXT=embed(next),
             MISS=embed(UNDEFINED),
             TYPE=embed(type),
             ACTIVATION=embed(Activation),
