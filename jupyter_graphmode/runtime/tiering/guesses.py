@@ -19,7 +19,7 @@ from ...ops.inputs.ownership import is_plain_class, is_solver, is_transparent, i
 
 _FUNCTION_NODE, _FUNCTION_CALL, _TRIPS = 3, 50, 6
 _LOOP_NODE, _LOOP_CALL, _ELEMENT = 10, 300, 0.7
-_NUMPY_CALL, _SOLVER_CALL, _MAX_CALLEES = 1200, 60e3, 16
+_NUMPY_CALL, _SOLVER_CALL, _STATISTICS_CALL, _MAX_CALLEES = 1200, 60e3, 30e3, 16
 
 
 def guess_call(body: Iterable[ast.AST]) -> float:
@@ -30,6 +30,11 @@ def guess_call(body: Iterable[ast.AST]) -> float:
         return inside * (_TRIPS if isinstance(node, Loop | Comprehension) else 1)
 
     return _FUNCTION_CALL + sum(map(guess, body))
+
+
+def guess_callees(body: Iterable[ast.AST], variables: Variables) -> float:
+    """What the functions that it plainly calls add to that."""
+    return _in_callees(body, variables.get, set())
 
 
 class LoopGuess:
@@ -48,7 +53,7 @@ class LoopGuess:
     def with_values(self, variables: Variables) -> float:
         """With the arrays that it plainly computes on, and the functions that it plainly calls."""
         if math.isnan(self._in_callees):
-            self._in_callees = _in_callees([self._loop], variables.get, set())
+            self._in_callees = guess_callees([self._loop], variables)
         arrays = (one for one in map(variables.get, self._operands) if type(one) in ARRAY_CLASSES)
         return self.by_syntax + self._in_callees + sum(_ELEMENT * one.size for one in arrays)
 
@@ -76,6 +81,8 @@ def _in_callees(body: Iterable[ast.AST], value_of: Callable[[str], Any], seen: s
 def _library_call(function: Any) -> float:
     if is_transparent(function):
         return _SOLVER_CALL if is_solver(function.__code__.co_filename) else _NUMPY_CALL / 2
+    if type(function) is types.FunctionType and _is_statistics(function):
+        return _STATISTICS_CALL
     return _NUMPY_CALL * _is_numpys(function)
 
 
@@ -86,7 +93,12 @@ def _named(node: ast.expr, value_of: Callable[[str], Any]) -> Any:
     owner = _named(node.value, value_of)
     if type(owner) is types.ModuleType:
         return vars(owner).get(node.attr)
-    return plain_attribute(owner, node.attr) if is_plain_class(type(owner)) else None
+    is_known = is_plain_class(type(owner)) or _is_statistics(type(owner))
+    return plain_attribute(owner, node.attr) if is_known else None
+
+
+def _is_statistics(definition: Any) -> bool:
+    return str(definition.__module__).startswith("scipy.stats")
 
 
 def _is_numpys(function: Any) -> bool:
