@@ -40,7 +40,7 @@ from ..tiering.accounts import (
     totals,
 )
 from ..tiering.guesses import guess_call
-from ..tiering.policy import LEAST_WORK, Tier, typing_allowance
+from ..tiering.policy import LEAST_WORK, typing_allowance
 from . import pricing
 from .cached_frames import CachedFrame, fits_cached_frame
 from .checks import Checks
@@ -135,10 +135,6 @@ class FastEntry(Hook):
     def _host(self) -> _BodyHost:
         return _BodyHost(self._statements, self.scope, NOTHING)
 
-    @functools.cached_property
-    def _guess(self) -> float:
-        return guess_call(self.source.body)
-
     def _variables(self, closure: types.FunctionType | None, *arguments: Any) -> Variables:
         layout, frame = self.source.layout, users_frame()
         assert frame
@@ -158,11 +154,18 @@ class FastEntry(Hook):
             self.is_due = itertools.chain(self._waiting, _ALWAYS)
         return UNDEFINED
 
-    def _wait_for(self, tier: Tier, short: float, work_of_each: float) -> Any:
+    def _wait_for(self, short: float, work_of_each: float) -> Any:
         """In steps, since the calls of a step count only once it is over."""
         calls = int(min(short, LEAST_WORK / 4) / work_of_each) + 1
         self.earn(2 * ENTRY_COST)
-        return self._wait(calls, functools.partial(_credit, tier, calls * work_of_each))
+        return self._wait(calls, functools.partial(self._credit, calls * work_of_each))
+
+    def _credit(self, work: float) -> None:
+        """The calls were only counted, so they may have been for any of the specialisations."""
+        tiers = [one.tier for one, version in list(self._known.items()) if not version.function]
+        for tier in tiers:
+            tier.add_credit(work)
+        totals.python_work += work * any(not tier.is_requested for tier in tiers)
 
     def _count(self, *_: Any) -> Any:
         if current_aside():
@@ -194,20 +197,22 @@ class FastEntry(Hook):
         context = current_context()
         options = context.options_for(self.scope.options)
         if not self._is_warm and not any(one.function for one in self._known.values()):
-            calls = min(_WARM_UP_WORK // self._guess, _MOST_WARM_UP) * (options.compile == "auto")
-            return self._wait(max(int(calls), _LEAST_WARM_UP))
+            calls = min(_WARM_UP_WORK // guess_call(self.source.body), _MOST_WARM_UP)
+            return self._wait(max(int(calls) * (options.compile == "auto"), _LEAST_WARM_UP))
         if self._open and self._tally.context is not running_context():
             self._open = {}  # they were opened under other options
         if options.compile == "never" or options.check or options.device != "cpu":
             return self._give_up()
         variables = self._variables(*call)
+        if options.compile == "auto" and pricing.is_left_to_callees(self.source, variables):
+            return self._give_up()
         is_possible = are_as_assumed() and allows_native(self._tally)
         if not (found := is_possible and self._look_up(variables, context, options)):
             return self._give_up()
         specialisation, version, sources = found
         if specialisation.is_postponed:
-            each = max(specialisation.budget.evidence, self._guess)
-            return self._wait_for(specialisation.tier, LEAST_WORK, each)
+            each = max(specialisation.budget.evidence, pricing.guess(self.source, variables))
+            return self._wait_for(LEAST_WORK, each)
         if specialisation in self._open or not pricing.suits(specialisation):
             return self._give_up()
         work = specialisation.plain_nanoseconds(sources) + version.unseen_work
@@ -217,7 +222,7 @@ class FastEntry(Hook):
             return self._give_up()
         if not version.function:
             if options.compile == "auto" and (short := self._short(found, context)) > 0:
-                return self._wait_for(specialisation.tier, short, gain)
+                return self._wait_for(short, gain)
             self._compile(found, context)
         # Compiling can add to the signature.
         if not version.function or specialisation.signature.match(variables) is None:
@@ -315,8 +320,3 @@ class FastEntry(Hook):
 
 
 _Found = tuple[Specialisation, _Version, list[Any]]  # and the values of its sources
-
-
-def _credit(tier: Tier, work: float) -> None:
-    tier.add_credit(work)
-    totals.python_work += work * (not tier.is_requested)

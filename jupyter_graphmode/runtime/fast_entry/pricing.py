@@ -1,13 +1,15 @@
 """What a fast entry would gain on each call, in nanoseconds."""
 
 import ast
+import types
 from typing import Any
 
 import numpy as np
 
 from ...backend.abi.objects import CAPSULE
 from ...frontend.analysis.names import Comprehension, Loop, may_be_users, walk_scope
-from ...frontend.cpython.source import FunctionSource
+from ...frontend.cpython.source import FunctionSource, hooked_source
+from ...frontend.cpython.variables import Variables
 from ...infer.resumability import writes_in
 from ...ir.control import LOOP
 from ...ir.nodes import FuncGraph
@@ -17,8 +19,10 @@ from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import LIBRARY
 from ...ops.primitives.savings import SAVING
 from ..native.specialisation import Specialisation
+from ..tiering.guesses import guess_call, guess_callees
 
 _LEAST_OPERATIONS = 3
+_WRAPPED = 20  # times a wrapper's own work
 _CALL, _DIRECT_CALL, _KERNELS, _ODD_ARRAY, _MARGIN = 300, 120, 150, 2000, 1.25
 _NUMPY_OPERATOR, _UFUNC, _DEAR = 35, 150, 8  # from that cost on, an operation is a ufunc's
 
@@ -36,6 +40,27 @@ def has_enough_work(body: list[ast.stmt] | list[ast.expr]) -> bool:
 
 def may_gain(source: FunctionSource) -> bool:
     return has_enough_work(source.body) and not source.needs_own_frame
+
+
+def is_left_to_callees(source: FunctionSource, variables: Variables) -> bool:
+    """Whether it only wraps long calls that have fast entries, and would compile them twice."""
+    nodes = list(walk_scope(source.body))
+    if any(isinstance(node, Loop | Comprehension) for node in nodes):
+        return False
+
+    def has_entry(call: ast.Call) -> bool:
+        callee = variables.get(call.func.id) if isinstance(call.func, ast.Name) else None
+        hooked = type(callee) is types.FunctionType and hooked_source(callee.__code__)
+        return bool(hooked and may_gain(hooked))
+
+    calls = [node for node in nodes if isinstance(node, ast.Call) and has_entry(node)]
+    theirs = guess_callees(calls, variables)
+    return theirs > _WRAPPED * (guess(source, variables) - theirs + _CALL)
+
+
+def guess(source: FunctionSource, variables: Variables) -> float:
+    """Of one call, until it is typed."""
+    return guess_call(source.body) + guess_callees(source.body, variables)
 
 
 def suits(specialisation: Specialisation) -> bool:
