@@ -1,4 +1,4 @@
-"""Measures fixed costs: of a compiled call, of running a cell again, and in memory over 500 runs.
+"""Measures fixed costs: of a compiled call or callback, of running a cell again, and in memory.
 
 Run it on an otherwise idle machine. It exits 1 if a figure is past its aim.
 """
@@ -69,7 +69,36 @@ def calls():
         )
         name = function.__name__
         print(f"call of {name}: {ours:.2f} µs; plain {plain:.2f} µs; numba.njit {numbas:.2f} µs")
-        yield ours < 2
+        yield ours < 1
+
+
+CALLBACK_SETUP = """
+import collections, itertools, timeit
+def nanoseconds(f, *arguments):
+    def call_from_c():
+        collections.deque(itertools.starmap(f, [arguments] * 2000), 0)
+    return min(timeit.repeat(call_from_c, number=1, repeat=500)) / 2000 * 1e9
+def lorenz(y, t, s, r, b):
+    return [s * (y[1] - y[0]), y[0] * (r - y[2]) - y[1], y[0] * y[1] - b * y[2]]
+def pendulum(y, t, p):
+    angle, speed = y
+    return np.array([speed, -p["friction"] * speed - p["g"] * np.sin(angle)])
+"""
+CALLBACKS = [
+    "lorenz, np.ones(3), 0.0, 10.0, 28.0, 8 / 3",
+    "pendulum, np.ones(2), 0.0, {'friction': 0.1, 'g': 9.8}",
+    "lambda x: x**3 / (np.exp(x) - 1), 1.5",
+]
+
+
+def callbacks(shell):
+    shell.run_cell(CALLBACK_SETUP)
+    for arguments in CALLBACKS:
+        run(shell, f"plain = nanoseconds({arguments})")
+        run(shell, f"%%graphmode\nours = nanoseconds({arguments})")
+        plain, ours = shell.user_ns["plain"], shell.user_ns["ours"]
+        print(f"callback {arguments.partition(',')[0]}: {ours:.0f} ns; plain {plain:.0f} ns")
+        yield ours < 400
 
 
 def run(shell, cell):
@@ -79,9 +108,7 @@ def run(shell, cell):
         return time.perf_counter() - start
 
 
-def cells():
-    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
-    shell.run_cell("%load_ext jupyter_graphmode\nimport numpy as np")
+def cells(shell):
     plain = min(run(shell, CELL) for _ in range(30))
     for flags in ("", " --quiet", " --compile always"):
         extra = min(run(shell, f"%%graphmode{flags}{CELL}") for _ in range(30)) - plain
@@ -100,4 +127,6 @@ def cells():
 
 
 if __name__ == "__main__":
-    sys.exit(not all([*calls(), *cells()]))
+    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    shell.run_cell("%load_ext jupyter_graphmode\nimport numpy as np")
+    sys.exit(not all([*calls(), *callbacks(shell), *cells(shell)]))

@@ -12,6 +12,7 @@ import itertools
 import sys
 import types
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 from .linker import assembled
@@ -45,6 +46,7 @@ def _api(name: str, *parameters: Any) -> Any:
 def _extra_index() -> int:
     """Our place among the data that tools may keep on each code object."""
     index: int = _api(_EXTRA.format("Eval_RequestCodeExtraIndex"), _WORD)(0)
+    assert index >= 0
     return index
 
 
@@ -64,16 +66,18 @@ def set_detour(code: types.CodeType, detour: Detour | None) -> Detour | None:
 
 
 class Router:
-    """`running` is a variable that is None outside a cell."""
+    """A function whose hooks all sleep gets its usual routine back, unless they sleep `aside`."""
 
-    def __init__(self, running: contextvars.ContextVar[Any]) -> None:
+    def __init__(self, running: contextvars.ContextVar[Any], aside: Callable[[], object]) -> None:
+        """`running` is None outside a cell. `aside` is a built-in, and gives None for no."""
+
         def probe() -> None:
             pass
 
         self._usual = _api("PyVectorcall_Function", ctypes.py_object)(probe)
         words = (_WORD * (types.FunctionType.__basicsize__ // 8)).from_address(id(probe))
         self._offset = 8 * list(words).index(self._usual)
-        self._objects = running, "on", "is_due", "__qualname__"
+        self._objects = running, aside, "on", "is_due", "__qualname__"
         self._routine = assembled(self._text())
 
     def route(self, function: types.FunctionType) -> None:
@@ -123,7 +127,7 @@ class Router:
             after_{part}:"""
 
         numbers, none = itertools.count(), id(None)
-        running, on, is_due, qualname = map(id, self._objects)
+        running, aside, on, is_due, qualname = map(id, self._objects)
         return f"""
             define i64 @run(i64 %function, i64 %arguments, i64 %count, i64 %keywords) {{
                 %answer = alloca i64
@@ -164,13 +168,13 @@ class Router:
                 br label %fail
             framed:
                 {field("code")}
-                {unless("%code", none, "usual")}
                 {field("gate")}
                 {attribute("%gate_on", "%gate", on)}
                 {unless("%gate_on", id(True), "cloned")}
                 {field("hook")}
                 {attribute("%hook_on", "%hook", on)}
-                {unless("%hook_on", id(False), "usual")}
+                {unless("%hook_on", id(False), "asleep")}
+                {unless("%code", none, "usual")}
                 {attribute("%counter", "%hook", is_due)}
                 %is_due = {call("PyIter_Next", "%counter")}
                 {call("Py_DecRef", "%is_due")}
@@ -185,6 +189,16 @@ class Router:
                 %result = {call_at(self._usual, "%clone", "%arguments", "%count", "%keywords")}
                 {call("Py_DecRef", "%clone")}
                 ret i64 %result
+            asleep:
+                %aside = {call("PyObject_CallNoArgs", aside)}
+                {call("Py_DecRef", "%aside")}
+                {unless("%aside", none, "restore")}
+                br label %usual
+            restore:
+                %slot_address = add i64 %function, {self._offset}
+                %slot = inttoptr i64 %slot_address to i64*
+                store i64 {self._usual}, i64* %slot
+                br label %usual
             fail:
                 ret i64 0
             usual:

@@ -37,6 +37,7 @@ from ...ir.control import LOOP
 from ...ir.nodes import FuncGraph
 from ...ops.primitives.float_errors import PHRASES, why_only_numpy
 from ..context import CURRENT
+from ..memory.packing import Misfit
 from ..native.code import NativeCode
 from ..reporting.report import Tally
 from .boxing import Boxing, NoQuickForm
@@ -45,6 +46,7 @@ from .checks import Checks, input_words
 from .entry_writer import EntryWriter, api
 from .pricing import is_repeatable
 
+_MAX_KEPT_WORDS = 1 << 15  # of a heap
 _FASTCALL = 0x80  # the flag of a built-in function that takes a vector of arguments
 _new_function = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
@@ -98,20 +100,21 @@ class EntryCode:
             with out.block("if is_direct"):
                 out.line("return 0")
         out.line(f"address = take_record(links, {out.object(self._add_frame)})")
-        with out.block("if address == 0"):
-            out.line("return 0")
-        out.line("call = pointer(address, int64)", f"scratch = advanced(call, {record.SCRATCH})")
-        with out.block("while True"):
-            self._check_conditions(tally)
-            checks = check(out)
-            self._held, self._layout = checks.held, checks.function.layout
-            self._call(graph)
-            for number, point in enumerate(program.exits, 1):
-                self._finish(number, point)
-            if self._is_repeatable:
-                self._drop_if_direct()
-            self._leave()
-        out.line(self._give_back("0"))
+        with out.block("if address != 0"):
+            out.line(
+                "call = pointer(address, int64)", f"scratch = advanced(call, {record.SCRATCH})"
+            )
+            with out.block("while True"):
+                self._check_conditions(tally)
+                checks = check(out)
+                self._held, self._layout = checks.held, checks.function.layout
+                self._call(graph)
+                for number, point in enumerate(program.exits, 1):
+                    self._finish(number, point)
+                if self._is_repeatable:
+                    self._drop_if_direct()
+                self._leave()
+            out.line(self._give_back("0"))
         with out.block(f"if is_direct or {api('PyErr_Occurred')} != 0"):
             out.line("return 0")
         out.line(f"return pass_on(owned(links[{record.OTHERWISE}]), arguments, count)")
@@ -162,6 +165,7 @@ class EntryCode:
         except NoQuickForm:
             return
         conditions = [f"frame[{layout.EXIT}] == {number}", f"call[{record.IS_USABLE}] != 0"]
+        conditions += [f"heap[{layout.HEAP_TOP}] < {_MAX_KEPT_WORDS}"] * self._program.uses_heap
         if self._program.watch.sites:
             conditions += (f"frame[{layout.FLOAT_ERRORS + k}] == 0" for k in range(len(PHRASES)))
         with out.block(f"if ({') & ('.join(conditions + trial.conditions)})"):
@@ -205,7 +209,10 @@ class EntryCode:
         return function
 
     def _add_frame(self) -> bool:
-        self._frames.add(cached := self._new_frame())
+        try:
+            self._frames.add(cached := self._new_frame())
+        except (Misfit, MemoryError):
+            return False
         call, address = cached.record, ctypes.addressof(cached.record)
         # No other thread can run between these two, as there is no call or jump.
         call[record.NEXT], self.links.free = self.links.free, address

@@ -31,7 +31,7 @@ _WORTH_OF_CALL = _ROUTING_COST / 2  # of one that a fast entry takes or counts
 
 @functools.cache
 def _router() -> Router:
-    return Router(CURRENT)
+    return Router(CURRENT, current_aside)
 
 
 def offer(
@@ -68,14 +68,19 @@ def _detour(
         if entry and code.co_freevars == own.co_freevars == tuple(sorted(source.layout.free)):
             _router()
             entry.is_called_back = True
-            detour = Detour(ctypes.addressof(entry.direct), None, None, entry, True)
-            if not is_hooked:
-                # The hooks of a branch may never be reached, and so never sleep.
-                others = [one for one in hooks if one.gates or isinstance(one, LoopRegion)]
-                detour.gate = Gate([one for one in others if one is not entry])
-                detour.code, detour.outside = code, is_ours or None
-            return detour
+            gate = _gate([] if is_hooked else [one for one in hooks if one is not entry])
+            outside = is_hooked or is_ours or None
+            return Detour(
+                ctypes.addressof(entry.direct), None if is_hooked else code, gate, entry, outside
+            )
     return None
+
+
+def _gate(hooks: list[Hook]) -> Gate:
+    """Without the hooks of branches, which may never be reached and so never sleep."""
+    gate = Gate([one for one in hooks if one.gates or isinstance(one, LoopRegion)] or hooks)
+    gate.on = any(one.on for one in gate.hooks)
+    return gate
 
 
 class LambdaHook(Hook):

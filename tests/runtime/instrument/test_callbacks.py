@@ -10,7 +10,9 @@ import pytest
 from oracle import check, float_errors, run
 
 from jupyter_graphmode import jit
+from jupyter_graphmode.runtime.fast_entry import cached_frames
 from jupyter_graphmode.runtime.fast_entry.hook import FastEntry
+from jupyter_graphmode.runtime.memory.packing import Misfit
 
 SETUP = """
 import collections, functools, inspect, itertools
@@ -246,6 +248,22 @@ def go(n):
     assert result.report.kernel_calls > 990_000
     assert max(abs(blocks), abs(nones)) < 150
     assert not any(references)
+
+
+def test_a_callback_that_cannot_gain_runs_as_its_own_code():
+    setup = f"{SETUP}import sys\ndef own(): return sys._getframe(1).f_code"
+    cell = "f = lambda v: own()\ncodes = list(each(f, range(2000)))"
+    names = run(cell, setup, "auto").names
+    assert names["codes"][0] is not names["f"].__code__
+    assert names["codes"][-1] is names["f"].__code__
+
+
+def test_without_memory_for_a_heap_python_takes_the_calls(monkeypatch):
+    def refuse(_):
+        raise Misfit
+
+    monkeypatch.setattr(cached_frames, "Heap", refuse)
+    check("result = integrate.odeint(lorenz, [1.0, 1, 1], times)", SETUP, native=False)
 
 
 def test_a_closure_is_not_kept():
