@@ -31,6 +31,7 @@ from jupyter_graphmode.backend.emit import heap_emitter
 from jupyter_graphmode.backend.emit.writer import HEADER
 from jupyter_graphmode.infer.frame_states import is_last_resort, may_restart
 from jupyter_graphmode.ir.types import NATIVE_DTYPES
+from jupyter_graphmode.runtime.fast_entry import hook
 from jupyter_graphmode.runtime.native import code
 
 _CHUNKS = 3
@@ -310,6 +311,7 @@ def emulated(**failures):
         patch.setattr(code, "requested", needs_no_compiler)
         patch.setattr(code, "compiled", emulator.compiled)
         patch.setattr(code, "take_flags", lambda: 0)
+        patch.setattr(hook, "are_as_assumed", lambda: False)  # a fast entry needs a real driver
         patch.setattr(code, "_Driver", emulator.driver)
         patch.setattr(code.NativeCode, "call", noted_call)
         yield emulator
