@@ -158,14 +158,17 @@ class FastEntry(Hook):
         """In steps, since the calls of a step count only once it is over."""
         calls = int(min(short, LEAST_WORK / 4) / work_of_each) + 1
         self.earn(2 * ENTRY_COST)
-        return self._wait(calls, functools.partial(self._credit, calls * work_of_each))
+        return self._wait(
+            calls, functools.partial(self._credit, calls * work_of_each, totals.python_work)
+        )
 
-    def _credit(self, work: float) -> None:
+    def _credit(self, work: float, total_before: float) -> None:
         """The calls were only counted, so they may have been for any of the specialisations."""
         tiers = [one.tier for one, version in list(self._known.items()) if not version.function]
         for tier in tiers:
             tier.add_credit(work)
-        totals.python_work += work * any(not tier.is_requested for tier in tiers)
+        if not all(tier.is_requested for tier in tiers):  # its callees may have counted it already
+            totals.python_work = max(totals.python_work, total_before + work)
 
     def _count(self, *_: Any) -> Any:
         if current_aside():
