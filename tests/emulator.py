@@ -85,6 +85,10 @@ def _word(value):
     return int(value)
 
 
+def _bit(position):
+    return (2 ** int(position) + 2**63) % 2**64 - 2**63
+
+
 def _object_at(address):
     return ctypes.cast(int(address), ctypes.py_object).value
 
@@ -270,7 +274,7 @@ _PRELUDE = {
     "address_of": _buffer,
     "data_of": _data_of,
     "advanced": Pointer.advanced,
-    "mask_of": lambda handles: sum({1 << int(handle) for handle in handles if handle > 0}),
+    "mask_of": lambda handles: np.int64(sum({_bit(handle) for handle in handles if handle > 0})),
     "chunks_for": lambda most, work: _CHUNKS,
     "rarely": bool,
     "clock": lambda which: time.clock_gettime_ns(which),

@@ -239,7 +239,9 @@ class Inference:
             with self.budget.scaled(1 if is_own and not trips else likely_trips):
                 results = repeat(b, initial, one_iteration, tuple(lifted))
         except Unreached as unreached:
-            b.guard(b.test(e.INVERT, self.run(condition, args)), unreached.reason)
+            if known(is_skipped := b.test(e.INVERT, self.run(condition, args))) is False:
+                raise
+            b.guard(is_skipped, unreached.reason)
             return initial
         finally:
             b.walked = around

@@ -12,15 +12,13 @@ from collections.abc import Callable, Sequence
 from ..frontend.cpython.source import FunctionSource
 from ..ir.control import FRAME_STATE, POLL
 from ..ir.errors import Declined
-from ..ir.nodes import PARAMETER, FuncGraph, Node
+from ..ir.nodes import PARAMETER, FuncGraph, Node, Op
 from ..ir.types import INT, Type
 from ..ops.builder import Builder
 from ..ops.merging import MAX_PASSES, Unreached, is_older_than
 from ..ops.phi_types import NOTHING, PhiType, built, flattened, widened
 from ..ops.primitives import elementwise as e
 from ..ops.primitives import functions
-from ..ops.primitives.arrays import LOAD, STORE, VIEW
-from ..ops.primitives.boxes import UNBOX_ARRAY
 from ..ops.python.fields import assigned
 from ..ops.values import ObjectRef, Value
 from .frame_states import Frame, Unwinding, captured, closures_in
@@ -72,7 +70,7 @@ class Recursion:
             fields, is_outside = tuple(b.at.fields.values()), is_older_than(function.body)
             function.wants_saved = widened(b, function.wants_saved, fields, is_outside)
             if function.wants_saved == function.saves:
-                b.emit(functions.SAVE_FIELDS, flattened(b, function.saves, fields))
+                _pass(b, functions.SAVE_FIELDS, function.saves, fields)
 
     def _call_again(self, function: _Function, frame: Frame, passed: Value) -> Value:
         b = self.b
@@ -108,7 +106,7 @@ class Recursion:
                     self.open.pop()
                 gives = widened(b, gives, returned, is_older_than(place.graph))
                 if (function.wants, function.wants_saved, gives) == (takes, saves, function.gives):
-                    b.emit(functions.RETURN, flattened(b, gives, returned))
+                    _pass(b, functions.RETURN, gives, returned)
                     break
             takes, saves = function.wants, function.wants_saved
         else:
@@ -116,12 +114,11 @@ class Recursion:
                 "the types in the recursion do not settle", "keep each to one type", span
             )
         function.body.set_outputs([])
-        _require_scalar_work(function.body)
         depth = b.index(e.SUBTRACT, b.emit(functions.DEPTH_LEFT, type=INT), len(frame.stack()))
         depth = self._depth_inside(frame) or depth
         args = [depth, *flattened(b, takes, passed)]
         if not self.open:
-            b.emit(functions.SAVE_FIELDS, flattened(b, saves, passed[1]))
+            _pass(b, functions.SAVE_FIELDS, saves, passed[1])
         node = b.at.graph.add(Node(functions.INVOKE, args, graphs=(function.body,), span=span))
         b.note_writes(node, since)
         result = _results(b, node, gives)
@@ -184,6 +181,17 @@ def _is_same_function(b: Builder, outer: Frame, inner: Frame) -> bool:
     return True
 
 
+def _pass(b: Builder, op: Op, phi_type: PhiType, value: Value) -> None:
+    phis: list[Node] = []
+
+    def phi(type: Type, shape: list[Node]) -> Node:
+        phis.append(Node(PARAMETER, type=type))
+        return phis[-1]
+
+    built(phi_type, phi)
+    b.emit(op, flattened(b, phi_type, value), tuple(phis))
+
+
 def _results(b: Builder, call: Node, phi_type: PhiType) -> Value:
     positions = itertools.count()
     result, values = built(
@@ -191,12 +199,3 @@ def _results(b: Builder, call: Node, phi_type: PhiType) -> Value:
     )
     b.at.fields = dict(zip(b.at.fields, values, strict=True))
     return result
-
-
-def _require_scalar_work(body: FuncGraph) -> None:
-    made = (node for graph in body.nested() for node in (*graph.params, *graph.nodes))
-    for node in made:
-        uses_array = node.is_array or any(arg.is_array for arg in node.args)
-        if uses_array and node.op not in (LOAD, STORE, VIEW, UNBOX_ARRAY):
-            reason = "a recursive function that makes or slices arrays is not compiled"
-            raise Declined(reason, "pass the whole array, with indices", node.span)

@@ -11,6 +11,7 @@ from ..ir.control import GUARD
 from ..ir.nodes import CONSTANT, Effect, FuncGraph, Node
 from ..ops.builder import is_arithmetic
 from ..ops.primitives.arrays import LOAD, REDUCE, VIEW, makes_array
+from ..ops.primitives.functions import RECURSE
 from .utils.editing import taken_out
 from .utils.queries import escaping_arrays
 
@@ -40,7 +41,7 @@ def _share(
     for node in taken_out(graph, replaced):
         for inner in node.graphs:
             _share(inner, dict(timeless), replaced, fixed)
-        if node.graphs or node.op.effect is Effect.WRITES:
+        if node.graphs or node.op.effect is Effect.WRITES or node.op is RECURSE:
             since_write.clear()
         first = node
         if is_arithmetic(node) or node.op is GUARD:

@@ -13,6 +13,7 @@ from ..ops.builder import is_arithmetic, representative
 from ..ops.primitives import elementwise as e
 from ..ops.primitives.arrays import FILL, IOTA, REDUCE, VIEW, base_of, makes_array
 from ..ops.primitives.folding import known
+from ..ops.primitives.functions import RECURSE
 from .utils.queries import reached
 
 _MAX_DISTANCE = 400  # in nodes, which keeps the pass linear
@@ -73,7 +74,11 @@ class _Mover:
         read = {base_of(one) for one in inputs if one.is_array}
         topics = self._topics(one for one in inputs if not one.is_array)
         for node in (node for node in tail if node not in moved):
-            if node.op is TEST or (node.op in _CHECKS and topics & self._topics(node.args[:1])):
+            if any(one.op is RECURSE for graph in node.graphs for one in graph.walk()):
+                return False
+            if node.op in (TEST, RECURSE) or (
+                node.op in _CHECKS and topics & self._topics(node.args[:1])
+            ):
                 return False
             written = (base for base in writes_in(node) if base.is_array)
             if any(self._may_be_same(base, one) for base in written for one in read):

@@ -33,6 +33,7 @@ def test_any_arguments():
             getattr(function, "__self__", 0), random.Random | np.random.RandomState
         )
         is_ours = str(getattr(function, "__module__", "")).startswith("jupyter_graphmode")
+        has_state |= function is print or getattr(function, "__module__", "") == "time"
         if function not in (np.empty, np.empty_like, np.ndarray) and not (has_state or is_ours):
             call_at_random(choose, "f", registry.definition_of(function), f=function)
     for name, definition in registry.ARRAY_METHODS.items():

@@ -13,9 +13,11 @@ POOL = 11
 HEAP = 12  # the `id` of its array
 DEPTH_LEFT = 13  # how many more frames Python would allow
 ADDRESS, THREAD = 14, 15  # of the frame and of the caller, if a long kernel may be interrupted
+# For a recursive function: the buffers that its callers use, and the latest tag of a view.
+CALLERS_BUFFERS, VIEWS = 16, 17
 # A request to the host: the site that needs memory, POLLING or SIGNALS; then the buffers in use, as
 # a bit mask, or the number of the poll's exit; then the extents of the array.
-REQUEST = 16
+REQUEST = 18
 POLLING, SIGNALS = -1, -2
 MAX_RANK = 64
 # The region's buffers: for each, its address, its size in bytes and the site that it was made for.

@@ -1,7 +1,8 @@
 """Writes the parts of a driver that make arrays: allocations and kernel launches."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+import copy
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -34,6 +35,8 @@ _ROWS_PER_PAIR_OF_SHARES = 512
 _PRODUCTS_PER_ADDITION = 4  # how much faster BLAS is than a kernel
 _LIBRARY_WORK = 1000  # in additions; only for tiering, since Python looks for signals in the call
 
+Leave = Callable[[Node, Exit | None, bool], None]
+
 
 class ArrayEmitter:
     def __init__(
@@ -42,7 +45,7 @@ class ArrayEmitter:
         program: Program,
         values: DriverValues,
         out: w.Writer,
-        leave: Callable[[Node, Exit | None, bool], None],
+        leave: Leave,
         watcher: Watcher,
     ) -> None:
         self.plan = plan
@@ -62,6 +65,15 @@ class ArrayEmitter:
         self.scratch_words = frame.MAX_CHUNKS * max(totals, default=0)
         self.kernel_count = len(plan.kernels)
         self.boxes = any(node.op is BOX_ARRAY for node in plan.graph.walk())
+
+    def writing(
+        self, values: DriverValues, out: w.Writer, leave: Leave, watcher: Watcher
+    ) -> "ArrayEmitter":
+        """For the module of a recursive function."""
+        inner = copy.copy(self)
+        inner.values, inner.scalar, inner.out = values, values.scalar, out
+        inner.leave, inner.watcher = leave, watcher
+        return inner
 
     def emit(self, node: Node) -> bool:
         """Write what is due at this node, and say whether that is all that the node needs."""
@@ -96,17 +108,32 @@ class ArrayEmitter:
 
     def busy_mask(self, at: Node, also_busy: Sequence[Node] = (), wanted: int = 1) -> str:
         """The buffers that must be left alone while `wanted` more are found."""
+        function_round = self.plan.timeline.function_round
         in_use = [
             one
             for one in self.plan.lifetimes.in_use(at)
             if one in self.allocated or not p.makes_array(one)
+            if function_round(one) is function_round(at)
         ]
         handles = [self.values.handle(one) for one in (*in_use, *also_busy)]
         if len(handles) + wanted > frame.MAX_BUFFERS:
             raise Declined(
                 f"more than {frame.MAX_BUFFERS} new arrays are in use at once", span=at.span
             )
-        return f"mask_of({w.tuple_text(handles)})"
+        callers = f" | frame[{frame.CALLERS_BUFFERS}]" * bool(function_round(at))
+        return f"mask_of({w.tuple_text(handles)}){callers}"
+
+    @contextlib.contextmanager
+    def kept_from(self, call: Node) -> Iterator[None]:
+        """The buffers that are in use stay so for as long as the call lasts."""
+        before = self.out.name((call, "busy"), "busy")
+        self.out.line(f"{before} = frame[{frame.CALLERS_BUFFERS}]")
+        self.out.put(frame.CALLERS_BUFFERS, [self.busy_mask(call)])
+        yield
+        self.out.put(frame.CALLERS_BUFFERS, [before])
+
+    def is_repeated(self, node: Node) -> bool:
+        return bool(self.plan.timeline.loops_round(node) or self.plan.timeline.function_round(node))
 
     def allocate(
         self, array: Node, extents: list[str], at: Node, first: Node, also_busy: Sequence[Node] = ()
@@ -114,7 +141,7 @@ class ArrayEmitter:
         plan, out, sites = self.plan, self.out, self.program.sites
         zeroed = array.op is p.FILL and needs_no_kernel(array)
         out.put(frame.REQUEST, [str(len(sites)), self.busy_mask(at, also_busy), *extents])
-        sites.append(Site(array.array_type, zeroed, bool(plan.timeline.loops_round(at))))
+        sites.append(Site(array.array_type, zeroed, self.is_repeated(at)))
         handle = self.values.handle(array)
         if self.boxes:
             out.line("vacate(frame, heap)")
@@ -193,7 +220,7 @@ class ArrayEmitter:
                 given += [values.passed(operand, operand)[0], *self.extents(operand), *strides]
             else:
                 given += words.split(self.scalar(operand), operand.dtype)
-        at, in_loop = program.outputs_at, bool(self.plan.timeline.loops_round(node))
+        at, in_loop = program.outputs_at, self.is_repeated(node)
         site = self.calls[node] = CallSite(
             node.attr, at, at + len(given), in_loop, node.op is OUTPUT
         )

@@ -51,6 +51,7 @@ class DriverEmitter:
         self.arrays = self.array_emitter(
             plan, program, self.values, self.out, self.leave, self.watcher
         )
+        self.counts_views = bool(self.values.tagged_views)
         program.kernels_at = frame.VARIABLE_PART + self.arrays.scratch_words
         self.links: dict[Node, int] = {}  # where each function's address is; what it shares follows
         self.saved_at = 0  # where `SAVE_FIELDS` leaves them
@@ -71,13 +72,13 @@ class DriverEmitter:
                 self.links[node] = position
                 position += 1 + passing.width(self.values, passing.shared_by(node.graphs[0]))
         self.saved_at = position
-        saves = (node.args for node in graph.walk() if node.op is functions.SAVE_FIELDS)
+        saves = (node.attr for node in graph.walk() if node.op is functions.SAVE_FIELDS)
         position += max((passing.width(self.values, fields) for fields in saves), default=0)
         program.outputs_at = program.frame_words = position
         program.uses_heap = self.arrays.boxes or any(map(heap_emitter.uses_heap, graph.walk()))
         program.unboxes, program.can_restart = unboxes(graph), can_restart(graph)
         self.out.line(f"fuel = {frame.FUEL}")
-        if self.values.tagged_views:
+        if self.counts_views:
             self.out.line("views = 0")
         self.out.line(*[heap_emitter.OPENING] * program.uses_heap)
         self.draws.start()
@@ -173,9 +174,9 @@ class DriverEmitter:
             elif node.op in (functions.INVOKE, functions.RECURSE):
                 self.call(node, [n for n in graph.nodes if n.args[:1] == (node,)])
             elif node.op is functions.SAVE_FIELDS:
-                out.put(self.saved_at, passing.passed(self.values, node.args))
+                out.put(self.saved_at, passing.passed(self.values, node.args, node.attr))
             elif node.op is functions.RETURN:
-                self.send(node.args)
+                self.send(node.args, node.attr)
             elif node.op is CLOCK:
                 out.line(f"{self.scalar(node)} = clock(int64({node.attr}))")
             elif node.op is functions.DEPTH_LEFT:
@@ -261,12 +262,15 @@ class DriverEmitter:
     # Recursion
 
     def call(self, node: Node, users: list[Node]) -> None:
-        out, link = self.out, self.links[(node.op is functions.RECURSE and self.function) or node]
+        invoked = (node.op is functions.RECURSE and self.function) or node
+        out, link = self.out, self.links[invoked]
         if node.op is functions.INVOKE:
             self.program.functions[link] = self.function_text(node)
             out.put(link + 1, passing.passed(self.values, passing.shared_by(node.graphs[0])))
-        self.send(node.args)
-        out.line(f"invoke(frame[{link}], frame)")
+        self.send(node.args, invoked.graphs[0].params)
+        allocates = any(map(makes_array, invoked.graphs[0].walk()))
+        with self.arrays.kept_from(node) if allocates else contextlib.nullcontext():
+            out.line(f"invoke(frame[{link}], frame)")
         with out.block(f"if rarely(frame[{frame.EXIT}] != 0)"):
             if self.function:
                 out.line("return")
@@ -277,20 +281,24 @@ class DriverEmitter:
         saved = [user for user in users if user.op is functions.SAVED_FIELD]
         self.out.line(*passing.received(self.values, saved, self.saved_at))
 
-    def send(self, nodes: Sequence[Node]) -> None:
-        program, values = self.program, passing.passed(self.values, nodes)
+    def send(self, nodes: Sequence[Node], phis: Sequence[Node]) -> None:
+        program, values = self.program, passing.passed(self.values, nodes, phis)
         program.frame_words = max(program.frame_words, program.outputs_at + len(values))
         self.out.put(program.outputs_at, values)
         self.out.put(frame.FUEL_LEFT, ["fuel"])
+        if self.counts_views:
+            self.out.put(frame.VIEWS, ["views"])
 
     def receive(self, nodes: Sequence[Node]) -> None:
         self.out.line(*passing.received(self.values, nodes, self.program.outputs_at))
         self.out.line(f"fuel = frame[{frame.FUEL_LEFT}]")
+        self.out.line(*[f"views = frame[{frame.VIEWS}]"] * self.counts_views)
 
     def function_text(self, node: Node) -> str:
         (body,), inner = node.graphs, copy.copy(self)
         inner.function = node
         inner.begin_module(body)
+        inner.arrays = self.arrays.writing(inner.values, inner.out, inner.leave, inner.watcher)
         inner.draws.start()
         inner.receive(body.params)
         inner.out.line(

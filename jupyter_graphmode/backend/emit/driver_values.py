@@ -11,6 +11,7 @@ from ...ir.nodes import CONSTANT, TUPLE, FuncGraph, Node
 from ...loops.terms import LITERAL, STRIDE, Term
 from ...ops.primitives.arrays import STRIDED, VIEW, ViewParts
 from ...ops.primitives.boxes import BOX_ARRAY
+from ...ops.primitives.functions import PASSING
 from . import writer as w
 from .program import unpacked_axes
 
@@ -22,7 +23,7 @@ class DriverValues:
         self.tagged_views = {
             value
             for node in graph.walk()
-            if node.op in (BOX_ARRAY, LOOP, TUPLE)
+            if node.op in (BOX_ARRAY, LOOP, TUPLE, *PASSING)
             for value in node.args
             if value.op is VIEW
         } | {node for node in graph.walk() if node.op is STRIDED}

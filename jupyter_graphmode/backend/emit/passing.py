@@ -30,14 +30,18 @@ def width(values: DriverValues, nodes: Sequence[Node]) -> int:
     return len(passed(values, nodes))
 
 
-def passed(values: DriverValues, nodes: Sequence[Node]) -> list[str]:
-    return [word for node in nodes for word in _words_of(values, node)]
-
-
-def _words_of(values: DriverValues, node: Node) -> list[str]:
-    if node.is_array:
-        return values.variables(node)
-    return words.split(values.scalar(node), node.dtype)
+def passed(values: DriverValues, nodes: Sequence[Node], phis: Sequence[Node] = ()) -> list[str]:
+    """`phis` have the types as which they are received, if not their own."""
+    pairs = zip(nodes, phis or nodes, strict=True)
+    return [
+        word
+        for node, phi in pairs
+        for word in (
+            values.passed(node, phi)
+            if phi.is_array
+            else words.split(values.scalar(node), node.dtype)
+        )
+    ]
 
 
 def received(values: DriverValues, nodes: Sequence[Node], position: int) -> Iterator[str]:

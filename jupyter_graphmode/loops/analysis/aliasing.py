@@ -2,16 +2,17 @@
 
 The younger of the two is traced back through its phis. A new array shares nothing with an older
 one. Two phis of one loop are traced together, so buffers that are swapped each step stay apart.
-An array out of a container may be any older one that can have got there.
+An array out of a container or a recursive call may be any older one that can have got there.
 """
 
 import functools
 from collections.abc import Callable
 
 from ...ir.control import LOOP
-from ...ir.nodes import CONSTANT, EXTRACT, TUPLE, Node
+from ...ir.nodes import CONSTANT, EXTRACT, PARAMETER, TUPLE, Node
 from ...ops.primitives.arrays import base_of, makes_array
 from ...ops.primitives.boxes import BOX_ARRAY, UNBOX_ARRAY
+from ...ops.primitives.functions import INVOKE, PASSING, RESULT, SAVED_FIELD
 from ...passes.utils.queries import sources_of
 from .timeline import Timeline
 
@@ -26,9 +27,16 @@ class Aliasing:
 
     @functools.cached_property
     def _passed_on(self) -> set[Node]:
-        """The arrays that may reach a container."""
-        takers = (node for node in self.timeline.nodes if node.op in (BOX_ARRAY, LOOP, TUPLE))
+        """The arrays that may reach a container or a call."""
+        takers = (
+            node for node in self.timeline.nodes if node.op in (BOX_ARRAY, LOOP, TUPLE, *PASSING)
+        )
         return {base_of(arg) for node in takers for arg in node.args}
+
+    def _is_unknown(self, array: Node) -> bool:
+        owner = self.timeline.owner.get(self.timeline.home[array])
+        is_argument = array.op is PARAMETER and bool(owner and owner.op is INVOKE)
+        return is_argument or array.op in (UNBOX_ARRAY, RESULT, SAVED_FIELD)
 
     def may_alias(self, left: Node, right: Node) -> bool:
         if (left, right) not in self._answers:
@@ -47,7 +55,7 @@ class Aliasing:
                 return True
             if makes_array(younger):
                 continue
-            if younger.op is UNBOX_ARRAY:
+            if self._is_unknown(younger):
                 if not makes_array(older) or older in self._passed_on:
                     return True
                 continue
@@ -63,7 +71,7 @@ class Aliasing:
 
     def _sources(self, phi: Node) -> tuple[object, list[Node]]:
         """The meeting point that a phi belongs to, and its value on each way into that."""
-        if phi.op is UNBOX_ARRAY:
+        if self._is_unknown(phi):
             return None, []
         if phi.op is EXTRACT:
             return phi.args[0], sources_of(phi)

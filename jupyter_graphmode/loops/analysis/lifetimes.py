@@ -5,8 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from ...ir.control import FRAME_STATE, TEST
 from ...ir.nodes import EXTRACT, PARAMETER, FuncGraph, Node
 from ...ops.primitives.boxes import UNBOX_ARRAY
+from ...ops.primitives.functions import RESULT, SAVED_FIELD
 from .storage import is_lazy, memory_under
 from .timeline import Timeline
+
+_RECEIVING = EXTRACT, PARAMETER, UNBOX_ARRAY, RESULT, SAVED_FIELD
 
 
 class Lifetimes:
@@ -23,7 +26,7 @@ class Lifetimes:
         self._owned = [
             node
             for node in timeline.nodes
-            if node in stored or (node.is_array and node.op in (EXTRACT, PARAMETER, UNBOX_ARRAY))
+            if node in stored or (node.is_array and node.op in _RECEIVING)
             if node.op is not PARAMETER or timeline.home[node] is not graph
         ]
         runs_at = {node: nodes[-1] for nodes in kernels for node in nodes}

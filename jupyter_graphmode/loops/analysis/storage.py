@@ -10,6 +10,7 @@ from ...ir.control import FRAME_STATE
 from ...ir.nodes import CONSTANT, Effect, FuncGraph, Node
 from ...ops.primitives import arrays as p
 from ...ops.primitives.folding import known
+from ...ops.primitives.functions import RECURSE
 from ...passes.utils.queries import reached
 from .aliasing import Aliasing
 from .timeline import Timeline
@@ -70,7 +71,9 @@ def overwritten_lazy_arrays(timeline: Timeline, aliasing: Aliasing, stored: set[
 
     Going backwards finds the last such array, which is the smallest amount to keep.
     """
-    writes = [node for node in timeline.nodes if node.op.effect is Effect.WRITES]
+    writes = [
+        node for node in timeline.nodes if node.op.effect is Effect.WRITES or node.op is RECURSE
+    ]
     times = [timeline.position[write] for write in writes]
     stored = set(stored)
     needed: dict[Node, int] = {}
@@ -79,7 +82,11 @@ def overwritten_lazy_arrays(timeline: Timeline, aliasing: Aliasing, stored: set[
             first = bisect.bisect(times, timeline.position[node])
             between = writes[first : bisect.bisect_left(times, needed[node])]
             read = memory_under(node, stored) if between else ()
-            if any(aliasing.may_alias(write.args[0], one) for write in between for one in read):
+            if any(
+                write.op is RECURSE or aliasing.may_alias(write.args[0], one)
+                for write in between
+                for one in read
+            ):
                 stored.add(node)
         passed_on = needed.get(node, 0) if is_lazy(node, stored) else 0
         for operand in node.args:

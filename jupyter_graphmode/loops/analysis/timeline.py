@@ -2,6 +2,7 @@
 
 from ...ir.control import LOOP
 from ...ir.nodes import FuncGraph, Node
+from ...ops.primitives.functions import INVOKE
 
 
 class Timeline:
@@ -29,6 +30,12 @@ class Timeline:
             loops += [owner] * (owner.op is LOOP)
             node = owner
         return loops
+
+    def function_round(self, node: Node) -> Node | None:
+        """The innermost `Invoke`."""
+        while (owner := self.owner.get(self.home[node])) and owner.op is not INVOKE:
+            node = owner
+        return owner
 
     def needed_until(self, value: Node, user: Node) -> int:
         """When `user` last looks at `value`: a loop that began after `value` comes back for it."""

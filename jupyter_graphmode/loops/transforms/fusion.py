@@ -15,6 +15,7 @@ from ...ir.nodes import CONSTANT, FuncGraph, Node
 from ...ops.builder import is_arithmetic, representative
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import ASSIGN, REDUCE, SCATTER, base_of
+from ...ops.primitives.functions import INVOKE
 from ...passes.utils.queries import long_axes
 from ..analysis import storage
 from ..analysis.aliasing import Aliasing
@@ -75,7 +76,9 @@ class Fusion:
             if node.op is GUARD or node.op is ASSUME:
                 equal = self._with_equality(equal, node.args[0])
             for inner in node.graphs:
-                self._gather(inner, equal)
+                self._gather(
+                    inner, {} if node.op is INVOKE else equal
+                )  # it sees only what it names
             if not self._runs_here(node):
                 continue
             lowering = Lowering(self.terms, self.stored, equal, self.machine, self.rules)

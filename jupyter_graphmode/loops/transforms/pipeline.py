@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from ...ir.control import LOOP
 from ...ir.nodes import FuncGraph, Node
+from ...ops.primitives.functions import PASSING
 from ...passes.dead_code import remove_dead_code
 from ...passes.pipeline import Pass
 from ..analysis.aliasing import Aliasing, Overlap
@@ -39,7 +40,8 @@ def graph_passes(inputs_overlap: Overlap) -> list[Pass]:
         def run(graph: FuncGraph) -> FuncGraph:
             for outer in list(graph.nested()):
                 for loop in [node for node in outer.nodes if node.op is LOOP]:
-                    transform(loop, outer, lambda: Aliasing(Timeline(graph), inputs_overlap))
+                    if all(node.op not in PASSING for node in loop.graphs[0].walk()):
+                        transform(loop, outer, lambda: Aliasing(Timeline(graph), inputs_overlap))
             return graph
 
         return run

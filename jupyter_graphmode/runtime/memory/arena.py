@@ -59,6 +59,9 @@ class Arena:
         """Serve the request in the frame, which no free buffer fits. Zero if there is no memory."""
         number, busy = self.frame[layout.REQUEST : layout.REQUEST + 2]
         site = self.sites[number]
+        wanted = len(site.call.results) if isinstance(site, CallSite) else 1
+        if (busy % 2**64 >> 1).bit_count() + wanted > layout.MAX_BUFFERS:  # in a deep recursion
+            return 0
         if isinstance(site, CallSite):
             return self._call(site, number, busy)
         shape = tuple(self.frame[layout.REQUEST + 2 : layout.REQUEST + 2 + site.type.rank])

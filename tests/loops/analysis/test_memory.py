@@ -53,7 +53,7 @@ class TestAliasing:
 
     def test_code_for_separate_arrays_is_not_run_on_overlapping_ones(self):
         setup = "def shift(x, y): x[1:] = y[:-1] + 1"
-        run = check("for x, y in [(a, b), (a, a)]: str(shift(x, y))", setup, native=False)
+        run = check("for x, y in [(a, b), (a, a)]: id(shift(x, y))", setup, native=False)
         assert run.report.kernel_calls == 2
 
 

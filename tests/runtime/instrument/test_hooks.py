@@ -50,7 +50,7 @@ def test_function_from_an_earlier_cell_goes_native_through_its_twin():
         s = 0.0
         for v in x:
             s += v
-        print(f"total {s}")
+        id(s)
     class Tank:
         def __init__(self): self.__levels = np.ones(9)
         def drain(self):

@@ -93,7 +93,7 @@ def test_a_nest_compiles_at_one_level(emitted):
             for order in range(41 - stock):
                 best = min(best, cost(stock, order, future))
             future[stock] = best + 1
-        print(sweep)
+        id(sweep)
     """
     reports, _ = runs(cell, "", 3)
     assert emitted == [8]
@@ -134,7 +134,7 @@ def test_a_search_that_ends_early_copies_nothing():
         for i, w in enumerate(words):
             if w == word:
                 return i
-    found = list(map(find, words[:3000:4]))
+    found = eval("list(map(find, words[:3000:4]))")
     """
     reports, names = runs(cell, "words = [str(i) for i in range(100_000)]", 4)
     assert names["found"] == list(range(0, 3000, 4))
