@@ -107,7 +107,9 @@ def assert_same(want, got, exact=True, where="value"):
         assert_same(list(want.items()), list(got.items()), exact, where)
     elif is_plain_class(type(want)):
         assert_same(attributes_of(want), attributes_of(got), exact, where)
-    elif isinstance(want, tuple | list | set | collections.deque):  # a set's order shows too
+    elif isinstance(
+        want, tuple | list | set | frozenset | collections.deque
+    ):  # a set's order shows too
         assert len(want) == len(got), where
         for position, pair in enumerate(zip(want, got, strict=True)):
             assert_same(*pair, exact, f"{where}[{position}]")

@@ -16,7 +16,7 @@ from ..ops.builder import Builder
 from ..ops.containers import conversions, heap
 from ..ops.inputs.ownership import is_users
 from ..ops.merging import for_each_alternative
-from ..ops.models import builtin_models
+from ..ops.models import builtin_models, set_models
 from ..ops.numpy.components import reading_components
 from ..ops.python import classes, instantiation
 from ..ops.python.builtin_functions import CONSUMERS
@@ -46,6 +46,7 @@ _PYTHONS_OWN = {
     "_bisect",
     "itertools",
     builtin_models.__name__,
+    set_models.__name__,
 }
 _CONSUMING_METHODS = ("extend", "update", "join")
 

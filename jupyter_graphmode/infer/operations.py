@@ -11,7 +11,7 @@ from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND, Node, Op
 from ..ops import aggregates, registry
 from ..ops.builder import Builder
-from ..ops.containers import heap, lists, tables
+from ..ops.containers import heap, lists, sets, tables
 from ..ops.containers.conversions import as_operand
 from ..ops.layouts import CHARACTER
 from ..ops.models import builtin_models
@@ -128,9 +128,9 @@ def _set_item(b: Builder, node: Node, owner: Value, index: Value, value: Value) 
 
 
 def _make_set(b: Builder, *items: Value) -> Value:
-    made = tables.new_table(b, set)
+    made = sets.new_set(b)
     for item in items:
-        tables.add(b, made, item)
+        sets.add(b, made, item)
     return made
 
 
@@ -220,9 +220,9 @@ OPERATIONS: dict[Op, Callable[..., Value]] = {
     py.SET: _defined_by(_make_set),
     py.DICT: _defined_by(_make_dict),
     py.APPEND: _defined_by(lists.append),
-    py.ADD: _defined_by(tables.add),
+    py.ADD: _defined_by(sets.add),
     py.EXTEND: _defined_by(lists.extend),
-    py.UPDATE: _defined_by(tables.update),
+    py.UPDATE: _defined_by(sets.update),
     py.IS_SEQUENCE: _is_sequence,
     py.IS_INSTANCE: _defined_by(is_instance),
     py.IS_BUILTIN: _is_builtin,

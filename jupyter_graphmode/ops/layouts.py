@@ -45,11 +45,13 @@ SEQUENCES = (list, collections.deque, tuple, str)
 SETS = (set, frozenset)
 FACTORIES = (int, float, list, set, dict)
 
-# A container's header. The items of a table are its entries: a state, a key and maybe a value.
+# A container's header. The items of a table are its *entries*, each of which starts with a state.
 DATA, LENGTH, ROOM, COUNT, INDEX, INDEXED = range(6)
 SEQUENCE_WORDS, TABLE_WORDS = 3, 6
-DEAD, LIVE = 0, 1
-REMOVAL = 2  # a set's order depends on its history, so the host plays that back
+DEAD, LIVE = 0, 1  # in a dict; a key and a value follow
+# A set has CPython's own table, with an entry for each slot: a positive state, a hash and a key.
+FILL, FINGER = ROOM, INDEX  # how many slots are not unused, and where `pop` starts to look
+UNUSED, DUMMY, HASH, LEAST_SLOTS = 0, -1, 1, 8
 
 MAX_ALTERNATIVES = 6
 _MAX_ARRAY_TYPES = 3
@@ -144,7 +146,8 @@ class Layout:
     def offsets(self) -> tuple[dict[Hashable, int], int]:
         """Where each part stands in an item, an entry, a tuple or an object; and its width."""
         names = _part_names(self.kind) or list(self.parts)
-        offsets, total = {}, int(is_table(self.kind))
+        offsets = {}
+        total = 2 if self.kind in SETS else int(is_mapping(self.kind) or HASHED in self.marks)
         for name in names:
             offsets[name], total = total, total + self.slot(name).width()
         return offsets, max(total, 1)
@@ -166,6 +169,7 @@ CHANGED, RESIZED, SHRUNK = "changed", "resized", "shrunk"
 SHRUNK_IN_LOOP = "shrunk in a loop"  # over a table of the same layout
 # Of opaque values: some are no arrays; the arrays have too many types; some are unboxed.
 HAS_OTHERS, MANY_ARRAYS, UNBOXED = "has others", "many arrays", "unboxed"
+HASHED = "hashed"  # such an object starts with its hash, or zero if native code has made it
 EDITED = "edited"  # a sequence changes by more than `append`
 
 

@@ -6,12 +6,12 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ..ir.errors import Declined
 from .builder import Builder
 from .layouts import Defaulting, Kind
-from .models import builtin_models, numpy_models, random_models, text_models
 from .values import Value
 
 Definition = Callable[..., Value]
@@ -23,9 +23,7 @@ ARRAY_ATTRIBUTES: dict[str, Definition] = {}
 MEMBERS: dict[tuple[type, str], Definition] = {}  # the methods of containers
 MEMBER_NAMES: set[str] = set()
 MAPPINGS = (dict, collections.defaultdict, collections.Counter)
-MODEL_FILES = [
-    module.__file__ for module in (builtin_models, numpy_models, random_models, text_models)
-]
+MODEL_FILES = [str(path) for path in Path(__file__).with_name("models").glob("*_models.py")]
 _TAKING_CONTAINERS: set[Definition] = set()
 _WAITING: dict[str, Callable[[Any], None]] = {}
 

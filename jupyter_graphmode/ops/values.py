@@ -80,7 +80,7 @@ class Walk(NamedTuple):
     """What is left of an iteration over a container or a tuple. See `cursors.Remaining`."""
 
     items: Value
-    position: Node
+    position: Value
     view: Static
     size: Node
 

@@ -2,7 +2,7 @@
 
 from ..ir.control import LOOP
 from ..ir.nodes import FuncGraph, Node
-from ..ops.containers.heap import HEADER, SET_HEADER
+from ..ops.containers.heap import HEADER, changes_header
 from ..ops.primitives.functions import INVOKE, RECURSE
 from .utils.queries import defined_in
 
@@ -24,7 +24,7 @@ def _taken_from(node: Node) -> list[Node]:
     inside = list(body.walk())
     if node.op is LOOP and any(one.op is RECURSE for one in inside):
         return []  # the rest of the function runs in it too
-    changed = {one.attr.layout.root for one in inside if one.op is SET_HEADER}
+    changed = {one.attr.layout.root for one in inside if changes_header(one)}
     varying = defined_in(body)
     taken: dict[tuple[Node, int], Node] = {}
     replaced: dict[Node, Node] = {}

@@ -4,7 +4,7 @@ import types
 
 import numpy as np
 
-from jupyter_graphmode.backend.cpu import boxing, heap, interning
+from jupyter_graphmode.backend.cpu import boxing, hashes, heap, interning, sets
 
 
 def _get(words, address):
@@ -29,6 +29,10 @@ def _copy(target, source, size):
     ctypes.memmove(*map(int, places), int(size))
 
 
+def _hashed(function, start, size):
+    return ctypes.CFUNCTYPE(*[ctypes.c_ssize_t] * 3)(int(function))(int(start), int(size))
+
+
 STAND_INS = {
     "advanced": lambda pointer, count: pointer.advanced(count),
     "copy_bytes": _copy,
@@ -43,6 +47,9 @@ _names = (
     vars(heap)
     | vars(interning)
     | vars(boxing)
+    | vars(hashes)
+    | vars(sets)
+    | {"wrapping_add": np.add, "wrapping_multiply": np.multiply, "call_hasher": _hashed}
     | {"numba": types.SimpleNamespace(int64=lambda n: int(n) % 2**63, uint64=int)}
     | STAND_INS
     | {"_first_place": lambda words, at, offsets: int(words[at + offsets[0]])}

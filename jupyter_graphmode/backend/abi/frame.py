@@ -27,8 +27,10 @@ BUFFER_WORDS = 3
 VARIABLE_PART = BUFFERS + BUFFER_WORDS * MAX_BUFFERS
 
 # The first words of the heap: its first free word, its size, the key that is being looked for, the
-# address, size and count of the table of strings, and where the heap is in memory.
-HEAP_TOP, HEAP_END, HEAP_KEY, HEAP_TEXTS, HEAP_ADDRESS, HEAP_START = 0, 1, 2, 68, 71, 72
+# address, size and count of the table of strings, where the heap is in memory, and the address of
+# Python's function that hashes bytes.
+HEAP_TOP, HEAP_END, HEAP_KEY, HEAP_TEXTS = 0, 1, 2, 68
+HEAP_ADDRESS, HEAP_HASHER, HEAP_START = 71, 72, 73
 
 MAX_CHUNKS = 64
 STRIP = 1 << 11  # iterations of a counted loop between two looks at the fuel

@@ -129,16 +129,16 @@ def grow(heap: Words, sequence: int, width: int) -> int:
 
 
 @out_of_line
-def grow_table(heap: Words, table: int, width: int, keeps_history: bool) -> int:
+def grow_table(heap: Words, table: int, width: int) -> int:
     """Its room is a power of two, and its index is twice as long."""
     room, length = _LEAST_ROOM, 0
-    while room < 2 * heap[table + (LENGTH if keeps_history else COUNT)]:
+    while room < 2 * heap[table + COUNT]:
         room *= 2
     data: int = take_words(heap, room, width + 2)
     if data:
         old = heap[table + DATA]
         for entry in range(old, old + heap[table + LENGTH] * width, width):
-            if keeps_history or heap[entry] != DEAD:
+            if heap[entry] != DEAD:
                 move_words(heap, data + length * width, entry, width)
                 length += 1
         heap[table + DATA], heap[table + LENGTH], heap[table + ROOM] = data, length, room

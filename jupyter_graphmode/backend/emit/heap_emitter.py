@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ...ir.nodes import Node, Op
 from ...ops import layouts as lay
-from ...ops.containers import heap, strings, tables
+from ...ops.containers import heap, keys, tables
 from ...ops.primitives.boxes import BOXED_EXTENT, HOLDS_ARRAY, UNBOX_ARRAY
 from ..abi import boxed_arrays as record
 from ..abi import frame
@@ -15,7 +15,7 @@ from .program import code_of, unpacked_axes
 
 HEADER = "".join(
     f"from jupyter_graphmode.backend.cpu.{module} import *\n"
-    for module in ("heap", "interning", "boxing")
+    for module in ("heap", "interning", "boxing", "hashes", "sets")
 )
 OPENING = f"heap = data_of(frame[{frame.HEAP}], int64)"
 
@@ -45,16 +45,24 @@ def _reserve(node: Node, result: str, sequence: str, length: str) -> list[str]:
 
 def _reserve_entry(node: Node, result: str, table: str) -> list[str]:
     length, room = (f"header_word(heap, {table} + {word})" for word in (lay.LENGTH, lay.ROOM))
-    grown = f"grow_table(heap, {table}, {_number(node.attr[0])}, boolean({node.attr[1]}))"
+    grown = f"grow_table(heap, {table}, {_number(node.attr)})"
     return [f"{result} = {grown} if rarely({length} == {room}) else 1"]
 
 
-def _find(node: Node, result: str, table: str, *key: str) -> list[str]:
+def _stage(node: Node, _: str, *words: str) -> list[str]:
+    pairs = zip(node.attr, words, strict=True)
+    return [f"set_item_word(heap, {frame.HEAP_KEY + offset}, {word})" for offset, word in pairs]
+
+
+def _find(node: Node, result: str, table: str) -> list[str]:
     width, offsets = node.attr
-    pairs = zip(offsets, key, strict=True)
-    lines = [f"set_item_word(heap, {frame.HEAP_KEY + offset}, {word})" for offset, word in pairs]
     chosen = w.tuple_text(list(map(_number, offsets)))
-    return [*lines, f"{result} = find(heap, {table}, {_number(width)}, {chosen})"]
+    return [f"{result} = find(heap, {table}, {_number(width)}, {chosen})"]
+
+
+def _routine(node: Node, result: str, *operands: str) -> list[str]:
+    typed = (f"{arg.dtype}({one})" for arg, one in zip(node.args, operands, strict=True))
+    return [f"{result} = {node.op.name}(heap, {', '.join(typed)})"]
 
 
 def _holds_array(node: Node, result: str, word: str) -> list[str]:
@@ -91,26 +99,26 @@ _LINES: dict[Op, Callable[..., list[str]]] = {
     heap.NEW_SEQUENCE: lambda node, result, length: [
         f"{result} = new_sequence(heap, {_number(length)}, {_number(node.attr)})"
     ],
-    heap.EXTENDED: lambda _, result, text, length: [f"{result} = extended(heap, {text}, {length})"],
+    heap.SPEND: lambda node, _, work: [f"fuel -= {work}"],
     heap.RESERVE: _reserve,
     tables.RESERVE_ENTRY: _reserve_entry,
-    tables.CLOSE_GAPS: lambda node, result, table: [
-        f"{result} = close_gaps(heap, {table}, {_number(node.attr)})"
-    ],
     HOLDS_ARRAY: _holds_array,
     BOXED_EXTENT: lambda node, result, word: [
         f"{result} = heap[{record.EXTENTS + node.attr[0]} - {word}]"
     ],
-    strings.INTERN: lambda _, result, text: [f"{result} = interned(heap, {text})"],
+    keys.STAGE: _stage,
+    keys.HASH_OF_TUPLE: lambda _, result, *hashes: [
+        f"{result} = hash_of_tuple(heap, {w.tuple_text(list(map(_number, hashes)))})"
+    ],
     tables.FIND: _find,
 }
 
 
 def uses_heap(node: Node) -> bool:
-    return node.op in _LINES or node.op is UNBOX_ARRAY
+    return node.op in _LINES or node.op in heap.ROUTINES or node.op is UNBOX_ARRAY
 
 
 def heap_lines(node: Node, values: DriverValues) -> list[str]:
     if node.op is UNBOX_ARRAY:
         return _unbox(node, values)
-    return _LINES[node.op](node, values.scalar(node), *map(values.scalar, node.args))
+    return _LINES.get(node.op, _routine)(node, values.scalar(node), *map(values.scalar, node.args))

@@ -82,7 +82,7 @@ def object_code(source: str) -> bytes:
 
 def library_code(_: str) -> bytes:
     """The same for what all modules share: the out-of-line helpers and the thread pool."""
-    from ..cpu import boxing, interning, prelude  # noqa: F401
+    from ..cpu import boxing, interning, prelude, sets  # noqa: F401
 
     def define(module: Module) -> dict[str, Any]:
         module.define_library()

@@ -77,6 +77,7 @@ class Module:
             *kinds, returned = _declared_kinds(helper)
             name = library_symbol(helper.__name__)
             function = _Function(self, name, _syntax_of(helper), helper.__globals__, kinds)
+            function.llvm.attributes.add("noinline")  # copies would only slow the first compile
             self._helpers[helper, *kinds] = function.finish(returned)
 
     def call(self, b: Builder, helper: Any, arguments: Sequence[Value]) -> Value:

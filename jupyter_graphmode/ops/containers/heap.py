@@ -34,19 +34,31 @@ from ..values import (
     refusal,
 )
 
+ROUTINES: set[Op] = set()
+
+
+def routine(name: str, kind: type[Op] = Op) -> Op:
+    """It calls the helper of that name in `backend/cpu` with the heap and its own operands."""
+    ROUTINES.add(op := kind(name, Effect.ANY))
+    return op
+
+
 HEADER = Op("header")  # (container); the attr says which word
 WORD = Op("word")  # (address), with an offset
 SET_HEADER = Mutation("set_header", Effect.ANY)  # (container, value)
 SET_WORD = Mutation("set_word", Effect.ANY)  # (owner, address, value)
 MOVE = Mutation("move", Effect.ANY)  # (owner, to, from, words)
+SPEND = Op("spend", Effect.ANY)  # (work) that a helper does, which brings the next poll nearer
 # These give zero if the heap is full.
 NEW_OBJECT = Allocation("new_object", Effect.ANY)  # of as many words as the attr says
 NEW_SEQUENCE = Allocation("new_sequence", Effect.ANY)  # (length), of items as wide as the attr
-EXTENDED = Allocation("extended", Effect.ANY)  # (string, length): a longer one that starts with it
+EXTENDED = routine("extended", Allocation)  # (string, length): a longer one that starts with it
 RESERVE = Op("reserve", Effect.ANY)  # (sequence, length): makes room for so many items
 
 _MAX_FIXED = 32  # extent of the arrays in a container
 FULL = "lists and dicts outgrew the memory of native code"
+EMPTY = "an item is taken from a container that is empty"
+RESIZED_IN_LOOP = "a container changed size in a loop over it"
 
 
 class Header(NamedTuple):
@@ -58,7 +70,7 @@ class Header(NamedTuple):
 
 
 def empty_container() -> Unreached:
-    return Unreached("an item is taken from a container that is empty")
+    return Unreached(EMPTY)
 
 
 def header(b: Builder, container: HeapRef, word: int) -> Node:
@@ -70,6 +82,23 @@ def header(b: Builder, container: HeapRef, word: int) -> Node:
 
 def set_header(b: Builder, container: HeapRef, word: int, value: Node) -> None:
     b.emit(SET_HEADER, [container.address, value], Header(word, container.layout))
+
+
+def run(b: Builder, op: Op, *operands: Node | int) -> Node:
+    return b.emit(
+        op, [one if isinstance(one, Node) else literal(one) for one in operands], None, INT
+    )
+
+
+def change(b: Builder, op: Op, container: HeapRef, *operands: Node | int) -> Node:
+    """Runs a routine that may set the container's header."""
+    node = run(b, op, container.address, *operands)
+    node.attr = Header(lay.DATA, container.layout)
+    return node
+
+
+def changes_header(node: Node) -> bool:
+    return isinstance(node.attr, Header) and node.op is not HEADER
 
 
 def checked(b: Builder, op: Op, args: Sequence[Node], attr: object) -> Node:
@@ -104,11 +133,18 @@ def on_heap(b: Builder, value: Value, site: Hashable = None) -> Value:
     """The value as a `HeapRef`, if it can be one."""
     if isinstance(value, Static) and type(value.value) is str and len(value.value) == 1:
         return character(b, literal(ord(value.value)))
-    if isinstance(value, Static) and type(value.value) in (str, frozenset):
+    if isinstance(value, Static) and type(value.value) is str:
         value = b.entry.constant(value.value)
+    if isinstance(value, Static) and type(value.value) is frozenset:
+        value = b.entry.load(None, _first, (value.value, repr(value.value)))
     if isinstance(value, Display):
         return new_display(b, list, value, site)
     return b.entry.on_heap(value) if isinstance(value, ObjectRef) else value
+
+
+def _first(_: object, pair: tuple[Hashable, str]) -> Hashable:
+    """The text keeps apart two sets that are equal, but differ in their types or their order."""
+    return pair[0]
 
 
 def is_instance(value: Value) -> bool:

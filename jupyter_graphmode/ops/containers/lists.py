@@ -113,7 +113,7 @@ def insert(b: Builder, items: HeapRef, index: Value, value: Value, /) -> None:
 @member([collections.deque], "pop")
 def pop_last(b: Builder, items: HeapRef, /) -> Value:
     last = b.index(e.SUBTRACT, length(b, items), 1)
-    b.guard(b.test(e.GREATER_EQUAL, last, 0), "an item is taken from a container that is empty")
+    b.guard(b.test(e.GREATER_EQUAL, last, 0), heap.EMPTY)
     value = take(b, items, last)
     _resize(b, items, last)
     return value

@@ -1,6 +1,5 @@
 """The methods of strings, and conversions between strings and integers."""
 
-from ...ir.nodes import Effect, Op
 from ...ir.types import INT
 from ..builder import Builder
 from ..merging import choose
@@ -11,7 +10,7 @@ from ..values import HeapRef, Value, is_scalar, is_text, literal, refusal
 from . import heap, lists
 
 # (string): the one copy that stands for all the strings equal to it; zero if the heap is full.
-INTERN = Op("intern", Effect.ANY)
+INTERN = heap.routine("interned")
 
 
 def canonical(b: Builder, text: HeapRef) -> Value:

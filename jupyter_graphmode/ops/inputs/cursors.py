@@ -9,6 +9,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..layouts import SETS
+from . import set_objects
+
 _VIEWS = {type(getattr({}, which)()): which for which in ("keys", "values", "items")}
 NUMBERS = range(sys.maxsize >> 2)  # those of an `enumerate`
 BACKWARDS = "backwards"  # stands for a view, in a loop over a reversed list
@@ -63,8 +66,11 @@ class Crossed:
 class Remaining:
     """Of a container, which may change meanwhile. `size` is what it had at the start."""
 
-    def __init__(self, items: Any, position: int, view: str | None, size: int) -> None:
-        self.items, self.position, self.view, self._size = items, position, view, size
+    def __init__(self, items: Any, position: Any, view: str | None, size: int) -> None:
+        self.items, self._position, self.view, self._size = items, position, view, size
+        # A loop may swap a set's items, so what is left follows the iterator that takes the others.
+        self._latest: list[Iterator[Any]] = []
+        self._followed: list[Iterator[Any]] = []
         # Only an iterator can tell that a deque has changed.
         self._witness = None
         if type(items) is collections.deque:
@@ -80,13 +86,24 @@ class Remaining:
             return cls(items, 0, "keys", len(items))
         if type(items) is collections.deque:
             return cls(items, 0, None, len(items))
+        if type(items) in SETS and set_objects.are_as_known():
+            return cls(items, (0, 0), None, len(items))
         return cls(items, 0, None, 0) if type(items) in (list, tuple, str) else items
+
+    @property
+    def position(self) -> Any:
+        if self._followed:
+            return set_objects.progress_of(self._followed[0], self._size)
+        return self._position
 
     @property
     def size(self) -> int:
         return _CHANGED if self._failing() else self._size
 
     def __iter__(self) -> Iterator[Any]:
+        if type(self.items) in SETS:
+            self._latest[:] = [set_objects.loop_from(self.items, self._size, *self.position)]
+            return self._latest[0]
         if failing := self._failing():
             return failing
         if self.view == BACKWARDS:
@@ -108,20 +125,27 @@ class Remaining:
                 next(self._witness, None)
             except RuntimeError:
                 return self._witness
-        is_resized = isinstance(self.items, dict) and len(self.items) != self._size
+        is_resized = isinstance(self.items, dict | set) and len(self.items) != self._size
         return _changed_size() if is_resized else None
 
     def __len__(self) -> int:
         end = self._size if self.view == BACKWARDS else len(self.items)
-        return max(end - self.position, 0)
+        return max(end - (self.position[0] if type(self.items) in SETS else self.position), 0)
 
     def __getitem__(self, chosen: slice) -> Any:
         """`[n:]`, which goes on following the container, or `[:n]`."""
+        rest = copy.copy(self)
+        rest._latest = []
+        if chosen.start and type(self.items) in SETS:
+            taken = itertools.islice(iterator := iter(rest), chosen.start)
+            collections.deque(() if self._failing() else taken, 0)
+            rest._position = set_objects.progress_of(iterator, self._size)
+            rest._latest, rest._followed = [], self._latest
+        elif chosen.start:
+            rest._position += chosen.start
         if chosen.start:
-            rest = copy.copy(self)
-            rest.position += chosen.start
             return rest
-        return [] if self._failing() else list(itertools.islice(self, chosen.stop))
+        return [] if self._failing() else list(itertools.islice(rest, chosen.stop))
 
 
 def _changed_deque() -> Iterator[Any]:

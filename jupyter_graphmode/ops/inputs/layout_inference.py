@@ -15,6 +15,7 @@ from .. import layouts as lay
 from ..double_mapping import is_mapped_twice
 from ..layouts import Kind, Layout, Layouts
 from ..values import is_short_tuple
+from . import set_objects
 from .ownership import is_plain_class
 from .signature import ArrayKey, key_of
 
@@ -141,6 +142,8 @@ def scan(
         layout, owners = pending.pop()
         if isinstance(layout.kind, lay.Instance):
             owners = with_linked(owners, layouts.of_objects.__contains__)
+        if layout.kind in lay.SETS:
+            set_objects.require_known()
         spend(COST_OF_COLUMN + _cost_of_reading(layout.kind, owners))
         if lay.is_reference(layout.kind):
             owners = _unseen(layouts, layout, owners)

@@ -343,7 +343,7 @@ def matrix_items(array: Any) -> Any:
     return [vector_items(row) for row in array]
 
 
-# Dicts and sets
+# Dicts
 
 
 def get_or_make(table: Items, key: Any, factory: Callable[[], Any]) -> Any:
@@ -366,16 +366,6 @@ def pop_key(table: Items, key: Any, /, *default: Any) -> Any:
     value = found(table, key)
     del table[key]
     return value
-
-
-def add_all(table: Items, items: Items) -> None:
-    for item in items:
-        table.add(item)
-
-
-def discard(table: Items, key: Any, /) -> None:
-    if key in table:
-        table.remove(key)
 
 
 # `heapq` and `bisect`. A heap's list can be seen, so each item must end where CPython puts it.

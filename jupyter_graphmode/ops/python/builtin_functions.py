@@ -34,7 +34,8 @@ from . import numbers
 from .classes import class_of
 
 # These read an iterator to its end, or drop it.
-CONSUMERS: tuple[Any, ...] = (list, tuple, set, collections.deque, sorted, sum, min, max, any, all)
+CONSUMERS: tuple[Any, ...] = (list, tuple, set, frozenset, collections.deque)
+CONSUMERS += (sorted, sum, min, max, any, all)
 
 defines(sum)(modelled(builtin_models.total))
 defines(any)(modelled(builtin_models.any_of))

@@ -12,7 +12,7 @@ from ...ir.errors import Declined
 from ...ir.nodes import Node
 from .. import layouts as lay
 from ..builder import Builder
-from ..containers import heap, lists, tables
+from ..containers import heap, lists, sets, tables
 from ..inputs.cursors import BACKWARDS
 from ..inputs.entry import holds_array
 from ..inputs.ownership import is_plain_class
@@ -188,6 +188,8 @@ def iterate(b: Builder, items: Value) -> Value:
         view = Static("keys") if is_none(view) else view
         tables.close_gaps(b, items)
         return Walk(items, literal(0), view, tables.length(b, items))
+    if sets.is_set(items):
+        return sets.start_of(b, items)
     size = lists.length(b, items) if _is_deque(items) else literal(0)
     return Walk(items, literal(0), NONE, size)
 
@@ -196,20 +198,21 @@ def _is_deque(items: Value) -> bool:
     return isinstance(items, HeapRef) and items.kind is collections.deque
 
 
+def _is_in_set(cursor: Value) -> bool:
+    return isinstance(cursor, Walk) and sets.is_set(cursor.items)
+
+
 def _walked(b: Builder, items: Value) -> Value:
     if isinstance(items, Static) and type(items.value) is frozenset:
-        # The order of strings changes from one process to the next, and with how the set was built.
         numbers = literal(tuple(items.value))
         items = numbers if all(map(is_scalar, numbers)) else items
     if is_tuple(items) or b.entry.bundle(items) is not None:
         return items
     items = lists.as_sequence(b, items)
     if not isinstance(items, HeapRef) or not (
-        items.kind in lay.SEQUENCES or lay.is_mapping(items.kind)
+        items.kind in lay.SEQUENCES or lay.is_table(items.kind)
     ):
-        is_set = isinstance(items, HeapRef) and items.kind in lay.SETS
-        hint = "use a list or a dict" if is_set else "loop over a range, a list or a NumPy array"
-        raise refusal("a loop over", items, hint)
+        raise refusal("a loop over", items, "loop over a range, a list or a NumPy array")
     # Python raises, or skips items, if these happen in the loop.
     change = lay.RESIZED if items.kind is collections.deque else lay.SHRUNK_IN_LOOP
     if change in items.layout.marks:
@@ -243,6 +246,8 @@ def _from_end(b: Builder, cursor: Walk) -> Node:
 
 
 def remaining(b: Builder, cursor: Value) -> Node:
+    if _is_in_set(cursor):
+        return sets.remaining(b, cursor)
     if isinstance(cursor, Cross):
         total = functools.reduce(functools.partial(b.index, e.MULTIPLY), _lengths(b, cursor))
         return b.index(e.SUBTRACT, total, cursor.position)
@@ -260,6 +265,8 @@ def remaining(b: Builder, cursor: Value) -> Node:
 
 
 def has_item(b: Builder, cursor: Value) -> Node:
+    if _is_in_set(cursor):
+        return sets.has_item(b, cursor)
     if isinstance(cursor, Cross):
         return b.test(e.GREATER, remaining(b, cursor), 0)
     if isinstance(cursor, Rows):
@@ -271,7 +278,7 @@ def has_item(b: Builder, cursor: Value) -> Node:
             is_within = b.test(e.LESS, _from_end(b, cursor), lists.length(b, cursor.items))
             return b.test(e.AND, is_left, is_within)
         if not is_none(cursor.view) or _is_deque(cursor.items):
-            b.guard(b.test(e.EQUAL, end, cursor.size), "a container changed size in a loop over it")
+            b.guard(b.test(e.EQUAL, end, cursor.size), heap.RESIZED_IN_LOOP)
         return is_left
     if isinstance(cursor, Zip):
         tests = (has_item(b, part) for part in cursor)
@@ -281,6 +288,8 @@ def has_item(b: Builder, cursor: Value) -> Node:
 
 
 def item(b: Builder, cursor: Value) -> Value:
+    if _is_in_set(cursor):
+        return sets.item(b, cursor)
     if isinstance(cursor, Cross):
         return _crossed_item(b, cursor)
     if isinstance(cursor, Rows):
@@ -331,6 +340,8 @@ def one_of(b: Builder, parts: tuple[Value, ...], position: Node, first: int = 0)
 
 
 def advance(b: Builder, cursor: Value) -> Value:
+    if _is_in_set(cursor):
+        return sets.advance(b, cursor)
     if isinstance(cursor, Cross | Rows | Walk):
         return cursor._replace(position=b.index(e.ADD, cursor.position, 1))
     if isinstance(cursor, Zip):

@@ -12,7 +12,7 @@ from ...ir.nodes import CONSTANT, UNBOUND, Node, constant
 from ...ir.types import BOOL
 from .. import layouts as lay
 from ..builder import Builder
-from ..containers import heap, lists
+from ..containers import heap, lists, sets
 from ..containers.conversions import as_operand
 from ..inputs import fetching
 from ..inputs.entry import Input
@@ -163,6 +163,8 @@ def operate(b: Builder, function: Any, /, *operands: Value) -> Value:
         return object_operators.operate(b, function, *operands)
     if any(map(is_array, operands)):
         return arithmetic(OPERATOR_UFUNCS[function], b, *(as_operand(b, one) for one in operands))
+    if len(operands) == 2 and all(map(sets.is_set, operands)) and function is not operator.ne:
+        return sets.operate(b, function, *operands)
     if function in (operator.eq, operator.ne):
         is_equal = _equal(b, *operands)
         return is_equal if function is operator.eq else negation(b, is_equal)
@@ -197,6 +199,8 @@ def _equal(b: Builder, left: Value, right: Value) -> Value:
         return literal(b.static(left, "a string") == b.static(right, "a string"))
     if _is_class(left) and _is_class(right):
         return identical(b, left, right)
+    if sets.is_set(left) and sets.is_set(right):
+        return sets.operate(b, operator.eq, left, right)
     families = {_family(left), _family(right)}
     if len(families) == 2 and None not in families:
         return literal(False)
@@ -376,7 +380,7 @@ def spread(b: Builder, value: Value, count: int | None = None) -> tuple[Value, .
         if count is not None and count <= _MAX_SPREAD:
             b.require_same(extent, literal(count), _WRONG_COUNT)
             return tuple(item(b, Rows(value, literal(position))) for position in range(count))
-    value = lists.as_sequence(b, value)
+    value = lists.make_list(b, value) if sets.is_set(value) else lists.as_sequence(b, value)
     if isinstance(value, HeapRef) and value.kind in lay.SEQUENCES:
         count = lists.likely_length(b, value) if count is None else count
         if count is not None and count <= _MAX_SPREAD:

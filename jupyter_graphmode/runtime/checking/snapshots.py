@@ -14,6 +14,7 @@ import numpy as np
 
 from ...frontend.cpython.variables import read_cell
 from ...ir.nodes import UNBOUND
+from ...ops.inputs import set_objects
 
 _IMMUTABLE = (bool, bytes, complex, float, int, range, str, np.generic, types.NoneType)
 
@@ -56,6 +57,9 @@ class Places:
         if issubclass(kind, np.ndarray):
             if value.flags.writeable:
                 add(Place(name, lambda: value.copy("K"), functools.partial(np.copyto, value)))
+        elif kind is set and set_objects.are_as_known():
+            add(Place(name, lambda: set_objects.twin(value), functools.partial(_restore, value)))
+            return list(value)
         elif issubclass(kind, list | dict | set | bytearray | collections.deque):
             add(Place(name, value.copy, functools.partial(_refill, value)))
             return value.values() if isinstance(value, dict) else value
@@ -119,6 +123,10 @@ def _refill(container: Any, contents: Any) -> None:
     elif isinstance(container, dict) or container != contents:  # refilling can reorder a set
         container.clear()
         container.update(contents)
+
+
+def _restore(owner: set[Any], contents: set[Any]) -> None:
+    set_objects.move(set_objects.twin(contents), owner)
 
 
 def _set_key(mapping: dict[str, Any], key: str, value: Any) -> None:

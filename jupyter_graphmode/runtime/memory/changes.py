@@ -7,7 +7,7 @@ rest keeps its identity, and whatever other threads have done to it.
 import collections
 import operator
 from collections.abc import Hashable, Iterator
-from itertools import chain, islice, repeat
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -31,12 +31,15 @@ def add_changes(writes: Transaction, unpacker: Unpacker) -> None:
                 _Changes(writes, unpacker, layout).of_instances()
             elif lay.is_mapping(layout.kind):
                 _ContainerChanges(writes, unpacker, layout).of_mappings()
-            elif layout.kind is set:
-                _ContainerChanges(writes, unpacker, layout).of_sets()
             elif lay.EDITED in layout.marks:
                 _ContainerChanges(writes, unpacker, layout).of_sequences()
             else:
                 _ContainerChanges(writes, unpacker, layout).of_appends()
+    for packed in unpacker.heap.sets:
+        if lay.CHANGED in packed.layout.marks and (which := packed.changed(unpacker.heap.words)):
+            donors: list[set[Any]] = [set() for _ in which]
+            unpacker.fill_sets(packed.layout, donors, packed.addresses[which])
+            packed.write_back(writes, which, donors)
     unpacker.finish()
 
 
@@ -125,13 +128,6 @@ class _ContainerChanges(_Changes):
 
     def of_appends(self) -> None:
         self.extend(self.owners, self.new(lay.ITEM, self.gained_places()))
-
-    def of_sets(self) -> None:
-        places = self.gained_places()
-        methods = _picked([set.add, set.discard], self.heap.words[places] == lay.REMOVAL)
-        owners = chain.from_iterable(map(repeat, self.owners, self.gained.tolist()))
-        self.expect_lengths(self.gained.nonzero()[0])
-        self.writes.add(operator.call, methods, owners, self.new(lay.KEY, places))
 
     def of_sequences(self) -> None:
         if lay.RESIZED not in self.layout.marks:

@@ -13,15 +13,23 @@ from typing import Any
 import numpy as np
 
 from ...backend.abi import boxed_arrays as boxed
-from ...backend.abi.frame import HEAP_ADDRESS, HEAP_END, HEAP_START, HEAP_TEXTS, HEAP_TOP
+from ...backend.abi.frame import (
+    HEAP_ADDRESS,
+    HEAP_END,
+    HEAP_HASHER,
+    HEAP_START,
+    HEAP_TEXTS,
+    HEAP_TOP,
+)
 from ...backend.emit.program import code_of, unpacked_axes
 from ...ir.types import ScalarType
 from ...ops import layouts as lay
-from ...ops.inputs import layout_inference
+from ...ops.inputs import layout_inference, set_objects
 from ...ops.inputs.entry import HeapInput
 from ...ops.layouts import HEAP_WORDS, Layout, Slot
 from ...ops.primitives.arrays import Array
 from .arena import address_of
+from .set_tables import FIRST_ORIGINAL, PackedSets, headers_at
 
 _LEAST_GARBAGE = 1 << 24
 _SMALL_HEAP_BYTES, _MAX_SPARE_WORDS = 1 << 21, 1 << 21
@@ -86,10 +94,12 @@ class Heap:
         self.words[:HEAP_START] = 0
         self.words[HEAP_TOP], self.words[HEAP_END] = HEAP_START, HEAP_WORDS
         self.objects: dict[int, Any] = {}  # by address
-        self.words[HEAP_ADDRESS] = address_of(self.words)
+        self.words[[HEAP_ADDRESS, HEAP_HASHER]] = address_of(self.words), set_objects.HASHER
         self.sources = sources.copy()  # and then the arrays that are in containers
         self.opaque: list[Any] = []
         self.originals: dict[Layout, Originals] = collections.defaultdict(Originals)
+        self.sets: list[PackedSets] = []
+        self.set_keys: list[Any] = []
         self.undos: list[Callable[[], None]] = []  # of the writes to those arrays
         self.nanoseconds = 0.0
         self.words_outside = 0  # of the large arrays that were put in containers
@@ -134,6 +144,8 @@ class Heap:
         if self._polls * _WORDS_PER_POLL < self._packed_words:
             return False
         self._polls = 0
+        if any(list(set_objects.raw_tables(one.owners)) != one.raw for one in self.sets):
+            return True
         return not all(one.are_intact(layout) for layout, one in self.originals.items())
 
     def words_at(self, places: Array, width: int) -> Array:
@@ -178,8 +190,12 @@ class Heap:
         self.nanoseconds += (
             layout_inference.COST_OF_COLUMN + layout_inference.COST_OF_CONTAINER * len(owners)
         )
-        lengths, columns = _contents(layout, owners)
         places = np.arange(addresses.start, addresses.stop, addresses.step)
+        if kind in lay.SETS:
+            return self._fill_sets(layout, owners, places)
+        lengths, columns = _contents(layout, owners)
+        if lay.HASHED in layout.marks:
+            self.words[places] = list(map(hash, owners))
         if not isinstance(kind, lay.Instance):
             places = self._make_room(layout, places, np.array(lengths))
         elif kind.type.__dictoffset__:
@@ -188,14 +204,30 @@ class Heap:
             text = "".join(owners).encode("utf-32-le", "surrogatepass")
             self.words[places] = np.frombuffer(text, "<u4")
         self._store_parts(layout, columns, places)
-        if lay.is_table(kind) and _has_odd_key(layout.slot(lay.KEY), columns[lay.KEY]):
-            raise Misfit
         if kind is dict and str in layout.slot(lay.KEY) and any(map(_is_globals, owners)):
             raise Misfit  # a copy would miss what the region assigns
-        if kind not in (str, tuple, frozenset):
+        if kind not in (str, tuple):
             self.originals[layout].add(owners, addresses, lengths, columns)
         if lay.EDITED in layout.marks or (lay.CHANGED in layout.marks and _has_values(kind)):
             self.originals[layout].words.append(self.words_at(places, width))
+
+    def _fill_sets(self, layout: Layout, owners: list[Any], addresses: Array) -> None:
+        words, (_, width) = self.words, layout.offsets()
+        keys, raw = map(list, [itertools.chain(*owners), set_objects.raw_tables(owners)])
+        tables = set_objects.Tables.of(raw, set_objects.fingers(owners))
+        start = self._take(size := width * len(tables.is_live))
+        words[start : start + size], places = 0, np.arange(start, start + size, width)
+        live, first = places[tables.is_live], FIRST_ORIGINAL + len(self.set_keys)
+        words[places[tables.is_filled]] = lay.DUMMY
+        words[live], words[live + lay.HASH] = np.arange(first, first + len(live)), tables.hashes
+        words[addresses + lay.DATA] = start + width * tables.starts
+        words[addresses + lay.LENGTH], words[addresses + lay.FINGER] = tables.sizes, tables.fingers
+        words[addresses + lay.FILL] = tables.totals(tables.is_filled)
+        words[addresses + lay.COUNT] = tables.totals(tables.is_live)
+        self._store_parts(layout, {lay.KEY: keys}, live)
+        self.set_keys += keys
+        packed = addresses, headers_at(words, addresses), places, words[places]
+        self.sets.append(PackedSets(layout, owners, keys, raw, tables, *packed))
 
     def _make_room(self, layout: Layout, addresses: Array, lengths: Array) -> Array:
         """Fills in the containers' headers, and gives the places of their items."""
@@ -203,7 +235,9 @@ class Heap:
         if is_table := lay.is_table(layout.kind):
             rooms = 1 << np.frexp(lengths)[1].astype(np.int64)
         sizes = rooms * (width + 2 * is_table)
-        data = self._take(int(sizes.sum())) + np.cumsum(sizes) - sizes
+        start = self._take(size := int(sizes.sum()))
+        data = start + np.cumsum(sizes) - sizes
+        words[start : start + size * is_table] = 0  # the spare words of a key are compared too
         words[addresses + lay.DATA], words[addresses + lay.LENGTH] = data, lengths
         # So a deque has room exactly if it was given an item, which ends Python's loops over it.
         words[addresses + lay.ROOM] = 0 if layout.kind is collections.deque else rooms
@@ -217,6 +251,8 @@ class Heap:
         offsets, _ = layout.offsets()
         for name, column in columns.items():
             if name not in offsets or len(column) != len(places):
+                raise Misfit
+            if name == lay.KEY and _has_odd_key(layout.slot(name), column):
                 raise Misfit
             self.nanoseconds += layout_inference.COST_OF_ITEM * len(column)
             self._store(layout.slot(name), column, places + offsets[name])

@@ -13,6 +13,7 @@ from ...ops import layouts as lay
 from ...ops.inputs import layout_inference
 from ...ops.layouts import Kind, Layout, Slot
 from ...ops.primitives.arrays import Array
+from . import set_tables
 from .packing import WIDE, Heap, item_places
 
 
@@ -84,6 +85,8 @@ class Unpacker:
     def _fill(self, layout: Layout, addresses: list[int]) -> None:
         kind = layout.kind
         owners = map(self._objects.__getitem__, addresses)
+        if kind in lay.SETS:
+            return self.fill_sets(layout, list(owners), np.array(addresses))
         rows = zip(owners, self._contents(layout, addresses), strict=True)
         if isinstance(kind, lay.Instance):
             slots, names = layout_inference.slot_names(kind.type), layout.attributes()
@@ -94,14 +97,26 @@ class Unpacker:
                     elif value is not lay.ABSENT:
                         vars(owner)[name] = value  # not through a setter of the same name
         else:
-            fill = (
-                dict.update if lay.is_mapping(kind) else _play_back if kind is set else kind.extend
-            )
+            fill = dict.update if lay.is_mapping(kind) else kind.extend
             for owner, row in rows:
                 fill(owner, row)
 
+    def fill_sets(self, layout: Layout, owners: list[Any], addresses: Array) -> None:
+        words, (offsets, width) = self.heap.words, layout.offsets()
+        self.heap.nanoseconds += (
+            layout_inference.COST_OF_COLUMN + layout_inference.COST_OF_CONTAINER * len(owners)
+        )
+        headers = set_tables.headers_at(words, addresses)
+        places = item_places(headers[:, lay.DATA], headers[:, lay.LENGTH], width)
+
+        def load(chosen: Array) -> list[Any]:
+            return self.load(layout.slot(lay.KEY), places[chosen] + offsets[lay.KEY])
+
+        entries = words[places], words[places + lay.HASH]
+        set_tables.fill(owners, headers, entries, self.heap.set_keys, load)
+
     def _contents(self, layout: Layout, addresses: list[int]) -> Iterator[Any]:
-        """For each container its items, pairs or changes; for each object its attributes."""
+        """For each container its items or pairs; for each object its attributes."""
         words, headers = self.heap.words, np.array(addresses)
         self.heap.nanoseconds += (
             layout_inference.COST_OF_COLUMN + layout_inference.COST_OF_CONTAINER * len(headers)
@@ -115,9 +130,6 @@ class Unpacker:
         if lay.is_mapping(layout.kind):
             places, lengths = places[words[places] == lay.LIVE], words[headers + lay.COUNT]
             items = self._rows(layout, places)
-        elif layout.kind is set:
-            keys = self.load(layout.slot(lay.KEY), places + 1)
-            items = list(zip(words[places].tolist(), keys, strict=True))
         elif layout.kind is str:
             items = words[places].astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
         else:
@@ -176,8 +188,3 @@ def _empty(kind: Kind) -> Any:
     if isinstance(kind, lay.Defaulting):
         return collections.defaultdict(kind.factory)
     return object.__new__(kind.type) if isinstance(kind, lay.Instance) else kind()
-
-
-def _play_back(owner: set[Any], changes: list[tuple[int, Any]]) -> None:
-    for state, key in changes:
-        (owner.remove if state == lay.REMOVAL else owner.add)(key)
