@@ -13,10 +13,10 @@ from ..ir.errors import Declined
 from ..ir.nodes import FuncGraph, Node
 from ..ops import aggregates, definitions, registry  # noqa: F401
 from ..ops.builder import Builder
-from ..ops.containers import conversions, heap
+from ..ops.containers import caches, conversions, functions, heap
 from ..ops.inputs.ownership import is_users
 from ..ops.merging import for_each_alternative
-from ..ops.models import builtin_models, set_models
+from ..ops.models import builtin_models, dict_models, set_models
 from ..ops.numpy.components import reading_components
 from ..ops.python import classes, instantiation
 from ..ops.python.builtin_functions import CONSUMERS
@@ -45,8 +45,8 @@ _PYTHONS_OWN = {
     "_heapq",
     "_bisect",
     "itertools",
-    builtin_models.__name__,
-    set_models.__name__,
+    "heapq",
+    *(models.__name__ for models in (builtin_models, dict_models, set_models)),
 }
 _CONSUMING_METHODS = ("extend", "update", "join")
 
@@ -113,6 +113,10 @@ class Calls:
             )
         if heap.is_instance(callee) and (method := classes.special_method(b, callee, "__call__")):
             return self.call(method, [callee, *args], keywords)
+        if functions.is_held(callee):
+            return functions.dispatch(b, callee, lambda one: self.call(one, args, keywords, node))
+        if caches.is_cached(callee):
+            return caches.call(b, callee, settled(b, tuple(args)), keywords)
         function = _function_of(b, callee)
         name = ast.unparse(node.attr.syntax.func) if node else getattr(function, "__name__", "")
         if node and not self._iterators.isdisjoint(node.args):

@@ -184,7 +184,8 @@ def restored(
         case v.Cross():
             return Crossed(*parts)
         case v.Walk():
-            return Remaining(*parts)
+            rest = Remaining(*parts)
+            return rest if made is None else made.setdefault(id(rest), rest)
         case v.View():
             return getattr(*parts)()
         case v.Method() if isinstance(parts[0], v.ArrayMethod):

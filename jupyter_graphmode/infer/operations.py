@@ -86,10 +86,15 @@ def _get_attribute(b: Builder, node: Node, owner: Value) -> Value:
         kind = owner.kind if isinstance(owner, ObjectRef) else type(owner.value)
         if method := registry.method_of(kind, name):
             return Method(Static(method), owner)
+    if isinstance(owner, Static) and owner.value is dict and name == "fromkeys":
+        return Method(Static(vars(dict)[name]), owner)
     if name in registry.MEMBER_NAMES and not heap.is_instance(owner):
         container = lists.as_sequence(b, owner)
-        if isinstance(container, HeapRef) and registry.member_of(container.kind, name):
-            return Method(Static(ArrayMethod(name)), container)
+        if isinstance(container, HeapRef) and (found := registry.member_of(container.kind, name)):
+            is_method = name != "maxlen"
+            return (
+                Method(Static(ArrayMethod(name)), container) if is_method else found(b, container)
+            )
     if name == "_replace" and is_tuple(owner) and type(owner) is not tuple:
         return instantiation.replacing(b, owner)
     if isinstance(owner, Static | ObjectRef) or is_tuple(owner) or heap.is_instance(owner):
@@ -114,7 +119,7 @@ def _get_item(b: Builder, node: Node, owner: Value, index: Value) -> Value:
 def _set_item(b: Builder, node: Node, owner: Value, index: Value, value: Value) -> None:
     updated = node.args[2]
     is_iterator = isinstance(value, Walk | Zip | Rows | Cross | Range)
-    if is_iterator and updated.op is py.CALL_OBJECT and getattr(owner, "kind", None) is not list:
+    if is_iterator and updated.op is py.CALL_OBJECT and not hasattr(owner, "kind"):
         raise refusal("assigning an iterator or a range to a part of", owner, "make it a list")
     if is_array(value) and updated.op is py.IN_PLACE:
         part = updated.args[0]

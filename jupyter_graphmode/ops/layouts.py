@@ -8,8 +8,12 @@ become one; inference starts again until neither happens.
 from __future__ import annotations
 
 import collections
+import dataclasses
+import types
 from collections.abc import Hashable
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND
@@ -24,16 +28,17 @@ ABSENT = UNBOUND  # an attribute that has not been set
 
 
 class Tuple(NamedTuple):
-    """A short tuple, whose parts stand right in the slot. A long one is a sequence."""
+    """A short tuple or a range, whose parts stand right in the slot. A long tuple is a sequence."""
 
     type: type
     length: int
 
 
-class Defaulting(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Defaulting:
     """A `defaultdict`."""
 
-    factory: type
+    factory: Any
 
 
 class Instance(NamedTuple):
@@ -43,15 +48,20 @@ class Instance(NamedTuple):
 ITEM, KEY, VALUE = "<item>", "<key>", "<value>"
 SEQUENCES = (list, collections.deque, tuple, str)
 SETS = (set, frozenset)
-FACTORIES = (int, float, list, set, dict)
+RANGE = Tuple(range, 3)
 
 # A container's header. The items of a table are its *entries*, each of which starts with a state.
 DATA, LENGTH, ROOM, COUNT, INDEX, INDEXED = range(6)
 SEQUENCE_WORDS, TABLE_WORDS = 3, 6
-DEAD, LIVE = 0, 1  # in a dict; a key and a value follow
+DEAD, LIVE = 0, 1  # in a dict; a key and a value follow. Minus n skips so many dead entries.
+HITS, MISSES, CACHE_WORDS = 6, 7, 8  # of a cached function's dict, since the entry
+# A deque's `maxlen` plus one, or zero; and the ends of the latest block that had room in front.
+TOO_LONG, FRONT, BACK, DEQUE_WORDS = 3, 4, 5, 6
 # A set has CPython's own table, with an entry for each slot: a positive state, a hash and a key.
 FILL, FINGER = ROOM, INDEX  # how many slots are not unused, and where `pop` starts to look
 UNUSED, DUMMY, HASH, LEAST_SLOTS = 0, -1, 1, 8
+
+FIRST_FUNCTION = 1 << 40  # the opaque word for the first of a layout's `functions`
 
 MAX_ALTERNATIVES = 6
 _MAX_ARRAY_TYPES = 3
@@ -70,6 +80,13 @@ def is_table(kind: Kind) -> bool:
 
 def is_reference(kind: Kind) -> bool:
     return kind in SEQUENCES or is_table(kind) or isinstance(kind, Instance)
+
+
+def is_function(value: object) -> bool:
+    """Whether it can be called, and equals only itself."""
+    if type(value) is types.BuiltinFunctionType:
+        return isinstance(value.__self__, types.ModuleType | None)
+    return type(value) in (types.FunctionType, type, np.ufunc, type(np.sum))
 
 
 def name_of(kind: Kind) -> str:
@@ -106,6 +123,8 @@ class Layout:
         self._marks: set[str] = set()
         self.lengths: set[int] = set()  # that such sequences have been seen to have; only a hint
         self._arrays: dict[ArrayType, tuple[Extent, ...]] = {}
+        self._functions: list[Any] = []
+        self.wrappers: set[int] = set()  # the sources whose caches are such dicts
         self._merged_into: Layout | None = None
         # Attributes in the order of the code that sets them: on a new object, and on any other.
         self.set_first: dict[Hashable, None] = {}
@@ -131,6 +150,11 @@ class Layout:
     def arrays(self) -> dict[ArrayType, tuple[Extent, ...]]:
         """The types among opaque values that native code can unbox, with their shapes."""
         return self.root._arrays if MANY_ARRAYS not in self.marks else {}
+
+    @property
+    def functions(self) -> list[Any]:
+        """The opaque values that native code can tell apart, and so call."""
+        return self.root._functions
 
     def slot(self, name: Hashable) -> Slot:
         return self.parts.setdefault(name, Slot())
@@ -166,10 +190,12 @@ class Layout:
 
 
 CHANGED, RESIZED, SHRUNK = "changed", "resized", "shrunk"
-SHRUNK_IN_LOOP = "shrunk in a loop"  # over a table of the same layout
+SHRUNK_IN_LOOP = "shrunk in a loop"  # over a dict of the same layout; a deque may also grow
 # Of opaque values: some are no arrays; the arrays have too many types; some are unboxed.
 HAS_OTHERS, MANY_ARRAYS, UNBOXED = "has others", "many arrays", "unboxed"
 HASHED = "hashed"  # such an object starts with its hash, or zero if native code has made it
+CALLED, MANY_FUNCTIONS = "called", "many functions"  # likewise; some are not among its `functions`
+BOUNDED = "bounded"  # such a deque may have a `maxlen`
 EDITED = "edited"  # a sequence changes by more than `append`
 
 
@@ -224,12 +250,22 @@ class Layouts:
         if len(arrays) > _MAX_ARRAY_TYPES:
             self.mark(layout, MANY_ARRAYS)
 
+    def admit_function(self, layout: Layout, function: Any) -> int:
+        """Its opaque word."""
+        if function not in layout.functions:
+            layout.functions.append(function)
+            self.mark(layout, HAS_OTHERS)
+            self._fixpoint.infer_again()
+        return FIRST_FUNCTION + layout.functions.index(function)
+
     def unify(self, left: Layout, right: Layout) -> None:
         left, right = left.root, right.root
         if left is not right:
             parts, right._merged_into = right._parts, left
             left._marks |= right._marks
             left.lengths |= right.lengths
+            left.wrappers |= right.wrappers
+            left._functions += [one for one in right._functions if one not in left._functions]
             self._fixpoint.infer_again()
             for type, shape in right._arrays.items():
                 self.admit_array(left, type, shape)

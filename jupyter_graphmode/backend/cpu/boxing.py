@@ -58,6 +58,13 @@ def boxed_address(heap: Any, record: int) -> int:
     return address
 
 
+@helper
+def identity_of_array(heap: Any, word: int) -> int:
+    """The same for all the records of one array, and for some views of it."""
+    box: int = heap[BOX - word]
+    return box if box else heap[POINTER - word]
+
+
 @out_of_line
 def vacate(frame: Words, heap: Words) -> None:
     """Empties the small boxed buffers that the request in the frame does not call busy."""

@@ -11,7 +11,18 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from ...ops.layouts import COUNT, DATA, DEAD, INDEX, INDEXED, LENGTH, LIVE, ROOM, SEQUENCE_WORDS
+from ...ops.layouts import (
+    BACK,
+    COUNT,
+    DATA,
+    FRONT,
+    INDEX,
+    INDEXED,
+    LENGTH,
+    LIVE,
+    ROOM,
+    SEQUENCE_WORDS,
+)
 from ..abi.frame import HEAP_END, HEAP_KEY, HEAP_TOP
 from .helpers import Words, helper, out_of_line
 from .memory import as_word
@@ -118,14 +129,29 @@ def extended(heap: Words, text: int, length: int) -> int:
 
 
 @out_of_line
-def grow(heap: Words, sequence: int, width: int) -> int:
+def grow(heap: Words, sequence: int, least: int, width: int) -> int:
     length = heap[sequence + LENGTH]
-    room = 2 * length + _LEAST_ROOM
+    room = max(2 * length + _LEAST_ROOM, least)
     data: int = take_words(heap, room, width)
     if data:
         move_words(heap, data, heap[sequence + DATA], length * width)
         heap[sequence + DATA], heap[sequence + ROOM] = data, room
     return data
+
+
+@helper
+def reserve_front(heap: Any, deque: int, width: int) -> int:
+    """Makes room for an item before the first. Only a new block changes where the room ends."""
+    data, words = heap[deque + DATA], heap[deque + LENGTH] * width
+    if data + heap[deque + ROOM] * width != heap[deque + BACK] or data == heap[deque + FRONT]:
+        spare = heap[deque + LENGTH] + _LEAST_ROOM
+        block = take_words(heap, 3 * spare, width)
+        if block == 0:
+            return 0
+        move_words(heap, block + spare * width, data, words)
+        heap[deque + DATA], heap[deque + ROOM] = block + spare * width, 2 * spare
+        heap[deque + FRONT], heap[deque + BACK] = block, block + 3 * spare * width
+    return 1
 
 
 @out_of_line
@@ -138,7 +164,7 @@ def grow_table(heap: Words, table: int, width: int) -> int:
     if data:
         old = heap[table + DATA]
         for entry in range(old, old + heap[table + LENGTH] * width, width):
-            if heap[entry] != DEAD:
+            if heap[entry] == LIVE:
                 move_words(heap, data + length * width, entry, width)
                 length += 1
         heap[table + DATA], heap[table + LENGTH], heap[table + ROOM] = data, length, room
@@ -152,12 +178,24 @@ def close_gaps(heap: Words, table: int, width: int) -> int:
     if count != heap[table + LENGTH]:
         data = place = heap[table + DATA]
         for entry in range(data, data + heap[table + LENGTH] * width, width):
-            if heap[entry] != DEAD:
+            if heap[entry] == LIVE:
                 for offset in range(width):
                     heap[place + offset] = heap[entry + offset]
                 place += width
         heap[table + INDEXED] = 0
     return count
+
+
+@helper
+def last_entry(heap: Any, table: int, width: int) -> int:
+    """Of a dict that is not empty. The way past the dead ones is noted for the next time."""
+    last: int = heap[table + DATA] + (heap[table + LENGTH] - 1) * width
+    entry = last
+    while heap[entry] != LIVE:
+        entry -= max(-heap[entry], 1) * width
+    if entry != last:
+        heap[last] = (entry - last) // width
+    return entry
 
 
 @helper

@@ -40,7 +40,8 @@ def _move(node: Node, _: str, owner: str, to: str, start: str, count: str) -> li
 
 def _reserve(node: Node, result: str, sequence: str, length: str) -> list[str]:
     is_full = f"rarely({length} > header_word(heap, {sequence} + {lay.ROOM}))"
-    return [f"{result} = grow(heap, {sequence}, {_number(node.attr)}) if {is_full} else 1"]
+    grown = f"grow(heap, {sequence}, {_number(length)}, {_number(node.attr)})"
+    return [f"{result} = {grown} if {is_full} else 1"]
 
 
 def _reserve_entry(node: Node, result: str, table: str) -> list[str]:

@@ -6,7 +6,7 @@ back on exit, so native code never touches a Python object.
 
 import functools
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...ir.nodes import UNBOUND, Effect, Node, Op
 from ...ir.types import BOOL, INT, ArrayType, ScalarType
@@ -23,6 +23,7 @@ from ..values import (
     Display,
     HeapRef,
     ObjectRef,
+    Range,
     Static,
     Value,
     is_array,
@@ -112,6 +113,12 @@ def item_address(b: Builder, container: HeapRef, position: Node) -> Node:
     return b.index(e.ADD, header(b, container, lay.DATA), b.index(e.MULTIPLY, position, width))
 
 
+def note_loss(b: Builder, container: HeapRef) -> None:
+    """Of a change that would make Python's loop over it raise, or skip items."""
+    if any(one.root is container.layout.root for one in b.walked):
+        b.layouts.mark(container.layout, lay.SHRUNK_IN_LOOP)
+
+
 def new_sequence(b: Builder, layout: Layout, length: Node) -> HeapRef:
     """Its items are not yet set."""
     return HeapRef(checked(b, NEW_SEQUENCE, [length], layout.offsets()[1]), layout)
@@ -153,7 +160,9 @@ def is_instance(value: Value) -> bool:
     return isinstance(value, HeapRef) and isinstance(value.kind, lay.Instance)
 
 
-def read(b: Builder, layout: Layout, part: Hashable, address: Node, start: int = 0) -> Value:
+def read(
+    b: Builder, layout: Layout, part: Hashable, address: Node, start: int = 0, unbox: bool = True
+) -> Value:
     """One part of the item, entry, tuple or object that starts at `address + start`."""
     slot, offset = layout.slot(part), start + layout.offsets()[0][part]
     if not slot:
@@ -161,7 +170,7 @@ def read(b: Builder, layout: Layout, part: Hashable, address: Node, start: int =
     tag = b.emit(WORD, [address], offset, INT) if slot.tag_words else literal(0)
 
     def one_of(position: int, first: Layout, *others: Layout) -> Value:
-        take = functools.partial(_read_as, b, first, address, offset + slot.tag_words)
+        take = functools.partial(_read_as, b, first, address, offset + slot.tag_words, unbox)
         if not others:
             return take()
         return choose(
@@ -171,16 +180,21 @@ def read(b: Builder, layout: Layout, part: Hashable, address: Node, start: int =
     return one_of(0, *slot.values())
 
 
-def _read_as(b: Builder, layout: Layout, address: Node, offset: int) -> Value:
+def _read_as(b: Builder, layout: Layout, address: Node, offset: int, unbox: bool) -> Value:
     kind = layout.kind
     if isinstance(kind, lay.Tuple):
-        return rebuilt(kind.type, [read(b, layout, k, address, offset) for k in range(kind.length)])
+        parts = [read(b, layout, k, address, offset, unbox) for k in range(kind.length)]
+        return rebuilt(Range if kind == lay.RANGE else kind.type, parts)
     if isinstance(kind, ScalarType):
         return b.emit(WORD, [address], offset, kind)
     if kind in (lay.NONE, lay.ABSENT):
         return NONE if kind == lay.NONE else UNBOUND
     found = HeapRef(b.emit(WORD, [address], offset, INT), layout)
-    return _unboxed(b, found, *layout.arrays) if layout.arrays else found
+    return unboxed(b, found) if unbox else found
+
+
+def unboxed(b: Builder, value: HeapRef) -> Value:
+    return _unboxed(b, value, *value.layout.arrays) if value.layout.arrays else value
 
 
 def _unboxed(b: Builder, box: HeapRef, type: ArrayType, *others: ArrayType) -> Value:
@@ -226,6 +240,9 @@ def words_of(b: Builder, slot: Slot, value: Value, site: Hashable = None) -> dic
     value = on_heap(b, value, site)
     if is_array(value):
         value = _boxed(b, slot, value)
+    elif function := pinned_function(b, value):
+        layout = b.layouts.admit(slot, lay.OPAQUE)
+        value = HeapRef(literal(b.layouts.admit_function(layout, function)), layout)
     kind = kind_of(value)
     layout = b.layouts.admit(slot, kind, value.layout if isinstance(value, HeapRef) else None)
     start = slot.tag_words
@@ -240,6 +257,13 @@ def words_of(b: Builder, slot: Slot, value: Value, site: Hashable = None) -> dic
     return words
 
 
+def pinned_function(b: Builder, value: Value) -> Any:
+    """The function that the value is at every entry, if it is one."""
+    if isinstance(value, ObjectRef) and lay.is_function(b.entry.objects[value.source]):
+        return b.entry.pin_source(value.source)
+    return value.value if isinstance(value, Static) and lay.is_function(value.value) else None
+
+
 def kind_of(value: Value) -> Kind:
     if isinstance(value, HeapRef):
         return value.kind
@@ -247,6 +271,8 @@ def kind_of(value: Value) -> Kind:
         return value.type
     if is_tuple(value):
         return lay.Tuple(type(value), len(value))
+    if isinstance(value, Range):
+        return lay.RANGE
     if is_none(value) or value is UNBOUND:
         return lay.ABSENT if value is UNBOUND else lay.NONE
     raise refusal("a list, dict or object that takes", value)

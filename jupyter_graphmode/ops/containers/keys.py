@@ -36,7 +36,7 @@ def _family(b: Builder, kind: Kind) -> Kind:
     """Keys of one family are equal exactly if their words are, tags aside."""
     if isinstance(kind, ScalarType) and kind.dtype.kind != "c" and kind.dtype != "uint64":
         return FLOAT if kind.dtype.kind == "f" else INT
-    if isinstance(kind, lay.Tuple):
+    if isinstance(kind, lay.Tuple) and kind != lay.RANGE:
         return kind.length
     if isinstance(kind, lay.Instance):
         _require_identity(b, kind.type)

@@ -14,7 +14,18 @@ from ..numpy.operands import require_between
 from ..primitives import elementwise as e
 from ..primitives.folding import known
 from ..registry import defines, member, modelled
-from ..values import HeapRef, Range, Slice, Static, Value, is_scalar, is_text, literal, refusal
+from ..values import (
+    HeapRef,
+    Range,
+    Slice,
+    Static,
+    Value,
+    is_none,
+    is_scalar,
+    is_text,
+    literal,
+    refusal,
+)
 from . import heap
 
 _CHANGING = (list, collections.deque)
@@ -52,13 +63,20 @@ def get_item(b: Builder, items: HeapRef, index: Value, /) -> Value:
 def set_item(b: Builder, items: HeapRef, index: Value, value: Value, /) -> None:
     if isinstance(index, Slice) and items.kind is list:
         start, step, count = indexing._slice(b, index, length(b, items))
-        b.call(builtin_models.set_picked, items, start, step, count, value)
+        if _has_no_step(index):
+            b.call(builtin_models.splice, items, start, count, value)
+        else:
+            b.call(builtin_models.set_picked, items, start, step, count, value)
     else:
-        _put(b, items, indexing.position(b, index, length(b, items)), value)
+        put(b, items, indexing.position(b, index, length(b, items)), value)
+
+
+def _has_no_step(index: Slice) -> bool:
+    return is_none(index.step) or (is_scalar(index.step) and known(index.step) == 1)
 
 
 @defines(builtin_models.put)
-def _put(b: Builder, items: HeapRef, position: Node, value: Value, /) -> None:
+def put(b: Builder, items: HeapRef, position: Node, value: Value, /) -> None:
     b.layouts.mark(items.layout, lay.CHANGED, lay.EDITED)
     heap.write(b, items, lay.ITEM, heap.item_address(b, items, position), value)
 
@@ -78,19 +96,25 @@ def _extended(b: Builder, text: HeapRef, count: Node, /) -> HeapRef:
     return text._replace(address=heap.checked(b, heap.EXTENDED, [text.address, count], None))
 
 
-def _resize(b: Builder, items: HeapRef, count: Node) -> None:
-    b.layouts.mark(items.layout, lay.CHANGED, lay.RESIZED, lay.EDITED)
+def resize(b: Builder, items: HeapRef, count: Node) -> None:
+    b.layouts.mark(items.layout, lay.EDITED)
+    _set_length(b, items, count)
+
+
+def _set_length(b: Builder, items: HeapRef, count: Node) -> None:
+    b.layouts.mark(items.layout, lay.CHANGED, lay.RESIZED)
+    if items.kind is collections.deque:
+        heap.note_loss(b, items)
     heap.set_header(b, items, lay.LENGTH, count)
 
 
-@member(_CHANGING, "append")
+@member([list], "append")
 def append(b: Builder, items: HeapRef, value: Value, /) -> None:
     value, count = heap.on_heap(b, value), length(b, items)
     longer = b.index(e.ADD, count, 1)
     heap.checked(b, heap.RESERVE, [items.address, longer], items.layout.offsets()[1])
-    b.layouts.mark(items.layout, lay.CHANGED, lay.RESIZED)
     _initialise(b, items, count, value)
-    heap.set_header(b, items, lay.LENGTH, longer)
+    _set_length(b, items, longer)
 
 
 def _shift(b: Builder, items: HeapRef, to: Node, start: Node, stop: Node) -> None:
@@ -99,15 +123,22 @@ def _shift(b: Builder, items: HeapRef, to: Node, start: Node, stop: Node) -> Non
     b.emit(heap.MOVE, [items.address, *places, words])
 
 
+@defines(builtin_models.change_run)
+def _change_run(b: Builder, items: HeapRef, start: Node, old: Node, new: Node, /) -> None:
+    count = length(b, items)
+    wanted = b.index(e.ADD, count, b.index(e.SUBTRACT, new, old))
+    if known(new) != 0:
+        heap.checked(b, heap.RESERVE, [items.address, wanted], items.layout.offsets()[1])
+    _shift(b, items, b.index(e.ADD, start, new), b.index(e.ADD, start, old), count)
+    resize(b, items, wanted)
+
+
 @member([list], "insert")
 def insert(b: Builder, items: HeapRef, index: Value, value: Value, /) -> None:
     value, count = heap.on_heap(b, value), length(b, items)
     place, _, _ = indexing._slice(b, Slice(b.integer(index, "an index"), None, None), count)
-    longer = b.index(e.ADD, count, 1)
-    heap.checked(b, heap.RESERVE, [items.address, longer], items.layout.offsets()[1])
-    _shift(b, items, b.index(e.ADD, place, 1), place, count)
-    _put(b, items, place, value)
-    _resize(b, items, longer)
+    _change_run(b, items, place, literal(0), literal(1))
+    put(b, items, place, value)
 
 
 @member([collections.deque], "pop")
@@ -115,17 +146,21 @@ def pop_last(b: Builder, items: HeapRef, /) -> Value:
     last = b.index(e.SUBTRACT, length(b, items), 1)
     b.guard(b.test(e.GREATER_EQUAL, last, 0), heap.EMPTY)
     value = take(b, items, last)
-    _resize(b, items, last)
+    resize(b, items, last)
     return value
 
 
 @member([collections.deque], "popleft")
 def pop_first(b: Builder, items: HeapRef, /) -> Value:
     value = get_item(b, items, literal(0))
-    heap.set_header(b, items, lay.DATA, heap.item_address(b, items, literal(1)))
-    heap.set_header(b, items, lay.ROOM, b.index(e.SUBTRACT, heap.header(b, items, lay.ROOM), 1))
-    _resize(b, items, b.index(e.SUBTRACT, length(b, items), 1))
+    move_front(b, items, 1)
     return value
+
+
+def move_front(b: Builder, items: HeapRef, steps: int) -> None:
+    heap.set_header(b, items, lay.DATA, heap.item_address(b, items, literal(steps)))
+    heap.set_header(b, items, lay.ROOM, b.index(e.SUBTRACT, heap.header(b, items, lay.ROOM), steps))
+    resize(b, items, b.index(e.SUBTRACT, length(b, items), steps))
 
 
 @member([list], "pop")
@@ -133,29 +168,51 @@ def pop(b: Builder, items: HeapRef, index: Value = -1, /) -> Value:
     index = b.integer(index, "an index")
     if known(index) in (0, -1):
         return pop_last(b, items) if index.attr else pop_first(b, items)
-    count = length(b, items)
-    place = indexing.position(b, index, count)
+    place = indexing.position(b, index, length(b, items))
     value = take(b, items, place)
-    _shift(b, items, place, b.index(e.ADD, place, 1), count)
-    _resize(b, items, b.index(e.SUBTRACT, count, 1))
+    _change_run(b, items, place, literal(1), literal(0))
     return value
 
 
 @member([list], "__delitem__")
 def delete(b: Builder, items: HeapRef, index: Value, /) -> None:
-    pop(b, items, index)
+    if not isinstance(index, Slice):
+        pop(b, items, index)
+        return
+    start, step, count = indexing._slice(b, index, length(b, items))
+    if _has_no_step(index):
+        _change_run(b, items, start, count, literal(0))
+    else:
+        b.call(builtin_models.delete_picked, items, start, step, count)
 
 
 @member(_CHANGING, "clear")
 def clear(b: Builder, items: HeapRef, /) -> None:
-    _resize(b, items, literal(0))
+    resize(b, items, literal(0))
+
+
+def python_integer(b: Builder, value: Value, action: str) -> Node:
+    if not is_scalar(value) or value.type != INT:
+        raise refusal(action, value, "use `int`")
+    return value  # type: ignore[no-any-return]
 
 
 @member(_SLICED, "__mul__", "__rmul__")
 def repeated(b: Builder, items: HeapRef, count: Value, /) -> Value:
-    if not is_scalar(count) or count.type != INT:  # a NumPy integer may make an array of it
-        raise refusal("repeating a sequence by", count, "use `int`")
-    return b.call(builtin_models.repeated, items, count)
+    # A NumPy integer may make an array of it.
+    return b.call(
+        builtin_models.repeated, items, python_integer(b, count, "repeating a sequence by")
+    )
+
+
+def duplicate(b: Builder, items: HeapRef) -> HeapRef:
+    """With the same layout, so that its words can be copied as they are."""
+    made = heap.new_sequence(b, items.layout, count := length(b, items))
+    places = (heap.header(b, one, lay.DATA) for one in (made, items))
+    b.emit(
+        heap.MOVE, [made.address, *places, b.index(e.MULTIPLY, count, items.layout.offsets()[1])]
+    )
+    return made
 
 
 @member(_SLICED, "__add__")
@@ -214,22 +271,13 @@ def _need_text(b: Builder, value: Value, /) -> Value:
 
 @defines(list)
 def make_list(b: Builder, items: Value = (), /) -> Value:
-    return _filled(b, list, items)
-
-
-@defines(collections.deque)
-def make_deque(b: Builder, items: Value = (), /) -> Value:
-    return _filled(b, collections.deque, items)
-
-
-def _filled(b: Builder, kind: type, items: Value) -> HeapRef:
     if type(items) is tuple:
-        return heap.new_display(b, kind, items)
+        return heap.new_display(b, list, items)
     if isinstance(items, Range):
-        made = heap.new_sequence(b, b.layouts.at(b.site, kind), b.call(Static(len), items))
+        made = heap.new_sequence(b, b.layouts.at(b.site, list), b.call(Static(len), items))
         b.call(builtin_models.initialise_all, made, items)
         return made
-    made = heap.new_display(b, kind, ())
+    made = heap.new_display(b, list, ())
     b.call(builtin_models.append_all, made, items)
     return made
 
@@ -238,7 +286,8 @@ def _filled(b: Builder, kind: type, items: Value) -> HeapRef:
 def extend(b: Builder, items: HeapRef, more: Value, /) -> None:
     if isinstance(more := heap.on_heap(b, more), HeapRef) and more.kind is items.kind:
         b.guard(b.test(e.NOT_EQUAL, more.address, items.address), "a list is extended by itself")
-    b.call(builtin_models.append_all, items, more)
+    if type(more) is not tuple or more:
+        b.call(builtin_models.append_all, items, more)
 
 
 @member([list], "__iadd__")

@@ -187,7 +187,7 @@ def _on_sets(b: Builder, op: Op, first: HeapRef, *others: HeapRef) -> Node:
     counts = (length(b, other) for other in others)
     count = functools.reduce(functools.partial(b.index, e.ADD), counts)
     b.emit(heap.SPEND, [count])
-    operands = *(other.address for other in others), *_shape(b, first)
+    operands: list[Node | int] = [*(other.address for other in others), *_shape(b, first)]
     if not isinstance(op, Mutation):
         return heap.run(b, op, first.address, *operands)
     _will_change(b, first, count)

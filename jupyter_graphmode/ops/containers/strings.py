@@ -1,12 +1,15 @@
 """The methods of strings, and conversions between strings and integers."""
 
+import functools
+from typing import Any
+
 from ...ir.types import INT
 from ..builder import Builder
 from ..merging import choose
 from ..models import text_models
 from ..primitives import elementwise as e
-from ..registry import defines, member
-from ..values import HeapRef, Value, is_scalar, is_text, literal, refusal
+from ..registry import defines, member, modelled
+from ..values import HeapRef, Value, is_none, is_scalar, is_text, literal, refusal
 from . import heap, lists
 
 # (string): the one copy that stands for all the strings equal to it; zero if the heap is full.
@@ -28,16 +31,21 @@ def canonical(b: Builder, text: HeapRef) -> Value:
     return choose(b, is_character, lambda: lists.take(b, text, literal(0)), interned)
 
 
-def _with_text(name: str) -> None:
+def _with_texts(model: Any) -> None:
+    name = model.__name__
+
     @member([str], name)
-    def method(b: Builder, text: HeapRef, other: Value, /) -> Value:
-        if not is_text(heap.on_heap(b, other)):
-            raise refusal(f"`{name}` with", other)
-        return b.call(getattr(text_models, name), text, lists.as_sequence(b, other))
+    @functools.wraps(modelled(model))
+    def method(b: Builder, text: HeapRef, /, *others: Value) -> Value:
+        for other in others:
+            if not is_text(heap.on_heap(b, other)) and not (is_none(other) and model.__defaults__):
+                raise refusal(f"`{name}` with", other)
+        texts = (lists.as_sequence(b, other) for other in others)
+        return b.call(model, text, *texts)
 
 
-for _name in ("count", "endswith", "find", "startswith"):
-    _with_text(_name)
+for _model in text_models.METHODS:
+    _with_texts(_model)
 
 
 @defines(str)

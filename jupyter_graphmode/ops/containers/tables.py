@@ -1,7 +1,8 @@
 """Dicts. Their entries stand in the order of insertion, with a hash index beside them."""
 
 import collections
-from typing import NamedTuple
+import operator
+from typing import Any, NamedTuple
 
 from ...ir.errors import Declined
 from ...ir.nodes import Effect, Node, Op
@@ -10,15 +11,28 @@ from .. import layouts as lay
 from ..builder import Builder
 from ..layouts import Kind
 from ..merging import choose, for_each_alternative
-from ..models import builtin_models
+from ..models import dict_models
 from ..primitives import elementwise as e
-from ..registry import MAPPINGS, defines, member, modelled
-from ..values import NONE, HeapRef, Static, Value, View, literal, refusal
+from ..registry import MAPPINGS, defines, member, modelled, with_containers
+from ..values import (
+    NONE,
+    Display,
+    HeapRef,
+    ObjectRef,
+    Static,
+    Value,
+    View,
+    is_none,
+    is_tuple,
+    literal,
+    refusal,
+)
 from . import heap, keys
 
 FIND = Op("find", Effect.ANY)  # (table): the address of the entry with the staged key, or zero
 RESERVE_ENTRY = Op("reserve_entry", Effect.ANY)  # (table): makes room for one more
 CLOSE_GAPS = heap.routine("close_gaps")  # (table, width): its length once the dead entries are out
+_LAST_ENTRY = heap.routine("last_entry")  # (table, width)
 
 _MISSING = "a key is missing"
 
@@ -62,8 +76,7 @@ def _add_entry(b: Builder, table: HeapRef, key: Value, value: Value) -> None:
 
 def _remove_entry(b: Builder, table: HeapRef, entry: Node) -> None:
     b.layouts.mark(table.layout, lay.CHANGED, lay.SHRUNK)
-    if any(one.root is table.layout.root for one in b.walked):
-        b.layouts.mark(table.layout, lay.SHRUNK_IN_LOOP)
+    heap.note_loss(b, table)
     b.emit(heap.SET_WORD, [table.address, entry, literal(lay.DEAD)], 0)
     _count(b, table, lay.COUNT, -1)
 
@@ -107,8 +120,8 @@ def get_item(b: Builder, table: HeapRef, key: Value, /) -> Value:
         return get(b, table, key, literal(0))
     if isinstance(table.kind, lay.Defaulting):
         if table.kind.factory in (int, float):
-            return b.call(builtin_models.set_default, table, key, literal(table.kind.factory()))
-        return b.call(builtin_models.get_or_make, table, key, Static(table.kind.factory))
+            return b.call(dict_models.set_default, table, key, literal(table.kind.factory()))
+        return b.call(dict_models.get_or_make, table, key, b.entry.constant(table.kind.factory))
     return _found(b, table, key)
 
 
@@ -120,7 +133,7 @@ def _existing(b: Builder, table: HeapRef, key: Value) -> Node:
     return entry
 
 
-@defines(builtin_models.found)
+@defines(dict_models.found)
 def _found(b: Builder, table: HeapRef, key: Value, /) -> Value:
     return _value(b, table, _existing(b, table, key))
 
@@ -157,22 +170,132 @@ def entry_at(b: Builder, table: HeapRef, position: Node, which: str) -> Value:
     return parts if which == "items" else parts[0]
 
 
+def view_has(b: Builder, view: View, wanted: Value, /) -> Value:
+    if view.which.value == "keys":
+        return contains(b, view.table, wanted)
+    if view.which.value == "values":
+        return b.call(dict_models.has_value, view.table, wanted)
+    if not is_tuple(wanted) or len(wanted) != 2:
+        raise refusal("searching a dict's items for", wanted)
+    return b.call(dict_models.has_pair, view.table, *wanted)
+
+
+@member(MAPPINGS, "popitem")
+def pop_item(b: Builder, table: HeapRef, /) -> Value:
+    b.guard(b.convert(length(b, table), BOOL), heap.EMPTY)
+    entry = heap.run(b, _LAST_ENTRY, table.address, table.layout.offsets()[1])
+    pair = tuple(heap.read(b, table.layout, name, entry) for name in (lay.KEY, lay.VALUE))
+    _remove_entry(b, table, entry)
+    return pair
+
+
+@member(MAPPINGS, "clear")
+def clear(b: Builder, table: HeapRef, /) -> None:
+    b.layouts.mark(table.layout, lay.CHANGED, lay.SHRUNK)
+    heap.note_loss(b, table)
+    for word in (lay.LENGTH, lay.ROOM, lay.COUNT):
+        heap.set_header(b, table, word, literal(0))
+
+
+@member(MAPPINGS, "copy")
+def copy(b: Builder, table: HeapRef, /) -> HeapRef:
+    """It starts as a full table with the same entries, so making room moves them to new words."""
+    made = table._replace(address=heap.checked(b, heap.NEW_OBJECT, [], lay.TABLE_WORDS))
+    for word, source in (
+        *((k, k) for k in (lay.DATA, lay.LENGTH, lay.COUNT)),
+        (lay.ROOM, lay.LENGTH),
+    ):
+        heap.set_header(b, made, word, heap.header(b, table, source))
+    heap.checked(b, RESERVE_ENTRY, [made.address], table.layout.offsets()[1])
+    b.emit(heap.SPEND, [length(b, made)])
+    return made
+
+
+def is_mapping(value: Value) -> bool:
+    return isinstance(value, HeapRef | ObjectRef) and (
+        value.kind in MAPPINGS or lay.is_mapping(value.kind)
+    )
+
+
+def _pairs(b: Builder, mapping: Value) -> View:
+    if not isinstance(table := heap.on_heap(b, mapping), HeapRef):
+        raise refusal("a loop over", mapping)
+    return View(table, Static("items"))
+
+
+@member([dict, collections.defaultdict], "update")
+def update(b: Builder, table: HeapRef, source: Value = (), /, **named: Value) -> None:
+    if heap.is_instance(source):  # it may have `keys`
+        raise refusal("filling a dict from", source)
+    if type(source) is not tuple or source:
+        b.call(dict_models.put_all, table, _pairs(b, source) if is_mapping(source) else source)
+    for name, value in named.items():
+        set_item(b, table, Static(name), value)
+
+
+@member([collections.Counter], "update")
+def count_all(b: Builder, counter: HeapRef, source: Value = NONE, /) -> None:
+    if heap.is_instance(source):  # it may be a mapping
+        raise refusal("counting", source)
+    if is_mapping(source):
+        b.call(dict_models.add_counts, counter, _pairs(b, source))
+    elif not is_none(source):
+        b.call(dict_models.count_all, counter, source)
+
+
+@member([dict, collections.defaultdict], "__ior__")
+def _update_in_place(b: Builder, table: HeapRef, source: Value, /) -> HeapRef:
+    update(b, table, source)
+    return table
+
+
+def operate(b: Builder, function: Any, left: Value, right: Value) -> Value:
+    """`==` or `|`, between two dicts."""
+    left, right = _pairs(b, left).table, _pairs(b, right).table
+    if function is operator.eq:
+        are_counters = left.kind is right.kind is collections.Counter
+        return b.call(
+            dict_models.count_alike if are_counters else dict_models.are_equal, left, right
+        )
+    if function is not operator.or_ or not left.kind is right.kind is dict:
+        raise refusal("this operator on", right if left.kind is dict else left)
+    return _update_in_place(b, copy(b, left), right)
+
+
 @defines(dict)
-def make_dict(b: Builder, /) -> HeapRef:
-    return new_table(b, dict)
+def make_dict(b: Builder, source: Value = (), /, **named: Value) -> HeapRef:
+    made = new_table(b, dict)
+    update(b, made, source, **named)
+    return made
+
+
+@defines(vars(dict)["fromkeys"])
+@with_containers
+def from_keys(b: Builder, kind: Static, items: Value, value: Value = NONE, /) -> HeapRef:
+    if kind.value is not dict:
+        raise refusal("`fromkeys` of", kind)
+    value, made = heap.on_heap(b, value, "value"), new_table(b, dict)
+    b.call(dict_models.put_keys, made, tuple(items) if type(items) is Display else items, value)
+    return made
 
 
 @defines(collections.defaultdict)
-def make_defaulting(b: Builder, factory: Value, /) -> HeapRef:
-    if not isinstance(factory, Static) or factory.value not in lay.FACTORIES:
-        raise refusal("a `defaultdict` of", factory, "use `int`, `float`, `list`, `set` or `dict`")
-    return new_table(b, lay.Defaulting(factory.value))
+def make_defaulting(b: Builder, factory: Value, source: Value = (), /) -> HeapRef:
+    if not (function := heap.pinned_function(b, factory)):
+        raise refusal("a `defaultdict` of", factory, "define its function before the loop")
+    made = new_table(b, lay.Defaulting(function))
+    update(b, made, source)
+    return made
 
 
 @defines(collections.Counter)
-def make_counter(b: Builder, /) -> HeapRef:
-    return new_table(b, collections.Counter)
+def make_counter(b: Builder, source: Value = NONE, /) -> HeapRef:
+    made = new_table(b, collections.Counter)
+    count_all(b, made, source)
+    return made
 
 
-member(MAPPINGS, "setdefault")(modelled(builtin_models.set_default))
-member(MAPPINGS, "pop")(modelled(builtin_models.pop_key))
+member(MAPPINGS, "setdefault")(modelled(dict_models.set_default))
+member(MAPPINGS, "pop")(modelled(dict_models.pop_key))
+member([collections.Counter], "most_common")(modelled(dict_models.most_common))
+member([collections.Counter], "total")(modelled(dict_models.total_count))

@@ -6,7 +6,7 @@ import gc
 import itertools
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ..layouts import SETS
@@ -117,6 +117,11 @@ class Remaining:
         else:
             next(itertools.islice(iterator, self.position, self.position), None)
         return iterator  # type: ignore[no-any-return]
+
+    def watching_afresh(self) -> tuple[Iterable[Any], ...]:
+        """Lazy arguments for `setattr`, for when writing a deque back has counted as a change."""
+        is_watching = self._witness and self._size != _CHANGED
+        return [self], ["_witness"], map(iter, [self.items] if is_watching else [])
 
     def _failing(self) -> Iterator[Any] | None:
         """If the container has changed as no loop allows, an iterator that raises for that."""

@@ -19,7 +19,7 @@ from . import set_objects
 from .ownership import is_plain_class
 from .signature import ArrayKey, key_of
 
-_CONTAINERS = (list, dict, collections.Counter, set, frozenset)
+_CONTAINERS = (list, tuple, collections.deque, dict, collections.Counter, set, frozenset)
 _MAX_LAYOUTS, _FEW_VALUES = 64, 32
 FEW_LINKED, MANY_LINKED = 16, 1024
 
@@ -44,6 +44,9 @@ def attributes_of(instance: Any) -> dict[str, Any]:
     } | own
 
 
+_range_parts = operator.attrgetter("start", "stop", "step")
+
+
 def kind_of(value: Any) -> Kind:
     kind = type(value)
     if scalar := scalar_type_of(value):
@@ -54,9 +57,11 @@ def kind_of(value: Any) -> Kind:
         return lay.CHARACTER if len(value) == 1 else str
     if is_short_tuple(value):
         return lay.Tuple(kind, len(value))
-    if kind in _CONTAINERS or kind is tuple or (kind is collections.deque and value.maxlen is None):
+    if kind in _CONTAINERS:
         return kind
-    if kind is collections.defaultdict and any(value.default_factory is f for f in lay.FACTORIES):
+    if kind is range and all(scalar_type_of(part) for part in _range_parts(value)):
+        return lay.RANGE
+    if kind is collections.defaultdict and lay.is_function(value.default_factory):
         return lay.Defaulting(value.default_factory)
     return lay.Instance(kind) if is_plain_class(kind) else lay.OPAQUE
 
@@ -91,7 +96,7 @@ def _is_one_kind(kind: type, values: Sequence[Any]) -> bool:
     if issubclass(kind, str | tuple):
         lengths = set(map(len, values))
         return len(lengths) == 1 or (kind is str and 1 not in lengths)
-    return kind not in (collections.deque, collections.defaultdict)
+    return kind not in (range, collections.defaultdict)
 
 
 def chosen(values: Sequence[Any], positions: list[int] | None) -> Sequence[Any]:
@@ -105,6 +110,7 @@ def columns_of(kind: Kind, owners: Sequence[Any], names: Iterable[Hashable] = ()
         return list(itertools.chain.from_iterable(parts))
 
     if isinstance(kind, lay.Tuple):
+        owners = list(map(_range_parts, owners)) if kind == lay.RANGE else owners
         return {k: list(map(operator.itemgetter(k), owners)) for k in range(kind.length)}
     if isinstance(kind, lay.Instance):
         rows = list(map(attributes_of, owners))
@@ -154,6 +160,8 @@ def scan(
         if layout.kind is str:
             cost += _COST_OF_CHARACTER * sum(map(len, owners))
             continue
+        if layout.kind is collections.deque and any(one.maxlen is not None for one in owners):
+            layouts.mark(layout, lay.BOUNDED)
         if layout.kind in lay.SEQUENCES:
             layout.root.lengths.update(map(len, owners))
         for name, column in columns_of(layout.kind, owners, layout.parts).items() if owners else ():
@@ -164,7 +172,7 @@ def scan(
                 if lay.is_reference(kind) or isinstance(kind, lay.Tuple):
                     pending.append((inner, chosen(column, positions)))
                 elif kind == lay.OPAQUE:
-                    cost += _scan_arrays(layouts, inner, chosen(column, positions), spend)
+                    cost += _scan_opaque(layouts, inner, chosen(column, positions), spend)
         layout.marks.add(_INHABITED)
     return 2 * COST_OF_COLUMN * columns, cost  # the way back is as long, however little is changed
 
@@ -185,10 +193,10 @@ _outline = operator.attrgetter(
 )
 
 
-def _scan_arrays(
+def _scan_opaque(
     layouts: Layouts, layout: Layout, values: Sequence[Any], spend: Callable[[float], None]
 ) -> float:
-    """Gives the time that it would take to describe them to native code."""
+    """Gives the time that it would take to describe the arrays among them to native code."""
     spend(COST_OF_ARRAY * len(values) / 2)
     cost = 0.0
     for key, positions in array_groups(values):
@@ -200,6 +208,14 @@ def _scan_arrays(
             cost += COST_OF_ARRAY * len(positions)
         else:
             layouts.mark(layout, lay.HAS_OTHERS)
+            for function in dict.fromkeys(filter(lay.is_function, chosen(values, positions))):
+                if (
+                    len(layout.functions) >= lay.MAX_ALTERNATIVES
+                    and function not in layout.functions
+                ):
+                    layouts.mark(layout, lay.MANY_FUNCTIONS)
+                    break
+                layouts.admit_function(layout, function)
     return cost
 
 

@@ -77,7 +77,8 @@ class Tables(NamedTuple):
 
     @property
     def starts(self) -> Words:
-        return self.sizes.cumsum() - self.sizes
+        starts: Words = self.sizes.cumsum() - self.sizes
+        return starts
 
     def totals(self, flags: NDArray[np.bool_]) -> Words:
         totals: Words = np.add.reduceat(flags, self.starts, dtype=np.int64)

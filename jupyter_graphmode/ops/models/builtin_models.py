@@ -34,8 +34,16 @@ def initialise(items: Items, position: int, value: Any) -> None:
     """Like `put`, for a sequence that nothing has seen yet."""
 
 
+def change_run(items: Items, start: int, old: int, new: int) -> None:
+    """Puts `new` items, which are all to be given by `put`, in the place of `old` ones."""
+
+
 def matches(item: Any, wanted: Any) -> Any:
     """Equality as a container tests it."""
+
+
+def as_index(value: Any) -> Any:
+    """`operator.index(value)`."""
 
 
 def need_order(value: Any) -> None:
@@ -56,10 +64,6 @@ def python_has(minor: int) -> Any:
 
 def present(value: Any) -> Any:
     """The value, which must not be None."""
-
-
-def found(table: Items, key: Any) -> Any:
-    """`dict.__getitem__(table, key)`, with no default."""
 
 
 def has_dtype_of(number: Any, array: Any) -> Any:
@@ -93,6 +97,23 @@ def set_picked(items: Items, start: int, step: int, count: int, values: Items) -
         raise ValueError
     for k in range(count):
         put(items, start + k * step, take(copied, k))
+
+
+def splice(items: Items, start: int, count: int, values: Items) -> None:
+    size, copied = len(items), list(values)
+    if len(items) != size:
+        raise ValueError
+    change_run(items, start, count, len(copied))
+    for k in range(len(copied)):
+        put(items, start + k, take(copied, k))
+
+
+def delete_picked(items: Items, start: int, step: int, count: int) -> None:
+    first, gap = min(start, start + (count - 1) * step), abs(step)
+    for k in range(first, len(items) - count if count else 0):
+        passed = count if gap == 1 else min((k - first) // (gap - 1) + 1, count)
+        put(items, k, take(items, k + passed))
+    change_run(items, len(items) - count, count, 0)
 
 
 def repeated(items: Items, times: int) -> Any:
@@ -130,6 +151,21 @@ def initialise_all(items: Items, values: Items) -> None:
 def append_all(items: Items, more: Items) -> None:
     for item in more:
         items.append(item)
+
+
+def prepend_all(items: Items, more: Items) -> None:
+    for item in more:
+        items.appendleft(item)
+
+
+def rotate(items: Items, n: int = 1, /) -> None:
+    steps = as_index(n) % max(len(items), 1)
+    if 2 * steps <= len(items):
+        for _ in range(steps):
+            items.appendleft(items.pop())
+    else:
+        for _ in range(len(items) - steps):
+            items.append(items.popleft())
 
 
 def has_item(items: Items, wanted: Any) -> bool:
@@ -255,13 +291,13 @@ def all_of(items: Items, /) -> bool:
     return True
 
 
-def extreme(beats: Callable[[Any, Any], Any], items: Items, key: Key) -> Any:
+def extreme(beats: Callable[[Any, Any], Any], items: Items, key: Key, *default: Any) -> Any:
     best = best_rank = None
     for item in items:
         rank = item if key is None else key(item)
         if best_rank is None or beats(rank, best_rank):
             best, best_rank = item, present(rank)
-    return present(best)
+    return default[0] if default and best_rank is None else present(best)
 
 
 def ordered(items: Items, /, *, key: Key = None, reverse: bool = False) -> Any:
@@ -272,6 +308,18 @@ def ordered(items: Items, /, *, key: Key = None, reverse: bool = False) -> Any:
     for rank in ranks:
         need_order(rank)
     return [take(unsorted, k) for k in _stable_order(ranks, bool(reverse))]
+
+
+def smallest(n: int, iterable: Items, key: Key = None) -> Any:
+    if as_index(n) <= 0:  # then Python does not look at the items
+        raise ValueError
+    return ordered(iterable, key=key)[:n]
+
+
+def largest(n: int, iterable: Items, key: Key = None) -> Any:
+    if as_index(n) <= 0:
+        raise ValueError
+    return ordered(iterable, key=key, reverse=True)[:n]
 
 
 def sort(items: Items, /, *, key: Key = None, reverse: bool = False) -> None:
@@ -343,31 +391,6 @@ def matrix_items(array: Any) -> Any:
     return [vector_items(row) for row in array]
 
 
-# Dicts
-
-
-def get_or_make(table: Items, key: Any, factory: Callable[[], Any]) -> Any:
-    if key not in table:
-        table[key] = factory()
-    return found(table, key)
-
-
-def set_default(table: Items, key: Any, default: Any = None, /) -> Any:
-    if key not in table:
-        table[key] = default
-    return found(table, key)
-
-
-def pop_key(table: Items, key: Any, /, *default: Any) -> Any:
-    if len(default) > 1:
-        raise TypeError
-    if default and key not in table:
-        return default[0]
-    value = found(table, key)
-    del table[key]
-    return value
-
-
 # `heapq` and `bisect`. A heap's list can be seen, so each item must end where CPython puts it.
 
 
@@ -383,6 +406,16 @@ def pop_least(heap: Items, /) -> Any:
     least = take(heap, 0)
     _settle(heap, 0, item)
     return least
+
+
+def replace_least(heap: Items, item: Any, /) -> Any:
+    least = heap[0]
+    _settle(heap, 0, item)
+    return least
+
+
+def push_and_pop(heap: Items, item: Any, /) -> Any:
+    return replace_least(heap, item) if heap and take(heap, 0) < item else item
 
 
 def heapify(heap: Items, /) -> None:
@@ -409,27 +442,43 @@ def _raise_item(heap: Items, hole: int, item: Any, top: int) -> None:
     put(heap, hole, item)
 
 
-def bisect_left(items: Items, wanted: Any, /) -> int:
-    low, high = 0, len(items)
+def bisect_left(a: Items, x: Any, lo: int = 0, hi: int | None = None, *, key: Key = None) -> int:
+    low, high = _bounds(a, lo, hi)
     while low < high:
         middle = (low + high) >> 1
-        if items[middle] < wanted:
+        if (a[middle] if key is None else key(a[middle])) < x:
             low = middle + 1
         else:
             high = middle
     return low
 
 
-def bisect_right(items: Items, wanted: Any, /) -> int:
-    low, high = 0, len(items)
+def bisect_right(a: Items, x: Any, lo: int = 0, hi: int | None = None, *, key: Key = None) -> int:
+    low, high = _bounds(a, lo, hi)
     while low < high:
         middle = (low + high) >> 1
-        if wanted < items[middle]:
+        if x < (a[middle] if key is None else key(a[middle])):
             high = middle
         else:
             low = middle + 1
     return low
+
+
+def _bounds(items: Items, low: int, high: int | None) -> tuple[int, int]:
+    low, high = as_index(low), len(items) if high is None else as_index(high)
+    if low < 0 or high < 0:
+        raise ValueError
+    return low, high
+
+
+def insort_left(a: Items, x: Any, lo: int = 0, hi: int | None = None, *, key: Key = None) -> None:
+    a.insert(bisect_left(a, x if key is None else key(x), lo, hi, key=key), x)
+
+
+def insort_right(a: Items, x: Any, lo: int = 0, hi: int | None = None, *, key: Key = None) -> None:
+    a.insert(bisect_right(a, x if key is None else key(x), lo, hi, key=key), x)
 
 
 # Halfway through one of these, a list may have lost items. An interrupt waits, as in Python.
-INDIVISIBLE = (set_picked, reverse, sort, push, pop_least, heapify)
+INDIVISIBLE: tuple[Any, ...] = (set_picked, splice, delete_picked, reverse, rotate, sort)
+INDIVISIBLE += (push, pop_least, replace_least, heapify)

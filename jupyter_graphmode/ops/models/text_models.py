@@ -1,6 +1,8 @@
 """Functions of strings, in the Python that compiles. See `models` for the rules."""
 
-from .builtin_models import take
+from typing import Any
+
+from .builtin_models import blank, initialise, picked, take
 
 
 def _stands_at(text: str, wanted: str, start: int) -> bool:
@@ -10,7 +12,7 @@ def _stands_at(text: str, wanted: str, start: int) -> bool:
     return k == len(wanted)
 
 
-def find(text: str, wanted: str) -> int:
+def find(text: str, wanted: str, /) -> int:
     for start in range(len(text) - len(wanted) + 1):
         if _stands_at(text, wanted, start):
             return start
@@ -21,7 +23,7 @@ def contains(text: str, wanted: str) -> bool:
     return find(text, wanted) >= 0
 
 
-def count(text: str, wanted: str) -> int:
+def count(text: str, wanted: str, /) -> int:
     found = start = 0
     while start + len(wanted) <= len(text):
         is_here = _stands_at(text, wanted, start)
@@ -30,12 +32,133 @@ def count(text: str, wanted: str) -> int:
     return found
 
 
-def startswith(text: str, wanted: str) -> bool:
+def startswith(text: str, wanted: str, /) -> bool:
     return len(wanted) <= len(text) and _stands_at(text, wanted, 0)
 
 
-def endswith(text: str, wanted: str) -> bool:
+def endswith(text: str, wanted: str, /) -> bool:
     return len(wanted) <= len(text) and _stands_at(text, wanted, len(text) - len(wanted))
+
+
+def index(text: str, wanted: str, /) -> int:
+    start = find(text, wanted)
+    if start < 0:
+        raise ValueError
+    return start
+
+
+def _code(character: str) -> int:
+    """Unicode's tables are left to Python."""
+    if ord(character) >= 128:
+        raise ValueError
+    return ord(character)
+
+
+def _is_space(code: int) -> bool:
+    return 9 <= code <= 13 or 28 <= code <= 32
+
+
+def _shifted(text: str, first: str, last: str, shift: int) -> Any:
+    made = blank(text, len(text))
+    for k in range(len(text)):
+        code = _code(take(text, k))
+        initialise(made, k, chr(code + shift * (ord(first) <= code <= ord(last))))
+    return made
+
+
+def lower(text: str, /) -> Any:
+    return _shifted(text, "A", "Z", 32)
+
+
+def upper(text: str, /) -> Any:
+    return _shifted(text, "a", "z", -32)
+
+
+_DIGIT, _LOWER, _UPPER, _SPACE, _OTHER = 1, 2, 4, 8, 16
+
+
+def _classes(text: str) -> int:
+    """A bit for each class of character that it has."""
+    found = 0
+    for character in text:
+        code = _code(character)
+        own = (48 <= code <= 57) * _DIGIT + (97 <= code <= 122) * _LOWER
+        found |= own + (65 <= code <= 90) * _UPPER + _is_space(code) * _SPACE or _OTHER
+    return found
+
+
+def isdigit(text: str, /) -> bool:
+    return _classes(text) == _DIGIT
+
+
+def isspace(text: str, /) -> bool:
+    return _classes(text) == _SPACE
+
+
+def isalpha(text: str, /) -> bool:
+    return _classes(text) in (_LOWER, _UPPER, _LOWER + _UPPER)
+
+
+def isalnum(text: str, /) -> bool:
+    return 0 < _classes(text) < _SPACE
+
+
+def islower(text: str, /) -> bool:
+    return _classes(text) & (_LOWER + _UPPER) == _LOWER
+
+
+def isupper(text: str, /) -> bool:
+    return _classes(text) & (_LOWER + _UPPER) == _UPPER
+
+
+def _is_among(character: str, unwanted: str | None) -> bool:
+    return _is_space(_code(character)) if unwanted is None else character in unwanted
+
+
+def _stripped(text: str, unwanted: str | None, at_start: bool, at_end: bool) -> Any:
+    start, stop = 0, len(text)
+    while at_start and start < stop and _is_among(take(text, start), unwanted):
+        start += 1
+    while at_end and start < stop and _is_among(take(text, stop - 1), unwanted):
+        stop -= 1
+    return picked(text, start, 1, stop - start)
+
+
+def strip(text: str, chars: str | None = None, /) -> Any:
+    return _stripped(text, chars, True, True)
+
+
+def lstrip(text: str, chars: str | None = None, /) -> Any:
+    return _stripped(text, chars, True, False)
+
+
+def rstrip(text: str, chars: str | None = None, /) -> Any:
+    return _stripped(text, chars, False, True)
+
+
+def _is_gap(text: str, sep: str | None, start: int) -> bool:
+    if sep is None:
+        return _is_space(_code(take(text, start)))
+    return start + len(sep) <= len(text) and _stands_at(text, sep, start)
+
+
+def split(text: str, sep: str | None = None, /) -> Any:
+    gap = 1 if sep is None else len(sep)
+    if not gap:
+        raise ValueError
+    parts, start, k = [], 0, 0
+    while k <= len(text):
+        if k == len(text) or _is_gap(text, sep, k):
+            if sep is not None or k > start:
+                parts.append(picked(text, start, 1, k - start))
+            start = k = k + gap
+        else:
+            k += 1
+    return parts
+
+
+def replace(text: str, old: str, new: str, /) -> str:
+    return new.join(split(text, old))
 
 
 def decimal(number: int) -> str:
@@ -57,3 +180,7 @@ def number_in(text: str) -> int:
     for character in text:
         number = 10 * number + int(character)
     return number
+
+
+METHODS: tuple[Any, ...] = (count, endswith, find, index, startswith, lower, upper, replace, split)
+METHODS += (strip, lstrip, rstrip, isalnum, isalpha, isdigit, islower, isspace, isupper)

@@ -34,7 +34,15 @@ from . import numbers
 from .classes import class_of
 
 # These read an iterator to its end, or drop it.
-CONSUMERS: tuple[Any, ...] = (list, tuple, set, frozenset, collections.deque)
+CONSUMERS: tuple[Any, ...] = (
+    list,
+    tuple,
+    set,
+    frozenset,
+    dict,
+    collections.deque,
+    collections.Counter,
+)
 CONSUMERS += (sorted, sum, min, max, any, all)
 
 defines(sum)(modelled(builtin_models.total))
@@ -43,6 +51,10 @@ defines(all)(modelled(builtin_models.all_of))
 defines(sorted)(modelled(builtin_models.ordered))
 defines(bisect.bisect_left)(modelled(builtin_models.bisect_left))
 defines(bisect.bisect_right)(modelled(builtin_models.bisect_right))
+defines(bisect.insort_left)(modelled(builtin_models.insort_left))
+defines(bisect.insort_right)(modelled(builtin_models.insort_right))
+defines(heapq.nsmallest)(modelled(builtin_models.smallest))
+defines(heapq.nlargest)(modelled(builtin_models.largest))
 
 
 def _on_heap(model: Any, b: Builder, items: Value, /, *rest: Value) -> Value:
@@ -56,13 +68,25 @@ def _on_heap(model: Any, b: Builder, items: Value, /, *rest: Value) -> Value:
 
 defines(heapq.heappush)(functools.partial(_on_heap, builtin_models.push))
 defines(heapq.heappop)(functools.partial(_on_heap, builtin_models.pop_least))
+defines(heapq.heapreplace)(functools.partial(_on_heap, builtin_models.replace_least))
+defines(heapq.heappushpop)(functools.partial(_on_heap, builtin_models.push_and_pop))
 defines(heapq.heapify)(functools.partial(_on_heap, builtin_models.heapify))
 
 
 def _extreme(
-    beats: Any, of_numbers: Any, b: Builder, /, *values: Value, key: Value = NONE
+    beats: Any,
+    of_numbers: Any,
+    b: Builder,
+    /,
+    *values: Value,
+    key: Value = NONE,
+    default: Value = None,
 ) -> Value:
     items = values[0] if len(values) == 1 else values
+    if default is not None:
+        if len(values) != 1:
+            raise Declined("`min` or `max` is given several values and a `default`")
+        return b.call(builtin_models.extreme, Static(beats), items, key, default)
     if is_none(key) and is_tuple(items) and all(map(is_scalar, items)):
         return of_numbers(b, *items) if len(items) > 1 else of_numbers(b, tuple(items))
     return b.call(builtin_models.extreme, Static(beats), items, key)
@@ -122,6 +146,11 @@ def type_of(b: Builder, value: Value, /) -> Static:
 @defines(builtin_models.is_exactly)
 def _is_exactly(b: Builder, value: Value, kind: Static, /) -> Value:
     return literal(isinstance(value, Node) and _class(value) is kind.value)
+
+
+@defines(builtin_models.as_index)
+def _as_index(b: Builder, value: Value, /) -> Node:
+    return b.integer(value, "a count or a position")
 
 
 @defines(builtin_models.python_has)

@@ -18,7 +18,7 @@ from ..builder import Builder
 from ..containers import heap
 from ..inputs.layout_inference import MADE
 from ..inputs.ownership import is_plain_class
-from ..registry import defines, with_containers
+from ..registry import defines, member_of, with_containers
 from ..values import (
     HeapRef,
     ObjectRef,
@@ -141,8 +141,8 @@ def shallow_copy(b: Builder, x: Value, /) -> Value:
     if is_array(x):
         return b.call(Static(np.copy), x)
     x = heap.on_heap(b, x)
-    if isinstance(x, HeapRef) and x.kind is list:
-        return b.call(Static(list), x)
+    if isinstance(x, HeapRef) and (copier := member_of(x.kind, "copy")):
+        return copier(b, x)
     is_object = heap.is_instance(x) and x.kind.type not in copyreg.dispatch_table
     if not is_object or any(special_method(b, x, name) for name in _COPYING):
         raise refusal("`copy.copy` of", x)

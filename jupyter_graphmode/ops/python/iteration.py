@@ -213,9 +213,8 @@ def _walked(b: Builder, items: Value) -> Value:
         items.kind in lay.SEQUENCES or lay.is_table(items.kind)
     ):
         raise refusal("a loop over", items, "loop over a range, a list or a NumPy array")
-    # Python raises, or skips items, if these happen in the loop.
-    change = lay.RESIZED if items.kind is collections.deque else lay.SHRUNK_IN_LOOP
-    if change in items.layout.marks:
+    # Python raises, or skips items, if that happens in the loop.
+    if lay.SHRUNK_IN_LOOP in items.layout.marks:
         raise Declined(f"a loop over a `{items.layout}` that loses items is not compiled")
     return items
 

@@ -17,7 +17,7 @@ from .. import aggregates
 from .. import layouts as lay
 from ..builder import Builder
 from ..containers import heap
-from ..inputs import fetching
+from ..inputs import cache_objects, fetching
 from ..inputs.fetching import Source
 from ..inputs.layout_inference import attribute_slot, slot_names
 from ..inputs.ownership import is_frozen, is_plain_class, is_users
@@ -87,7 +87,7 @@ def _shared(b: Builder, kind: type, name: str, owner: Value) -> Value:
 
 def _described(b: Builder, value: Value, live: Any, kind: type, name: str, owner: Value) -> Value:
     """What an attribute of a class gives, by the descriptor protocol."""
-    if type(live) is types.FunctionType:
+    if type(live) in (types.FunctionType, cache_objects.WRAPPER):
         return value if owner is None else Method(value, owner)
     if type(live) in (staticmethod, classmethod) and type(live.__func__) is types.FunctionType:
         function = b.entry.load(value.source, getattr, "__func__", name)

@@ -12,7 +12,7 @@ from ...ir.nodes import CONSTANT, UNBOUND, Node, constant
 from ...ir.types import BOOL
 from .. import layouts as lay
 from ..builder import Builder
-from ..containers import heap, lists, sets
+from ..containers import heap, lists, sets, tables
 from ..containers.conversions import as_operand
 from ..inputs import fetching
 from ..inputs.entry import Input
@@ -34,6 +34,7 @@ from ..values import (
     Slice,
     Static,
     Value,
+    View,
     is_array,
     is_none,
     is_scalar,
@@ -72,6 +73,8 @@ def length(b: Builder, value: Value, /) -> Value:
         return literal(len(value))
     if isinstance(value, ObjectRef) and value.kind in _SIZED:
         return b.entry.length(value)
+    if isinstance(value, View):
+        return tables.length(b, value.table)
     if isinstance(value, Range):
         return range_count(b, iterate(b, value))
     count = for_each_alternative(
@@ -96,7 +99,9 @@ def truth(b: Builder, value: Value, /) -> Node:
     if heap.is_instance(value) and not special_method(b, value, "__bool__"):
         has_length = special_method(b, value, "__len__")
         return b.convert(length(b, value) if has_length else literal(True), BOOL)
-    if not heap.is_instance(value) and (is_tuple(value) or isinstance(value, ObjectRef | HeapRef)):
+    if not heap.is_instance(value) and (
+        is_tuple(value) or isinstance(value, ObjectRef | HeapRef | View)
+    ):
         return b.convert(length(b, value), BOOL)
     raise refusal("the truth of", value, "use `.any()` or `.all()`" * is_array(value))
 
@@ -163,11 +168,11 @@ def operate(b: Builder, function: Any, /, *operands: Value) -> Value:
         return object_operators.operate(b, function, *operands)
     if any(map(is_array, operands)):
         return arithmetic(OPERATOR_UFUNCS[function], b, *(as_operand(b, one) for one in operands))
-    if len(operands) == 2 and all(map(sets.is_set, operands)) and function is not operator.ne:
-        return sets.operate(b, function, *operands)
     if function in (operator.eq, operator.ne):
         is_equal = _equal(b, *operands)
         return is_equal if function is operator.eq else negation(b, is_equal)
+    if len(operands) == 2 and (on_tables := _operator_of_tables(*operands)):
+        return on_tables(b, function, *operands)
     if function in (operator.lt, operator.le, operator.gt, operator.ge):
         return _ordered(b, function, *operands)
     left, right = operands[0], operands[-1]
@@ -178,6 +183,12 @@ def operate(b: Builder, function: Any, /, *operands: Value) -> Value:
     if function in (operator.add, operator.mul) and not isinstance(left, Node):
         return special(b, "arithmetic on", f"__{function.__name__}__", left, right)
     return arithmetic(OPERATOR_UFUNCS[function], b, *operands)
+
+
+def _operator_of_tables(*operands: Value) -> Any:
+    if all(map(sets.is_set, operands)):
+        return sets.operate
+    return tables.operate if all(map(tables.is_mapping, operands)) else None
 
 
 def _define_operator(function: Any) -> None:
@@ -199,8 +210,8 @@ def _equal(b: Builder, left: Value, right: Value) -> Value:
         return literal(b.static(left, "a string") == b.static(right, "a string"))
     if _is_class(left) and _is_class(right):
         return identical(b, left, right)
-    if sets.is_set(left) and sets.is_set(right):
-        return sets.operate(b, operator.eq, left, right)
+    if on_tables := _operator_of_tables(left, right):
+        return on_tables(b, operator.eq, left, right)
     families = {_family(left), _family(right)}
     if len(families) == 2 and None not in families:
         return literal(False)
@@ -294,6 +305,8 @@ def contained(b: Builder, wanted: Value, items: Value, /) -> Node:
         items = members(b, items)
     if source := _known_item(b, items, wanted):
         return literal(fields.read(b, source) is not UNBOUND)  # type: ignore[no-any-return]
+    if isinstance(items, View):
+        return any_truth(b, tables.view_has(b, items, wanted))
     if not is_tuple(items):
         return any_truth(b, special(b, "`in` on", "__contains__", items, wanted))
     return _any_pair(b, [(one, wanted) for one in items], is_match=True)

@@ -15,6 +15,7 @@ from ...infer.resumability import writes_in
 from ...ir.nodes import UNBOUND
 from ...ir.types import scalar_type_of
 from ...ops.builder import is_new
+from ...ops.inputs.cursors import Remaining
 from ...ops.inputs.fetching import Source, holder_of
 from ...ops.primitives.arrays import WRITE_BACK
 from ...ops.primitives.boxes import unboxes
@@ -29,12 +30,13 @@ class Results:
         unpacker = Unpacker(
             outcome.heap, outcome.unbox, [*outcome.known.values(), *outcome.sources]
         )
+        made: dict[int, Any] = {}
         restore = functools.partial(
             restored,
             argument=lambda position: unpacker.original(outcome.argument(position)),
             sources=outcome.sources,
             unpack=unpacker.unpack,
-            made={},
+            made=made,
         )
         self.writes = Transaction()
         self.frames: list[SavedFrame] = []  # none if the region ran to its end
@@ -66,6 +68,9 @@ class Results:
                 own[name] = value
             else:
                 shared[Source(None, Variables.get, name)] = value
+        for rest in made.values():
+            if type(rest) is Remaining:
+                self.writes.add(setattr, *rest.watching_afresh())
         if own:
             self.writes.add(variables.locals.update, [own])
         if shared:

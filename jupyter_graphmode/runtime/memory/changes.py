@@ -14,7 +14,7 @@ import numpy as np
 
 from ...ir.types import ScalarType
 from ...ops import layouts as lay
-from ...ops.inputs import layout_inference
+from ...ops.inputs import cache_objects, layout_inference
 from ...ops.layouts import Layout
 from ...ops.primitives.arrays import Array
 from .packing import item_places
@@ -40,6 +40,12 @@ def add_changes(writes: Transaction, unpacker: Unpacker) -> None:
             donors: list[set[Any]] = [set() for _ in which]
             unpacker.fill_sets(packed.layout, donors, packed.addresses[which])
             packed.write_back(writes, which, donors)
+    for address, wrapper in unpacker.heap.caches.items():
+        words, places = cache_objects.words_of(wrapper), cache_objects.places()
+        counters = [places["hits"], places["misses"]]
+        calls = unpacker.heap.words[[address + lay.HITS, address + lay.MISSES]].tolist()
+        totals = map(operator.add, map(words.__getitem__, counters), calls)
+        writes.add(words.__setitem__, counters, totals)
     unpacker.finish()
 
 

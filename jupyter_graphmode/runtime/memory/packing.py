@@ -24,7 +24,7 @@ from ...backend.abi.frame import (
 from ...backend.emit.program import code_of, unpacked_axes
 from ...ir.types import ScalarType
 from ...ops import layouts as lay
-from ...ops.inputs import layout_inference, set_objects
+from ...ops.inputs import cache_objects, layout_inference, set_objects
 from ...ops.inputs.entry import HeapInput
 from ...ops.layouts import HEAP_WORDS, Layout, Slot
 from ...ops.primitives.arrays import Array
@@ -100,6 +100,7 @@ class Heap:
         self.originals: dict[Layout, Originals] = collections.defaultdict(Originals)
         self.sets: list[PackedSets] = []
         self.set_keys: list[Any] = []
+        self.caches: dict[int, Any] = {}  # the wrapper for each dict that is one's, by address
         self.undos: list[Callable[[], None]] = []  # of the writes to those arrays
         self.nanoseconds = 0.0
         self.words_outside = 0  # of the large arrays that were put in containers
@@ -120,6 +121,10 @@ class Heap:
         (address,) = self._references(origin.layout, [sources[origin.source]])
         while self._pending:
             self._fill(*self._pending.pop())
+        for wrapper in map(sources.__getitem__, origin.layout.root.wrappers):
+            if cache_objects.part(wrapper, "table") is sources[origin.source]:
+                self.caches[address] = wrapper
+                self.words[address + lay.HITS] = self.words[address + lay.MISSES] = 0
         apart = {id(sources[source]) for source in origin.apart}
         if any(one in self._addresses for one in apart) or not apart.isdisjoint(self._namespaces):
             raise Misfit
@@ -162,7 +167,7 @@ class Heap:
 
     def _references(self, layout: Layout, owners: Sequence[Any]) -> list[int]:
         """The address of each. The new ones are filled in later, since they may hold each other."""
-        layout, size, found = layout.root, _header_words(layout), []
+        layout, size, found = layout.root, _header_words(layout.root), []
         fresh: list[Any] = []
         start, count = self._take(0), len(owners)
         if layout.links():
@@ -194,6 +199,12 @@ class Heap:
         if kind in lay.SETS:
             return self._fill_sets(layout, owners, places)
         lengths, columns = _contents(layout, owners)
+        if kind is collections.deque:
+            limits = [0 if one.maxlen is None else one.maxlen + 1 for one in owners]
+            if any(limits) and lay.BOUNDED not in layout.marks:
+                raise Misfit
+            self.words[places + lay.TOO_LONG] = np.array(limits, np.uint64).view(np.int64)
+            self.words[places + lay.BACK] = 0
         if lay.HASHED in layout.marks:
             self.words[places] = list(map(hash, owners))
         if not isinstance(kind, lay.Instance):
@@ -289,6 +300,14 @@ class Heap:
             self.sources += arrays
             self.nanoseconds += layout_inference.COST_OF_ARRAY * len(arrays)
 
+    def _name_functions(self, layout: Layout, values: Sequence[Any], places: Array) -> None:
+        known = {id(one): word for word, one in enumerate(layout.functions, lay.FIRST_FUNCTION)}
+        for value, place in zip(values, places.tolist(), strict=True):
+            if id(value) in known:
+                self.words[place] = known[id(value)]
+            elif lay.is_function(value) and lay.MANY_FUNCTIONS not in layout.marks:
+                raise Misfit
+
     def _store_as(self, layout: Layout, values: Sequence[Any], places: Array) -> None:
         kind, words = layout.kind, self.words
         if isinstance(kind, ScalarType):
@@ -302,6 +321,8 @@ class Heap:
         elif kind == lay.OPAQUE:
             words[places] = np.arange(len(values)) + len(self.opaque)
             self.opaque += values
+            if lay.CALLED in layout.marks:
+                self._name_functions(layout, values, places)
             if lay.UNBOXED in layout.marks and layout.arrays:
                 self._describe_arrays(layout, values, places)
         elif lay.is_reference(kind):
@@ -343,6 +364,8 @@ def _is_globals(table: dict[Any, Any]) -> bool:
 def _header_words(layout: Layout) -> int:
     if isinstance(layout.kind, lay.Instance):
         return layout.offsets()[1]
+    if layout.kind is collections.deque or layout.wrappers:
+        return lay.CACHE_WORDS if layout.wrappers else lay.DEQUE_WORDS
     return lay.TABLE_WORDS if lay.is_table(layout.kind) else lay.SEQUENCE_WORDS
 
 

@@ -1,6 +1,7 @@
 """Makes Python objects of what a region left on its heap. It changes none of the user's."""
 
 import collections
+import functools
 import itertools
 import struct
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -36,7 +37,7 @@ class Unpacker:
         if layout.kind == lay.CHARACTER:
             return chr(address)
         if layout.kind == lay.OPAQUE:
-            return self._opaque(address)
+            return self._opaque(layout, address)
         (made,) = self._referred_to(layout, [address])
         self.finish()
         return made
@@ -46,7 +47,9 @@ class Unpacker:
         is_nan = type(value) is float and value != value
         return self._nans.get(_bits(value), value) if is_nan else value
 
-    def _opaque(self, word: int) -> Any:
+    def _opaque(self, layout: Layout, word: int) -> Any:
+        if word >= lay.FIRST_FUNCTION:
+            return layout.functions[word - lay.FIRST_FUNCTION]
         if word >= 0 or -word in self._objects:
             return self.heap.opaque[word] if word >= 0 else self._objects[-word]
         assert self._unbox
@@ -96,6 +99,10 @@ class Unpacker:
                         object.__setattr__(owner, str(name), value)
                     elif value is not lay.ABSENT:
                         vars(owner)[name] = value  # not through a setter of the same name
+        elif kind is collections.deque:
+            limits = self.heap.words[np.array(addresses) + lay.TOO_LONG].view(np.uint64).tolist()
+            for (owner, row), limit in zip(rows, limits, strict=True):
+                kind.__init__(owner, row, limit - 1 if limit else None)
         else:
             fill = dict.update if lay.is_mapping(kind) else kind.extend
             for owner, row in rows:
@@ -172,12 +179,14 @@ class Unpacker:
             return items
         if isinstance(kind, lay.Tuple):
             rows = self._rows(layout, places)
+            if kind == lay.RANGE:
+                return list(itertools.starmap(range, rows))
             return rows if kind.type is tuple else [tuple.__new__(kind.type, row) for row in rows]
         if not layout.width():
             return [None if kind == lay.NONE else kind] * len(places)
         if lay.is_reference(kind):
             return self._referred_to(layout, words[places].tolist())
-        convert = chr if kind == lay.CHARACTER else self._opaque
+        convert = chr if kind == lay.CHARACTER else functools.partial(self._opaque, layout)
         return list(map(convert, words[places].tolist()))
 
 
