@@ -121,7 +121,7 @@ class Layout:
         self.kind = kind
         self._parts: dict[Hashable, Slot] = {}
         self._marks: set[str] = set()
-        self.lengths: set[int] = set()  # that such sequences have been seen to have; only a hint
+        self.lengths: set[int] = set()  # that such sequences or sets were seen to have; only a hint
         self._arrays: dict[ArrayType, tuple[Extent, ...]] = {}
         self._functions: list[Any] = []
         self.wrappers: set[int] = set()  # the sources whose caches are such dicts

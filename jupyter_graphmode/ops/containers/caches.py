@@ -1,19 +1,19 @@
 """Calls through `functools.cache`. The wrapper's own dict goes to the heap, with its counters."""
 
+import functools
 from collections.abc import Sequence
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
-from ...ir.types import INT
+from ...ir.types import BOOL, INT
 from .. import layouts as lay
 from ..builder import Builder
 from ..inputs import cache_objects
-from ..merging import for_each_alternative
+from ..merging import choose, for_each_alternative
 from ..models import dict_models
 from ..primitives import elementwise as e
-from ..registry import defines
 from ..values import HeapRef, ObjectRef, Value, is_text
-from . import heap
+from . import heap, tables
 
 
 def is_cached(callee: Value) -> bool:
@@ -43,12 +43,23 @@ def call(
         is_bare = is_text(heap.on_heap(b, only)) or (isinstance(only, Node) and only.type == INT)
         return only if is_bare else (only,)
 
+    def hit() -> Value:
+        result = heap.read(b, table.layout, lay.VALUE, entry)
+        _count(b, table, lay.HITS)
+        return result
+
+    def miss() -> Value:
+        result = b.call(dict_models.through_wrapper, function, tuple(args))
+        result = for_each_alternative(b, functools.partial(heap.on_heap, b), result)
+        tables.set_item(b, table, key, result)
+        _count(b, table, lay.MISSES)
+        return result
+
     key = for_each_alternative(b, key_for, args[0]) if len(args) == 1 else tuple(args)
-    return b.call(dict_models.cached, table, key, function, tuple(args))
+    entry = tables.find(b, table, key)
+    return choose(b, b.convert(entry, BOOL), hit, miss)
 
 
-@defines(dict_models.count_call)
-def _count_call(b: Builder, table: HeapRef, is_hit: Node, /) -> None:
-    word = lay.HITS if is_hit.attr else lay.MISSES
+def _count(b: Builder, table: HeapRef, word: int) -> None:
     count = b.emit(heap.WORD, [table.address], word, INT)
     b.emit(heap.SET_WORD, [table.address, table.address, b.index(e.ADD, count, 1)], word)

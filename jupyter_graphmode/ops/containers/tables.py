@@ -42,7 +42,7 @@ class Search(NamedTuple):
     offsets: tuple[int, ...]  # of the words in it that tell keys apart
 
 
-def _find(b: Builder, table: HeapRef, key: Value) -> Node:
+def find(b: Builder, table: HeapRef, key: Value) -> Node:
     def search(key: Value) -> Value:
         if (words := keys.sought(b, table.layout, key)) is None:
             return literal(0)
@@ -101,12 +101,12 @@ def length(b: Builder, table: HeapRef, /) -> Node:
 
 @member(MAPPINGS, "__contains__")
 def contains(b: Builder, table: HeapRef, key: Value, /) -> Node:
-    return b.convert(_find(b, table, key), BOOL)
+    return b.convert(find(b, table, key), BOOL)
 
 
 @member(MAPPINGS, "get")
 def get(b: Builder, table: HeapRef, key: Value, default: Value = NONE, /) -> Value:
-    entry = _find(b, table, key)
+    entry = find(b, table, key)
     return choose(b, b.convert(entry, BOOL), lambda: _value(b, table, entry), lambda: default)
 
 
@@ -128,7 +128,7 @@ def get_item(b: Builder, table: HeapRef, key: Value, /) -> Value:
 def _existing(b: Builder, table: HeapRef, key: Value) -> Node:
     if not table.layout.slot(lay.KEY):
         raise heap.empty_container()
-    entry = _find(b, table, key)
+    entry = find(b, table, key)
     b.guard(b.convert(entry, BOOL), _MISSING)
     return entry
 
@@ -140,7 +140,7 @@ def _found(b: Builder, table: HeapRef, key: Value, /) -> Value:
 
 @member(MAPPINGS, "__setitem__")
 def set_item(b: Builder, table: HeapRef, key: Value, value: Value, /) -> None:
-    value, entry = heap.on_heap(b, value), _find(b, table, key)
+    value, entry = heap.on_heap(b, value), find(b, table, key)
     b.layouts.mark(table.layout, lay.CHANGED)
     choose(
         b,

@@ -162,7 +162,7 @@ def scan(
             continue
         if layout.kind is collections.deque and any(one.maxlen is not None for one in owners):
             layouts.mark(layout, lay.BOUNDED)
-        if layout.kind in lay.SEQUENCES:
+        if layout.kind in (*lay.SEQUENCES, *lay.SETS):
             layout.root.lengths.update(map(len, owners))
         for name, column in columns_of(layout.kind, owners, layout.parts).items() if owners else ():
             cost += COST_OF_ITEM * len(column)

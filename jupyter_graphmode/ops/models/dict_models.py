@@ -89,15 +89,6 @@ def total_count(counter: Items, /) -> Any:
     return sum(counter.values())
 
 
-def count_call(table: Items, is_hit: bool) -> None:
-    """For `cache_info`."""
-
-
-def cached(table: Items, key: Any, function: Callable[..., Any], args: Any) -> Any:
-    if key in table:
-        result = found(table, key)
-        count_call(table, True)
-        return result
-    result = table[key] = function(*args)
-    count_call(table, False)
-    return result
+def through_wrapper(function: Callable[..., Any], args: Any) -> Any:
+    """A cache's wrapper counts toward Python's limit on recursion, as this frame does."""
+    return function(*args)

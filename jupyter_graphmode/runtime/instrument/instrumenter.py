@@ -39,7 +39,7 @@ from ..context import Options
 from ..deopt.continuations import Scope
 from ..fast_entry import hook as fast_entry
 from ..faults import faults_as_refusals
-from ..regions import iterables, recursion
+from ..regions import cached_recursion, iterables, recursion
 from ..regions.loop import LoopRegion
 from ..regions.region import Activation, Region
 from ..regions.run import RunRegion
@@ -111,7 +111,11 @@ class Instrumenter:
 
         statements = self._behind_gate(source.body[start:], body)
         if is_recursive:
-            region = recursion.RecursionRegion(source, self._whole_function(source))
+            is_cached = cached_recursion.is_cached(source)
+            kind = (
+                cached_recursion.CachedRecursionRegion if is_cached else recursion.RecursionRegion
+            )
+            region = kind(source, self._whole_function(source))
             statements = self._hook(region, statements)
         if self.has_hooks:
             self.assembler.attach(hooked, source)
@@ -367,7 +371,9 @@ class Instrumenter:
             return definition
         # Another decorator may read the bytecode, as Numba's do.
         if any(
-            getattr(one, "id", "") not in _HARMLESS_DECORATORS for one in definition.decorator_list
+            getattr(one, "id", "") not in _HARMLESS_DECORATORS
+            and not cached_recursion.is_cache(one)
+            for one in definition.decorator_list
         ):
             return definition
         source = FunctionSource(

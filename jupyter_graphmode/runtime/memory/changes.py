@@ -41,11 +41,8 @@ def add_changes(writes: Transaction, unpacker: Unpacker) -> None:
             unpacker.fill_sets(packed.layout, donors, packed.addresses[which])
             packed.write_back(writes, which, donors)
     for address, wrapper in unpacker.heap.caches.items():
-        words, places = cache_objects.words_of(wrapper), cache_objects.places()
-        counters = [places["hits"], places["misses"]]
         calls = unpacker.heap.words[[address + lay.HITS, address + lay.MISSES]].tolist()
-        totals = map(operator.add, map(words.__getitem__, counters), calls)
-        writes.add(words.__setitem__, counters, totals)
+        writes.add(*cache_objects.adding(wrapper, calls))
     unpacker.finish()
 
 

@@ -131,7 +131,7 @@ class Specialisation:
         # NumPy does a lone operation about as fast as a kernel would.
         self.has_gain = estimate.has_gain(graph, least_array_operations=2)
         self.is_exact = is_plain and not entry.may_round and is_exact(graph)
-        self._silent = entry.silent
+        self._silent, self.has_fields = entry.silent, bool(entry.fields)
         # Whether a call takes no more than its inputs, and leaves no more than its results.
         self.is_self_contained = not (
             entry.fields

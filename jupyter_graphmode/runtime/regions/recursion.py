@@ -30,7 +30,7 @@ from .region import Activation, Match, Region
 
 _FIRST_BATCH = 1024
 _SHORT_CALLS = 200  # that go native before the recursion is back at its long ones
-_EVERY_CALL = itertools.repeat(True)
+EVERY_CALL = itertools.repeat(True)
 
 
 def own_callee(statements: Sequence[ast.stmt], layout: FrameLayout) -> ast.expr | None:
@@ -52,37 +52,40 @@ def is_recursive(source: FunctionSource) -> bool:
     return is_plain and own_callee(source.body, source.layout) is not None
 
 
-def _same_call(source: FunctionSource) -> list[ast.stmt]:
+def _same_call(source: FunctionSource, suffix: str) -> list[ast.stmt]:
     """`return f(a, b)`, on the first line of the body."""
     callee, arguments = own_callee(source.body, source.layout), source.syntax.args
     names = [one.arg for one in (*arguments.posonlyargs, *arguments.args)]
     given = names[isinstance(callee, ast.Attribute) :]
     given += (f"{one.arg}={one.arg}" for one in arguments.kwonlyargs)
     assert callee
-    return template(f"return {ast.unparse(callee)}({', '.join(given)})", first_line(source.body[0]))
+    call = f"{ast.unparse(callee)}{suffix}({', '.join(given)})"
+    return template(f"return {call}", first_line(source.body[0]))
 
 
 class RecursionRegion(Region):
     """Hooked code calls `open` only when the next item of `is_due` says so."""
 
     __slots__ = ("is_due",)
+    host_class, suffix = continuations.StandInHost, ""  # which follows the name that it calls
 
     def __init__(self, source: FunctionSource, scope: continuations.Scope) -> None:
-        super().__init__(_same_call(source), scope, NOTHING)
+        super().__init__(_same_call(source, self.suffix), scope, NOTHING)
         self._source, self._callee = source, own_callee(source.body, source.layout)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RecursionRegion, (self._source, self.scope)
+        return type(self), (self._source, self.scope)
 
     @functools.cached_property
     def host(self) -> continuations.Host:
-        return continuations.StandInHost(self.statements, self.scope, self._source.body)
+        return self.host_class(self.statements, self.scope, self._source.body)
 
     def reset(self) -> None:
         super().reset()
-        self.is_due: Iterator[bool] = _EVERY_CALL
+        self.is_due: Iterator[bool] = EVERY_CALL
         self._batch = 0
         self._done = self._credited = 0.0  # and as much again is likely to come
+        self._typed_at = 0.0
 
     @functools.cached_property
     def _each(self) -> float:
@@ -101,26 +104,29 @@ class RecursionRegion(Region):
         if not self._names_itself(variables, sys._getframe(1).f_code):
             self.sleep()
             return None
-        match = self._match(mode, variables, context)
-        if match and _is_useless(match):
+        return self.decide(mode, variables, context)
+
+    def decide(self, mode: str, variables: Variables, context: Context) -> Activation | None:
+        match = self.match(mode, variables, context)
+        if match and is_useless(match):
             self.explain(match, variables, context, is_hot=True)
-        elif not match or not (mode == "always" or self._has_repaid(match, variables, context)):
-            self._count_more()
+        elif not match or not (mode == "always" or self.has_repaid(match, variables, context)):
+            self.count_more()
             return None
         elif step := self.native_step(match, variables, context):
             self.earn(_SHORT_CALLS * CALL_COST * bool(self._batch))
-            self.is_due, self._batch = _EVERY_CALL, 0
+            self.is_due, self._batch = EVERY_CALL, 0
             return Activation(variables, step)
         self.sleep()
         return None
 
     def _names_itself(self, variables: Variables, running: types.CodeType) -> bool:
-        """The name may have been given to a wrapper, such as a cache, or to another function."""
+        """The name may have been given to a wrapper, or to another function."""
         if isinstance(self._callee, ast.Attribute):
             owner = variables.get(self.layout.parameters[0])
             function = inspect.getattr_static(owner, self.layout.name, None)
         else:
-            function = variables.get(self.layout.name)
+            function = self.function_in(variables.get(self.layout.name))
         return (
             type(function) is types.FunctionType
             and _place(function.__code__) == _place(running)  # which may be a clone's
@@ -128,12 +134,19 @@ class RecursionRegion(Region):
             and all(variables.cells.get(k) is cell for k, cell in closure_of(function).items())
         )
 
-    def _match(self, mode: str, variables: Variables, context: Context) -> Match | None:
+    def function_in(self, named: Any) -> Any:
+        return named
+
+    def match(self, mode: str, variables: Variables, context: Context) -> Match | None:
         is_worth_typing = mode == "always" or self._done >= LEAST_WORK
         match = (self.look_up if is_worth_typing else self.known)(0, variables, context)
-        return match and self.retyped(match, variables, context, self._done)
+        if not match or self._done < 2 * self._typed_at:  # small tries would use up the allowance
+            return match
+        again = self.retyped(match, variables, context, self._done)
+        self._typed_at = self._typed_at if again is match else self._done
+        return again
 
-    def _has_repaid(self, match: Match, variables: Variables, context: Context) -> bool:
+    def has_repaid(self, match: Match, variables: Variables, context: Context) -> bool:
         tier = match.specialisation.tier
         self.note_work(match.specialisation, self._done - self._credited)
         self._credited = self._done
@@ -143,10 +156,10 @@ class RecursionRegion(Region):
             self.note_python(match, context)
         return tier.is_native
 
-    def _count_more(self) -> None:
+    def count_more(self) -> None:
         self._batch = int(min(max(2 * self._batch, _FIRST_BATCH), LEAST_WORK / self._each + 1))
         waiting = itertools.repeat(False, self._batch)
-        self.is_due = itertools.chain(waiting, _EVERY_CALL)
+        self.is_due = itertools.chain(waiting, EVERY_CALL)
         self.earn(0)  # so that the next statement resets it
         counting_hooks.add(self)
 
@@ -155,7 +168,7 @@ def _place(code: types.CodeType) -> tuple[str, int, str]:
     return code.co_filename, code.co_firstlineno, code.co_name
 
 
-def _is_useless(match: Match) -> bool:
+def is_useless(match: Match) -> bool:
     """That includes one whose calls of itself are all in branches that stay in Python."""
     specialisation = match.specialisation
     if specialisation.native or specialisation.declined:

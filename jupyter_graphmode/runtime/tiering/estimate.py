@@ -1,6 +1,7 @@
 """Predicts how long plain Python would take over a region, from sizes and never from a clock."""
 
 import math
+import statistics
 from collections.abc import Callable, Container
 from typing import Any
 
@@ -50,6 +51,8 @@ def plain_cost(node: Node, size: Callable[[Node], float], lasting: Container[int
         return -_boxing(node, size)
     if isinstance(node.op, Draw):
         return node.op.nanoseconds
+    if node.op is heap.SPEND:
+        return _ARITHMETIC * size(node.args[0])
     if is_arithmetic(node):
         return _ARITHMETIC
     if node.op in (LOAD, STORE, VIEW):
@@ -133,7 +136,7 @@ class Sizes:
             return node.attr[1]
         # A container stands for its length on entry, or when it was made.
         if node.op is heap.NEW_SEQUENCE or (node.op is heap.HEADER and node.attr.word in _LENGTHS):
-            return self.value(node.args[0]) or None
+            return self.value(node.args[0]) or _usual_size(node)
         if not is_arithmetic(node):
             return None
         operands = [self.value(arg) for arg in node.args]
@@ -143,6 +146,13 @@ class Sizes:
     def size(self, node: Node | None) -> float:
         value = self.value(node) if node else None
         return _UNKNOWN_SIZE if value is None else max(float(value), 0)
+
+
+def _usual_size(node: Node) -> int | None:
+    is_set = node.op is heap.HEADER and node.attr.layout.kind in layouts.SETS
+    return (
+        statistics.median_low(seen) if is_set and (seen := node.attr.layout.root.lengths) else None
+    )
 
 
 class _Walk(Sizes):

@@ -7,6 +7,7 @@ from emulator import emulated
 from oracle import check, run
 
 from jupyter_graphmode.ops.inputs import cache_objects
+from jupyter_graphmode.runtime.regions import cached_recursion
 
 SETUP = """
 import functools, gc
@@ -81,3 +82,46 @@ def test_exits_and_errors(source):
 def test_another_python_runs_its_caches_itself(monkeypatch):
     monkeypatch.setattr(cache_objects, "places", dict)
     assert not check("for i in range(9): fib(i)", SETUP, native=False).report.kernel_calls
+
+
+KNAPSACK = """
+weights = [k * 37 % 101 + 1 for k in range(90)]; calls = 0
+@functools.lru_cache(maxsize=None)
+def best(i, room):
+    if i == len(weights): return 0
+    EXTRA
+    skipped = best(i + 1, room)
+    return skipped if weights[i] > room else max(skipped, i % 7 + best(i + 1, room - weights[i]))
+best(88, 5)
+print(end="")
+print(best(0, 1500), best.cache_info())
+print(hash(tuple([t for t in gc.get_referents(best) if type(t) is dict][0].items())))
+"""
+
+
+@pytest.mark.parametrize(
+    ("extra", "is_native"),
+    [
+        ("room += 0", True),
+        ("global calls; calls += 1", False),
+        ("weights[0] = 1", False),
+        ("if (i, room) == (60, 1400): print(i)", False),
+        ("if (i, room) == (1, 1499): return 2**70", False),
+        ("try: room += 0\n    finally: pass", False),
+    ],
+)
+def test_a_first_run_starts_again_in_native_code(extra, is_native, monkeypatch):
+    """Only if nothing can show that Python had already done some of the work."""
+    monkeypatch.setattr(cached_recursion, "_STORING", 20_000)
+    dropped = []
+    monkeypatch.setattr(cached_recursion._Finished, "__init__", lambda *_: dropped.append(True))
+    check(KNAPSACK.replace("EXTRA", extra), "import functools, gc", native=False, mode="auto")
+    assert dropped == [True] * is_native
+
+
+def test_a_recursion_that_python_calls_goes_native_behind_its_cache():
+    source = (
+        "@cache\ndef f(n): return n if n < 2 else f(n - 1) + f(n - 2)\nprint(f(30), f.cache_info())"
+    )
+    with emulated():
+        assert check(source, "from functools import cache", native=False).report.kernel_calls
