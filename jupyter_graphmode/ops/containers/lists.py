@@ -6,7 +6,7 @@ from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ...ir.types import INT
 from .. import layouts as lay
-from ..builder import Builder
+from ..builder import RESTART, Builder
 from ..merging import for_each_alternative
 from ..models import builtin_models, text_models
 from ..numpy import indexing
@@ -105,6 +105,8 @@ def _set_length(b: Builder, items: HeapRef, count: Node) -> None:
     b.layouts.mark(items.layout, lay.CHANGED, lay.RESIZED)
     if items.kind is collections.deque:
         heap.note_loss(b, items)
+        if b.at.frame_state and b.at.frame_state.attr is RESTART:  # a recursion, maybe in a loop
+            b.layouts.mark(items.layout, lay.SHRUNK_IN_LOOP)
     heap.set_header(b, items, lay.LENGTH, count)
 
 

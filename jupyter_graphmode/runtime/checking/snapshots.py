@@ -14,7 +14,7 @@ import numpy as np
 
 from ...frontend.cpython.variables import read_cell
 from ...ir.nodes import UNBOUND
-from ...ops.inputs import set_objects
+from ...ops.inputs import cache_objects, set_objects
 
 _IMMUTABLE = (bool, bytes, complex, float, int, range, str, np.generic, types.NoneType)
 
@@ -63,6 +63,10 @@ class Places:
         elif issubclass(kind, list | dict | set | bytearray | collections.deque):
             add(Place(name, value.copy, functools.partial(_refill, value)))
             return value.values() if isinstance(value, dict) else value
+        elif kind is cache_objects.WRAPPER and cache_objects.is_plain(value):
+            add(
+                Place(name, lambda: cache_objects.counts(value), functools.partial(_recount, value))
+            )
         elif issubclass(kind, tuple):
             return list(value)
         elif issubclass(kind, np.random.Generator):
@@ -127,6 +131,11 @@ def _refill(container: Any, contents: Any) -> None:
 
 def _restore(owner: set[Any], contents: set[Any]) -> None:
     set_objects.move(set_objects.twin(contents), owner)
+
+
+def _recount(wrapper: Any, counts: list[int]) -> None:
+    calls = [old - now for old, now in zip(counts, cache_objects.counts(wrapper), strict=True)]
+    list(map(*cache_objects.adding(wrapper, calls)))
 
 
 def _set_key(mapping: dict[str, Any], key: str, value: Any) -> None:

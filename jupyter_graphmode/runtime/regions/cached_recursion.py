@@ -9,6 +9,7 @@ Python's frames have changed nothing else either, and are dropped. Otherwise the
 import ast
 import contextvars
 import functools
+import operator
 import sys
 import traceback
 import types
@@ -29,11 +30,12 @@ from ...ops.primitives import functions
 from ..context import Context
 from ..deopt import continuations
 from ..tiering.accounts import CALL_COST
-from ..tiering.guesses import guess_call
 from .recursion import EVERY_CALL, RecursionRegion, is_useless
 from .region import Activation, Match
 
-_STORING = 400  # nanoseconds, for a new entry
+# Nanoseconds: Python's for a hit, and what a new entry costs more when native code makes it.
+_HIT, _WRITING_BACK = 200, 1000
+_ENOUGH_MISSES = 8192  # to tell that there is nothing to gain
 _MAX_ENTRIES = 10_000  # of a cache that is copied on the chance of a long call
 _HARMLESS = {control.IF, control.LOOP, control.POLL, control.FRAME_STATE, control.TEST}
 _HARMLESS |= {control.TRIPS, control.ASSUME, functions.INVOKE, functions.RECURSE, functions.RETURN}
@@ -86,11 +88,6 @@ class CachedRecursionRegion(RecursionRegion):
     __slots__ = ()
     host_class, suffix = _Host, ".__wrapped__"  # the wrapper has already counted this call
 
-    @functools.cached_property
-    def _each(self) -> float:
-        """Only misses are counted. The wrapper about doubles the time of the calls in each."""
-        return 2 * guess_call(self._source.body) + _STORING
-
     def function_in(self, named: Any) -> Any:
         if type(named) is not cache_objects.WRAPPER or not cache_objects.is_plain(named):
             return None
@@ -135,11 +132,11 @@ class CachedRecursionRegion(RecursionRegion):
             self.is_due, self._batch = EVERY_CALL, 0
 
     def _try_natively(self, call: _Outermost, mode: str, context: Context) -> None:
-        variables, wrapper, in_python = (
-            call.variables,
-            call.wrapper,
-            cache_objects.counts(call.wrapper),
-        )
+        variables, wrapper = call.variables, call.wrapper
+        hits, misses = map(operator.sub, cache_objects.counts(wrapper), call.counts)
+        self._done = hits * _HIT + misses * (self._each - _WRITING_BACK)
+        if self._done <= self._credited:
+            return self.count_more() if misses < _ENOUGH_MISSES else self.sleep()
         with cache_objects.replacing(wrapper, call.table):
             match = self.match(mode, variables, context)
             if match and is_useless(match):
@@ -156,9 +153,7 @@ class CachedRecursionRegion(RecursionRegion):
                 result = step()
             except _Stopped:
                 return self.sleep()
-        cache_objects.rewrite(
-            wrapper, call.table, [a - b for a, b in zip(call.counts, in_python, strict=True)]
-        )
+        cache_objects.rewrite(wrapper, call.table, [-hits, -misses])
         raise _Finished(call, result)
 
     def _may_drop_frames(self, call: _Outermost) -> bool:

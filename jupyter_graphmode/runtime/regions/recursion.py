@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...frontend.analysis.liveness import NOTHING
-from ...frontend.analysis.names import class_round, walk_scope
+from ...frontend.analysis.names import Comprehension, class_round, walk_scope
 from ...frontend.analysis.scopes import FrameLayout
 from ...frontend.cpython.codegen import first_line, template
 from ...frontend.cpython.source import FunctionSource
@@ -36,7 +36,9 @@ EVERY_CALL = itertools.repeat(True)
 def own_callee(statements: Sequence[ast.stmt], layout: FrameLayout) -> ast.expr | None:
     """The function's own name, if the statements call it."""
     is_method = bool(class_round(layout.qualname))
-    for node in walk_scope(statements) if layout.is_function else ():
+    own = walk_scope(statements) if layout.is_function else ()
+    nodes = (ast.walk(one) if isinstance(one, Comprehension) else [one] for one in own)
+    for node in itertools.chain.from_iterable(nodes):
         match node:
             case ast.Call(ast.Name(layout.name)) if not is_method:
                 return node.func

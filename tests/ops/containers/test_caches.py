@@ -112,7 +112,7 @@ print(hash(tuple([t for t in gc.get_referents(best) if type(t) is dict][0].items
 )
 def test_a_first_run_starts_again_in_native_code(extra, is_native, monkeypatch):
     """Only if nothing can show that Python had already done some of the work."""
-    monkeypatch.setattr(cached_recursion, "_STORING", 20_000)
+    monkeypatch.setattr(cached_recursion, "_HIT", 20_000)
     dropped = []
     monkeypatch.setattr(cached_recursion._Finished, "__init__", lambda *_: dropped.append(True))
     check(KNAPSACK.replace("EXTRA", extra), "import functools, gc", native=False, mode="auto")

@@ -86,6 +86,7 @@ def test_on_the_real_back_end(body):
         "for i in range(n):\n window.append(i)\n for x in window:\n  if x == 1: print(x)",
         "for i in range(n):\n for x in window: window.append(x)",
         "for i in range(n):\n window.append(i)\n for x in window:\n  if x == 1: print(window.rotate())",
+        "def f(k):\n q.rotate()\n for x in q:\n  if k: f(k - 1)\nfor i in range(n): f(i)",
         "for i in range(n): window.extendleft(window)",
         "for i in range(n): xs[::2] = [i] * (4 - i)",
         "for i in range(n): r.append(heapq.nsmallest(2 - i, xs)); heapq.heapreplace(xs[i * 4 :], 1)",

@@ -69,6 +69,7 @@ def test_operations(body):
         "for i in range(9): s.remove(8 * i + 24)",
         "for i in range(n): s.add([i])",
         "for i in range(n): s |= xs",
+        "for i in range(n):\n for x in {Node(), Node(), Node()}: r.append(print(i))",
         "for i in range(n): u = {0.0, -0.0, math.nan * i}; r.append(len(u))",
         "for i in range(n): s.add(8.0); r += s",
     ],

@@ -135,6 +135,13 @@ def test_region_that_wrote_an_array_keeps_what_was_appended_to_its_queue():
     assert (list(got.names["q"]), got.names["out"].tolist()) == ([3, 4], [1, 2])
 
 
+def test_region_that_wrote_an_array_keeps_what_was_done_to_its_set():
+    source = "for i in range(2):\n    out[i] += 1; s.remove(i); s.add(i + 5)"
+    with in_write_back(0, running("s.add(9); s.add(5); s.remove(2)")):
+        got = oracle.run(source, "s, out = {0, 1, 2, 3}, np.zeros(2)")
+    assert (got.names["s"], got.names["out"].tolist()) == ({3, 5, 6, 9}, [1, 1])
+
+
 def test_race_that_cannot_be_run_again_is_not_silent(monkeypatch):
     said = []
     monkeypatch.setattr(warnings, "warn_explicit", lambda *args: said.append(args))
