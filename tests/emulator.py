@@ -16,6 +16,7 @@ import math
 import operator
 import re
 import struct
+import time
 import types
 from pathlib import Path
 
@@ -272,10 +273,12 @@ _PRELUDE = {
     "mask_of": lambda handles: sum({1 << int(handle) for handle in handles if handle > 0}),
     "chunks_for": lambda most, work: _CHUNKS,
     "rarely": bool,
+    "clock": lambda which: time.clock_gettime_ns(which),
     # NumPy's own use of the flags would spoil them, so the emulator gives no warnings.
     "flag_unless_finite": lambda value: None,
     "note_errors": lambda frame, flags, site: None,
     "take_flags": lambda: 0,
+    "with_flags": lambda flags, value: value,
     "select": lambda test, then, otherwise: then if test else otherwise,
     "fits": lambda name, *both: -(2**63) <= getattr(operator, name)(*map(int, both)) < 2**63,
     "llvm": lambda name, operands: (_fused if name == "fma" else getattr(np, name))(*operands),

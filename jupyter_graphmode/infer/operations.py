@@ -3,38 +3,48 @@
 Each takes the builder, the untyped node and its operands, none of which holds a variant.
 """
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 
 from ..frontend import python_ops as py
-from ..ir.errors import Declined
+from ..ir.errors import Declined, NotYet
 from ..ir.nodes import UNBOUND, Node, Op
 from ..ops import aggregates, registry
 from ..ops.builder import Builder
 from ..ops.containers import heap, lists, sets, tables
 from ..ops.containers.conversions import as_operand
+from ..ops.inputs import fetching
 from ..ops.layouts import CHARACTER
 from ..ops.models import builtin_models
 from ..ops.numpy import components
 from ..ops.numpy.ufuncs import apply_in_place, apply_operator
 from ..ops.primitives import elementwise as e
 from ..ops.primitives.arrays import VIEW
-from ..ops.python import classes, instantiation, iteration, object_operators, objects, sequences
+from ..ops.python import (
+    callbacks,
+    classes,
+    contexts,
+    formatting,
+    instantiation,
+    iteration,
+    keywords,
+    object_operators,
+    objects,
+    sequences,
+)
 from ..ops.python.builtin_functions import is_instance, present, type_of
 from ..ops.python.numbers import OPERATOR_UFUNCS
 from ..ops.values import (
     Aggregate,
     ArrayMethod,
-    Cross,
     HeapRef,
+    Iterator,
     Method,
     ObjectRef,
     Range,
-    Rows,
     Static,
     Value,
-    Walk,
-    Zip,
     describe,
     is_array,
     is_scalar,
@@ -44,11 +54,15 @@ from ..ops.values import (
 )
 from .calls import as_tuple, settled
 
+_OF_OPTIONS = ("casefold", "lower", "upper")  # a literal stays one, and so still picks a branch
+
 
 def _operator(b: Builder, node: Node, *operands: Value) -> Value:
     ufunc = OPERATOR_UFUNCS.get(node.attr.function)
     if ufunc and all(map(is_array, operands)):
         return apply_operator(ufunc, b, *operands, expressions=node.args)
+    if node.attr.function is operator.mod and sequences.is_string(operands[0]):
+        return formatting.interpolated(b, operands[0], settled(b, operands[1]))
     definition = registry.definition_of(node.attr.function)
     if definition is None:
         raise Declined(f"`{node.attr.symbol}` is not compiled")
@@ -88,6 +102,10 @@ def _get_attribute(b: Builder, node: Node, owner: Value) -> Value:
             return Method(Static(method), owner)
     if isinstance(owner, Static) and owner.value is dict and name == "fromkeys":
         return Method(Static(vars(dict)[name]), owner)
+    if isinstance(owner, Static) and type(owner.value) is str and name in _OF_OPTIONS:
+        return aggregates.bound(functools.partial(_folded_method, name), owner)
+    if callbacks.is_evaluator(owner, name):
+        return callbacks.evaluator_method(b, owner, name)
     if name in registry.MEMBER_NAMES and not heap.is_instance(owner):
         container = lists.as_sequence(b, owner)
         if isinstance(container, HeapRef) and (found := registry.member_of(container.kind, name)):
@@ -101,7 +119,16 @@ def _get_attribute(b: Builder, node: Node, owner: Value) -> Value:
         value = objects.get_attribute(b, owner, name)
         if value is not UNBOUND:
             return value
+    like = "" if sequences.is_string(owner) else owner.type.box(0) if is_scalar(owner) else None
+    if like is not None and callable(getattr(like, name, None)) and name not in ("dump", "tofile"):
+        return callbacks.pure_method(owner, name)
     raise Declined(f"`.{name}` of {describe(owner)} is not compiled")
+
+
+def _folded_method(name: str, b: Builder, text: Static, args: Value, keywords: Value) -> Value:
+    if args or keywords:
+        raise Declined(f"`{name}` takes no arguments")
+    return Static(getattr(text.value, name)())
 
 
 def _set_attribute(b: Builder, node: Node, owner: Value, value: Value) -> None:
@@ -118,8 +145,7 @@ def _get_item(b: Builder, node: Node, owner: Value, index: Value) -> Value:
 
 def _set_item(b: Builder, node: Node, owner: Value, index: Value, value: Value) -> None:
     updated = node.args[2]
-    is_iterator = isinstance(value, Walk | Zip | Rows | Cross | Range)
-    if is_iterator and updated.op is py.CALL_OBJECT and not hasattr(owner, "kind"):
+    if isinstance(value, Iterator | Range) and is_array(owner):
         raise refusal("assigning an iterator or a range to a part of", owner, "make it a list")
     if is_array(value) and updated.op is py.IN_PLACE:
         part = updated.args[0]
@@ -141,6 +167,7 @@ def _make_set(b: Builder, *items: Value) -> Value:
 
 def _make_dict(b: Builder, *parts: Value) -> Value:
     made = tables.new_table(b, dict)
+    b.entry.written_keys[made.layout.root] = list(parts[::2])
     for key, value in zip(parts[::2], parts[1::2], strict=True):
         tables.set_item(b, made, key, value)
     return made
@@ -186,6 +213,20 @@ def _reduction_end(b: Builder, node: Node, so_far: Value, *default: Value) -> Va
     if node.attr is sum:
         return b.call(builtin_models.end_sum, so_far)
     return default[0] if default and so_far is UNBOUND else present(b, so_far)
+
+
+def _manager(b: Builder, node: Node, value: Value) -> Value:
+    return contexts.manager(b, value, has_jump=node.attr)
+
+
+def _format(b: Builder, node: Node, *parts: Value) -> Value:
+    return formatting.field(b, node.attr, *parts)
+
+
+def _import(b: Builder, node: Node) -> Value:
+    if (module := b.entry.load(None, fetching.imported, node.attr)) is UNBOUND:
+        raise NotYet(f"`{node.attr}` has not been imported yet", "import it before the loop")
+    return module
 
 
 def _refused(reason: str, hint: str = "") -> Callable[..., Value]:
@@ -236,11 +277,14 @@ OPERATIONS: dict[Op, Callable[..., Value]] = {
     py.REDUCTION_END: _reduction_end,
     py.RAISE: _refused("an error is raised"),
     py.FAIL: _refused("an `assert` fails"),
-    **dict.fromkeys(
-        (py.FORMAT, py.JOIN_TEXT),
-        _refused("an f-string is not compiled", "format the values after the loop"),
-    ),
-    py.CALL_MAPPED: _refused("a call with `**` is not compiled", "name the arguments"),
+    py.FORMAT: _format,
+    py.JOIN_TEXT: _defined_by(formatting.joined),
+    py.KEYWORDS: _defined_by(keywords.written),
+    py.MERGE_KEYWORDS: _defined_by(keywords.merged),
+    py.IMPORT: _import,
+    py.MANAGER: _manager,
+    py.ENTER: _defined_by(contexts.enter),
+    py.EXIT: _defined_by(contexts.leave),
 }
 
 
@@ -256,8 +300,12 @@ def _aggregate_operator(b: Builder, node: Node, *operands: Value) -> Value:
     return aggregates.operate(one, b, function, operands)
 
 
+def _is_librarys(value: Value) -> bool:
+    return isinstance(value, Aggregate) and not isinstance(value, Iterator)
+
+
 def perform(b: Builder, node: Node, *operands: Value) -> Value:
-    op, are_aggregates = node.op, [isinstance(one, Aggregate) for one in operands]
+    op, are_aggregates = node.op, list(map(_is_librarys, operands))
     if op in (py.OPERATOR, py.IN_PLACE) and any(are_aggregates):
         return _aggregate_operator(b, node, *operands)
     if any(are_aggregates[:1]):

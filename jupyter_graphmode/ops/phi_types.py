@@ -6,6 +6,7 @@ share a tag, and each keeps its own nodes.
 """
 
 import dataclasses
+import functools
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
@@ -14,7 +15,18 @@ from ..ir.nodes import CONSTANT, PARAMETER, UNDEFINED, Marker, Node, constant
 from ..ir.types import INT, ArrayType, ScalarType, Type
 from .builder import Builder
 from .layouts import Layout
-from .values import ArrayMethod, HeapRef, ObjectRef, Static, Value, Variant, literal, rebuilt
+from .values import (
+    ArrayMethod,
+    Closure,
+    HeapRef,
+    ObjectRef,
+    Static,
+    Ticket,
+    Value,
+    Variant,
+    literal,
+    rebuilt,
+)
 
 MAX_ALTERNATIVES = 6
 
@@ -51,16 +63,25 @@ def code_of(b: Builder, value: Value) -> int:
     """Values with one code can share phis; values with different codes need a tag."""
     kind: Hashable = value
     if isinstance(value, Node):
-        kind = dataclasses.replace(value.array_type, packed=0) if value.is_array else value.type
+        kind = _unpacked(value.array_type) if value.is_array else value.type
     elif isinstance(value, HeapRef):
         kind = HeapRef, value.kind
-    elif isinstance(value, Layout):
-        kind = Layout
+    elif isinstance(value, Layout | Ticket):
+        kind = type(value).__name__, None
+    elif isinstance(value, Closure):
+        kind = value.definition, code_of(b, value.frame)
     elif isinstance(value, tuple):
         kind = type(value), len(value)
     elif isinstance(value, Static):
         kind = value.value if type(value.value) in (str, ArrayMethod) else id(value.value)
+    elif hasattr(value, "site"):  # a frame, which is made anew in each pass
+        kind = value.site
     return b.codes.setdefault(kind, len(b.codes))
+
+
+@functools.lru_cache(maxsize=256)
+def _unpacked(type: ArrayType) -> ArrayType:
+    return dataclasses.replace(type, packed=0)
 
 
 def alternatives_of(b: Builder, value: Value) -> dict[int, Value]:
@@ -97,6 +118,8 @@ def _by_code(b: Builder, phi_type: PhiType) -> dict[int, PhiType]:
             return {code_of(b, constant(None, type)): phi_type}
         case Composite(kind, (_, Fixed(layout))) if kind is HeapRef:
             return {code_of(b, rebuilt(HeapRef, (None, layout))): phi_type}
+        case Composite(kind, (Fixed(definition), _, Fixed(frame), *_)) if kind is Closure:
+            return {code_of(b, Closure(definition, None, frame, (), ())): phi_type}
         case Composite(kind, parts):
             return {code_of(b, rebuilt(kind, parts)): phi_type}
 
@@ -110,6 +133,8 @@ def _widened_alike(
         return Composite(type(value), tuple(parts))
     if isinstance(value, Layout) and isinstance(phi_type, Fixed):
         b.layouts.unify(phi_type.value, value)
+    if isinstance(value, Ticket) and isinstance(phi_type, Fixed):
+        return Fixed(Ticket(phi_type.value.scopes | value.scopes))
     if not isinstance(value, Node):
         return phi_type or Fixed(value)
     assert value.type

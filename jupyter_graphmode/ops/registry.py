@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from ..ir.errors import Declined
 from .builder import Builder
 from .layouts import Defaulting, Kind
+from .primitives.savings import SAVING
 from .values import Value
 
 Definition = Callable[..., Value]
@@ -80,6 +81,14 @@ def with_containers(definition: _D) -> _D:
 
 def takes_containers(definition: Definition) -> bool:
     return definition in _TAKING_CONTAINERS
+
+
+def saves(b: Builder, nanoseconds: int) -> None:
+    """For a definition to say how long the library takes over a call, beyond its arithmetic.
+
+    It says so before it inlines a model, for which the budget may otherwise be too small.
+    """
+    b.entry.budget.count((b.site, SAVING), b.emit(SAVING, attr=nanoseconds))
 
 
 def once_imported(name: str) -> Callable[[Callable[[Any], None]], None]:

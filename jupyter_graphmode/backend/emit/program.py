@@ -42,7 +42,9 @@ class Program:
     watch: Watch = field(default_factory=Watch)
     is_threaded: bool = False
     uses_heap: bool = False
+    passes_heap: bool = False  # to a library call, which so needs one too
     unboxes: bool = False
+    can_restart: bool = False
     # Positions in the frame.
     kernels_at: int = 0  # the kernels' addresses, then the inputs
     outputs_at: int = 0
@@ -65,5 +67,5 @@ def unpacked_axes(type: ArrayType) -> tuple[int, ...]:
 
 def code_of(type: ArrayType) -> int:
     """A word that is the same for equal types in every process, and differs for others."""
-    described = repr((type.dtype.str, type.order, type.packed, type.writeable))
+    described = repr(type)
     return int.from_bytes(hashlib.blake2b(described.encode(), digest_size=7).digest())

@@ -1,18 +1,26 @@
 """What is left of an iteration, as Python objects that native code can take up again."""
 
+import array
 import collections
 import copy
 import gc
 import itertools
 import math
+import operator
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from ..layouts import SETS
 from . import set_objects
+from .ownership import is_transparent, is_users
 
 _VIEWS = {type(getattr({}, which)()): which for which in ("keys", "values", "items")}
+COMBINATORS: tuple[Any, ...] = (itertools.product, itertools.permutations, itertools.combinations)
+COMBINATORS += (itertools.combinations_with_replacement,)
+_KEYS_ITERATOR: type = type(iter({}))
 NUMBERS = range(sys.maxsize >> 2)  # those of an `enumerate`
 BACKWARDS = "backwards"  # stands for a view, in a loop over a reversed list
 _CHANGED = -1  # the size of a container that Python would refuse to go on with
@@ -38,29 +46,60 @@ class Zipped:
 
 
 class Crossed:
-    """Of an `itertools.product` or an `np.ndindex`. Its parts are ranges and tuples."""
+    """Of an `np.ndindex`, or of one of the `COMBINATORS`. Each item takes one from each part.
 
-    def __init__(self, parts: Sequence[Any], position: int = 0) -> None:
-        self.parts, self.position = tuple(parts), position
+    The parts are ranges and tuples, and for all but a product they are one and the same.
+    """
+
+    def __init__(self, parts: Sequence[Any], position: int, function: Any, *_: object) -> None:
+        self.parts, self.position, self.function = tuple(parts), position, function
 
     def __iter__(self) -> Iterator[Any]:
-        return itertools.islice(itertools.product(*self.parts), self.position, None)
+        is_product = self.function is itertools.product
+        given = self.parts if is_product else (self.parts[0], len(self.parts))
+        return itertools.islice(self.function(*given), self.position, None)
 
     def __len__(self) -> int:
-        return max(math.prod(map(len, self.parts)) - self.position, 0)
+        return max(self.total - self.position, 0)
 
     def __getitem__(self, chosen: slice) -> Any:
-        """`[n:]` or `[:n]`."""
+        """`[n:]` or `[:1]`."""
         if chosen.start:
-            return Crossed(self.parts, self.position + chosen.start)
-        return [self._item(self.position + k) for k in range(min(chosen.stop, len(self)))]
+            return Crossed(self.parts, self.position + chosen.start, self.function)
+        return [tuple(map(operator.getitem, self.parts, self.places))] if self else []
 
-    def _item(self, position: int) -> tuple[Any, ...]:
-        items = []
-        for part in reversed(self.parts):
-            position, place = divmod(position, len(part))
-            items.append(part[place])
-        return tuple(reversed(items))
+    @property
+    def total(self) -> int:
+        if self.function is itertools.product:
+            return math.prod(map(len, self.parts))
+        return self._ways(len(self.parts[0]), len(self.parts))
+
+    def _ways(self, items: int, taken: int) -> int:
+        if self.function is itertools.permutations:
+            return math.perm(items, taken)
+        repeats = self.function is itertools.combinations_with_replacement
+        return math.comb(max(items + repeats * (taken - 1), 0), taken)
+
+    @property
+    def places(self) -> tuple[int, ...]:
+        """Of the next item's parts."""
+        rest, places = self.position, []
+        if not self:
+            return (0,) * len(self.parts)
+        if self.function is itertools.product:
+            return tuple(map(int, np.unravel_index(rest, tuple(map(len, self.parts)))))
+        free = list(range(len(self.parts[0])))
+        for later in reversed(range(len(self.parts))):
+            if self.function is itertools.permutations:
+                skipped, rest = divmod(rest, self._ways(len(free) - 1, later))
+                places.append(free.pop(skipped))
+                continue
+            is_used_up, skipped = self.function is itertools.combinations, 0
+            while rest >= (ways := self._ways(len(free) - skipped - is_used_up, later)):
+                rest, skipped = rest - ways, skipped + 1
+            places.append(free[skipped])
+            del free[: skipped + is_used_up]
+        return tuple(places)
 
 
 class Remaining:
@@ -79,6 +118,8 @@ class Remaining:
     @classmethod
     def of(cls, items: Any) -> Any:
         """Anything that is not a plain container stays as it is."""
+        if _is_librarys(items) and type(keys := iter(items)) is _KEYS_ITERATOR:
+            (items,) = gc.get_referents(keys)
         if view := _VIEWS.get(type(items)):
             (items,) = gc.get_referents(items)  # a view has no attribute for its dict
             return cls(items, 0, view, len(items))
@@ -88,7 +129,8 @@ class Remaining:
             return cls(items, 0, None, len(items))
         if type(items) in SETS and set_objects.are_as_known():
             return cls(items, (0, 0), None, len(items))
-        return cls(items, 0, None, 0) if type(items) in (list, tuple, str) else items
+        is_sequence = type(items) in (list, tuple, str, array.array, np.recarray)
+        return cls(items, 0, None, 0) if is_sequence else items
 
     @property
     def position(self) -> Any:
@@ -112,7 +154,7 @@ class Remaining:
             iterator.__setstate__(index if index < len(self.items) else -1)
             return iterator  # type: ignore[no-any-return]
         iterator = iter(getattr(dict, self.view)(self.items) if self.view else self.items)
-        if type(self.items) in (list, tuple, str):
+        if hasattr(iterator, "__setstate__"):
             iterator.__setstate__(self.position)
         else:
             next(itertools.islice(iterator, self.position, self.position), None)
@@ -151,6 +193,12 @@ class Remaining:
         if chosen.start:
             return rest
         return [] if self._failing() else list(itertools.islice(rest, chosen.stop))
+
+
+def _is_librarys(items: Any) -> bool:
+    """Such as a graph's nodes, for whose iterator nobody can tell that we have asked."""
+    method = getattr(type(items), "__iter__", None)
+    return is_transparent(method) and not is_users(method)
 
 
 def _changed_deque() -> Iterator[Any]:

@@ -1,5 +1,6 @@
 """Functions that show an array's memory with another shape, or copy it where NumPy must."""
 
+import dataclasses
 import functools
 import itertools
 from collections.abc import Sequence
@@ -9,39 +10,31 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
-from ...ir.types import INT, ArrayType
+from ...ir.types import ArrayType
 from ..builder import Builder
+from ..inputs.signature import canonical_order, overlapping
 from ..primitives import elementwise as e
-from ..primitives.arrays import STRIDE_OF, STRIDED, VIEW, ViewParts
+from ..primitives.arrays import STRIDED
 from ..primitives.folding import known
 from ..registry import defines
-from ..values import Value, is_none, literal
+from ..values import Value, is_none, is_scalar, literal
 from .creation import checked_shape, copy
 from .indexing import WHOLE, Pick, get_item, view
-from .operands import axes_argument, axis_argument, is_sequence, need_array, size, unit_axes
+from .operands import (
+    axes_argument,
+    axis_argument,
+    is_sequence,
+    need_array,
+    packed,
+    size,
+    strides_of,
+    unit_axes,
+)
 
 _MISFIT = "the new shape does not fit the array"
 
 
-def strides_of(b: Builder, array: Node) -> list[Node]:
-    """In elements. That of an axis of length 1 means nothing."""
-    rank, type = len(array.shape), array.array_type
-    if array.op is VIEW:
-        base, _, steps, axes = ViewParts.of(array)
-        outer = dict(zip(axes, zip(steps, strides_of(b, base), strict=True), strict=True))
-        return [b.index(e.MULTIPLY, *outer.get(axis, (0, 0))) for axis in range(rank)]
-    if array.op is STRIDED:
-        return list(array.args[1:])
-    places = [type.order.index(axis) for axis in range(rank)]
-    return [
-        size(b, [array.shape[inner] for inner in type.order[place + 1 :]])
-        if place >= rank - type.packed
-        else b.emit(STRIDE_OF, [array], axis, INT)
-        for axis, place in enumerate(places)
-    ]
-
-
-def _is_c_contiguous(array: Node) -> bool:
+def is_c_contiguous(array: Node) -> bool:
     type = array.array_type
     return type.packed == type.rank and list(type.order) == sorted(type.order)
 
@@ -112,7 +105,7 @@ def reshaped(b: Builder, array: Node, shape: Sequence[Node]) -> Node:
     if len(old) == len(new) and (len(old) < 2 or all(map(b.same, old, new))):
         own = iter(old)
         return _with_units(b, array, [n if known(n) == 1 else next(own) for n in shape])
-    if _is_c_contiguous(array):
+    if is_c_contiguous(array):
         return _contiguous_as(b, array, shape)
     reasons = _reasons_to_copy(b, array, shape)
     if all(any(b.example(test) is False for test in tests) for tests in reasons):
@@ -125,6 +118,8 @@ def reshaped(b: Builder, array: Node, shape: Sequence[Node]) -> Node:
 
 @defines(np.reshape)
 def reshape(b: Builder, a: Value, /, shape: Value) -> Node:
+    if is_scalar(a) and not a.type.python and is_sequence(shape) and not shape:
+        return a  # type: ignore[no-any-return]
     array = need_array(a)
     extents = [b.integer(n, "an extent") for n in (shape if is_sequence(shape) else [shape])]
     free = [axis for axis, extent in enumerate(extents) if known(extent) == -1][:1]
@@ -154,20 +149,25 @@ def reshape_method(b: Builder, a: Node, /, *shape: Value) -> Node:
 @defines(np.ravel, method="ravel")
 def ravel(b: Builder, a: Value, /) -> Node:
     array = need_array(a)
-    if _is_c_contiguous(array):
+    if is_c_contiguous(array):
         return reshaped(b, array, [size(b, array.shape)])
-    # An array that is contiguous only by chance is not copied.
+    require_gaps(b, array, "`ravel` gives a view here")
+    return flatten(b, array)
+
+
+def require_gaps(b: Builder, array: Node, reason: str) -> None:
+    """NumPy does not copy an array that is contiguous only by chance."""
     pairs = zip(strides_of(b, array), _dense_strides(b, array.shape), array.shape, strict=True)
     gaps = (b.test(e.AND, b.test(e.NOT_EQUAL, s, d), b.test(e.GREATER, n, 1)) for s, d, n in pairs)
-    b.guard(functools.reduce(functools.partial(b.test, e.OR), gaps), "`ravel` gives a view here")
-    return flatten(b, array)
+    b.guard(functools.reduce(functools.partial(b.test, e.OR), gaps), reason)
+    b.guard(b.test(e.GREATER, size(b, array.shape), 0), reason)
 
 
 def flat(b: Builder, array: Node) -> Node:
     """The elements in C order, for reading at once."""
     if len(array.shape) == 1:
         return array
-    dense = array if _is_c_contiguous(array) else copy(b, array, "C")
+    dense = array if is_c_contiguous(array) else copy(b, array, "C")
     return reshaped(b, dense, [size(b, array.shape)])
 
 
@@ -225,4 +225,35 @@ def windows(b: Builder, /, x: Value, window_shape: Value, axis: Value = None) ->
     origins = [*range(rank), *axes]
     order = sorted(range(len(origins)), key=lambda k: array.array_type.order.index(origins[k]))
     type = ArrayType(array.dtype, tuple(order), min(array.array_type.packed, 1), writeable=False)
+    repeats = (axis for axis, origin in enumerate(origins) if origin in array.array_type.repeats)
+    type = overlapping(type, repeats, unit_axes([*shape, *widths]))
     return b.emit(STRIDED, [array, *(strides[k] for k in origins)], None, type, [*shape, *widths])
+
+
+@defines(np.broadcast_to)
+def broadcast(b: Builder, /, array: Value, shape: Value) -> Node:
+    source = packed(b, (array,)) if is_scalar(array) else need_array(array)
+    extents, own = checked_shape(b, shape), strides_of(b, source)
+    added = len(extents) - len(own)
+    if added < 0:
+        raise Declined(_MISFIT)
+    is_constant = unit_axes(source.shape)
+    kept = [axis + added for axis in source.array_type.order if not is_constant[axis]]
+    for axis in kept:
+        extents[axis] = b.require_same(source.shape[axis - added], extents[axis], _MISFIT)
+    kept = [axis for axis in kept if axis - added not in source.array_type.repeats]
+    repeats = [axis for axis in range(len(extents)) if axis not in kept]
+    strides = [own[axis - added] if axis in kept else literal(0) for axis in range(len(extents))]
+    is_unit = unit_axes(extents)
+    is_dense = source.array_type.packed == len(own) and all(is_unit[axis] for axis in repeats)
+    order = canonical_order(kept + repeats, is_unit)
+    type = ArrayType(source.dtype, order, len(order) * is_dense, writeable=False)
+    return b.emit(STRIDED, [source, *strides], None, overlapping(type, repeats, is_unit), extents)
+
+
+def unmapped(b: Builder, array: Node) -> Node:
+    """A plain view of a `memmap`. Any other array stays as it is."""
+    if not array.array_type.is_mapped:
+        return array
+    type = dataclasses.replace(array.array_type, is_mapped=False)
+    return b.emit(STRIDED, [array, *strides_of(b, array)], None, type, array.shape)

@@ -15,7 +15,7 @@ from ...loops.analysis.costs import (
     numpy_nanoseconds,
 )
 from ...ops import layouts
-from ...ops.builder import is_arithmetic
+from ...ops.builder import OUTPUT, is_arithmetic
 from ...ops.containers import heap, sets, tables
 from ...ops.inputs.entry import HeapInput
 from ...ops.primitives import elementwise as e
@@ -23,6 +23,7 @@ from ...ops.primitives.arrays import LIBRARY, LOAD, STORE, VIEW
 from ...ops.primitives.boxes import BOX_ARRAY, BOXED_EXTENT
 from ...ops.primitives.folding import known
 from ...ops.primitives.functions import INVOKE, RECURSE
+from ...ops.primitives.savings import SAVING
 from ...ops.primitives.traversals import Traversal
 from ...ops.random.streams import Draw
 
@@ -49,6 +50,8 @@ def plain_cost(node: Node, size: Callable[[Node], float], lasting: Container[int
         return -_MAKING_AGAIN
     if node.op is BOX_ARRAY:
         return -_boxing(node, size)
+    if node.op is SAVING:
+        return float(node.attr)
     if isinstance(node.op, Draw):
         return node.op.nanoseconds
     if node.op is heap.SPEND:
@@ -57,7 +60,7 @@ def plain_cost(node: Node, size: Callable[[Node], float], lasting: Container[int
         return _ARITHMETIC
     if node.op in (LOAD, STORE, VIEW):
         return _INDEXING
-    if node.op is LIBRARY:
+    if node.op in (LIBRARY, OUTPUT):
         return library_nanoseconds(node)
     return numpy_nanoseconds(node, size) if is_array_work(node) else _ON_HEAP.get(node.op, 0)
 
@@ -248,6 +251,6 @@ def _follows_from_inputs(size: Node | None) -> bool:
 def has_gain(graph: FuncGraph, least_array_operations: int) -> bool:
     """Whether there is a loop, or enough array operations."""
     nodes = list(graph.walk())
-    return any(node.op in (LOOP, INVOKE) for node in nodes) or has_array_gain(
+    return any(node.op in (LOOP, INVOKE, SAVING) for node in nodes) or has_array_gain(
         nodes, least_array_operations
     )
