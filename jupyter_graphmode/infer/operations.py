@@ -268,6 +268,7 @@ OPERATIONS: dict[Op, Callable[..., Value]] = {
     py.APPEND: _defined_by(lists.append),
     py.ADD: _defined_by(sets.add),
     py.EXTEND: _defined_by(lists.extend),
+    py.MERGE: _defined_by(tables.merge),
     py.UPDATE: _defined_by(sets.update),
     py.IS_SEQUENCE: _is_sequence,
     py.IS_INSTANCE: _defined_by(is_instance),

@@ -31,6 +31,15 @@ def test_deque_is_changed_once(shell):
     assert verdicts()[0].startswith("identical")
 
 
+def test_sets_and_caches_are_put_back_exactly(shell):
+    shell.run_cell("import functools; f = functools.cache(lambda n: n)")
+    shell.run_cell("s = set(range(0, 99, 8)); s.pop(); r = []; want = list(s)[:3]")
+    shell.run_cell(CHECK + "for i in range(3):\n    r.append(s.pop()); f(i % 2)").raise_error()
+    assert shell.user_ns["r"] == shell.user_ns["want"]
+    assert shell.user_ns["f"].cache_info()[:2] == (1, 2)
+    assert verdicts()[0].startswith("identical")
+
+
 def test_wrong_answer_is_reported(shell, monkeypatch):
     def miscompiled(*args, call=NativeCode.call, **keywords):
         outcome = call(*args, **keywords)

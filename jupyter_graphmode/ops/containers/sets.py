@@ -157,8 +157,9 @@ def start_of(b: Builder, table: HeapRef) -> Walk:
 
 
 def remaining(b: Builder, cursor: Walk) -> Node:
-    """Never zero, since a loop that swaps items may meet more than there were."""
-    return b.index(e.MAXIMUM, b.index(e.SUBTRACT, cursor.size, cursor.position[0]), 1)
+    """Zero only for an empty set, since a loop that swaps items may meet more than there were."""
+    left = b.index(e.SUBTRACT, cursor.size, cursor.position[0])
+    return b.index(e.MAXIMUM, left, b.select(b.test(e.EQUAL, cursor.size, 0), 0, 1))
 
 
 def has_item(b: Builder, cursor: Walk) -> Node:

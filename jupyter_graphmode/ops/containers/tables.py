@@ -5,10 +5,11 @@ import operator
 from typing import Any, NamedTuple
 
 from ...ir.errors import Declined
-from ...ir.nodes import Effect, Node, Op
+from ...ir.nodes import UNBOUND, Effect, Node, Op
 from ...ir.types import BOOL, INT
 from .. import layouts as lay
 from ..builder import Builder
+from ..inputs.fetching import class_attribute
 from ..layouts import Kind
 from ..merging import choose, for_each_alternative
 from ..models import dict_models
@@ -16,8 +17,11 @@ from ..primitives import elementwise as e
 from ..registry import MAPPINGS, defines, member, modelled, with_containers
 from ..values import (
     NONE,
+    Aggregate,
     Display,
+    Generator,
     HeapRef,
+    Iterator,
     ObjectRef,
     Static,
     Value,
@@ -217,6 +221,14 @@ def is_mapping(value: Value) -> bool:
     )
 
 
+def _may_be_other_mapping(b: Builder, value: Value) -> bool:
+    """Python would ask it for its `keys`, and not loop over it."""
+    if is_mapping(value) or not (isinstance(value, ObjectRef) or heap.is_instance(value)):
+        return isinstance(value, Aggregate) and not isinstance(value, Iterator | Generator)
+    kind = getattr(value.kind, "type", value.kind)
+    return b.entry.load(None, class_attribute, (kind, "keys"), "keys") is not UNBOUND
+
+
 def _pairs(b: Builder, mapping: Value) -> View:
     if not isinstance(table := heap.on_heap(b, mapping), HeapRef):
         raise refusal("a loop over", mapping)
@@ -225,7 +237,7 @@ def _pairs(b: Builder, mapping: Value) -> View:
 
 @member([dict, collections.defaultdict], "update")
 def update(b: Builder, table: HeapRef, source: Value = (), /, **named: Value) -> None:
-    if heap.is_instance(source):  # it may have `keys`
+    if _may_be_other_mapping(b, source):
         raise refusal("filling a dict from", source)
     if type(source) is not tuple or source:
         b.call(dict_models.put_all, table, _pairs(b, source) if is_mapping(source) else source)
@@ -233,9 +245,16 @@ def update(b: Builder, table: HeapRef, source: Value = (), /, **named: Value) ->
         set_item(b, table, Static(name), value)
 
 
+def merge(b: Builder, table: HeapRef, source: Value, /) -> None:
+    """`**source`, in a display."""
+    if not is_mapping(source):
+        raise refusal("`**` on", source)
+    update(b, table, source)
+
+
 @member([collections.Counter], "update")
 def count_all(b: Builder, counter: HeapRef, source: Value = NONE, /) -> None:
-    if heap.is_instance(source):  # it may be a mapping
+    if _may_be_other_mapping(b, source):
         raise refusal("counting", source)
     if is_mapping(source):
         b.call(dict_models.add_counts, counter, _pairs(b, source))
@@ -271,8 +290,8 @@ def make_dict(b: Builder, source: Value = (), /, **named: Value) -> HeapRef:
 
 @defines(vars(dict)["fromkeys"])
 @with_containers
-def from_keys(b: Builder, kind: Static, items: Value, value: Value = NONE, /) -> HeapRef:
-    if kind.value is not dict:
+def from_keys(b: Builder, kind: Value, items: Value, value: Value = NONE, /) -> HeapRef:
+    if not isinstance(kind, Static) or kind.value is not dict:
         raise refusal("`fromkeys` of", kind)
     value, made = heap.on_heap(b, value, "value"), new_table(b, dict)
     b.call(dict_models.put_keys, made, tuple(items) if type(items) is Display else items, value)

@@ -25,6 +25,7 @@ FEW_LINKED, MANY_LINKED = 16, 1024
 
 # Nanoseconds to copy to the heap, or back.
 COST_OF_ITEM, COST_OF_CONTAINER, COST_OF_COLUMN = 30, 500, 40_000
+COST_OF_SET = 3000  # beyond that of any container; three times as much to write one back
 COST_OF_ARRAY, _COST_OF_CHARACTER = 1000, 10
 _COST_OF_LOOKING = 100  # at an item, to find its kind
 
@@ -150,6 +151,7 @@ def scan(
             owners = with_linked(owners, layouts.of_objects.__contains__)
         if layout.kind in lay.SETS:
             set_objects.require_known()
+            cost += COST_OF_SET * len(owners) + 3 * COST_OF_COLUMN
         spend(COST_OF_COLUMN + _cost_of_reading(layout.kind, owners))
         if lay.is_reference(layout.kind):
             owners = _unseen(layouts, layout, owners)

@@ -20,6 +20,7 @@ _HEAD, _ENTRY_BYTES = object.__basicsize__, 16  # an entry is a key and its hash
 _FIELDS = "fill", "used", "mask", "table", "hash", "finger"  # the small table follows them
 _SMALL_TABLE_AT = _HEAD + 8 * len(_FIELDS)
 _BODY_WORDS = len(_FIELDS) + 2 * LEAST_SLOTS
+_EMPTY: set[Any] = set()
 _RawBody = ctypes.c_char * (8 * _BODY_WORDS)
 
 
@@ -92,7 +93,7 @@ def fill(owners: Sequence[Any], tables: Tables, keys: Sequence[Any]) -> None:
     entries[tables.is_filled] = _dummy(), -1
     entries[tables.is_live] = np.c_[np.frombuffer(held.tobytes(), np.int64), tables.hashes]
     bodies, is_small = np.zeros((len(owners), _BODY_WORDS), np.int64), tables.sizes == LEAST_SLOTS
-    places = np.fromiter(map(id, owners), np.int64, len(owners)) + _SMALL_TABLE_AT
+    places = np.zeros(len(owners), np.int64)
     small = entries[np.repeat(is_small, tables.sizes)]
     bodies[is_small, len(_FIELDS) :] = small.reshape(-1, 2 * LEAST_SLOTS)
     sizes = (_ENTRY_BYTES * tables.sizes[~is_small]).tolist()
@@ -103,12 +104,13 @@ def fill(owners: Sequence[Any], tables: Tables, keys: Sequence[Any]) -> None:
     places[~is_small] = blocks
     filled, used = tables.totals(tables.is_filled), tables.totals(tables.is_live)
     unhashed = np.full(len(owners), -1)
-    bodies[:, : len(_FIELDS)] = np.c_[
-        filled, used, tables.sizes - 1, places, unhashed, tables.fingers
-    ]
+    fields = filled, used, tables.sizes - 1, places, unhashed, tables.fingers
+    bodies[:, : len(_FIELDS)] = np.column_stack(fields)
     ctypes.memset(held.ctypes.data, 0, held.nbytes)  # the sets take over its references
-    for view, body in zip(_views(_RawBody, owners), bodies, strict=True):
-        view.raw = body.tobytes()
+    for view, body in zip(
+        _views(_RawBody, owners), _bodies_for(bodies.tobytes(), owners), strict=True
+    ):
+        view.raw = body
 
 
 def twin(owner: Any) -> set[Any]:
@@ -119,30 +121,35 @@ def twin(owner: Any) -> set[Any]:
     return made
 
 
-def moving(donor: set[Any], owner: Any) -> list[functools.partial[Any]]:
-    """Calls of C functions that put the table of a set which nothing else has in the owner's place.
+def moving(donors: list[set[Any]], owners: list[Any]) -> list[tuple[Any, ...]]:
+    """Steps that put the tables of sets which nothing else has in the places of the owners' own.
 
-    If the calls are cut short, the table only leaks.
+    Each is a C function and its columns of arguments. The caller keeps the donors alive. If the
+    steps are cut short, the tables only leak.
     """
-    (source, target), empty = _views(_RawBody, [donor, owner]), set[Any]()
-    source.keeps, target.keeps = donor, owner
-    calls = [
-        functools.partial(setattr, source, "raw", _body_for(empty, donor)),
-        functools.partial(setattr, target, "raw", _body_for(donor, owner)),
+    sources, targets = _views(_RawBody, donors), _views(_RawBody, owners)
+    taken, empty = b"".join(sources), bytes(_RawBody.from_address(id(_EMPTY) + _HEAD))
+    names = ["raw"] * len(owners)
+    steps = [
+        (setattr, sources, names, _bodies_for(empty * len(donors), donors)),
+        (setattr, targets, names, _bodies_for(taken, owners)),
     ]
-    return [functools.partial(set.clear, owner), *calls] if type(owner) is set else calls
+    return [(set.clear, owners), *steps] if type(owners[0]) is set else steps
 
 
 def move(donor: set[Any], owner: Any) -> None:
-    for call in moving(donor, owner):
-        call()
+    for step in moving([donor], [owner]):
+        list(map(*step))
 
 
-def _body_for(source: Any, target: Any) -> bytes:
-    raw = bytearray(_RawBody.from_address(id(source) + _HEAD))
-    if (body := _Body.from_buffer(raw)).mask < LEAST_SLOTS:
-        body.table = id(target) + _SMALL_TABLE_AT
-    return bytes(raw)
+def _bodies_for(raw: bytes, owners: Sequence[Any]) -> list[bytes]:
+    """A small table is inside its set, so its address is each owner's own."""
+    bodies = np.frombuffer(raw, np.int64).reshape(-1, _BODY_WORDS).copy()
+    is_small = bodies[:, _FIELDS.index("mask")] < LEAST_SLOTS
+    places = np.fromiter(map(id, owners), np.int64, len(owners)) + _SMALL_TABLE_AT
+    bodies[is_small, _FIELDS.index("table")] = places[is_small]
+    rows: list[bytes] = bodies.view(f"V{8 * _BODY_WORDS}").ravel().tolist()
+    return rows
 
 
 @functools.cache

@@ -39,6 +39,7 @@ def add_changes(writes: Transaction, unpacker: Unpacker) -> None:
         if lay.CHANGED in packed.layout.marks and (which := packed.changed(unpacker.heap.words)):
             donors: list[set[Any]] = [set() for _ in which]
             unpacker.fill_sets(packed.layout, donors, packed.addresses[which])
+            unpacker.heap.nanoseconds += 3 * layout_inference.COST_OF_SET * len(which)
             packed.write_back(writes, which, donors)
     for address, wrapper in unpacker.heap.caches.items():
         calls = unpacker.heap.words[[address + lay.HITS, address + lay.MISSES]].tolist()

@@ -224,6 +224,7 @@ class Heap:
 
     def _fill_sets(self, layout: Layout, owners: list[Any], addresses: Array) -> None:
         words, (_, width) = self.words, layout.offsets()
+        self.nanoseconds += layout_inference.COST_OF_SET * len(owners)
         keys, raw = map(list, [itertools.chain(*owners), set_objects.raw_tables(owners)])
         tables = set_objects.Tables.of(raw, set_objects.fingers(owners))
         start = self._take(size := width * len(tables.is_live))

@@ -51,9 +51,10 @@ class PackedSets(NamedTuple):
         lost = map(set.difference, map(set, raced(olds)), raced(donors))
         writes.add(set.difference_update, raced(owners), lost)
         writes.add(set.update, raced(owners), map(set.difference, raced(donors), raced(olds)))
-        moves = list(map(set_objects.moving, donors, owners))
-        calls = itertools.compress(moves, map(operator.not_, have_raced))
-        writes.add(operator.call, itertools.chain.from_iterable(calls))
+        for write, *columns in set_objects.moving(donors, owners):
+            chosen = (itertools.compress(one, map(operator.not_, have_raced)) for one in columns)
+            writes.add(write, *chosen)
+        writes.add(len, [donors])  # which keeps them alive until now
 
 
 def headers_at(words: Array, addresses: Array) -> Array:

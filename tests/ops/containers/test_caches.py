@@ -93,7 +93,7 @@ def best(i, room):
     skipped = best(i + 1, room)
     return skipped if weights[i] > room else max(skipped, i % 7 + best(i + 1, room - weights[i]))
 best(88, 5)
-print(end="")
+gc.collect(0)
 print(best(0, 1500), best.cache_info())
 print(hash(tuple([t for t in gc.get_referents(best) if type(t) is dict][0].items())))
 """
@@ -106,6 +106,7 @@ print(hash(tuple([t for t in gc.get_referents(best) if type(t) is dict][0].items
         ("global calls; calls += 1", False),
         ("weights[0] = 1", False),
         ("if (i, room) == (60, 1400): print(i)", False),
+        ("if (i, room) == (1, 1500): gc.collect()", False),
         ("if (i, room) == (1, 1499): return 2**70", False),
         ("try: room += 0\n    finally: pass", False),
     ],

@@ -7,6 +7,8 @@ from emulator import emulated
 from oracle import check
 
 SETUP = """
+import os
+def leave(*values): os.getpid()
 import bisect, copy, enum, heapq
 from collections import Counter, defaultdict, deque
 n = 4; r = []; xs = [3, 1, 4, 1, 5, 9, 2, 6]; d = {5: 1.5, 2: 0.5, 9: 2.5, 7: 0.5}; e = {2: 8.0, 1: 3.0}
@@ -23,6 +25,7 @@ table = defaultdict(lambda: np.zeros(2)); tree = defaultdict(lambda: defaultdict
 DICTS = [
     "u = d.copy(); u[i] = 1.0; del u[5]; r.append(u); r.append(u.copy()); v = c.copy(); v['i'] += 1",
     "d.update(e); e.update([(i, 1.0)]); e.update(zip(xs, xs)); d |= e; d.update(d); u = e | d",
+    "u = {**d, i: 1.0, **e}; v = dict((k, i) for k in xs); w = Counter(x % 2 for x in xs)",
     "r.append(d.copy()); d.clear(); d[i] = 1.0; d[9] = 2.0",
     "r.append(d.popitem()); d[i] = d[i + 20] = 1.0; del d[i]; d[i + 30] = 2.0; r.append(d.popitem())",
     "u = {k: k for k in range(30)}\n while u: r.append(u.popitem()); u.pop(len(u) - 3, 0)",
@@ -69,7 +72,7 @@ def test_methods(body):
         check(f"for i in range(n):\n {body}", SETUP)
 
 
-@pytest.mark.parametrize("body", [DICTS[3], DICTS[10], SEQUENCES[4], SEQUENCES[5], HELD[0]])
+@pytest.mark.parametrize("body", [DICTS[4], DICTS[11], SEQUENCES[4], SEQUENCES[5], HELD[0]])
 def test_on_the_real_back_end(body):
     check(f"for i in range(n):\n {body}", SETUP)
 
@@ -79,13 +82,14 @@ def test_on_the_real_back_end(body):
     [
         "for i in range(9): r.append(d.popitem())",
         "for k in d: d.clear()",
+        "def f(**named): return dict(named), Counter(named)\nfor i in range(n): r.append(f(ab=i))",
         "for k in d: d.update({k + 1: 0.0})",
         "for i in range(n): d.update([(i, 1.0), (1, 2, 3)][: i + 1])",
         "for i in range(n): d[2.0 * i] = 1.0",
         "for i in range(n): u = deque(xs, 2 - i)",
-        "for i in range(n):\n window.append(i)\n for x in window:\n  if x == 1: print(x)",
+        "for i in range(n):\n window.append(i)\n for x in window:\n  if x == 1: leave(x)",
         "for i in range(n):\n for x in window: window.append(x)",
-        "for i in range(n):\n window.append(i)\n for x in window:\n  if x == 1: print(window.rotate())",
+        "for i in range(n):\n window.append(i)\n for x in window:\n  if x == 1: leave(window.rotate())",
         "def f(k):\n q.rotate()\n for x in q:\n  if k: f(k - 1)\nfor i in range(n): f(i)",
         "for i in range(n): window.extendleft(window)",
         "for i in range(n): xs[::2] = [i] * (4 - i)",
@@ -95,7 +99,7 @@ def test_on_the_real_back_end(body):
         "for t in texts: r += [t.replace('', '-'), t.index('')]; t.split('')",
         "for t in texts[2:]: r.append(t.index('a'))",
         "fs = [lambda k=k: k for k in range(9)]\nfor i in range(9): r.append(fs[i]())",
-        "for f in (abs, double, math.exp):\n units[1].rule = f; print()\n for u in units: r.append(u.rule(1))",
+        "for f in (abs, double, math.exp):\n units[1].rule = f; leave()\n for u in units: r.append(u.rule(1))",
     ],
 )
 def test_exits_and_errors(source):
@@ -104,6 +108,8 @@ def test_exits_and_errors(source):
 
 
 COPIES = """
+import os
+def leave(): os.getpid()
 import copy, enum
 from collections import defaultdict, deque
 class Side(enum.Enum): LEFT = 1
@@ -135,6 +141,6 @@ def test_deep_copies(original):
     "original", ["[a, a]", "(a, a)", "[Own()]", "Body([Body(row)])", "{Body(row): 1}"]
 )
 def test_deep_copies_that_are_left_to_python(original):
-    source = f"x = {original}; print()\nfor i in range(2): y = copy.deepcopy(x); r.append(y is x)\n"
+    source = f"x = {original}; leave()\nfor i in range(2): y = copy.deepcopy(x); r.append(y is x)\n"
     with emulated():
         check(source + "x = y = type(y) in (list, tuple) and y[0] is y[-1]", COPIES, native=False)

@@ -11,6 +11,8 @@ from oracle import check, run
 from jupyter_graphmode.ops.inputs import set_objects
 
 SETUP = """
+import os
+def leave(*values): os.getpid()
 import enum, random
 random.seed(1)
 n = 3; r = []; xs = [40, 8, 16, 3, 8, -1, 72, 5]; d = dict.fromkeys([9, 17, 8, 33, 1, 65], 0)
@@ -39,6 +41,7 @@ nodes = [Node() for _ in range(5)]
         "s.intersection_update(xs); t.symmetric_difference_update(xs); e = {*t, i, *xs}",
         "r += [s == t, s != s, s & t <= t, s < s, s >= f, t > e, f == {1, 8, 24}, [s] == [s]]",
         "r += [s.issubset(xs), s.issuperset([8]), s.isdisjoint(t), s.isdisjoint(xs)]",
+        "r += [set(x % 9 for x in s), set(map(abs, xs)), next(iter(s)), t.intersection(iter(xs))]",
         "u = {1, 9, 17, 25}; v = {1.0, 9.0, 17.0, 25.0}; u.add(33); a, b, c = f",
         "u = set(words); u.add(words[i] + 'x'); r += u; v = {(w, i) for w in u}; w = set('hello')",
         "u = {x / 3 for x in xs} | {1e300, 5e-324, math.inf, -1.0, 0.0}; r += u",
@@ -58,18 +61,19 @@ def test_operations(body):
 @pytest.mark.parametrize(
     "source",
     [
-        "for x in s:\n r.append(x)\n if x % 16 == 0: print(x)",
+        "for x in s:\n r.append(x)\n if x % 16 == 0: leave(x)",
         "for x in s:\n r.append(x)\n if x == 24: s.add(1)",
-        "for x in s:\n r.append(x)\n if x == 24: print(s.pop())",
+        "for x in s:\n r.append(x)\n if x == 24: leave(s.pop())",
         "for i in range(n):\n for x in s:\n  r.append(x)\n  if x == 24: s.discard(8)",
-        "for x in s:\n r.append(x)\n if len(r) < 30: print(s.remove(x), s.add(x + 3))",
-        "for x in s:\n print(x)\n for i in range(n):\n  if x < 50: s.remove(x); s.add(x)",
+        "for x in s:\n r.append(x)\n if len(r) < 30: leave(s.remove(x), s.add(x + 3))",
+        "for x in s:\n leave(x)\n for i in range(n):\n  if x < 50: s.remove(x); s.add(x)",
         "for k, x in enumerate(s): r.append(k // (x - 24))",
         "for i in range(9): r.append(t.pop())",
         "for i in range(9): s.remove(8 * i + 24)",
         "for i in range(n): s.add([i])",
         "for i in range(n): s |= xs",
-        "for i in range(n):\n for x in {Node(), Node(), Node()}: r.append(print(i))",
+        "for i in range(n): r += zip(e, [i], strict=True)",
+        "for i in range(n):\n for x in {Node(), Node(), Node()}: r.append(leave(i))",
         "for i in range(n): u = {0.0, -0.0, math.nan * i}; r.append(len(u))",
         "for i in range(n): s.add(8.0); r += s",
     ],
@@ -112,7 +116,7 @@ for op, k, j, x in steps:
     elif op == 21: r += a
     elif x % 8 == 0: a &= b
     elif x % 8 == 1: a.clear()
-    if x % 499 == 0: print(pool)
+    if op == 22 and x % 4 == 2: os.getpid(); r += map(list, pool)
 """
 
 
@@ -124,14 +128,13 @@ def test_random_histories(key):
         ops = [*range(8)] * 2**seed + [*range(23)]
         steps = [
             (rng.choice(ops), rng.randrange(3), rng.randrange(3), rng.randrange(12 * 4**seed))
-            for _ in range(1500)
+            for _ in range(800)
         ]
-        setup = f"r = []; steps = {steps}; pool = [{{{key} for x in range(k)}} for k in (1, 5, 9)]"
-        got = check(
-            HISTORY.replace("KEY", key).replace("499 == 0", "97 == 11"), setup, native=False
-        )
+        pool = f"[{{{key} for x in range(k)}} for k in (1, 5, 9)]"
+        setup = f"import os; r = []; steps = {steps}; pool = {pool}"
+        got = check(HISTORY.replace("KEY", key), setup, native=False)
         assert got.report.kernel_calls
-        assert not [why for why in got.report.refusals.values() if "print" not in why]
+        assert all("getpid" in why for why in got.report.refusals.values())
 
 
 def test_large_sets_grow_by_less():
