@@ -15,15 +15,17 @@ from .. import layouts as lay
 from ..double_mapping import is_mapped_twice
 from ..layouts import Kind, Layout, Layouts
 from ..values import is_short_tuple
+from . import set_objects
 from .ownership import is_plain_class
 from .signature import ArrayKey, key_of
 
-_CONTAINERS = (list, dict, collections.Counter, set, frozenset)
+_CONTAINERS = (list, tuple, collections.deque, dict, collections.Counter, set, frozenset)
 _MAX_LAYOUTS, _FEW_VALUES = 64, 32
 FEW_LINKED, MANY_LINKED = 16, 1024
 
 # Nanoseconds to copy to the heap, or back.
 COST_OF_ITEM, COST_OF_CONTAINER, COST_OF_COLUMN = 30, 500, 40_000
+COST_OF_SET = 3000  # beyond that of any container; three times as much to write one back
 COST_OF_ARRAY, _COST_OF_CHARACTER = 1000, 10
 _COST_OF_LOOKING = 100  # at an item, to find its kind
 
@@ -43,6 +45,9 @@ def attributes_of(instance: Any) -> dict[str, Any]:
     } | own
 
 
+_range_parts = operator.attrgetter("start", "stop", "step")
+
+
 def kind_of(value: Any) -> Kind:
     kind = type(value)
     if scalar := scalar_type_of(value):
@@ -53,9 +58,11 @@ def kind_of(value: Any) -> Kind:
         return lay.CHARACTER if len(value) == 1 else str
     if is_short_tuple(value):
         return lay.Tuple(kind, len(value))
-    if kind in _CONTAINERS or kind is tuple or (kind is collections.deque and value.maxlen is None):
+    if kind in _CONTAINERS:
         return kind
-    if kind is collections.defaultdict and any(value.default_factory is f for f in lay.FACTORIES):
+    if kind is range and all(scalar_type_of(part) for part in _range_parts(value)):
+        return lay.RANGE
+    if kind is collections.defaultdict and lay.is_function(value.default_factory):
         return lay.Defaulting(value.default_factory)
     return lay.Instance(kind) if is_plain_class(kind) else lay.OPAQUE
 
@@ -90,7 +97,7 @@ def _is_one_kind(kind: type, values: Sequence[Any]) -> bool:
     if issubclass(kind, str | tuple):
         lengths = set(map(len, values))
         return len(lengths) == 1 or (kind is str and 1 not in lengths)
-    return kind not in (collections.deque, collections.defaultdict)
+    return kind not in (range, collections.defaultdict)
 
 
 def chosen(values: Sequence[Any], positions: list[int] | None) -> Sequence[Any]:
@@ -104,6 +111,7 @@ def columns_of(kind: Kind, owners: Sequence[Any], names: Iterable[Hashable] = ()
         return list(itertools.chain.from_iterable(parts))
 
     if isinstance(kind, lay.Tuple):
+        owners = list(map(_range_parts, owners)) if kind == lay.RANGE else owners
         return {k: list(map(operator.itemgetter(k), owners)) for k in range(kind.length)}
     if isinstance(kind, lay.Instance):
         rows = list(map(attributes_of, owners))
@@ -141,6 +149,9 @@ def scan(
         layout, owners = pending.pop()
         if isinstance(layout.kind, lay.Instance):
             owners = with_linked(owners, layouts.of_objects.__contains__)
+        if layout.kind in lay.SETS:
+            set_objects.require_known()
+            cost += COST_OF_SET * len(owners) + 3 * COST_OF_COLUMN
         spend(COST_OF_COLUMN + _cost_of_reading(layout.kind, owners))
         if lay.is_reference(layout.kind):
             owners = _unseen(layouts, layout, owners)
@@ -151,7 +162,9 @@ def scan(
         if layout.kind is str:
             cost += _COST_OF_CHARACTER * sum(map(len, owners))
             continue
-        if layout.kind in lay.SEQUENCES:
+        if layout.kind is collections.deque and any(one.maxlen is not None for one in owners):
+            layouts.mark(layout, lay.BOUNDED)
+        if layout.kind in (*lay.SEQUENCES, *lay.SETS):
             layout.root.lengths.update(map(len, owners))
         for name, column in columns_of(layout.kind, owners, layout.parts).items() if owners else ():
             cost += COST_OF_ITEM * len(column)
@@ -161,7 +174,7 @@ def scan(
                 if lay.is_reference(kind) or isinstance(kind, lay.Tuple):
                     pending.append((inner, chosen(column, positions)))
                 elif kind == lay.OPAQUE:
-                    cost += _scan_arrays(layouts, inner, chosen(column, positions), spend)
+                    cost += _scan_opaque(layouts, inner, chosen(column, positions), spend)
         layout.marks.add(_INHABITED)
     return 2 * COST_OF_COLUMN * columns, cost  # the way back is as long, however little is changed
 
@@ -182,10 +195,10 @@ _outline = operator.attrgetter(
 )
 
 
-def _scan_arrays(
+def _scan_opaque(
     layouts: Layouts, layout: Layout, values: Sequence[Any], spend: Callable[[float], None]
 ) -> float:
-    """Gives the time that it would take to describe them to native code."""
+    """Gives the time that it would take to describe the arrays among them to native code."""
     spend(COST_OF_ARRAY * len(values) / 2)
     cost = 0.0
     for key, positions in array_groups(values):
@@ -197,6 +210,14 @@ def _scan_arrays(
             cost += COST_OF_ARRAY * len(positions)
         else:
             layouts.mark(layout, lay.HAS_OTHERS)
+            for function in dict.fromkeys(filter(lay.is_function, chosen(values, positions))):
+                if (
+                    len(layout.functions) >= lay.MAX_ALTERNATIVES
+                    and function not in layout.functions
+                ):
+                    layouts.mark(layout, lay.MANY_FUNCTIONS)
+                    break
+                layouts.admit_function(layout, function)
     return cost
 
 

@@ -9,7 +9,7 @@ from ...ir.nodes import Node
 from .. import aggregates
 from .. import layouts as lay
 from ..builder import Builder
-from ..containers import heap, lists, tables
+from ..containers import heap, lists, sets, tables
 from ..inputs.cursors import BACKWARDS
 from ..inputs.entry import holds_array
 from ..inputs.ownership import is_plain_class
@@ -91,6 +91,8 @@ def iterate(b: Builder, items: Value) -> Value:
         view = Static("keys") if is_none(view) else view
         tables.close_gaps(b, items)
         return Walk(items, literal(0), view, tables.length(b, items))
+    if sets.is_set(items):
+        return sets.start_of(b, items)
     size = lists.length(b, items) if _is_deque(items) else literal(0)
     return Walk(items, literal(0), NONE, size)
 
@@ -122,9 +124,12 @@ def _is_deque(items: Value) -> bool:
     return isinstance(items, HeapRef) and items.kind is collections.deque
 
 
+def _is_in_set(cursor: Value) -> bool:
+    return isinstance(cursor, Walk) and sets.is_set(cursor.items)
+
+
 def _walked(b: Builder, items: Value) -> Value:
     if isinstance(items, Static) and type(items.value) is frozenset:
-        # The order of strings changes from one process to the next, and with how the set was built.
         numbers = literal(tuple(items.value))
         items = numbers if all(map(is_scalar, numbers)) else items
     if (
@@ -135,14 +140,11 @@ def _walked(b: Builder, items: Value) -> Value:
         return items
     items = lists.as_sequence(b, items)
     if not isinstance(items, HeapRef) or not (
-        items.kind in lay.SEQUENCES or lay.is_mapping(items.kind)
+        items.kind in lay.SEQUENCES or lay.is_table(items.kind)
     ):
-        is_set = isinstance(items, HeapRef) and items.kind in lay.SETS
-        hint = "use a list or a dict" if is_set else "loop over a range, a list or a NumPy array"
-        raise refusal("a loop over", items, hint)
-    # Python raises, or skips items, if these happen in the loop.
-    change = lay.RESIZED if items.kind is collections.deque else lay.SHRUNK_IN_LOOP
-    if change in items.layout.marks:
+        raise refusal("a loop over", items, "loop over a range, a list or a NumPy array")
+    # Python raises, or skips items, if that happens in the loop.
+    if lay.SHRUNK_IN_LOOP in items.layout.marks:
         raise Declined(f"a loop over a `{items.layout}` that loses items is not compiled")
     return items
 
@@ -175,6 +177,8 @@ def _from_end(b: Builder, cursor: Walk) -> Node:
 
 
 def remaining(b: Builder, cursor: Value) -> Node:
+    if _is_in_set(cursor):
+        return sets.remaining(b, cursor)
     if isinstance(cursor, Cross):
         return b.index(
             e.SUBTRACT, combinatorics.total(b, cursor, _sizes(b, cursor)), cursor.position
@@ -195,6 +199,8 @@ def remaining(b: Builder, cursor: Value) -> Node:
 
 
 def has_item(b: Builder, cursor: Value) -> Node:
+    if _is_in_set(cursor):
+        return sets.has_item(b, cursor)
     if isinstance(cursor, Cross):
         return b.test(e.GREATER, remaining(b, cursor), 0)
     if isinstance(cursor, Rows):
@@ -206,7 +212,7 @@ def has_item(b: Builder, cursor: Value) -> Node:
             is_within = b.test(e.LESS, _from_end(b, cursor), lists.length(b, cursor.items))
             return b.test(e.AND, is_left, is_within)
         if not is_none(cursor.view) or _is_deque(cursor.items):
-            b.guard(b.test(e.EQUAL, end, cursor.size), "a container changed size in a loop over it")
+            b.guard(b.test(e.EQUAL, end, cursor.size), heap.RESIZED_IN_LOOP)
         return is_left
     if isinstance(cursor, Zip):
         tests = (has_item(b, part) for part in cursor)
@@ -216,6 +222,8 @@ def has_item(b: Builder, cursor: Value) -> Node:
 
 
 def item(b: Builder, cursor: Value) -> Value:
+    if _is_in_set(cursor):
+        return sets.item(b, cursor)
     if isinstance(cursor, Cross):
         places = combinatorics.places(b, cursor, _sizes(b, cursor))
         return tuple(map(functools.partial(_pool_item, b), cursor.parts, places))
@@ -271,6 +279,8 @@ def one_of(b: Builder, parts: tuple[Value, ...], position: Node, first: int = 0)
 
 
 def advance(b: Builder, cursor: Value) -> Value:
+    if _is_in_set(cursor):
+        return sets.advance(b, cursor)
     if isinstance(cursor, Yielded):
         return NONE
     if isinstance(cursor, Cross):

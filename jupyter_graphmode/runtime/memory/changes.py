@@ -7,14 +7,14 @@ rest keeps its identity, and whatever other threads have done to it.
 import collections
 import operator
 from collections.abc import Hashable, Iterator
-from itertools import chain, islice, repeat
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
 
 from ...ir.types import ScalarType
 from ...ops import layouts as lay
-from ...ops.inputs import layout_inference
+from ...ops.inputs import cache_objects, layout_inference
 from ...ops.layouts import Layout
 from ...ops.primitives.arrays import Array
 from .packing import item_places
@@ -31,12 +31,19 @@ def add_changes(writes: Transaction, unpacker: Unpacker) -> None:
                 _Changes(writes, unpacker, layout).of_instances()
             elif lay.is_mapping(layout.kind):
                 _ContainerChanges(writes, unpacker, layout).of_mappings()
-            elif layout.kind is set:
-                _ContainerChanges(writes, unpacker, layout).of_sets()
             elif lay.EDITED in layout.marks:
                 _ContainerChanges(writes, unpacker, layout).of_sequences()
             else:
                 _ContainerChanges(writes, unpacker, layout).of_appends()
+    for packed in unpacker.heap.sets:
+        if lay.CHANGED in packed.layout.marks and (which := packed.changed(unpacker.heap.words)):
+            donors: list[set[Any]] = [set() for _ in which]
+            unpacker.fill_sets(packed.layout, donors, packed.addresses[which])
+            unpacker.heap.nanoseconds += 3 * layout_inference.COST_OF_SET * len(which)
+            packed.write_back(writes, which, donors)
+    for address, wrapper in unpacker.heap.caches.items():
+        calls = unpacker.heap.words[[address + lay.HITS, address + lay.MISSES]].tolist()
+        writes.add(*cache_objects.adding(wrapper, calls))
     unpacker.finish()
 
 
@@ -125,13 +132,6 @@ class _ContainerChanges(_Changes):
 
     def of_appends(self) -> None:
         self.extend(self.owners, self.new(lay.ITEM, self.gained_places()))
-
-    def of_sets(self) -> None:
-        places = self.gained_places()
-        methods = _picked([set.add, set.discard], self.heap.words[places] == lay.REMOVAL)
-        owners = chain.from_iterable(map(repeat, self.owners, self.gained.tolist()))
-        self.expect_lengths(self.gained.nonzero()[0])
-        self.writes.add(operator.call, methods, owners, self.new(lay.KEY, places))
 
     def of_sequences(self) -> None:
         if lay.RESIZED not in self.layout.marks:

@@ -1,6 +1,7 @@
 """Makes Python objects of what a region left on its heap. It changes none of the user's."""
 
 import collections
+import functools
 import itertools
 import struct
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -13,6 +14,7 @@ from ...ops import layouts as lay
 from ...ops.inputs import layout_inference
 from ...ops.layouts import Kind, Layout, Slot
 from ...ops.primitives.arrays import Array
+from . import set_tables
 from .packing import WIDE, Heap, item_places
 
 
@@ -39,7 +41,7 @@ class Unpacker:
         if layout.kind == lay.CHARACTER:
             return chr(address)
         if layout.kind == lay.OPAQUE:
-            return self._opaque(address)
+            return self._opaque(layout, address)
         (made,) = self._referred_to(layout, [address])
         self.finish()
         return made
@@ -49,7 +51,9 @@ class Unpacker:
         is_nan = type(value) is float and value != value
         return self._nans.get(_bits(value), value) if is_nan else value
 
-    def _opaque(self, word: int) -> Any:
+    def _opaque(self, layout: Layout, word: int) -> Any:
+        if word >= lay.FIRST_FUNCTION:
+            return layout.functions[word - lay.FIRST_FUNCTION]
         if word >= 0 or -word in self._objects:
             return self.heap.opaque[word] if word >= 0 else self._objects[-word]
         assert self._unbox
@@ -88,6 +92,8 @@ class Unpacker:
     def _fill(self, layout: Layout, addresses: list[int]) -> None:
         kind = layout.kind
         owners = map(self._objects.__getitem__, addresses)
+        if kind in lay.SETS:
+            return self.fill_sets(layout, list(owners), np.array(addresses))
         rows = zip(owners, self._contents(layout, addresses), strict=True)
         if isinstance(kind, lay.Instance):
             slots, names = layout_inference.slot_names(kind.type), layout.attributes()
@@ -97,15 +103,31 @@ class Unpacker:
                         object.__setattr__(owner, str(name), value)
                     elif value is not lay.ABSENT:
                         vars(owner)[name] = value  # not through a setter of the same name
+        elif kind is collections.deque:
+            limits = self.heap.words[np.array(addresses) + lay.TOO_LONG].view(np.uint64).tolist()
+            for (owner, row), limit in zip(rows, limits, strict=True):
+                kind.__init__(owner, row, limit - 1 if limit else None)
         else:
-            fill = (
-                dict.update if lay.is_mapping(kind) else _play_back if kind is set else kind.extend
-            )
+            fill = dict.update if lay.is_mapping(kind) else kind.extend
             for owner, row in rows:
                 fill(owner, row)
 
+    def fill_sets(self, layout: Layout, owners: list[Any], addresses: Array) -> None:
+        words, (offsets, width) = self.heap.words, layout.offsets()
+        self.heap.nanoseconds += (
+            layout_inference.COST_OF_COLUMN + layout_inference.COST_OF_CONTAINER * len(owners)
+        )
+        headers = set_tables.headers_at(words, addresses)
+        places = item_places(headers[:, lay.DATA], headers[:, lay.LENGTH], width)
+
+        def load(chosen: Array) -> list[Any]:
+            return self.load(layout.slot(lay.KEY), places[chosen] + offsets[lay.KEY])
+
+        entries = words[places], words[places + lay.HASH]
+        set_tables.fill(owners, headers, entries, self.heap.set_keys, load)
+
     def _contents(self, layout: Layout, addresses: list[int]) -> Iterator[Any]:
-        """For each container its items, pairs or changes; for each object its attributes."""
+        """For each container its items or pairs; for each object its attributes."""
         words, headers = self.heap.words, np.array(addresses)
         self.heap.nanoseconds += (
             layout_inference.COST_OF_COLUMN + layout_inference.COST_OF_CONTAINER * len(headers)
@@ -119,9 +141,6 @@ class Unpacker:
         if lay.is_mapping(layout.kind):
             places, lengths = places[words[places] == lay.LIVE], words[headers + lay.COUNT]
             items = self._rows(layout, places)
-        elif layout.kind is set:
-            keys = self.load(layout.slot(lay.KEY), places + 1)
-            items = list(zip(words[places].tolist(), keys, strict=True))
         elif layout.kind is str:
             items = words[places].astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
         else:
@@ -164,12 +183,14 @@ class Unpacker:
             return items
         if isinstance(kind, lay.Tuple):
             rows = self._rows(layout, places)
+            if kind == lay.RANGE:
+                return list(itertools.starmap(range, rows))
             return rows if kind.type is tuple else [tuple.__new__(kind.type, row) for row in rows]
         if not layout.width():
             return [None if kind == lay.NONE else kind] * len(places)
         if lay.is_reference(kind):
             return self._referred_to(layout, words[places].tolist())
-        convert = chr if kind == lay.CHARACTER else self._opaque
+        convert = chr if kind == lay.CHARACTER else functools.partial(self._opaque, layout)
         return list(map(convert, words[places].tolist()))
 
 
@@ -180,8 +201,3 @@ def _empty(kind: Kind) -> Any:
     if isinstance(kind, lay.Defaulting):
         return collections.defaultdict(kind.factory)
     return object.__new__(kind.type) if isinstance(kind, lay.Instance) else kind()
-
-
-def _play_back(owner: set[Any], changes: list[tuple[int, Any]]) -> None:
-    for state, key in changes:
-        (owner.remove if state == lay.REMOVAL else owner.add)(key)

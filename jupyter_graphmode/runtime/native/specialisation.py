@@ -135,6 +135,7 @@ class Specialisation:
         self.has_gain = estimate.has_gain(graph, least_array_operations=2)
         self.is_exact = is_plain and not entry.may_round and is_exact(graph)
         self._silent = entry.ignored | dict.fromkeys(entry.silent, ALL_FLAGS)
+        self.has_fields = bool(entry.fields)
         # Whether a call takes no more than its inputs, and leaves no more than its results.
         self.is_self_contained = not (
             entry.fields

@@ -1,6 +1,7 @@
 """Predicts how long plain Python would take over a region, from sizes and never from a clock."""
 
 import math
+import statistics
 from collections.abc import Callable, Container
 from typing import Any
 
@@ -15,7 +16,7 @@ from ...loops.analysis.costs import (
 )
 from ...ops import layouts
 from ...ops.builder import OUTPUT, is_arithmetic
-from ...ops.containers import heap, tables
+from ...ops.containers import heap, sets, tables
 from ...ops.inputs.entry import HeapInput
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import LIBRARY, LOAD, STORE, VIEW
@@ -34,7 +35,7 @@ _UNKNOWN_SIZE = 10  # stands for a trip count or an extent that depends on the d
 _UNKNOWN_TRIPS = 4  # of a `while`
 _CHAIN_CALLS, _TREE_CALLS = 50, 2000  # stand for how often a recursive function runs
 _ON_HEAP = {heap.WORD: 15, heap.SET_WORD: 15, tables.FIND: 50, heap.NEW_OBJECT: 200}
-_ON_HEAP[heap.EXTENDED] = 40
+_ON_HEAP |= {heap.EXTENDED: 40, sets.FIND: 50, sets.ADD: 70}
 _LENGTHS = (layouts.LENGTH, layouts.COUNT)
 _SPEED_OF_BUILT_INS = 20  # their loops are C
 _MAX_REMEMBERED = 64
@@ -53,6 +54,8 @@ def plain_cost(node: Node, size: Callable[[Node], float], lasting: Container[int
         return float(node.attr)
     if isinstance(node.op, Draw):
         return node.op.nanoseconds
+    if node.op is heap.SPEND:
+        return _ARITHMETIC * size(node.args[0])
     if is_arithmetic(node):
         return _ARITHMETIC
     if node.op in (LOAD, STORE, VIEW):
@@ -136,7 +139,7 @@ class Sizes:
             return node.attr[1]
         # A container stands for its length on entry, or when it was made.
         if node.op is heap.NEW_SEQUENCE or (node.op is heap.HEADER and node.attr.word in _LENGTHS):
-            return self.value(node.args[0]) or None
+            return self.value(node.args[0]) or _usual_size(node)
         if not is_arithmetic(node):
             return None
         operands = [self.value(arg) for arg in node.args]
@@ -146,6 +149,13 @@ class Sizes:
     def size(self, node: Node | None) -> float:
         value = self.value(node) if node else None
         return _UNKNOWN_SIZE if value is None else max(float(value), 0)
+
+
+def _usual_size(node: Node) -> int | None:
+    is_set = node.op is heap.HEADER and node.attr.layout.kind in layouts.SETS
+    return (
+        statistics.median_low(seen) if is_set and (seen := node.attr.layout.root.lengths) else None
+    )
 
 
 class _Walk(Sizes):
