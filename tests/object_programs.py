@@ -100,7 +100,10 @@ class _Generator:
         others = [name for name in self.names[1:] if name not in shared]
         body = [f"global {', '.join(shared)}"] * bool(shared)
         body += ["for _ in range(2):", *_indented(self.block(1, 1))] * self.chance(0.3)
-        body += [*self.block(0, self.pick([1, 2])), self.fill("if {t}: print(a)", 0)]
+        body += [
+            *self.block(0, self.pick([1, 2])),
+            self.fill(self.pick(["if {t}: print(a)", "if {t}: print(bytes(1), a)"]), 0),
+        ]
         self.calls.append(f"helper({', '.join(['{i}', *others])})")
         return [f"def helper({', '.join(['a', *others])}):", *_indented([*body, "return a % 9"])]
 
@@ -136,8 +139,11 @@ class _Generator:
             jump = self.pick([[], [], ["break"], ["continue"]])
             lines = [self.fill("if {t}:", 2), *_indented(self.block(depth - 1, 1) + jump)]
             return lines + ["else:", *_indented(self.block(depth - 1, 1))] * self.pick([0, 1])
-        if roll < 0.25:  # Python runs this branch, on what native code has left
-            return [self.fill("if {t}:", 0), *_indented(["print(c)", *self.block(0, 1)])]
+        if roll < 0.25:  # Python often runs this branch, on what native code has left
+            return [
+                self.fill("if {t}:", 0),
+                *_indented([self.pick(["print(c)", "print(bytes(1), c)"]), *self.block(0, 1)]),
+            ]
         if roll < 0.5:
             head = self.fill(f"for {self.template('loops')}:", 1)
             return [head, *_indented(self.block(depth - 1, self.pick([1, 2])))]
@@ -147,6 +153,9 @@ class _Generator:
 
     def handled(self, depth):
         risky = self.fill("{v} = 60 // ({i} % 3)", 1)
+        if FAMILIES["managers"] in self.families:
+            head = self.pick(["with strict:", "with lenient as b:", "with lenient, strict:"])
+            return [head, *_indented([*self.block(depth, 1), risky, *self.block(0, 1)])]
         lines = ["try:", *_indented([*self.block(depth, 1), risky, *self.block(0, 1)])]
         clauses = ["except ArithmeticError:", "else:", "finally:"]
         for clause in (one for one in clauses if "except" in one or self.chance(0.3)):

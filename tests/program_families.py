@@ -221,6 +221,85 @@ FAMILIES = {
         ),
         statements=_each("for h in steps: a = h(a % 6) ¦ for h in [plus_two, abs]: b = h(b)"),
     ),
+    "generators": Family(
+        """
+        import itertools
+        pulled = [0]
+        def counted(n):
+            for j in range(n):
+                pulled[0] += 1
+                yield j + a % 3
+        def hail(n):
+            yield 0
+            while n > 1:
+                n = 3 * n + 1 if n % 2 else n // 2
+                if n % 5: yield n
+        def both(n):
+            yield from counted(n)
+            if n != 2: yield from (j * j for j in hail(n))
+        """,
+        i=_each(
+            "sum(counted({k})) ¦ max(hail({k} + 1)) ¦ len(list(both({k}))) ¦ next(counted({k}), 9)"
+            " ¦ sum(map(abs, counted({k}))) ¦ sum(itertools.islice(hail(7), {k})) ¦ pulled[0]"
+            " ¦ next(j for j in itertools.count({k}) if j % 3 == 0)"
+        ),
+        t=_each("any(j > {k} for j in both(3)) ¦ all(filter(None, counted({k})))"),
+        statements=_each("{v}, {v} = counted(2) ¦ {v}, {v} = map(int, ({f} % 5, {i}))"),
+        loops=_each(
+            "{v} in counted({k}) ¦ {v} in both({k}) ¦ {v}, {v} in enumerate(hail({k}))"
+            " ¦ {v}, {v} in itertools.combinations(range({k} + 1), 2)"
+            " ¦ {v}, {v} in itertools.permutations((a, 1, c), 2)"
+            " ¦ {v} in itertools.chain(counted(1), range({k}))"
+        ),
+    ),
+    "managers": Family(
+        """
+        class Scope:
+            opened = 0
+            def __init__(self, swallows): self.depth, self.swallows = 0, swallows
+            def __enter__(self):
+                self.depth += 1
+                Scope.opened += 1
+                return Scope.opened % 7
+            def __exit__(self, kind, *_):
+                self.depth -= 1 + (kind is None)
+                return self.swallows
+        strict, lenient = Scope(False), Scope(True)
+        def scaled(n, by=1, **more): return n * by + len(more) + more.get("plus", 0)
+        def logged(h): return lambda *args, **named: h(*args, **named) + strict.depth
+        wrapped, options = logged(scaled), {"by": 2, "plus": 1}
+        """,
+        i=_each(
+            "strict.depth ¦ Scope.opened ¦ scaled({i}, **options) ¦ wrapped({i}, plus={k})"
+            " ¦ logged(abs)({i}) ¦ scaled(1, **{{'by': {k}}})"
+        ),
+        statements=_each("options['by'] = {k} ¦ with strict as b: c += b"),
+    ),
+    "text": Family(
+        "lines = ['']",
+        i=_each("len(lines[-1]) ¦ len(f'{{a}}{{x:.2f}}') ¦ len('%d %r' % ({i}, {f}))"),
+        statements=_each(
+            "print({i}, {f}) ¦ print(f'{{b:>4}} {{y!r}}', end='') ¦ print(lines[-2:], {t})"
+            " ¦ if len(lines) < 9: lines.append('{{}}/{{}}'.format({i}, {f}))"
+            " ¦ lines[0] = str({f}) + bin({i})"
+        ),
+    ),
+    "recursion on arrays": Family(
+        """
+        def halves(v):
+            if len(v) == 1: return v % 5
+            return np.concatenate([halves(v[len(v) // 2 :]), halves(v[: len(v) // 2] + 1)])
+        def bump(v, n):
+            before = v * 2
+            v[n] += 1
+            if n: bump(v, n - 1)
+            return int((v - before).max() + va[0]) % 9
+        def rolled(v, n): return v if n == 0 else rolled(v[::-1], n - 1)
+        """,
+        i=_each("bump({A}, {k}) ¦ bump({V}, 2)"),
+        needs=("arrays",),
+        V=_each("halves({V}) ¦ rolled({V}, {k})"),
+    ),
     "queues": Family(
         """
         import bisect, collections, heapq

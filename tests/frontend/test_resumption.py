@@ -18,7 +18,7 @@ def test_the_rest_of_a_branch_comes_before_what_follows_it():
 
 
 def test_a_place_elsewhere_is_not_found():
-    body = ast.parse("a\nwith c: b").body
+    body = ast.parse("a\ndef c(): b").body
     place = body[1].body[0]
     assert statements_from(body, place, place) is None
 

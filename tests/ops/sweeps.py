@@ -23,6 +23,8 @@ from jupyter_graphmode.ir.nodes import UNBOUND, FuncGraph
 from jupyter_graphmode.ir.types import NATIVE_DTYPES
 from jupyter_graphmode.ir.verifier import verify
 from jupyter_graphmode.ops.inputs.entry import Entry
+from jupyter_graphmode.ops.layouts import Layout
+from jupyter_graphmode.ops.primitives.arrays import LIBRARY
 from jupyter_graphmode.passes.pipeline import STRUCTURING, run_passes
 
 DTYPES = sorted(map(str, NATIVE_DTYPES))
@@ -118,7 +120,9 @@ def interpreted(source, **names):
     entry = Entry(FuncGraph("sweep"), Variables(_LAYOUT, names, {}, {}))
     graph = infer(*_parsed(source), entry)
     verify(graph, after="infer")
-    if any(map(uses_heap, graph.walk())):
+    calls = [node.attr for node in graph.walk() if node.op is LIBRARY]
+    passes_heap = any(type(one) is Layout for call in calls for one in call.operands + call.results)
+    if passes_heap or any(map(uses_heap, graph.walk())):
         raise Declined("containers exist only in native code")
     results = execute(graph, [param.attr.read(entry.objects) for param in graph.params])
     state = graph.result.attr

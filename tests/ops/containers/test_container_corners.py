@@ -9,7 +9,7 @@ import collections, heapq
 a = np.arange(8.0); n = 6; t = 0; r = []; xs = [3, 1, 4, 1, 5]; q = collections.deque([1, 2, 3])
 def take(items):
     k = items.pop()
-    if k == 3: print(k)
+    if k == 3: id(k)
     return k
 class Meter:
     def __init__(self, n=1): self.n = n
@@ -17,7 +17,7 @@ class Meter:
     def reading(self): return self.n + a[0]
     def bump(self, i):
         self.n += 1; a[0] += 1
-        if i == 3: print(i)
+        if i == 3: id(i)
         return 1
     def __eq__(self, other):
         a[1] += 1
@@ -39,13 +39,13 @@ u, v, w = Meter(), Meter(), Meter(2)
         "for x in reversed(xs):\n r.append(x)\n if x == 5: xs.__delitem__(slice(2, None))",
         "for k in range(2):\n for x in reversed(xs): r.append(x); xs[0] += x; xs.pop()",
         "for x in q:\n t += x\n if x == 2: q.rotate()",
-        "for x in q:\n if x == 2: print(x)",
-        "for x in q:\n if n > 0: print(x)\n t += x",
-        "d = collections.Counter(xs)\nfor x in d:\n if n > 0: print(x)\n t += x",
+        "for x in q:\n if x == 2: id(x)",
+        "for x in q:\n if n > 0: id(x)\n t += x",
+        "d = collections.Counter(xs)\nfor x in d:\n if n > 0: id(x)\n t += x",
         # Python is in a loop over what native code writes back.
-        "for x in q:\n print(x)\n for i in range(n): q[2] += i",
-        "for x in q:\n print(x)\n for i in range(n):\n  if i > 9: q.append(i)",
-        "for x in q:\n print(x)\n for i in range(n): q.append(q.popleft())",
+        "for x in q:\n id(x)\n for i in range(n): q[2] += i",
+        "for x in q:\n id(x)\n for i in range(n):\n  if i > 9: q.append(i)",
+        "for x in q:\n id(x)\n for i in range(n): q.append(q.popleft())",
         # Comparisons stop where Python's do.
         "for i in range(n): k = u in (v, w), (u, v) == (w, u)",
         "r = [x in {0.1, 2, 3} for x in a.astype(np.float32) / 10]",

@@ -56,7 +56,7 @@ def test_calls_from_python_add_up():
 
 
 def test_statement_beside_one_that_stays_in_python_still_gets_hot():
-    cell = "for _ in range(200):\n    u[1:] += 0.5 * u[:-1] - 1\n    peaks.append(str(u[5]))"
+    cell = "for _ in range(200):\n    u[1:] += 0.5 * u[:-1] - 1\n    peaks.append(bytes(u[:5]))"
     setup = "u = np.ones(300_000); peaks = []"
     assert check(cell, setup, mode="auto", native=False).report.kernel_calls > 50
 
@@ -67,7 +67,7 @@ def test_hook_that_slept_on_small_arrays_wakes_for_large_ones():
     ys = []
     for x in [np.ones(10), np.ones(2_000_000)]:
         for _ in range(40):
-            ys.append(str(f(x)[0]))
+            ys.append(bytes(f(x)[:1]))
     """
     assert check(cell, mode="auto", native=False).report.kernel_calls > 20
 
@@ -84,7 +84,7 @@ def test_new_size_reuses_the_code_and_new_dtype_does_not(monkeypatch):
 
 
 def test_overlapping_arguments_get_code_of_their_own():
-    cell = "def shift(a, b): a[1:] = b[:-1] + 1\n[str(shift(*pair)) for pair in [(x, y), (y, y)]]"
+    cell = "def shift(a, b): a[1:] = b[:-1] + 1\n[id(shift(*pair)) for pair in [(x, y), (y, y)]]"
     setup = "x, y = np.zeros(99), np.arange(99.0) ** 2"
     assert check(cell, setup, native=False).report.kernel_calls == 2
 
@@ -107,13 +107,13 @@ def test_summary_names_native_lines_hot_python_lines_and_exits():
     for i in range(9):
         total = 2 ** (i * 9)
     for i in range(200_000):
-        items.append(repr(i))
+        items.append(bytes(i % 2))
     y = np.sort(x)
     """
     lines = str(run(cell, "items = []; x = np.ones(3)").report).splitlines()
     assert "compiled in" in lines[0]
     assert lines[1].startswith("  native  lines 1-2: scalar code, run ")
-    assert lines[2].startswith("  Python  line 4: `repr`")
+    assert lines[2].startswith("  Python  line 4: `bytes`")
     assert lines[3] == "  exit    line 2: an integer outgrew 64 bits; Python took over 2 times"
     assert len(lines) == 4
 
@@ -130,7 +130,7 @@ def test_summary_explains_slow_lines_that_have_no_region():
     """
     summary = str(run(cell, mode="auto").report)
     assert "line 3: the loop is not compiled because it yields" in summary
-    assert "line 5: `naps` is not compiled because it yields" in summary
+    assert "line 4: `time.sleep` is not compiled" in summary
     assert "line 6: its time goes to library code" in summary
 
 
