@@ -87,7 +87,6 @@ class RecursionRegion(Region):
         self.is_due: Iterator[bool] = EVERY_CALL
         self._batch = 0
         self._done = self._credited = 0.0  # and as much again is likely to come
-        self._typed_at = 0.0
 
     @functools.cached_property
     def _each(self) -> float:
@@ -142,11 +141,7 @@ class RecursionRegion(Region):
     def match(self, mode: str, variables: Variables, context: Context) -> Match | None:
         is_worth_typing = mode == "always" or self._done >= LEAST_WORK
         match = (self.look_up if is_worth_typing else self.known)(0, variables, context)
-        if not match or self._done < 2 * self._typed_at:  # small tries would use up the allowance
-            return match
-        again = self.retyped(match, variables, context, self._done)
-        self._typed_at = self._typed_at if again is match else self._done
-        return again
+        return match and self.retyped(match, variables, context, self._done)
 
     def has_repaid(self, match: Match, variables: Variables, context: Context) -> bool:
         tier = match.specialisation.tier

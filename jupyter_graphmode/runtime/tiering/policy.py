@@ -59,9 +59,12 @@ def owning_the_nest() -> Iterator[None]:
         _nested.reset(token)
 
 
-def typing_allowance(credit: float = 0, free: float = FREE_TYPING, share: float = SHARE) -> float:
+def typing_allowance() -> float:
     """All the regions of a statement share it, since those of a nest share their work."""
-    left = free + share * (totals.python_work + credit) - totals.typing
+    return _usable(FREE_TYPING + SHARE * totals.python_work - totals.typing)
+
+
+def _usable(left: float) -> float:
     return max(left, LEAST_TYPING) if left > -FREE_TYPING else NO_TYPING
 
 
@@ -119,16 +122,19 @@ class Tier:
 
     def short_of_typing(self, wanted: float) -> float:
         """The same for another try at typing, which must get well beyond the last."""
-        return (max(_RETRY_GROWTH * wanted, _RETRY_TYPING) - self.typing_allowance(0)) / self._share
+        return (max(_RETRY_GROWTH * wanted, _RETRY_TYPING) - self._typing_left(0)) / self._share
 
     def typing_allowance(self, ahead: float) -> float:
+        return _usable(self._typing_left(ahead))
+
+    def _typing_left(self, ahead: float) -> float:
         """A second run gets more, once. Later ones have what their forerunners have earned."""
         self._second_run = self._second_run or _run_number * (_run_number != self._first_run)
         earlier = self._unspent + self._this_run * (self._run_number != _run_number)
         least, most = _RERUN_BOUNDS
         is_second = self._second_run == _run_number and not current_aside()
         free = min(max(_RERUN_TYPING * earlier, least), most) if is_second else FREE_TYPING
-        shared = typing_allowance(earlier + ahead, free, self._share)
+        shared = free + self._share * (totals.python_work + earlier + ahead) - totals.typing
         return (
             shared if _nested.get() is None else min(shared, _NESTED_SHARE * (self.credit + ahead))
         )
