@@ -13,10 +13,10 @@ from ..ir.errors import Declined
 from ..ir.nodes import FuncGraph, Node
 from ..ops import aggregates, definitions, registry  # noqa: F401
 from ..ops.builder import Builder
-from ..ops.containers import conversions, heap
+from ..ops.containers import caches, conversions, functions, heap
 from ..ops.inputs.ownership import is_transparent
 from ..ops.merging import for_each_alternative
-from ..ops.models import builtin_models
+from ..ops.models import builtin_models, dict_models, set_models
 from ..ops.numpy.components import reading_components
 from ..ops.numpy.unusual_arrays import require_known
 from ..ops.python import callbacks, classes, instantiation
@@ -46,7 +46,8 @@ _PYTHONS_OWN = {
     "_bisect",
     "_functools",
     "itertools",
-    builtin_models.__name__,
+    "heapq",
+    *(models.__name__ for models in (builtin_models, dict_models, set_models)),
 }
 
 
@@ -111,6 +112,10 @@ class Calls:
             )
         if heap.is_instance(callee) and (method := classes.special_method(b, callee, "__call__")):
             return self.call(method, [callee, *args], keywords)
+        if functions.is_held(callee):
+            return functions.dispatch(b, callee, lambda one: self.call(one, args, keywords, node))
+        if caches.is_cached(callee):
+            return caches.call(b, callee, settled(b, tuple(args)), keywords)
         if callbacks.is_evaluator(callee, "__call__"):
             return self.call(callbacks.evaluator_method(b, callee, "__call__"), args, keywords)
         function = _function_of(b, callee)

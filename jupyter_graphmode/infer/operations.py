@@ -12,7 +12,7 @@ from ..ir.errors import Declined, NotYet
 from ..ir.nodes import UNBOUND, Node, Op
 from ..ops import aggregates, registry
 from ..ops.builder import Builder
-from ..ops.containers import heap, lists, tables
+from ..ops.containers import heap, lists, sets, tables
 from ..ops.containers.conversions import as_operand
 from ..ops.inputs import fetching
 from ..ops.layouts import CHARACTER
@@ -100,14 +100,19 @@ def _get_attribute(b: Builder, node: Node, owner: Value) -> Value:
         kind = owner.kind if isinstance(owner, ObjectRef) else type(owner.value)
         if method := registry.method_of(kind, name):
             return Method(Static(method), owner)
+    if isinstance(owner, Static) and owner.value is dict and name == "fromkeys":
+        return Method(Static(vars(dict)[name]), owner)
     if isinstance(owner, Static) and type(owner.value) is str and name in _OF_OPTIONS:
         return aggregates.bound(functools.partial(_folded_method, name), owner)
     if callbacks.is_evaluator(owner, name):
         return callbacks.evaluator_method(b, owner, name)
     if name in registry.MEMBER_NAMES and not heap.is_instance(owner):
         container = lists.as_sequence(b, owner)
-        if isinstance(container, HeapRef) and registry.member_of(container.kind, name):
-            return Method(Static(ArrayMethod(name)), container)
+        if isinstance(container, HeapRef) and (found := registry.member_of(container.kind, name)):
+            is_method = name != "maxlen"
+            return (
+                Method(Static(ArrayMethod(name)), container) if is_method else found(b, container)
+            )
     if name == "_replace" and is_tuple(owner) and type(owner) is not tuple:
         return instantiation.replacing(b, owner)
     if isinstance(owner, Static | ObjectRef) or is_tuple(owner) or heap.is_instance(owner):
@@ -154,9 +159,9 @@ def _set_item(b: Builder, node: Node, owner: Value, index: Value, value: Value) 
 
 
 def _make_set(b: Builder, *items: Value) -> Value:
-    made = tables.new_table(b, set)
+    made = sets.new_set(b)
     for item in items:
-        tables.add(b, made, item)
+        sets.add(b, made, item)
     return made
 
 
@@ -261,9 +266,10 @@ OPERATIONS: dict[Op, Callable[..., Value]] = {
     py.SET: _defined_by(_make_set),
     py.DICT: _defined_by(_make_dict),
     py.APPEND: _defined_by(lists.append),
-    py.ADD: _defined_by(tables.add),
+    py.ADD: _defined_by(sets.add),
     py.EXTEND: _defined_by(lists.extend),
-    py.UPDATE: _defined_by(tables.update),
+    py.MERGE: _defined_by(tables.merge),
+    py.UPDATE: _defined_by(sets.update),
     py.IS_SEQUENCE: _is_sequence,
     py.IS_INSTANCE: _defined_by(is_instance),
     py.IS_BUILTIN: _is_builtin,

@@ -13,9 +13,11 @@ POOL = 11
 HEAP = 12  # the `id` of its array
 DEPTH_LEFT = 13  # how many more frames Python would allow
 ADDRESS, THREAD = 14, 15  # of the frame and of the caller, if a long kernel may be interrupted
+# For a recursive function: the buffers that its callers use, and the latest tag of a view.
+CALLERS_BUFFERS, VIEWS = 16, 17
 # A request to the host: the site that needs memory, POLLING or SIGNALS; then the buffers in use, as
 # a bit mask, or the number of the poll's exit; then the extents of the array.
-REQUEST = 16
+REQUEST = 18
 POLLING, SIGNALS = -1, -2
 MAX_RANK = 64
 # The region's buffers: for each, its address, its size in bytes and the site that it was made for.
@@ -27,8 +29,10 @@ BUFFER_WORDS = 3
 VARIABLE_PART = BUFFERS + BUFFER_WORDS * MAX_BUFFERS
 
 # The first words of the heap: its first free word, its size, the key that is being looked for, the
-# address, size and count of the table of strings, and where the heap is in memory.
-HEAP_TOP, HEAP_END, HEAP_KEY, HEAP_TEXTS, HEAP_ADDRESS, HEAP_START = 0, 1, 2, 68, 71, 72
+# address, size and count of the table of strings, where the heap is in memory, and the address of
+# Python's function that hashes bytes.
+HEAP_TOP, HEAP_END, HEAP_KEY, HEAP_TEXTS = 0, 1, 2, 68
+HEAP_ADDRESS, HEAP_HASHER, HEAP_START = 71, 72, 73
 
 MAX_CHUNKS = 64
 STRIP = 1 << 11  # iterations of a counted loop between two looks at the fuel

@@ -8,11 +8,13 @@ import itertools
 import math
 import operator
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..layouts import SETS
+from . import set_objects
 from .ownership import is_transparent, is_users
 
 _VIEWS = {type(getattr({}, which)()): which for which in ("keys", "values", "items")}
@@ -103,8 +105,11 @@ class Crossed:
 class Remaining:
     """Of a container, which may change meanwhile. `size` is what it had at the start."""
 
-    def __init__(self, items: Any, position: int, view: str | None, size: int) -> None:
-        self.items, self.position, self.view, self._size = items, position, view, size
+    def __init__(self, items: Any, position: Any, view: str | None, size: int) -> None:
+        self.items, self._position, self.view, self._size = items, position, view, size
+        # A loop may swap a set's items, so what is left follows the iterator that takes the others.
+        self._latest: list[Iterator[Any]] = []
+        self._followed: list[Iterator[Any]] = []
         # Only an iterator can tell that a deque has changed.
         self._witness = None
         if type(items) is collections.deque:
@@ -122,14 +127,25 @@ class Remaining:
             return cls(items, 0, "keys", len(items))
         if type(items) is collections.deque:
             return cls(items, 0, None, len(items))
+        if type(items) in SETS and set_objects.are_as_known():
+            return cls(items, (0, 0), None, len(items))
         is_sequence = type(items) in (list, tuple, str, array.array, np.recarray)
         return cls(items, 0, None, 0) if is_sequence else items
+
+    @property
+    def position(self) -> Any:
+        if self._followed:
+            return set_objects.progress_of(self._followed[0], self._size)
+        return self._position
 
     @property
     def size(self) -> int:
         return _CHANGED if self._failing() else self._size
 
     def __iter__(self) -> Iterator[Any]:
+        if type(self.items) in SETS:
+            self._latest[:] = [set_objects.loop_from(self.items, self._size, *self.position)]
+            return self._latest[0]
         if failing := self._failing():
             return failing
         if self.view == BACKWARDS:
@@ -144,6 +160,11 @@ class Remaining:
             next(itertools.islice(iterator, self.position, self.position), None)
         return iterator  # type: ignore[no-any-return]
 
+    def watching_afresh(self) -> tuple[Iterable[Any], ...]:
+        """Lazy arguments for `setattr`, for when writing a deque back has counted as a change."""
+        is_watching = self._witness and self._size != _CHANGED
+        return [self], ["_witness"], map(iter, [self.items] if is_watching else [])
+
     def _failing(self) -> Iterator[Any] | None:
         """If the container has changed as no loop allows, an iterator that raises for that."""
         if self._witness:
@@ -151,20 +172,27 @@ class Remaining:
                 next(self._witness, None)
             except RuntimeError:
                 return self._witness
-        is_resized = isinstance(self.items, dict) and len(self.items) != self._size
+        is_resized = isinstance(self.items, dict | set) and len(self.items) != self._size
         return _changed_size() if is_resized else None
 
     def __len__(self) -> int:
         end = self._size if self.view == BACKWARDS else len(self.items)
-        return max(end - self.position, 0)
+        return max(end - (self.position[0] if type(self.items) in SETS else self.position), 0)
 
     def __getitem__(self, chosen: slice) -> Any:
         """`[n:]`, which goes on following the container, or `[:n]`."""
+        rest = copy.copy(self)
+        rest._latest = []
+        if chosen.start and type(self.items) in SETS:
+            taken = itertools.islice(iterator := iter(rest), chosen.start)
+            collections.deque(() if self._failing() else taken, 0)
+            rest._position = set_objects.progress_of(iterator, self._size)
+            rest._latest, rest._followed = [], self._latest
+        elif chosen.start:
+            rest._position += chosen.start
         if chosen.start:
-            rest = copy.copy(self)
-            rest.position += chosen.start
             return rest
-        return [] if self._failing() else list(itertools.islice(self, chosen.stop))
+        return [] if self._failing() else list(itertools.islice(rest, chosen.stop))
 
 
 def _is_librarys(items: Any) -> bool:

@@ -13,7 +13,7 @@ from ...ir.types import BOOL
 from .. import aggregates
 from .. import layouts as lay
 from ..builder import Builder
-from ..containers import heap, lists
+from ..containers import heap, lists, sets, tables
 from ..containers.conversions import as_operand
 from ..inputs import fetching
 from ..inputs.entry import Input
@@ -37,6 +37,7 @@ from ..values import (
     Slice,
     Static,
     Value,
+    View,
     is_array,
     is_none,
     is_scalar,
@@ -76,6 +77,8 @@ def length(b: Builder, value: Value, /) -> Value:
         return literal(len(value))
     if isinstance(value, ObjectRef) and value.kind in _SIZED:
         return b.entry.length(value)
+    if isinstance(value, View):
+        return tables.length(b, value.table)
     if isinstance(value, Range):
         return range_count(b, iterate(b, value))
     count = for_each_alternative(
@@ -104,7 +107,9 @@ def truth(b: Builder, value: Value, /) -> Node:
     if heap.is_instance(value) and not special_method(b, value, "__bool__"):
         has_length = special_method(b, value, "__len__")
         return b.convert(length(b, value) if has_length else literal(True), BOOL)
-    if not heap.is_instance(value) and (is_tuple(value) or isinstance(value, ObjectRef | HeapRef)):
+    if not heap.is_instance(value) and (
+        is_tuple(value) or isinstance(value, ObjectRef | HeapRef | View)
+    ):
         return b.convert(length(b, value), BOOL)
     raise refusal("the truth of", value, "use `.any()` or `.all()`" * is_array(value))
 
@@ -176,6 +181,8 @@ def operate(b: Builder, function: Any, /, *operands: Value) -> Value:
     if function in (operator.eq, operator.ne):
         is_equal = _equal(b, *operands)
         return is_equal if function is operator.eq else negation(b, is_equal)
+    if len(operands) == 2 and (on_tables := _operator_of_tables(*operands)):
+        return on_tables(b, function, *operands)
     if function in (operator.lt, operator.le, operator.gt, operator.ge):
         return _ordered(b, function, *operands)
     left, right = operands[0], operands[-1]
@@ -186,6 +193,12 @@ def operate(b: Builder, function: Any, /, *operands: Value) -> Value:
     if function in (operator.add, operator.mul) and not isinstance(left, Node):
         return special(b, "arithmetic on", f"__{function.__name__}__", left, right)
     return arithmetic(OPERATOR_UFUNCS[function], b, *operands)
+
+
+def _operator_of_tables(*operands: Value) -> Any:
+    if all(map(sets.is_set, operands)):
+        return sets.operate
+    return tables.operate if all(map(tables.is_mapping, operands)) else None
 
 
 def _define_operator(function: Any) -> None:
@@ -207,6 +220,8 @@ def _equal(b: Builder, left: Value, right: Value) -> Value:
         return literal(b.static(left, "a string") == b.static(right, "a string"))
     if _is_class(left) and _is_class(right):
         return identical(b, left, right)
+    if on_tables := _operator_of_tables(left, right):
+        return on_tables(b, operator.eq, left, right)
     families = {_family(left), _family(right)}
     if len(families) == 2 and None not in families:
         return literal(False)
@@ -300,6 +315,8 @@ def contained(b: Builder, wanted: Value, items: Value, /) -> Node:
         items = members(b, items)
     if source := _known_item(b, items, wanted):
         return literal(fields.read(b, source) is not UNBOUND)  # type: ignore[no-any-return]
+    if isinstance(items, View):
+        return any_truth(b, tables.view_has(b, items, wanted))
     if not is_tuple(items):
         return any_truth(b, special(b, "`in` on", "__contains__", items, wanted))
     return _any_pair(b, [(one, wanted) for one in items], is_match=True)
@@ -388,7 +405,7 @@ def spread(b: Builder, value: Value, count: int | None = None) -> tuple[Value, .
         if count is not None and count <= _MAX_SPREAD:
             b.require_same(extent, literal(count), _WRONG_COUNT)
             return tuple(item(b, Rows(value, literal(position))) for position in range(count))
-    is_drained = isinstance(value, Iterator | Range) and count is not None
+    is_drained = (isinstance(value, Iterator | Range) or sets.is_set(value)) and count is not None
     value = lists.make_list(b, value) if is_drained else lists.as_sequence(b, value)
     if isinstance(value, HeapRef) and value.kind in lay.SEQUENCES:
         count = lists.likely_length(b, value) if count is None else count

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...frontend.cpython.variables import read_cell
 from ...ir.nodes import UNBOUND
+from ...ops.inputs import cache_objects, set_objects
 
 _IMMUTABLE = (bool, bytes, complex, float, int, range, str, np.generic, types.NoneType)
 
@@ -56,9 +57,16 @@ class Places:
         if issubclass(kind, np.ndarray):
             if value.flags.writeable:
                 add(Place(name, lambda: value.copy("K"), functools.partial(np.copyto, value)))
+        elif kind is set and set_objects.are_as_known():
+            add(Place(name, lambda: set_objects.twin(value), functools.partial(_restore, value)))
+            return list(value)
         elif issubclass(kind, list | dict | set | bytearray | collections.deque):
             add(Place(name, value.copy, functools.partial(_refill, value)))
             return value.values() if isinstance(value, dict) else value
+        elif kind is cache_objects.WRAPPER and cache_objects.is_plain(value):
+            add(
+                Place(name, lambda: cache_objects.counts(value), functools.partial(_recount, value))
+            )
         elif issubclass(kind, tuple):
             return list(value)
         elif issubclass(kind, np.random.Generator):
@@ -119,6 +127,15 @@ def _refill(container: Any, contents: Any) -> None:
     elif isinstance(container, dict) or container != contents:  # refilling can reorder a set
         container.clear()
         container.update(contents)
+
+
+def _restore(owner: set[Any], contents: set[Any]) -> None:
+    set_objects.move(set_objects.twin(contents), owner)
+
+
+def _recount(wrapper: Any, counts: list[int]) -> None:
+    calls = [old - now for old, now in zip(counts, cache_objects.counts(wrapper), strict=True)]
+    list(map(*cache_objects.adding(wrapper, calls)))
 
 
 def _set_key(mapping: dict[str, Any], key: str, value: Any) -> None:

@@ -13,15 +13,23 @@ from typing import Any
 import numpy as np
 
 from ...backend.abi import boxed_arrays as boxed
-from ...backend.abi.frame import HEAP_ADDRESS, HEAP_END, HEAP_START, HEAP_TEXTS, HEAP_TOP
+from ...backend.abi.frame import (
+    HEAP_ADDRESS,
+    HEAP_END,
+    HEAP_HASHER,
+    HEAP_START,
+    HEAP_TEXTS,
+    HEAP_TOP,
+)
 from ...backend.emit.program import code_of, unpacked_axes
 from ...ir.types import ScalarType
 from ...ops import layouts as lay
-from ...ops.inputs import layout_inference
+from ...ops.inputs import cache_objects, layout_inference, set_objects
 from ...ops.inputs.entry import HeapInput
 from ...ops.layouts import HEAP_WORDS, Layout, Slot
 from ...ops.primitives.arrays import Array
 from .arena import address_of
+from .set_tables import FIRST_ORIGINAL, PackedSets, headers_at
 
 _LEAST_GARBAGE = 1 << 24
 _SMALL_HEAP_BYTES, _MAX_SPARE_WORDS = 1 << 21, 1 << 21
@@ -86,10 +94,13 @@ class Heap:
         self.words[:HEAP_START] = 0
         self.words[HEAP_TOP], self.words[HEAP_END] = HEAP_START, HEAP_WORDS
         self.objects: dict[int, Any] = {}  # by address
-        self.words[HEAP_ADDRESS] = address_of(self.words)
+        self.words[[HEAP_ADDRESS, HEAP_HASHER]] = address_of(self.words), set_objects.HASHER
         self.sources = sources.copy()  # and then the arrays that are in containers
         self.opaque: list[Any] = []
         self.originals: dict[Layout, Originals] = collections.defaultdict(Originals)
+        self.sets: list[PackedSets] = []
+        self.set_keys: list[Any] = []
+        self.caches: dict[int, Any] = {}  # the wrapper for each dict that is one's, by address
         self.undos: list[Callable[[], None]] = []  # of the writes to those arrays
         self.nanoseconds = 0.0
         self.words_outside = 0  # of the large arrays that were put in containers
@@ -110,6 +121,10 @@ class Heap:
         (address,) = self._references(origin.layout, [sources[origin.source]])
         while self._pending:
             self._fill(*self._pending.pop())
+        for wrapper in map(sources.__getitem__, origin.layout.root.wrappers):
+            if cache_objects.part(wrapper, "table") is sources[origin.source]:
+                self.caches[address] = wrapper
+                self.words[address + lay.HITS] = self.words[address + lay.MISSES] = 0
         apart = {id(sources[source]) for source in origin.apart}
         if any(one in self._addresses for one in apart) or not apart.isdisjoint(self._namespaces):
             raise Misfit
@@ -134,6 +149,8 @@ class Heap:
         if self._polls * _WORDS_PER_POLL < self._packed_words:
             return False
         self._polls = 0
+        if any(list(set_objects.raw_tables(one.owners)) != one.raw for one in self.sets):
+            return True
         return not all(one.are_intact(layout) for layout, one in self.originals.items())
 
     def words_at(self, places: Array, width: int) -> Array:
@@ -150,7 +167,7 @@ class Heap:
 
     def _references(self, layout: Layout, owners: Sequence[Any]) -> list[int]:
         """The address of each. The new ones are filled in later, since they may hold each other."""
-        layout, size, found = layout.root, _header_words(layout), []
+        layout, size, found = layout.root, _header_words(layout.root), []
         fresh: list[Any] = []
         start, count = self._take(0), len(owners)
         if layout.links():
@@ -178,8 +195,18 @@ class Heap:
         self.nanoseconds += (
             layout_inference.COST_OF_COLUMN + layout_inference.COST_OF_CONTAINER * len(owners)
         )
-        lengths, columns = _contents(layout, owners)
         places = np.arange(addresses.start, addresses.stop, addresses.step)
+        if kind in lay.SETS:
+            return self._fill_sets(layout, owners, places)
+        lengths, columns = _contents(layout, owners)
+        if kind is collections.deque:
+            limits = [0 if one.maxlen is None else one.maxlen + 1 for one in owners]
+            if any(limits) and lay.BOUNDED not in layout.marks:
+                raise Misfit
+            self.words[places + lay.TOO_LONG] = np.array(limits, np.uint64).view(np.int64)
+            self.words[places + lay.BACK] = 0
+        if lay.HASHED in layout.marks:
+            self.words[places] = list(map(hash, owners))
         if not isinstance(kind, lay.Instance):
             places = self._make_room(layout, places, np.array(lengths))
         elif kind.type.__dictoffset__:
@@ -188,14 +215,31 @@ class Heap:
             text = "".join(owners).encode("utf-32-le", "surrogatepass")
             self.words[places] = np.frombuffer(text, "<u4")
         self._store_parts(layout, columns, places)
-        if lay.is_table(kind) and _has_odd_key(layout.slot(lay.KEY), columns[lay.KEY]):
-            raise Misfit
         if kind is dict and str in layout.slot(lay.KEY) and any(map(_is_globals, owners)):
             raise Misfit  # a copy would miss what the region assigns
-        if kind not in (str, tuple, frozenset):
+        if kind not in (str, tuple):
             self.originals[layout].add(owners, addresses, lengths, columns)
         if lay.EDITED in layout.marks or (lay.CHANGED in layout.marks and _has_values(kind)):
             self.originals[layout].words.append(self.words_at(places, width))
+
+    def _fill_sets(self, layout: Layout, owners: list[Any], addresses: Array) -> None:
+        words, (_, width) = self.words, layout.offsets()
+        self.nanoseconds += layout_inference.COST_OF_SET * len(owners)
+        keys, raw = map(list, [itertools.chain(*owners), set_objects.raw_tables(owners)])
+        tables = set_objects.Tables.of(raw, set_objects.fingers(owners))
+        start = self._take(size := width * len(tables.is_live))
+        words[start : start + size], places = 0, np.arange(start, start + size, width)
+        live, first = places[tables.is_live], FIRST_ORIGINAL + len(self.set_keys)
+        words[places[tables.is_filled]] = lay.DUMMY
+        words[live], words[live + lay.HASH] = np.arange(first, first + len(live)), tables.hashes
+        words[addresses + lay.DATA] = start + width * tables.starts
+        words[addresses + lay.LENGTH], words[addresses + lay.FINGER] = tables.sizes, tables.fingers
+        words[addresses + lay.FILL] = tables.totals(tables.is_filled)
+        words[addresses + lay.COUNT] = tables.totals(tables.is_live)
+        self._store_parts(layout, {lay.KEY: keys}, live)
+        self.set_keys += keys
+        packed = addresses, headers_at(words, addresses), places, words[places]
+        self.sets.append(PackedSets(layout, owners, keys, raw, tables, *packed))
 
     def _make_room(self, layout: Layout, addresses: Array, lengths: Array) -> Array:
         """Fills in the containers' headers, and gives the places of their items."""
@@ -203,7 +247,9 @@ class Heap:
         if is_table := lay.is_table(layout.kind):
             rooms = 1 << np.frexp(lengths)[1].astype(np.int64)
         sizes = rooms * (width + 2 * is_table)
-        data = self._take(int(sizes.sum())) + np.cumsum(sizes) - sizes
+        start = self._take(size := int(sizes.sum()))
+        data = start + np.cumsum(sizes) - sizes
+        words[start : start + size * is_table] = 0  # the spare words of a key are compared too
         words[addresses + lay.DATA], words[addresses + lay.LENGTH] = data, lengths
         # So a deque has room exactly if it was given an item, which ends Python's loops over it.
         words[addresses + lay.ROOM] = 0 if layout.kind is collections.deque else rooms
@@ -217,6 +263,8 @@ class Heap:
         offsets, _ = layout.offsets()
         for name, column in columns.items():
             if name not in offsets or len(column) != len(places):
+                raise Misfit
+            if name == lay.KEY and _has_odd_key(layout.slot(name), column):
                 raise Misfit
             self.nanoseconds += layout_inference.COST_OF_ITEM * len(column)
             self._store(layout.slot(name), column, places + offsets[name])
@@ -253,6 +301,14 @@ class Heap:
             self.sources += arrays
             self.nanoseconds += layout_inference.COST_OF_ARRAY * len(arrays)
 
+    def _name_functions(self, layout: Layout, values: Sequence[Any], places: Array) -> None:
+        known = {id(one): word for word, one in enumerate(layout.functions, lay.FIRST_FUNCTION)}
+        for value, place in zip(values, places.tolist(), strict=True):
+            if id(value) in known:
+                self.words[place] = known[id(value)]
+            elif lay.is_function(value) and lay.MANY_FUNCTIONS not in layout.marks:
+                raise Misfit
+
     def _store_as(self, layout: Layout, values: Sequence[Any], places: Array) -> None:
         kind, words = layout.kind, self.words
         if isinstance(kind, ScalarType):
@@ -266,6 +322,8 @@ class Heap:
         elif kind == lay.OPAQUE:
             words[places] = np.arange(len(values)) + len(self.opaque)
             self.opaque += values
+            if lay.CALLED in layout.marks:
+                self._name_functions(layout, values, places)
             if lay.UNBOXED in layout.marks and layout.arrays:
                 self._describe_arrays(layout, values, places)
         elif lay.is_reference(kind):
@@ -307,6 +365,8 @@ def _is_globals(table: dict[Any, Any]) -> bool:
 def _header_words(layout: Layout) -> int:
     if isinstance(layout.kind, lay.Instance):
         return layout.offsets()[1]
+    if layout.kind is collections.deque or layout.wrappers:
+        return lay.CACHE_WORDS if layout.wrappers else lay.DEQUE_WORDS
     return lay.TABLE_WORDS if lay.is_table(layout.kind) else lay.SEQUENCE_WORDS
 
 
