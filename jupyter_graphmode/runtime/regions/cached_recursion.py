@@ -117,7 +117,7 @@ class CachedRecursionRegion(RecursionRegion):
         return list(map(variables.get, self.layout.parameters))
 
     def _run_outermost(self, call: _Outermost, variables: Variables) -> Any:
-        self._done = self._credited = self._typed_at = self._batch = 0
+        self._done = self._credited = self._batch = 0
         self.count_more()
         self.earn(-CALL_COST)
         token = _outermost.set((*_outermost.get(), call))
