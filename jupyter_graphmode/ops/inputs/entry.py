@@ -113,6 +113,7 @@ class Entry:
         self.may_round = False  # a definition departs from NumPy's own operations
         # Where NumPy's own loops must do all that could round differently. See `is_solver`.
         self.keeps_bits = is_solver(variables.layout.filename)
+        self.keeps_lone_bits = False  # the same, only for real scalars outside loops
         self.silent: set[Span | None] = set()  # calls in which NumPy warns of no float error
         self.ignored: dict[Span | None, int] = {}  # the flags that an `np.errstate` hides there
         self.may_call_python = self.may_print = True  # for what has no typed rule

@@ -15,8 +15,10 @@ from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ...ir.types import DType
 from ..builder import Builder
+from ..inputs.fetching import constant
 from ..merging import choose
 from ..primitives import elementwise as e
+from ..primitives.float_errors import warns_like
 from .library import call_library
 from .operands import map_elements, size
 
@@ -41,12 +43,8 @@ def loop_addresses(ufunc: np.ufunc, position: int) -> tuple[int, int]:
     return record.functions[position], record.data[position] if record.data else 0
 
 
-def _fetch_loop(_: object, which: tuple[np.ufunc, int]) -> tuple[int, int]:
-    return loop_addresses(*which)
-
-
 @functools.cache
-def _operation(ufunc: np.ufunc) -> e.Elementwise:
+def _operation(ufunc: np.ufunc, ours: e.Elementwise | None) -> e.Elementwise:
     def evaluate(_function: Any, _data: Any, *operands: Any) -> Any:
         return ufunc(*operands)
 
@@ -57,23 +55,31 @@ def _operation(ufunc: np.ufunc) -> e.Elementwise:
         call = f"inner_loop({{0}}, {{1}}, ({operands}), {kind})"
         return e.Code(f"with_flags(take_flags(), {call})", gpu=None)  # a loop may lower them
 
-    return e.elementwise(evaluate, ufunc.__name__, cost=150, vectorises=False, biufc=source)
+    op = e.elementwise(evaluate, ufunc.__name__, cost=150, vectorises=False, biufc=source)
+    warns_like(op, ours)
+    return op
 
 
-def by_inner_loop(b: Builder, ufunc: np.ufunc, operands: Sequence[Node], dtype: DType) -> Node:
-    """The operands have the dtypes of one of the ufunc's loops."""
+def by_inner_loop(
+    b: Builder,
+    ufunc: np.ufunc,
+    operands: Sequence[Node],
+    dtype: DType,
+    ours: e.Elementwise | None = None,
+) -> Node:
+    """The operands have the dtypes of one of the ufunc's loops. It warns as `ours` would."""
     types = f"{''.join(operand.dtype.char for operand in operands)}->{dtype.char}"
     if types not in ufunc.types or not loop_addresses(ufunc, ufunc.types.index(types))[0]:
         raise Declined(f"`{ufunc.__name__}` of {operands[-1].dtype} is not compiled")
-    loop = b.entry.load(None, _fetch_loop, (ufunc, ufunc.types.index(types)), "loop")
-    one_by_one = map_elements(b, _operation(ufunc), dtype, *loop, *operands)
+    loop = b.entry.load(None, constant, loop_addresses(ufunc, ufunc.types.index(types)), "loop")
+    one_by_one = map_elements(b, _operation(ufunc, ours), dtype, *loop, *operands)
     if not one_by_one.is_array:
         return one_by_one
     like = one_by_one.array_type.empty((2,) * len(one_by_one.shape))
     result: Node = choose(
         b,
         b.test(e.LESS, size(b, one_by_one.shape), _FEW),
-        lambda: map_elements(b, _operation(ufunc), dtype, *loop, *operands),
+        lambda: map_elements(b, _operation(ufunc, ours), dtype, *loop, *operands),
         lambda: call_library(b, ufunc, operands, shapes=[one_by_one.shape], like=like),
     )
     return result

@@ -115,19 +115,21 @@ def apply_ufunc(ufunc: np.ufunc, b: Builder, /, *args: Value, out: Value = None)
     operands, dtype = loop_operands(b, ufunc, args, target)
     if ufunc is np.power:
         result = power(b, args[1], *operands)
-    elif (op := e.UFUNCS.get(ufunc)) and _serves(b, op, operands[-1].dtype, dtype):
+    elif (op := e.UFUNCS.get(ufunc)) and _serves(b, op, operands, dtype):
         result = map_elements(b, op, dtype, *operands)
     else:
-        result = by_inner_loop(b, ufunc, operands, dtype)
+        result = by_inner_loop(b, ufunc, operands, dtype, op if dtype.kind == "f" else None)
     if target is None:
         return result
     assign(b, target, result if result.is_array else as_dtype(b, result, target.dtype))
     return target
 
 
-def _serves(b: Builder, op: e.Elementwise, operand: DType, result: DType) -> bool:
+def _serves(b: Builder, op: e.Elementwise, operands: list[Node], result: DType) -> bool:
     may_round = op.may_round and result.kind in "fc"
-    return bool(op.source(operand, result)) and not (may_round and b.entry.keeps_bits)
+    is_lone = result.kind == "f" and not b.at.in_loop and all(map(is_scalar, operands))
+    keeps_bits = b.entry.keeps_bits or (is_lone and b.entry.keeps_lone_bits)
+    return bool(op.source(operands[-1].dtype, result)) and not (may_round and keeps_bits)
 
 
 def define_ufuncs(*ufuncs: np.ufunc) -> None:

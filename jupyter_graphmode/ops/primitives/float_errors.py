@@ -50,6 +50,12 @@ for _power in (e.MODEST_POWER, e.WHOLE_POWER, e.SCALAR_POWER, e.PLAIN_POWER):
     _OF_FLOATS[_power] = _OF_FLOATS[e.POWER]
 
 
+def warns_like(op: e.Elementwise, other: e.Elementwise | None) -> None:
+    """For one with more operands in front, so the test for a pole must not name any."""
+    if other in _OF_FLOATS and not _OF_FLOATS[other].at_pole:
+        _OF_FLOATS[op] = _OF_FLOATS[other]
+
+
 def errors_of(op: object, operand: np.dtype, result: np.dtype) -> Errors | None:
     if op is e.CAST and operand.kind == "f" and result.kind in "iu":
         return Errors("cast", INVALID)

@@ -105,6 +105,7 @@ class Specialisation:
         entry = Entry(self.graph, variables, self.budget, earlier)
         entry.may_call_python = target.device == "cpu" and not target.is_fast_entry
         entry.spares_heap = target.is_fast_entry
+        entry.keeps_lone_bits = target.is_fast_entry and not target.fastmath  # it may be a solver's
         self.signature, self.budget.size = entry.signature, estimate.Sizes(entry.objects).size
         try:
             with faults_as_refusals(), collector_paused():
