@@ -73,10 +73,11 @@ def calls():
 
 
 CALLBACK_SETUP = """
-import collections, itertools, timeit
+import collections, functools, itertools, timeit
+each = functools.partial(itertools.starmap)  # which would itself be compiled
 def nanoseconds(f, *arguments):
     def call_from_c():
-        collections.deque(itertools.starmap(f, [arguments] * 2000), 0)
+        collections.deque(each(f, [arguments] * 2000), 0)
     return min(timeit.repeat(call_from_c, number=1, repeat=500)) / 2000 * 1e9
 def lorenz(y, t, s, r, b):
     return [s * (y[1] - y[0]), y[0] * (r - y[2]) - y[1], y[0] * y[1] - b * y[2]]

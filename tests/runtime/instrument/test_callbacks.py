@@ -59,6 +59,21 @@ def test_libraries_call_native_code(call):
     called_back(f"result = {call}", 50)
 
 
+def test_a_chaotic_system_keeps_every_bit():
+    cell = """
+    def driven(y, t): return [y[1], 1.2 * np.cos(t * 2 / 3) - np.sin(y[0]) - np.tanh(y[1]) / 2]
+    path = integrate.odeint(driven, [0.2, 0], times * 30)
+    area = integrate.quad(lambda v: np.exp(-v) * np.log(v) * np.arctan2(v, 2) ** 3, 0, 50)
+    """
+    called_back(cell, 1000)
+
+
+@pytest.mark.parametrize(("value", "kind"), [(800.0, "overflow"), (0.0, "divide by zero")])
+def test_numpys_own_loops_warn(value, kind):
+    cell = f"results = list(each(lambda v: np.exp(v) + np.log(v), [1.5] * 200 + [{value}]))"
+    assert float_errors(called_back(cell)) == {kind}
+
+
 def test_a_distribution_and_an_option_string():
     setup = f"""{SETUP}
 from scipy.stats import norm
