@@ -162,3 +162,23 @@ def test_python_and_native_code_take_turns_at_combinations(items, fail_at):
     with emulated(fail_at=fail_at):
         got = check(source, SETUP, native=False)
     assert got.report.kernel_calls
+
+
+@pytest.mark.parametrize("items", ["squares(5)", "(x * x for x in xs)", "map(abs, squares(5))"])
+@pytest.mark.parametrize("body", ["total += x", "total += 1 / (x - 9)", "if x > 4: break"])
+def test_outermost_loop_over_a_generator(items, body):
+    with emulated():
+        got = check(f"total = 0\nfor x in {items}:\n {body}", SETUP, native=False)
+    assert got.report.kernel_calls == 1
+
+
+def test_long_loop_over_a_generator_compiles_by_itself():
+    source = """
+    def values(n):
+        for k in range(n):
+            yield k * k % 7
+    total = 0
+    for x in values(3_000_000):
+        total += x
+    """
+    assert check(source, mode="auto", native=False).report.kernel_calls == 1

@@ -43,6 +43,7 @@ from ..fast_entry.hook import FastEntry
 from ..fast_entry.pricing import may_gain
 from ..faults import faults_as_refusals
 from ..regions import cached_recursion, iterables, recursion
+from ..regions.generator_loop import GeneratorLoopRegion, may_drain_generator
 from ..regions.loop import LoopRegion
 from ..regions.region import Activation, Region
 from ..regions.run import RunRegion
@@ -229,7 +230,11 @@ class Instrumenter:
             remark = self._embed(Remark(line, reason, self.options))
             return [*template("if IT.on: IT.tell()", first_line(first), IT=remark), *plain]
         if isinstance(first, Loop):
-            return self._loop(first, plain[0])
+            hooked = self._loop(first, plain[0])
+            if not (isinstance(first, ast.For) and self.hooks_runs and may_drain_generator(first)):
+                return hooked
+            whole = self._region(GeneratorLoopRegion, first, [first_line(first), first], first)
+            return self._hook(whole, hooked)
         does_work = any(isinstance(node, _WORK) for one in piece for node in ast.walk(one))
         if self.hooks_runs and does_work and (len(piece) > 1 or self._fits_a_run(first)):
             return self._hook(self._region(RunRegion, tuple(piece), piece, piece[-1]), plain)

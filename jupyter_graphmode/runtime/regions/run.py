@@ -32,7 +32,7 @@ _LARGE_ARRAY, _LARGE_NUMBER = 64, 100
 _BULK = 1 << 14  # elements, whose work may pay for typing that nothing else does
 
 
-class _Stretch(NamedTuple):
+class Stretch(NamedTuple):
     """Statements that run together: by `run` if that is given, else in Python as they are."""
 
     start: int
@@ -80,18 +80,20 @@ class RunRegion(Region):
         if self.is_silenced():
             return None
         variables, context = self.hooked_variables(cells), current_context()
-        first = self._decide(0, variables, context)
+        first = self.decide(0, variables, context)
         if first == (0, len(self.statements), None):
             return None
         return Activation(variables, functools.partial(self._run, first, variables, context))
 
-    def _decide(self, start: int, variables: Variables, context: Context) -> _Stretch:
+    def is_promising(self, start: int, values: list[Any]) -> bool:
+        return self._has_large_literal[start] or any(map(_may_be_costly, values))
+
+    def decide(self, start: int, variables: Variables, context: Context) -> Stretch:
         mode = self.mode(context)
         stop = len(self.statements) if mode == "never" else start + 1
         values = [variables.get(name) for name in self._reads[start]]
-        is_promising = self._has_large_literal[start] or any(map(_may_be_costly, values))
         match = None
-        if mode == "always" or (mode == "auto" and is_promising):
+        if mode == "always" or (mode == "auto" and self.is_promising(start, values)):
             has_bulk = any(type(one) in ARRAY_CLASSES and one.size >= _BULK for one in values)
             allowance = LEAST_TYPING * (has_bulk and typing_allowance() < LEAST_TYPING)
             match = self.known(start, variables, context)
@@ -107,16 +109,16 @@ class RunRegion(Region):
             specialisation = match.specialisation
             stop = start + len(specialisation.statements)
             if mode == "always" and specialisation.has_work:
-                return _Stretch(start, stop, self.native_step(match, variables, context))
+                return Stretch(start, stop, self.native_step(match, variables, context))
             if specialisation.has_gain or specialisation.is_postponed:
                 work = specialisation.plain_nanoseconds(match.sources)
                 work = max(work, specialisation.tier.entry_work * specialisation.is_open)
                 work -= specialisation.entry_nanoseconds(match.sources)
                 if work > WORTH_CALLING or specialisation.is_postponed:
-                    return _Stretch(start, stop, self._by_work(match, variables, context, work))
+                    return Stretch(start, stop, self._by_work(match, variables, context, work))
         # Shared among the statements, or a long run would fall asleep before its end.
         self.earn(-ENTRY_COST * min(1, 8 / len(self.statements)))
-        return _Stretch(start, stop)
+        return Stretch(start, stop)
 
     def _by_work(
         self, match: Match, variables: Variables, context: Context, work: float
@@ -174,22 +176,22 @@ class RunRegion(Region):
                 return returned
             return self._timed(match, variables, context, work)
 
-    def _decide_within(self, match: Match, variables: Variables, context: Context) -> _Stretch:
+    def _decide_within(self, match: Match, variables: Variables, context: Context) -> Stretch:
         """Another way to run just the statements of the match."""
-        whole = _Stretch(match.position, match.position + len(match.specialisation.statements))
-        stretch = self._decide(match.position, variables, context)
+        whole = Stretch(match.position, match.position + len(match.specialisation.statements))
+        stretch = self.decide(match.position, variables, context)
         return stretch if stretch.stop == whole.stop else whole
 
-    def _run_stretch(self, stretch: _Stretch, variables: Variables) -> Any:
+    def _run_stretch(self, stretch: Stretch, variables: Variables) -> Any:
         start, stop, run = stretch
         return run() if run else self.host.run_statements(start, stop, variables)
 
-    def _run(self, stretch: _Stretch, variables: Variables, context: Context) -> Any:
+    def _run(self, stretch: Stretch, variables: Variables, context: Context) -> Any:
         while True:
             returned = self._run_stretch(stretch, variables)
             if returned is not UNDEFINED or stretch.stop == len(self.statements):
                 return returned
-            stretch = self._decide(stretch.stop, variables, context)
+            stretch = self.decide(stretch.stop, variables, context)
 
 
 def _is_large_literal(node: ast.AST) -> bool:
