@@ -45,7 +45,7 @@ MAX_NODES = 20_000
 _MAX_INLINED = 6000  # steps of a round, where the functions could compile by themselves
 _MAX_ROUNDS = 16
 _FEW_TRIPS = 8
-_LIKELY_CALLS = 10**6  # of a recursive function, whose calls no hook could afford to count
+_LIKELY_CALLS = 20_000  # of a recursive function, whose calls no hook could afford to count
 
 
 class LeftToCallee(Abandoned):
@@ -189,7 +189,8 @@ class Inference:
 
         def arm(graph: FuncGraph) -> Value:
             try:
-                with self.budget.scaled(1 if test.op is CONSTANT else 0.5):
+                share = 1 if test.op is CONSTANT else 0.5
+                with self.budget.scaled(share, share):
                     return self.run(graph, args[1:])
             except Declined:
                 if not self.frame.is_model and all(one.op is not py.RAISE for one in graph.nodes):
@@ -236,7 +237,9 @@ class Inference:
 
         around, b.walked = b.walked, b.walked + iteration.walked_layouts(cursor)
         try:
-            with self.budget.scaled(1 if is_own and not trips else likely_trips):
+            is_unsure = node.attr.stops or (is_own and self.outermost_loops is None)
+            least_trips = 1 if is_unsure else self.budget.size(trips, 1)
+            with self.budget.scaled(1 if is_own and not trips else likely_trips, least_trips):
                 results = repeat(b, initial, one_iteration, tuple(lifted))
         except Unreached as unreached:
             if known(is_skipped := b.test(e.INVERT, self.run(condition, args))) is False:
@@ -348,7 +351,7 @@ class Inference:
             return iterator(self.b, Generator((function, tuple(arguments))))
         frame, graph = inline.new_frame(self.b, self.frame, call, function), inline.graph_of(source)
         if self.recursion.claims(frame):
-            with self.budget.scaled(1 if self.recursion.is_active else _LIKELY_CALLS):
+            with self.budget.scaled(1 if self.recursion.is_active else _LIKELY_CALLS, 1):
                 return self.recursion.call(frame, graph, arguments)
         return self.run_frame(frame, graph, arguments)
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterator
 
 from ...ir.errors import Abandoned
 from ...ir.nodes import Node
+from ..primitives.arrays import REDUCE, makes_array
 from ..primitives.savings import SAVING
 
 SHARE = 0.1  # of the plain time that typing may take
@@ -34,9 +35,11 @@ class Budget:
         self.is_once_through = False  # a round has typed all of the region
         self.wanted = 0.0  # when it ran out
         self.evidence = 0.0  # of the plain time
-        self.size: Callable[[Node | None], float] = lambda _: 1  # an extent or a trip count
-        self._weight = 1.0
-        self._counted: dict[Hashable, float] = {}
+        self.least = 0.0  # the part of that which is no guess, for one iteration of a region's loop
+        self.size: Callable[..., float] = lambda *_: 1  # an extent or a trip count, or a default
+        self._weight = self._least_weight = 1.0
+        self._counted: dict[Hashable, tuple[float, float]] = {}
+        self._newest = 0  # the id of the latest node that was counted
 
     def spend(self, nanoseconds: float = _STEP) -> None:
         limit = self.allowance + SHARE * self.evidence
@@ -49,20 +52,34 @@ class Budget:
 
     def count(self, site: Hashable, result: object) -> None:
         """One of the user's operations, however many times it is typed."""
-        cost: float = _OPERATION
+        likely = least = self._least_cost(result)
         if isinstance(result, Node) and result.is_array:
-            cost = _ARRAY_OPERATION + _ELEMENT * math.prod(map(self.size, result.shape))
-        if isinstance(result, Node) and result.op is SAVING:
-            cost = result.attr
-        if (more := self._weight * cost - self._counted.get(site, 0)) > 0:
-            self._counted[site] = self._weight * cost
-            self.evidence += more
+            likely = _ARRAY_OPERATION + _ELEMENT * math.prod(map(self.size, result.shape))
+        before = self._counted.get(site, (0, 0))
+        now = max(before[0], self._weight * likely), max(before[1], self._least_weight * least)
+        self._counted[site] = now
+        self.evidence, self.least = (
+            self.evidence + now[0] - before[0],
+            self.least + now[1] - before[1],
+        )
+
+    def _least_cost(self, result: object) -> float:
+        if not isinstance(result, Node) or result.id <= self._newest:
+            return _OPERATION
+        self._newest = result.id
+        if result.op is SAVING:
+            return float(result.attr)
+        space = result.args[0] if result.op is REDUCE else result
+        if result.op is not REDUCE and not makes_array(result):
+            return _OPERATION
+        return _ARRAY_OPERATION + _ELEMENT / 2 * math.prod(self.size(n, 1) for n in space.shape)
 
     @contextlib.contextmanager
-    def scaled(self, times: float) -> Iterator[None]:
-        """What is typed meanwhile runs this many times as often."""
-        weight, self._weight = self._weight, self._weight * times
+    def scaled(self, likely: float, least: float) -> Iterator[None]:
+        """What is typed meanwhile runs so many times as often."""
+        before = self._weight, self._least_weight
+        self._weight, self._least_weight = before[0] * likely, before[1] * least
         try:
             yield
         finally:
-            self._weight = weight
+            self._weight, self._least_weight = before

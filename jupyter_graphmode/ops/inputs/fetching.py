@@ -128,7 +128,9 @@ def place_of(source: Source, owner: Any) -> tuple[int, Hashable] | None:
     if fetch is outer_name:
         return id(closure_of(owner).get(name, owner.__globals__)), name
     if fetch in (plain_attribute, own_attribute):
-        return id(getattr(owner, "__dict__", owner)), name
+        return id(
+            object.__getattribute__(owner, "__dict__") if type(owner).__dictoffset__ else owner
+        ), name
     return (id(owner), name) if fetch is dict_item else None
 
 

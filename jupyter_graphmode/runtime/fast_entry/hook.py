@@ -214,7 +214,7 @@ class FastEntry(Hook):
             return self._give_up()
         specialisation, version, sources = found
         if specialisation.is_postponed:
-            each = max(specialisation.budget.evidence, pricing.guess(self.source, variables))
+            each = max(specialisation.budget.least, pricing.guess(self.source, variables))
             return self._wait_for(LEAST_WORK, each)
         if specialisation in self._open or not pricing.suits(specialisation):
             return self._give_up()

@@ -229,6 +229,8 @@ class Instrumenter:
             line = Line(self.layout.filename, first.lineno)
             remark = self._embed(Remark(line, reason, self.options))
             return [*template("if IT.on: IT.tell()", first_line(first), IT=remark), *plain]
+        if isinstance(first, Loop) and recursion.own_callee([first], self.layout):
+            return plain  # it compiles only if the whole function does
         if isinstance(first, Loop):
             hooked = self._loop(first, plain[0])
             if not (isinstance(first, ast.For) and self.hooks_runs and may_drain_generator(first)):

@@ -181,9 +181,9 @@ class Specialisation:
         self.declined = declined.with_traceback(None)
 
     def plain_nanoseconds(self, sources: list[Any]) -> float:
-        """How long Python would take; for a `while` loop, over one iteration."""
+        """How long Python would take; for a `while` loop, or one not typed, over one iteration."""
         if self.declined:
-            return self.budget.evidence
+            return self.budget.least
         try:
             with _graph_lock, faults_as_refusals():
                 return self._estimator.nanoseconds(sources)

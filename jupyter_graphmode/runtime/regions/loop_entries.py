@@ -93,7 +93,7 @@ class LoopEntry:
     def _forecast(self, match: Match) -> Forecast:
         specialisation, left = match.specialisation, self.strips.left
         each = specialisation.plain_nanoseconds(match.sources)
-        if left < math.inf:
+        if left < math.inf and not specialisation.declined:
             each /= max(left, 1)
         if specialisation.is_postponed or not each:
             each = max(each, self.guess.with_values(self.variables))

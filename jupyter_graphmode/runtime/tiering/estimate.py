@@ -146,9 +146,9 @@ class Sizes:
         assert node.op.evaluate
         return None if any(v is None for v in operands) else node.op.evaluate(node, (), *operands)
 
-    def size(self, node: Node | None) -> float:
+    def size(self, node: Node | None, unknown: float = _UNKNOWN_SIZE) -> float:
         value = self.value(node) if node else None
-        return _UNKNOWN_SIZE if value is None else max(float(value), 0)
+        return unknown if value is None else max(float(value), 0)
 
 
 def _usual_size(node: Node) -> int | None:
