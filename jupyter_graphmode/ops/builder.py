@@ -62,8 +62,14 @@ class Allocation(Op):
     """Makes something for a `Mutation` to change."""
 
 
+def _write(node: Node, *operands: Any) -> bool:
+    stream, text, _ = node.attr.invoke(operands)
+    stream.write(text)
+    return True
+
+
 # Like a library call, which gives a text to write. Its first argument stands for all the streams.
-OUTPUT = Mutation("output", Effect.ANY)
+OUTPUT = Mutation("output", Effect.ANY, _write)
 
 
 @dataclasses.dataclass

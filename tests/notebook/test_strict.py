@@ -15,7 +15,7 @@ SETUP = "import decimal, io\nx = xp.arange(9.0); cent = decimal.Decimal('0.01')\
     [
         ("t = 0\nfor i in range(3):\n    t += cent", 4, "Decimal"),
         ("y = xp.ma.array(x)\nz = y * 2", 2, ""),
-        ("def f():\n    for i in range(3):\n        yield i\nlist(f())", 3, "yields"),
+        ("def f():\n    for i in range(3):\n        yield i\nnext(g := f())", 3, "yields"),
         ("with xp.errstate(all='raise'):\n    y = x * 2 + 1", 3, "errstate"),
     ],
 )

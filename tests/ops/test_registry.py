@@ -19,7 +19,15 @@ from jupyter_graphmode.ops import registry
 from jupyter_graphmode.ops.models import builtin_models
 
 _CALLS = 12 * int(os.environ.get("GRAPHMODE_TEST_SEEDS", "1"))
-_WITH_STATE = ("python_random", "lists", "tables", "registry", "distributions")
+_WITH_STATE = (
+    "python_random",
+    "lists",
+    "tables",
+    "registry",
+    "distributions",
+    "sets",
+    "formatting",
+)
 _UNINITIALISED = ("empty", "empty_like")
 
 

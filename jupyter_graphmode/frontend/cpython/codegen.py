@@ -17,14 +17,12 @@ from ..analysis.scopes import FrameLayout
 
 _TOKEN = uuid.uuid4().hex
 _OUTER = "<outer>"
-_BARE_STATEMENTS = (ast.Pass, ast.Break, ast.Continue)
 
 Syntax = ast.expr | list[ast.stmt] | str
 
 
-@functools.cache
-def _parsed(text: str) -> list[ast.stmt]:
-    return ast.parse(text).body
+_Place = dict[str, int]
+_Builder = Callable[[dict[str, Syntax], _Place], Any]
 
 
 def template(text: str, at: ast.stmt | ast.expr, **parts: Syntax) -> list[ast.stmt]:
@@ -32,30 +30,49 @@ def template(text: str, at: ast.stmt | ast.expr, **parts: Syntax) -> list[ast.st
 
     A string is a variable's name. A list of statements replaces a line that holds only the name.
     """
-
     place = {name: getattr(at, name) for name in ast.stmt._attributes}
-
-    def build(node: Any) -> Any:
-        kind = type(node)
-        if kind is list:
-            built = map(build, node)
-            return [one for item in built for one in (item if type(item) is list else [item])]
-        if not getattr(kind, "_fields", ()):  # a context, an operator or no syntax at all
-            return kind(**place) if kind in _BARE_STATEMENTS else node
-        match node:
-            case ast.Expr(ast.Name(name)) if isinstance(parts.get(name), list):
-                return parts[name] or [ast.copy_location(ast.Pass(), at)]
-            case ast.Name(name, context) if name in parts:
-                part = parts[name]
-                assert not isinstance(part, list)
-                if isinstance(part, str):
-                    return ast.copy_location(ast.Name(part, context), at)
-                return part if hasattr(part, "lineno") else _located(part, at)
-        fields = {key: build(getattr(node, key)) for key in kind._fields}
-        return kind(**fields, **place) if kind._attributes else kind(**fields)
-
-    statements: list[ast.stmt] = build(_parsed(text))
+    statements: list[ast.stmt] = _builder_of(text)(parts, place)
     return statements
+
+
+@functools.cache
+def _builder_of(text: str) -> _Builder:
+    """Each hook takes several templates, so a template becomes the Python that builds it."""
+
+    def spelt(node: Any) -> str:
+        match node:
+            case list():
+                return f"[{', '.join(map(spelt, node))}]"
+            case ast.Expr(ast.Name(name)):
+                return f"*line(parts, {name!r}, place)"
+            case ast.Name(name, context):
+                return f"name(parts, {name!r}, {spelt(context)}, place)"
+            case ast.AST():
+                fields = [spelt(getattr(node, key)) for key in node._fields]
+                fields += ["**place"] * bool(node._attributes)
+                return f"ast.{type(node).__name__}({', '.join(fields)})"
+        return repr(node)
+
+    names = {"ast": ast, "line": _line, "name": _name}
+    builder: _Builder = eval(f"lambda parts, place: {spelt(ast.parse(text).body)}", names)
+    return builder
+
+
+def _line(parts: dict[str, Syntax], name: str, place: Any) -> list[ast.stmt]:
+    if isinstance(part := parts.get(name), list):
+        return part or [ast.Pass(**place)]
+    return [ast.Expr(_name(parts, name, ast.Load(), place), **place)]
+
+
+def _name(parts: dict[str, Syntax], name: str, context: ast.expr_context, place: Any) -> ast.expr:
+    part = parts.get(name, name)
+    assert not isinstance(part, list)
+    if isinstance(part, str):
+        return ast.Name(part, context, **place)
+    if hasattr(part, "lineno"):
+        return part
+    vars(part).update(place)
+    return ast.fix_missing_locations(part)
 
 
 def expression_template(text: str, at: ast.stmt | ast.expr, **parts: Syntax) -> ast.expr:
@@ -77,10 +94,6 @@ def map_children(node: ast.AST, change: Callable[[ast.AST], ast.AST]) -> ast.AST
     ):
         return node
     return ast.copy_location(type(node)(**fields), node)
-
-
-def _located(part: ast.expr, at: ast.AST) -> ast.expr:
-    return ast.fix_missing_locations(ast.copy_location(part, at))
 
 
 def first_line(statement: ast.stmt) -> ast.stmt:

@@ -200,7 +200,7 @@ class FastEntry(Hook):
         context = current_context()
         options = context.options_for(self.scope.options)
         if not self._is_warm and not any(one.function for one in self._known.values()):
-            calls = min(_WARM_UP_WORK // guess_call(self.source.body), _MOST_WARM_UP)
+            calls = min(_WARM_UP_WORK // guess_call(self.source), _MOST_WARM_UP)
             return self._wait(max(int(calls) * (options.compile == "auto"), _LEAST_WARM_UP))
         if self._open and self._tally.context is not running_context():
             self._open = {}  # they were opened under other options

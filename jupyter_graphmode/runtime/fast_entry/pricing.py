@@ -1,6 +1,7 @@
 """What a fast entry would gain on each call, in nanoseconds."""
 
 import ast
+import functools
 import types
 from typing import Any
 
@@ -38,29 +39,34 @@ def has_enough_work(body: list[ast.stmt] | list[ast.expr]) -> bool:
     return operations >= _LEAST_OPERATIONS
 
 
+@functools.lru_cache(maxsize=256)
 def may_gain(source: FunctionSource) -> bool:
     return has_enough_work(source.body) and not source.needs_own_frame
 
 
 def is_left_to_callees(source: FunctionSource, variables: Variables) -> bool:
     """Whether it only wraps long calls that have fast entries, and would compile them twice."""
-    nodes = list(walk_scope(source.body))
-    if any(isinstance(node, Loop | Comprehension) for node in nodes):
-        return False
 
     def has_entry(call: ast.Call) -> bool:
         callee = variables.get(call.func.id) if isinstance(call.func, ast.Name) else None
         hooked = type(callee) is types.FunctionType and hooked_source(callee.__code__)
         return bool(hooked and may_gain(hooked))
 
-    calls = [node for node in nodes if isinstance(node, ast.Call) and has_entry(node)]
+    calls = [call for call in _calls_if_straight(source) if has_entry(call)]
     theirs = guess_callees(calls, variables)
-    return theirs > _WRAPPED * (guess(source, variables) - theirs + _CALL)
+    return theirs > 0 and theirs > _WRAPPED * (guess(source, variables) - theirs + _CALL)
+
+
+@functools.lru_cache(maxsize=256)
+def _calls_if_straight(source: FunctionSource) -> list[ast.Call]:
+    nodes = list(walk_scope(source.body))
+    has_loop = any(isinstance(node, Loop | Comprehension) for node in nodes)
+    return [] if has_loop else [node for node in nodes if isinstance(node, ast.Call)]
 
 
 def guess(source: FunctionSource, variables: Variables) -> float:
     """Of one call, until it is typed."""
-    return guess_call(source.body) + guess_callees(source.body, variables)
+    return guess_call(source) + guess_callees(source.body, variables)
 
 
 def suits(specialisation: Specialisation) -> bool:

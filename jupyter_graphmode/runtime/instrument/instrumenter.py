@@ -21,6 +21,7 @@ import contextlib
 import copy
 import functools
 import itertools
+import operator
 import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
@@ -280,31 +281,33 @@ class Instrumenter:
         if not isinstance(plain, ast.For) or not isinstance(loop, ast.For):
             return self._hook(region, [plain])
         # The items are evaluated once, and then either taken by the region or left for the loop.
-        items = self._indexable(loop.iter)
+        items = self._indexable(loop.iter, region)
         if folded := folded_set(plain.iter):  # CPython loops over this, in an order of its own
             items = ast.copy_location(ast.Constant(cast(Any, tuple(folded))), items)
         boxing = template("ITEMS = [VALUE]", plain.iter, ITEMS=_ITEMS, VALUE=items)
         plain.iter = expression_template("ITEMS.pop()", plain.iter, ITEMS=_ITEMS)
         return boxing + self._hook(region, [plain], boxed=True)
 
-    def _indexable(self, items: ast.expr) -> ast.expr:
-        """The items, or what stands in for them if they are a well-known iterator."""
+    def _indexable(self, items: ast.expr, region: Region) -> ast.expr:
+        """The items; while the hook is on, what stands in for a well-known iterator."""
+
+        def call(call: ast.Call, args: list[ast.expr], awake: object, asleep: object) -> ast.expr:
+            on, off, hook = map(self.assembler.embed, (awake, asleep, region))
+            code = "(ON if HOOK.on else OFF)(F)"
+            made = expression_template(code, call, ON=on, OFF=off, HOOK=hook, F=call.func)
+            assert isinstance(made, ast.Call)
+            made.args, made.keywords = made.args + args, call.keywords
+            return made
+
         match items:
-            case ast.Call(ast.Name("zip" | "enumerate" | "reversed") as function, args, keywords):
-                # `reversed` refuses an iterator, but would take its stand-in.
-                inner = self._unpacking if function.id == "reversed" else self._indexable
-                parts = ast.Tuple([inner(arg) for arg in args], ast.Load())
-                items_of = self.assembler.embed(iterables.items_of)
-                call = expression_template("OF(F, ALL)", items, OF=items_of, F=function, ALL=parts)
-                assert isinstance(call, ast.Call)
-                call.keywords = keywords
-                return call
-            case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _CROSSING:
-                crossing = self.assembler.embed(iterables.crossing)
-                call = expression_template("OF(F)", items, OF=crossing, F=items.func)
-                assert isinstance(call, ast.Call)
-                call.args, call.keywords = call.args + items.args, items.keywords
-                return expression_template("CALL()", items, CALL=call)
+            case ast.Call(ast.Name("reversed"), args):  # it would take an iterator's stand-in
+                return call(items, [*map(self._unpacking, args)], iterables.items_of, operator.call)
+            case ast.Call(ast.Name("zip" | "enumerate"), args):
+                parts = [self._indexable(arg, region) for arg in args]
+                return call(items, parts, iterables.items_of, operator.call)
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name), args) if name in _CROSSING:
+                made = call(items, args, iterables.crossing, functools.partial)
+                return expression_template("CALL()", items, CALL=made)
         return self._unpacking(items)
 
     def _unpacking(self, argument: ast.expr) -> ast.expr:

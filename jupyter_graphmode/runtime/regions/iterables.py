@@ -18,14 +18,14 @@ from ...ops.values import MAX_TUPLE_LENGTH
 from .progress_bars import Progress, is_bar
 
 
-def items_of(function: Any, args: tuple[Any, ...], /, **keywords: Any) -> Any:
+def items_of(function: Any, /, *args: Any, **keywords: Any) -> Any:
     """The call's result; but an iterator over arrays or ranges as something we can index."""
     if function is enumerate and len(args) == 1 and keywords.keys() == {"start"}:
         args = *args, keywords["start"]
     elif keywords:
         return function(*args, **keywords)
     if function in (zip, enumerate) and args and (bar := progress_of(args[0])):
-        items, rest = items_of(function, (bar.items, *args[1:])), args[1:]
+        items, rest = items_of(function, bar.items, *args[1:]), args[1:]
         if is_indexable(items):
             return bar.of(items, lambda: function(bar, *rest))
     if function is reversed and [type(one) for one in args] == [list]:

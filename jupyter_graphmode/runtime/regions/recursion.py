@@ -91,7 +91,7 @@ class RecursionRegion(Region):
     @functools.cached_property
     def _each(self) -> float:
         """The plain time of a call, by its syntax alone."""
-        return guess_call(self._source.body)
+        return guess_call(self._source)
 
     def open(self, cells: types.FunctionType | None) -> Activation | None:
         context = current_context()

@@ -3,13 +3,14 @@
 import ast
 import collections
 import contextlib
+import functools
 import math
 import types
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from ...frontend.analysis.names import Comprehension, Loop, walk
-from ...frontend.cpython.source import source_of
+from ...frontend.cpython.source import FunctionSource, source_of
 from ...frontend.cpython.variables import Variables
 from ...ir.errors import Declined
 from ...ir.nodes import UNBOUND
@@ -22,14 +23,15 @@ _LOOP_NODE, _LOOP_CALL, _ELEMENT = 10, 300, 0.7
 _NUMPY_CALL, _SOLVER_CALL, _STATISTICS_CALL, _MAX_CALLEES = 1200, 60e3, 30e3, 16
 
 
-def guess_call(body: Iterable[ast.AST]) -> float:
+@functools.lru_cache(maxsize=256)
+def guess_call(source: FunctionSource) -> float:
     """One call of a function."""
 
     def guess(node: ast.AST) -> float:
         inside = _FUNCTION_NODE + sum(map(guess, ast.iter_child_nodes(node)))
         return inside * (_TRIPS if isinstance(node, Loop | Comprehension) else 1)
 
-    return _FUNCTION_CALL + sum(map(guess, body))
+    return _FUNCTION_CALL + sum(map(guess, source.body))
 
 
 def guess_callees(body: Iterable[ast.AST], variables: Variables) -> float:
@@ -61,7 +63,7 @@ class LoopGuess:
 def _in_callees(body: Iterable[ast.AST], value_of: Callable[[str], Any], seen: set[Any]) -> float:
     """Each function of the user's counts once."""
     total = 0.0
-    for call in (node for node in walk(body) if isinstance(node, ast.Call)):
+    for call in _calls_in(*body):
         callee = _named(call.func, value_of)
         is_method = type(callee) is types.MethodType
         function = callee.__func__ if is_method else callee
@@ -74,8 +76,13 @@ def _in_callees(body: Iterable[ast.AST], value_of: Callable[[str], Any], seen: s
                 own = dict.fromkeys(source.layout.locals, UNBOUND)
                 own |= zip(source.layout.parameters, [callee.__self__] if is_method else [])  # noqa: B905
                 names = collections.ChainMap(own, function.__globals__)
-                total += guess_call(source.body) + _in_callees(source.body, names.get, seen)
+                total += guess_call(source) + _in_callees(source.body, names.get, seen)
     return total
+
+
+@functools.lru_cache(maxsize=256)
+def _calls_in(*body: ast.AST) -> list[ast.Call]:
+    return [node for node in walk(body) if isinstance(node, ast.Call)]
 
 
 def _library_call(function: Any) -> float:

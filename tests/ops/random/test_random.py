@@ -174,7 +174,9 @@ def test_rebinding_a_name_to_another_distribution():
             for _ in range(50):
                 t += draw()
             return t
-        results = [str(total(draw)) for draw in (np.random.rand, np.random.randn, random.random)]
+        from fractions import Fraction
+        draws = np.random.rand, np.random.randn, random.random
+        results = [float(Fraction(total(draw))) for draw in draws]
         """
     assert check_with_states(source, native=False).report.kernel_calls >= 3
 
