@@ -24,7 +24,7 @@ from .layouts import Layout
 from .primitives import elementwise as e
 from .primitives.arrays import base_of, makes_array
 from .primitives.folding import folded, known
-from .values import Value, describe, is_scalar, literal
+from .values import ObjectRef, Value, describe, is_scalar, literal
 
 Int = Node | int
 
@@ -62,14 +62,17 @@ class Allocation(Op):
     """Makes something for a `Mutation` to change."""
 
 
-def _write(node: Node, *operands: Any) -> bool:
-    stream, text, _ = node.attr.invoke(operands)
-    stream.write(text)
+def _format(node: Node, *values: Any) -> bool:
+    """The text is written when a region commits, which is no part of its graph."""
+    given = iter(values)
+    node.attr.invoke(
+        [None if type(one) is ObjectRef else next(given) for one in node.attr.operands]
+    )
     return True
 
 
 # Like a library call, which gives a text to write. Its first argument stands for all the streams.
-OUTPUT = Mutation("output", Effect.ANY, _write)
+OUTPUT = Mutation("output", Effect.ANY, _format)
 
 
 @dataclasses.dataclass

@@ -256,12 +256,11 @@ def go(n):
     drain(g, itertools.repeat(y, n), ts, itertools.repeat(word), *[[1] * n] * {not keywords})
     return counts()
 """
-    result = run(
-        "drain(f, [], [])\nbefore, after = [go(n) for n in (50_000, 50_000, 10**6)][1:]", setup
-    )
-    blocks, nones, *references = np.subtract(result.names["after"], result.names["before"])
-    assert result.report.kernel_calls > 990_000
-    assert max(abs(blocks), abs(nones)) < 150
+    result = run("drain(f, [], [])\nseen = [go(n) for n in (50_000, *[400_000] * 3)]", setup)
+    # A leak shows in every round. What other tests left behind may be freed during one.
+    blocks, nones, *references = abs(np.diff(result.names["seen"], axis=0)).min(axis=0)
+    assert result.report.kernel_calls > 1_190_000
+    assert max(blocks, nones) < 60
     assert not any(references)
 
 
