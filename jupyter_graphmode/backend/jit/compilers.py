@@ -2,15 +2,15 @@
 
 In a process of its own, lowering does not take the GIL from the user's cell, two modules compile
 side by side in spite of llvmlite's lock, and a fork, an exit or a crash in LLVM costs the notebook
-nothing. Each process has a thread here that feeds it the newest job, since nobody may want the
-older ones any more.
+nothing. Whoever submits a job also sends it, and it queues in the process: beside a loop of short
+NumPy calls, which drop the GIL and take it straight back, another thread may not run for a second.
 """
 
 import atexit
 import contextlib
+import itertools
 import os
 import pickle
-import queue
 import subprocess
 import sys
 import threading
@@ -21,73 +21,29 @@ from ...ir.errors import Declined
 from .cores import thread_count
 
 _MAX_PROCESSES = 2  # a driver is about half of a region's work, so more would mostly idle
-_IDLE_SECONDS = 900  # after which a process gives its memory back
+_OVERHEAD = 1000  # of a job, in characters of source
+
+_lock = threading.RLock()
+_compilers: list["_Compiler"] = []
+_disowned: list["_Compiler"] = []  # closing their pipes would wait for locks that nobody holds
+_numbers = itertools.count()
 
 
 class CompilerError(Exception):
     """The source could not be compiled, which is our bug."""
 
 
-_Job = tuple[str, str, Future[bytes]]  # a function of `llvm/codegen.py`, and its argument
+class _Compiler:
+    """A process, and the thread that takes its answers. See `llvm/worker.py` for the other end."""
 
-
-class _Compilers:
     def __init__(self) -> None:
-        self._jobs: queue.LifoQueue[_Job] = queue.LifoQueue()
-        self._lock = threading.RLock()
-        self._feeders: set[threading.Thread] = set()
-        self._processes: set[subprocess.Popen[bytes]] = set()
-
-    def start(self) -> None:
-        with self._lock:
-            self._feeders = set(filter(threading.Thread.is_alive, self._feeders))
-            while len(self._feeders) < min(_MAX_PROCESSES, thread_count()):
-                feeder = threading.Thread(target=self._feed, name="graphmode-compiler", daemon=True)
-                self._feeders.add(feeder)
-                feeder.start()
-
-    def submit(self, task: str, source: str) -> Future[bytes]:
-        future: Future[bytes] = Future()
-        with self._lock:
-            self._jobs.put((task, source, future))
-            self.start()
-        return future
-
-    def _feed(self) -> None:
-        process = None
-        with contextlib.suppress(OSError):  # it is reported when a job needs the process
-            process = self._spawn()
-        while job := self._next_job():
-            task, source, future = job
-            try:
-                process = process or self._spawn()
-                future.set_result(_ask(process, task, source))
-            except CompilerError as error:
-                future.set_exception(error)
-            except (OSError, EOFError, pickle.UnpicklingError) as error:
-                what = "stopped" if process else f"did not start ({error})"
-                future.set_exception(Declined(f"the compiler's process {what}"))
-                self._end(process)
-                process = None
-        self._end(process)
-
-    def _next_job(self) -> _Job | None:
-        while True:
-            with contextlib.suppress(queue.Empty):
-                return self._jobs.get(timeout=_IDLE_SECONDS)
-            with self._lock:
-                if self._jobs.empty():
-                    self._feeders.discard(threading.current_thread())
-                    return None
-
-    def _spawn(self) -> subprocess.Popen[bytes]:
         # Not the notebook's own folder, where a `random.py` may lie.
         path = [
             str(Path(__file__).parents[3]),
             *(p for p in sys.path if p not in ("", os.getcwd())),
         ]
         settings = {"PYTHONPATH": os.pathsep.join(map(str, path)), "OPENBLAS_NUM_THREADS": "1"}
-        process = subprocess.Popen(
+        self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "jupyter_graphmode.backend.llvm.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -96,56 +52,98 @@ class _Compilers:
             # Jupyter interrupts the kernel's whole process group.
             process_group=0 if os.name == "posix" else None,
         )
-        self._processes.add(process)
-        return process
+        self._pending: dict[int, tuple[Future[bytes], int]] = {}
+        threading.Thread(target=self._listen, name="graphmode-compiler", daemon=True).start()
 
-    def _end(self, process: subprocess.Popen[bytes] | None) -> None:
-        if process:
-            process.kill()
-            with contextlib.suppress(OSError), process:
-                self._processes.discard(process)
+    @property
+    def backlog(self) -> int:
+        return sum(size for _, size in self._pending.values())
 
-    def kill(self) -> None:
-        for process in list(self._processes):
-            process.kill()
+    def send(self, task: str, source: str, future: Future[bytes]) -> None:
+        number, pipe = next(_numbers), self.process.stdin
+        assert pipe
+        self._pending[number] = future, _OVERHEAD + len(source)
+        try:
+            pipe.write(pickle.dumps((number, task, source)))
+            pipe.flush()
+        except BaseException as error:
+            self.process.kill()  # it may hold half a job; the listener reports it
+            if not isinstance(error, OSError):
+                raise
 
-    def disown(self) -> None:
-        """In a forked child. The parent's processes must still see their input end."""
-        with open(os.devnull, "r+b") as null:
-            for process in self._processes:
-                for pipe in filter(None, (process.stdin, process.stdout)):
-                    os.dup2(null.fileno(), pipe.fileno(), inheritable=False)
-        _disowned.append(self)
+    def _listen(self) -> None:
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            while self._take_answer():
+                pass
+        self._end()
+
+    def _take_answer(self) -> bool:
+        """False once the process has been idle for long, and no job is on its way."""
+        assert self.process.stdout
+        answer = pickle.load(self.process.stdout)
+        with _lock:
+            if not answer:
+                if not self._pending:
+                    _compilers.remove(self)
+                return bool(self._pending)
+            number, result, error = answer
+            future, _ = self._pending.pop(number)
+        if error:
+            future.set_exception(CompilerError(error))
+        else:
+            future.set_result(result)
+        return True
+
+    def _end(self) -> None:
+        with _lock, contextlib.suppress(ValueError):
+            _compilers.remove(self)
+        self.process.kill()
+        with contextlib.suppress(OSError), self.process:
+            while self._pending:
+                _, (future, _) = self._pending.popitem()
+                future.set_exception(Declined("the compiler's process stopped"))
 
 
-def _ask(process: subprocess.Popen[bytes], task: str, source: str) -> bytes:
-    assert process.stdin and process.stdout
-    pickle.dump((task, source), process.stdin)
-    process.stdin.flush()
-    result, error = pickle.load(process.stdout)
-    if error:
-        raise CompilerError(error)
-    return bytes(result)
-
-
-_compilers = _Compilers()
-_disowned: list[_Compilers] = []  # closing their pipes would wait for locks that nobody holds
+def _start() -> None:
+    while len(_compilers) < min(_MAX_PROCESSES, thread_count()):
+        _compilers.append(_Compiler())
 
 
 def start_compilers() -> None:
-    _compilers.start()
+    with _lock, contextlib.suppress(OSError):  # it is reported when a job needs a process
+        _start()
 
 
 def submit(task: str, source: str) -> Future[bytes]:
-    return _compilers.submit(task, source)
+    """`task` names a function of `llvm/codegen.py`."""
+    future: Future[bytes] = Future()
+    with _lock:
+        try:
+            _start()
+        except OSError as error:
+            future.set_exception(Declined(f"the compiler's process did not start ({error})"))
+        else:
+            min(_compilers, key=lambda one: one.backlog).send(task, source, future)
+    return future
+
+
+@atexit.register
+def _kill() -> None:
+    for compiler in list(_compilers):
+        compiler.process.kill()
 
 
 def _start_afresh() -> None:
-    global _compilers
-    _compilers.disown()
-    _compilers = _Compilers()
+    """In a forked child. The parent's processes must still see their input end."""
+    global _lock
+    with open(os.devnull, "r+b") as null:
+        for compiler in _compilers:
+            for pipe in filter(None, (compiler.process.stdin, compiler.process.stdout)):
+                os.dup2(null.fileno(), pipe.fileno(), inheritable=False)
+    _disowned.extend(_compilers)
+    _compilers.clear()
+    _lock = threading.RLock()
 
 
-atexit.register(lambda: _compilers.kill())
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_afresh)

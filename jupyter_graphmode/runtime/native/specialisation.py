@@ -49,6 +49,7 @@ from .code import NativeCode, unfinished
 from .replay import Replay
 
 _WAIT_SECONDS = 0.1
+_YIELD_SECONDS = 5e-5  # of the GIL, or the threads that take the compilers' answers may never run
 # What code that tells floating-point errors exactly costs, as a share of the plain time: where some
 # kernel must look at each value, and otherwise.
 _WATCHING_KERNELS, _WATCHING_SCALARS = 1 / 20, 1 / 200
@@ -259,7 +260,9 @@ class Specialisation:
     @property
     def is_ready(self) -> bool:
         """Whether `compile` would not have to wait."""
-        return bool(self.native or (self.program and not unfinished(self.program)))
+        if self.native or not self.program:
+            return bool(self.native)
+        return not concurrent.futures.wait(unfinished(self.program), _YIELD_SECONDS).not_done
 
     def compile(self, sources: list[Any], while_waiting: Callable[[], None]) -> None:
         self.request(sources)

@@ -19,7 +19,7 @@ from jupyter_graphmode.backend.emit.writer import HEADER
 def module(name):
     return f"{HEADER}@native(pointer_to(int64))\\ndef run({name}):\\n    {name}[0] = 7\\n"
 linker.compiled(module("first"))
-processes = list(compilers._compilers._processes)
+processes = [one.process for one in compilers._compilers]
 for process in processes:  # so each compile lasts until the test says
     process.send_signal(signal.SIGSTOP)
 pending = linker.requested(module("second"))[-1]
@@ -90,6 +90,6 @@ def test_a_compiler_that_dies_is_reported_and_replaced(tmp_path):
 
 def test_a_compiler_that_cannot_start_is_a_refusal(monkeypatch):
     monkeypatch.setattr(sys, "executable", os.devnull)
-    monkeypatch.setattr(compilers, "_compilers", compilers._Compilers())
+    monkeypatch.setattr(compilers, "_compilers", [])
     with pytest.raises(Declined, match="the compiler's process did not start"):
         linker.compiled(f"{HEADER}@native(int64)\ndef run(never_compiled):\n    pass\n")
