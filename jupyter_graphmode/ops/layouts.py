@@ -52,7 +52,9 @@ RANGE = Tuple(range, 3)
 
 # A container's header. The items of a table are its *entries*, each of which starts with a state.
 DATA, LENGTH, ROOM, COUNT, INDEX, INDEXED = range(6)
-SEQUENCE_WORDS, TABLE_WORDS = 3, 6
+SEQUENCE_WORDS, TABLE_WORDS = 4, 6
+# A string's memo is zero, until it is known to be the canonical one; later it may be its hash.
+MEMO, CANONICAL = 3, 1
 DEAD, LIVE = 0, 1  # in a dict; a key and a value follow. Minus n skips so many dead entries.
 HITS, MISSES, CACHE_WORDS = 6, 7, 8  # of a cached function's dict, since the entry
 # A deque's `maxlen` plus one, or zero; and the ends of the latest block that had room in front.

@@ -5,7 +5,7 @@ from typing import Any
 from numba.core import types
 from numba.extending import intrinsic
 
-from ...ops.layouts import DATA, LENGTH
+from ...ops.layouts import CANONICAL, DATA, LENGTH, MEMO
 from ..abi.frame import HEAP_ADDRESS, HEAP_HASHER, HEAP_KEY, HEAP_TOP
 from .heap import set_item_word
 from .helpers import helper
@@ -68,7 +68,7 @@ def hash_of_character(heap: Any, code: int) -> int:
 
 
 @helper
-def hash_of_text(heap: Any, text: int) -> int:
+def _computed_hash(heap: Any, text: int) -> int:
     """Python hashes a string's most compact form, which is laid out here in the free words."""
     data, length, free, every = heap[text + DATA], heap[text + LENGTH], heap[HEAP_TOP], 0
     for k in range(length):
@@ -78,6 +78,17 @@ def hash_of_text(heap: Any, text: int) -> int:
         place, shift = free + (k * each >> 3), 8 * (k * each & 7)
         heap[place] = (heap[place] if shift else 0) | heap[data + k] << shift
     return _hash_of_bytes(heap, free, length * each) if length else 0
+
+
+@helper
+def hash_of_text(heap: Any, text: int) -> int:
+    memo: int = heap[text + MEMO]
+    if memo != 0 and memo != CANONICAL:
+        return memo
+    hashed: int = _computed_hash(heap, text)
+    if memo and hashed:
+        heap[text + MEMO] = hashed
+    return hashed
 
 
 @helper

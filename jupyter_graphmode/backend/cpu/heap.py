@@ -20,6 +20,7 @@ from ...ops.layouts import (
     INDEXED,
     LENGTH,
     LIVE,
+    MEMO,
     ROOM,
     SEQUENCE_WORDS,
 )
@@ -108,6 +109,7 @@ def new_sequence(heap: Any, length: int, width: int) -> int:
     if address == 0 or data == 0:
         return 0
     heap[address + DATA], heap[address + LENGTH], heap[address + ROOM] = data, length, length
+    heap[address + MEMO] = 0
     return address
 
 
@@ -125,6 +127,7 @@ def extended(heap: Words, text: int, length: int) -> int:
     address: int = take_words(heap, SEQUENCE_WORDS, 1)
     if address:
         heap[address + DATA], heap[address + LENGTH], heap[address + ROOM] = data, length, room
+        heap[address + MEMO] = 0
     return address
 
 

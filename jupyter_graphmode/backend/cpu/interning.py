@@ -1,10 +1,10 @@
-"""Finds one copy for all equal strings, so that a dict can compare its keys by address."""
+"""Finds one copy for all equal strings, so that their addresses mostly tell them apart."""
 
 from typing import Any
 
 import numba
 
-from ...ops.layouts import DATA, LENGTH
+from ...ops.layouts import CANONICAL, DATA, LENGTH, MEMO
 from ..abi.frame import HEAP_TEXTS
 from .heap import GOLDEN, new_object
 from .helpers import Words, helper, out_of_line
@@ -34,7 +34,7 @@ def _slot_for(heap: Any, text: int) -> int:
 
 
 @out_of_line
-def interned(heap: Words, text: int) -> int:
+def canonical_copy(heap: Words, text: int) -> int:
     if 2 * heap[_COUNT] >= heap[_SLOTS]:
         old, old_slots, slots = heap[_TABLE], heap[_SLOTS], 16
         while slots < 4 * heap[_COUNT]:
@@ -48,7 +48,31 @@ def interned(heap: Words, text: int) -> int:
                 heap[_slot_for(heap, heap[slot])] = heap[slot]
     slot = _slot_for(heap, text)
     if heap[slot] == 0:
-        heap[slot] = text
+        heap[slot], heap[text + MEMO] = text, CANONICAL
         heap[_COUNT] += 1
     found: int = heap[slot]
     return found
+
+
+@helper
+def interned(heap: Any, text: int) -> int:
+    return text if heap[text + MEMO] else canonical_copy(heap, text)
+
+
+@out_of_line
+def text_order(heap: Words, left: int, right: int) -> int:
+    one, other = heap[left + DATA], heap[right + DATA]
+    for k in range(min(heap[left + LENGTH], heap[right + LENGTH])):
+        if heap[one + k] != heap[other + k]:
+            return int(heap[one + k] - heap[other + k])
+    return int(heap[left + LENGTH] - heap[right + LENGTH])
+
+
+@helper
+def texts_differ(heap: Any, left: int, right: int) -> int:
+    if left == right:
+        return 0
+    if heap[left + LENGTH] != heap[right + LENGTH] or (heap[left + MEMO] and heap[right + MEMO]):
+        return 1
+    order: int = text_order(heap, left, right)
+    return order

@@ -14,6 +14,8 @@ from . import heap, lists
 
 # (string): the one copy that stands for all the strings equal to it; zero if the heap is full.
 INTERN = heap.routine("interned")
+# (string, string): zero if they are equal. The first is also negative if the left one is less.
+TEXT_ORDER, TEXTS_DIFFER = heap.routine("text_order"), heap.routine("texts_differ")
 
 
 def canonical(b: Builder, text: HeapRef) -> Value:

@@ -219,6 +219,8 @@ class Entry:
         is_short = 0 < len(items) <= MAX_TUPLE_LENGTH
         if not is_short or not (self.spares_heap or holds_array(items[0])):
             return None
+        if sum(Source(value.source, fetching.length, None) in one for one in self._earlier) > 1:
+            return None  # it may be growing, and each length would be typed anew
         self.pin(self.length(value), "a length")
         return tuple(self.load(value.source, list_item, k) for k in range(len(items)))
 

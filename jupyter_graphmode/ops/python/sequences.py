@@ -13,7 +13,7 @@ from ...ir.types import BOOL
 from .. import aggregates
 from .. import layouts as lay
 from ..builder import Builder
-from ..containers import heap, lists, sets, tables
+from ..containers import heap, lists, sets, strings, tables
 from ..containers.conversions import as_operand
 from ..inputs import fetching
 from ..inputs.entry import Input
@@ -256,7 +256,10 @@ def _compared(b: Builder, function: Any, left: Value, right: Value, *model: Any)
         return operate(b, function, left.address, right.address)
     left, right = lists.as_sequence(b, left), lists.as_sequence(b, right)
     kinds = {one.kind if isinstance(one, HeapRef) else None for one in (left, right)}
-    if len(kinds) == 1 and kinds <= {list, str, tuple}:
+    if kinds == {str}:
+        routine = strings.TEXTS_DIFFER if function is operator.eq else strings.TEXT_ORDER
+        return operate(b, function, heap.run(b, routine, left.address, right.address), literal(0))
+    if len(kinds) == 1 and kinds <= {list, tuple}:
         return b.call(*model, left, right)
     raise refusal("comparing", right if isinstance(left, Node) else left)
 

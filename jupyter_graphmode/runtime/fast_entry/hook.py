@@ -70,7 +70,8 @@ class _BodyHost(continuations.Host):
 class _Version:
     """The way into one specialisation."""
 
-    unseen_work: float  # see `pricing.py` for these two
+    most_work: float  # see `pricing.py` for these three
+    unseen_work: float
     wrapping: float
     code: EntryCode | None = None
     function: Callable[..., Any] | None = None
@@ -218,7 +219,9 @@ class FastEntry(Hook):
             return self._wait_for(LEAST_WORK, each)
         if specialisation in self._open or not pricing.suits(specialisation):
             return self._give_up()
-        work = specialisation.plain_nanoseconds(sources) + version.unseen_work
+        work = (
+            min(specialisation.plain_nanoseconds(sources), version.most_work) + version.unseen_work
+        )
         checks = self._checks(specialisation, EntryWriter())
         gain = pricing.gain(specialisation, sources, work - checks.nanoseconds, self.is_called_back)
         if gain <= 0 or (work - version.wrapping > WORTH_CALLING and not version.function):
@@ -264,7 +267,9 @@ class FastEntry(Hook):
         totals.typing += made.budget.spent
         if postponed:
             made.tier.succeed(postponed.tier)
-        version = _Version(pricing.unseen_work(made.graph), pricing.wrapping(made.graph))
+        version = _Version(
+            pricing.most_work(made), pricing.unseen_work(made.graph), pricing.wrapping(made.graph)
+        )
         self._known = dict([(made, version), *known][:_MAX_SPECIALISATIONS])
         self.earn(-CALL_COST)
         sources = made.signature.match(variables)

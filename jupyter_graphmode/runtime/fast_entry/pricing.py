@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import math
 import types
 from typing import Any
 
@@ -71,6 +72,13 @@ def guess(source: FunctionSource, variables: Variables) -> float:
 
 def suits(specialisation: Specialisation) -> bool:
     return specialisation.is_self_contained and not specialisation.declined
+
+
+def most_work(specialisation: Specialisation) -> float:
+    """By the user's own operations, where sizes play no part. One may have become many nodes."""
+    nodes = specialisation.graph.walk()
+    has_sizes = any(node.is_array or node.op in (LOOP, LIBRARY) for node in nodes)
+    return math.inf if has_sizes else specialisation.budget.evidence
 
 
 def unseen_work(graph: FuncGraph) -> float:

@@ -29,7 +29,7 @@ class HeapCopier:
         data = address + lay.SEQUENCE_WORDS
         if data + length > words[HEAP_END]:
             return 0
-        words[HEAP_TOP], words[address:data] = data + length, (data, length, length)
+        words[HEAP_TOP], words[address:data] = data + length, (data, length, length, 0)
         words[data : data + length] = np.frombuffer(text.encode(*_CODEC), "<u4")
         return address
 

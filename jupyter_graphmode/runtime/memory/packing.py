@@ -212,6 +212,7 @@ class Heap:
         elif kind.type.__dictoffset__:
             self._namespaces += map(id, map(vars, owners))
         if kind is str:
+            self.words[addresses.start + lay.MEMO : addresses.stop : addresses.step] = lay.CANONICAL
             text = "".join(owners).encode("utf-32-le", "surrogatepass")
             self.words[places] = np.frombuffer(text, "<u4")
         self._store_parts(layout, columns, places)

@@ -83,7 +83,13 @@ class LoopEntry:
             forecast = self._forecast(match)
             # Its few iterations may be long ones, and no region round it would count them.
             is_unknown = match.specialisation.is_postponed and not region.layout.is_function
-            if forecast.each > 0 and forecast.most > accounts.WORTH_CALLING * (not is_unknown):
+            seen = match.specialisation.tier.entry_work * match.specialisation.is_open
+            most = max(forecast.most, seen - forecast.copying)
+            if (
+                forecast.each > 0
+                and forecast.left
+                and (is_unknown or most > accounts.WORTH_CALLING)
+            ):
                 return self._by_work(forecast)
             if forecast.left < math.inf:
                 accounts.totals.python_work += max(forecast.each * forecast.left, 0)
@@ -95,7 +101,8 @@ class LoopEntry:
         each = specialisation.plain_nanoseconds(match.sources)
         if left < math.inf and not specialisation.declined:
             each /= max(left, 1)
-        if specialisation.is_postponed or not each:
+        was_seen = specialisation.is_open and specialisation.tier.entry_work
+        if specialisation.is_postponed or not each or (each < 0 and was_seen):
             each = max(each, self.guess.with_values(self.variables))
         copying = specialisation.entry_nanoseconds(match.sources)
         return Forecast(match, each * specialisation.tier.scale, left, copying)

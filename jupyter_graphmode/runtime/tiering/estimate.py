@@ -16,7 +16,7 @@ from ...loops.analysis.costs import (
 )
 from ...ops import layouts
 from ...ops.builder import OUTPUT, is_arithmetic
-from ...ops.containers import heap, sets, tables
+from ...ops.containers import heap, sets, strings, tables
 from ...ops.inputs.entry import HeapInput
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import LIBRARY, LOAD, STORE, VIEW
@@ -36,6 +36,7 @@ _UNKNOWN_TRIPS = 4  # of a `while`
 _CHAIN_CALLS, _TREE_CALLS = 50, 2000  # stand for how often a recursive function runs
 _ON_HEAP = {heap.WORD: 15, heap.SET_WORD: 15, tables.FIND: 50, heap.NEW_OBJECT: 200}
 _ON_HEAP |= {heap.EXTENDED: 40, sets.FIND: 50, sets.ADD: 70}
+_ON_HEAP |= {strings.TEXT_ORDER: 15, strings.TEXTS_DIFFER: 15}
 _LENGTHS = (layouts.LENGTH, layouts.COUNT)
 _SPEED_OF_BUILT_INS = 20  # their loops are C
 _MAX_REMEMBERED = 64
