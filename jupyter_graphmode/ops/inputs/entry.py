@@ -198,6 +198,8 @@ class Entry:
             layout = self.layouts.at(index, kind)
             if kind is not str:
                 self.fixpoint.infer_again()
+                # The next round does not take it for a bundle, so its length may change.
+                self.signature.release(self._indices.get(Source(index, fetching.length, None)))
             fixed, rest = layout_inference.scan(self.layouts, layout, value, self.budget.spend)
             cost = fixed, rest / max(_size(value), 1)
             address = self._parameter(

@@ -204,6 +204,10 @@ class Signature:
         if (guard := EntryGuard(test, sources, given)) not in self.guards:
             self.guards.append(guard)
 
+    def release(self, source: int | None) -> None:
+        """Assume nothing more of this source alone than its key."""
+        self.guards = [guard for guard in self.guards if guard.sources != (source,)]
+
     def check(self, values: list[Any]) -> None:
         """Too slow for each poll, so not a part of `match`."""
         for source, check in self.checks.items():

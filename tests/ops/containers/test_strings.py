@@ -42,3 +42,18 @@ def test_compiled_with_enough_keys_for_the_tables_to_grow():
 def test_other_numerals_are_left_to_python(given):
     with emulated():
         check("for i in range(2): r = int(given)", f"given = {given!r}", native=False)
+
+
+def test_strings_compare_alike_before_and_after_they_have_been_keys():
+    cell = """
+    out, seen, counts = [], set(), {}
+    for again in range(2):
+        for a in words:
+            for b in words:
+                made = b[:1] + b[1:]
+                out.append((a == made, a != b, a < made, made <= a, a > b, a >= made))
+            seen.add(a[:-1] + "b")
+            counts[a + ""] = counts.get(a, 0) + (a in seen)
+    order = [word for word in seen]
+    """
+    check(cell, 'words = ["", "a", "ab", "abc", "abd", "b", "ab", "é", "\\U0001f600b", "bb"]')

@@ -254,6 +254,19 @@ def test_errstate_is_heeded():
     assert often(definition, "f(x, k / 2)", "g()").error[0] is FloatingPointError
 
 
+def test_auto_leaves_a_call_alone_that_only_looks_long():
+    definitions = """
+    import math
+    class Stop: pass
+    def distance(stop): return 0.2 * math.hypot(n - 1 - stop.row, n - 1 - stop.column)
+    stop = Stop(); stop.row = stop.column = 3; n = 9
+    """
+    cell = "import logging\nfor i in range(600_000):\n    d = distance(stop); logging.getLogger()"
+    assert not check(
+        textwrap.dedent(definitions) + cell, mode="auto", native=False
+    ).report.kernel_calls
+
+
 def test_auto_compiles_once_the_calls_add_up():
     cell = TOTAL + "results = list(each(f, [x] * n, range(n)))"
     assert not check(cell, SETUP + "; n = 300", mode="auto", native=False).report.kernel_calls

@@ -119,6 +119,29 @@ def test_an_extent_that_varies_is_not_compiled_in(emitted):
     assert emitted.count(1) == 2
 
 
+def test_a_list_of_arrays_that_grows_from_one_is_typed_once(emitted, monkeypatch):
+    looks = itertools.count()
+    monkeypatch.setattr(Specialisation, "is_ready", property(lambda _: next(looks) > 2))
+    cell = "for i in range(20_000):\n    v += np.sqrt(past[-1]) * 2; past.append(past[-1] + v)"
+    monkeypatch.setattr(policy, "_OVER_PLANNING", 0)
+    check(cell, "past, v = [np.ones(8)], np.ones(8)", mode="auto")
+    assert emitted == [1]
+
+
+def test_a_loop_whose_work_only_its_callee_shows_compiles_whole():
+    setup = """
+    table = {k: [[(7 * k + j) % 9000, j] for j in range(3)] for k in range(9000)}
+    def walk(at):
+        steps, total = 0, 0
+        while steps < 20_000:
+            at, cost = table[at][total % 3]
+            steps, total = steps + 1, total + cost + at
+        return total
+    """
+    reports, _ = runs("out = []\nfor k in range(40):\n    out.append(walk(k))", setup, 3)
+    assert reports[-1].kernel_calls == 1
+
+
 def test_typing_stops_where_the_work_cannot_repay_it():
     helpers = "def f0(x): return x * 1.5 + 1\n"
     helpers += "".join(f"def f{k}(x): return f{k - 1}(f{k - 1}(x) - 1)\n" for k in range(1, 11))
