@@ -17,7 +17,7 @@ import numpy as np
 
 from jupyter_graphmode.frontend.analysis.scopes import FrameLayout
 from jupyter_graphmode.frontend.cpython.variables import Variables
-from jupyter_graphmode.ops.inputs.layout_inference import attributes_of
+from jupyter_graphmode.ops.inputs.instances import attributes_of
 from jupyter_graphmode.ops.inputs.ownership import is_plain_class
 from jupyter_graphmode.runtime.cells import NOTHING_TO_GAIN, Cell
 from jupyter_graphmode.runtime.context import Context, Options, running

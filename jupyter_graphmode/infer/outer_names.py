@@ -8,7 +8,7 @@ from ..ir.errors import Declined
 from ..ir.nodes import UNBOUND
 from ..ops.builder import Builder
 from ..ops.inputs import fetching
-from ..ops.inputs.fetching import Source, place_of
+from ..ops.inputs.fetching import Source
 from ..ops.merging import for_each_alternative
 from ..ops.python import fields
 from ..ops.values import Closure, ObjectRef, Value, is_none
@@ -42,11 +42,11 @@ def require_no_alias(b: Builder, region_assigns: tuple[str, ...]) -> None:
     for source in entry.signature.sources if shared else ():
         if source.fetch in (Variables.get, fetching.outer_name):
             continue
-        place = place_of(source, entry.owner(source))
+        place = entry.place_of(source)
         if place and place[1] in shared:
             in_region = Source(None, Variables.get, place[1])
             entry.watch_sharing(source, in_region)
-            if place == place_of(in_region, entry.variables):
+            if place == entry.place_of(in_region):
                 reason = f"`{place[1]}` is assigned here and also reached through its module"
                 raise Declined(reason, "use the variable by its name")
 
@@ -70,7 +70,7 @@ def _holder(b: Builder, frame: Frame, name: str) -> tuple[Frame | None, Source |
         return None, in_region
     source = Source(function.source, fetching.outer_name, name)
     entry = b.entry
-    is_shared = place_of(source, entry.owner(source)) == place_of(in_region, entry.variables)
+    is_shared = entry.place_of(source) == entry.place_of(in_region)
     region = frame.stack()[0]
     if region.point and name in region.point.names:
         entry.watch_sharing(source, in_region)

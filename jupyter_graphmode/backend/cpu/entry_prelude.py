@@ -92,20 +92,24 @@ def list_item(items: int, position: int, unbound: int) -> int:
 
 
 @helper
-def attribute_of(owner: int, name: int, usual_way: int, function: int, member: int) -> int:
-    """Zero, with no exception, if it is missing or if reading it might run any code."""
+def attribute_of(owner: int, name: int, usual_way: int, sorts: Any, unbound: int) -> int:
+    """Zero, with no exception, if reading it might run any code."""
+    function, member, computed = sorts
     kind = field(owner, objects.TYPE)
     if api("PyType_GetSlot", (kind, objects.GET_ATTRIBUTE_SLOT)) != usual_way:
         return 0
     shared = api("_PyType_Lookup", (kind, name))
     if shared != 0:
         sort = field(shared, objects.TYPE)
+        if sort == computed:
+            return owned(unbound)
         is_inert = (sort == function) | (sort == member)
         if not is_inert and api("PyType_GetSlot", (sort, objects.DESCRIPTOR_SLOT)) != 0:
             return 0
     value: int = api(usual_way, (owner, name))
     if value == 0:
         api("PyErr_Clear", ())
+        return owned(unbound)
     return value
 
 

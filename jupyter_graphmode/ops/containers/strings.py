@@ -46,6 +46,18 @@ def _with_texts(model: Any) -> None:
         return b.call(model, text, *texts)
 
 
+def _with_bounds(model: Any) -> None:
+    @member([str], model.__name__)
+    @functools.wraps(modelled(model))
+    def method(b: Builder, text: HeapRef, wanted: Value, /, *bounds: Value) -> Value:
+        if not is_text(heap.on_heap(b, wanted)):
+            raise refusal(f"`{model.__name__}` with", wanted)
+        places = (one if is_none(one) else b.integer(one, "a position") for one in bounds)
+        return b.call(model, text, lists.as_sequence(b, wanted), *places)
+
+
+for _model in text_models.SEARCHES:
+    _with_bounds(_model)
 for _model in text_models.METHODS:
     _with_texts(_model)
 

@@ -1,6 +1,7 @@
 """Turns the live values that inference asks for into parameters, and records the signature."""
 
 import functools
+import itertools
 import operator
 import types
 from collections.abc import Callable, Hashable, Sequence
@@ -34,7 +35,7 @@ from ..values import (
     obstacle_of,
     rebuilt,
 )
-from . import fetching, layout_inference
+from . import fetching, instances, layout_inference
 from .budget import Budget
 from .cursors import Crossed, Remaining, Zipped
 from .fetching import Source
@@ -127,6 +128,7 @@ class Entry:
         self._on_heap: dict[int, HeapRef] = {}
         self._watched: dict[Source, None] = {}
         self._examples: dict[Node, Any] = {}
+        self._holders: dict[int, int] = {}
 
     def start_round(self) -> None:
         self.fixpoint.is_reached, self.may_round = True, False
@@ -139,7 +141,7 @@ class Entry:
         """Add to the signature what only the whole region shows."""
         signature, names = self.signature, {source.name for source in self.fields.values()}
         for source in signature.sources if names else ():
-            place = fetching.place_of(source, self.owner(source))
+            place = self.place_of(source)
             if place and place[1] in names:
                 self.watch_sharing(source)
         if watched := tuple(self._watched):
@@ -151,6 +153,9 @@ class Entry:
             signature.require(test, index, *arrays)
         for index, (_, layout) in self._on_heap.items():
             signature.require(layout_inference.may_fit, index, given=(layout,))
+
+    def place_of(self, source: Source) -> tuple[int, Any] | None:
+        return fetching.place_of(source, self.owner(source), self._holders)
 
     def watch_sharing(self, *sources: Source) -> None:
         """Those that are one variable now must be so at every entry, and no others."""
@@ -343,7 +348,7 @@ class Entry:
 
 def _sharing(sources: Sequence[Source], *owners: Any) -> list[int]:
     numbers: dict[object, int] = {}
-    places = map(fetching.place_of, sources, owners)
+    places = map(fetching.place_of, sources, owners, itertools.repeat({}))
     return [numbers.setdefault(place, len(numbers)) for place in places]
 
 
@@ -359,11 +364,5 @@ def holds_array(item: Any, depth: int = 2) -> bool:
     if isinstance(item, np.ndarray | types.FunctionType):
         return True
     is_object = is_plain_class(type(item))
-    parts = (
-        layout_inference.attributes_of(item).values()
-        if is_object
-        else item
-        if type(item) is tuple
-        else ()
-    )
+    parts = instances.values_of(item) if is_object else item if type(item) is tuple else ()
     return depth > 0 and any(holds_array(part, depth - 1) for part in parts)

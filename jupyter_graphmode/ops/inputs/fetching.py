@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 from ...frontend.cpython.variables import Variables, closure_of, read_cell, read_global
 from ...ir.nodes import UNBOUND
+from .instances import in_class, is_descriptor, namespace_of
+
+_INERT = types.FunctionType, types.MemberDescriptorType  # descriptors that run no code
 
 
 class Source(NamedTuple):
@@ -36,8 +39,7 @@ def imported(_: Variables, name: str) -> Any:
 
 
 def class_attribute(_: Variables | None, place: tuple[type, str]) -> Any:
-    kind, name = place
-    return next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), UNBOUND)
+    return in_class(*place)
 
 
 def own_class_attribute(_: Variables | None, place: tuple[type, str]) -> Any:
@@ -89,17 +91,15 @@ def plain_attribute(owner: object, name: str) -> Any:
     kind = type(owner)
     if kind.__getattribute__ is not object.__getattribute__:
         return UNBOUND
-    shared = class_attribute(None, (kind, name))
-    if isinstance(shared, types.MemberDescriptorType):
+    shared = in_class(kind, name)
+    if type(shared) in _INERT or not is_descriptor(shared):
         try:
-            return shared.__get__(owner)
+            return object.__getattribute__(owner, name)
         except AttributeError:
             return UNBOUND
     has_own = kind.__dictoffset__ and not hides_own(shared)
     if has_own and (own := vars(owner).get(name, UNBOUND)) is not UNBOUND:
         return own
-    if isinstance(shared, types.FunctionType):
-        return types.MethodType(shared, owner)
     return UNBOUND if hasattr(type(shared), "__get__") else shared
 
 
@@ -111,13 +111,17 @@ def hides_own(shared: object) -> bool:
 
 def own_attribute(owner: object, name: str) -> Any:
     """Not one that it gets from its class."""
-    is_slot = isinstance(class_attribute(None, (type(owner), name)), types.MemberDescriptorType)
-    is_own = is_slot or name in getattr(owner, "__dict__", ())
-    return plain_attribute(owner, name) if is_own else UNBOUND
+    shared, value = in_class(type(owner), name), plain_attribute(owner, name)
+    is_sure = type(shared) is types.MemberDescriptorType or shared is UNBOUND
+    is_sure = is_sure or not (is_descriptor(shared) or value is shared)
+    return value if is_sure or name in getattr(owner, "__dict__", ()) else UNBOUND
 
 
-def place_of(source: Source, owner: Any) -> tuple[int, Hashable] | None:
-    """Equal for two sources exactly if assigning one would change the other."""
+def place_of(source: Source, owner: Any, holders: dict[int, int]) -> tuple[int, Hashable] | None:
+    """Equal for two sources exactly if assigning one would change the other.
+
+    `holders` keeps the answers alike, should an object get its `__dict__` in between.
+    """
     fetch, name = source.fetch, source.detail
     if fetch is module_attribute:
         return id(vars(name[0])), name[1]
@@ -128,9 +132,8 @@ def place_of(source: Source, owner: Any) -> tuple[int, Hashable] | None:
     if fetch is outer_name:
         return id(closure_of(owner).get(name, owner.__globals__)), name
     if fetch in (plain_attribute, own_attribute):
-        return id(
-            object.__getattribute__(owner, "__dict__") if type(owner).__dictoffset__ else owner
-        ), name
+        namespace = namespace_of(owner)
+        return holders.setdefault(id(owner), id(owner if namespace is None else namespace)), name
     return (id(owner), name) if fetch is dict_item else None
 
 

@@ -3,7 +3,6 @@
 import collections
 import itertools
 import operator
-import types
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
@@ -15,7 +14,7 @@ from .. import layouts as lay
 from ..double_mapping import is_mapped_twice
 from ..layouts import Kind, Layout, Layouts
 from ..values import is_short_tuple
-from . import set_objects
+from . import instances, set_objects
 from .ownership import is_plain_class
 from .signature import ArrayKey, key_of
 
@@ -28,21 +27,6 @@ COST_OF_ITEM, COST_OF_CONTAINER, COST_OF_COLUMN = 30, 500, 40_000
 COST_OF_SET = 3000  # beyond that of any container; three times as much to write one back
 COST_OF_ARRAY, _COST_OF_CHARACTER = 1000, 10
 _COST_OF_LOOKING = 100  # at an item, to find its kind
-
-
-def slot_names(kind: type) -> list[str]:
-    members = (vars(base).items() for base in kind.__mro__)
-    return [k for k, v in itertools.chain(*members) if isinstance(v, types.MemberDescriptorType)]
-
-
-def attributes_of(instance: Any) -> dict[str, Any]:
-    kind = type(instance)
-    own = vars(instance) if kind.__dictoffset__ else {}
-    if not hasattr(kind, "__slots__"):
-        return own
-    return {
-        name: getattr(instance, name) for name in slot_names(kind) if hasattr(instance, name)
-    } | own
 
 
 _range_parts = operator.attrgetter("start", "stop", "step")
@@ -114,9 +98,7 @@ def columns_of(kind: Kind, owners: Sequence[Any], names: Iterable[Hashable] = ()
         owners = list(map(_range_parts, owners)) if kind == lay.RANGE else owners
         return {k: list(map(operator.itemgetter(k), owners)) for k in range(kind.length)}
     if isinstance(kind, lay.Instance):
-        rows = list(map(attributes_of, owners))
-        every = dict.fromkeys([*names, *joined(rows)])
-        return {name: [row.get(name, lay.ABSENT) for row in rows] for name in every}  # type: ignore[arg-type]
+        return instances.columns_of(kind.type, owners, names)
     if lay.is_mapping(kind):
         return {lay.KEY: joined(owners), lay.VALUE: joined(map(dict.values, owners))}
     return {lay.KEY if kind in lay.SETS else lay.ITEM: joined(owners)}
@@ -227,7 +209,7 @@ def with_linked(owners: Sequence[Any], is_known: Callable[[int], bool]) -> Seque
         return owners
     found, seen = list(owners), set(map(id, owners))
     for owner in itertools.islice(found, MANY_LINKED):  # it grows meanwhile
-        for value in attributes_of(owner).values():
+        for value in instances.values_of(owner):
             if type(value) is type(owner) and id(value) not in seen and not is_known(id(value)):
                 found.append(value)
                 seen.add(id(value))

@@ -12,10 +12,26 @@ def _stands_at(text: str, wanted: str, start: int) -> bool:
     return k == len(wanted)
 
 
-def find(text: str, wanted: str, /) -> int:
-    for start in range(len(text) - len(wanted) + 1):
-        if _stands_at(text, wanted, start):
-            return start
+def _bounds(text: str, start: int | None, end: int | None) -> tuple[int, int]:
+    """As for a slice, except that a start beyond the end stays there."""
+    first = 0 if start is None else max(start + len(text), 0) if start < 0 else start
+    last = len(text) if end is None else max(end + len(text), 0) if end < 0 else end
+    return first, min(last, len(text))
+
+
+def find(text: str, wanted: str, start: int | None = None, end: int | None = None, /) -> int:
+    first, last = _bounds(text, start, end)
+    for place in range(first, last - len(wanted) + 1):
+        if _stands_at(text, wanted, place):
+            return place
+    return -1
+
+
+def rfind(text: str, wanted: str, start: int | None = None, end: int | None = None, /) -> int:
+    first, last = _bounds(text, start, end)
+    for place in range(last - len(wanted), first - 1, -1):
+        if _stands_at(text, wanted, place):
+            return place
     return -1
 
 
@@ -23,28 +39,30 @@ def contains(text: str, wanted: str) -> bool:
     return find(text, wanted) >= 0
 
 
-def count(text: str, wanted: str, /) -> int:
-    found = start = 0
-    while start + len(wanted) <= len(text):
-        is_here = _stands_at(text, wanted, start)
+def count(text: str, wanted: str, start: int | None = None, end: int | None = None, /) -> int:
+    found, (place, last) = 0, _bounds(text, start, end)
+    while place <= last - len(wanted):
+        is_here = _stands_at(text, wanted, place)
         found += is_here
-        start += max(len(wanted), 1) if is_here else 1
+        place += max(len(wanted), 1) if is_here else 1
     return found
 
 
-def startswith(text: str, wanted: str, /) -> bool:
-    return len(wanted) <= len(text) and _stands_at(text, wanted, 0)
+def startswith(text: str, wanted: str, start: int | None = None, end: int | None = None, /) -> bool:
+    first, last = _bounds(text, start, end)
+    return first <= last - len(wanted) and _stands_at(text, wanted, first)
 
 
-def endswith(text: str, wanted: str, /) -> bool:
-    return len(wanted) <= len(text) and _stands_at(text, wanted, len(text) - len(wanted))
+def endswith(text: str, wanted: str, start: int | None = None, end: int | None = None, /) -> bool:
+    first, last = _bounds(text, start, end)
+    return first <= last - len(wanted) and _stands_at(text, wanted, last - len(wanted))
 
 
-def index(text: str, wanted: str, /) -> int:
-    start = find(text, wanted)
-    if start < 0:
+def index(text: str, wanted: str, start: int | None = None, end: int | None = None, /) -> int:
+    place = find(text, wanted, start, end)
+    if place < 0:
         raise ValueError
-    return start
+    return place
 
 
 def _code(character: str) -> int:
@@ -182,5 +200,6 @@ def number_in(text: str) -> int:
     return number
 
 
-METHODS: tuple[Any, ...] = (count, endswith, find, index, startswith, lower, upper, replace, split)
+SEARCHES: tuple[Any, ...] = (count, endswith, find, index, rfind, startswith)
+METHODS: tuple[Any, ...] = (lower, upper, replace, split)
 METHODS += (strip, lstrip, rstrip, isalnum, isalpha, isdigit, islower, isspace, isupper)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ...ir.errors import NotYet
 from ...ir.nodes import UNBOUND, FuncGraph
 from ..builder import Builder
-from ..inputs.fetching import Source, is_builtin, place_of
+from ..inputs.fetching import Source, is_builtin
 from ..inputs.signature import Signature
 from ..values import Value
 
@@ -34,7 +34,7 @@ def initial(b: Builder) -> dict[Any, Value]:
 
 
 def read(b: Builder, source: Source) -> Value:
-    place = place_of(source, b.entry.owner(source))
+    place = b.entry.place_of(source)
     if place in b.at.fields:
         return b.at.fields[place]
     return b.entry.load(*source, str(source.name))
@@ -42,7 +42,7 @@ def read(b: Builder, source: Source) -> Value:
 
 def write(b: Builder, source: Source, value: Value) -> None:
     entry = b.entry
-    place = place_of(source, entry.owner(source))
+    place = entry.place_of(source)
     if place in b.at.fields:
         b.at.fields[place] = value
         b.after_field_write()

@@ -20,7 +20,8 @@ from ..builder import Builder
 from ..containers import heap
 from ..inputs import cache_objects, fetching
 from ..inputs.fetching import Source
-from ..inputs.layout_inference import attribute_slot, slot_names
+from ..inputs.instances import slot_names
+from ..inputs.layout_inference import attribute_slot
 from ..inputs.ownership import is_frozen, is_plain_class, is_transparent
 from ..merging import for_each_alternative
 from ..models import builtin_models

@@ -25,6 +25,7 @@ from ...ir.nodes import UNBOUND, Node
 from ...ir.types import BOOL, INT, ArrayType, ScalarType, part_dtype
 from ...ops.inputs import entry, fetching
 from ...ops.inputs.fetching import Source
+from ...ops.inputs.instances import in_class, is_descriptor
 from ...ops.inputs.ownership import is_plain_class
 from ...ops.inputs.signature import FRAME, ArrayKey, Identity, Signature, key_of
 from ...ops.primitives.arrays import TINY_EXTENT
@@ -33,6 +34,7 @@ from .entry_writer import EntryWriter, api
 # Nanoseconds: of a source or a guard in its quick form, and of one that Python must look at.
 _QUICK, _IN_PYTHON = 10, 1000
 _KEYED_BY_TYPE = dict, list, set, frozenset, str, types.MethodType, property, staticmethod
+_QUICK_SORTS = types.FunctionType, types.MemberDescriptorType, property  # see `attribute_of`
 _USUAL_WAY = ctypes.cast(ctypes.pythonapi.PyObject_GenericGetAttr, ctypes.c_void_p).value or 0
 
 
@@ -139,11 +141,15 @@ class Checks:
         if kind is dict and fetch is fetching.dict_item:
             return self._found("PyDict_GetItem", owner, known(detail))
         if fetch is fetching.plain_attribute and isinstance(kind, type) and is_plain_class(kind):
-            inert = ", ".join(map(known, (types.FunctionType, types.MemberDescriptorType)))
+            sorts = ", ".join(map(known, _QUICK_SORTS))
             way = self.out.address(_USUAL_WAY)
-            quick = self.out.assign(f"attribute_of({owner}, {known(detail)}, {way}, {inert})")
+            quick = self.out.assign(
+                f"attribute_of({owner}, {known(detail)}, {way}, ({sorts}), {self._unbound})"
+            )
             slow = self.out.python_call(fetch, owner, known(detail))
-            self.nanoseconds += 3 * _QUICK
+            shared = in_class(kind, detail)
+            is_quick = type(shared) in _QUICK_SORTS or not is_descriptor(shared)
+            self.nanoseconds += 3 * _QUICK if is_quick else _IN_PYTHON
             return f"{quick} if {quick} != 0 else {slow}"
         return ""
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from ...ir.types import ScalarType
 from ...ops import layouts as lay
-from ...ops.inputs import cache_objects, layout_inference
+from ...ops.inputs import cache_objects, instances, layout_inference
 from ...ops.layouts import Layout
 from ...ops.primitives.arrays import Array
 from .packing import item_places
@@ -95,15 +95,20 @@ class _Changes:
         return values
 
     def of_instances(self) -> None:
-        slots = layout_inference.slot_names(self.layout.kind.type)
+        kind = self.layout.kind.type
         for name in self.layout.attributes():
             changed = np.flatnonzero(self.differs(name, self.headers, slice(None)))
-            owners = list(_picked(self.owners, changed))
-            read: Any = getattr if name in slots else dict.get
-            write: Any = object.__setattr__ if name in slots else operator.setitem
-            owners = owners if name in slots else list(map(vars, owners))
-            now = map(read, owners, repeat(name), repeat(lay.ABSENT))
-            self.writes.expect(now, self.old(name, changed))
+            owners, olds = list(_picked(self.owners, changed)), self.old(name, changed)
+            shared, is_plain = (
+                instances.in_class(kind, name),
+                instances.is_plainly_stored(kind, name),
+            )
+            read: Any = getattr if is_plain else dict.get
+            write: Any = object.__setattr__ if is_plain else operator.setitem
+            owners = owners if is_plain else list(map(vars, owners))
+            if is_plain and shared is not lay.ABSENT and not instances.is_descriptor(shared):
+                olds = iter([shared if old is lay.ABSENT else old for old in olds])
+            self.writes.expect(map(read, owners, repeat(name), repeat(lay.ABSENT)), olds)
             values = self.new(name, self.headers[changed], changed)
             self.writes.add(write, owners, repeat(name), values)
 

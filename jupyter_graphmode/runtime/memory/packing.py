@@ -24,7 +24,7 @@ from ...backend.abi.frame import (
 from ...backend.emit.program import code_of, unpacked_axes
 from ...ir.types import ScalarType
 from ...ops import layouts as lay
-from ...ops.inputs import cache_objects, layout_inference, set_objects
+from ...ops.inputs import cache_objects, instances, layout_inference, set_objects
 from ...ops.inputs.entry import HeapInput
 from ...ops.layouts import HEAP_WORDS, Layout, Slot
 from ...ops.primitives.arrays import Array
@@ -210,7 +210,7 @@ class Heap:
         if not isinstance(kind, lay.Instance):
             places = self._make_room(layout, places, np.array(lengths))
         elif kind.type.__dictoffset__:
-            self._namespaces += map(id, map(vars, owners))
+            self._namespaces += map(id, map(instances.namespace_of, owners))
         if kind is str:
             self.words[addresses.start + lay.MEMO : addresses.stop : addresses.step] = lay.CANONICAL
             text = "".join(owners).encode("utf-32-le", "surrogatepass")

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...ir.types import ScalarType
 from ...ops import layouts as lay
-from ...ops.inputs import layout_inference
+from ...ops.inputs import instances, layout_inference
 from ...ops.layouts import Kind, Layout, Slot
 from ...ops.primitives.arrays import Array
 from . import set_tables
@@ -96,10 +96,11 @@ class Unpacker:
             return self.fill_sets(layout, list(owners), np.array(addresses))
         rows = zip(owners, self._contents(layout, addresses), strict=True)
         if isinstance(kind, lay.Instance):
-            slots, names = layout_inference.slot_names(kind.type), layout.attributes()
+            names = layout.attributes()
+            plain = {name for name in names if instances.is_plainly_stored(kind.type, name)}
             for owner, row in rows:
                 for name, value in zip(names, row, strict=True):
-                    if value is not lay.ABSENT and name in slots:
+                    if value is not lay.ABSENT and name in plain:
                         object.__setattr__(owner, str(name), value)
                     elif value is not lay.ABSENT:
                         vars(owner)[name] = value  # not through a setter of the same name

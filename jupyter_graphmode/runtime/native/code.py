@@ -35,6 +35,7 @@ _restore_error = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3)(
 _libc = ctypes.PyDLL(None)
 
 _OVER_COPYING = 100  # additions for each nanosecond that it costs to leave, and write the output
+_POLLS_IN_CALL = 100  # about a second
 _MAX_DEPTH = 4000  # native frames are on the C stack, which a thread may have little of
 
 
@@ -118,8 +119,10 @@ class NativeCode:
             if is_last_resort(frame_state):
                 return not may_restart(frame_state) or may_go_on()
             needs_new_heap = heap and (heap.is_crowded() or heap.is_stale())
-            copying = heap.nanoseconds if heap else 0
-            has_output = arena.output.waiting and polls * layout.FUEL > _OVER_COPYING * copying
+            copying, is_in_call = heap.nanoseconds if heap else 0, len(frame_state.attr) > 1
+            # Inside a call there is no way back into this code, and another would have to compile.
+            patience = max(_OVER_COPYING * copying / layout.FUEL, _POLLS_IN_CALL * is_in_call)
+            has_output = arena.output.waiting and polls > patience
             must_leave = needs_new_heap or flags or (has_output and not is_replay)
             return may_go_on() and not must_leave and not is_losing(frame[layout.LAPS])
 

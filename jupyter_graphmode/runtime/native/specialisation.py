@@ -192,6 +192,11 @@ class Specialisation:
             self._decline(declined)
             return 0
 
+    def gains_if_long(self, sources: list[Any]) -> bool:
+        """Whether it would gain if the loops of unknown length inside it were long."""
+        with _graph_lock:
+            return self._estimator.if_long(sources) > 0
+
     def entry_nanoseconds(self, sources: list[Any]) -> float:
         """What a call of native code costs in proportion to its inputs."""
         return estimate.copying_nanoseconds(self.graph, sources) + self.undo.nanoseconds(sources)

@@ -27,6 +27,7 @@ _PATIENCE = 3  # for a compile that nobody waits for, in multiples of the usual
 _MORE_RACES, _LONG_ENTRY = 64, 100 * accounts.WORTH_CALLING  # see `Region.races_left`
 _SAMPLE = 2 * accounts.WORTH_CALLING  # enough to measure Python's speed
 _SAMPLED_SHARE = 64  # a sample is one iteration in so many, at most
+_SHARE_FOR_EXITS = 32
 _STRIP_SECONDS = 4e-3  # between two looks at the compilers
 
 Step = Callable[[], Any]  # runs some iterations, and sets `AT_HEADER` if the loop goes on
@@ -102,7 +103,8 @@ class LoopEntry:
         if left < math.inf and not specialisation.declined:
             each /= max(left, 1)
         was_seen = specialisation.is_open and specialisation.tier.entry_work
-        if specialisation.is_postponed or not each or (each < 0 and was_seen):
+        is_unsure = each < 0 and was_seen and specialisation.gains_if_long(match.sources)
+        if specialisation.is_postponed or not each or is_unsure:
             each = max(each, self.guess.with_values(self.variables))
         copying = specialisation.entry_nanoseconds(match.sources)
         return Forecast(match, each * specialisation.tier.scale, left, copying)
@@ -133,6 +135,8 @@ class LoopEntry:
             return functools.partial(self._race, forecast)
         if short > 0:
             return self._counting(forecast, short)
+        if self.is_first:  # so that a few early exits do not cost it all its later iterations
+            region.earn(forecast.likely / _SHARE_FOR_EXITS)
         tier.is_native, step = True, region.native_step(match, self.variables, self.context)
         return step and functools.partial(self._count_natively, forecast, step)
 

@@ -400,6 +400,8 @@ class Region(Hook):
         self.earn(gain)
         if not current_aside():
             tier.entry_work += outcome.work * _NANOSECONDS_PER_WORK
+            if outcome.polls and not outcome.is_finished:  # the regions that go on have it to gain
+                totals.python_work += outcome.work * _NANOSECONDS_PER_WORK
             tier.has_lost = gain < 0 and (tier.has_lost or not self.on)
         totals.progress += max(gain, 0)
 

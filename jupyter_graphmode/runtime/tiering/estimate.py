@@ -32,7 +32,7 @@ _ARITHMETIC, _INDEXING = 15, 80
 _MAKING_AGAIN, _MAKING_ARRAY = 1500, 1000  # an object, from the heap
 _FRESH_BYTE, _ALLOCATING = 0.3, 15_000
 _UNKNOWN_SIZE = 10  # stands for a trip count or an extent that depends on the data
-_UNKNOWN_TRIPS = 4  # of a `while`
+_UNKNOWN_TRIPS, _MANY_TRIPS = 4, 1000  # of a `while`
 _CHAIN_CALLS, _TREE_CALLS = 50, 2000  # stand for how often a recursive function runs
 _ON_HEAP = {heap.WORD: 15, heap.SET_WORD: 15, tables.FIND: 50, heap.NEW_OBJECT: 200}
 _ON_HEAP |= {heap.EXTENDED: 40, sets.FIND: 50, sets.ADD: 70}
@@ -106,6 +106,9 @@ class Estimator:
             self._remembered[key] = total
         return self._remembered[key]
 
+    def if_long(self, sources: list[Any]) -> float:
+        return _Walk(self, sources, _MANY_TRIPS).time(self.graph)
+
 
 def copying_nanoseconds(graph: FuncGraph, sources: list[Any]) -> float:
     """To take the containers to the heap, and those that change back."""
@@ -160,8 +163,11 @@ def _usual_size(node: Node) -> int | None:
 
 
 class _Walk(Sizes):
-    def __init__(self, estimator: Estimator, sources: list[Any]) -> None:
+    def __init__(
+        self, estimator: Estimator, sources: list[Any], trips: int = _UNKNOWN_TRIPS
+    ) -> None:
         super().__init__(sources)
+        self.unknown_trips = trips
         self.estimator, self.cost = estimator, estimator.cost
         self.loops = 0  # round the node in hand, in which a counter's value is only a sample
         self.speed = 1.0  # of the loop in hand, against interpreted code
@@ -191,9 +197,9 @@ class _Walk(Sizes):
     def _loop(self, loop: Node, is_own: bool) -> float:
         (body,), users_loops = loop.graphs, self.estimator.users_loops
         count = _trip_count(body)
-        trips = self.size(count) if count else 1 if is_own else _UNKNOWN_TRIPS
+        trips = self.size(count) if count else 1 if is_own else self.unknown_trips
         if not is_own and not runs_to_end(body):
-            trips = min(trips, max(trips**0.5, _UNKNOWN_SIZE))
+            trips = min(trips, max(trips**0.5, _UNKNOWN_SIZE, self.unknown_trips))
         extents = {extent for param in body.params for extent in param.shape}
         for param, initial, following in zip(body.params, loop.args, body.outputs, strict=True):
             if param in extents:  # of buffers that are swapped, say; zero if there is no array yet

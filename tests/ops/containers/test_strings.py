@@ -57,3 +57,16 @@ def test_strings_compare_alike_before_and_after_they_have_been_keys():
     order = [word for word in seen]
     """
     check(cell, 'words = ["", "a", "ab", "abc", "abd", "b", "ab", "é", "\\U0001f600b", "bb"]')
+
+
+@pytest.mark.parametrize("method", ["count", "endswith", "find", "rfind", "startswith"])
+def test_a_search_within_bounds(method):
+    cell = f"""
+    out = []
+    for wanted in ["", "a", "ab", "abcab", "x"]:
+        for i in range(-7, 8):
+            out.append((text.{method}(wanted, i), text.{method}(wanted, None, i)))
+            for j in range(-7, 8):
+                out.append((text.{method}(wanted, i, j), text.{method}(wanted)))
+    """
+    check(cell, "text = 'abcab'")
