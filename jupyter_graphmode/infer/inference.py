@@ -16,7 +16,7 @@ from ..frontend.cpython.source import FunctionSource
 from ..frontend.parser.closures import CLOSURE
 from ..frontend.parser.native import Point
 from ..ir.control import FRAME_STATE, IF, POLL, TEST, TRIPS, WHILE
-from ..ir.errors import Abandoned, Declined
+from ..ir.errors import Abandoned, Declined, NotConstant
 from ..ir.nodes import CONSTANT, EXTRACT, TUPLE, UNBOUND, FuncGraph, Marker, Node, Op
 from ..ir.trace import Trace
 from ..ops.builder import OUTPUT, Builder
@@ -246,6 +246,11 @@ class Inference:
                 raise
             b.guard(is_skipped, unreached.reason)
             return initial
+        except NotConstant:
+            if count and count <= _FEW_TRIPS and b.entry.fixpoint.is_reached:
+                b.entry.unrolled.add(site)
+                b.entry.fixpoint.infer_again()
+            raise
         finally:
             b.walked = around
         if is_own:

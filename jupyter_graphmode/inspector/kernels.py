@@ -4,10 +4,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..backend.emit.kernel_emitter import KernelEmitter
-from ..backend.emit.watching import Watch
+from ..backend.emit.program import Program
+from ..backend.emit.watching import FlagWatch, Watch
 from ..ir.nodes import Node
 from ..loops.analysis.storage import is_lazy
-from ..loops.nests import Kernel, Let, Loop, Statement, Store, StoreIf, Tiles, Update, loops_in
+from ..loops.nests import (
+    Kernel,
+    Let,
+    Loop,
+    Repeat,
+    Statement,
+    Store,
+    StoreIf,
+    Tiles,
+    Update,
+    loops_in,
+)
+from ..loops.plan import Plan
 from ..loops.terms import Term, walk
 from ..ops.primitives.arrays import ASSEMBLE, ASSIGN, VIEW
 from ..ops.primitives.elementwise import CAST
@@ -39,7 +52,7 @@ def modules_of(specialisation: Specialisation) -> Iterator[Module]:
     plan, native = specialisation.planned, specialisation.native
     assert plan and native
     for number, kernel in enumerate(plan.kernels, start=1):
-        yield _kernel(kernel, f"kernel {number}", plan.stored, native.program.watch)
+        yield _kernel(kernel, f"kernel {number}", plan, native.program)
 
     program = native.program
     shared = fact("Threads", True, "no iteration of this loop touches what another writes")
@@ -87,7 +100,8 @@ def module_data(module: Module, rows: Rows) -> Data:
     }
 
 
-def _kernel(kernel: Kernel, title: str, stored: set[Node], watch: Watch) -> Module:
+def _kernel(kernel: Kernel, title: str, plan: Plan, program: Program) -> Module:
+    stored, watch = plan.stored, program.watch
     fused = _fused(kernel, stored)
     if any(node.op is ASSEMBLE for node in kernel.nodes):  # its blocks may go to several kernels
         lets = (s.term for loop in loops_in(kernel.body) for s in loop.body if isinstance(s, Let))
@@ -102,8 +116,19 @@ def _kernel(kernel: Kernel, title: str, stored: set[Node], watch: Watch) -> Modu
         facts.append(fact("Threads", True, "cut into chunks whenever the work pays for a thread"))
     else:
         facts.append(fact("Threads", False, "no loop of it can be cut into independent chunks"))
+    loop = plan.timeline.owner.get(plan.timeline.home[kernel.nodes[0]])
+    steps = loop and plan.blocked.get(loop)
+    if isinstance(steps, str):
+        facts.append(fact("Steps", False, f"one step of the loop round it at a time: {steps}"))
+    elif steps:
+        facts.append(
+            fact("Steps", True, "each tile takes a block of the loop's steps in the cache")
+        )
     tracer = _Tracer(kernel, type(watch)(watch.silent))
     text = tracer.source().text
+    if text in program.exact_kernels:  # which runs only once its screen has raised a flag
+        tracer = _Tracer(kernel, FlagWatch(watch.silent))
+        text = tracer.source(takes_site=True).text
     origins = {line: node for line, node in tracer.origins().items() if node in fused}
     return Module(title, text, facts, origins, fused, kernel)
 
@@ -119,7 +144,7 @@ class _Tracer(KernelEmitter):
         for statement in body:
             start = len(self.out.lines)
             super().statements([statement])
-            if not isinstance(statement, Loop | Tiles):
+            if not isinstance(statement, Loop | Tiles | Repeat):
                 self._made.append((range(start, len(self.out.lines)), statement))
 
     def origins(self) -> dict[int, Node]:

@@ -46,6 +46,10 @@ class NotYet(Declined):
     """A refusal that running the code once in Python may lift."""
 
 
+class NotConstant(Declined):
+    """A value that shapes the code, such as an axis, varies. Unrolling a loop may settle it."""
+
+
 class Abandoned(Declined):
     """Inference gives up on the whole region, for a reason that is no fault of the code in hand."""
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..ir.nodes import Node
 from ..ops.primitives.elementwise import Elementwise
-from .terms import Term
+from .terms import READ, Term
 
 
 class Let(NamedTuple):
@@ -76,6 +76,18 @@ class Tiles(NamedTuple):
     body: list[Statement]
 
 
+class Repeat(NamedTuple):
+    """The steps of a time loop. If it has any `Note`, it ends once a step has noted only False."""
+
+    variable: Term
+    extent: Term
+    body: list[Statement]
+
+
+class Note(NamedTuple):
+    term: Term
+
+
 Statement = (
     Let
     | Reload
@@ -83,6 +95,8 @@ Statement = (
     | StoreIf
     | Update
     | Tiles
+    | Repeat
+    | Note
     | StartReduction
     | AddToReduction
     | FinishReduction
@@ -93,7 +107,7 @@ Statement = (
 def statements_in(body: list[Statement]) -> Iterator[Statement]:
     for statement in body:
         yield statement
-        if isinstance(statement, Loop | Tiles):
+        if isinstance(statement, Loop | Tiles | Repeat):
             yield from statements_in(statement.body)
 
 
@@ -103,6 +117,23 @@ def loops_in(body: list[Statement]) -> Iterator[Loop]:
 
 def lets_among(statements: Iterable[Statement]) -> list[Term]:
     return [statement.term for statement in statements if isinstance(statement, Let)]
+
+
+def stores_in(body: list[Statement]) -> Iterator[Store]:
+    for statement in statements_in(body):
+        if isinstance(statement, Store | StoreIf | Update):
+            yield statement if isinstance(statement, Store) else statement.store
+
+
+def reads_in(body: list[Statement]) -> list[Term]:
+    return [term for term in lets_among(statements_in(body)) if term.op is READ]
+
+
+def updated_by(body: list[Statement]) -> set[Node]:
+    """The arrays that it both reads and writes."""
+    read = {term.attr for term in reads_in(body)}
+    read.update(one.store.array for one in statements_in(body) if isinstance(one, Update))
+    return read.intersection(store.array for store in stores_in(body))
 
 
 @dataclass(eq=False)
@@ -117,6 +148,7 @@ class Kernel:
     apart: str = ""  # why it did not join the kernel before it
     in_order: bool = False  # some loop's steps depend on each other
     tile: Node | None = None  # the number of rows in a tile, which the driver works out
+    steps: Node | None = None  # how many of a time loop it takes; `work` is for one
     local: set[Node] = field(default_factory=set)  # its arrays that never exist as a whole
     # For an array that is reduced over the split loop, the scratch buffer of the chunks' shares.
     shares: dict[Node, Node] = field(default_factory=dict)

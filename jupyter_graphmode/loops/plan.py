@@ -3,7 +3,8 @@
 import collections
 
 from ..infer.resumability import valid_frame_states
-from ..ir.control import FRAME_STATE
+from ..ir.control import FRAME_STATE, LOOP, POLL
+from ..ir.errors import Declined
 from ..ir.nodes import FuncGraph, Node
 from .analysis.aliasing import Aliasing, Overlap
 from .analysis.independence import independent_loops
@@ -14,6 +15,7 @@ from .machines import CPU, Machine
 from .nests import Kernel
 from .scheduling import schedule
 from .transforms.fusion import Fusion
+from .transforms.step_blocking import Steps, blocked
 
 
 class Plan:
@@ -39,13 +41,27 @@ class Plan:
         makers = collections.Counter(node for nodes in groups for node in nodes)
         last_group = {node: group for group in fusion.groups for node in group.nodes}
         self.kernels: list[Kernel] = []
+        self.blocked: dict[Node, Steps | str] = {}  # or why not, for each loop that has one kernel
+        homes = collections.Counter(timeline.home[nodes[0]] for nodes in groups)
         for group, nodes in zip(fusion.groups, groups, strict=True):
             own = (node for node in nodes if node in fusion.stored and makers[node] == 1)
             is_unfinished = last_group[nodes[-1]] is not group  # a later kernel goes on with it
             unseen = {node for node in own if not self.lifetimes.outlives(node, nodes[-1])}
             unseen = set() if is_unfinished else unseen
-            self.kernels.append(schedule(fusion.terms, group, unseen, machine))
+            loop, steps = timeline.owner.get(body := timeline.home[nodes[0]]), None
+            if machine.has_caches and loop and loop.op is LOOP and homes[body] == 1:
+                try:
+                    self._require_exit_at_header(body, nodes[0])
+                    steps = blocked(fusion.terms, loop, group, fusion.stored, aliasing)
+                    self.blocked[loop] = steps
+                except Declined as declined:
+                    self.blocked[loop] = str(declined)
+            self.kernels.append(schedule(fusion.terms, group, unseen, machine, steps))
         self.stored = fusion.stored.difference(*(kernel.local for kernel in self.kernels))
+
+    def _require_exit_at_header(self, body: FuncGraph, first: Node) -> None:
+        if not any(n.op is POLL and n.args[0] is self.fallback[first] for n in body.nodes):
+            raise Declined("Python could not take over at the start of a block")
 
     def _latest_frame_state(self, node: Node) -> Node:
         timeline = self.timeline

@@ -28,16 +28,19 @@ from .terms import (
     Index,
     Term,
     Terms,
+    steps_with,
     walk,
 )
 from .transforms.collapsing import collapse_loops
 from .transforms.fusion import Group
 from .transforms.pipeline import NEST_TRANSFORMS
+from .transforms.step_blocking import Steps, masks_of
 
 # Chunks of an inner loop that were shorter would share cache lines.
 _SHORTEST_INNER_CHUNK = 256
 _SHORTEST_SHARE = 16  # so that the shares are small beside what they total
 _CACHE_LINE = 128
+_ROWS_WITH_LOOPS, _STRIDED_ROWS, _MASKED_ELEMENTS, _ELEMENTS = 4, 8, 64, 512
 
 
 class _Task(NamedTuple):
@@ -46,8 +49,12 @@ class _Task(NamedTuple):
     statement: nests.Statement
 
 
-def schedule(terms: Terms, group: Group, unseen: set[Node], machine: Machine) -> nests.Kernel:
+def schedule(
+    terms: Terms, group: Group, unseen: set[Node], machine: Machine, steps: Steps | None = None
+) -> nests.Kernel:
     """`unseen` are the arrays that the group makes and that nothing after it needs."""
+    if steps:
+        return _in_blocks(_Scheduler(terms, group, machine), group, steps, unseen)
     flat = [write for phase in group.phases for write in phase]
     flat, split = collapse_loops(terms, flat, group.jobs[0].split, group.scalar)
     scheduler = _Scheduler(terms, group, machine)
@@ -78,6 +85,48 @@ def schedule(terms: Terms, group: Group, unseen: set[Node], machine: Machine) ->
         local=local,
         shares=scheduler.shares,
     )
+
+
+def _in_blocks(
+    scheduler: "_Scheduler", group: Group, steps: Steps, unseen: set[Node]
+) -> nests.Kernel:
+    terms, first = scheduler.terms, len(steps.copies)
+    flat, split = collapse_loops(
+        terms, [*steps.copies, *steps.writes], group.jobs[0].split, group.scalar
+    )
+    assert split
+    local = scheduler.localise(unseen, flat, None)
+    copies, writes = flat[:first], [write for write in flat[first:] if write.target not in local]
+    tasks = list(map(scheduler.task, writes))
+    for mask, path in masks_of(terms, writes, steps.variable).items():
+        tasks.append(_Task(path, (term := scheduler.flatten(mask),), nests.Note(term)))
+    step = scheduler.block(tasks, frozenset([steps.variable]), set())
+    repeat = nests.Repeat(steps.variable, scheduler.extent(steps.variable), step)
+    start = scheduler.block(list(map(scheduler.task, copies)), frozenset(), set())
+    rows = _rows_in_block(step, split)
+    return nests.Kernel(
+        group.nodes,
+        [nests.Tiles(terms.literal(rows), [*start, repeat])],
+        split,
+        scheduler.extent(split),
+        min(rows, _MASKED_ELEMENTS),
+        scheduler.work(step),
+        scheduler.scratch,
+        group.apart,
+        steps=steps.count,
+        local=local,
+    )
+
+
+def _rows_in_block(step: list[nests.Statement], split: Term) -> int:
+    """Few enough for the first-level cache, and enough to fill the processor's pipelines."""
+    statements = list(nests.statements_in(step))
+    if sum(isinstance(one, nests.Loop) for one in statements) > 1:
+        return _ROWS_WITH_LOOPS
+    if not any(steps_with(store.offset, split) for store in nests.stores_in(step)):
+        return _STRIDED_ROWS
+    has_mask = any(isinstance(one, nests.Note) for one in statements)
+    return _MASKED_ELEMENTS if has_mask else _ELEMENTS
 
 
 def _tiled(bodies: list[list[nests.Statement]], rows: Term) -> list[nests.Statement]:

@@ -13,9 +13,10 @@ from ..ir.types import BOOL, INT, ScalarType
 from ..ops.builder import is_arithmetic
 from ..ops.containers import heap
 from ..ops.primitives import elementwise as e
-from ..ops.primitives.arrays import LOAD, STORE, VIEW
+from ..ops.primitives.arrays import ASSIGN, LOAD, STORE, VIEW, makes_array
 from ..ops.primitives.folding import known
 from ..ops.values import literal
+from .utils.queries import counters_of
 
 _MAX_SLOPE = 2**32
 _QUICK = {
@@ -25,13 +26,14 @@ _QUICK = {
 _CHECKED = {fits: op for op, fits in e.FITS.items()}
 
 
-def exact_trips(body: FuncGraph) -> Node | None:
+def exact_trips(body: FuncGraph, with_arrays: bool = False) -> Node | None:
     """How often an innermost loop of scalar code runs, if that is settled before it starts."""
     nodes = list(body.walk())
     trips, tests = ([node for node in body.nodes if node.op is op] for op in (TRIPS, TEST))
     if len(trips) != 1 or len(tests) != 1 or sum(node.op is POLL for node in nodes) != 1:
         return None
-    if not all(is_arithmetic(node) or node.op in _QUICK for node in nodes):
+    others = [node for node in nodes if not (is_arithmetic(node) or node.op in _QUICK)]
+    if not all(with_arrays and (makes_array(one) or one.op is ASSIGN) for one in others):
         return None
     before = body.nodes[: body.nodes.index(tests[0])]
     # A list that grows is measured anew each time, and a dict's size is guarded.
@@ -46,7 +48,7 @@ def check_at_both_ends(graph: FuncGraph) -> FuncGraph:
         nodes, outer.nodes = outer.nodes, []
         for node in nodes:
             if node.op is LOOP and (frame_state := valid[node]):
-                trips = exact_trips(node.graphs[0])
+                trips = exact_trips(node.graphs[0], with_arrays=True)
                 if trips:
                     _Ends(node, trips, outer).hoist_guards(frame_state)
             outer.add(node)
@@ -59,9 +61,8 @@ class _Ends:
         self.inside = {*self.body.params, *self.body.nodes}
         self.firsts = dict(zip(self.body.params, loop.args, strict=True))
         self.slopes: dict[Node, int] = {}
-        for param, following in zip(self.body.params, self.body.outputs, strict=True):
-            if following.op is e.ADD and following.args[0] is param and param.type == INT:
-                self._note(param, known(following.args[1]))
+        for counter, step in counters_of(self.body).items():
+            self._note(counter, step)
         for node in self.body.nodes:
             if is_arithmetic(node) and node.type == INT:
                 self._note(node, self._slope(node.op, node.args))

@@ -15,17 +15,19 @@ DEPTH_LEFT = 13  # how many more frames Python would allow
 ADDRESS, THREAD = 14, 15  # of the frame and of the caller, if a long kernel may be interrupted
 # For a recursive function: the buffers that its callers use, and the latest tag of a view.
 CALLERS_BUFFERS, VIEWS = 16, 17
-# A request to the host: the site that needs memory, POLLING or SIGNALS; then the buffers in use, as
-# a bit mask, or the number of the poll's exit; then the extents of the array.
+# A request to the host: the site that needs memory, or one of the negative numbers; then the
+# buffers in use, as a bit mask, or the number of the poll's exit or of the kernel; then the extents
+# of the array.
 REQUEST = 18
-POLLING, SIGNALS = -1, -2
+POLLING, SIGNALS, EXACT_KERNEL = -1, -2, -3
 MAX_RANK = 64
 # The region's buffers: for each, its address, its size in bytes and the site that it was made for.
 BUFFERS = REQUEST + 2 + MAX_RANK
 MAX_BUFFERS = 63
 BUFFER_WORDS = 3
-# From here on: one share for each chunk of each reduction, then the kernels' addresses, the inputs,
-# each recursive function's address and what it shares, and the values of an exit or a call.
+# From here on: one share for each chunk of each reduction, the addresses of the exact kernels, the
+# results of a batch of iterations, the other kernels' addresses, the inputs, each recursive
+# function's address and what it shares, and the values of an exit or a call.
 VARIABLE_PART = BUFFERS + BUFFER_WORDS * MAX_BUFFERS
 
 # The first words of the heap: its first free word, its size, the key that is being looked for, the

@@ -11,7 +11,7 @@ from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ...ir.types import INT, DType
 from ...loops.analysis.storage import needs_no_kernel
-from ...loops.nests import Kernel
+from ...loops.nests import Kernel, updated_by
 from ...loops.plan import Plan
 from ...loops.terms import Term
 from ...ops.builder import OUTPUT, Exit, spoils
@@ -24,7 +24,7 @@ from . import words
 from . import writer as w
 from .call_sites import CallSite
 from .driver_values import DriverValues
-from .kernel_emitter import KernelEmitter
+from .kernel_emitter import KernelEmitter, KernelSource
 from .program import Program, Site, code_of, unpacked_axes
 from .watching import Watcher
 
@@ -62,7 +62,8 @@ class ArrayEmitter:
         self.computed: set[Node] = set()
         self.calls: dict[Node, CallSite] = {}
         totals = (sum(not node.is_array for node in k.nodes) for k in plan.kernels)
-        self.scratch_words = frame.MAX_CHUNKS * max(totals, default=0)
+        self.share_words = frame.MAX_CHUNKS * max(totals, default=0)
+        self.scratch_words = self.share_words + len(plan.kernels)
         self.kernel_count = len(plan.kernels)
         self.boxes = any(node.op is BOX_ARRAY for node in plan.graph.walk())
 
@@ -208,8 +209,12 @@ class ArrayEmitter:
         ]
         self.out.line(f"fuel -= {rows} * {inner} * {columns} // {_PRODUCTS_PER_ADDITION}")
         parts = map(w.tuple_text, (pointers, extents, strides))
-        with self.watcher.numpys_loop(call) if name == "matmul" else contextlib.nullcontext():
-            self.out.line(f"matrix_ufunc({name!r}, {', '.join(parts)})")
+        line = f"matrix_ufunc({name!r}, {', '.join(parts)})"
+        if name == "matmul":
+            with self.watcher.numpys_loop(call):
+                self.out.line(line)
+        else:  # NumPy's loops for LAPACK lower the flags, and raise some of their own
+            self.out.line("raised = take_flags()", line, "take_flags()", "with_flags(raised, 0)")
 
     def call_library(self, node: Node) -> None:
         program, values = self.program, self.values
@@ -252,7 +257,9 @@ class ArrayEmitter:
         extent, work = (
             w.index_text(term, self.values.term) for term in (kernel.extent, kernel.work)
         )
-        out.line(f"work = {work}")
+        out.line(
+            f"work = ({work}) * {self.scalar(kernel.steps)}" if kernel.steps else f"work = {work}"
+        )
         out.line("fuel -= work")
         chunks, most = out.name(kernel, "chunks"), f"({extent}) // {kernel.shortest_chunk}"
         if kernel.shares:  # which one thread must clear and combine
@@ -270,10 +277,6 @@ class ArrayEmitter:
         }
         self.allocate_for(kernel, scratch)
 
-        for array, shares in kernel.shares.items():
-            identity = w.literal(array.attr.identity(array.dtype), array.dtype)
-            with out.block(f"for place in range({' * '.join(scratch[shares])})"):
-                out.line(w.store(self.values.name(shares), "place", identity, array.dtype))
         totals = kernel.totals
         for count, total in enumerate(totals):
             place = f"advanced(frame, {frame.VARIABLE_PART + frame.MAX_CHUNKS * count})"
@@ -288,20 +291,50 @@ class ArrayEmitter:
             for one in source.arguments
         ]
         arguments += ["frame", str(source.site)] if source.site else []
-        address = program.add_kernel(source.text)
-        job = f"frame[{frame.POOL}], {address}, {extent}, {chunks}"
-        if kernel.split and self.may_be_dropped(kernel):
-            region = f"select(work > {frame.LONG_KERNEL}, frame[{frame.ADDRESS}], 0)"
-            out.line(f"launch({job}, {region}, {w.tuple_text(arguments)})")
-            with out.block(f"if frame[{frame.ERROR}] != 0"):
-                self.leave(self.plan.fallback[kernel.nodes[0]], None, True)
-        else:
-            out.line(f"launch({job}, 0, {w.tuple_text(arguments)})")
+        with self.address_of(kernel, source) as address:
+            for array, shares in kernel.shares.items():
+                identity = w.literal(array.attr.identity(array.dtype), array.dtype)
+                with out.block(f"for place in range({' * '.join(scratch[shares])})"):
+                    out.line(w.store(self.values.name(shares), "place", identity, array.dtype))
+            job = f"frame[{frame.POOL}], {address}, {extent}, {chunks}"
+            if kernel.split and self.may_be_dropped(kernel):
+                region = f"select(work > {frame.LONG_KERNEL}, frame[{frame.ADDRESS}], 0)"
+                out.line(f"launch({job}, {region}, {w.tuple_text(arguments)})")
+                with out.block(f"if frame[{frame.ERROR}] != 0"):
+                    self.leave(self.plan.fallback[kernel.nodes[0]], None, True)
+            else:
+                out.line(f"launch({job}, 0, {w.tuple_text(arguments)})")
         self.computed.update(kernel.nodes)
         for array, shares in kernel.shares.items():
             self.combine_arrays(array, shares, *scratch[shares])
         for total in totals:
             self.combine_shares(self.scalar(total), total.attr.combine, total.dtype, chunks)
+
+    @contextlib.contextmanager
+    def address_of(self, kernel: Kernel, source: KernelSource) -> Iterator[str]:
+        """Round a launch. If a screen raises a flag, the exact kernel does it again and stays."""
+        out, program = self.out, self.program
+        screen = source.site and self.may_run_twice(kernel) and program.watch.screen(kernel)
+        if not screen:
+            yield program.add_kernel(source.text)
+            return
+        number = len(program.exact_kernels)
+        exact = f"frame[{frame.VARIABLE_PART + self.share_words + number}]"
+        program.exact_kernels.append(source.text)
+        quick = program.add_kernel(KernelEmitter(kernel, screen).source(takes_site=True).text)
+        with out.block("while True"):
+            out.line("take_flags()")
+            yield f"select({exact} != 0, {exact}, {quick})"
+            with out.block(f"if not rarely((take_flags() != 0) & ({exact} == 0))"):
+                out.line("break")
+            out.put(frame.REQUEST, [str(frame.EXACT_KERNEL), str(number)])
+            out.line(f"{exact} = ask(frame)")
+            with out.block(f"if {exact} == 0"):
+                out.line("break")
+
+    def may_run_twice(self, kernel: Kernel) -> bool:
+        made = {node for node in kernel.nodes if node not in self.computed}
+        return made.union(kernel.scratch).issuperset(updated_by(kernel.body))
 
     def may_be_dropped(self, kernel: Kernel) -> bool:
         """Whether stopping it halfway leaves nothing that the user could see."""

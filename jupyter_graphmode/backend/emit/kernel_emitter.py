@@ -8,6 +8,8 @@ import math
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from ...ir.nodes import Node
 from ...ir.types import DType
 from ...loops import nests
@@ -19,7 +21,7 @@ from .watching import Watch
 
 # A float sum adds this many terms across the vector lanes, then adds that to a compensated total.
 # Its error is thus bounded whatever the length, like that of NumPy's pairwise sum.
-_SUM_BLOCK = 1024
+_SUM_BLOCK, _SHORT = 1024, 32
 # The functions for a step of a float reduction, whose order is free.
 EXTREMES = {e.MAXIMUM: "float_maximum", e.MINIMUM: "float_minimum"}
 _UNORDERED = EXTREMES | {e.ADD: "add_in_any_order", e.MULTIPLY: "multiply_in_any_order"}
@@ -44,6 +46,24 @@ def _is_long_sum(term: Term) -> bool:
     return is_float_sum(term) and not is_short
 
 
+def _narrow_operand(term: Term) -> Term | None:
+    """What an integer sum widens, if a block of those fits a type with more lanes to a vector."""
+    operand = term.args[0]
+    while operand.op is e.CAST and np.can_cast(operand.args[0].dtype, operand.dtype):
+        operand = operand.args[0]
+    is_sum = term.attr.combine is e.ADD and term.dtype.kind in "iu" and term.dtype.itemsize == 8
+    is_long = any(f.op is not t.LITERAL or f.attr > _SHORT for f in term.args[-1].factors)
+    is_long = is_long and not term.args[-1].is_ragged
+    return operand if is_sum and is_long and operand.dtype.itemsize <= 2 else None
+
+
+def _block_dtype(term: Term) -> DType | None:
+    """That in which a block of a sum's terms is added up, if it goes by blocks."""
+    if operand := _narrow_operand(term):
+        return np.dtype(np.int16 if operand.dtype.kind == "b" else np.int32)
+    return term.dtype if _is_long_sum(term) else None
+
+
 def _stays_rolled(loop: nests.Loop) -> bool:
     """A short loop is for the vectoriser. Unrolling a sparse line adds unpredictable branches."""
     return loop.is_innermost and (loop.extent.op is t.LITERAL or loop.variable.is_ragged)
@@ -60,14 +80,14 @@ class KernelEmitter:
         self.rows = "lo", "hi"  # the range of the split loop
         self.parameters: dict[Node | Term, str] = {}
 
-    def source(self) -> KernelSource:
+    def source(self, takes_site: bool = False) -> KernelSource:
         self.out.line("no_overlap()")
         self.balance()
         with self.watcher.kernel(self.kernel):
             self.statements(self.kernel.body)
         parameters = dict.fromkeys(("chunk", "lo", "hi"), "int64")
         parameters |= {self.out.name(one): type for one, type in self.parameters.items()}
-        if site := self.watcher.site:
+        if (site := self.watcher.site) or takes_site:
             parameters |= {"frame": "pointer_to(int64)", "site": "int64"}
         text = self.out.module(w.HEADER, ", ".join(parameters.values()), list(parameters))
         return KernelSource(text, list(self.parameters), site)
@@ -162,6 +182,20 @@ class KernelEmitter:
                         self.loop(statement)
                 case nests.Tiles(rows, loops):
                     self.tiles(self.atom(rows), loops)
+                case nests.Repeat():
+                    with self.watcher.block():
+                        self.repeat(statement)
+                case nests.Note(term):
+                    self.out.line(f"is_active |= {self.operand(term)}")
+
+    def repeat(self, repeat: nests.Repeat) -> None:
+        out, may_rest = self.out, nests.Note in map(type, nests.statements_in(repeat.body))
+        with out.block(f"for {self.atom(repeat.variable)} in range({self.index(repeat.extent)})"):
+            out.line(*["is_active = False"] * may_rest)
+            self.statements(repeat.body)
+            if may_rest:
+                with out.block("if not is_active"):
+                    out.line("break")
 
     def tiles(self, rows: str, loops: list[nests.Statement]) -> None:
         self.rows = "tile_start", "tile_stop"
@@ -202,8 +236,21 @@ class KernelEmitter:
         self.watcher.reduction_finished(term)
 
     def add_to(self, term: Term) -> None:
+        if operand := _narrow_operand(term):
+            block, dtype = self.part(term, "block"), _block_dtype(term)
+            self.out.line(f"{block} = {dtype}({block} + {dtype}({self.operand(operand)}))")
+            return
         total = self.part(term, "block") if _is_long_sum(term) else self.atom(term)
         self.out.line(f"{total} = {self.in_any_order(term, total, self.operand(term.args[0]))}")
+
+    def add_block(self, term: Term) -> None:
+        total, block = self.atom(term), self.part(term, "block")
+        if is_float_sum(term):
+            state = f"{total}, {self.part(term, 'error')}"
+            self.out.line(f"{state} = add_compensated({state}, {block})")
+        else:
+            widened = f"{term.dtype}({block})"
+            self.out.line(f"{total} = {self.combined(e.ADD, total, widened, term.dtype)}")
 
     def bounds(self, loop: nests.Loop) -> Iterable[str]:
         if loop.variable.is_ragged:
@@ -215,9 +262,8 @@ class KernelEmitter:
     def loop(self, loop: nests.Loop) -> None:
         out, variable, body = self.out, self.atom(loop.variable), loop.body
         lo, hi = self.bounds(loop)
-        sums = [
-            s.term for s in body if isinstance(s, nests.AddToReduction) and _is_long_sum(s.term)
-        ]
+        added = (one.term for one in body if isinstance(one, nests.AddToReduction))
+        sums = {term: dtype for term in added if (dtype := _block_dtype(term)) is not None}
         rolls = (term for term in nests.lets_among(body) if term.op is t.WRAP and loop.is_innermost)
         wraps = [term for term in rolls if t.steps_with(term.args[0], loop.variable)]
         if loop.jammed:
@@ -242,13 +288,12 @@ class KernelEmitter:
                 self.let(wrap)
                 ahead = f"{self.operand(wrap.args[1])} - {self.operand(wrap.args[0])}"
                 out.line(f"{stop} = select({ahead} > 0, min({stop}, {start} + {ahead}), {stop})")
-            for term in sums:
-                out.line(f"{self.part(term, 'block')} = {w.literal(0, term.dtype)}")
+            for term, dtype in sums.items():
+                out.line(f"{self.part(term, 'block')} = {w.literal(0, dtype)}")
             with out.block(f"for {variable} in range({start}, {stop})"):
                 self.statements(
                     [s for s in body if not (isinstance(s, nests.Let) and s.term in wraps)]
                 )
             for term in sums:
-                state = f"{self.atom(term)}, {self.part(term, 'error')}"
-                out.line(f"{state} = add_compensated({state}, {self.part(term, 'block')})")
+                self.add_block(term)
             out.line(f"{start} = {stop}")

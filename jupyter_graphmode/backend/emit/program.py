@@ -33,6 +33,8 @@ class ExitPoint(NamedTuple):
 class Program:
     driver: str = ""
     kernels: list[str] = field(default_factory=list)
+    # Each is compiled only if the kernel that screens for it suspects a floating-point error.
+    exact_kernels: list[str] = field(default_factory=list)
     functions: dict[int, str] = field(default_factory=dict)  # by the position of the address
     exits: list[ExitPoint] = field(default_factory=list)
     sites: list[Site | CallSite] = field(default_factory=list)

@@ -19,6 +19,7 @@ from ...passes.utils.queries import defined_in
 from ..abi import frame
 from . import writer as w
 from .array_emitter import ArrayEmitter
+from .blocked_loops import BlockingEmitter
 from .driver_emitter import DriverEmitter, check_nesting, fuel_for
 from .driver_values import DriverValues
 from .passing import variables_behind
@@ -37,17 +38,19 @@ def emit_program(plan: Plan, watch: Watch) -> Program:
     return _ThreadingEmitter(plan, watch).emit()
 
 
-class _ThreadingEmitter(DriverEmitter):
+class _ThreadingEmitter(BlockingEmitter):
     def __init__(self, plan: Plan, watch: Watch) -> None:
         super().__init__(plan, watch)
         self.threaded = {k: one for k, one in plan.loops.items() if isinstance(one, Independent)}
         self.arrays.kernel_count += len(self.threaded)
+        self.results_at = self.program.kernels_at
         self.program.kernels_at += _MAX_CHUNKS * bool(self.threaded)
 
     def _names(self, loop: Node, *hints: str) -> list[str]:
         return [self.out.name((loop.graphs[0], hint), hint) for hint in hints]
 
     def before_loop(self, loop: Node) -> None:
+        super().before_loop(loop)
         if proof := self.threaded.get(loop):
             self.out.move(
                 self._names(loop, "left", "start_fuel", "may_share"),
@@ -80,7 +83,7 @@ class _ThreadingEmitter(DriverEmitter):
         copies = self._save_rows(loop, proof)
         out.line(f"{chunks} = chunks_for(min({batch}, {_MAX_CHUNKS}), {batch} * {each})")
         kernel = _BatchEmitter(self.plan, loop.graphs[0], proof, program.watch)
-        results = f"advanced(frame, {frame.VARIABLE_PART})"
+        results = f"advanced(frame, {self.results_at})"
         arguments = w.tuple_text(
             [results, f"{_MOST_FUEL} // {chunks}", *kernel.arguments(self.values)]
         )
@@ -90,8 +93,8 @@ class _ThreadingEmitter(DriverEmitter):
         out.line(f"launch(frame[{frame.POOL}], {address}, {batch}, {chunks}, 0, {arguments})")
         out.move([spent, failed], ["0", "False"])
         with out.block(f"for chunk in range({chunks})"):
-            out.line(f"{spent} += frame[{frame.VARIABLE_PART} + chunk]")
-            out.line(f"{failed} |= frame[{frame.VARIABLE_PART} + chunk] < 0")
+            out.line(f"{spent} += frame[{self.results_at} + chunk]")
+            out.line(f"{failed} |= frame[{self.results_at} + chunk] < 0")
         with out.block(f"if {failed}"):
             out.line(*(f"copy_bytes({rows}, {copy}, {size})" for rows, copy, size in copies))
             out.line("break")

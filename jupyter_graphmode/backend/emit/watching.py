@@ -3,7 +3,8 @@
 The processor's flags miss little, but they also rise where NumPy is silent: at a comparison with
 NaN, inside `exp`, in Python's own floats, and in whatever is computed ahead of the branch or the
 mask that wants it. So code under a `FlagWatch`, which is as fast as any, only raises a suspicion.
-Code under a `ValueWatch` tells exactly.
+Code under a `ValueWatch` tells exactly. That is slow in a kernel, so one that can run twice first
+runs under a `FlagWatch`, as a *screen*.
 """
 
 import contextlib
@@ -51,6 +52,10 @@ class Watch:
     def over(self, out: w.Writer, text: Callable[[Any], str]) -> "Watcher":
         return Watcher(self, out, text)
 
+    def screen(self, kernel: Kernel) -> "Watch | None":
+        """A faster watch, which is enough for the kernel until it raises a flag."""
+        return None
+
     def culprit(self, value: Value, op: e.Elementwise | None = None) -> Culprit | None:
         """`op` is the one that combines, if the value is a total."""
         node, op = value if isinstance(value, Node) else value.origin, op or value.op  # type: ignore[assignment]
@@ -67,6 +72,22 @@ class Watch:
             return None if value.args[-1].attr else Culprit(op.cost, errors, node.span)
         return Culprit(op.cost, errors, node.span)
 
+    def is_flagged(self, kernel: Kernel) -> bool:
+        """Whether the processor raises its flags over it just when NumPy would warn."""
+
+        def is_so(term: Term) -> bool:
+            if term.op is e.SELECT or term.dtype.kind == "c":
+                return False
+            if culprit := self.culprit(term):
+                return culprit.errors.is_flagged and not _is_speculative(term)
+            has_floats = any(one.dtype.kind in "fc" for one in (term, *term.args))
+            is_arithmetic = term.is_arithmetic or term.op in (REDUCTION, RUNNING)
+            is_inert = term.op in _RAISE_NO_FLAGS and term.dtype.kind == "f"
+            return is_inert or not (is_arithmetic and has_floats)
+
+        updates = any(isinstance(one, Update) for one in statements_in(kernel.body))
+        return not updates and all(map(is_so, _terms_of(kernel)))
+
     def site(self, culprits: Iterable[Culprit]) -> int:
         self.sites.append(sorted(set(culprits), key=lambda one: (-one.cost, one.span, one.errors)))
         return len(self.sites)
@@ -80,6 +101,9 @@ class FlagWatch(Watch):
 class ValueWatch(Watch):
     def over(self, out: w.Writer, text: Callable[[Any], str]) -> "Watcher":
         return _ValueWatcher(self, out, text)
+
+    def screen(self, kernel: Kernel) -> Watch | None:
+        return None if self.is_flagged(kernel) else FlagWatch(self.silent)
 
 
 class Watcher:
@@ -129,22 +153,6 @@ class Watcher:
         """A call of NumPy's own code for a product of matrices."""
         yield
 
-    def is_flagged(self, kernel: Kernel) -> bool:
-        """Whether the processor raises its flags over it just when NumPy would warn."""
-
-        def is_so(term: Term) -> bool:
-            if term.op is e.SELECT or term.dtype.kind == "c":
-                return False
-            if culprit := self.watch.culprit(term):
-                return culprit.errors.is_flagged and not _is_speculative(term)
-            has_floats = any(one.dtype.kind in "fc" for one in (term, *term.args))
-            is_arithmetic = term.is_arithmetic or term.op in (REDUCTION, RUNNING)
-            is_inert = term.op in _RAISE_NO_FLAGS and term.dtype.kind == "f"
-            return is_inert or not (is_arithmetic and has_floats)
-
-        updates = any(isinstance(one, Update) for one in statements_in(kernel.body))
-        return not updates and all(map(is_so, _terms_of(kernel)))
-
 
 class _FlagWatcher(Watcher):
     """Raises the flags for the operations that would not, if their result is not finite."""
@@ -191,7 +199,7 @@ class _FlagWatcher(Watcher):
 
     @contextlib.contextmanager
     def kernel(self, kernel: Kernel) -> Iterator[None]:
-        self.watch.is_all_flagged &= self.is_flagged(kernel)
+        self.watch.is_all_flagged &= self.watch.is_flagged(kernel)
         with self.vectorised(_terms_of(kernel)):
             yield
 
@@ -313,7 +321,7 @@ class _ValueWatcher(Watcher):
     @contextlib.contextmanager
     def kernel(self, kernel: Kernel) -> Iterator[None]:
         flagged = set(filter(None, map(self.watch.culprit, _terms_of(kernel))))
-        self._trusts_flags = bool(flagged) and self.is_flagged(kernel)
+        self._trusts_flags = bool(flagged) and self.watch.is_flagged(kernel)
         if self._trusts_flags:
             self.out.line("take_flags()")
         with self._gathering() as culprits:

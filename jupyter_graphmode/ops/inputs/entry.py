@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...frontend.cpython.variables import Variables
-from ...ir.errors import Declined
+from ...ir.errors import NotConstant
 from ...ir.nodes import CONSTANT, PARAMETER, UNBOUND, FuncGraph, Node
 from ...ir.spans import Span
 from ...ir.types import BOOL, INT, ScalarType
@@ -307,7 +307,7 @@ class Entry:
         elif not isinstance(value, Node | ObjectRef | tuple):
             return value
         if source is None:
-            raise Declined(f"{role} is not known before the code runs")
+            raise NotConstant(f"{role} is not known before the code runs")
         return self.pin_source(source)
 
     def settled_flag(self, test: Node) -> Node:

@@ -181,9 +181,16 @@ def pad(
         value = literal(0) if constant_values is None else o.need_number(constant_values)
         if value.is_array:
             raise Declined("`np.pad` is compiled with one constant")
-        ground = [o.stretched(b, value, source.dtype, shape, order), *[literal(0)] * rank]
-        operands = [*ground, source, *(before for before, _ in widths)]
-        return o.new_array(b, ASSEMBLE, operands, source.dtype, shape, order)
+        starts, part = [literal(0)] * rank, list(shape)
+        blocks: list[Node] = []
+        for axis in order:
+            (before, after), extent = widths[axis], source.shape[axis]
+            margins = (literal(0), before), (b.index(e.ADD, before, extent), after)
+            for starts[axis], part[axis] in margins:
+                if known(part[axis]) != 0:
+                    blocks += o.stretched(b, value, source.dtype, part, order), *starts
+            starts[axis], part[axis] = before, extent
+        return o.new_array(b, ASSEMBLE, [*blocks, source, *starts], source.dtype, shape, order)
     if how not in ("edge", "wrap", "reflect", "symmetric") or constant_values is not None:
         raise Declined(f"`np.pad` is not compiled with the mode {how!r}")
     indices = {}

@@ -37,7 +37,7 @@ Passed = Type | Layout | ObjectRef  # in a word or more; a source is passed in n
 Extents = Sequence[Node | None]  # None for one that only the call can tell
 
 MATRIX_UFUNCS: dict[str, np.ufunc] = {"matmul": np.matmul} | {
-    name: getattr(_umath_linalg, name) for name in ("inv", "solve", "solve1")
+    name: getattr(_umath_linalg, name) for name in ("cholesky_lo", "det", "inv", "solve", "solve1")
 }
 
 _SAMPLE_EXTENT, _MAX_KEPT = 3, 16

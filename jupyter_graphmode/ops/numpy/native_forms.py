@@ -212,23 +212,48 @@ def places(b: Builder, /, a: Value) -> Node:
     return get_item(b, nonzero(b, a)[0], (WHOLE, NONE))
 
 
-def _by_lapack(b: Builder, function: Callable[..., Any], ufunc: str, *operands: Node) -> Node:
-    """NumPy solves in double precision, and its loop fills the result with NaN if that fails."""
+def _require_system(b: Builder, *operands: Node) -> None:
+    """NumPy solves in double precision."""
     a, shape = operands[0], operands[-1].shape
     _require(len(a.shape) == 2 and all(one.dtype == a.dtype for one in operands))
     _require(a.dtype in (FLOAT.dtype, COMPLEX.dtype) and len(shape) <= 2)
     for extent in (a.shape[1], shape[0]):
         b.require_same(a.shape[0], extent, "a matrix is not square, or does not fit")
     b.guard(b.test(e.GREATER, size(b, shape), 0), "a system is empty")
+
+
+def _by_lapack(b: Builder, function: Callable[..., Any], ufunc: str, *operands: Node) -> Node:
+    """NumPy's loop fills the result with NaN if it fails."""
+    _require_system(b, *operands)
+    shape = operands[-1].shape
     result: Node = call_library(b, function, operands, shapes=[shape], matrix_ufunc=ufunc)
     first = get_item(b, result, literal((0,) * len(shape)))
-    b.guard(b.test(e.EQUAL, first, first), "a matrix is singular, or holds NaN")
+    b.guard(b.test(e.EQUAL, first, first), "a matrix cannot be factorised, or holds NaN")
     return result
 
 
 @_ahead_of_library(np.linalg.inv)
 def inverse(b: Builder, /, a: Value) -> Node:
     return _by_lapack(b, np.linalg.inv, "inv", need_array(a))
+
+
+@_ahead_of_library(np.linalg.cholesky)
+def cholesky(b: Builder, a: Value, /) -> Node:
+    return _by_lapack(b, np.linalg.cholesky, "cholesky_lo", need_array(a))
+
+
+@functools.wraps(np.linalg.det)
+def _determinants(a: Any) -> Any:
+    return np.linalg.det(a[None])
+
+
+@_ahead_of_library(np.linalg.det)
+def determinant(b: Builder, /, a: Value) -> Node:
+    _require_system(b, need_array(a))
+    results = call_library(b, _determinants, [a], shapes=[[literal(1)]], matrix_ufunc="det")
+    result: Node = get_item(b, results, literal(0))
+    b.guard(apply_ufunc(np.isfinite, b, result), "a determinant is not finite")  # NumPy warns
+    return result
 
 
 @_ahead_of_library(np.linalg.solve)

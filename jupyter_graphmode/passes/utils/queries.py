@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection, Iterable
 
 from ...ir.control import LOOP
 from ...ir.nodes import EXTRACT, Effect, FuncGraph, Node, Op
+from ...ir.types import INT
 from ...ops.primitives.arrays import LOAD, REDUCE, VIEW, base_of, makes_array
+from ...ops.primitives.elementwise import ADD
 from ...ops.primitives.folding import known
 
 
@@ -32,6 +34,17 @@ def sources_of(result: Node) -> list[Node]:
     """The loop's phi, or each arm's output, that one of its results stands for."""
     whole = result.args[0]
     return [(g.params if whole.op is LOOP else g.outputs)[result.attr] for g in whole.graphs]
+
+
+def counters_of(body: FuncGraph) -> dict[Node, int]:
+    """The phis of a loop that go up or down by a constant, with that."""
+    pairs = zip(body.params, body.outputs, strict=True)
+    return {
+        param: int(step)
+        for param, following in pairs
+        if following.op is ADD and following.args[0] is param and param.type == INT
+        if (step := known(following.args[1])) is not None
+    }
 
 
 def long_axes(array: Node) -> int:

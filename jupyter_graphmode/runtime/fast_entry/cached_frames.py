@@ -40,7 +40,7 @@ class CachedFrame:
     def _answer(self) -> None:
         """A call that lasts until a poll is not small, so it leaves for the regions' own hooks."""
         is_poll = self._frame[layout.REQUEST] == layout.POLLING
-        self._frame[layout.ANSWER] = not is_poll and self._arena.serve()
+        self._frame[layout.ANSWER] = not is_poll and self._native.serve(self._arena)
         kept = sum(buffer.nbytes for buffer in self._arena.buffers if buffer is not None)
         self.record[record.IS_USABLE] &= kept <= _MAX_KEPT_BYTES
 

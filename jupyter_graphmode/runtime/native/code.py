@@ -1,5 +1,6 @@
 """Calls a compiled region, and reads what it left."""
 
+import contextlib
 import ctypes
 import sys
 import threading
@@ -15,6 +16,7 @@ from ...backend.emit.words import from_words, to_words, width
 from ...backend.jit.linker import compiled, requested
 from ...backend.jit.threads import pool_address
 from ...infer.frame_states import FinalState, Unwinding, is_last_resort, may_restart
+from ...ir.errors import Declined
 from ...ir.nodes import CONSTANT, PARAMETER, UNDEFINED, Node
 from ...ir.types import ScalarType, Type
 from ...ops.builder import RESTART
@@ -80,6 +82,7 @@ class NativeCode:
     def __init__(self, program: Program, params: list[Node]) -> None:
         self.program = program
         self.params = params
+        self._exact_kernels: dict[int, Any] = {}
         self._pool_address = pool_address if program.is_threaded else int
         self.kernels = [self.load_kernel(source) for source in program.kernels]
         self._functions = {link: compiled(text) for link, text in program.functions.items()}
@@ -133,7 +136,7 @@ class NativeCode:
                 polls += 1
                 frame[layout.ANSWER] = goes_on(program.exits[frame[layout.REQUEST + 1]].frame_state)
             elif frame[layout.REQUEST] != layout.SIGNALS:  # which any Python code handles
-                frame[layout.ANSWER] = arena.serve()
+                frame[layout.ANSWER] = self.serve(arena)
             if watched:
                 take_flags()  # those are Python's
 
@@ -179,6 +182,14 @@ class NativeCode:
                 if raised is error:  # a GPU's results are void
                     raise
                 error = raised
+
+    def serve(self, arena: Arena) -> int:
+        request, number = arena.frame[layout.REQUEST : layout.REQUEST + 2]
+        if request != layout.EXACT_KERNEL:
+            return arena.serve()
+        with contextlib.suppress(Declined):  # a compiler that has died must not cost the results
+            self._exact_kernels[number] = self.load_kernel(self.program.exact_kernels[number])
+        return self._exact_kernels[number].address if number in self._exact_kernels else 0
 
     def load_kernel(self, source: str) -> Any:
         return compiled(source)

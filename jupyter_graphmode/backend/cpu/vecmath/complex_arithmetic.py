@@ -30,7 +30,8 @@ def quotient(z: Complex, w: Complex) -> Complex:
 def magnitude(real: Real, imag: Real) -> Real:
     x, y = abs(real), abs(imag)
     larger, smaller = (x < y).choose(y, x), (x < y).choose(x, y)
-    ratio = smaller / larger.equals(0).choose(1, larger)
+    # Not by 1, for then LLVM would divide first and choose afterwards, which raises a flag.
+    ratio = smaller / larger.equals(0).choose(3, larger)
     result = ratio.mul_add(ratio, 1).sqrt() * larger
     return (x.equals(math.inf) | y.equals(math.inf)).choose(math.inf, result)
 
