@@ -125,12 +125,12 @@ def _kernel(kernel: Kernel, title: str, plan: Plan, program: Program) -> Module:
             fact("Steps", True, "each tile takes a block of the loop's steps in the cache")
         )
     tracer = _Tracer(kernel, type(watch)(watch.silent))
-    text = tracer.source().text
-    if text in program.exact_kernels:  # which runs only once its screen has raised a flag
+    source = tracer.source()
+    if source.text in program.exact_kernels:  # which runs only once its screen has raised a flag
         tracer = _Tracer(kernel, FlagWatch(watch.silent))
-        text = tracer.source(takes_site=True).text
+        source = tracer.source(called_like=source)
     origins = {line: node for line, node in tracer.origins().items() if node in fused}
-    return Module(title, text, facts, origins, fused, kernel)
+    return Module(title, source.text, facts, origins, fused, kernel)
 
 
 class _Tracer(KernelEmitter):

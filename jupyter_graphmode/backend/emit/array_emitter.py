@@ -321,7 +321,7 @@ class ArrayEmitter:
         number = len(program.exact_kernels)
         exact = f"frame[{frame.VARIABLE_PART + self.share_words + number}]"
         program.exact_kernels.append(source.text)
-        quick = program.add_kernel(KernelEmitter(kernel, screen).source(takes_site=True).text)
+        quick = program.add_kernel(KernelEmitter(kernel, screen).source(called_like=source).text)
         with out.block("while True"):
             out.line("take_flags()")
             yield f"select({exact} != 0, {exact}, {quick})"

@@ -80,14 +80,17 @@ class KernelEmitter:
         self.rows = "lo", "hi"  # the range of the split loop
         self.parameters: dict[Node | Term, str] = {}
 
-    def source(self, takes_site: bool = False) -> KernelSource:
+    def source(self, called_like: KernelSource | None = None) -> KernelSource:
         self.out.line("no_overlap()")
         self.balance()
         with self.watcher.kernel(self.kernel):
             self.statements(self.kernel.body)
+        if called_like:
+            assert self.parameters.keys() == set(called_like.arguments)
+            self.parameters = {one: self.parameters[one] for one in called_like.arguments}
         parameters = dict.fromkeys(("chunk", "lo", "hi"), "int64")
         parameters |= {self.out.name(one): type for one, type in self.parameters.items()}
-        if (site := self.watcher.site) or takes_site:
+        if (site := self.watcher.site) or called_like:
             parameters |= {"frame": "pointer_to(int64)", "site": "int64"}
         text = self.out.module(w.HEADER, ", ".join(parameters.values()), list(parameters))
         return KernelSource(text, list(self.parameters), site)

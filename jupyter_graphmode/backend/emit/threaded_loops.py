@@ -17,6 +17,7 @@ from ...ops.primitives.arrays import VIEW
 from ...ops.primitives.elementwise import ADD
 from ...passes.utils.queries import defined_in
 from ..abi import frame
+from . import words
 from . import writer as w
 from .array_emitter import ArrayEmitter
 from .blocked_loops import BlockingEmitter
@@ -44,7 +45,8 @@ class _ThreadingEmitter(BlockingEmitter):
         self.threaded = {k: one for k, one in plan.loops.items() if isinstance(one, Independent)}
         self.arrays.kernel_count += len(self.threaded)
         self.results_at = self.program.kernels_at
-        self.program.kernels_at += _MAX_CHUNKS * bool(self.threaded)
+        widths = (sum(words.width(one.dtype) for one in p.private) for p in self.threaded.values())
+        self.program.kernels_at += max((_MAX_CHUNKS + width for width in widths), default=0)
 
     def _names(self, loop: Node, *hints: str) -> list[str]:
         return [self.out.name((loop.graphs[0], hint), hint) for hint in hints]
@@ -85,7 +87,7 @@ class _ThreadingEmitter(BlockingEmitter):
         kernel = _BatchEmitter(self.plan, loop.graphs[0], proof, program.watch)
         results = f"advanced(frame, {self.results_at})"
         arguments = w.tuple_text(
-            [results, f"{_MOST_FUEL} // {chunks}", *kernel.arguments(self.values)]
+            [results, f"{_MOST_FUEL} // {chunks}", batch, *kernel.arguments(self.values)]
         )
         program.threaded_loops[loop] = text = kernel.text()
         address = program.add_kernel(text)
@@ -100,6 +102,10 @@ class _ThreadingEmitter(BlockingEmitter):
             out.line("break")
         for counter, step in proof.steps.items():
             out.line(f"{self.scalar(counter)} += {batch} * {self.scalar(step)}")
+        position = self.results_at + _MAX_CHUNKS
+        for phi in proof.private:
+            out.line(f"{self.scalar(phi)} = {words.read(position, phi.dtype)}")
+            position += words.width(phi.dtype)
         out.line(f"{left} -= {batch}")
         self.count_laps(loop, batch)
         out.line(f"fuel -= {spent}")
@@ -142,7 +148,7 @@ class _ThreadingEmitter(BlockingEmitter):
 
 
 class _BatchEmitter(DriverEmitter):
-    """Each chunk leaves the fuel that it spent, or -1 if it gave up."""
+    """Each chunk leaves the fuel that it spent, or -1 if it gave up. The last leaves the phis."""
 
     def __init__(self, plan: Plan, body: FuncGraph, proof: Independent, watch: Watch) -> None:
         self.plan, self.body, self.proof, self.function = plan, body, proof, None
@@ -176,8 +182,13 @@ class _BatchEmitter(DriverEmitter):
             out.line(f"fuel -= {fuel_for(self.body)}")
             self.iteration(self.body, without=(POLL, TEST))
         out.line("results[chunk] = allowance - fuel")
-        types = ["int64"] * 3 + ["pointer_to(int64)", "int64", *self._types()]
-        names = ["chunk", "lo", "hi", "results", "allowance", *names]
+        if last := [
+            one for phi in self.proof.private for one in words.split(self.scalar(phi), phi.dtype)
+        ]:
+            with out.block("if hi == batch"):
+                out.line(f"put(results, {_MAX_CHUNKS}, {w.tuple_text(last)})")
+        types = ["int64"] * 3 + ["pointer_to(int64)", "int64", "int64", *self._types()]
+        names = ["chunk", "lo", "hi", "results", "allowance", "batch", *names]
         return out.module(w.HEADER, ", ".join(types), names)
 
     def poll(self, node: Node, fuel: str) -> None:

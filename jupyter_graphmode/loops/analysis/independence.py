@@ -1,7 +1,8 @@
 """Finds the loops of scalar code whose iterations can run in any order.
 
-Such a loop carries nothing but its counters. Each array that it writes is touched only in the row
-that a counter names, and shares no memory with any other array that it uses.
+Such a loop carries nothing but its counters, and variables that it assigns before it reads them.
+Each array that it writes is touched only in the row that a counter names, and shares no memory with
+any other array that it uses.
 """
 
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from ...ops.builder import is_arithmetic
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import LOAD, STORE, VIEW
 from ...ops.primitives.folding import known
-from ...passes.utils.queries import defined_in
+from ...passes.utils.queries import defined_in, results_of
 from .aliasing import Aliasing
 
 _SCALAR_CODE = {ASSUME, FRAME_STATE, EXTRACT, GUARD, IF, LOOP, POLL, TEST, TRIPS, TUPLE}
@@ -37,6 +38,7 @@ class Independent(NamedTuple):
     trips: Node
     poll: Node
     steps: dict[Node, Node]  # by counter
+    private: list[Node]  # the other phis, which only frame states read
     written: list[Rows]
 
 
@@ -62,15 +64,22 @@ def _proved(body: FuncGraph, aliasing: Aliasing) -> Independent:
     trips, tests, polls = ([n for n in body.nodes if n.op is op] for op in (TRIPS, TEST, POLL))
     if not len(trips) == len(tests) == len(polls) == 1:
         raise Declined("it is not known beforehand how often it runs")
-    steps = {}
-    for param, following in zip(body.params, body.outputs, strict=True):
+    steps, private = {}, []
+    for position, (param, following) in enumerate(zip(body.params, body.outputs, strict=True)):
         is_counter = following.op is e.ADD and following.args[0] is param
-        if not is_counter or param.dtype.kind != "i" or following.args[1] in inside:
-            raise Declined("a variable outlives an iteration, as all do outside functions")
-        steps[param] = following.args[1]
+        if is_counter and param.dtype.kind == "i" and following.args[1] not in inside:
+            steps[param] = following.args[1]
+        elif not param.is_array and _is_unread(param, body, position, inside):
+            private.append(param)
+        else:
+            raise Declined("an iteration may use a variable as the one before left it")
     cost = sum(_cost_for_each_store(node) for node in nodes)
     is_short = (known(trips[0].args[0]) or _LEAST_TRIPS) < _LEAST_TRIPS
-    if is_short or cost < _LEAST_COST or not set(polls[0].args[0].args) & inside <= set(steps):
+    if (
+        is_short
+        or cost < _LEAST_COST
+        or not set(polls[0].args[0].args) & inside <= set(body.params)
+    ):
         raise Declined("it does too little for a second thread to pay")
 
     accesses = [node for node in nodes if node.op in (LOAD, STORE)]
@@ -79,7 +88,32 @@ def _proved(body: FuncGraph, aliasing: Aliasing) -> Independent:
     pairs = ((array, node.args[0]) for array in targets for node in accesses)
     if not written or any(a is not b and aliasing.may_alias(a, b) for a, b in pairs):
         raise Declined("it writes no array, or one that may overlap another")
-    return Independent(trips[0].args[0], polls[0], steps, written)
+    return Independent(trips[0].args[0], polls[0], steps, private, written)
+
+
+def _is_unread(value: Node, body: FuncGraph, position: int, varying: set[Node]) -> bool:
+    """Whether it is at most handed on to the phi at that position, and by all iterations alike.
+
+    An inner loop hands it on if it does not run, so its length must be the same each time.
+    """
+    for user in (node for node in body.walk() if value in node.inputs):
+        places = [k for k, arg in enumerate(user.args) if arg is value]
+        if user.op is FRAME_STATE or (user is body.result and places == [position]):
+            continue
+        if user.op is not LOOP or user not in body.nodes or len(places) != 1:
+            return False
+        (inner,), (place,) = user.graphs, places
+        lengths = [node.args[0] for node in inner.nodes if node.op is TRIPS]
+        is_steady = len(lengths) == sum(node.op is TEST for node in inner.nodes) == 1
+        results = (result for result in results_of(user, body) if result.attr == place)
+        if not (
+            is_steady
+            and lengths[0] not in varying
+            and _is_unread(inner.params[place], inner, place, varying)
+            and all(_is_unread(result, body, position, varying) for result in results)
+        ):
+            return False
+    return True
 
 
 def _cost_for_each_store(node: Node) -> int:

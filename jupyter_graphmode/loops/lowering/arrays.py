@@ -26,7 +26,7 @@ from ..terms import LITERAL, REDUCTION, SCALAR, WRAP, Index, Term, Terms, walk
 
 _CHEAP = 8  # a lazy array that costs no more than this is computed again rather than stored
 _TRANSCENDENTAL = 20
-_MAX_UNROLLED = 16
+_MAX_UNROLLED, _LANES = 16, 8
 _MAX_PLACES = 16  # a chain of stencils would otherwise double the terms at each link
 
 ADDING = p.Reduction(ADD, np.add, (), False)
@@ -163,7 +163,20 @@ class Lowering:
             else:
                 value = self._compute(node, index, path)
             writes.append(Write(path, *self.locate(target, index), value))
+        if node.op is p.REDUCE and not path and (split := self._loop_of_all(writes)):
+            shares = [replace(write, combine=node.attr.combine, is_share=True) for write in writes]
+            return [Job(node, shares, split, self.places)]
         return [Job(node, writes, path[0] if path else None, self.places)]
+
+    def _loop_of_all(self, writes: list[Write]) -> Term | None:
+        """The loop that threads can share, if the values are its totals and need no others."""
+        totals = {term for term in terms_in(writes) if term.op is REDUCTION and not term.free}
+        loop, *others = {term.args[1] for term in totals} or [None]
+        are_alone = totals == {write.value for write in writes} and len(totals) == len(writes)
+        is_long = loop and not all(factor.op is LITERAL for factor in loop.factors)
+        return (
+            loop if is_long and are_alone and not others and self.machine.has_few_threads else None
+        )
 
     def loops(
         self, array: Node, axes: Sequence[int], outer: Path, unroll: bool = True
@@ -175,7 +188,7 @@ class Lowering:
             extent = self.scalar(array.shape[axis])
             if (
                 (unroll or extent is self.terms.one)
-                and _is_tiny(extent)
+                and self._is_tiny(extent)
                 and copies * extent.attr <= _MAX_UNROLLED
             ):
                 copies *= extent.attr
@@ -184,6 +197,11 @@ class Lowering:
                 path = (*path, self.terms.variable(len(path), (extent,)))
                 choices.append(path[-1:])
         return path, (dict(zip(axes, point, strict=True)) for point in itertools.product(*choices))
+
+    def _is_tiny(self, extent: Term) -> bool:
+        """Too short to fill a vector, so that it is the loop round it that should be vectorised."""
+        most = _LANES - 1 if self.machine.vectorises_inner_loops else p.TINY_EXTENT
+        return extent.op is LITERAL and 0 < extent.attr <= most
 
     def locate(self, array: Node, index: Index) -> tuple[Node, Index]:
         if array.op is not p.VIEW:
@@ -260,7 +278,9 @@ class Lowering:
         if not self.machine.has_few_threads:
             return []
         operand = node.args[0]
-        long = [a for a in operand.array_type.order if not _is_tiny(self.scalar(operand.shape[a]))]
+        long = [
+            a for a in operand.array_type.order if not self._is_tiny(self.scalar(operand.shape[a]))
+        ]
         while long and long[-1] in node.attr.axes:
             long.pop()
         return [axis for axis in long if axis in node.attr.axes]
@@ -345,7 +365,3 @@ class Lowering:
 
 def in_order(point: Mapping[int, Term]) -> Index:
     return tuple(point[axis] for axis in range(len(point)))
-
-
-def _is_tiny(extent: Term) -> bool:
-    return extent.op is LITERAL and 0 < extent.attr <= p.TINY_EXTENT

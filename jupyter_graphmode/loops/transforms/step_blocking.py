@@ -108,7 +108,8 @@ def _carried(body: FuncGraph, group: Group, counters: dict[Node, int]) -> dict[N
         if param in counters or following is param:
             continue
         if param in read:
-            is_alike = following.shape == param.shape and isinstance(following.op, e.Elementwise)
+            old, new = ([*map(group.scalar, one.shape)] for one in (param, following))
+            is_alike = old == new and isinstance(following.op, e.Elementwise)
             if not is_alike or following not in group.nodes or following in carried.values():
                 raise Declined("an array is handed on in another form")
             carried[param] = following

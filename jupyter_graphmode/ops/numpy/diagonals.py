@@ -9,7 +9,7 @@ from ...ir.nodes import Node
 from ...ir.types import BOOL, INT
 from ..builder import Builder
 from ..primitives import elementwise as e
-from ..primitives.arrays import IOTA
+from ..primitives.arrays import IOTA, REDUCE
 from ..primitives.folding import known
 from ..registry import defines
 from ..values import NONE, Slice, Value, is_none, is_scalar, literal
@@ -92,5 +92,11 @@ def trace(b: Builder, a: Value, /, offset: Value = 0) -> Node:
 def fill_diagonal(b: Builder, /, a: Value, val: Value) -> Value:
     if not is_scalar(val):
         raise Declined("`np.fill_diagonal` is compiled with one number")
+    is_formula = o.need_array(a).op is REDUCE or isinstance(a.op, e.Elementwise)
+    if is_formula and len(a.shape) == 2 and a in b.at.graph.nodes:  # so it may never be built
+        on_diagonal = _compared(b, e.EQUAL, a.shape[0], a.shape[1], literal(0))
+        filled = o.stretched(b, val, a.dtype, a.shape)
+        o.assign(b, a, o.map_elements(b, e.SELECT, a.dtype, on_diagonal, filled, a))
+        return NONE
     o.assign(b, diagonal_view(b, o.need_array(a), writeable=True), val)
     return NONE

@@ -16,6 +16,7 @@ from .code import Outcome
 from .specialisation import Specialisation
 
 _COMPILING = "looking for floating-point errors"
+_POLLS_IN_BATCH = 6  # of iterations on threads, which exact code does again one by one
 
 
 def call_watched(
@@ -40,7 +41,9 @@ def call_watched(
     else:
         outcome = native.call(sources, may_go_on, watched=watched)
     if replay and outcome.is_suspect and not outcome.error and not outcome.must_restart:
-        polls = iter(range(outcome.polls - 1, -1, -1))
+        polls = iter(
+            range(outcome.polls - 1 + _POLLS_IN_BATCH * bool(native.program.threaded_loops), -1, -1)
+        )
         try:
             with context.compiling(_COMPILING) as tick:
                 exact = specialisation.watch_values(tick)

@@ -82,3 +82,31 @@ def test_compiled(loop):
     assert any(
         one.native and one.native.program.threaded_loops for one in run.report.specialisations
     )
+
+
+SWEEP = """
+for i, start in enumerate(x):
+    v, z = start, 1j * i
+    for step in range({}):
+        w = v * 0.5
+        v = math.sin(w) + math.exp(-w)
+    y[i] = v + {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("steps", "more", "is_free"),
+    [("n", "0", True), ("n - n", "0", True), ("n", "1 // (i - 9)", True), ("9 - i", "0", False)],
+)
+def test_variables_at_top_level_end_as_the_last_iteration_left_them(
+    steps, more, is_free, monkeypatch
+):
+    source, setup = SWEEP.format(steps, more), setup_for("pass")
+    verdict = next(iter(oracle.planned(source, setup).loops.values()))
+    assert isinstance(verdict, Independent) == is_free
+    monkeypatch.setattr(threaded_loops, "_FUEL_BEFORE_THREADS", 0)
+    monkeypatch.setattr(threaded_loops, "_FUEL_FOR_EACH_BYTE", 0)
+    for failures in ({}, {"fail_at": 3}):
+        with emulated(**failures):
+            oracle.check(source, setup, native=more == "0")
+    oracle.check(source, setup_for("pass", n=300), native=more == "0")

@@ -206,3 +206,32 @@ def test_a_sum_that_is_the_same_for_every_row_is_not_taken_through_phases():
     F[:] = (t * C + t.sum(1, keepdims=True)) % 11
     """
     plan(source, "n, m, v = 7, 6, a[:7]; F, B, C = A[:, :7].copy('F'), B[:, :7], A[:, 2:]")
+
+
+def test_a_diagonal_is_filled_without_building_the_matrix():
+    setup = """
+    x = np.arange(40.0)
+    def nearest(x):
+        gaps = np.abs(x[:, None] - x[:30])
+        np.fill_diagonal(gaps, np.inf)
+        return gaps.min(axis=1)
+    """
+    assert all(len(one.shape) == 1 for one in oracle.planned("y = nearest(x)", setup).stored)
+    oracle.check("y = nearest(x)", setup)
+
+
+def test_totals_of_a_few_columns_are_shared_among_threads():
+    setup, source = "a = np.arange(60_000.0).reshape(-1, 6) % 7", "y = (a * a).sum(axis=0) + 1"
+    assert oracle.planned(source, setup).kernels[0].shares
+    oracle.check(source, setup)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int8", "uint16", "int16"])
+def test_a_sum_of_narrow_integers_does_not_wrap(dtype):
+    setup = f"a = np.full((3, 70_001), -1).astype('{dtype}')"
+    oracle.check("y = a.sum(), (a > 0).sum(axis=1), a.sum(dtype=np.uint64)", setup)
+
+
+def test_a_loop_over_axes_is_unrolled():
+    source = "for _ in a:\n for axis in (0, 1):\n  for shift in (1, -1):\n   b += np.roll(a, shift, axis)"
+    oracle.check(source, "a = np.arange(30.0).reshape(5, 6); b = a * 0")

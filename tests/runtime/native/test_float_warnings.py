@@ -35,6 +35,11 @@ WARN = {
     "the side that `where` drops": "y = np.where(x > 0, np.sqrt(x), 0)",
     "among NaN": "y = np.where(gaps > 1, 1 / p, 0)",
     "a chosen element": "m = x >= 0\nout[m] = np.log(x[m])",
+    "before a call of LAPACK": "y = 1 / p + 1\nz = np.linalg.inv(np.eye(5) * y[-1])",
+    "in a determinant": "y = np.linalg.det(np.eye(5) * 1e99) + x",
+    "in a block of steps": "for _ in range(99):\n  p = p * 1e9 + 1",
+    "beside a random draw": "np.random.seed(0)\nfor i in range(3):\n"
+    "  y = (np.exp(x * 400 * i) * np.random.rand()).sum() + (x[:, None] * k).max(axis=0)",
     "a sum": "y = (np.abs(huge) + 1).sum()",
     "a running product": "y = np.cumprod(x + 3)",
     "powers": "y = p ** -1.5 + x ** 1.5",
@@ -125,6 +130,17 @@ def test_ordinary_data_keeps_the_fast_code():
 
 def test_a_suspicion_changes_the_code():
     assert watches(oracle.check("y = 1 / p + 1", SETUP)) == {ValueWatch}
+
+
+@pytest.mark.parametrize("scale", [1, 1000])
+def test_a_kernel_beside_a_draw_looks_at_values_only_after_a_suspicion(scale):
+    source = "for i in range(3):\n  y = np.exp(x * scale).sum() + rng.random()"
+    run = oracle.check(
+        source, f"{SETUP}rng, scale = np.random.default_rng(0), {scale}", exact=False
+    )
+    (native,) = (one.native for one in run.report.specialisations if one.native)
+    assert len(native.program.exact_kernels) == 1
+    assert bool(native._exact_kernels) == bool(oracle.float_errors(run)) == (scale > 1)
 
 
 def test_errstate_chooses_the_kinds():
