@@ -22,9 +22,8 @@ from ..ir.trace import Trace
 from ..ops.builder import OUTPUT, Builder
 from ..ops.containers import heap
 from ..ops.inputs.entry import Entry
-from ..ops.merging import Unreached, choose, for_each_alternative, narrowed, repeat
+from ..ops.merging import Unreached, bound, choose, for_each_alternative, repeat
 from ..ops.numpy.components import part_of_item, reading_components
-from ..ops.phi_types import code_of
 from ..ops.primitives import elementwise as e
 from ..ops.primitives.arrays import LIBRARY
 from ..ops.primitives.folding import known
@@ -305,11 +304,7 @@ class Inference:
         reason = f"`{node.attr}` has no value"
         if value is UNBOUND:
             raise Declined(reason)
-        missing = code_of(self.b, UNBOUND)
-        if not isinstance(value, Variant) or missing not in value.alternatives:
-            return value
-        self.b.guard(self.b.test(e.NOT_EQUAL, value.tag, missing), reason)
-        return narrowed(value.tag, {k: v for k, v in value.alternatives.items() if k != missing})
+        return bound(self.b, value, reason)
 
     def load(self, node: Node, args: list[Value]) -> Value:
         return self.bound(node, [outer_names.read(self.b, self.frame, node.attr)])

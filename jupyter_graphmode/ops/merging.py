@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from ..ir.control import GUARD, IF, LOOP
 from ..ir.errors import Abandoned, Declined
-from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, FuncGraph, Node
+from ..ir.nodes import CONSTANT, EXTRACT, PARAMETER, UNBOUND, FuncGraph, Node
 from ..ir.types import Type
 from .builder import Builder, Position
 from .phi_types import (
@@ -17,12 +17,13 @@ from .phi_types import (
     Varying,
     as_wide_as,
     built,
+    code_of,
     flattened,
     kinds_in,
     widened,
 )
 from .primitives import elementwise as e
-from .values import Cross, Range, Rows, Value, Variant, Walk, Zip, is_scalar, rebuilt
+from .values import Cross, Range, Rows, Value, Variant, Walk, Zip, is_scalar, literal, rebuilt
 
 MAX_PASSES = 8
 
@@ -211,3 +212,17 @@ def _replaced(value: Value, variant: Variant, alternative: Value) -> Value:
     if isinstance(value, tuple):
         return rebuilt(type(value), [_replaced(part, variant, alternative) for part in value])
     return alternative if value is variant else value
+
+
+def is_unbound(b: Builder, value: Value) -> Node:
+    if isinstance(value, Variant) and (missing := code_of(b, UNBOUND)) in value.alternatives:
+        return b.test(e.EQUAL, value.tag, missing)
+    return literal(value is UNBOUND)  # type: ignore[no-any-return]
+
+
+def bound(b: Builder, value: Value, reason: str) -> Value:
+    """If only the running code can tell whether there is a value, it leaves where there is none."""
+    if not isinstance(value, Variant) or (missing := code_of(b, UNBOUND)) not in value.alternatives:
+        return value
+    b.guard(b.test(e.NOT_EQUAL, value.tag, missing), reason)
+    return narrowed(value.tag, {k: v for k, v in value.alternatives.items() if k != missing})

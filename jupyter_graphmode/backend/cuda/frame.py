@@ -1,7 +1,7 @@
 """The words that a GPU region adds to its frame."""
 
+from ..abi.frame import EXACT_KERNEL
 from ..abi.frame import REQUEST as REQUEST
-from ..abi.frame import SIGNALS
 from ..abi.frame import VARIABLE_PART as VARIABLE_PART
 
 # Set by the host: the addresses of four functions of the CUDA driver.
@@ -28,7 +28,7 @@ SOURCES = ARGUMENT_POINTERS + MAX_ARGUMENTS
 PLACE, ADDRESS, SHIFT = range(SOURCE_WORDS := 3)
 ON_HOST, ON_BOTH, ON_DEVICE = range(3)
 # A request to the host: FETCHING, the source, and how it is about to be used.
-FETCHING = SIGNALS - 1
+FETCHING = EXACT_KERNEL - 1
 READING, WRITING, OVERWRITING = ON_BOTH, ON_DEVICE, ON_DEVICE + 1
 
 # Whether the threads along x share reductions, and if so whether they read memory in order.

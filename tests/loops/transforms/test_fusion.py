@@ -233,5 +233,9 @@ def test_a_sum_of_narrow_integers_does_not_wrap(dtype):
 
 
 def test_a_loop_over_axes_is_unrolled():
-    source = "for _ in a:\n for axis in (0, 1):\n  for shift in (1, -1):\n   b += np.roll(a, shift, axis)"
+    source = """
+    for _ in a:
+        for axis in (0, 1):
+            for shift in (1, -1): b += np.roll(a, shift, axis)
+    """
     oracle.check(source, "a = np.arange(30.0).reshape(5, 6); b = a * 0")

@@ -70,3 +70,31 @@ def test_a_fallback_for_missing_attributes_does_not_run():
 
 def test_an_attribute_that_hides_one_of_the_class():
     check("for body in bodies[::2]: body.mass = 3.0\nfor body in bodies: body.move()", BODIES)
+
+
+MODEL = """
+class Model:
+    def fit(self, n, first):
+        for k in range(n):
+            if k == first: self.best = k * 0.5
+            if k > 4: self.rate = self.best + 1
+            self.weights = np.ones(3) * k
+model, seen = Model(), []
+"""
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="any object may have a dict")
+@pytest.mark.parametrize(
+    ("cell", "exits"),
+    [
+        ("model.fit(3, 0)", False),
+        ("model.fit(0, 0)", False),
+        ("model.fit(9, 2)", True),
+        ("model.fit(9, 7)", True),
+        ("for k in range(5):\n if k > 1: model.z = k\n seen.append(hasattr(model, 'z'))", True),
+        ("for k in range(5):\n if k > 3: model.z = k\n if k > 2: seen.append(model.z)", True),
+    ],
+)
+def test_attributes_that_are_assigned_for_the_first_time(cell, exits):
+    result = check(cell, MODEL, native=not exits)
+    assert result.report.kernel_calls and bool(result.report.exits) == exits
