@@ -1,7 +1,7 @@
-"""Prepares innermost loops of known length for LLVM's vectoriser, which needs one way out.
+"""Prepares innermost loops of known length for the vectoriser or for blocks of steps.
 
-An index that moves by a constant step is checked at both ends, before the loop. If that fails,
-Python runs the loop, and raises where it should.
+Both need a loop with one way out. An index that moves by a constant step is checked at both ends,
+before the loop. If that fails, Python runs the loop, and raises where it should.
 """
 
 import functools
@@ -35,6 +35,8 @@ def exact_trips(body: FuncGraph, with_arrays: bool = False) -> Node | None:
     others = [node for node in nodes if not (is_arithmetic(node) or node.op in _QUICK)]
     if not all(with_arrays and (makes_array(one) or one.op is ASSIGN) for one in others):
         return None
+    if others and any(node.op in (LOAD, STORE) for node in nodes):
+        return None  # neither vectors nor blocks of steps could come of it
     before = body.nodes[: body.nodes.index(tests[0])]
     # A list that grows is measured anew each time, and a dict's size is guarded.
     is_plain = all(is_arithmetic(n) or (n.type is None and n.op is not GUARD) for n in before)
