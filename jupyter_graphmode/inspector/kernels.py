@@ -22,6 +22,7 @@ from ..loops.nests import (
 )
 from ..loops.plan import Plan
 from ..loops.terms import Term, walk
+from ..loops.transforms.widening import WIDENED
 from ..ops.primitives.arrays import ASSEMBLE, ASSIGN, VIEW
 from ..ops.primitives.elementwise import CAST
 from ..runtime.cuda.placement import placement_of
@@ -117,7 +118,13 @@ def _kernel(kernel: Kernel, title: str, plan: Plan, program: Program) -> Module:
     else:
         facts.append(fact("Threads", False, "no loop of it can be cut into independent chunks"))
     loop = plan.timeline.owner.get(plan.timeline.home[kernel.nodes[0]])
-    steps = loop and plan.blocked.get(loop)
+    inner = next(iter(plan.timeline.loops_round(kernel.nodes[0])), None)
+    if inner and inner.attr == WIDENED:
+        role = "does the one iteration after each block" if inner is loop else "does a whole block"
+        facts.append(fact("Widened", True, f"the loop runs in blocks of iterations; this {role}"))
+    elif inner and inner.attr:
+        facts.append(fact("Widened", False, f"one iteration of the loop at a time: {inner.attr}"))
+    steps = loop and loop.attr != WIDENED and plan.blocked.get(loop)
     if isinstance(steps, str):
         facts.append(fact("Steps", False, f"one step of the loop round it at a time: {steps}"))
     elif steps:

@@ -46,3 +46,4 @@ FRAME_STATE = Op("frame_state", Effect.ANY, lambda _, *values: values)
 GUARD = Op("guard", Effect.CHECKS)  # (condition, frame state): leave unless the condition holds
 ASSUME = Op("assume", Effect.ANY, lambda *_: None)  # (condition): a guard elsewhere ensures it
 POLL = Op("poll", Effect.CHECKS, lambda *_: None)  # (frame state): leave if there is an interrupt
+SKIPPED = Op("skipped", Effect.ANY, lambda *_: None)  # (count): more iterations have been done

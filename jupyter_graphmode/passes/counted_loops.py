@@ -5,6 +5,7 @@ before the loop. If that fails, Python runs the loop, and raises where it should
 """
 
 import functools
+from collections.abc import Sequence
 
 from ..infer.resumability import valid_frame_states
 from ..ir.control import ASSUME, FRAME_STATE, GUARD, IF, LOOP, POLL, TEST, TRIPS
@@ -52,16 +53,20 @@ def check_at_both_ends(graph: FuncGraph) -> FuncGraph:
             if node.op is LOOP and (frame_state := valid[node]):
                 trips = exact_trips(node.graphs[0], with_arrays=True)
                 if trips:
-                    _Ends(node, trips, outer).hoist_guards(frame_state)
+                    Ends(node.graphs[0], node.args, trips, outer).hoist_guards(frame_state)
             outer.add(node)
     return graph
 
 
-class _Ends:
-    def __init__(self, loop: Node, trips: Node, outer: FuncGraph) -> None:
-        (self.body,), self.trips, self.outer = loop.graphs, trips, outer
+class Ends:
+    """The first and the last of `trips` iterations. What it takes to tell goes to `outer`."""
+
+    def __init__(
+        self, body: FuncGraph, firsts: Sequence[Node], trips: Node, outer: FuncGraph
+    ) -> None:
+        self.body, self.trips, self.outer = body, trips, outer
         self.inside = {*self.body.params, *self.body.nodes}
-        self.firsts = dict(zip(self.body.params, loop.args, strict=True))
+        self.firsts = dict(zip(self.body.params, firsts, strict=True))
         self.slopes: dict[Node, int] = {}
         for counter, step in counters_of(self.body).items():
             self._note(counter, step)
@@ -85,21 +90,22 @@ class _Ends:
 
     def hoist_guards(self, frame_state: Node) -> None:
         for guard in [node for node in self.body.nodes if node.op is GUARD]:
-            if conditions := self._at_ends(guard.args[0]):
+            if conditions := self.conditions(guard.args[0]):
                 holds = functools.reduce(functools.partial(self._add, e.AND, BOOL), conditions)
                 skipped = self._add(e.LESS_EQUAL, BOOL, self.trips, literal(0))
                 guard.args = self._add(e.UNLESS_SKIPPED, BOOL, holds, skipped), frame_state
                 self.body.nodes.remove(guard)
                 self.outer.add(guard)
 
-    def _at_ends(self, condition: Node) -> list[Node]:
+    def conditions(self, condition: Node) -> list[Node]:
+        """Which imply that it holds throughout. None if that cannot be told."""
         op, args = condition.op, condition.args
         if op is e.WITHIN and args[0] in self.slopes and args[1] not in self.inside:
-            first, (fits, way) = self._first(args[0]), self._way(self.slopes[args[0]])
+            first, (fits, way) = self.first(args[0]), self._way(self.slopes[args[0]])
             ends = first, self._add(e.ADD, INT, first, way)
             return [fits, *(self._add(e.WITHIN, BOOL, end, args[1]) for end in ends)]
         if op in _CHECKED and (slope := self._slope(_CHECKED[op], args)) and abs(slope) < 2**63:
-            firsts, (fits, way) = [self._first(arg) for arg in args], self._way(slope)
+            firsts, (fits, way) = [self.first(arg) for arg in args], self._way(slope)
             first = self._add(_CHECKED[op], INT, *firsts)
             return [fits, self._add(op, BOOL, *firsts), self._add(e.SUM_FITS, BOOL, first, way)]
         return []
@@ -109,9 +115,9 @@ class _Ends:
         operands = self._add(e.ADD, INT, self.trips, literal(-1)), literal(slope)
         return self._add(e.PRODUCT_FITS, BOOL, *operands), self._add(e.MULTIPLY, INT, *operands)
 
-    def _first(self, node: Node) -> Node:
+    def first(self, node: Node) -> Node:
         if node in self.inside and node not in self.firsts:
-            self.firsts[node] = self._add(node.op, INT, *map(self._first, node.args))
+            self.firsts[node] = self._add(node.op, INT, *map(self.first, node.args))
         return self.firsts.get(node, node)
 
     def _add(self, op: Op, type: ScalarType, *args: Node) -> Node:

@@ -5,7 +5,7 @@ import copy
 from collections.abc import Callable, Collection, Sequence
 
 from ...infer.frame_states import can_restart
-from ...ir.control import FRAME_STATE, GUARD, IF, LOOP, POLL, TEST
+from ...ir.control import FRAME_STATE, GUARD, IF, LOOP, POLL, SKIPPED, TEST
 from ...ir.errors import Declined
 from ...ir.nodes import CONSTANT, EXTRACT, TUPLE, FuncGraph, Node, Op
 from ...ir.types import INT
@@ -177,6 +177,8 @@ class DriverEmitter:
                 out.put(self.saved_at, passing.passed(self.values, node.args, node.attr))
             elif node.op is functions.RETURN:
                 self.send(node.args, node.attr)
+            elif node.op is SKIPPED:
+                self.count_laps(self.plan.timeline.loops_round(node)[0], self.scalar(node.args[0]))
             elif node.op is CLOCK:
                 out.line(f"{self.scalar(node)} = clock(int64({node.attr}))")
             elif node.op is functions.DEPTH_LEFT:

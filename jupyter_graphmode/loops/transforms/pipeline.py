@@ -20,13 +20,15 @@ from ..terms import Terms
 from .double_buffering import double_buffer_stencils
 from .sinking import sink_temporaries
 from .unroll_and_jam import jam_loops
+from .widening import widen_loops
 
 # It gets each loop, the graph that holds it, and a way to analyse the region as it then stands.
 GraphTransform = Callable[[Node, FuncGraph, Callable[[], Aliasing]], None]
 NestTransform = Callable[[Terms, list[Statement]], list[Statement]]
 
 GRAPH_TRANSFORMS: tuple[GraphTransform, ...] = (
-    double_buffer_stencils,  # first, since it leaves fewer arrays overwritten
+    widen_loops,
+    double_buffer_stencils,  # early, since it leaves fewer arrays overwritten
     sink_temporaries,
 )
 NEST_TRANSFORMS: tuple[NestTransform, ...] = (jam_loops,)
