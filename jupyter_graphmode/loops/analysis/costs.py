@@ -1,5 +1,6 @@
 """What array operations cost in NumPy, and whether kernels can do better."""
 
+import collections
 import math
 from collections.abc import Callable, Sequence
 
@@ -38,6 +39,14 @@ def numpy_nanoseconds(node: Node, size: Callable[[Node], float]) -> float:
     if (node.op is p.REDUCE and node.is_array) or not all(_is_flat(one, space) for one in operands):
         each += _ROW / max(size(space.shape[_innermost(space)]), 1)
     return (_REDUCING_CALL if node.op is p.REDUCE else _ARRAY_CALL) + elements * each
+
+
+def rereading_nanoseconds(nodes: Sequence[Node], size: Callable[[Node], float]) -> float:
+    """What BLAS takes to fetch a large matrix again for a second product, which a kernel spares."""
+    products = (node for node in nodes if node.is_array and node.attr is p.IN_BLAS)
+    uses = collections.Counter(p.base_of(arg) for node in products for arg in node.args)
+    elements = (math.prod(map(size, matrix.shape)) for matrix, count in uses.items() if count > 1)
+    return sum(count * _ELEMENT_IN_CACHE for count in elements if count >= _BLAS_CACHED_ELEMENTS)
 
 
 def _innermost(array: Node) -> int:

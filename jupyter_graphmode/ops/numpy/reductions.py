@@ -18,7 +18,7 @@ from . import operands as o
 from .library import call_library
 from .ufuncs import apply_ufunc
 
-_FEW_RESULTS = 4096
+_FEW_RESULTS, _RESULTS_IN_CACHE, _MANY_ROWS = 4096, 1 << 15, 1024
 _MANY_FLAGS = 1 << 19  # which take a kernel as long as a call of NumPy
 
 
@@ -59,7 +59,9 @@ def reduce(b: Builder, ufunc: np.ufunc, array: Node, axis: Value, keepdims: Valu
     if not kept:
         return b.emit(REDUCE, [array], how, ScalarType(array.dtype))
     shape = [literal(1) if one in axes else array.shape[one] for one in kept]
-    how = how._replace(has_few_results=(b.example(o.size(b, shape)) or 0) <= _FEW_RESULTS)
+    rows = b.example(_count(b, array, axis)) or 0
+    most = _RESULTS_IN_CACHE if rows >= _MANY_ROWS else _FEW_RESULTS
+    how = how._replace(has_few_results=(b.example(o.size(b, shape)) or 0) <= most)
     if len(kept) > 1:
         o.require_order(b, array)
     order = [kept.index(one) for one in o.result_order([array]) if one in kept]

@@ -13,6 +13,7 @@ from ...loops.analysis.costs import (
     is_array_work,
     library_nanoseconds,
     numpy_nanoseconds,
+    rereading_nanoseconds,
 )
 from ...ops import layouts
 from ...ops.builder import OUTPUT, is_arithmetic
@@ -187,7 +188,7 @@ class _Walk(Sizes):
                 dearest[node.span] = max(dearest[node.span], self.cost(node, self.size))
             else:
                 total += self.cost(node, self.size) / (1 if node.is_array else self.speed)
-        return total + sum(dearest.values())
+        return total + sum(dearest.values()) + rereading_nanoseconds(graph.nodes, self.size)
 
     def _branch(self, branch: Node) -> float:
         test = None if self.loops else self.value(branch.args[0])
