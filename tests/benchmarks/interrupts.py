@@ -24,6 +24,7 @@ LOOPS = {
     "the C library": "for i in range(n): t += math.tan(i * 1e9) + math.erf(t) + (i + 0.5) ** 0.3",
     "draws": "for i in range(n): t += rng.normal()",
     "a stencil": "for i in range(n): u[1:-1] = 0.5 * (u[2:] + u[:-2])",
+    "blocks of steps": "for i in range(n): u *= 0.5; u += 1",
     "matrix products": "for i in range(n): u = u @ u / 1000",
     "a dict": "for i in range(n): table[i % 100_000] = i",
     "recursion": "for i in range(n): t += fib(n % 97)",

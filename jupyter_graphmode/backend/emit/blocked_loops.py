@@ -6,10 +6,11 @@ from ...ir.control import POLL
 from ...ir.nodes import FuncGraph, Node, Op
 from ...loops.transforms.step_blocking import Steps
 from ...ops.builder import Exit
+from ..abi import frame
 from . import writer as w
 from .driver_emitter import DriverEmitter
 
-_WORK_OF_BLOCK = 1 << 30  # in additions; a poll waits for it
+_WORK_OF_BLOCK = 4 * frame.LONG_KERNEL  # a poll waits for it
 
 
 class BlockingEmitter(DriverEmitter):
