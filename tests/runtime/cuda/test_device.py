@@ -79,7 +79,7 @@ def test_aliasing_is_kept(source, setup):
 
 def test_python_takes_over_with_what_the_gpu_left():
     with on_gpu():
-        run = oracle.check("for i in range(n + 2):\n    c = a * 2\n    a[i] += c[0]", SETUP)
+        run = oracle.check("for i in range(n + 2):\n    c = a * 2\n    a[i * i] += c[0]", SETUP)
     assert run.error[0] is IndexError and only_use(run).calls
 
 
