@@ -27,6 +27,7 @@ class Event(NamedTuple):
     line: int
     text: str
     bytes: int = 0
+    cell_line: int = 0  # that led to it, by way of any helpers
 
 
 @dataclass
@@ -71,9 +72,16 @@ def _place() -> tuple[str, int]:
     return "cell" if name.startswith("<") else name, frame.f_lineno
 
 
+def _cell_line() -> int:
+    frame = sys._getframe()
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return frame.f_lineno
+
+
 def note(kind: str, text: str, size: int) -> None:
     if log := settings().log:
-        event = Event(kind, *_place(), text, size)
+        event = Event(kind, *_place(), text, size, _cell_line())
         if event in log.events or len(log.events) < _MAX_EVENTS:
             log.events[event] = log.events.get(event, 0) + 1
 

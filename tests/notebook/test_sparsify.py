@@ -119,3 +119,13 @@ def test_a_bad_line_is_named_and_nothing_runs(shell, line, message):
     with pytest.raises(UsageError, match=message):
         shell.run_cell_magic("sparsify", line, "ran = 1")
     assert "ran" not in shell.user_ns
+
+
+@pytest.mark.parametrize("format", ["csr", "csc", "coo"])
+def test_sampled_pattern_has_every_band(shell, format):
+    setup = "n = 200_000\nbands = [-n // 2, -n // 4, 0, n // 8, n // 4, n // 2]\n"
+    setup += f"B = sp.diags_array([1.0] * 6, offsets=bands, shape=(n, n)).tocsr().to{format}()"
+    shell.run_cell(f"import scipy.sparse as sp\n{setup}").raise_error()
+    shell.run_cell("%%sparsify --compile never\nB.shape").raise_error()
+    drawn = np.array(last_run().sparse["variables"][0]["pattern"]) > 0
+    assert (drawn == sum(np.eye(32, k=k) for k in (-16, -8, 0, 4, 8, 16))).all()

@@ -34,12 +34,14 @@ def _pattern(matrix: Matrix) -> list[list[float]]:
     """The share of each block that is stored, from a sample if there are many entries."""
     blocks = [min(extent, _PATTERN_BLOCKS) for extent in matrix.shape]
     step = max(1, matrix.nnz // _PATTERN_SAMPLE)
+    # One at random from each stretch: a regular stride would meet the same bands in every row.
+    chosen = np.arange(0, matrix.nnz - step + 1, step)
+    chosen += np.random.default_rng(0).integers(step, size=len(chosen))
     if matrix.format in ("csr", "csc"):
-        chosen = np.arange(0, matrix.nnz, step)
         places = [np.searchsorted(matrix.indptr, chosen, "right") - 1, matrix.indices[chosen]]
         places = places if matrix.format == "csr" else places[::-1]
     else:
-        places = [indices[::step] for indices in matrix.tocoo().coords]
+        places = [indices[chosen] for indices in matrix.tocoo().coords]
     edges = [
         -(-np.arange(n + 1) * extent // n) for n, extent in zip(blocks, matrix.shape, strict=True)
     ]
