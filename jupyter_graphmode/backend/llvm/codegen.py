@@ -37,8 +37,13 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
         pass
 
     def optimise(self, module: Any) -> None:
-        builder = self._pass_builder()
+        builder = self._pipelines(speed_level=3)
         builder.getModulePassManager().run(module, builder)
+
+    def _pipelines(self, speed_level: int) -> Any:
+        tuning = binding.create_pipeline_tuning_options(speed_level)
+        tuning.loop_vectorization, tuning.slp_vectorization = speed_level > 1, False
+        return binding.create_pass_builder(self._tm, tuning)
 
 
 class _QuickCodegen(_Codegen):
@@ -47,12 +52,15 @@ class _QuickCodegen(_Codegen):
     level = 1
 
     def optimise(self, module: Any) -> None:
-        passes = binding.create_new_module_pass_manager()
-        passes.add_always_inliner_pass()
-        passes.add_sroa_pass()
-        passes.add_instruction_combine_pass()
-        passes.add_simplify_cfg_pass()
-        passes.run(module, self._pass_builder())
+        builder, passes = self._pipelines(speed_level=1), binding.create_new_module_pass_manager()
+        if hasattr(passes, "add_sroa_pass"):  # from llvmlite 0.45
+            passes.add_always_inliner_pass()
+            passes.add_sroa_pass()
+            passes.add_instruction_combine_pass()
+            passes.add_simplify_cfg_pass()
+        else:
+            passes = builder.getModulePassManager()
+        passes.run(module, builder)
 
 
 @functools.cache
