@@ -6,6 +6,7 @@ from typing import Any
 
 from ..ir.errors import GraphModeError
 from ..rewrite import RULES, Node, SymbolTree
+from ..rewrite.export.hoisting import with_imports_above
 from ..rewrite.tree.records import FORMAT
 from ..runtime.reporting.report import Meaning
 from . import Data
@@ -34,11 +35,11 @@ class Editor:
     def state(self) -> Data:
         nodes, document = self.tree.nodes(all_nodes=True), self._document
         # Whoever made the tree may have edited it before showing it.
-        before, after = document.original.text.string, document.program.text.string
+        before, after = document.original.text.string, with_imports_above(document).string
         if document.workspace.follows_calls:
             others = [one for one in document.with_callees()[1:] if one.is_edited]
             before += "".join(one.original.text.string for one in others)
-            after += "".join(one.program.text.string for one in others)
+            after += "".join(with_imports_above(one).string for one in others)
         return {
             "nodes": list(map(self._node, nodes)),
             "diff": line_diff(before, after),

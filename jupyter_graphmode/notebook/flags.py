@@ -24,7 +24,7 @@ _HELP = {
     "check": "repeat each region's first run in plain Python on copies, and report any difference "
     "and the speed-up",
     "rewrite": "first apply the pattern engine, the list of engines or the library rule of that "
-    "name, and show the diff; may be repeated",
+    "name, or all the rules, and show the diff; may be repeated",
     "show": f"open the inspector at one of: {', '.join(VIEWS)}",
     "quiet": "show nothing but the cell's own output",
 }

@@ -143,9 +143,9 @@ class GraphMode(Magics, Defaults):
         parsed(shell, source, shell.compile.cache(source, shell.execution_count))
         if not names:
             return Rewritten(source, source, tuple(range(1, source.count("\n") + 2)))
-        change, counts = rewritten(source, engines, namespace)
+        change, outcome = rewritten(source, engines, namespace)
         if not quiet:
-            display({"text/plain": change.diff(counts)}, raw=True)
+            display({"text/plain": change.diff(outcome)}, raw=True)
         return change
 
     def _compiled(

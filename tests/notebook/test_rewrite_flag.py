@@ -37,6 +37,30 @@ def test_rules_and_engines_apply_in_order_and_show_the_diff(shell, capsys):
     ) in shown(capsys)
 
 
+def test_a_rule_that_matches_nothing_explains_itself(shell, capsys):
+    shell.run_cell("K, y = xp.eye(2), xp.ones(2)")
+    cell = "%%graphmode --rewrite solve --rewrite hypot\nKi = xp.linalg.inv(K)\ny @ Ki @ y"
+    assert shell.run_cell(cell).result == 2
+    text = shown(capsys)
+    assert (
+        "solve 0 matches, hypot 0 matches\n  solve: line 3: `y @ Ki @ y` is left, as later" in text
+    )
+    assert "  hypot: nothing here fits. It changes sqrt(a**2 + b**2) to" in text
+
+
+def test_all_applies_the_most_specific_rule_once(shell, capsys):
+    cell = """%%graphmode --rewrite all
+def f(K, y):
+    return y @ xp.linalg.inv(K) @ y + xp.log(1 + xp.exp(y)), xp.log(1 + (y > 0))
+f(xp.eye(1), xp.array([1000.0]))[0][0]"""
+    assert shell.run_cell(cell).result == 1001000
+    text = shown(capsys)
+    assert "rewrite: solve 1 match, softplus 1 match\n  all: line 3: " in text
+    assert "else y @ xp.linalg.inv(K) @ y) + xp.logaddexp(0, y)" in text
+    shell.run_cell("%%graphmode --rewrite all\nz = 1")
+    assert "rewrite: all 0 matches" in shown(capsys)
+
+
 def test_quiet_hides_the_diff_and_a_semicolon_the_result(shell, capsys):
     shell.run_cell("both = [swap, RULES['expm1']]")
     assert shell.run_cell(

@@ -5,10 +5,7 @@ closure variable that holds the new version. An object is deep-copied, and each 
 subclass of its own, which is why one instance can change while its siblings do not.
 """
 
-import ast
 import copy
-import hashlib
-import linecache
 import operator
 import sys
 import types
@@ -17,14 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from ...frontend.cpython.codegen import nested_code, quietly_compiled
-from ...frontend.cpython.source import FUTURE_FLAGS
-from ...frontend.cpython.variables import closure_of
+from ...frontend.cpython.codegen import quietly_compiled
 from ...ir.errors import GraphModeError
-from ..analysis.outside import UNKNOWN, items_of
+from ..analysis.outside import UNKNOWN, is_users, items_of
 from ..editing.documents import Document
-from ..editing.sources import Target, cells_holding, class_name, layers_of
+from ..editing.sources import Target
 from .array_views import as_view, sharing_views
+from .functions import rebuilt, registered, stand_in_cells
+from .hoisting import hoisted
+from .pickling import edited_class, holds_rebuilt
 
 
 class Network:
@@ -49,6 +47,7 @@ class Network:
             cell.cell_contents = self._copy(value)
         self.variables = {name: self._copy(one) for name, one in self._stand_ins(root).items()}
         self._rebind_stored_methods()
+        self._subclass_holders()
         self.callable: Callable[..., Any] = self._entry(root.target) if root.target else self._run
 
     def _stand_ins(self, document: Document) -> dict[str, Any]:
@@ -89,17 +88,10 @@ class Network:
                     holder[place] = new
 
     def _rebuilt(self, document: Document, target: Target) -> types.FunctionType:
-        *wrappers, original = layers_of(target.function)
-        cells = closure_of(original)
-        for name, value in self._stand_ins(document).items():
-            cells[name] = types.CellType()
-            self._unfilled.append((cells[name], value))
-        function = _like(original, _compiled(document, original, list(cells)), cells)
-        for wrapper in reversed(wrappers):
-            held = dict.fromkeys(cells_holding(wrapper, original), types.CellType(function))
-            outer = _like(wrapper, wrapper.__code__, closure_of(wrapper) | held)
-            vars(outer)["__wrapped__"] = function
-            original, function = wrapper, outer
+        imports, text = hoisted(document)
+        stand_ins = self._stand_ins(document)
+        function = rebuilt(target.function, text.indented(""), imports, list(stand_ins))
+        self._unfilled += [(stand_in_cells(function)[name], one) for name, one in stand_ins.items()]
         return function
 
     def _install(self, methods: list[tuple[Target, types.FunctionType]]) -> None:
@@ -113,16 +105,27 @@ class Network:
             copied, base = _deep_copy(receiver, self._copies), type(receiver)
             if copied is receiver:
                 raise GraphModeError(f"a {base.__name__} cannot be copied, so it cannot be edited")
-            names = {"__module__": base.__module__, "__doc__": base.__doc__, "__slots__": ()}
-            try:
-                subclass = type(base.__name__, (base,), own | names)
-                object.__setattr__(copied, "__class__", subclass)
-            except Exception as error:  # from a metaclass or `__init_subclass__`
-                raise GraphModeError(f"`{base.__name__}` cannot be subclassed: {error}") from None
-            self.subclasses.append(subclass)
+            self._subclass(copied, own)
         for target, function in methods:
             copied = self._copies[id(target.receiver)]
             self._methods[id(target.function), id(copied)] = types.MethodType(function, copied)
+
+    def _subclass(self, copied: Any, methods: dict[str, Any]) -> None:
+        base = type(copied)
+        try:
+            subclass = edited_class(base, methods)
+            object.__setattr__(copied, "__class__", subclass)
+        except Exception as error:  # from a metaclass or `__init_subclass__`
+            raise GraphModeError(f"`{base.__name__}` cannot be subclassed: {error}") from None
+        self.subclasses.append(subclass)
+
+    def _subclass_holders(self) -> None:
+        """An object that holds an edited function needs a class that can pickle it."""
+        for copied in list(self._copies.values()):
+            kind = type(copied)
+            is_plain = is_users(kind) and kind not in self.subclasses
+            if is_plain and holds_rebuilt(object.__getstate__(copied)):
+                self._subclass(copied, {})
 
     def _entry(self, target: Target) -> Any:
         if target.receiver is UNKNOWN:
@@ -141,7 +144,7 @@ class Network:
         own = {name: names[name] for name in scope.inputs if name in names and name not in inputs}
         names |= _deep_copy(own, dict(self._modules), is_all=True) | inputs
         code = program.text.indented("")
-        exec(quietly_compiled(code, _registered(code)), names)
+        exec(quietly_compiled(code, registered(code)), names)
         return {name: names[name] for name in scope.flow.definitions if name in names}
 
 
@@ -176,45 +179,3 @@ def _deep_copy(value: Any, copies: dict[int, Any], is_all: bool = False) -> Any:
         return copy.deepcopy(value, copies)
     except Exception as error:  # copying runs the object's own hooks
         raise GraphModeError(f"a {type(value).__name__} cannot be copied: {error!r}") from None
-
-
-def _registered(code: str) -> str:
-    """A file name under which tracebacks, `inspect` and `jit` find this code."""
-    filename = f"<rewritten {hashlib.sha256(code.encode()).hexdigest()[:12]}>"
-    lines = [f"{line}\n" for line in code.split("\n")[:-1]]
-    linecache.cache[filename] = len(code), None, lines, filename
-    return filename
-
-
-def _compiled(document: Document, original: types.FunctionType, free: list[str]) -> types.CodeType:
-    """The function's code. Its decorators and defaults are compiled but never run."""
-    definition = document.program.definition
-    assert isinstance(definition, ast.FunctionDef | ast.AsyncFunctionDef)
-    owner = class_name(original)
-    path = ["scope", *[owner] * bool(owner), definition.name]
-    lines = [f"def scope({', '.join(free)}):"]
-    if path[1] not in free:
-        lines.append(f"    global {path[1]}")  # or defining it would hide the real one
-    if owner:
-        lines.append(f"    class {owner}:")
-    text = "\n".join([*lines, document.program.text.indented("    " * (len(path) - 1))])
-    flags = original.__code__.co_flags & FUTURE_FLAGS
-    code: types.CodeType = quietly_compiled(text, _registered(text), flags)
-    for name in path:
-        generic = f"<generic parameters of {name}>"
-        code = next((one for one in nested_code(code) if one.co_name == generic), code)
-        code = [one for one in nested_code(code) if one.co_name == name][-1]
-    return code
-
-
-def _like(
-    model: types.FunctionType, code: types.CodeType, cells: dict[str, types.CellType]
-) -> types.FunctionType:
-    closure = tuple(cells.get(name, types.CellType()) for name in code.co_freevars)
-    function = types.FunctionType(
-        code, model.__globals__, model.__name__, model.__defaults__, closure
-    )
-    for name in ("__kwdefaults__", "__qualname__", "__module__", "__doc__", "__annotations__"):
-        setattr(function, name, copy.copy(getattr(model, name)))
-    vars(function).update(vars(model))
-    return function

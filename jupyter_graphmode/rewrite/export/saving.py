@@ -34,6 +34,7 @@ from ..text import Text
 from . import portable
 from .array_views import View, sharing_views
 from .network import Network
+from .pickling import edited_methods, plainly_reduced
 
 _LOADER = """
 class _Reader(_pickle.Unpickler):
@@ -103,7 +104,7 @@ class _Pickler(pickle.Pickler):
         if type(value) is np.ndarray:
             self.arrays.append(value)
         view = self._views.get(id(value))
-        return (np.ndarray, tuple(view)) if view else NotImplemented
+        return (np.ndarray, tuple(view)) if view else plainly_reduced(value, 4)
 
 
 class _Module:
@@ -263,9 +264,8 @@ class _Module:
     def _class(self, kind: type, name: str) -> str:
         if kind in self._network.subclasses:
             base = self._define(kind.__bases__[0])
-            methods = {key: one for key, one in vars(kind).items() if callable(one)}
             lines = [f"class {name}({base}):", "    __slots__ = ()"]
-            for key, method in methods.items():
+            for key, method in edited_methods(kind).items():
                 # Inside a class, a name that starts like `__call__` and ends otherwise is private.
                 wish = f"{base.lstrip('_')}_{key.strip('_')}"
                 lines.append(f"    {key} = {self._define(method, wish)}")

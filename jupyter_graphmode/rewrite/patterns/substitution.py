@@ -7,7 +7,9 @@ before they are rewritten on their own. Operands keep their text, with any match
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..analysis.effects import is_pure
@@ -20,55 +22,88 @@ from ..editing.documents import Document
 from ..editing.edits import holder_named
 from ..editing.layout import Layout
 from ..text import Splice
-from .matching import Fixed, Match, Matcher, Pattern, Site, is_top_level
+from .matching import Fixed, Match, Matcher, Pattern, Site, is_top_level, quoted
 from .templates import Template
-
-# Gives the splices for some statements, and the number of matches.
-Search = Callable[[Layout, list[ast.stmt]], tuple[list[Splice], int]]
 
 
 class Form(NamedTuple):
     pattern: Pattern
-    build: Callable[[Match], Template | None]
+    build: Callable[[Match], Template | str]  # a string says why the match is declined
+    rule: str = ""
 
 
-def apply_everywhere(document: Document, node: str, search: Search) -> int:
-    """Search inside one node, or in a whole document and in all that it calls."""
-    counts: dict[Document, int] = {}
-    for one in (
-        [document] if node or not document.workspace.follows_calls else document.with_callees()
-    ):
+class NearMiss(NamedTuple):
+    line: int
+    code: str
+    reason: str
+    is_the_pattern: bool  # or it only resembles that
+
+
+@dataclass
+class Findings:
+    splices: list[Splice] = field(default_factory=list)
+    matches: Counter[str] = field(default_factory=Counter)  # for each rule
+    near_misses: list[NearMiss] = field(default_factory=list)
+
+
+# The flag asks for near misses.
+Search = Callable[[Layout, list[ast.stmt], bool], Findings]
+
+
+def _reached(document: Document, node: str) -> list[Document]:
+    """A search runs inside one node, or in a whole document and in all that it calls."""
+    return [document] if node or not document.workspace.follows_calls else document.with_callees()
+
+
+def _search_in(layout: Layout, node: str, search: Search, is_tolerant: bool) -> Findings:
+    return search(layout, layout.program.within(holder_named(layout.program, node)), is_tolerant)
+
+
+def apply_everywhere(document: Document, node: str, search: Search) -> Counter[str]:
+    found: dict[Document, Findings] = {}
+    for one in _reached(document, node):
 
         def plan(layout: Layout, one: Document = one) -> list[Splice]:
-            holder = holder_named(layout.program, node)
-            splices, counts[one] = search(layout, layout.program.within(holder))
-            return splices
+            found[one] = _search_in(layout, node, search, False)
+            return found[one].splices
 
         one.change(plan)
-    return sum(counts.values())
+    return sum((one.matches for one in found.values()), Counter())
+
+
+def near_misses(document: Document, node: str, search: Search, lookalikes: bool) -> list[str]:
+    """A line for each place that the search would leave alone, with the reason."""
+    return [
+        f"{' > '.join([*one.path, f'line {miss.line}'])}: {miss.code} is left, as {miss.reason}"
+        for one in _reached(document, node)
+        for miss in sorted(_search_in(Layout(one.program), node, search, True).near_misses)
+        if lookalikes or miss.is_the_pattern
+    ]
 
 
 def searching(forms: Sequence[Form]) -> Search:
-    return lambda layout, statements: _Substitution(layout, forms).run(statements)
+    return lambda layout, inside, is_tolerant: _Substitution(layout, forms, is_tolerant).run(inside)
 
 
 class _Substitution:
-    def __init__(self, layout: Layout, forms: Sequence[Form]) -> None:
+    def __init__(self, layout: Layout, forms: Sequence[Form], is_tolerant: bool) -> None:
         self._layout, self._text, self._forms = layout, layout.text, forms
+        self._is_tolerant = is_tolerant
         self._roots = tuple({type(form.pattern.syntax) for form in forms})
         self._speller = Speller(layout.program)
         self._matchers: dict[Scope, Matcher] = {}
         self._absorbed: set[ast.stmt] = set()
-        self._count = 0
+        self._findings = Findings()
 
-    def run(self, statements: list[ast.stmt]) -> tuple[list[Splice], int]:
+    def run(self, statements: list[ast.stmt]) -> Findings:
         layout, splices = self._layout, []
         for statement in reversed(statements):
             if statement not in self._absorbed and not isinstance(statement, Definition):
                 found = list(self._inside(statement, statement, across=True))
                 splices += layout.salvaged(statement, found) + found
         splices += layout.removed(self._absorbed)
-        return layout.importing(self._speller.imports) + splices, self._count
+        self._findings.splices = layout.importing(self._speller.imports) + splices
+        return self._findings
 
     def _inside(self, node: ast.AST, at: ast.stmt, across: bool) -> Iterator[Splice]:
         if isinstance(node, ast.JoinedStr | ast.pattern):
@@ -89,18 +124,34 @@ class _Substitution:
             return None
         scope = self._layout.program.scope_of(at)
         if scope not in self._matchers:
-            self._matchers[scope] = Matcher(scope)
+            self._matchers[scope] = Matcher(scope, self._is_tolerant)
+        misses = []
         for form in self._forms:
-            match = self._matchers[scope].match(form.pattern, Site(node, at), across)
-            template = form.build(match) if match else None
-            if not match or not template or not self._keeps_effects(match, template):
+            if not (match := self._matchers[scope].match(form.pattern, Site(node, at), across)):
                 continue
-            if _is_fallback(node, parent, template) or not self._can_spell(match, template):
-                continue
-            self._count += 1
-            self._absorbed.update(match.absorbed)
-            return *self._filled(template, match), node
+            outcome = match.difference or match.obstacle or self._built(form, match, parent)
+            if not isinstance(outcome, str):
+                self._findings.matches[form.rule] += 1
+                self._absorbed.update(match.absorbed)
+                return *self._filled(outcome, match), node
+            if self._is_tolerant:
+                line = self._text.origin(node)
+                misses.append(NearMiss(line, quoted(node), outcome, not match.difference))
+        if misses:
+            self._findings.near_misses.append(max(misses, key=lambda one: one.is_the_pattern))
         return None
+
+    def _built(self, form: Form, match: Match, parent: ast.AST | None) -> Template | str:
+        template = form.build(match)
+        if isinstance(template, str):
+            return template
+        if not self._keeps_effects(match, template):
+            return "an operand may have an effect; give it a name first"
+        if _is_fallback(match.root.node, parent, template):
+            return "it is the fallback of an earlier replacement"
+        if not self._can_spell(match, template):
+            return "a name in the replacement means something else there"
+        return template
 
     def _keeps_effects(self, match: Match, template: Template) -> bool:
         """Whether operands that have effects would still run once each, and at the same moment."""

@@ -4,6 +4,7 @@ import ast
 import builtins
 import contextlib
 import importlib
+import re
 import types
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ from .matching import Fixed, Pattern
 _USUAL_MODULES = {"np": "numpy", "numpy": "numpy", "scipy": "scipy", "math": "math"}
 _DTYPES = ("bool", "int", "float", "complex", "str", "object")
 _BINDERS = ast.Lambda | Comprehension | ast.NamedExpr | ast.JoinedStr | ast.Yield | ast.Await
+# `$K`, or a string, in which a dollar is only a dollar.
+_VARIABLE = re.compile(r"""\$(\w+)|(["'])(?:\\.|(?!\2).)*\2""")
 
 
 class Template(NamedTuple):
@@ -36,6 +39,14 @@ def checked_expression(code: str, what: str) -> tuple[Text, ast.expr]:
     if found := next((node for node in ast.walk(syntax) if isinstance(node, _BINDERS)), None):
         raise GraphModeError(f"{what} cannot hold `{ast.unparse(found)}`; put that in a function")
     return text, syntax
+
+
+def _without_dollars(code: str) -> tuple[str, frozenset[str]]:
+    """The code as Python, and the variables that it names."""
+    if not isinstance(code, str):
+        return code, frozenset()  # parsing it gives the error
+    variables = frozenset(name for name, _ in _VARIABLE.findall(code) if name)
+    return _VARIABLE.sub(lambda found: found[1] or found[0], code), variables
 
 
 def _lookup(name: str, namespace: Mapping[str, Any]) -> Any:
@@ -80,7 +91,10 @@ def _outer_names(
 
 def read_pattern(code: str, namespace: Mapping[str, Any]) -> Pattern:
     """A name is a wildcard unless it is called, a dtype, or a module whose member is taken."""
+    code, variables = _without_dollars(code)
     _, syntax = checked_expression(code, "the pattern")
+    if isinstance(syntax, ast.Name) and variables:
+        raise GraphModeError(f"the pattern `${syntax.id}` needs an operator or a call")
     if isinstance(syntax, ast.Name):
         raise GraphModeError(f"the pattern `{syntax.id}` would match everything")
     outer = []
@@ -93,7 +107,7 @@ def read_pattern(code: str, namespace: Mapping[str, Any]) -> Pattern:
             case ast.Attribute(ast.Name() as name):
                 if isinstance(_lookup(name.id, namespace), types.ModuleType):
                     outer.append(name)
-    found = _outer_names(syntax, namespace, outer)
+    found = _outer_names(syntax, namespace, [one for one in outer if one.id not in variables])
     if syntax in found and is_dotted(syntax):
         raise GraphModeError(f"the pattern `{code}` needs an operator or a call")
 
@@ -102,7 +116,7 @@ def read_pattern(code: str, namespace: Mapping[str, Any]) -> Pattern:
             return ast.Name(f"<{ast.unparse(node)}>") if node in found else self.generic_visit(node)
 
     fixed = {f"<{ast.unparse(node)}>": one for node, one in found.items()}
-    return Pattern(Marker().visit(syntax), fixed)
+    return Pattern(Marker().visit(syntax), fixed, variables)
 
 
 def wildcards(pattern: Pattern) -> set[str]:
@@ -111,7 +125,7 @@ def wildcards(pattern: Pattern) -> set[str]:
 
 
 def read_template(code: str, holes: Collection[str], namespace: Mapping[str, Any]) -> Template:
-    text, syntax = checked_expression(code, "the replacement")
+    text, syntax = checked_expression(_without_dollars(code)[0], "the replacement")
     names = [node for node in ast.walk(syntax) if isinstance(node, ast.Name)]
     fixed = _outer_names(syntax, namespace, [name for name in names if name.id not in holes])
     own = sorted((name for name in names if name.id in holes), key=text.start)

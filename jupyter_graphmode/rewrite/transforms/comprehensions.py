@@ -13,7 +13,8 @@ from ..text import Splice, comments_in
 _Clause = ast.For | ast.If
 
 
-def comprehensions(layout: Layout, statements: list[ast.stmt]) -> tuple[list[Splice], int]:
+def comprehensions(layout: Layout, statements: list[ast.stmt]) -> list[Splice]:
+    """Two splices for each loop."""
     program, text, splices = layout.program, layout.text, list[Splice]()
     liveness: dict[Scope, Liveness] = {}
     for loop in statements:
@@ -37,7 +38,7 @@ def comprehensions(layout: Layout, statements: list[ast.stmt]) -> tuple[list[Spl
                         layout.replaced(start, []),
                         layout.replaced(loop, [layout.as_lines(lines, loop)]),
                     )
-    return splices, len(splices) // 2
+    return splices
 
 
 def _clauses(statement: ast.stmt) -> tuple[list[_Clause], ast.stmt]:

@@ -36,9 +36,7 @@ from .symbol_tree import Node, SymbolTree, callers_names
 
 Operands = Mapping[str, ScopedValue]
 
-_OPERATOR_SYNTAX = {
-    id(one.function): kind for kind, one in OPERATORS.items() if kind not in (ast.Is, ast.IsNot)
-}
+_OPERATOR_SYNTAX: dict[int, Any] = {id(one.function): kind for kind, one in OPERATORS.items()}
 
 
 class PatternNode:
@@ -146,9 +144,12 @@ class PatternEngine:
 
     def apply(self, tree: SymbolTree) -> int:
         """Rewrite the tree and its sub-trees as one edit, and give the number of matches."""
-        if not isinstance(tree, SymbolTree):
-            raise GraphModeError(f"expected a SymbolTree, not {type(tree).__name__}")
-        return perform_search(tree._document, tree._name, searching([self._form()]))
+        search = searching([self._form()])
+        return perform_search(_checked(tree)._document, tree._name, search).total()
+
+    def explain(self, tree: SymbolTree) -> list[str]:
+        """A line for each place that nearly matches, which says why the engine leaves it."""
+        return _checked(tree)._near_misses(searching([self._form()]))
 
     def _form(self) -> Form:
         if isinstance(self._pattern, str):
@@ -162,15 +163,15 @@ class PatternEngine:
         if isinstance(replacement, str):
             template(replacement)
 
-        def build(match: Match) -> Template | None:
+        def build(match: Match) -> Template | str:
             if where and not where(_operands(match)):
-                return None
+                return "`where` refuses it"
             if isinstance(replacement, str):
                 return template(replacement)
             built = replacement.build(_operands(match))
             if isinstance(built, Node):
                 return self._node_template(built, holes)
-            return None if built is None else template(built)
+            return "`build` declines it" if built is None else template(built)
 
         return Form(pattern, build)
 
@@ -188,6 +189,12 @@ class PatternEngine:
             raise GraphModeError("a replacement node must be an expression or an assignment")
         namespace = ChainMap(functions, dict(self._namespace))
         return read_template(whole(text.of(value)), holes, namespace)
+
+
+def _checked(tree: SymbolTree) -> SymbolTree:
+    if not isinstance(tree, SymbolTree):
+        raise GraphModeError(f"expected a SymbolTree, not {type(tree).__name__}")
+    return tree
 
 
 def _operands(match: Match) -> Operands:

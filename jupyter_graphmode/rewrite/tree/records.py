@@ -2,15 +2,16 @@
 
 import ast
 import json
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from ...ir.errors import GraphModeError
 from ..editing import edits
 from ..editing.documents import Document, Record, Workspace
 from ..editing.layout import Layout
-from ..patterns.first_rules import FIRST_SEARCHES
-from ..patterns.rules import rule_named
+from ..patterns.first_rules import first_search
+from ..patterns.rules import search_named
 from ..patterns.substitution import Search, apply_everywhere
 from ..text import Piece, Quote, Splice, parsed
 from ..transforms.dead_code import remove_dead_code
@@ -52,7 +53,7 @@ def copied(data: Any) -> Any:
 def replay(workspace: Workspace, records: list[Any]) -> None:
     """All or none. Edits that do not fit what a rule now makes may fit what it made at first."""
     errors = []
-    for searches in ({}, FIRST_SEARCHES):
+    for searches in (search_named, first_search):
         try:
             with workspace.all_or_nothing():
                 for record in records:
@@ -63,7 +64,9 @@ def replay(workspace: Workspace, records: list[Any]) -> None:
     raise errors[0]
 
 
-def perform(workspace: Workspace, record: object, searches: Mapping[str, Search] = {}) -> int:
+def perform(
+    workspace: Workspace, record: object, searches: Callable[[str], Search] = search_named
+) -> int:
     """Make an edit and put it in the history. The result counts matches, or is 1 for any change."""
     complete = _checked(record)
     with workspace.editing(lambda: complete):
@@ -72,7 +75,7 @@ def perform(workspace: Workspace, record: object, searches: Mapping[str, Search]
         return _perform(workspace.document_at(complete["tree"]), complete, searches)
 
 
-def perform_search(document: Document, node: str, search: Search) -> int:
+def perform_search(document: Document, node: str, search: Search) -> Counter[str]:
     """A user's engine holds code, so its record is the change that it made."""
     workspace = document.workspace
     with workspace.editing(
@@ -106,11 +109,10 @@ def _checked(record: object) -> Record:
         raise GraphModeError(f"an edit must be plain data: {error}") from None
 
 
-def _perform(document: Document, record: Record, searches: Mapping[str, Search]) -> int:
+def _perform(document: Document, record: Record, searches: Callable[[str], Search]) -> int:
     edit, name = record["edit"], record["node"]
     if edit == "rule":
-        search = searches.get(record["name"]) or rule_named(record["name"])._search
-        return apply_everywhere(document, name, search)
+        return apply_everywhere(document, name, searches(record["name"])).total()
 
     def inside(layout: Layout) -> list[ast.stmt]:
         return layout.program.within(edits.holder_named(layout.program, name))

@@ -19,8 +19,10 @@ from ..editing.documents import Document, Record, Workspace
 from ..editing.edits import body_of, unknown_node
 from ..editing.sources import ENTRY_METHODS, target_of
 from ..editing.values import checked_name
+from ..export.hoisting import with_imports_above
 from ..export.network import Network
 from ..export.saving import save
+from ..patterns.substitution import Search, near_misses
 from ..text import parsed
 from .nodes import BaseNode, argument_code, as_list
 from .records import FORMAT, copied, perform, replay
@@ -208,6 +210,9 @@ class SymbolTree:
         record = {"format": FORMAT, "edit": edit, "tree": self._document.path, "node": self._name}
         return perform(self._document.workspace, record | fields)
 
+    def _near_misses(self, search: Search, lookalikes: bool = True) -> list[str]:
+        return near_misses(self._document, self._name, search, lookalikes)
+
     def get_edits(self) -> list[Record]:
         """The edits so far to the whole tree and its sub-trees, as data that JSON can hold."""
         return [copied(record) for record, _ in self._document.workspace.history]
@@ -250,19 +255,19 @@ class SymbolTree:
     def get_code(self) -> str:
         """The text, followed by that of each edited function or sub-object that it calls."""
         document = self._document
-        text = document.program.text
         if self._label:
-            holder = self._holder
+            text, holder = document.program.text, self._holder
             return text.string[
                 text.line_start(text.start(holder)) : text.line_end(text.end(holder))
             ]
+        text = with_imports_above(document)
         others = [one for one in document.with_callees()[1:] if one.is_edited]
         if not others:
             is_open = document.original.text.is_unterminated
             return text.string.removesuffix(text.newline) if is_open else text.string
         indent = text.indent(text.statements[0])
         parts = [
-            f"{indent}# {' > '.join(one.path)}\n{one.program.text.indented(indent)}"
+            f"{indent}# {' > '.join(one.path)}\n{with_imports_above(one).indented(indent)}"
             for one in others
         ]
         # A cell runs from the top, so what it calls must come first.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.linalg
 import scipy.sparse
 from scalar_programs import define
 
@@ -137,6 +138,59 @@ def test_a_guard_sees_code_and_known_values():
     assert result == "pow(a, 2), pow(a, N), a ** 5, a ** m, b ** 2"
 
 
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "text", "result"),
+    [
+        ("$K @ x", "fast(x)", "K @ a + L @ a + (K + 1) @ a", "fast(a) + L @ a + (K + 1) @ a"),
+        ("$K @ x", "x @ $K.T", "K @ L, L @ K", "L @ K.T, L @ K"),
+        ("$self.w * x", "x", "self.w * a, other.w * a", "a, other.w * a"),
+        ("$g(x)", "x", "lambda: 0, g(1), h(1)", "lambda: 0, 1, h(1)"),
+        ("x.get('$K')", "x['$K']", "a.get('$K'), a.get('K')", "a['$K'], a.get('K')"),
+    ],
+)
+def test_a_dollar_names_one_variable(pattern, replacement, text, result):
+    assert rewritten(PatternEngine(pattern, replacement), text, fast=np.eye(1)) == result
+
+
+def test_identity_is_an_operator_like_the_others():
+    engine = PatternEngine(PatternNode(operator.is_, [VarNode("x"), None]), "not x")
+    assert rewritten(engine, "a is None, a is not None") == "not a, a is not None"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("solve", "t = np.linalg.inv(A)\ny = t @ v", "line 2: `t @ v` is left, as later cells may"),
+        ("solve", function("t = np.linalg.inv(M)\nw = t @ v\nreturn t"), "line 4 also uses `t`"),
+        ("solve", function("t = np.linalg.inv(M)\nc()\nreturn t @ v"), "line 2 cannot safely move"),
+        ("solve", function("t = np.linalg.inv(M)\nwhile c: v = t @ v"), "set in another block"),
+        ("solve", "np.linalg.inv(A) * v", "it has `*` for `@`"),
+        ("solve", "scipy.linalg.inv(A) @ v", "`scipy.linalg.inv` is not `numpy.linalg.inv`"),
+        ("solve", "np.linalg.inv(A) @ S", "`S` is not a plain numeric array"),
+        ("solve", "np.linalg.inv(A) @ print()", "an operand may have an effect"),
+        ("solve", function("return v @ np.linalg.inv(M + 1) @ v"), "`M + 1` must be tested"),
+        ("scale_rows", "np.diag(A) @ A", "`A` is 2-dimensional"),
+        ("log1p", "np.log(2 + v)", "`2` is not `1`"),
+        ("log1p", "np.log(1 + (v > 0))", "`v > 0` holds Booleans"),
+        ("logsumexp", "np.log(np.sum(np.exp(v), dtype=float))", "its keywords differ"),
+    ],
+)
+def test_a_rule_says_why_it_leaves_a_near_miss(name, text, reason):
+    values = {"A": np.eye(2), "v": np.ones(2), "S": scipy.sparse.csr_matrix(np.eye(2))}
+    tree = SymbolTree.create(text, {"np": np, "scipy": scipy, **values})
+    assert RULES[name].apply(tree) == 0
+    (line,) = RULES[name].explain(tree)
+    assert reason in line
+    assert tree.get_code() == text
+
+
+def test_matches_and_unrelated_code_are_no_near_misses():
+    tree = SymbolTree.create("y = np.linalg.inv(A) @ v + np.exp(A) @ v + A * v", {"np": np})
+    assert SOLVE.explain(tree) == []
+    picky = PatternEngine("np.exp(x)", "x", where=lambda match: False)
+    assert picky.explain(tree) == ["line 1: `np.exp(A)` is left, as `where` refuses it"]
+
+
 def test_class_form_builds_a_node_or_declines():
     class ToSolve(Replacement):
         def build(self, match):
@@ -168,7 +222,12 @@ def test_a_bad_engine(pattern, replacement, cause):
 
 
 IDIOMS = {
-    "solve": ["np.linalg.inv(A) @ v", "np.linalg.inv(A).dot(B)"],
+    "solve": [
+        "np.linalg.inv(A) @ v",
+        "np.linalg.inv(A).dot(B)",
+        "v @ np.linalg.inv(A) @ B",
+        "B.dot(np.linalg.inv(A)).dot(v)",
+    ],
     "solve_right": ["B @ np.linalg.inv(A)"],
     "scale_rows": ["np.diag(v) @ A", "np.dot(np.diag(v), v)"],
     "scale_columns": ["A @ np.diag(v)"],

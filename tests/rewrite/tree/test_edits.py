@@ -103,7 +103,7 @@ def test_a_new_call_brings_its_import_or_its_function(tree):
     seen = []
     tree.replace("y", Node.create_call_function(scipy.special.expit, args=["x"]))
     tree.insert(tree.before("return"), Node.create_call_function(seen.append, args=["s"]))
-    assert '"""Doc."""\n    from scipy.special import expit\n    # grow' in tree.get_code()
+    assert tree.get_code().startswith("from scipy.special import expit\ndef f(")
     assert tree.get_network()(np.zeros(3)).tolist() == [1, 1, 1]
     assert seen == [3]
 

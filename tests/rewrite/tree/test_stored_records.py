@@ -1,5 +1,8 @@
 """Records that are already stored still replay. Commit 07df45e wrote these, and the code."""
 
+import zlib
+
+import numpy as np
 from scalar_programs import define
 
 from jupyter_graphmode.rewrite import SymbolTree
@@ -86,6 +89,15 @@ def test_each_kind_of_record_in_format_1_replays():
     tree.replay(RECORDS)
     assert tree.get_code() == EDITED
     assert tree.get_edits() == RECORDS
+
+
+def test_an_edit_of_what_a_rule_left_at_first_replays():
+    text = "import numpy as np\ny = a @ np.linalg.inv(K) @ b\n"
+    step = {"tree": [], "digest": zlib.crc32(text.encode()), "splices": [[23, 24, ["c"], True]]}
+    tree = SymbolTree.create(text, dict.fromkeys("abcK", np.eye(2)))
+    rule = {"format": 1, "edit": "rule", "name": "solve"}
+    tree.replay([rule, {"format": 1, "edit": "splice", "steps": [step]}])
+    assert tree.get_code().endswith("y = c @ np.linalg.inv(K) @ b\n")
 
 
 def test_edits_that_build_on_what_a_rule_made_at_first_replay():
