@@ -11,7 +11,7 @@ from .printer import format_graph
 from .spans import Span
 from .types import Type
 
-EventKind = Literal["write", "read", "phi", "mature", "argument", "remove"]
+EventKind = Literal["write", "read", "phi", "mature", "argument", "remove", "keep"]
 
 _changeable_parts = operator.attrgetter("op", "args", "attr", "type", "shape", "graphs")
 
@@ -86,6 +86,7 @@ class Trace:
     nodes: dict[int, Node] = field(default_factory=dict)  # those that the events mention
     snapshots: list[Snapshot] = field(default_factory=list)
     types: dict[Origin, Type] = field(default_factory=dict)
+    statements: list[tuple[str, int]] = field(default_factory=list)  # typed, by file and first line
 
     def record(self, name: str, graph: FuncGraph, seconds: float = 0.0) -> None:
         self.snapshots.append(Snapshot(name, graph, seconds))

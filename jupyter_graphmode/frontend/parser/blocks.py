@@ -17,7 +17,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ...ir.control import CALL, SWITCH
-from ...ir.nodes import PARAMETER, FuncGraph, Node, constant
+from ...ir.nodes import PARAMETER, UNBOUND, FuncGraph, Node, constant
 from ...ir.spans import Span
 from ...ir.trace import EventKind, PhiEvent, Trace
 
@@ -115,7 +115,11 @@ class BlockBuilder:
             self.note("read", block, name, [block.variables[name]], "{block} knows {name}.")
         elif block.matured and not block.predecessors:
             block.variables[name] = self.at_entry(name)
-            self.note("read", block, name, [block.variables[name]], "{name} comes from outside.")
+            is_unbound = block.variables[name].attr is UNBOUND
+            why = (
+                "{name} has not been assigned yet." if is_unbound else "{name} comes from outside."
+            )
+            self.note("read", block, name, [block.variables[name]], why)
         else:
             self._add_phi(block, name)
         for successor in passed:
@@ -142,6 +146,8 @@ class BlockBuilder:
         if block.matured:
             self._unfilled.append((block, phi))
             why = "Paths meet at {block}, and each may bring its own {name}."
+            if len(block.predecessors) == 1:
+                why = "A `break` leads to {block}, and may take {name} out of its loop."
         else:
             why = "Not every way into {block} is known yet, so {name} waits as a parameter."
         self.note("phi", block, name, [phi], why)

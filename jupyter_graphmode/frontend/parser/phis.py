@@ -47,6 +47,12 @@ def remove_trivial_phis(builder: BlockBuilder) -> None:
         why = "Every way into {block} brings the same {name}, so it needs no parameter."
         builder.note("remove", home[phi], phi.name, [phi, only], why)
 
+    for phi in incoming if builder.trace else ():
+        if phi not in replaced and len(set(map(resolve, incoming[phi])) - {phi}) == 1:
+            builder.span = phi.span
+            why = "Only one {name} reaches {block}, but it stays: a `break` takes it out of a loop."
+            builder.note("keep", home[phi], phi.name, [phi], why)
+
     final = {phi: resolve(phi) for phi in replaced}
     builder.incoming = {
         phi: [final.get(argument, argument) for argument in arguments]
