@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..frontend import python_ops as py
-from ..ir.errors import Declined
+from ..ir.errors import Declined, UnknownFunction
 from ..ir.nodes import FuncGraph, Node
 from ..ops import aggregates, definitions, registry  # noqa: F401
 from ..ops.builder import Builder
@@ -18,6 +18,7 @@ from ..ops.inputs.ownership import is_transparent
 from ..ops.merging import for_each_alternative
 from ..ops.models import builtin_models, dict_models, set_models
 from ..ops.numpy.components import reading_components
+from ..ops.numpy.operands import ARRAY_FUNCTION
 from ..ops.numpy.unusual_arrays import require_known
 from ..ops.python import callbacks, classes, instantiation
 from ..ops.python.builtin_functions import CONSUMERS
@@ -147,7 +148,9 @@ class Calls:
                 ),
                 *(tuple(args), tuple(keywords.values())),
             )
-        raise Declined(f"`{name}` is not compiled") if name else refusal("calling", callee)
+        if not name:
+            raise refusal("calling", callee)
+        raise UnknownFunction(f"`{name}` is not compiled")
 
 
 def _definition(function: Any, args: Sequence[Value]) -> registry.Definition | None:
@@ -199,7 +202,12 @@ def _apply(
         args = [*(conversions.as_operand(b, one) for one in args[:count]), *args[count:]]
         args = [_plain(b, one, name, registry.takes_containers(definition)) for one in args]
         named = [_plain(b, one, name, registry.takes_containers(definition)) for one in named]
-    result = registry.call(b, definition, name, args, dict(zip(names, named, strict=True)))
+    try:
+        result = registry.call(b, definition, name, args, dict(zip(names, named, strict=True)))
+    except Declined as declined:
+        if name:
+            declined.reason = declined.reason.replace(ARRAY_FUNCTION, f"`{name}` of")
+        raise
     if not _is_pythons_own(function, args):
         require_known(function, (*args, *named), result)
     return NONE if result is None else result

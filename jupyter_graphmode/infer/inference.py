@@ -32,6 +32,7 @@ from ..ops.python.keywords import named
 from ..ops.python.tickets import iterator
 from ..ops.values import Display, Generator, Slice, Value, Variant, literal
 from . import inline, outer_names
+from .arms import usual_arms
 from .calls import Calls, private_nodes
 from .closures import closed, make_closure
 from .frame_states import Frame, Unwinding, can_restart, captured, closures_in, final_state
@@ -75,7 +76,7 @@ def infer(
             outer_names.require_no_alias(b, outputs)
             state = final_state(returned, outputs, values, fields.assigned(b), inference.frame)
             if not is_loop and closures_in((returned, *values)):  # Python's would have hooks
-                raise Declined("defining a function is not compiled")
+                raise Declined("defining a function is not compiled", "define it before the loop")
         except Declined as declined:
             declined.statement = inference.frame.point and inference.frame.point.statement
             if isinstance(declined, Abandoned):
@@ -112,6 +113,7 @@ class Inference:
         b.at.fields = fields.initial(b)
         self.outputs = outputs
         self.trace = trace
+        trace.statements.clear()
         self.frame = Frame()
         self.recursion = Recursion(b, recursive, self.run_frame)
         self.generators = Generators(b, self.run_in)
@@ -141,7 +143,10 @@ class Inference:
                 self.budget.spend()
                 self.steps_left -= 1
                 if self.steps_left < 0:
-                    raise Declined(f"the code has more than {MAX_NODES:,} operations once inlined")
+                    raise Declined(
+                        f"the code has more than {MAX_NODES:,} operations once inlined",
+                        "split the loop",
+                    )
                 if self.has_managers or b.entry.ignored:
                     self.note_error_state()
                 values[node] = self.step(node, [value_of(arg) for arg in node.args])
@@ -167,14 +172,16 @@ class Inference:
             entry.ignored[span] = ignored
             entry.fixpoint.infer_again()
         elif entry.ignored.get(span, 0) != ignored:
-            raise Declined("a function that is called in and outside `np.errstate` is not compiled")
+            reason = "a line that runs both in and outside `np.errstate` is not compiled"
+            raise Declined(reason, "put the `with` round the loop")
 
     def step(self, node: Node, args: list[Value]) -> Value:
         if handler := _STRUCTURAL.get(node.op):
             return handler(self, node, args)
         self.has_managers |= node.op is py.MANAGER
         if node.op not in OPERATIONS:
-            raise Declined(f"`{node.op.name}` is not compiled")
+            assert self.frame.point
+            raise Declined(f"{_quoted(self.frame.point.statement)} is not compiled")
         if node.op in (py.OPERATOR, py.IN_PLACE):
             args = numbers.promoted(self.b, node.attr.function, args)
         operation = functools.partial(perform, self.b, node)
@@ -186,18 +193,37 @@ class Inference:
     def branch(self, node: Node, args: list[Value]) -> Value:
         test = self.b.entry.settled_flag(sequences.truth(self.b, args[0]))
 
+        refusals: dict[FuncGraph, Declined] = {}
+
         def arm(graph: FuncGraph) -> Value:
             try:
-                share = 1 if test.op is CONSTANT else 0.5
-                with self.budget.scaled(share, share):
-                    return self.run(graph, args[1:])
-            except Declined:
-                if not self.frame.is_model and all(one.op is not py.RAISE for one in graph.nodes):
-                    self.b.entry.has_untyped_branch = True
-                    self.b.entry.has_untyped_work |= _may_have_regions(graph)
+                return self.run_arm(graph, args[1:], 1 if test.op is CONSTANT else 0.5)
+            except Declined as declined:
+                refusals[graph] = declined
                 raise
 
-        return choose(self.b, test, *(functools.partial(arm, graph) for graph in node.graphs))
+        try:
+            return choose(self.b, test, *(functools.partial(arm, graph) for graph in node.graphs))
+        except (Abandoned, Unreached):
+            raise
+        except Declined:
+            if len(refusals) < len(node.graphs):
+                raise
+            raise refusals[usual_arms(node.graphs)[0]] from None
+        finally:
+            refusals.clear()  # their tracebacks lead back here
+
+    def run_arm(self, arm: FuncGraph, arguments: Sequence[Value], share: float) -> Value:
+        count = len(self.trace.statements)
+        try:
+            with self.budget.scaled(share, share):
+                return self.run(arm, arguments)
+        except Declined:
+            del self.trace.statements[count:]
+            if not self.frame.is_model and all(one.op is not py.RAISE for one in arm.nodes):
+                self.b.entry.has_untyped_branch = True
+                self.b.entry.has_untyped_work |= _may_have_regions(arm)
+            raise
 
     def loop(self, node: Node, args: list[Value]) -> Value:
         b, (condition, body) = self.b, node.graphs
@@ -279,6 +305,8 @@ class Inference:
         self.generators.suspend(frame)
         if not point.in_expression:
             frame.point, frame.values, frame.unsettled = point, args, frozenset()
+            if frame.has_lines and node.span:
+                self.trace.statements.append((node.span.filename, point.statement.lineno))
         is_due = not point.in_expression and (b.at.stale or point.at_header)
         if resumable := is_due and frame.can_resume():
             b.take_frame_state(*captured(frame, fields.assigned(b)))
@@ -319,8 +347,7 @@ class Inference:
 
     def interpret(self, node: Node, args: list[Value]) -> Value:
         syntax = node.attr.syntax
-        text = f"`{ast.unparse(syntax).splitlines()[0][:40]}`"
-        what, hint = _SYNTAX_NAMES.get(type(syntax), (text, ""))
+        what, hint = _SYNTAX_NAMES.get(type(syntax), (_quoted(syntax), ""))
         raise Declined(f"{what} is not compiled", hint)
 
     def make_list(self, node: Node, args: list[Value]) -> Value:
@@ -334,7 +361,10 @@ class Inference:
             spread = functools.partial(sequences.spread, self.b)
             items = for_each_alternative(self.b, spread, values[0])
             if isinstance(items, Variant):
-                raise Declined("a call with `*` is given different numbers of arguments")
+                raise Declined(
+                    "a call with `*` is given different numbers of arguments",
+                    "pass them one by one",
+                )
             values[:1] = items
         positional, keywords = py.split_arguments(node.attr.keywords, values)
         if node.op is py.CALL_MAPPED:
@@ -380,6 +410,10 @@ class Inference:
             self.frame, b.site = around, site
         b.span = span
         return result
+
+
+def _quoted(syntax: ast.AST) -> str:
+    return f"`{ast.unparse(syntax).splitlines()[0][:40]}`"
 
 
 def _would_hold_output_back(graph: FuncGraph) -> bool:

@@ -85,7 +85,7 @@ def _in_place(b: Builder, node: Node, target: Value, value: Value) -> Value:
     if not is_array(target):
         return _operator(b, node, target, value)
     if node.attr.function is operator.matmul:
-        raise Declined("`@=` is not compiled")
+        raise Declined("`@=` is not compiled", "write `a[:] = a @ b`")
     return apply_in_place(OPERATOR_UFUNCS[node.attr.function], b, target, as_operand(b, value))
 
 

@@ -42,6 +42,10 @@ class Declined(Exception):
         return f"{self.reason}; {self.hint}" if self.hint else self.reason
 
 
+class UnknownFunction(Declined):
+    """A call that is refused whatever its arguments."""
+
+
 class NotYet(Declined):
     """A refusal that running the code once in Python may lift."""
 

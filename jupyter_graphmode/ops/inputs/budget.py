@@ -41,6 +41,11 @@ class Budget:
         self._counted: dict[Hashable, tuple[float, float]] = {}
         self._newest = 0  # the id of the latest node that was counted
 
+    @property
+    def frequency(self) -> float:
+        """How often the operation in hand is likely to run."""
+        return self._weight
+
     def spend(self, nanoseconds: float = _STEP) -> None:
         limit = self.allowance + SHARE * self.evidence
         if self.is_once_through:

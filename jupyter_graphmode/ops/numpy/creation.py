@@ -25,7 +25,7 @@ _MAX_ELEMENTS = 2**34  # past it, NumPy may well refuse an array that fusion wou
 def checked_shape(b: Builder, value: Value) -> list[Node]:
     shape = [b.integer(n, "an extent") for n in (value if o.is_sequence(value) else [value])]
     if not shape:
-        raise Declined("a 0-d array is not compiled")
+        raise Declined("a 0-d array is not compiled", "use a number")
     elements = literal(1.0)
     for extent in shape:
         b.guard(b.test(e.GREATER_EQUAL, extent, 0), "an extent is negative")

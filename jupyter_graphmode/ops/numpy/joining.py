@@ -246,7 +246,7 @@ def repeat(b: Builder, /, a: Value, repeats: Value, axis: Value = None) -> Node:
 def tile(b: Builder, /, A: Value, reps: Value) -> Node:
     array, counts = as_array(b, A), checked_shape(b, reps)
     if list(array.array_type.order) != sorted(array.array_type.order):
-        raise Declined("`np.tile` is compiled for arrays in C order")
+        raise Declined("`np.tile` is compiled for arrays in C order", "use a `.copy()` of it")
     array = get_item(b, array, (NONE,) * (len(counts) - len(array.shape)))
     first = len(array.shape) - len(counts)
     return _repeated(b, array, dict(enumerate(counts, first)), each=False)

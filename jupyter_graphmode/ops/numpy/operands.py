@@ -37,10 +37,12 @@ _MAX_PACKED = 64
 _DTYPE_CLASSES = (bool, int, float, complex, *(dtype.type for dtype in NATIVE_DTYPES))
 _DTYPE_NAME = re.compile(r"[<>=|]?(\?|[b-zA-Z]\w*)")
 
+ARRAY_FUNCTION = "an array function on"  # whoever called it puts in its name
+
 
 def need_array(value: Value) -> Node:
     if not is_array(value):
-        raise refusal("an array function on", value, "give it a NumPy array")
+        raise refusal(ARRAY_FUNCTION, value, "give it a NumPy array")
     return need_number(value)
 
 

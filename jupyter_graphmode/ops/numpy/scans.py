@@ -38,5 +38,5 @@ def accumulate(b: Builder, function: Value, array: Value, /, axis: Value = 0) ->
     if is_none(axis) or not any(
         ufunc is one for one in (np.add, np.multiply, np.maximum, np.minimum)
     ):
-        raise Declined("`accumulate` of this ufunc is not compiled")
+        raise Declined("`accumulate` of this ufunc is not compiled", "write it as a loop")
     return _running(ufunc, b, array, axis)

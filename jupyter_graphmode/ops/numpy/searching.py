@@ -110,7 +110,7 @@ def _update(ufunc: np.ufunc) -> Reduction:
 def update_at(b: Builder, function: Value, a: Value, indices: Value, values: Value, /) -> Value:
     ufunc, array = b.static(function, "the ufunc"), o.need_array(a)
     if not any(ufunc is one for one in e.UFUNCS) or ufunc.nin != 2 or ufunc is np.power:
-        raise Declined("`at` of this ufunc is not compiled")
+        raise Declined("`at` of this ufunc is not compiled", "write it as a loop")
     items = indices if type(indices) is tuple else (indices,)
     if not any(map(is_array, items)):
         raise Declined("`at` is compiled for index arrays")

@@ -24,7 +24,7 @@ def _compiled(b: Builder, ufunc: Value) -> np.ufunc:
         or given.signature
         or not definition_of(given)
     ):
-        raise Declined("the methods of this ufunc are not compiled")
+        raise Declined("the methods of this ufunc are not compiled", "write it as a loop")
     return given
 
 

@@ -67,7 +67,9 @@ def loop_operands(
         args = list(map(as_uint64, args))
     given = list(map(need_number, args))
     if ufunc is np.power and given[0].dtype.kind == "b":
-        raise Declined("powers of booleans are not compiled")  # `**` and `np.power` differ
+        raise Declined(
+            "powers of booleans are not compiled", "convert them to integers"
+        )  # `**` and `np.power` differ
     *wanted, dtype = _loop_dtypes(ufunc, given, out)
     return [as_dtype(b, operand, to) for operand, to in zip(given, wanted, strict=True)], dtype
 
@@ -168,7 +170,9 @@ def rounded(b: Builder, /, a: Value, decimals: Value = 0) -> Node:
     if not places:
         return apply_ufunc(np.rint, b, number)
     if list(number.array_type.order if number.is_array else ()) != list(range(len(number.shape))):
-        raise Declined("`np.round` with `decimals` is compiled for arrays in C order")
+        raise Declined(
+            "`np.round` with `decimals` is compiled for arrays in C order", "use a `.copy()` of it"
+        )
     scale = literal(float(10 ** abs(places)))
     there, back = (np.multiply, np.divide) if places > 0 else (np.divide, np.multiply)
     return apply_ufunc(

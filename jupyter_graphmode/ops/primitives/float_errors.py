@@ -90,7 +90,7 @@ def why_only_numpy() -> str:
     """Why errors cannot wait for the end of a region, if that is so."""
     actions = np.geterr()
     if actions["under"] != "ignore" or not {"ignore", "warn"}.issuperset(actions.values()):
-        return "`np.errstate` asks to hear of floating-point errors"
+        return "`np.errstate` asks to hear of floating-point errors; ask for `warn` or `ignore`"
     if "warn" in actions.values() and "error" in _filter_actions():
-        return "a filter turns NumPy's warnings into errors"
+        return "a filter turns NumPy's warnings into errors; use `np.errstate(all='ignore')`"
     return ""

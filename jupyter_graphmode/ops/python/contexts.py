@@ -76,7 +76,7 @@ def manager(b: Builder, value: Value, has_jump: bool) -> Entered:
     if not heap.is_instance(value) or not all(methods):
         raise refusal("`with` on", value, "put it round the loop")
     if has_jump:
-        raise Declined("a jump out of a `with` is not compiled")
+        raise Declined("a jump out of a `with` is not compiled", "put the `with` round the loop")
     return Entered([value])
 
 

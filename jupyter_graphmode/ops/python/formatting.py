@@ -76,7 +76,7 @@ def output(
 ) -> None:
     require_gain(b, "`print`")
     if not (b.entry.may_print and b.can_resume()):
-        raise Declined("`print` is left to Python here")
+        raise Declined("`print` is left to Python here", "print after the loop")
     stream = (
         b.entry.load(None, fetching.module_attribute, (sys, "stdout")) if is_none(file) else file
     )

@@ -145,7 +145,10 @@ def _walked(b: Builder, items: Value) -> Value:
         raise refusal("a loop over", items, "loop over a range, a list or a NumPy array")
     # Python raises, or skips items, if that happens in the loop.
     if lay.SHRUNK_IN_LOOP in items.layout.marks:
-        raise Declined(f"a loop over a `{items.layout}` that loses items is not compiled")
+        raise Declined(
+            f"a loop over a `{items.layout}` that loses items is not compiled",
+            "loop over a `list` of it",
+        )
     return items
 
 

@@ -88,7 +88,7 @@ def arithmetic(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Node:
         return b.select(operands[1], operands[0], 0)
     if FLOAT not in kinds:
         if op is e.INVERT and kinds == {BOOL}:
-            raise Declined("`~` on a bool is deprecated")
+            raise Declined("`~` on a bool is deprecated", "use `not`")
         return _on_ints(b, op, *(b.convert(operand, INT) for operand in operands))
     if op in _BITWISE:
         raise Declined("a bitwise operator meets a float")

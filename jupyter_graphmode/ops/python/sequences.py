@@ -379,7 +379,7 @@ def _part_of_range(b: Builder, numbers: Range, index: Value) -> Value:
     if not isinstance(index, Slice):
         return at(indexing.position(b, index, count))
     if not is_none(index.step) or known(numbers.step) != 1:
-        raise Declined("slicing a range is compiled without steps")
+        raise Declined("slicing a range is compiled without steps", "give the step to `range`")
     start, _, _ = indexing._slice(b, Slice(index.start, None, None), count)
     _, _, stop = indexing._slice(b, Slice(None, index.stop, None), count)
     return Range(at(start), at(stop), numbers.step)
