@@ -3,6 +3,7 @@
 import ast
 import collections
 import functools
+import io
 import types
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -19,8 +20,9 @@ from ..runtime.native.specialisation import Specialisation
 from ..runtime.regions.region import Region
 from ..runtime.reporting.report import Line, Report
 from . import FORMAT, Data
+from .formats import labels
 from .kernels import modules_of
-from .lines import Notes, native_lines, spans_of
+from .lines import Notes
 from .programs import Types, compiled_program, functions_in, inferred_types, parsed_program
 from .sources import Excerpt, Sources
 from .static import static_text, static_view
@@ -40,16 +42,19 @@ class Inspection:
     _make_tree: "Callable[[], SymbolTree]"
     text: str  # the plain view
     cell_text: str = ""  # what must be in a cell for it to be written over
+    heading: str = ""  # the part of that before the code
 
     def __post_init__(self) -> None:
         self._compiled = [one for one in self.report.specialisations if one.native]
 
     @classmethod
     def of_cell(cls, report: Report, names: Mapping[str, Any], typed: str) -> "Inspection":
-        """`typed` is the whole cell, with its magic."""
-        heading, _, body = typed.lstrip().partition("\n")
-        is_whole_cell = heading.startswith("%%") and body.split() == report.body.split()
-        heading = heading.strip() if is_whole_cell else "%%graphmode"
+        """`typed` is the whole cell, with its magic if it has one."""
+        has_magic = bool(report.magic)
+        lines = io.StringIO(typed, newline="").readlines()
+        start = next((k for k, line in enumerate(lines) if line.strip()), 0) + has_magic
+        is_whole_cell = "".join(lines[start:]).split() == report.body.split()
+        heading = "".join(lines[:start]) if is_whole_cell else ""
 
         def make_tree() -> "SymbolTree":
             if "get_ipython()" in report.source and "get_ipython()" not in report.body:
@@ -58,8 +63,9 @@ class Inspection:
             tree._document.workspace.follows_calls = False  # other cells are not ours to change
             return tree
 
-        subject = Excerpt.of_cell(report.filename, report.source, heading)
-        return cls(subject, report, names, make_tree, str(report), typed if is_whole_cell else "")
+        shown = heading.strip() or f"%%{report.magic}" * has_magic
+        subject = Excerpt.of_cell(report.filename, report.source, shown)
+        return cls(subject, report, names, make_tree, str(report), typed * is_whole_cell, heading)
 
     @classmethod
     def of_function(
@@ -73,6 +79,7 @@ class Inspection:
         subject = Excerpt.of_function(source.layout.filename, source.syntax)
         report = _part_of(latest or Report(), subject)
         report.specialisations |= dict.fromkeys(_specialisations_in(function.__code__))
+        report.compiled.update(*(one.lines for one in report.specialisations if one.native))
         for declined_one in filter(None, (one.declined for one in report.specialisations)):
             if declined_one.span:
                 report.note_refusal(Line.of(declined_one.span), str(declined_one), is_hot=False)
@@ -93,7 +100,7 @@ class Inspection:
         headline, *rest = self.text.split("\n")
         if not self.subject.filename:
             return static_text(headline, "\n".join(rest))
-        notes = Notes(self.report, [self.subject], self.names).by_line
+        notes = Notes(self.report, [self.subject], self.names)
         # One line has room for the first thing that the reader may want to fix.
         first = " ".join(min(rest, key=self._rank, default="").split(None, 1))
         remark = first + f" (+{len(rest) - 1})" * (len(rest) > 1)
@@ -137,7 +144,7 @@ class Inspection:
     @functools.cached_property
     def sources(self) -> Sources:
         sources, report = Sources(self.subject), self.report
-        sources.include([*native_lines(self._compiled), *report.native, *report.refusals])
+        sources.include([*report.compiled, *report.native, *(one.line for one in report.reasons())])
         return sources
 
     @collector_paused()
@@ -145,6 +152,7 @@ class Inspection:
         """All that the browser needs to hover, step and diff without asking again."""
         sources, inferred = self.sources, inferred_types(self.report.specialisations)
         functions = [source for excerpt in sources.excerpts for source in functions_in(excerpt)]
+        notes = Notes(self.report, sources.excerpts, self.names)
         remarks, parsed = [], []
         for source in functions[:MAX_PROGRAMS]:
             try:
@@ -157,19 +165,32 @@ class Inspection:
         return {
             "format": FORMAT,
             "sources": sources.data(),
-            "lines": self._lines(inferred),
+            "lines": self._lines(notes, inferred),
+            "times": [
+                {
+                    "source": index,
+                    "line": line.number,
+                    "last": last,
+                    "tier": tier,
+                    "seconds": seconds,
+                }
+                for line, last, tier, seconds in notes.times
+                if (index := sources.index(*line)) is not None
+            ],
             "summary": self.text.split("\n")[1:] if self.subject.filename else [],
             "remarks": remarks,
             "compileSeconds": self.report.compile_seconds,
             "parsed": parsed,
             "compiled": [compiled_program(one, sources) for one in self._compiled[:MAX_PROGRAMS]],
             "cellText": self.cell_text,
+            "heading": self.heading,
+            "bodyLine": self.subject.first + bool(self.report.magic),
             "isTree": not self.subject.filename,
             "sparse": self.report.sparse,
+            "formats": labels(self.subject, self.report.formats),
         }
 
-    def _lines(self, inferred: Types) -> list[Data]:
-        notes = Notes(self.report, self.sources.excerpts, self.names).by_line
+    def _lines(self, notes: Notes, inferred: Types) -> list[Data]:
         typed: dict[Line, dict[str, str]] = collections.defaultdict(dict)
         written = {
             (Line(excerpt.filename, node.lineno), node.id): isinstance(node.ctx, ast.Store)
@@ -184,11 +205,12 @@ class Inspection:
                 "source": index,
                 "line": line.number,
                 "tier": note.tier,
+                "isSure": note.is_sure,
                 "reasons": note.reasons,
                 "seconds": note.seconds,
                 "types": [[name, type, written[line, name]] for name, type in typed[line].items()],
             }
-            for line, note in notes.items()
+            for line, note in notes.by_line.items()
             if (index := self.sources.index(*line)) is not None
         ]
 
@@ -208,11 +230,13 @@ def _part_of(report: Report, excerpt: Excerpt) -> Report:
     return Report(
         native={line: one for line, one in report.native.items() if excerpt.holds(*line)},
         refusals={line: why for line, why in report.refusals.items() if excerpt.holds(*line)},
-        hot=report.hot & set(report.refusals),
+        hindrances=report.hindrances,
+        hot=report.hot,
+        loops=report.loops,
         exits=collections.Counter({k: n for k, n in report.exits.items() if excerpt.holds(*k[0])}),
         specialisations={
             one: None
             for one in report.specialisations
-            if any(excerpt.holds(span.filename, span.line) for span in spans_of(one))
+            if any(excerpt.holds(*line) for line in one.lines)
         },
     )

@@ -23,7 +23,9 @@ class Excerpt:
 
     @classmethod
     def of_cell(cls, filename: str, source: str, heading: str) -> "Excerpt":
-        lines = [heading, *source.rstrip("\n").split("\n")[1:]]
+        """`heading` is the magic's line, if there is one."""
+        lines = source.rstrip("\n").split("\n")
+        lines[0] = heading or lines[0]
         return cls(filename, "cell", 1, lines, _statements(source), is_cell=True)
 
     @classmethod

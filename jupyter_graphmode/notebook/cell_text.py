@@ -12,12 +12,13 @@ from ..frontend.cpython.codegen import expression_template, map_children
 from .timing import compile_timed
 
 
-def python_source(shell: Any, body: str, first_line: int = 2) -> str:
-    """The body as Python, with every line where it stands in the cell."""
+def python_source(shell: Any, body: str, magic: str, first_line: int = 2) -> str:
+    """The body as Python, with every line where it stands in the cell. `magic` is a name, or ''."""
     lines = io.StringIO(body, newline=None).readlines()
     blank = next((count for count, line in enumerate(lines) if line.strip()), 0)
     transformed: str = shell.transform_cell("".join(lines[blank:]))
-    return "# %%graphmode\n" + "\n" * (first_line - 2 + blank) + transformed
+    heading = f"# %%{magic}" if magic else ""
+    return heading + "\n" * (first_line - 1 + blank) + transformed
 
 
 def parsed(shell: Any, source: str, filename: str) -> ast.Module:
@@ -30,6 +31,7 @@ def parsed(shell: Any, source: str, filename: str) -> ast.Module:
 
 def syntax_tree(
     shell: Any,
+    written: ast.Module,
     source: str,
     filename: str,
     mode: str,
@@ -43,7 +45,6 @@ def syntax_tree(
     `mode` is a value of `ast_node_interactivity`. `relocate` moves the syntax of a rewritten
     `source` to the lines of the cell.
     """
-    written = parsed(shell, source, filename)
     is_silenced = bool(written.body) and _ends_in_semicolon(source, written.body[-1])
     try:
         tree: ast.Module = shell.transform_ast(relocate(written) if relocate else written)
@@ -76,7 +77,7 @@ def _cut_at_error(shell: Any, tree: ast.Module, filename: str) -> SyntaxError | 
                 return error.with_traceback(None)
             if code.co_flags & inspect.CO_COROUTINE:
                 raise UsageError(
-                    f"%%graphmode cannot run the top-level `await` on line {statement.lineno}; "
+                    f"the magic cannot run the top-level `await` on line {statement.lineno}; "
                     "move it to a plain cell"
                 )
     return None

@@ -56,6 +56,10 @@ class Defaults(Configurable):
     check = Bool(False, help=_HELP["check"]).tag(config=True)
     show = Enum(VIEWS, None, allow_none=True, help=_HELP["show"]).tag(config=True)
     quiet = Bool(False, help=_HELP["quiet"]).tag(config=True)
+    every_cell = Bool(
+        False,
+        help="run each plain cell as under %%graphmode, unless it has the line `# graphmode: off`",
+    ).tag(config=True)
     dense_limit = Float(
         DENSE_LIMIT, min=0, help="bytes of the largest dense matrix that sparsify may build"
     ).tag(config=True)

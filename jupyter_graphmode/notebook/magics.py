@@ -19,6 +19,7 @@ from ..runtime.tiering.accounts import reset_hooks
 from ..runtime.tiering.policy import note_new_run
 from .cell_text import parsed, python_source, syntax_tree
 from .errors import PlainTracebacks
+from .every_cell import PlainCells
 from .flags import Defaults, shared_flags
 from .inspector_magic import install_inspector
 from .progress import Progress
@@ -44,16 +45,22 @@ class GraphMode(Magics, Defaults):
         self._tracebacks = PlainTracebacks(shell)
         self._inspectors = install_inspector(shell)
         self._unshown: list[Report] = []
-        # A function defined under the magic may be called from any later cell.
-        self._callbacks = {"pre_execute": self._before_cell, "post_execute": self._after_cell}
+        self._plain_cells = PlainCells(shell, lambda: self.every_cell)
+        self._callbacks = {
+            "pre_execute": self._before_cell,
+            "pre_run_cell": self._plain_cells.expect,
+            "post_execute": self._after_cell,
+        }
 
     def install(self) -> None:
         if previous := self.shell.magics_manager.registry.get(type(self).__name__):
             for event, callback in previous._callbacks.items():
                 self.shell.events.unregister(event, callback)
             self.shell.configurables.remove(previous)
+            self.shell.ast_transformers.remove(previous._plain_cells)
         for event, callback in self._callbacks.items():
             self.shell.events.register(event, callback)
+        self.shell.ast_transformers.insert(0, self._plain_cells)
         self.shell.register_magics(self)
         warm_up()
 
@@ -77,28 +84,35 @@ class GraphMode(Magics, Defaults):
         as `np.exp` may round differently; all else matches to the bit.
 
         `%config GraphMode.compile = "always"` sets a default for the notebook, for any flag but
-        `--rewrite`. `%graphmode` opens the inspector, and `jupyter_graphmode.jit` is the same
-        compiler as a decorator.
+        `--rewrite`, and `%config GraphMode.every_cell = True` compiles plain cells too.
+        `%graphmode` opens the inspector, and `jupyter_graphmode.jit` is the same compiler as a
+        decorator.
         """
         options, typed = self.read_flags(self.graphmode, line)
-        return self.run(cell, options, typed.rewrite).result
+        return self.run(cell, "graphmode", options, typed.rewrite).result
+
+    def run_plain(self) -> Any:
+        """What a plain cell calls under `every_cell`."""
+        return self.run(self._plain_cells.text, "", self.options()).result
 
     def run(
         self,
         body: str,
+        magic: str,
         options: Options,
         rewrite: Sequence[str] = (),
         transform: "Callable[[Rewritten, Report], Rewritten] | None" = None,
     ) -> Ran:
         """Run a cell's text in the notebook's namespace. Its summary shows when the cell ends.
 
-        `transform` changes the text after the engines that `rewrite` names have.
+        `magic` is the name of the one above it, or ''. `transform` changes the text after the
+        engines that `rewrite` names have.
         """
         require_device(options.device)
         warm_up()  # again, since idle compilers end
-        shell, source = self.shell, python_source(self.shell, body)
-        report = Report(body=body, source=source)
-        context = Context(options, report, None if options.quiet else Progress())
+        shell, source = self.shell, python_source(self.shell, body, magic, 1 + bool(magic))
+        report = Report(magic=magic, body=body, source=source)
+        context = Context(options, report, None if options.quiet else Progress(), is_read=True)
         try:
             change = None
             if rewrite or transform:
@@ -109,16 +123,19 @@ class GraphMode(Magics, Defaults):
         except BaseException as error:
             self._tracebacks.expect(error)
             # Whoever interrupts a cell wants to know why it was slow.
-            if isinstance(error, KeyboardInterrupt) and not options.quiet:
+            if isinstance(error, KeyboardInterrupt) and magic and not options.quiet:
                 self._unshown.append(report)
             raise
-        if not options.quiet:
+        if not options.quiet and (magic or _is_news(report)):
             self._unshown.append(report)
         return Ran(result, report)
 
     def run_timed(self, text: str, line: int, is_whole_cell: bool) -> Any:
         """What `%time` calls, inside a running cell."""
-        source, report = python_source(self.shell, text, line), current_context().report
+        source, report = (
+            python_source(self.shell, text, "time" * is_whole_cell, line),
+            current_context().report,
+        )
         if is_whole_cell:
             report.filename, report.source = "", source
         return self._execute(source, None, "last_expr")
@@ -140,7 +157,7 @@ class GraphMode(Magics, Defaults):
         shell = self.shell
         namespace = ChainMap(shell.user_ns, shell.user_global_ns)
         engines = engines_named(names, namespace)
-        parsed(shell, source, shell.compile.cache(source, shell.execution_count))
+        parsed(shell, source, self._filename(source))
         if not names:
             return Rewritten(source, source, tuple(range(1, source.count("\n") + 2)))
         change, outcome = rewritten(source, engines, namespace)
@@ -152,26 +169,34 @@ class GraphMode(Magics, Defaults):
         self, source: str, hooked: bool, change: "Rewritten | None", mode: str
     ) -> tuple[Cell, SyntaxError | None]:
         shell = self.shell
-        filename = shell.compile.cache(source, shell.execution_count)
+        filename = self._filename(source)
         key = (source, change, hooked, shell.compile.flags, mode, *shell.ast_transformers)
         cell, late_error = self._cells.pop(key, None), None
+        written = self._plain_cells.take_syntax()  # parsing again would repeat its warnings
         if cell is None:
-            if change:
-                tree, late_error = syntax_tree(
-                    shell, change.source, filename, mode, change.relocated
-                )
-            else:
-                tree, late_error = syntax_tree(shell, source, filename, mode)
+            text, relocate = (change.source, change.relocated) if change else (source, None)
+            written = written or parsed(shell, text, filename)
+            tree, late_error = syntax_tree(shell, written, text, filename, mode, relocate)
             cell = Cell(tree, filename, shell.compile.flags & FUTURE_FLAGS, hooked)
         # A terminal names each run anew, and its tracebacks should give this run's number.
-        getattr(shell.compile, "_filename_map", {})[cell.layout.filename] = shell.execution_count
+        getattr(shell.compile, "_filename_map", {})[cell.layout.filename] = self._number
         if not late_error:
             self._cells[key] = cell
         if len(self._cells) > _REMEMBERED_CELLS:
             del self._cells[next(iter(self._cells))]
         return cell, late_error
 
+    @property
+    def _number(self) -> int:
+        """The running cell's `In[n]`. The shell's own count may be the next one's already."""
+        number = getattr(self.shell.displayhook.exec_result, "execution_count", None)
+        return int(number or self.shell.execution_count)
+
+    def _filename(self, source: str) -> str:
+        return str(self.shell.compile.cache(source, self._number))
+
     def _before_cell(self) -> None:
+        """A function defined under the magic may be called from any later cell."""
         use_outside_cells(self.options(strict=False, check=False))
         reset_hooks()
         note_new_run()
@@ -179,5 +204,12 @@ class GraphMode(Magics, Defaults):
     def _after_cell(self) -> None:
         """The summary waits until now, so that it stands under the cell's result."""
         self._tracebacks.give_back()
+        self._plain_cells.forget()
         while self._unshown:
             self._inspectors.show_cell(self._unshown.pop(0))
+
+
+def _is_news(report: Report) -> bool:
+    """Whether a cell that did not ask for the magic should still get a summary."""
+    is_asked_for = report.options.show or report.checks
+    return bool(report.has_gained or is_asked_for or report.cache_trouble)

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import difflib
 import math
+import sys
 import unicodedata
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
@@ -54,6 +55,14 @@ def _named_formats(words: list[str], namespace: Mapping[str, Any]) -> dict[str, 
         if colon or not is_sparse(value):
             named[name] = format or "csr"
     return named
+
+
+def _format_of(value: Any) -> str:
+    from ..sparse.values.storage import is_sparse
+
+    if is_sparse(value):
+        return str(value.format)
+    return "dense" if type(value) is np.ndarray and value.ndim == 2 else ""
 
 
 def _users_rules(name: str | None, namespace: Mapping[str, Any]) -> UserRules:
@@ -125,17 +134,27 @@ class Sparsify(Magics):
             with applied(Settings(limit, rules, now)):
                 yield cells.transformed_cell(source, namespace, named).syntax()
 
+        def note_formats(line: int) -> None:
+            made, run = runs[0]
+            values = {name: namespace[name] for name in made.variables if name in namespace}
+            formats = {name: _format_of(value) for name, value in values.items()}
+            formats |= {k: v for k, v in named.items() if id(values.get(k)) in log.named}
+            run.formats.append((line, formats))
+
         def transform(change: "Rewritten", run: Report) -> "Rewritten":
             made = cells.transformed_cell(change.source, namespace, named, ", ".join(using))
             log.events.update(dict.fromkeys(made.events, 1))
             runs.append((made, run))
             run.meaning = meaning
+            if not options.quiet:
+                run.on_statement = lambda line: note_formats(line.number)
             return _in_place_of(change, made)
 
         with applied(Settings(limit, rules, log)):
-            result = self._graphmode.run(cell, options, typed.rewrite, transform).result
+            result = self._graphmode.run(cell, "sparsify", options, typed.rewrite, transform).result
         made, run = runs[0]
         if not options.quiet:
+            note_formats(sys.maxsize)
             run.sparse = report.summary(made.source, log, made.variables, namespace)
             display({"text/plain": report.as_text(run.sparse)}, raw=True)
         return result

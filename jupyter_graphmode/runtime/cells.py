@@ -13,6 +13,7 @@ from ..ir.errors import Declined, GraphModeError
 from .context import current_context
 from .faults import faults_as_refusals
 from .instrument.instrumenter import RESULT, Instrumenter
+from .reporting.marks import add_marks, is_marked
 from .reporting.report import Line
 from .tiering.accounts import reset_hooks
 
@@ -27,8 +28,8 @@ class _Step(NamedTuple):
 
     code: types.CodeType
     line: int
-    reason: str  # why it stays in Python, if it turns out slow and no hook says
-    is_refused: bool = False
+    reasons: dict[int, str]  # by line: why it stays in Python, if it is slow and no hook says
+    refusal: str = ""
 
 
 def _is_text(node: ast.AST) -> bool:
@@ -38,6 +39,8 @@ def _is_text(node: ast.AST) -> bool:
 def _why_slow(statement: ast.stmt) -> str:
     if isinstance(statement, ast.Import | ast.ImportFrom):
         return ""
+    if any(getattr(node, "id", "") == "get_ipython" for node in ast.walk(statement)):
+        return _MAGIC
     loops = [node for node in ast.walk(statement) if isinstance(node, Comprehension)]
     if (
         loops
@@ -63,11 +66,12 @@ class Cell:
         if self.note:
             self.steps = [self._plain([statement], "") for statement in statements]
         else:
+            add_marks(statements)
             pieces = Instrumenter(self.layout, None).pieces(statements)
             self.steps = [self._hooked(piece) for piece in pieces]
 
     def _plain(self, piece: list[ast.stmt], reason: str) -> _Step:
-        return _Step(Assembler(self.layout).module(piece), piece[0].lineno, reason, bool(reason))
+        return _Step(Assembler(self.layout).module(piece), piece[0].lineno, {}, reason)
 
     def _hooked(self, piece: list[ast.stmt]) -> _Step:
         instrumenter = Instrumenter(self.layout, None)
@@ -79,8 +83,9 @@ class Cell:
                     raise Declined(f"with our hooks it would have {error.msg}") from None
         except Declined as declined:
             return self._plain(piece, str(declined))
-        reason = _MAGIC if "get_ipython" in code.co_names else _why_slow(piece[0])
-        return _Step(code, piece[0].lineno, reason)
+        marked = (node for one in piece for node in ast.walk(one) if isinstance(node, ast.stmt))
+        reasons = {one.lineno: _why_slow(one) for one in marked if is_marked(one)}
+        return _Step(code, piece[0].lineno, reasons)
 
     def run(self, namespace: dict[str, Any], local: dict[str, Any] | None = None) -> Any:
         """The value of the last statement, if that is an expression.
@@ -97,10 +102,10 @@ class Cell:
         for step in self.steps:
             reset_hooks()
             line = Line(self.layout.filename, step.line)
-            if step.is_refused:
-                context.refuse(line, step.reason, False, None)
             try:
-                with report.step(line, step.reason):
+                with report.step(line, step.reasons):
+                    if step.refusal:
+                        context.refuse(line, step.refusal, None, None)
                     exec(step.code, namespace, names)
                 result = names.get(RESULT)
             finally:

@@ -23,6 +23,7 @@ class Context:
     # Told what is being compiled once compiling has taken a while, and '' when that is over.
     show_progress: Callable[[str], None] | None = None
     is_binding: bool = False  # its options hold even in a function under `jit`
+    is_read: bool = False  # somebody will read the report, so it is worth some work
 
     def options_for(self, own: Options | None) -> Options:
         """`own` are those of a function under `jit`."""
@@ -46,6 +47,9 @@ class Context:
 
         try:
             yield tick
+        except KeyboardInterrupt:
+            self.report.note = "it was interrupted while compiling"
+            raise
         finally:
             show("")
             self.report.compile_seconds += time.perf_counter() - start
@@ -61,6 +65,11 @@ _outside_cells = Options()
 def current_context() -> Context:
     """Outside a cell, a context whose report nobody reads."""
     return _current.get() or Context(_outside_cells)
+
+
+def reach(line: Line) -> None:
+    """What a statement's mark calls."""
+    current_context().report.reach(line)
 
 
 def use_outside_cells(options: Options) -> None:

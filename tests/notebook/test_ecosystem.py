@@ -112,5 +112,5 @@ def test_terminal_ipython(tmp_path):
     command = [sys.executable, "-m", "IPython", "--ext", "jupyter_graphmode", script]
     environment = os.environ | {"IPYTHONDIR": str(tmp_path)}
     done = subprocess.run(command, capture_output=True, text=True, check=True, env=environment)
-    assert "204\ngraphmode: ran in " in done.stdout
+    assert "204\ngraphmode: no speed-up" in done.stdout
     assert "native  lines 3-4" in done.stdout

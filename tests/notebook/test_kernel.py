@@ -31,5 +31,5 @@ def test_first_notebook_runs_and_a_failing_cell_reports_failure():
     assert "jupyter_graphmode" not in "".join(error.traceback)
     assert re.search(r"-> 3\b", re.sub(r"\x1b\[[0-9;]*m", "", "".join(error.traceback)))
     page, _ = HTMLExporter(template_name="basic").from_notebook_node(notebook)
-    assert "graphmode: ran in" in page
+    assert "faster than Python" in page
     assert "widget-view" not in page

@@ -40,9 +40,7 @@ def test_cell_as_people_type_it(shell, typed):
 def test_output_then_result_then_summary(shell, capsys):
     shell.run_cell("%%graphmode --compile always\nprint('first')\n" + LOOP)
     text = shown(capsys)
-    order = [
-        text.index(part) for part in ("first", "np.float64(10.0)", "graphmode: ran", "native  ")
-    ]
+    order = [text.index(part) for part in ("first", "np.float64(10.0)", "; ran in", "native  ")]
     assert order == sorted(order)
     assert "lines 4-5: scalar code, run once" in text
 

@@ -92,7 +92,8 @@ def _run_and_judge(
             before = None
     if before is None:
         return run(), "skipped, as there is no memory for a copy of its inputs"
-    exits, start = report.exits.copy(), report.clock()
+    pace = specialisation.plain_work.pace
+    exits, start, work = report.exits.copy(), report.clock(), report.usages[pace].work
     returned = run()
     seconds = report.clock() - start
     if taken := report.exits - exits:
@@ -102,7 +103,9 @@ def _run_and_judge(
         return returned, "skipped, as it handed the loop back to Python"
     with report.checking():
         try:
-            return returned, _verdict(statements, variables, places, before, returned, seconds)
+            verdict, plain = _verdict(statements, variables, places, before, returned, seconds)
+            pace.note(plain, report.usages[pace].work - work)
+            return returned, verdict
         except MemoryError:
             return returned, "skipped, as there is no memory to repeat it"
 
@@ -130,7 +133,8 @@ def _verdict(
     before: list[Any],
     returned: Any,
     native_seconds: float,
-) -> str:
+) -> tuple[str, float]:
+    """With Python's time."""
     plain, after = Fragment(list(statements), Assembler(variables.layout)), places.read()
     # Native code need not assign a function's variable that is never read again.
     dead = {f"`{name}`" for name in variables.layout.locals}
@@ -143,7 +147,7 @@ def _verdict(
         ):
             start = time.perf_counter()
             wanted = plain.run(variables)
-            speed_up = (time.perf_counter() - start) / native_seconds
+            seconds = time.perf_counter() - start
             found = [(difference(returned, wanted, places.objects), "the result")]
             for place, old, new in zip(places.all, before, after, strict=True):
                 if place.name and not (old is new and place.name in dead):
@@ -151,13 +155,14 @@ def _verdict(
     except MemoryError:
         raise
     except Exception as error:
-        return f"DIFFERS: Python raised {type(error).__name__}: {error}"
+        return f"DIFFERS: Python raised {type(error).__name__}: {error}", 0
     finally:
         places.write(after)
+    speed_up = seconds / native_seconds
     speed = f"{speed_up:,.{int(speed_up < 10)}f}x the speed of Python"
     differences = [(how, name) for how, name in found if how]
     if not differences:
-        return f"identical; {speed}"
+        return f"identical; {speed}", seconds
     how, name = max(differences)
     word = "DIFFERS" if how.is_serious else "equal but for rounding"
-    return f"{word}: {name} {how.text}; {speed}"
+    return f"{word}: {name} {how.text}; {speed}", seconds

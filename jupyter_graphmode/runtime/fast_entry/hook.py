@@ -233,7 +233,7 @@ class FastEntry(Hook):
         # Compiling can add to the signature.
         if not version.function or specialisation.signature.match(variables) is None:
             return self._give_up()
-        self._follow(specialisation, context)
+        self._follow(specialisation, context, gain)
         self._open[specialisation], self._gain = version, gain
         self._end_in(self._decide)
         return UNDEFINED
@@ -299,12 +299,10 @@ class FastEntry(Hook):
                     leave = functools.partial(self._leave, specialisation)
                     version.function = version.code.link(specialisation.native, leave)
 
-    def _follow(self, specialisation: Specialisation, context: Context) -> None:
-        assert specialisation.program
-        layout, body = self.source.layout, self.source.body
-        line, last_line = Line(layout.filename, body[0].lineno), body[-1].end_lineno or 0
+    def _follow(self, specialisation: Specialisation, context: Context, gain: float) -> None:
+        line = Line(self.source.layout.filename, self.source.body[0].lineno)
         context.report.specialisations[specialisation] = None
-        context.report.follow(self._tally, line, last_line, len(specialisation.program.kernels))
+        context.report.follow(self._tally, specialisation.described(line), gain)
         self._tally.context, self._paid_calls = running_context(), self._tally.calls
 
     def _leave(self, specialisation: Specialisation, cached: CachedFrame, *call: Any) -> Any:

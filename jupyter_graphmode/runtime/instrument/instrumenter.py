@@ -38,7 +38,7 @@ from ...frontend.resumption import is_scaffold, remainder
 from ...ir.nodes import UNDEFINED
 from ...ops.inputs.cursors import COMBINATORS
 from ...ops.inputs.ownership import is_installed
-from ..context import Options
+from ..context import Options, reach
 from ..deopt.continuations import Scope
 from ..fast_entry.hook import FastEntry
 from ..fast_entry.pricing import may_gain
@@ -48,6 +48,7 @@ from ..regions.generator_loop import GeneratorLoopRegion, may_drain_generator
 from ..regions.loop import LoopRegion
 from ..regions.region import Activation, Region
 from ..regions.run import RunRegion
+from ..reporting.marks import is_marked
 from ..reporting.report import Line
 from ..tiering.accounts import Gate, Hook, SizeWatch
 from .call_hooks import DefinitionHook, calling_clones
@@ -99,7 +100,20 @@ class Instrumenter:
     def insides(self, statements: Sequence[ast.stmt], live_after: Live | None) -> list[ast.stmt]:
         """Like `block`, with no hook for these statements themselves."""
         self._liveness = None if live_after is None else Liveness(statements, live_after)
-        return [self._inside(statement) for statement in statements]
+        return self._insides(statements)
+
+    def _insides(self, statements: Sequence[ast.stmt]) -> list[ast.stmt]:
+        hooked: list[ast.stmt] = []
+        for one in statements:
+            hooked += [] if isinstance(one, Loop) else self._mark(one)  # that is before its hook
+            hooked.append(self._inside(one))
+        return hooked
+
+    def _mark(self, statement: ast.stmt) -> list[ast.stmt]:
+        if not is_marked(statement):
+            return []
+        tell = functools.partial(reach, Line(self.layout.filename, statement.lineno))
+        return template("TELL()", first_line(statement), TELL=self.assembler.embed(tell))
 
     def function(self, definition: Definition, source: FunctionSource) -> Definition:
         if reads_own_frame(source.body):
@@ -217,13 +231,14 @@ class Instrumenter:
         return pieces
 
     def _block(self, statements: Sequence[ast.stmt]) -> list[ast.stmt]:
-        return [hooked for piece in self.pieces(statements) for hooked in self._piece(piece)]
+        pieces = (self._mark(piece[0]) + self._piece(piece) for piece in self.pieces(statements))
+        return [hooked for piece in pieces for hooked in piece]
 
     def _piece(self, piece: list[ast.stmt]) -> list[ast.stmt]:
         first = piece[0]
         if isinstance(first, Definition | ast.ClassDef):
             return self._branch(first, lambda: self._with_metadata(first, self._inside(first)))
-        plain = [self._inside(statement) for statement in piece]
+        plain = [self._inside(first), *self._insides(piece[1:])]
         if is_scaffold(first) or reads_own_frame(piece):
             return plain
         if reason := why_no_region(first):

@@ -12,6 +12,13 @@ from ..tiering.accounts import Hook
 
 MAX_LOOP_LINES = 1000
 
+_REMEDIES = {
+    "private": "read it into a variable before the loop",
+    "`super`": "look the method up before the loop",
+    "it yields": "drain the generator in a loop that compiles, or fill a list",
+    "it awaits": "move the rest of its work into a function",
+}
+
 
 class Remark(Hook):
     def __init__(self, line: Line, reason: str, options: Options | None) -> None:
@@ -37,4 +44,5 @@ def why_no_region(statement: ast.stmt) -> str:
     if not free_jumps([statement]) <= {ast.Return}:
         return "the loop's `else` leaves an outer loop, so it compiles only as a part of that one"
     dependence = frame_dependence([statement])
-    return dependence and f"the loop is not compiled because {dependence}"
+    remedy = next((one for word, one in _REMEDIES.items() if word in dependence), "")
+    return dependence and f"the loop is not compiled because {dependence}; {remedy}"

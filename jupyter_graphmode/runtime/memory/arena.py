@@ -1,8 +1,10 @@
 """The memory of one call of a region. NumPy allocates it, so results are ordinary arrays."""
 
+import collections
 import ctypes
 import itertools
 import math
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
@@ -52,6 +54,7 @@ class Arena:
         self.buffers: list[Array | None] = []
         self.known: dict[Node, Any] = {}  # the values that the call left
         self.output = Output(is_held=True)
+        self.call_seconds = collections.defaultdict[int, float](float)  # by `id`, outside loops
         self.copier: Copier | None = None  # given a heap
         self._handed_out: dict[tuple[int, int], Array] = {}  # by handle and tag
 
@@ -132,7 +135,11 @@ class Arena:
         return True
 
     def run_call(self, site: CallSite) -> tuple[Any, ...] | None:
-        return site.call.run(self._operands(site))
+        if site.in_loop:
+            return site.call.run(self._operands(site))
+        start, results = time.perf_counter(), site.call.run(self._operands(site))
+        self.call_seconds[id(site.call)] += time.perf_counter() - start
+        return results
 
     def print(self, site: CallSite) -> tuple[()] | None:
         try:

@@ -228,6 +228,7 @@ class Outcome:
             flag: program.watch.sites[site - 1] for flag, site in sites if site
         }
         self.sources, self.output = arena.sources, arena.output
+        self.call_seconds = arena.call_seconds
         self.unbox = arena.unbox if isinstance(arena, BoxingArena) else None
         words = {k: arena.frame[at] for k, at in output_places(program, self.exit).items()}
         self.known = arena.known  # so that a second try does not compute a lazy array twice

@@ -21,6 +21,7 @@ from ...frontend.cpython.variables import Variables
 from ...frontend.parse import collector_paused, parse_region
 from ...infer.frame_states import Frame
 from ...infer.inference import infer
+from ...infer.survey import Hindrance
 from ...ir.control import LOOP
 from ...ir.errors import Abandoned, Declined
 from ...ir.nodes import FuncGraph, Node
@@ -42,10 +43,12 @@ from ...passes.fast_math import relax_arithmetic
 from ...passes.pipeline import SIMPLIFYING, STRUCTURING, run_passes
 from ..faults import faults_as_refusals
 from ..memory.undoing import UndoPlan
+from ..reporting.report import Line, Native
 from ..tiering import estimate
 from ..tiering.policy import Tier
 from ..tiering.race import Race
 from .code import NativeCode, unfinished
+from .plain_work import PlainWork
 from .replay import Replay
 
 _WAIT_SECONDS = 0.1
@@ -96,6 +99,7 @@ class Specialisation:
         self.trace = Trace()
         self.graph = FuncGraph(variables.layout.name)
         self.declined: Declined | None = None
+        self.hindrances: list[Hindrance] = []  # of a refused loop, once it is surveyed
         self.planned: Plan | None = None
         self.program: Program | None = None
         self.native: NativeCode | None = None
@@ -161,12 +165,23 @@ class Specialisation:
         self.is_predictable = not self.is_open and not entry.has_untyped_branch
         cost = functools.partial(estimate.plain_cost, lasting=entry.lasting)
         self._estimator = estimate.Estimator(graph, self.is_loop, entry.users_loops, cost)
+        self.plain_work = PlainWork(self._estimator, self.is_open)
         if self.target.is_aside and not self.is_exact and not self.declined:
             self._decline(Abandoned("it may round differently"))
         if entry.keeps_bits and is_plain and not self.is_exact and not self.declined:
             self._decline(
                 Declined("inside a solver, code that may round differently is not compiled")
             )
+
+    def described(self, line: Line) -> Native:
+        assert self.program
+        last_line, kernels = self.statements[-1].end_lineno or 0, len(self.program.kernels)
+        return Native(line, last_line, kernels, self.lines, self.plain_work.pace)
+
+    @functools.cached_property
+    def lines(self) -> frozenset[Line]:
+        """Where each statement that was typed starts."""
+        return frozenset(map(Line._make, self.trace.statements))
 
     @property
     def is_refused(self) -> bool:

@@ -18,11 +18,11 @@ from ..context import Context, current_context
 from ..deopt.continuations import AT_HEADER
 from ..tiering.accounts import SizeWatch, current_aside, nudge_hooks
 from ..tiering.guesses import LoopGuess
-from .iterables import progress_of
+from .iterables import is_indexable, progress_of
 from .loop_entries import LoopEntry, Step
 from .progress_bars import Progress, counting, hidden_name
 from .region import Activation, Match, Region
-from .strips import Strips
+from .strips import Strips, iterations_left
 
 
 class LoopRegion(Region):
@@ -60,7 +60,13 @@ class LoopRegion(Region):
             return None
         return _LoopWithBar([counting(loop)], self.scope, self.live_after)
 
+    def iterations(self, variables: Variables) -> float:
+        return iterations_left(self._cursor, variables)
+
     def _enter(self, variables: Variables, context: Context) -> Activation | None:
+        if context.is_read and not context.report.loops.get(line := self.line(0)):
+            is_opaque = not is_indexable(variables.get(self._cursor))
+            context.report.loops[line] = is_opaque or self.iterations(variables) > 0
         watched = functools.partial(self._watched, variables)
         strips = Strips(self.host, self._cursor, variables, watched)
         entry = LoopEntry(self, self._guess, strips, variables, context)

@@ -8,7 +8,6 @@ import contextlib
 import functools
 import math
 import sys
-import time
 import types
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -32,11 +31,12 @@ from ..memory.packing import Misfit
 from ..native.code import Outcome
 from ..native.float_warnings import call_watched
 from ..native.specialisation import Specialisation, Target
-from ..reporting.report import LOST_RACE, Line
+from ..reporting.report import COMPILING, LOST_RACE, TOO_SOON, Line
 from ..reporting.strictness import must_compile, strict_error
 from ..tiering.accounts import CALL_COST, Hook, current_aside, totals
 from ..tiering.policy import owning_the_nest, typing_allowance
 from ..tiering.race import Lap
+from .bookkeeping import explain_loop, timing
 
 MAX_SPECIALISATIONS = 8
 
@@ -155,6 +155,10 @@ class Region(Hook):
     def line(self, position: int) -> Line:
         return Line(self.layout.filename, self.statements[position].lineno)
 
+    def iterations(self, variables: Variables) -> float:
+        """The most that are left, if it is a loop."""
+        return 1
+
     def _target(self, context: Context) -> Target:
         options = context.options_for(self.options)
         is_auto, is_aside = options.compile == "auto", current_aside() is not None
@@ -184,6 +188,7 @@ class Region(Hook):
         self._replaced[is_aside] += len(known) == MAX_SPECIALISATIONS
         if self._replaced[is_aside] > MAX_SPECIALISATIONS:
             reason = f"it meets more than {MAX_SPECIALISATIONS} combinations of types"
+            reason += "; convert its inputs to one"
             context.refuse(self.line(position), reason, None, self.options)
             self.sleep()
             return None
@@ -263,10 +268,11 @@ class Region(Hook):
         elif specialisation.native:
             return
         elif specialisation.tier.is_requested:
-            reason = "it was being compiled meanwhile; run the cell again to use the native code"
+            reason = COMPILING
         else:
-            reason = "it has not yet run long enough to repay compiling it"
-        context.report.put_off[self.line(match.position)] = reason
+            reason = TOO_SOON
+        last_line = specialisation.statements[-1].end_lineno or 0
+        context.report.note_put_off(self.line(match.position), last_line, reason)
 
     def in_python(
         self,
@@ -332,7 +338,9 @@ class Region(Hook):
     ) -> None:
         if (declined := match.specialisation.declined) and not isinstance(declined, Abandoned):
             line = Line.of(declined.span) if declined.span else self.line(match.position)
-            context.report.note_refusal(line, str(declined), is_hot)
+            context.report.note_refusal(line, str(declined), is_hot, self.line(match.position))
+            if match.specialisation.is_loop and is_hot is not False:
+                explain_loop(match.specialisation, line, self.live_after, variables, context)
             if context.options_for(self.options).strict and (
                 type(declined) is Fault or must_compile(self.statements[match.position], variables)
             ):
@@ -359,7 +367,8 @@ class Region(Hook):
             now = specialisation.signature.match(variables)
             return now is not None and all(map(_is_unchanged, sources, now))
 
-        start, outcome = time.perf_counter(), None
+        line, left = self.line(position), self.iterations(variables)
+        report_call, outcome = timing(specialisation, line, sources, left, context), None
         try:
             undos = specialisation.undo.save(sources)
             with locks:
@@ -368,7 +377,8 @@ class Region(Hook):
                     outcome = call(sources, inputs_hold)
                 else:
                     outcome = call_watched(specialisation, sources, inputs_hold, lap, context)
-            self._account(match, outcome, time.perf_counter() - start, context)
+            report_call(outcome)
+            self._account(match, outcome)
         except Misfit:
             self._discard(specialisation)
             return self.after_misfit(match, variables, context)
@@ -385,14 +395,8 @@ class Region(Hook):
         self.sleep()
         return self.host.run_statements(position, position + len(statements), variables)
 
-    def _account(self, match: Match, outcome: Outcome, seconds: float, context: Context) -> None:
-        specialisation, tier = match.specialisation, match.specialisation.tier
-        assert specialisation.program
-        kernels, last = len(specialisation.program.kernels), specialisation.statements[-1]
-        context.report.note_call(self.line(match.position), last.end_lineno or 0, kernels, seconds)
-        why = outcome.exit.why
-        if why and why.span:
-            context.report.exits[Line.of(why.span), why.reason] += 1
+    def _account(self, match: Match, outcome: Outcome) -> None:
+        tier, why = match.specialisation.tier, outcome.exit.why
         if outcome.must_restart:
             return
         gain = outcome.work * _NANOSECONDS_PER_WORK - CALL_COST - _EXIT_COST * bool(why)

@@ -21,9 +21,11 @@ from ...ops.inputs.ownership import is_users
 from ...ops.inputs.signature import is_cupy_array
 from ..context import Context, aside, current_context
 from ..native.specialisation import Specialisation
+from ..reporting.marks import is_marked
 from ..tiering.accounts import CALL_COST, ENTRY_COST, WORTH_CALLING
 from ..tiering.policy import LEAST_TYPING, typing_allowance
 from ..tiering.race import Lap, clock
+from .bookkeeping import sampling
 from .region import WORTH_COUNTING, Activation, Maker, Match, Region
 
 _SHORT_RUN = 6
@@ -89,6 +91,8 @@ class RunRegion(Region):
         return self._has_large_literal[start] or any(map(_may_be_costly, values))
 
     def decide(self, start: int, variables: Variables, context: Context) -> Stretch:
+        if is_marked(self.statements[start]):
+            context.report.reach(self.line(start))
         mode = self.mode(context)
         stop = len(self.statements) if mode == "never" else start + 1
         values = [variables.get(name) for name in self._reads[start]]
@@ -140,7 +144,8 @@ class RunRegion(Region):
         self.note_python(match, context)
         start, stop = match.position, match.position + len(match.specialisation.statements)
         began = clock()
-        returned = self.host.run_statements(start, stop, variables)
+        with sampling(match.specialisation, match.sources, context, 1, 1):
+            returned = self.host.run_statements(start, stop, variables)
         match.specialisation.race.note_python(clock() - began, work)
         return returned
 

@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ...frontend.cpython.variables import Variables
+from ..context import current_context
 from ..deopt.continuations import AT_HEADER, Host
 from ..tiering.race import clock
+from .bookkeeping import sampling
 from .iterables import is_indexable
 from .region import Match
 
@@ -39,6 +41,16 @@ class Forecast(NamedTuple):
         return max(self.sure, self.each * expected - self.copying)
 
 
+def iterations_left(cursor: str, variables: Variables) -> float:
+    """The most that there may be; zero for items that cannot be cut into strips."""
+    if not cursor:
+        return math.inf
+    items = variables.get(cursor)
+    if not is_indexable(items):
+        return 0
+    return len(items[: sys.maxsize] if type(items) is range else items)
+
+
 class Strips:
     """Each sets `AT_HEADER` if the loop goes on."""
 
@@ -55,13 +67,7 @@ class Strips:
 
     @property
     def left(self) -> float:
-        """The most iterations that there may be; zero for items that cannot be cut into strips."""
-        if not self._cursor:
-            return math.inf
-        items = self._variables.get(self._cursor)
-        if not is_indexable(items):
-            return 0
-        return len(items[: sys.maxsize] if type(items) is range else items)
+        return iterations_left(self._cursor, self._variables)
 
     def rest(self) -> Any:
         if self._cursor:
@@ -92,7 +98,10 @@ class Strips:
             self._host.run_iterations((), variables)  # making it is no part of Python's speed
             del variables.locals[AT_HEADER]
         began = clock()
-        returned = self.rest() if is_rest else self.run(count)
+        left, sources = forecast.left, forecast.match.sources
+        with sampling(specialisation, sources, current_context(), left, min(count, left)) as sample:
+            returned = self.rest() if is_rest else self.run(count)
+            sample.is_whole = is_rest or AT_HEADER in variables.locals
         if is_rest or AT_HEADER in variables.locals:
             work = min(count, forecast.left) * forecast.each
             specialisation.race.note_python(clock() - began, work)

@@ -107,12 +107,16 @@ function marked(text: string, source: number, line: number, place: Place | null)
 export const lineKey = (place: Place) => `${place[0]}:${place[1]}`;
 
 export const TIERS: Record<Tier, [label: string, meaning: string]> = {
-  native: ["native", "ran as machine code"],
-  library: ["library", "Python called NumPy or another installed package"],
-  python: ["Python", "ran in Python"],
-  slow: ["Python", "stayed in Python, and may matter"],
-  exit: ["exit", "native code handed over to Python here"],
+  native: ["native", "runs as machine code"],
+  library: ["library", "calls NumPy or another installed package"],
+  python: ["Python", "runs in Python"],
+  slow: ["Python", "stays in Python, and may matter"],
+  exit: ["exit", "is where native code handed over to Python"],
 };
+
+export function howItRuns(note: LineNote | undefined): string {
+  return note?.tier ? `${TIERS[note.tier][1]}${note.isSure ? "" : " if it is reached"}` : "";
+}
 
 export function useNotes(overview: Overview) {
   return useMemo(() => {
@@ -174,7 +178,8 @@ export function SourceListing({ program, bands, annotate }: ListingProps) {
                 aria-selected={isSelected}
                 data-line={key}
                 data-tier={note?.tier}
-                title={note?.tier ? TIERS[note.tier][1] : undefined}
+                data-unsure={note?.isSure === false || undefined}
+                title={howItRuns(note) || undefined}
                 data-band={bands?.get(key)}
                 class={classes("gm-line", isSelected && "gm-selected")}
                 onClick={() => select({ place: linePlace(index, line) })}

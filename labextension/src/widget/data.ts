@@ -11,6 +11,7 @@ export interface Overview {
   format: number;
   sources: Source[];
   lines: LineNote[];
+  times: Time[];
   summary: string[];
   remarks: string[];
   compileSeconds: number;
@@ -18,8 +19,13 @@ export interface Overview {
   compiled: Program[];
   /** The whole cell as it was run; empty where there is no cell to write to. */
   cellText: string;
+  /** The part of that before the code, and the number of the code's first line. */
+  heading: string;
+  bodyLine: number;
   isTree: boolean;
   sparse: Sparse | null;
+  /** Of the matrices that the cell names, where they are named. */
+  formats: [line: number, from: number, to: number, format: string][];
 }
 
 export interface Source {
@@ -34,9 +40,20 @@ export interface LineNote {
   source: number;
   line: number;
   tier: Tier | null;
+  /** Otherwise the tier is how the line runs if it is reached. */
+  isSure: boolean;
   reasons: string[];
   seconds: number;
   types: [name: string, type: string, isAssigned: boolean][];
+}
+
+export interface Time {
+  source: number;
+  line: number;
+  /** Beyond `line` for statements that ran as one. */
+  last: number;
+  tier: Tier;
+  seconds: number;
 }
 
 export interface Program {
@@ -102,7 +119,7 @@ export function cardsIn(items: Item[]): Card[] {
 }
 
 export interface PhiEvent {
-  kind: "write" | "read" | "phi" | "mature" | "argument" | "remove";
+  kind: "write" | "read" | "phi" | "mature" | "argument" | "remove" | "keep";
   card: string;
   variable: string;
   label: string;
@@ -182,6 +199,7 @@ export interface Sparse {
     text: string;
     bytes: number;
     count: number;
+    cell_line: number;
   }[];
 }
 

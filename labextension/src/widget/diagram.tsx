@@ -7,7 +7,7 @@ import { type Card, cardsIn, type Item, type Region } from "./data";
 import { saveAsSvg } from "./export";
 import { type Edge, type Layout, layOut, type Placed, pathThrough } from "./layout";
 import { Minimap } from "./minimap";
-import { onSameLine, useSession } from "./session";
+import { onSameLine, useKept, useSession } from "./session";
 
 const FONT = 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
 const [LEAST_ZOOM, LEAST_FIRST_ZOOM, MOST_ZOOM, ZOOM_STEP] = [0.05, 0.85, 3, 1.2];
@@ -23,6 +23,8 @@ function labelOf({ kind, place }: Region): string {
 }
 
 interface Props {
+  /** What its zoom, its position and its collapsed regions are kept under. */
+  id: string;
   title: string;
   items: Item[];
   contentOf(card: Card): Content;
@@ -34,10 +36,11 @@ interface Props {
   isPassive?: boolean;
 }
 
-export function Diagram({ title, items, contentOf, shape, isMarked, edgeState, isPassive }: Props) {
+export function Diagram(props: Props) {
+  const { id, title, items, contentOf, shape, isMarked, edgeState, isPassive } = props;
   const { selection, select } = useSession();
   const pane = useRef<HTMLDivElement>(null);
-  const [collapsed, setCollapsed] = useState(new Set<string>());
+  const [collapsed, setCollapsed] = useKept(`${id} collapsed`, new Set<string>());
   const contents = new Map(cardsIn(items).map((card) => [card.id, contentOf(card)]));
   const content = (card: Card) => contents.get(card.id) as Content;
   const rowsIn = (some: Item[]) => cardsIn(some).flatMap((card) => content(card).rows);
@@ -53,7 +56,21 @@ export function Diagram({ title, items, contentOf, shape, isMarked, edgeState, i
       }),
     [items, collapsed, ...shape],
   );
-  const { zoom, zoomBy, fit, gestures } = useViewport(pane, layout, items);
+  const { zoom, zoomBy, fit, remember, gestures } = useViewport(pane, layout, items, id);
+  // A node that is newly selected, as by a search, must not stay hidden.
+  const [revealed, setRevealed] = useKept<unknown>(`${id} revealed`, null);
+  useLayoutEffect(() => {
+    const holders = (some: Item[]): string[] =>
+      some.flatMap((item) =>
+        "arms" in item && rowsIn([item]).some((row) => row.id === selection.node)
+          ? [item.id, ...item.arms.flatMap(holders)]
+          : [],
+      );
+    const hiding =
+      isPassive || revealed === selection ? [] : holders(items).filter((one) => collapsed.has(one));
+    if (hiding.length) setCollapsed(new Set([...collapsed].filter((one) => !hiding.includes(one))));
+    setRevealed(selection);
+  }, [selection]);
   const targets = [
     ".gm-active.gm-node",
     ".gm-active",
@@ -61,7 +78,7 @@ export function Diagram({ title, items, contentOf, shape, isMarked, edgeState, i
     ".gm-related",
     "[data-sign]",
   ];
-  useReveal(pane, targets, [selection, layout.cards.length && items, zoom === 0]);
+  useReveal(pane, targets, [selection, revealed, layout.cards.length && items, zoom === 0]);
 
   const rows = rowsIn(items).filter((row) => row.sign !== "-");
   const chosen = rows.find((row) => row.id === selection.node);
@@ -123,7 +140,10 @@ export function Diagram({ title, items, contentOf, shape, isMarked, edgeState, i
         aria-label={title}
         tabIndex={0}
         onKeyDown={onKeyDown}
-        onScroll={nearby.follow}
+        onScroll={() => {
+          nearby.follow();
+          remember();
+        }}
         {...gestures}
       >
         <svg
@@ -217,14 +237,19 @@ function useNearby(pane: { current: HTMLDivElement | null }, zoom: number) {
 }
 
 /** The pane's own scrolling pans, so that the wheel still reaches the notebook at its ends. */
-function useViewport(pane: { current: HTMLDivElement | null }, layout: Layout, subject: unknown) {
-  const [zoom, setZoom] = useState(0);
+function useViewport(
+  pane: { current: HTMLDivElement | null },
+  layout: Layout,
+  subject: unknown,
+  id: string,
+) {
+  const [zoom, setZoom] = useKept(`${id} zoom`, 0);
+  const [view] = useKept(`${id} view`, { isChosen: false, x: 0, y: 0 });
   const scroller = () => pane.current as HTMLDivElement;
   const anchor = useRef<[x: number, y: number, left: number, top: number] | null>(null);
-  const isChosen = useRef(false);
   const widthFit = () => Math.min(1, (scroller().clientWidth - 16) / layout.width);
   useLayoutEffect(() => {
-    if (isChosen.current) return;
+    if (view.isChosen) return;
     anchor.current = [
       layout.spine,
       scroller().scrollTop / (zoom || 1),
@@ -240,6 +265,13 @@ function useViewport(pane: { current: HTMLDivElement | null }, layout: Layout, s
     anchor.current = null;
   }, [zoom]);
 
+  useLayoutEffect(() => {
+    if (!view.x && !view.y) return;
+    anchor.current = null;
+    scroller().scrollTo(view.x, view.y);
+  }, []);
+  const remember = () => Object.assign(view, { x: scroller().scrollLeft, y: scroller().scrollTop });
+
   const zoomBy = (
     factor: number,
     left = scroller().clientWidth / 2,
@@ -252,7 +284,7 @@ function useViewport(pane: { current: HTMLDivElement | null }, layout: Layout, s
       left,
       top,
     ];
-    isChosen.current = true;
+    view.isChosen = true;
     setZoom(clamp(zoom * factor, LEAST_ZOOM, MOST_ZOOM));
   };
   const fit = () => zoomBy(Math.min(widthFit(), scroller().clientHeight / layout.height) / zoom);
@@ -272,5 +304,5 @@ function useViewport(pane: { current: HTMLDivElement | null }, layout: Layout, s
       if (isDrag) scroller().scrollBy(-event.movementX, -event.movementY);
     },
   };
-  return { zoom, zoomBy, fit, gestures };
+  return { zoom, zoomBy, fit, remember, gestures };
 }

@@ -21,6 +21,9 @@ export function saveAsSvg(svg: SVGSVGElement, name: string) {
     for (const key of PROPERTIES) parts[k].setAttribute(key, portable(style.getPropertyValue(key)));
     parts[k].removeAttribute("class");
   });
+  // At its own size, whatever the zoom.
+  copy.setAttribute("width", `${svg.viewBox.baseVal.width}`);
+  copy.setAttribute("height", `${svg.viewBox.baseVal.height}`);
   copy.style.background = portable(getComputedStyle(svg.parentElement as Element).backgroundColor);
   const file = new Blob([new XMLSerializer().serializeToString(copy)], { type: "image/svg+xml" });
   const link = Object.assign(document.createElement("a"), {

@@ -49,7 +49,8 @@ function Inspector({ overview, first, ask }: { overview: Overview; first: View; 
   const [program, choose] = useState<Program>();
   const [showsChecks, setShowsChecks] = useState(false);
   const shared = { selection, select, show, program, choose, showsChecks, setShowsChecks };
-  const session: Session = { overview, ask, ...shared };
+  const [kept] = useState(new Map<string, unknown>());
+  const session: Session = { overview, ask, kept, ...shared };
   const views = (Object.keys(VIEWS) as View[]).filter((one) =>
     overview.isTree ? one === "rewrite" : one !== "sparse" || overview.sparse || first === one,
   );

@@ -19,10 +19,24 @@ export interface Session {
   choose(program: Program): void;
   showsChecks: boolean;
   setShowsChecks(shows: boolean): void;
+  kept: Map<string, unknown>;
 }
 
 export const SessionContext = createContext(null as unknown as Session);
 export const useSession = () => useContext(SessionContext);
+
+/** State that outlasts a change of tabs. */
+export function useKept<Value>(key: string, initial: Value): [Value, (value: Value) => void] {
+  const { kept } = useSession();
+  const [, redraw] = useState({});
+  if (!kept.has(key)) kept.set(key, initial);
+  const set = (value: Value) => {
+    if (Object.is(value, kept.get(key))) return;
+    kept.set(key, value);
+    redraw({});
+  };
+  return [kept.get(key) as Value, set];
+}
 
 export const WHOLE_LINE = 1e9;
 export const linePlace = (source: number, line: number): Place => [
@@ -46,7 +60,10 @@ export function useProgram(candidates: Program[]): Program | undefined {
   const { program, selection } = useSession();
   const byInterest = [...candidates].sort((a, b) => b.events.length - a.events.length);
   const ranked = program && candidates.includes(program) ? [program, ...byInterest] : byInterest;
-  return ranked.find((one) => mentions(one, selection.place)) ?? ranked[0];
+  const isAbout = (one: Program) =>
+    mentions(one, selection.place) ||
+    (one === program && one.events.some((event) => onSameLine(event.place, selection.place)));
+  return ranked.find(isAbout) ?? ranked[0];
 }
 
 export interface Asked<Answer> {

@@ -159,7 +159,7 @@ def test_an_error_filter_raises_in_the_same_state():
     source = "warnings.simplefilter('error')\n" + WARN["a diverging stencil"]
     run = oracle.check(source, SETUP + "import warnings", native=False)
     assert run.error[0] is RuntimeWarning
-    assert "a filter turns NumPy's warnings into errors" in run.report.refusals.values()
+    assert "a filter turns NumPy's warnings into errors" in "".join(run.report.refusals.values())
 
 
 def test_a_fast_entry_warns_and_heeds_a_new_filter():

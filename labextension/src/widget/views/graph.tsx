@@ -1,6 +1,5 @@
 /** One stage of one program, with search, and the details of the selected node. */
 
-import { useState } from "preact/hooks";
 import { SYMBOLS } from "../cards";
 import { Snippet, SourceListing } from "../code";
 import { ChecksSwitch, Choice, NoGraph, ProgramChoice } from "../controls";
@@ -15,7 +14,7 @@ import {
   rowText,
 } from "../data";
 import { Diagram } from "../diagram";
-import { useAnswer, useProgram, useSession } from "../session";
+import { useAnswer, useKept, useProgram, useSession } from "../session";
 
 export function GraphView() {
   const { overview } = useSession();
@@ -27,8 +26,12 @@ export function GraphView() {
 
 function ProgramGraph({ programs, program }: { programs: Program[]; program: Program }) {
   const { selection, select, showsChecks } = useSession();
-  const [position, setPosition] = useState(program.isCompiled ? program.stages.length - 1 : 0);
-  const [query, setQuery] = useState("");
+  const key = `graph ${programs.indexOf(program)}`;
+  const [position, setPosition] = useKept(
+    `${key} stage`,
+    program.isCompiled ? program.stages.length - 1 : 0,
+  );
+  const [query, setQuery] = useKept("graph query", "");
   const { items, name } = program.stages[position];
   const rowsOf = (card: Card) =>
     card.rows.map((k) => rowAt(program, k)).filter((row) => showsChecks || row.kind !== "check");
@@ -70,6 +73,7 @@ function ProgramGraph({ programs, program }: { programs: Program[]; program: Pro
           {chosen && <NodeDetails row={chosen} rows={rows} pick={pick} />}
         </div>
         <Diagram
+          id={key}
           title={`${program.title} after ${name}`}
           items={items}
           contentOf={(card) => ({ rows: rowsOf(card) })}

@@ -1,6 +1,6 @@
 /** The generated code beside the lines that it came from, and what was done to make it fast. */
 
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { Code, lineKey, SourceListing, tokenised } from "../code";
 import {
   Button,
@@ -22,7 +22,7 @@ import {
   rowAt,
   rowText,
 } from "../data";
-import { onSameLine, type Selection, useAnswer, useProgram, useSession } from "../session";
+import { onSameLine, type Selection, useAnswer, useKept, useProgram, useSession } from "../session";
 
 const [BANDS, MAX_BUTTONS] = [5, 6];
 
@@ -43,12 +43,15 @@ function Kernels({ program }: { program: Program }) {
   const covers = (kernel: Kernel) =>
     placesOf(program, kernel).some((place) => onSameLine(place, selection.place));
   // A choice holds until the selection moves to a line that the chosen kernel lacks.
-  const [choice, setChoice] = useState({ position: 0, under: null as object | null });
+  const [choice, setChoice] = useKept(`kernel ${overview.compiled.indexOf(program)}`, {
+    position: 0,
+    under: null as object | null,
+  });
   const isFused = kernels[choice.position].nodes.length > 0; // a driver covers every line
   const holds = choice.under === selection || (isFused && covers(kernels[choice.position]));
   const position = holds || !kernels.some(covers) ? choice.position : kernels.findIndex(covers);
   const kernel = kernels[position];
-  const [wantsAssembly, setWantsAssembly] = useState(false);
+  const [wantsAssembly, setWantsAssembly] = useKept("assembly", false);
   const showsAssembly = wantsAssembly && !kernel.isForGpu;
   const machine = useAnswer<Machine>(
     kernel.isForGpu

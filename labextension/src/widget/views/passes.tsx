@@ -19,7 +19,7 @@ import {
 } from "../controls";
 import { type Item, type Program, type Row, rowAt, rowText } from "../data";
 import { Diagram } from "../diagram";
-import { onSameLine, useProgram, useSession } from "../session";
+import { onSameLine, useKept, useProgram, useSession } from "../session";
 
 const CONTEXT = 3;
 
@@ -85,12 +85,13 @@ function Passes({ programs, program }: { programs: Program[]; program: Program }
     const all = stages.map((stage) => linesOf(program, stage.items));
     return all.map((lines, k) => (k ? difference(all[k - 1], lines) : lines));
   }, [program]);
+  const key = `passes ${program.title} ${program.place}`;
   const isShown = (line: Line) => showsChecks || line.row?.kind !== "check" || !!line.sign;
   const tally = (k: number, sign: string) => diffs[k].filter((line) => line.sign === sign).length;
   const changing = stages.map((_, k) => k).filter((k) => !k || tally(k, "+") || tally(k, "-"));
-  const [position, setPosition] = useState(changing[1] ?? 0);
-  const [isUnfolded, setUnfolded] = useState(false);
-  const [isDrawn, setDrawn] = useState(false);
+  const [position, setPosition] = useKept(`${key} stage`, changing[1] ?? 0);
+  const [isUnfolded, setUnfolded] = useKept("passes unfolded", false);
+  const [isDrawn, setDrawn] = useKept("passes drawn", false);
   const listed = isUnfolded ? stages.map((_, k) => k) : changing;
   const idle = stages.length - changing.length;
   const stage = stages[position];
@@ -154,6 +155,7 @@ function Passes({ programs, program }: { programs: Program[]; program: Program }
         </div>
         {isDrawn ? (
           <Diagram
+            id={key}
             title={`${program.title} after ${stage.name}`}
             items={stage.items}
             contentOf={({ id }) => ({ rows: cards.get(id) ?? [] })}

@@ -1,6 +1,6 @@
 /** Replays the parser's trace on the blocks. Every row has its place from the start. */
 
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Content, Shown } from "../cards";
 import { SourceListing } from "../code";
 import {
@@ -16,7 +16,7 @@ import {
 import type { Card, PhiEvent, Program } from "../data";
 import { Diagram } from "../diagram";
 import type { Edge } from "../layout";
-import { onSameLine, useProgram, useSession } from "../session";
+import { onSameLine, type Selection, useKept, useProgram, useSession } from "../session";
 
 const STEP_MS = 900;
 
@@ -82,9 +82,10 @@ function Player({ program }: { program: Program }) {
     () => [...new Map(events.filter((one) => one.variable).map((one) => [one.variable, one]))],
     [events],
   );
-  const [variable, setVariable] = useState("");
+  const key = `phi ${overview.parsed.indexOf(program)}`;
+  const [variable, setVariable] = useKept(`${key} variable`, "");
   const [isPlaying, setPlaying] = useState(false);
-  const [step, setStep] = useState(0);
+  const [step, setStep] = useKept(`${key} step`, 0);
   const { steps, slots, room } = useMemo(() => {
     const own = events
       .map((event, k) => ({ event, k }))
@@ -114,21 +115,22 @@ function Player({ program }: { program: Program }) {
     steps.findLastIndex((one) => one <= step),
   );
   const event = events[steps[at]];
+  const ownSelection = useRef<Selection>(undefined);
   const goTo = (position: number) => {
     const next = steps[clamp(position, 0, steps.length - 1)];
+    ownSelection.current = { place: events[next].place, node: events[next].nodes[0]?.[0] };
     setStep(next);
     choose(program);
-    select({ place: events[next].place, node: events[next].nodes[0]?.[0] });
+    select(ownSelection.current);
   };
-  // A selection made elsewhere moves the player to the first step that concerns it.
-  useEffect(() => {
-    if (!selection.place || selection.place === event.place) return;
-    const byNode = steps.findIndex((k) => events[k].nodes[0]?.[0] === selection.node);
+  // A selection made elsewhere moves the player to the first step that concerns it. This must not
+  // select in turn, or the two would chase each other.
+  useLayoutEffect(() => {
+    if (selection === ownSelection.current || selection.place === event.place) return;
+    const isOfNode = (k: number) => events[k].nodes[0]?.[0] === (selection.node ?? Number.NaN);
     const found =
-      byNode >= 0 && selection.node !== undefined
-        ? byNode
-        : steps.findIndex((k) => onSameLine(events[k].place, selection.place));
-    if (found >= 0) goTo(found);
+      steps.find(isOfNode) ?? steps.find((k) => onSameLine(events[k].place, selection.place));
+    if (found !== undefined) setStep(found);
   }, [selection]);
   useEffect(() => {
     if (at === steps.length - 1) setPlaying(false);
@@ -233,6 +235,7 @@ function Player({ program }: { program: Program }) {
           <SourceListing program={program} />
         </div>
         <Diagram
+          id={key}
           title={`phis of ${program.title}`}
           items={program.stages[0].items}
           contentOf={contentOf}

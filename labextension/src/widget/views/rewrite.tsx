@@ -16,41 +16,54 @@ import {
   useReveal,
 } from "../controls";
 import type { Ask, Comparison, DiffLine, Tree, TreeNode } from "../data";
-import { linePlace, useSession } from "../session";
+import { linePlace, useKept, useSession } from "../session";
 
 type Notice = { text: string; isError?: boolean };
 
+/** An argument that has been typed, and not yet applied. */
+interface Typed {
+  node: string;
+  /** The statement as it was then. */
+  code: string;
+  key: number | string;
+  value: string;
+}
+
 export function RewriteView() {
   const { overview, ask, selection, select } = useSession();
-  const [tree, setTree] = useState<Tree>();
+  const [tree, setTree] = useKept<Tree | undefined>("tree", undefined);
   const [notice, setNotice] = useState<Notice>();
-  const [comparison, setComparison] = useState<Comparison>();
+  const [comparison, setComparison] = useKept<Comparison | undefined>("comparison", undefined);
   const [isBusy, setBusy] = useState(false);
-  const [name, setName] = useState("");
-  const [callArguments, setCallArguments] = useState("");
+  const [name, setName] = useKept("tree node", "");
+  const [callArguments, setCallArguments] = useKept("call arguments", "");
+  const [typed, setTyped] = useKept<Typed[]>("typed arguments", []);
+  // Undo and redo in the cell may bring back any of these.
+  const [cellTexts, setCellTexts] = useKept("cell texts", [overview.cellText]);
   const pane = useRef<HTMLDivElement>(null);
 
-  async function request<Answer>(question: Parameters<Ask>[0], use: (answer: Answer) => void) {
+  async function waitFor(work: () => Promise<unknown>) {
     setBusy(true);
     setNotice(undefined);
     try {
-      use(await ask<Answer>(question));
+      await work();
     } catch (error) {
       setNotice({ text: (error as Error).message, isError: true });
     }
     setBusy(false);
   }
-  const change = (question: Parameters<Ask>[0]) =>
-    request<Tree>(question, (next) => {
-      setTree(next);
-      setComparison(undefined);
-    });
-  const edit = (record: object) => change({ ask: "edit", record });
-  useEffect(() => void change({ ask: "tree" }), []);
+  async function change(question: Parameters<Ask>[0]) {
+    const next = await ask<Tree>(question);
+    setTree(next);
+    setComparison(undefined);
+    return next;
+  }
+  const edit = (record: object) => waitFor(() => change({ ask: "edit", record }));
+  useEffect(() => void waitFor(async () => setTree(await ask<Tree>({ ask: "tree" }))), []);
 
   // The tree counts lines from the start of its own text, which in a cell is under the magic.
-  const { cellText, sources, isTree } = overview;
-  const offset = sources[0].first - (tree?.isCell && !isTree ? 0 : 1);
+  const { cellText, heading } = overview;
+  const offset = overview.bodyLine - 1;
   const onLine = (one: TreeNode) =>
     one.line > 0 && selection.place?.[0] === 0 && selection.place[1] === one.line + offset;
   const node = tree?.nodes.find(name ? (one) => one.name === name : onLine);
@@ -68,41 +81,47 @@ export function RewriteView() {
   };
   const move = (by: number) => () =>
     pick(tree.nodes[clamp((node ? tree.nodes.indexOf(node) : -1) + by, 0, tree.nodes.length - 1)]);
-  const heading = cellText.match(/^\s*.*\n/)?.[0] ?? "";
-  const newText = heading + (cellText.endsWith("\n") ? tree.code : tree.code.replace(/\r?\n$/, ""));
-  const copy = async () => {
+  const pending = typed.filter((one) =>
+    tree.nodes.some((other) => other.name === one.node && other.code === one.code),
+  );
+  /** What is typed counts, whether or not Enter was pressed. */
+  const withArguments = (use: (now: Tree) => unknown) =>
+    waitFor(async () => {
+      let now = tree;
+      for (const [k, { node, key, value }] of pending.entries()) {
+        now = await change({ ask: "edit", record: { edit: "set_arg", node, key, value } });
+        const code = now.nodes.find((one) => one.name === node)?.code ?? "";
+        for (const later of pending.filter((one) => one.node === node)) later.code = code;
+        setTyped(pending.slice(k + 1));
+      }
+      await use(now);
+    });
+  const wholeCell = ({ code }: Tree) =>
+    heading + (cellText.endsWith("\n") ? code : code.replace(/\r?\n$/, ""));
+  const copy = async (now: Tree) => {
     try {
-      await navigator.clipboard.writeText(newText);
-      setNotice({ text: "Copied the edited code." });
+      await navigator.clipboard.writeText(wholeCell(now));
     } catch {
-      setNotice({
-        text: "The browser does not let this page copy; select the code instead.",
-        isError: true,
-      });
+      throw new Error("The browser does not let this page copy; select the code instead.");
     }
+    setNotice({ text: "Copied the edited code." });
   };
-  const writeBack = (event: MouseEvent) => {
-    const detail: WriteBack = { expected: cellText, text: newText };
-    const offer = new CustomEvent(WRITE_BACK, {
-      detail,
-      bubbles: true,
-      composed: true,
-      cancelable: true,
-    });
-    if (event.target?.dispatchEvent(offer)) {
-      detail.refusal = "Writing back needs the plug-in for JupyterLab or Notebook 7; use Copy.";
-    }
-    if (!detail.refusal) overview.cellText = newText;
-    setNotice({
-      text:
-        detail.refusal ?? "The cell now has this code. Undo in the cell brings the old one back.",
-      isError: !!detail.refusal,
-    });
+  const writeBack = (now: Tree) => {
+    const text = wholeCell(now);
+    offerToCell(pane.current as Element, cellTexts, text);
+    setCellTexts([...new Set([text, ...cellTexts])]);
+    setNotice({ text: "The cell now has this code. Undo in the cell brings the old one back." });
   };
+  const compare = async () =>
+    setComparison(await ask<Comparison>({ ask: "compare", arguments: callArguments }));
+  const hasNews = tree.edits > 0 || pending.length > 0 || cellTexts.length > 1;
   return (
     <>
       <div class="gm-bar" aria-busy={isBusy}>
-        <Button disabled={!tree.edits || isBusy} onClick={() => change({ ask: "undo" })}>
+        <Button
+          disabled={!tree.edits || isBusy}
+          onClick={() => waitFor(() => change({ ask: "undo" }))}
+        >
           Undo
         </Button>
         <span class="gm-hint">
@@ -118,15 +137,12 @@ export function RewriteView() {
             onInput={(e) => setCallArguments(e.currentTarget.value)}
           />
         )}
-        <Button
-          disabled={isBusy}
-          onClick={() => request({ ask: "compare", arguments: callArguments }, setComparison)}
-        >
+        <Button disabled={isBusy} onClick={() => withArguments(compare)}>
           Run and compare
         </Button>
-        <Button onClick={copy}>Copy</Button>
+        <Button onClick={() => withArguments(copy)}>Copy</Button>
         {cellText && (
-          <Button primary disabled={isBusy || newText === cellText} onClick={writeBack}>
+          <Button primary disabled={isBusy || !hasNews} onClick={() => withArguments(writeBack)}>
             Write to cell
           </Button>
         )}
@@ -196,7 +212,15 @@ export function RewriteView() {
             })}
           </div>
           {node && node.kind !== "Input" ? (
-            <NodeEditor key={node.name + node.code} node={node} edit={edit} isBusy={isBusy} />
+            <NodeEditor
+              key={node.name + node.code}
+              node={node}
+              edit={edit}
+              isBusy={isBusy}
+              typed={pending}
+              setTyped={setTyped}
+              apply={() => withArguments(() => {})}
+            />
           ) : (
             <p class="gm-details gm-hint">Select a statement to edit it.</p>
           )}
@@ -207,16 +231,38 @@ export function RewriteView() {
   );
 }
 
-function NodeEditor({
-  node,
-  edit,
-  isBusy,
-}: {
+/** The plug-in puts `text` in the cell, if that has one of the `expected` texts. Or this throws. */
+function offerToCell(from: Element, expected: string[], text: string) {
+  let refusal: string | undefined;
+  for (const one of expected) {
+    const detail: WriteBack = { expected: one, text };
+    const options = { detail, bubbles: true, composed: true, cancelable: true };
+    if (from.dispatchEvent(new CustomEvent(WRITE_BACK, options)))
+      throw new Error("Writing back needs the plug-in for JupyterLab or Notebook 7; use Copy.");
+    refusal = detail.refusal;
+    if (!refusal) return;
+  }
+  throw new Error(refusal);
+}
+
+interface EditorProps {
   node: TreeNode;
   edit(record: object): void;
   isBusy: boolean;
-}) {
-  const [source, setSource] = useState(node.code);
+  typed: Typed[];
+  setTyped(typed: Typed[]): void;
+  apply(): void;
+}
+
+function NodeEditor({ node, edit, isBusy, typed, setTyped, apply }: EditorProps) {
+  const [source, setSource] = useKept(`draft ${node.name} ${node.code}`, node.code);
+  const isOf = (key: Typed["key"]) => (one: Typed) => one.node === node.name && one.key === key;
+  const type = (key: Typed["key"], value: string, applied: string) => {
+    const others = typed.filter((one) => !isOf(key)(one));
+    setTyped(
+      value === applied ? others : [...others, { node: node.name, code: node.code, key, value }],
+    );
+  };
   const act = (title: string, record: object) => (
     <Button disabled={isBusy} onClick={() => edit({ node: node.name, ...record })}>
       {title}
@@ -244,11 +290,9 @@ function NodeEditor({
             type="text"
             title="Enter applies the change"
             spellcheck={false}
-            defaultValue={value}
-            onKeyDown={(e) =>
-              e.key === "Enter" &&
-              edit({ edit: "set_arg", node: node.name, key, value: e.currentTarget.value })
-            }
+            value={typed.find(isOf(key))?.value ?? value}
+            onInput={(e) => type(key, e.currentTarget.value, value)}
+            onKeyDown={(e) => e.key === "Enter" && apply()}
           />
         </label>
       ))}
@@ -297,6 +341,12 @@ function Verdicts({ seconds: [before, after], values }: Comparison) {
           {k > 0 && <span class="gm-hint">one run of each, in plain Python</span>}
         </li>
       ))}
+      {values.length === 0 && (
+        <li data-holds="true">
+          <b>✓ Same</b>
+          <span>neither version gives a value, and both leave all that they can reach alike</span>
+        </li>
+      )}
       {same > 0 && (
         <li data-holds="true">
           <b>✓ Same</b>

@@ -1,8 +1,8 @@
 /** Each line with how it ran, why, its types and its time. */
 
-import { SourceListing, TIERS, useNotes } from "../code";
+import { howItRuns, SourceListing, TIERS, useNotes } from "../code";
 import { Button, classes, count, duration, Sentence } from "../controls";
-import type { LineNote, Tier } from "../data";
+import type { LineNote, Tier, Time } from "../data";
 import { linePlace, mentions, onSameLine, useSession } from "../session";
 
 const [LEAST_SECONDS, LEAST_SHARE] = [1e-4, 0.005];
@@ -18,22 +18,24 @@ function assigned(note?: LineNote): string {
 export function SourceView() {
   const { overview } = useSession();
   const noteAt = useNotes(overview);
-  const total = overview.lines.reduce((sum, note) => sum + note.seconds, 0);
-  const timed = overview.lines
-    .filter((note) => note.seconds >= Math.max(LEAST_SECONDS, LEAST_SHARE * total))
+  const total = overview.times.reduce((sum, time) => sum + time.seconds, 0);
+  const least = Math.max(LEAST_SECONDS, LEAST_SHARE * total);
+  const timed = overview.times
+    .filter((time) => time.seconds >= least)
     .sort((a, b) => a.source - b.source || a.line - b.line);
-  const label = ({ source, line, tier, reasons }: LineNote) => {
-    const goesOn = !reasons.length && noteAt(source, line - 1)?.tier === tier;
+  const label = ({ source, line, tier, isSure, reasons }: LineNote) => {
+    const above = noteAt(source, line - 1);
+    const goesOn = !reasons.length && above?.tier === tier && above.isSure === isSure;
     return (
       <span class={classes("gm-tier", goesOn && "gm-ditto")}>
-        <span>{tier && TIERS[tier][0]}</span>
+        <span>{`${tier && TIERS[tier][0]}${isSure ? "" : "?"}`}</span>
       </span>
     );
   };
   const annotate = (note?: LineNote) => (
     <>
       <span class="gm-types">{assigned(note)}</span>
-      <span class="gm-time">{note && timed.includes(note) && duration(note.seconds)}</span>
+      <span class="gm-time">{note && note.seconds >= least && duration(note.seconds)}</span>
       {note?.tier ? label(note) : <span class="gm-tier" />}
       {note?.reasons.map((reason) => (
         <span key={reason} class="gm-reason">
@@ -52,7 +54,7 @@ export function SourceView() {
 }
 
 /** Where the time went: a piece for each timed line, as long as its share. */
-function Timeline({ timed, total }: { timed: LineNote[]; total: number }) {
+function Timeline({ timed, total }: { timed: Time[]; total: number }) {
   const { overview, selection, select } = useSession();
   const { compileSeconds } = overview;
   return (
@@ -64,20 +66,21 @@ function Timeline({ timed, total }: { timed: LineNote[]; total: number }) {
         )}
       </span>
       <div>
-        {timed.map(({ source, line, tier, seconds }) => {
-          const how = `${Math.round((100 * seconds) / total)}% · ${TIERS[tier ?? "python"][0]}`;
+        {timed.map(({ source, line, last, tier, seconds }) => {
+          const lines = last > line ? `s ${line}–${last}` : ` ${line}`;
+          const how = `${Math.round((100 * seconds) / total)}% · ${TIERS[tier][0]}`;
           return (
             <button
-              key={`${source}:${line}`}
+              key={`${source}:${lines}`}
               type="button"
-              data-tier={tier ?? "python"}
-              title={`Line ${line}: ${duration(seconds)}, ${how}`}
+              data-tier={tier}
+              title={`Line${lines}: ${duration(seconds)}, ${how}`}
               aria-pressed={onSameLine(linePlace(source, line), selection.place)}
               style={{ flexGrow: (100 * seconds) / total }}
               onClick={() => select({ place: linePlace(source, line) })}
             >
               <span>
-                <b>line {line}</b>
+                <b>line{lines}</b>
                 {how}
               </span>
             </button>
@@ -110,7 +113,7 @@ function Footer() {
         {place ? (
           <>
             <span>
-              <b>Line {place[1]}</b> {note?.tier ? TIERS[note.tier][1] : ""}
+              <b>Line {place[1]}</b> {howItRuns(note || undefined)}
             </span>
             {note?.types.map(([name, type]) => (
               <code key={name} class="gm-chip">
@@ -128,6 +131,9 @@ function Footer() {
                 {count(lines, "line")} {tier === "slow" ? "slow in Python" : TIERS[tier][0]}
               </span>
             ))}
+            {overview.lines.some((one) => one.tier && !one.isSure) && (
+              <span class="gm-hint">? if it is reached</span>
+            )}
             <span class="gm-spacer" />
             <span class="gm-hint">Select a line to follow it through the views.</span>
           </>

@@ -1,7 +1,7 @@
 /** What `%%sparsify` made of the cell: each line beside its rewriting, and each matrix's pattern. */
 
 import { useRef, useState } from "preact/hooks";
-import { Code, type Mark, type Token, tokenised } from "../code";
+import { Code, type Mark, tokenised } from "../code";
 import {
   Button,
   clamp,
@@ -14,9 +14,8 @@ import {
   useReveal,
 } from "../controls";
 import type { Matrix, Sparse } from "../data";
-import { linePlace, useSession } from "../session";
+import { linePlace, useKept, useSession } from "../session";
 
-const NAME = /(?<![.\p{L}\d_])[\p{L}_][\p{L}\d_]*/gu;
 const EVENTS: Record<string, string> = {
   densification: "▲ made dense:",
   conversion: "⇄ converted",
@@ -25,7 +24,7 @@ const EVENTS: Record<string, string> = {
 
 export function SparseView() {
   const { sparse } = useSession().overview;
-  const [position, setPosition] = useState(0);
+  const [position, setPosition] = useKept("sparse source", 0);
   if (!sparse)
     return (
       <Empty>
@@ -45,6 +44,11 @@ export function SparseView() {
             {sparse.sources.map(({ name }, k) => (
               <Button key={k} pressed={k === position} onClick={() => setPosition(k)}>
                 {name}
+                {k > 0 &&
+                  sparse.events.some(
+                    (one) => one.source === name && one.kind === "densification",
+                  ) &&
+                  " ▲"}
               </Button>
             ))}
           </span>
@@ -55,20 +59,13 @@ export function SparseView() {
   );
 }
 
-/** Labels each name of a matrix. Strings and comments are no names. */
-function formatMarks(tokens: Token[], formats: Map<string, string>): Mark[] {
-  const code = tokens.map(([text, kind]) => (kind ? " ".repeat(text.length) : text)).join("");
-  return [...code.matchAll(NAME)]
-    .filter(([name]) => formats.has(name))
-    .map(({ 0: name, index }) => [index, index + name.length, formats.get(name)]);
-}
-
 function SideBySide({ sparse, position }: { sparse: Sparse; position: number }) {
-  const { selection, select } = useSession();
+  const { overview, selection, select } = useSession();
   const { name, original, rewritten, first_line: first, origins } = sparse.sources[position];
   const [before, after] = [original, rewritten].map((text) => text.trimEnd().split("\n"));
   const [left, right] = [before, after].map(tokenised);
-  const formats = new Map(position ? [] : sparse.variables.map((one) => [one.name, one.format]));
+  const marksOn = (line: number) =>
+    overview.formats.flatMap(([at, ...mark]): Mark[] => (!position && at === line ? [mark] : []));
   // Only the cell's lines are known to the other views.
   const [own, setOwn] = useState(0);
   const selected = position ? own : selection.place?.[0] === 0 ? selection.place[1] : 0;
@@ -93,7 +90,11 @@ function SideBySide({ sparse, position }: { sparse: Sparse; position: number }) 
         const line = first + k;
         const made = after.flatMap((_, n) => (origins[n] === line ? n : []));
         const isChanged = made.length !== 1 || after[made[0]] !== text;
-        const events = sparse.events.filter((one) => one.source === name && one.line === line);
+        // A line of the cell also answers for what the helpers that it called did.
+        const events = sparse.events.filter(
+          (one) =>
+            (one.source === name && one.line === line) || (!position && one.cell_line === line),
+        );
         return (
           <div
             key={k}
@@ -107,7 +108,7 @@ function SideBySide({ sparse, position }: { sparse: Sparse; position: number }) 
             onClick={() => pick(line)}
           >
             <span class="gm-gutter">{line}</span>
-            <Code tokens={left[k]} marks={formatMarks(left[k], formats)} />
+            <Code tokens={left[k]} marks={marksOn(line)} />
             <span class="gm-gutter gm-arrow">{isChanged && "→"}</span>
             <span class="gm-made">
               {made.map((n) => (
@@ -115,10 +116,13 @@ function SideBySide({ sparse, position }: { sparse: Sparse; position: number }) 
               ))}
             </span>
             {events.map((event) => (
-              <span key={event.text} class="gm-reason" data-event={event.kind}>
+              <span key={JSON.stringify(event)} class="gm-reason" data-event={event.kind}>
                 <b>{EVENTS[event.kind]}</b> <Sentence text={event.text} />
                 {event.bytes > 0 && `, ${size(event.bytes)}`}
                 {event.count > 1 && `, ${count(event.count, "time")}`}
+                {event.source !== name && (
+                  <Sentence text={`, in \`${event.source}\` on line ${event.line}`} />
+                )}
               </span>
             ))}
           </div>
