@@ -28,7 +28,7 @@ CASES = {
     "cent = decimal.Decimal(1); rate = float(cent)",
     "write `a[:] = a @ b`": "«M @= M»«M[:] = M @ M»",
     "give it a NumPy array": "t += np.roll(«t»«v», 1).sum()",
-    "make it an array first": "w = np.full(9, «[1.0] * i»«np.array([1.0] * i)»)",
+    "make it an array first": "w = rng.normal(«[1.0] * i»«np.array([1.0] * i)»)",
     "use numbers or NumPy arrays": "w = v * «cent»«0.01» --- cent = decimal.Decimal(1)",
     "use a plain `ndarray`": "t += (m * 2).sum() --- m = «np.ma.array(v)»«v»",
     "convert it with `.astype(np.float64)`": "t += (s * 2).sum() --- "
