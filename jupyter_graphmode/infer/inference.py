@@ -179,6 +179,8 @@ class Inference:
         if handler := _STRUCTURAL.get(node.op):
             return handler(self, node, args)
         self.has_managers |= node.op is py.MANAGER
+        if node.op is py.RULED_OUT:
+            raise Declined(f"`@jit.cond: {node.attr}` rules this branch out", "remove the comment")
         if node.op not in OPERATIONS:
             assert self.frame.point
             raise Declined(f"{_quoted(self.frame.point.statement)} is not compiled")

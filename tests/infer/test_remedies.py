@@ -63,7 +63,8 @@ CASES = {
     "give the step to `range`": "for j in «range(9)[::2]»«range(0, 9, 2)»: t += j",
     "loop over a range, a list or a NumPy array": "for x in «data»«numbers»: t += x --- "
     "data = memoryview(b'abc')",
-    "loop over a `list` of it": "for x in «table»«list(table)»: del table[x] --- table = {1: 2, 3: 4}",
+    "loop over a `list` of it": "for x in «table»«list(table)»: del table[x] --- "
+    "table = {1: 2, 3: 4}",
     "use `extend`": "«numbers += v»«numbers.extend(v)»",
     "make it a list": "v[:3] = «range(3)»«list(range(3))»",
     "return a list": "for x in down(i): t += x --- "

@@ -49,10 +49,30 @@ def test_only_phis_that_choose_are_kept(text, kept, removed):
     assert {(names[e.block], e.name) for e in trace.events if e.kind == "remove"} == removed
 
 
+def test_unassigned_local_and_phi_for_a_break_are_explained():
+    text = """
+def f(n):
+    for i in range(9):
+        if n > 9:
+            found = n
+        n += 1
+        if n % 7 == 0:
+            break
+    else:
+        return 0
+    return found, n
+"""
+    blocks_of(define(text), trace := Trace())
+    reasons = {(event.kind, event.name): event.reason for event in trace.events}
+    assert "`break`" in reasons["keep", "n"]
+    assert not [one for one in trace.events if "outside" in one.reason]
+    assert [one for one in trace.events if "not been assigned" in one.reason]
+
+
 def test_every_step_is_an_event_with_its_place_and_reason():
     trace = Trace()
     blocks = {block.id for block in blocks_of(define(TWO), trace).reachable()}
-    assert {event.kind for event in trace.events} == set(typing.get_args(EventKind))
+    assert {event.kind for event in trace.events} == set(typing.get_args(EventKind)) - {"keep"}
     for event in trace.events:
         assert event.block in blocks
         assert 2 <= event.span.line <= 7

@@ -131,7 +131,7 @@ def test_summary_explains_slow_lines_that_have_no_region():
     summary = str(run(cell, mode="auto").report)
     assert "line 3: the loop is not compiled because it yields" in summary
     assert "line 4: `time.sleep` is not compiled" in summary
-    assert "line 6: its time goes to library code" in summary
+    assert "line 7: its time goes to library code" in summary
 
 
 def test_a_loop_learns_from_its_first_iterations_how_long_the_loops_inside_it_are():
