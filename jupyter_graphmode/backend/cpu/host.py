@@ -1,5 +1,6 @@
 """What a running region asks of Python and the system: memory, the time, and whether to stop."""
 
+import ctypes
 from typing import Any
 
 from llvmlite import ir
@@ -63,7 +64,8 @@ def clock(_: Any, which: Any) -> Typed:
 @intrinsic
 def _this_thread(_: Any) -> Typed:
     def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
-        return call_symbol(builder, "PyThread_get_thread_ident", [], WORD)
+        c_long = ir.IntType(8 * ctypes.sizeof(ctypes.c_long))
+        return builder.zext(call_symbol(builder, "PyThread_get_thread_ident", [], c_long), WORD)
 
     return types.int64(), emit
 

@@ -15,6 +15,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import platformdirs
+
 MAX_BYTES = 256 * 2**20
 _ENTRY = re.compile(r"graphmode_[0-9a-f]{32}")
 _TRIM_ONE_IN = 64  # new entries, chosen by their hashes so that short sessions do their share
@@ -33,7 +35,7 @@ trouble = ""  # why an entry could not be written, until a summary has said so
 def cache_folder() -> Path:
     if chosen := os.environ.get("GRAPHMODE_CACHE_DIR"):
         return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "jupyter_graphmode")
+    return platformdirs.user_cache_path("jupyter_graphmode", appauthor=False)
 
 
 @functools.cache

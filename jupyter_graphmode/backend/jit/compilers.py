@@ -51,6 +51,7 @@ class _Compiler:
             env=os.environ | settings,
             # Jupyter interrupts the kernel's whole process group.
             process_group=0 if os.name == "posix" else None,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # or Windows opens a console
         )
         self._pending: dict[int, tuple[Future[bytes], int]] = {}
         threading.Thread(target=self._listen, name="graphmode-compiler", daemon=True).start()

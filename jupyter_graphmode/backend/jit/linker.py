@@ -6,9 +6,11 @@ are filled in at each link. So editing a number compiles nothing.
 
 import ast
 import collections
+import contextlib
 import ctypes
 import functools
 import gc
+import itertools
 import os
 import re
 import struct
@@ -18,14 +20,22 @@ import weakref
 from concurrent.futures import Future
 from typing import Any
 
+from ...ir.errors import Declined
 from ...ops.numpy.library import MATRIX_UFUNCS
 from ...ops.numpy.ufunc_loops import loop_addresses
-from ..abi.symbols import CONSTANTS, ENTRY, PYTHON_API, library_symbol
+from ...ops.primitives.c_library import C_LIBRARY
+from ...ops.primitives.float_errors import DIVIDE, INVALID, OVERFLOW
+from ..abi.symbols import CONSTANTS, ENTRY, library_symbol
 from . import cache, compilers
+from .object_files import imports_of
 
 _CONSTANT = re.compile(r"^(\w+ = )(.+)$", re.MULTILINE)
 _LIBRARY = "library_code", ""
 _REMEMBERED = 1024
+# Windows has `__chkstk`, which probes a large stack frame, and `SwitchToThread` in its kernel.
+_SYSTEM = [ctypes.pythonapi, C_LIBRARY]
+if sys.platform == "win32":
+    _SYSTEM += ctypes.WinDLL("kernel32"), ctypes.WinDLL("ntdll")
 
 # Held across a fork, so that a child inherits neither half an import nor llvmlite's own lock.
 _lock = threading.RLock()
@@ -96,6 +106,7 @@ class Linked:
                 empty, machine.create_target_machine(jit=True)
             )
             self.engine.remove_module(empty)
+            _add_symbols({name: _resolved(name) for name in imports_of(object_file)})
             self.engine.add_object_file(binding.ObjectFileRef.from_data(object_file))
             self.engine.finalize_object()
             names = exports.decode().split()
@@ -139,7 +150,6 @@ def library() -> dict[str, int]:
     """The addresses of the functions that all modules share. They are never freed."""
     code = _result(*_LIBRARY)
     with _lock:
-        _add_symbols({name: _address(ctypes.pythonapi[name]) for name in PYTHON_API})
         _add_symbols({library_symbol(name): at for name, at in _supplied().items()})
         linked = Linked(code)
         linked.engine.detach()  # daemon threads may be in this code as the interpreter ends
@@ -158,11 +168,41 @@ def _address(function: Any) -> int:
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
+@functools.cache
+def _resolved(name: str) -> int:
+    """LLVM would link a call of a missing function, and the call would end the process."""
+    from llvmlite import binding
+
+    for library, spelling in itertools.product(_SYSTEM, (name, f"_{name}")):  # as `_hypotf`
+        with contextlib.suppress(AttributeError):
+            return _address(library[spelling])
+    if name == "feraiseexcept":  # Microsoft has it only in a header
+        return assembled(_RAISE_FLAGS)
+    if address := binding.address_of_symbol(name):
+        return int(address)
+    raise Declined(f"this system's C library has no `{name}`")
+
+
+_RAISE_FLAGS = f"""
+    define double @run(i32 %flags) {{
+        %lowered = xor i32 %flags, -1
+        %valid_bit = and i32 %lowered, {INVALID}
+        %divisor_bit = and i32 %lowered, {DIVIDE}
+        %factor_bit = and i32 %flags, {OVERFLOW}
+        %valid = sitofp i32 %valid_bit to double
+        %divisor = sitofp i32 %divisor_bit to double
+        %factor = sitofp i32 %factor_bit to double
+        %invalid = fdiv double %valid, %valid
+        %pole = fdiv double 1.0, %divisor
+        %huge = fmul double %factor, 1.0e308
+        %some = fadd double %invalid, %pole
+        %all = fadd double %some, %huge
+        ret double %all
+    }}"""
+
+
 def _supplied() -> dict[str, int]:
-    if sys.platform == "win32":
-        addresses = {"yield": _address(ctypes.WinDLL("kernel32").SwitchToThread)}
-    else:
-        addresses = {"yield": _address(ctypes.CDLL(None).sched_yield)}
+    addresses = {"yield": _resolved("SwitchToThread" if sys.platform == "win32" else "sched_yield")}
     for name, ufunc in MATRIX_UFUNCS.items():
         for code in "fdFD":
             position = ufunc.types.index(f"{code * ufunc.nin}->{code}")

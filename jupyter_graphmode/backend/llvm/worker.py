@@ -12,6 +12,7 @@ import queue
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
+from typing import BinaryIO
 
 _NICENESS = 5  # so that a cell which runs on meanwhile keeps its core
 _IDLE_SECONDS = 900  # after which it answers None, which offers its memory back
@@ -34,20 +35,23 @@ def _answer(task: str, source: str) -> tuple[bytes, str]:
         return b"", f"{type(error).__name__}: {error}"
 
 
-def _read(jobs: queue.LifoQueue[tuple[int, str, str]]) -> None:
+def _read(requests: BinaryIO, jobs: queue.LifoQueue[tuple[int, str, str]]) -> None:
     with contextlib.suppress(EOFError, pickle.UnpicklingError):
         while True:
-            jobs.put(pickle.load(sys.stdin.buffer))
+            jobs.put(pickle.load(requests))
     os._exit(0)
 
 
 def serve() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Numba's settings can make it print
+    # On Windows, loading a library looks at the standard input, and waits for a read of it to end.
+    requests = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     jobs: queue.LifoQueue[tuple[int, str, str]] = queue.LifoQueue()
-    threading.Thread(target=_read, args=(jobs,), daemon=True).start()
+    threading.Thread(target=_read, args=(requests, jobs), daemon=True).start()
     writer = ThreadPoolExecutor(1)
 
     def reply(answer: tuple[int, bytes, str] | None) -> None:

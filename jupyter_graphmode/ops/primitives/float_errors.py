@@ -4,16 +4,17 @@ An operation makes an *invalid* value if it gives NaN and took none. If it gives
 took only finite numbers, it has *divided* by zero at one of its poles, and *overflowed* elsewhere.
 """
 
-import platform
 import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import elementwise as e
+from .c_library import flags_raised_by
 
-# The flags of C's `fenv.h`.
-INVALID, DIVIDE, OVERFLOW = (1, 4, 8) if platform.machine() == "x86_64" else (1, 2, 4)
+# The flags of C's `fenv.h`, which each system numbers in its own way. An overflow is also inexact.
+INVALID, DIVIDE = flags_raised_by("log", -1.0), flags_raised_by("log", 0.0)
+OVERFLOW = flags_raised_by("exp", 1000.0) & ~flags_raised_by("exp", -1000.0)
 FLAGS = {"divide": DIVIDE, "over": OVERFLOW, "invalid": INVALID}  # by the names in `np.errstate`
 ALL_FLAGS = INVALID | DIVIDE | OVERFLOW
 PHRASES = {DIVIDE: "divide by zero", OVERFLOW: "overflow", INVALID: "invalid value"}

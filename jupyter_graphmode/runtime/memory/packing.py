@@ -4,9 +4,7 @@ import collections
 import contextlib
 import itertools
 import math
-import mmap
 import operator
-import sys
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -26,13 +24,14 @@ from ...ir.types import ScalarType
 from ...ops import layouts as lay
 from ...ops.inputs import cache_objects, instances, layout_inference, set_objects
 from ...ops.inputs.entry import HeapInput
-from ...ops.layouts import HEAP_WORDS, Layout, Slot
+from ...ops.layouts import Layout, Slot
 from ...ops.primitives.arrays import Array
 from .arena import address_of
+from .reservations import Reservation
 from .set_tables import FIRST_ORIGINAL, PackedSets, headers_at
 
 _LEAST_GARBAGE = 1 << 24
-_SMALL_HEAP_BYTES, _MAX_SPARE_WORDS = 1 << 21, 1 << 21
+_MAX_SPARE_WORDS = 1 << 21
 _WORDS_PER_POLL = 2000  # that may be compared with the user's objects, on average
 
 Columns = dict[Hashable, list[Any]]
@@ -70,29 +69,26 @@ class Originals:
         )
 
 
-_spare: collections.deque[mmap.mmap] = collections.deque(maxlen=1)
+_spare: collections.deque[Reservation] = collections.deque(maxlen=1)
 
 
-def _take_memory() -> mmap.mmap:
+def _take_memory() -> Reservation:
     """That of an earlier heap if there is one, since touching new pages is slow."""
     with contextlib.suppress(IndexError):
         return _spare.pop()
-    try:
-        memory = mmap.mmap(-1, 8 * HEAP_WORDS, access=mmap.ACCESS_COPY)
-    except OSError:
-        raise Misfit from None
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):  # a kernel may lack huge pages
-            memory.madvise(mmap.MADV_HUGEPAGE, _SMALL_HEAP_BYTES)
-    return memory
+    with contextlib.suppress(MemoryError):
+        if (memory := Reservation()).room_for(HEAP_START):
+            return memory
+    raise Misfit
 
 
 class Heap:
     def __init__(self, sources: list[Any]) -> None:
         self._memory = _take_memory()
-        self.words = np.frombuffer(self._memory, np.int64)
+        self.words = self._memory.words
         self.words[:HEAP_START] = 0
-        self.words[HEAP_TOP], self.words[HEAP_END] = HEAP_START, HEAP_WORDS
+        self.words[HEAP_TOP] = HEAP_START
+        self.make_room()
         self.objects: dict[int, Any] = {}  # by address
         self.words[[HEAP_ADDRESS, HEAP_HASHER]] = address_of(self.words), set_objects.HASHER
         self.sources = sources.copy()  # and then the arrays that are in containers
@@ -109,6 +105,11 @@ class Heap:
         self._namespaces: list[int] = []  # the `id` of each object's `vars`
         self._pending: list[tuple[Layout, list[Any], range]] = []
         self._packed_words = self._polls = 0
+
+    def make_room(self, count: int = 0) -> int:
+        """For so many more words, and for what native code may soon take. Gives the new end."""
+        end = self.words[HEAP_END] = self._memory.room_for(int(self.words[HEAP_TOP]) + count)
+        return end
 
     def release(self) -> None:
         """Nothing reads its words from now on."""
@@ -160,7 +161,7 @@ class Heap:
 
     def _take(self, count: int) -> int:
         top = int(self.words[HEAP_TOP])
-        if top + count > HEAP_WORDS:
+        if top + count > self.make_room(count):
             raise Misfit
         self.words[HEAP_TOP] = top + count
         return top

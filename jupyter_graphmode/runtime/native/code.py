@@ -21,6 +21,7 @@ from ...ir.nodes import CONSTANT, PARAMETER, UNDEFINED, Node
 from ...ir.types import ScalarType, Type
 from ...ops.builder import RESTART
 from ...ops.inputs.entry import HeapInput
+from ...ops.primitives import c_library
 from ...ops.primitives.arrays import WRITE_BACK
 from ...ops.primitives.float_errors import ALL_FLAGS, PHRASES
 from ..memory.arena import Arena
@@ -34,7 +35,6 @@ _Driver = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _restore_error = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3)(
     ("PyErr_Restore", ctypes.pythonapi)
 )
-_libc = ctypes.PyDLL(None)
 
 _OVER_COPYING = 100  # additions for each nanosecond that it costs to leave, and write the output
 _POLLS_IN_CALL = 100  # about a second
@@ -43,10 +43,7 @@ _MAX_DEPTH = 4000  # native frames are on the C stack, which a thread may have l
 
 def take_flags() -> int:
     """The floating-point flags that this thread has raised, which are lowered again."""
-    raised: int = _libc.fetestexcept(ALL_FLAGS)
-    if raised:
-        _libc.feclearexcept(raised)
-    return raised
+    return c_library.take_flags(ALL_FLAGS)
 
 
 def raise_pending(frame: Any) -> None:
@@ -134,6 +131,8 @@ class NativeCode:
             flags |= watched and watched & take_flags()
             if frame[layout.REQUEST] == layout.POLLING:
                 polls += 1
+                if heap:
+                    heap.make_room()
                 frame[layout.ANSWER] = goes_on(program.exits[frame[layout.REQUEST + 1]].frame_state)
             elif frame[layout.REQUEST] != layout.SIGNALS:  # which any Python code handles
                 frame[layout.ANSWER] = self.serve(arena)
