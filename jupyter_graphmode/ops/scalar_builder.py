@@ -10,11 +10,13 @@ import platform
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..ir.errors import Declined
 from ..ir.nodes import Node
 from ..ir.types import FLOAT
 from .builder import Builder
 from .merging import choose
 from .primitives import elementwise as e
+from .primitives.c_library import is_in_c_library
 from .primitives.folding import known
 from .values import literal
 
@@ -53,6 +55,12 @@ def scalar_power_for(exponent: Node | float) -> e.Elementwise:
     value = known(exponent) if isinstance(exponent, Node) and exponent.dtype == FLOAT.dtype else 0
     is_plain = value and (value == 0.5 or (abs(value) < 64 and value == int(value)))
     return e.PLAIN_POWER if is_plain and _HAS_GLIBC else e.SCALAR_POWER
+
+
+def libm(function: Callable[..., float], arity: int) -> e.Elementwise:
+    if not is_in_c_library(function, arity):
+        raise Declined(f"`math.{function.__name__}` is not the C library's in this build of Python")
+    return e.libm(function, arity)
 
 
 def _operator(
@@ -98,8 +106,11 @@ class Float:
     def apply(self, op: e.Elementwise, *others: Float | float) -> Float:
         return Float(self.b, self.b.apply(op, FLOAT, self.node, *map(_node, others)))
 
+    def plus_product(self, left: Float, right: Float, is_contracted: bool) -> Float:
+        return left.apply(e.FMA, right, self) if is_contracted else self + left * right
+
     def libm(self, function: Callable[..., float], *others: Float | float) -> Float:
-        return self.apply(e.libm(function, 1 + len(others)), *others)
+        return self.apply(libm(function, 1 + len(others)), *others)
 
     def is_finite(self) -> Test:
         return abs(self) < math.inf

@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from .helpers import helper, out_of_line
 from .memory import pointer
 from .routines import WORD
-from .scalars import Typed, call_address, libm
+from .scalars import Typed, call_address, libm, llvm
 
 # The Mersenne Twister of Matsumoto and Nishimura (1998).
 _WORDS, _LAG, _MATRIX, _TOP = 624, 397, 0x9908B0DF, 0x80000000
@@ -38,7 +38,7 @@ def next_double(bit_generator: int) -> float:
 
 
 @out_of_line
-def polar_normal(bit_generator: int, spare: int) -> float:
+def polar_normal(bit_generator: int, spare: int, is_contracted: bool) -> float:
     """Marsaglia's polar method, as `RandomState` has it."""
     has_spare, kept = pointer(spare, int32), pointer(spare + 8, float64)
     value: float = kept[0]
@@ -47,7 +47,7 @@ def polar_normal(bit_generator: int, spare: int) -> float:
         return value
     while True:
         x, y = 2.0 * next_double(bit_generator) - 1.0, 2.0 * next_double(bit_generator) - 1.0
-        square = x * x + y * y
+        square = llvm("fma", (x, x, y * y)) if is_contracted else x * x + y * y
         if 0.0 < square < 1.0:
             value = math.sqrt(-2.0 * libm("log", (square,)) / square)
             has_spare[0], kept[0] = 1, value * x

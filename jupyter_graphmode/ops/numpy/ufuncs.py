@@ -91,7 +91,9 @@ def apply_operator(
         if ufunc is np.power and kind == "f":  # C's `pow`, which never takes a root
             return map_elements(b, scalar_power_for(operands[1]), dtype, *operands)
         if ufunc is np.multiply and kind == "c":
-            return map_elements(b, e.PLAIN_PRODUCT, dtype, *operands)
+            if not (product := e.scalar_product(dtype)):
+                raise Declined("this build of NumPy rounds complex products in an unknown way")
+            return map_elements(b, product, dtype, *operands)
         if ufunc is np.absolute and kind == "c":
             parts = (map_elements(b, op, dtype, *operands) for op in (e.REAL, e.IMAG))
             return map_elements(b, e.LIBM_HYPOT, dtype, *parts)

@@ -16,6 +16,7 @@ import numpy as np
 
 from ...ir.nodes import Node, Op
 from ...ir.types import ArrayType, DType, part_dtype
+from .c_library import has_complex
 
 
 class Code(NamedTuple):
@@ -196,8 +197,44 @@ def _complex_product(right: str) -> Source:
     return lambda operand, _: fused if _fuses_complex_products(operand) else plain
 
 
-def _complex_libm(name: str) -> Source:
-    return lambda operand, _: Code(f"{operand}(libm('c{name}', (complex128({{0}}),)))", gpu=None)
+def _complex_libm(ufunc: np.ufunc) -> Source:
+    call = f"libm('c{ufunc.__name__}', (complex128({{0}}),))"
+    return lambda operand, _: Code(f"{operand}({call})", gpu=None) if has_complex(ufunc) else None
+
+
+def _flat_numbers() -> tuple[Any, Any]:
+    """Two arrays of complex numbers, whose real parts are the larger."""
+    k = np.arange(1.0, 65.0)
+    return (3 + k / 7) + 1j * (k % 5 / 3), (2 + k / 9) - 1j * (k % 7 / 5)
+
+
+@functools.cache
+def _divides_as_we_do() -> bool:
+    """It does not where NumPy's compiler has contracted a product and a sum."""
+    z, w = _flat_numbers()
+    ratio = w.imag / w.real
+    return np.array_equal((z / w).real, (z.real + z.imag * ratio) * (1 / (w.real + w.imag * ratio)))
+
+
+@functools.cache
+def _measures_as_we_do() -> bool:
+    z, _ = _flat_numbers()
+    is_fused, ratios = _fuses_complex_products(z.dtype), z.imag / z.real
+    squares = [fused(ratio, ratio, 1) if is_fused else ratio * ratio + 1 for ratio in ratios]
+    return np.array_equal(abs(z), np.sqrt(squares) * z.real)
+
+
+@functools.cache
+def scalar_product(dtype: DType) -> Elementwise | None:
+    """The operation by which NumPy multiplies two complex scalars, if we have it."""
+    z, w = (numbers.astype(dtype) for numbers in _flat_numbers())
+    wanted = list(map(operator.mul, z, w))
+    products = {PLAIN_PRODUCT: _plain_product(z, w), MULTIPLY: z * w}
+    return next((op for op, product in products.items() if np.array_equal(product, wanted)), None)
+
+
+def _plain_product(z: Any, w: Any) -> Any:
+    return _joined(z.real * w.real - z.imag * w.imag, z.real * w.imag + z.imag * w.real)
 
 
 def _joined(real: Any, imag: Any) -> Any:
@@ -240,7 +277,7 @@ def libm(function: Callable[..., float], arity: int) -> Elementwise:
     return elementwise(total, f"libm_{name}", cost=60, vectorises=False, f=source)
 
 
-def _fused(*operands: Any) -> float:
+def fused(*operands: Any) -> float:
     x, y, z = map(float, operands)
     plain = x * y + z
     exact = Fraction(x) * Fraction(y) + Fraction(z) if math.isfinite(plain) else 0
@@ -280,7 +317,11 @@ MULTIPLY = elementwise(
     c=_complex_product("{1}"),
 )
 DIVIDE = elementwise(
-    np.divide, cost=6, specialises_on=_is_power_of_two, f="{0} / {1}", c="quotient({0}, {1})"
+    np.divide,
+    cost=6,
+    specialises_on=_is_power_of_two,
+    f="{0} / {1}",
+    c=lambda *_: "quotient({0}, {1})" if _divides_as_we_do() else None,
 )
 FLOOR_DIVIDE = elementwise(
     np.floor_divide,
@@ -345,12 +386,12 @@ ABSOLUTE = elementwise(
     f="abs({0})",
     i="select({0} < 0, -{0}, {0})",
     ub="{0}",
-    c="magnitude({0}.real, {0}.imag)",
+    c=lambda *_: "magnitude({0}.real, {0}.imag)" if _measures_as_we_do() else None,
 )
 SQUARE = elementwise(
     np.square, iu=_wrapping("multiply", "*", "{0}"), f=_times("{0}"), c=_complex_product("{0}")
 )
-SQRT = elementwise(np.sqrt, cost=8, f="llvm('sqrt', ({0},))", c=_complex_libm("sqrt"))
+SQRT = elementwise(np.sqrt, cost=8, f="llvm('sqrt', ({0},))", c=_complex_libm(np.sqrt))
 MAXIMUM = elementwise(
     np.maximum,
     f=lambda *_: _extreme(np.maximum, ">"),
@@ -395,12 +436,8 @@ JOIN = elementwise(_joined, "join", cost=0, f="complex({0}, {1})")
 REAL = elementwise(np.real, cost=0, c="{0}.real")
 IMAG = elementwise(np.imag, cost=0, c="{0}.imag")
 CONJUGATE = elementwise(np.conjugate, iuf="{0}", c="complex({0}.real, -{0}.imag)")
-# NumPy's scalars, and its powers, multiply with every product rounded.
-PLAIN_PRODUCT = elementwise(
-    lambda z, w: _joined(z.real * w.real - z.imag * w.imag, z.real * w.imag + z.imag * w.real),
-    "plain_product",
-    c=_times("{1}"),
-)
+# Most builds of NumPy multiply scalars, and take powers, with every product rounded.
+PLAIN_PRODUCT = elementwise(_plain_product, "plain_product", c=_times("{1}"))
 LIBM_HYPOT = elementwise(
     np.hypot, "libm_hypot", cost=30, vectorises=False, f="libm('hypot', ({0}, {1}))"
 )
@@ -422,7 +459,7 @@ RIGHT_SHIFT = elementwise(
 UNLESS_SKIPPED = elementwise(np.logical_or, "unless_skipped", b="{0} | {1}")
 WITHIN = elementwise(lambda index, n: 0 <= index < n, "within", i="uint64({0}) < uint64({1})")
 
-FMA = elementwise(_fused, "fma", f="llvm('fma', ({0}, {1}, {2}))")
+FMA = elementwise(np.vectorize(fused, [float]), "fma", f="llvm('fma', ({0}, {1}, {2}))")
 WHOLE_GCD = _counting("whole_gcd", math.gcd, 2)
 COMBINATIONS = _counting("combinations", functools.partial(_selections, math.comb), 2)
 PERMUTATIONS = _counting("permutations", functools.partial(_selections, math.perm), 2)
@@ -447,5 +484,5 @@ for _ufunc in (
 ):
     _vectorised(_ufunc)
 for _ufunc in (np.log, np.sin, np.cos, np.tan, np.sinh, np.cosh, np.tanh):
-    _vectorised(_ufunc, c=_complex_libm(_ufunc.__name__))
+    _vectorised(_ufunc, c=_complex_libm(_ufunc))
 _vectorised(np.exp, c="complex_exp({0})")

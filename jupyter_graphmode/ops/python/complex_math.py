@@ -4,6 +4,7 @@ import cmath
 import functools
 import math
 from collections.abc import Callable
+from typing import Any
 
 from ...ir.nodes import Node
 from ...ir.types import COMPLEX
@@ -12,6 +13,7 @@ from ..primitives import elementwise as e
 from ..registry import defines
 from ..scalar_builder import Float
 from ..values import Value
+from .imitations import NUMBERS, imitation
 from .python_complex import Parts
 from .real_math import real_argument
 
@@ -84,6 +86,10 @@ def _applied(formula: Callable[[Parts], Parts], b: Builder, number: Value, /) ->
     return formula(Parts.of(b, number)).finite().joined()
 
 
+def _imitated(real: Any, formula: Callable[[Parts], Parts], b: Builder, number: Value, /) -> Node:
+    return imitation(b, real, zip(NUMBERS), functools.partial(_applied, formula))(b, number)
+
+
 _FORMULAS: dict[object, Callable[[Parts], Parts]] = {
     cmath.exp: _exp,
     cmath.log: _log,
@@ -97,7 +103,7 @@ _FORMULAS: dict[object, Callable[[Parts], Parts]] = {
     cmath.tan: lambda z: _over_i(_tanh(_times_i(z))),
 }
 for _function, _formula in _FORMULAS.items():
-    defines(_function)(functools.partial(_applied, _formula))
+    defines(_function)(functools.partial(_imitated, _function, _formula))
 
 
 def _classified(op: e.Elementwise, b: Builder, number: Value, /) -> Node:

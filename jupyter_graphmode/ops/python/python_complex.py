@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 import sys
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
@@ -17,6 +20,7 @@ from ..primitives.folding import known
 from ..registry import defines
 from ..scalar_builder import NOT_FINITE, Float, Test
 from ..values import Value, is_scalar, literal, refusal
+from .imitations import PAIRS, imitation
 
 # From 3.14 a real operand is not made complex first, and a NaN result may be repaired.
 _FOLLOWS_C99 = sys.version_info >= (3, 14)
@@ -40,18 +44,10 @@ class Parts(NamedTuple):
         return self.real.b.apply(e.JOIN, COMPLEX, self.real.node, self.imag.node)
 
     def times(self, other: Parts) -> Parts:
-        (p, q), (r, s) = self, other
-        return Parts(p * r - q * s, p * s + q * r)
+        return _product(self, other, _is_contracted(self.real.b, operator.mul, _product))
 
     def over(self, other: Parts) -> Parts:
-        (p, q), (r, s) = self, other
-        (~other.is_zero()).require("division by zero")
-        flat = abs(r) >= abs(s)
-        larger, smaller = flat.select(r, s), flat.select(s, r)
-        ratio = smaller / larger
-        scale = larger + smaller * ratio
-        real = flat.select(p + q * ratio, p * ratio + q)
-        return Parts(real / scale, flat.select(q - p * ratio, q * ratio - p) / scale)
+        return _quotient(self, other, _is_contracted(self.real.b, operator.truediv, _quotient))
 
     def magnitude(self) -> Float:
         # Not a test of the result, which a comparison may never need to compute.
@@ -70,6 +66,39 @@ class Parts(NamedTuple):
     def finite(self) -> Parts:
         (self.real.is_finite() & self.imag.is_finite()).require(NOT_FINITE)
         return self
+
+
+def _product(z: Parts, w: Parts, is_contracted: bool) -> Parts:
+    (p, q), (r, s) = z, w
+    if is_contracted:
+        return Parts(p.apply(e.FMA, r, -(q * s)), p.apply(e.FMA, s, q * r))
+    return Parts(p * r - q * s, p * s + q * r)
+
+
+def _quotient(z: Parts, w: Parts, is_contracted: bool) -> Parts:
+    (p, q), (flat, ratio, scale) = z, _divided_through(w, is_contracted)
+    first, second = flat.select(p, q), flat.select(q, p)
+    real = first.plus_product(second, ratio, is_contracted)
+    imag = flat.select(q, -p).plus_product(flat.select(-p, q), ratio, is_contracted)
+    return Parts(real / scale, imag / scale)
+
+
+def _divided_through(w: Parts, is_contracted: bool) -> tuple[Test, Float, Float]:
+    """Smith's method: whether the real part is the larger, the parts' ratio, and the divisor."""
+    (~w.is_zero()).require("division by zero")
+    flat = abs(w.real) >= abs(w.imag)
+    larger, smaller = flat.select(w.real, w.imag), flat.select(w.imag, w.real)
+    ratio = smaller / larger
+    return flat, ratio, larger.plus_product(smaller, ratio, is_contracted)
+
+
+def _is_contracted(b: Builder, real: Any, formula: Callable[[Parts, Parts, bool], Parts]) -> bool:
+    def plain(b: Builder, z: Node, w: Node, is_contracted: bool = False) -> Node:
+        return formula(Parts.of(b, z), Parts.of(b, w), is_contracted).joined()
+
+    return (
+        imitation(b, real, PAIRS, plain, functools.partial(plain, is_contracted=True)) is not plain
+    )
 
 
 def _select(test: Test, then: Parts, otherwise: Parts) -> Parts:
@@ -117,13 +146,10 @@ def _mixed(op: e.Elementwise, left: Parts, right: Parts, is_left_real: bool) -> 
         return Parts(p - r, -s if is_left_real else q)
     if op is e.MULTIPLY:
         return Parts(p * r, p * s if is_left_real else q * r)
-    (~right.is_zero()).require("division by zero")
     if not is_left_real:
+        (~right.is_zero()).require("division by zero")
         return Parts(p / r, q / r)
-    flat = abs(r) >= abs(s)
-    larger, smaller = flat.select(r, s), flat.select(s, r)
-    ratio = smaller / larger
-    scale = larger + smaller * ratio
+    flat, ratio, scale = _divided_through(right, _is_contracted(p.b, operator.truediv, _quotient))
     return Parts(flat.select(p, p * ratio) / scale, -flat.select(p * ratio, p) / scale).finite()
 
 

@@ -15,8 +15,9 @@ from ..builder import Builder
 from ..numpy.operands import require_between
 from ..primitives import elementwise as e
 from ..registry import defines
-from ..scalar_builder import Float
+from ..scalar_builder import Float, libm
 from ..values import Value, is_python_number, is_scalar, literal, refusal
+from .imitations import imitation
 
 OVERFLOW = "an integer outgrew 64 bits"
 _MAX_DECIMALS = 22  # the last power of ten that a float holds exactly
@@ -43,6 +44,10 @@ def _from_libm(op: e.Elementwise, arity: int, b: Builder, /, *numbers: Value) ->
     return (result if op in (e.ABSOLUTE, e.COPYSIGN) else result.finite()).node
 
 
+def _by_c_library(function: Callable[..., float], arity: int, b: Builder, /, *args: Value) -> Node:
+    return _from_libm(libm(function, arity), arity, b, *args)
+
+
 _UNARY: dict[Callable[..., Any], e.Elementwise] = {
     math.sqrt: e.SQRT,
     math.fabs: e.ABSOLUTE,
@@ -56,11 +61,11 @@ for _function in (
     *(math.sinh, math.cosh, math.tanh, math.asinh, math.acosh, math.atanh),
     *(math.erf, math.erfc, math.cbrt),
 ):
-    _UNARY[_function] = e.libm(_function, 1)
+    defines(_function)(functools.partial(_by_c_library, _function, 1))
 for _function, _op in _UNARY.items():
     defines(_function)(functools.partial(_from_libm, _op, 1))
 for _binary in (math.atan2, math.fmod, math.remainder, math.nextafter):
-    defines(_binary)(functools.partial(_from_libm, e.libm(_binary, 2), 2))
+    defines(_binary)(functools.partial(_by_c_library, _binary, 2))
 defines(math.copysign)(functools.partial(_from_libm, e.COPYSIGN, 2))
 
 
@@ -194,16 +199,14 @@ def _lanczos(x: Float) -> Float:
     )
 
 
-@defines(math.lgamma)
-def log_gamma(b: Builder, number: Value, /) -> Node:
+def _log_gamma(b: Builder, number: Value, /) -> Node:
     x = real_argument(b, number)
     result = _lanczos(x).libm(math.log) - _LANCZOS_G
     result += (x - 0.5) * ((x + _LANCZOS_G - 0.5).libm(math.log) - 1)
     return (x.equals(1) | x.equals(2)).select(0, result).finite().node
 
 
-@defines(math.gamma)
-def gamma(b: Builder, number: Value, /) -> Node:
+def _gamma(b: Builder, number: Value, /) -> Node:
     x, shift = real_argument(b, number), _LANCZOS_G - 0.5
     y = x + shift
     lost = (x > shift).select(y - x - shift, y - shift - x) * _LANCZOS_G / y
@@ -214,6 +217,19 @@ def gamma(b: Builder, number: Value, /) -> Node:
     for whole in range(1, 24):
         result = x.equals(whole).select(math.factorial(whole - 1), result)
     return result.finite().node
+
+
+_GAMMA_SAMPLES = [(0.37 + 0.93 * k,) for k in range(8)]
+
+
+@defines(math.lgamma)
+def log_gamma(b: Builder, number: Value, /) -> Node:
+    return imitation(b, math.lgamma, _GAMMA_SAMPLES, _log_gamma)(b, number)
+
+
+@defines(math.gamma)
+def gamma(b: Builder, number: Value, /) -> Node:
+    return imitation(b, math.gamma, _GAMMA_SAMPLES, _gamma)(b, number)
 
 
 def _count(b: Builder, value: Value) -> Node:

@@ -33,6 +33,7 @@ from ..values import (
     Value,
     is_array,
     is_none,
+    is_python_number,
     is_scalar,
     literal,
     refusal,
@@ -84,8 +85,12 @@ def choice(
     else:
         place = _distinct_positions(b, owner, count, literal(1) if is_none(size) else size, chances)
         place = b.convert(get_item(b, place, literal(0)), INT) if is_none(size) else place
-    if items is None or rank < 2:
-        return place if items is None else get_item(b, items, place)
+    if items is None:
+        return (
+            o.as_dtype(b, place, library_draws.counting_dtype(owner)) if place.is_array else place
+        )
+    if rank < 2:
+        return get_item(b, items, place)
     if place.is_array:
         return take(b, items, place, along)
     return copy(b, get_item(b, items, (*[WHOLE] * along, place)), "C")
@@ -141,7 +146,11 @@ def _population(b: Builder, value: Value, is_one: bool) -> Value:
 def permutation(b: Builder, owner: Value, /, x: Value, axis: Value = None) -> Node:
     if is_scalar(x) and x.dtype != INT.dtype:  # the result would have its dtype
         raise Declined("`permutation` is compiled for 64-bit integers and arrays")
-    array = arange(b, *checked_shape(b, x)) if is_scalar(x) else o.need_array(as_numbers(b, x))
+    if is_scalar(x):
+        dtype = library_draws.counting_dtype(owner) if is_python_number(x) else x.dtype
+        array = o.as_dtype(b, arange(b, *checked_shape(b, x)), dtype)
+    else:
+        array = o.need_array(as_numbers(b, x))
     along = _axis(b, owner, axis, array)
     if len(array.shape) > 1:
         order = permutation(b, owner, array.shape[along])

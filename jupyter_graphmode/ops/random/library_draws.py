@@ -26,6 +26,7 @@ from ..numpy.operands import broadcast_shape, is_sequence, need_array, packed
 from ..registry import defines, definition_of
 from ..values import Display, ObjectRef, Value, is_array, is_none, is_scalar, refusal
 from .streams import HANDING_OVER, draw, lock_of
+from .trials import LEGACY_INTEGER
 
 # Each gives numbers in the shape `size`, and warns of nothing.
 _OF_COUNTS = """
@@ -81,9 +82,17 @@ def _numbers(name: str, b: Builder, owner: Value, /, *args: Value, **keywords: V
     arrays = list(filter(is_array, parameters))
     shape = broadcast_shape(b, arrays) if is_none(size) and arrays else _leading(b, size)
     number = int if name in _OF_COUNTS.split() else float
-    like = _sample(len(shape), number) if shape else number(0)
+    like = (
+        _sample(len(shape), counting_dtype(owner) if number is int else float)
+        if shape
+        else number(0)
+    )
     is_by_trial = name == "integers" or "dtype" in given.arguments
     return _call(b, owner, name, args, keywords, shape, None if is_by_trial else like)
+
+
+def counting_dtype(owner: Value) -> np.dtype[Any]:
+    return LEGACY_INTEGER if getattr(owner, "kind", None) is RandomState else INT.dtype
 
 
 def _sample(rank: int, dtype: Any) -> Any:
@@ -95,7 +104,8 @@ def positions(b: Builder, owner: Value, count: Node, size: Value, replace: Value
     shape, args = checked_shape(b, size), (count, size, replace, p)
     if not shape:
         raise Declined("`choice` of a 0-d array is not compiled")
-    return need_array(_call(b, owner, "choice", args, {}, shape, _sample(len(shape), np.int64)))
+    like = _sample(len(shape), counting_dtype(owner))
+    return need_array(_call(b, owner, "choice", args, {}, shape, like))
 
 
 def _leading(b: Builder, size: Value) -> list[Node]:
@@ -119,7 +129,8 @@ def _vector(b: Builder, value: Value) -> Value:
 def multinomial(b: Builder, owner: Value, /, n: Value, pvals: Value, size: Value = None) -> Value:
     args = b.integer(n, "the number of trials"), _vector(b, pvals), size
     shape = [*_leading(b, size), _length(b, args[1])]
-    return _call(b, owner, "multinomial", args, {}, shape, _sample(len(shape), np.int64))
+    like = _sample(len(shape), counting_dtype(owner))
+    return _call(b, owner, "multinomial", args, {}, shape, like)
 
 
 @defines(Generator.dirichlet, RandomState.dirichlet)

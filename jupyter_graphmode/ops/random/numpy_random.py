@@ -26,10 +26,11 @@ from ..python.real_math import real_argument
 from ..registry import defines
 from ..scalar_builder import Float, Test
 from ..values import Value, is_array, is_none, literal
-from . import library_draws
+from . import library_draws, trials
 from .streams import Distribution, Stream, distribution, draw, stream_of
 
 _BAD_PARAMETER = "a parameter of a random draw is out of range"
+_UNKNOWN_ROUNDING = "this build of NumPy rounds this draw in an unknown way"
 _FLOAT32 = ScalarType(np.dtype(np.float32))
 
 
@@ -125,24 +126,40 @@ def normal(
     )
 
 
+def _known(verdict: bool | None) -> bool:
+    if verdict is None:
+        raise Declined(_UNKNOWN_ROUNDING)
+    return verdict
+
+
+def _counts(b: Builder, owner: Value, drawn: Node) -> Node:
+    """An array of them has the dtype in which its generator counts."""
+    is_narrowed = drawn.is_array and drawn.dtype == INT.dtype
+    return o.as_dtype(b, drawn, library_draws.counting_dtype(owner)) if is_narrowed else drawn
+
+
 def _shifted_normal(
     b: Builder, owner: Value, standard: Any, loc: Value, scale: Value, size: Value
 ) -> Node:
     spread = _parameter(b, scale, 1)
     _is_unsigned(spread).require(_BAD_PARAMETER)
+    is_contracted = _known(trials.contracts_shifts(getattr(owner, "kind", Generator)))
     if is_array(loc) and is_none(size) and len(loc.shape) == 1 and loc.dtype.kind != "c":
         centre, size = o.as_dtype(b, loc, FLOAT.dtype), loc.shape
     else:
         centre = _parameter(b, loc, 0).node
     z = standard(b, owner, size)
     if not z.is_array:
-        return (Float(b, centre) + spread * Float(b, z)).node
+        return Float(b, centre).plus_product(spread, Float(b, z), is_contracted).node
+    if is_contracted:
+        return o.map_elements(b, e.FMA, FLOAT.dtype, spread.node, z, centre)
     return apply_ufunc(np.add, b, centre, apply_ufunc(np.multiply, b, spread.node, z))
 
 
 # What each parameter must be, its name, and its default if it has one.
 _ANY, _UNSIGNED, _POSITIVE = (lambda x: x.equals(x), _is_unsigned, lambda x: x > 0)
 _LOCATED = (("loc", _ANY, 0), ("scale", _UNSIGNED, 1))
+_MAX_MEAN = np.iinfo(trials.LEGACY_INTEGER).max / 10
 _SHARED_WITH_LEGACY = ("laplace", "logistic", "gumbel", "poisson")
 _BY_TABLE: dict[str, tuple[ScalarType, Sequence[tuple[str, Any, float | None]]]] = {
     "beta": (FLOAT, (("a", _POSITIVE, None), ("b", _POSITIVE, None))),
@@ -155,7 +172,7 @@ _BY_TABLE: dict[str, tuple[ScalarType, Sequence[tuple[str, Any, float | None]]]]
     "logistic": (FLOAT, _LOCATED),
     "lognormal": (FLOAT, (("mean", _ANY, 0), ("sigma", _UNSIGNED, 1))),
     "pareto": (FLOAT, (("a", _POSITIVE, None),)),
-    "poisson": (INT, (("lam", lambda lam: _is_unsigned(lam) & (lam < 1e18), 1),)),
+    "poisson": (INT, (("lam", lambda lam: _is_unsigned(lam) & (lam < _MAX_MEAN), 1),)),
     "rayleigh": (FLOAT, (("scale", _UNSIGNED, 1),)),
     "standard_cauchy": (FLOAT, ()),
     "standard_t": (FLOAT, (("df", _POSITIVE, None),)),
@@ -177,7 +194,8 @@ def _define_by_table(name: str) -> None:
         for key, is_valid, default in rules:
             parameters.append(_parameter(b, given.get(key), default or 0))
             is_valid(parameters[-1]).require(_BAD_PARAMETER)
-        return _call(b, owner, name, type, given.get("size"), *(one.node for one in parameters))
+        drawn = _call(b, owner, name, type, given.get("size"), *(one.node for one in parameters))
+        return _counts(b, owner, drawn)
 
     vars(definition)["__signature__"] = signature
     classes = (Generator, RandomState) if name in _SHARED_WITH_LEGACY else (Generator,)
@@ -197,12 +215,12 @@ _BINOMIAL = distribution(
 
 @defines(Generator.binomial)
 def binomial(b: Builder, owner: Value, /, n: Value, p: Value, size: Value = None) -> Node:
-    trials, chance = b.integer(n, "the number of trials"), real_argument(b, p)
-    ((Float.of(b, trials) >= 0) & (chance >= 0) & (chance <= 1)).require(_BAD_PARAMETER)
+    count, chance = b.integer(n, "the number of trials"), real_argument(b, p)
+    ((Float.of(b, count) >= 0) & (chance >= 0) & (chance <= 1)).require(_BAD_PARAMETER)
     if not _address("binomial"):
         raise Declined("this build of NumPy does not export its distributions")
     address = b.entry.load(None, _fetch_address, "binomial", "binomial")
-    return draw(b, owner, _BINOMIAL, INT, [address, chance.node, trials], _shape(b, size))
+    return draw(b, owner, _BINOMIAL, INT, [address, chance.node, count], _shape(b, size))
 
 
 def bounded(
@@ -253,7 +271,10 @@ def legacy_integers(
     size: Value = None,
     dtype: Value = int,
 ) -> Node:
-    return integers(b, owner, low, high, size, dtype)
+    if b.static(dtype, "the dtype") is not int:
+        return integers(b, owner, low, high, size, dtype)
+    drawn = integers(b, owner, low, high, size, library_draws.counting_dtype(owner).type)
+    return drawn if drawn.is_array else b.convert(drawn, INT)
 
 
 @defines(random_models.position_up_to)
@@ -280,7 +301,10 @@ _TWISTER_INTERVAL = distribution(
 # `RandomState` keeps to older algorithms, and NumPy does not export those.
 
 _LEGACY_NORMAL = distribution(
-    "legacy_normal", "polar_normal({bit_generator}, {spare})", 400, RandomState.standard_normal
+    "legacy_normal",
+    "polar_normal({bit_generator}, {spare}, {0})",
+    400,
+    lambda generator, _: generator.standard_normal(),
 )
 _LEGACY_EXPONENTIAL = distribution(
     "legacy_exponential",
@@ -297,7 +321,8 @@ def legacy_uniform(b: Builder, owner: Value, /, size: Value = None) -> Node:
 
 @defines(RandomState.standard_normal)
 def legacy_standard_normal(b: Builder, owner: Value, /, size: Value = None) -> Node:
-    return draw(b, owner, _LEGACY_NORMAL, FLOAT, (), _shape(b, size))
+    is_contracted = literal(_known(trials.contracts_polar_method()))
+    return draw(b, owner, _LEGACY_NORMAL, FLOAT, [is_contracted], _shape(b, size))
 
 
 defines(RandomState.rand)(lambda b, owner, /, *shape: legacy_uniform(b, owner, shape or None))
@@ -322,14 +347,22 @@ def legacy_exponential(
     return draw(b, owner, _LEGACY_EXPONENTIAL, FLOAT, [mean.node], _shape(b, size))
 
 
+def _model(model: Any, name: str, *samples: tuple[float, ...]) -> Any:
+    if not trials.is_faithful(model, name, *samples):
+        raise Declined(_UNKNOWN_ROUNDING)
+    return model
+
+
 @defines(RandomState.binomial)
 def legacy_binomial(b: Builder, owner: Value, /, n: Value, p: Value) -> Value:
     """For a mean of up to 30, where NumPy goes by inversion."""
-    trials, chance = b.integer(n, "the number of trials"), real_argument(b, p).node
-    examples = b.example(trials), b.example(chance)
+    model = _model(random_models.binomial_by_inversion, "binomial", (20, 0.3), (40, 0.9))
+    count, chance = b.integer(n, "the number of trials"), real_argument(b, p).node
+    o.fit_scalar(b, count, trials.LEGACY_INTEGER)
+    examples = b.example(count), b.example(chance)
     if examples[0] is None or examples[0] * min(p := examples[1] or 0.5, 1 - p) > 30:
         raise Declined("the mean of a binomial draw may be large")
-    return b.call(random_models.binomial_by_inversion, owner, trials, chance)
+    return b.call(model, owner, count, chance)
 
 
 @defines(RandomState.standard_exponential)
@@ -339,7 +372,8 @@ def legacy_standard_exponential(b: Builder, owner: Value, /, size: Value = None)
 
 @defines(RandomState.standard_gamma)
 def legacy_standard_gamma(b: Builder, owner: Value, /, shape: Value) -> Value:
-    return b.call(random_models.legacy_gamma, owner, real_argument(b, shape).node)
+    model = _model(random_models.legacy_gamma, "standard_gamma", (0.4,), (2.5,))
+    return b.call(model, owner, real_argument(b, shape).node)
 
 
 @defines(RandomState.gamma)
@@ -351,7 +385,8 @@ def legacy_gamma(b: Builder, owner: Value, /, shape: Value, scale: Value = None)
 
 @defines(RandomState.beta)
 def legacy_beta(b_: Builder, owner: Value, /, a: Value, b: Value) -> Value:
-    return b_.call(random_models.legacy_beta, owner, *(real_argument(b_, x).node for x in (a, b)))
+    model = _model(random_models.legacy_beta, "beta", (0.4, 0.7), (2.5, 0.7))
+    return b_.call(model, owner, *(real_argument(b_, x).node for x in (a, b)))
 
 
 library_draws.complete_definitions()

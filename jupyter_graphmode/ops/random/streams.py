@@ -25,6 +25,7 @@ from ..builder import Builder
 from ..numpy.operands import new_array
 from ..primitives.arrays import EMPTY
 from ..values import ObjectRef, Value, refusal
+from .trials import has_known_algorithms
 
 _TWISTER_BYTES = 624 * 4
 _NO_SPARE = (ctypes.c_int64 * 2)()
@@ -97,8 +98,11 @@ def stream_of(b: Builder, owner: Value) -> tuple[Stream, str]:
     if not isinstance(owner, ObjectRef) or owner.kind not in _GENERATORS:
         raise refusal("a draw from", owner)
     algorithm = b.static(b.entry.load(owner.source, _algorithm, None), "the generator")
-    if algorithm not in _FAMILIES or not _is_laid_out_as_expected(algorithm):
+    if algorithm not in _FAMILIES:
         raise Declined("draws from this generator are not compiled", "use `np.random.default_rng`")
+    if not has_known_algorithms(owner.kind) or not _is_laid_out_as_expected(algorithm):
+        library = "Python" if owner.kind is random.Random else "NumPy"
+        raise Declined(f"this version of {library} draws random numbers in an unknown way")
     b.entry.undoable(owner.source, _save)
     b.entry.signature.generators.add(owner.source)
     addresses = (b.entry.load(owner.source, _address, part, part) for part in Stream._fields)
@@ -217,9 +221,13 @@ def _is_laid_out_as_expected(algorithm: Any) -> bool:
             position = struct.pack("iI", told["has_uint32"], told["uinteger"])
         if algorithm is np.random.Philox:
             position = struct.pack("i4Q", told["buffer_pos"], *told["buffer"]) + position
-    found = _addresses(generator)[2:4]
-    pairs = zip(found, (state, position), strict=True)
-    return all(ctypes.string_at(address, len(wanted)) == wanted for address, wanted in pairs)
+    at_state, at_position = _addresses(generator)[2:4]
+    # A compiler with no 128-bit integers has a PCG's halves the other way round. A mark has both.
+    states = [state, state[8:] + state[:8]] if _FAMILIES[algorithm] == "pcg" else [state]
+    return (
+        ctypes.string_at(at_state, len(state)) in states
+        and ctypes.string_at(at_position, len(position)) == position
+    )
 
 
 def _save(generator: Any) -> Callable[[], None]:
