@@ -6,17 +6,18 @@ import numpy as np
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node, constant
-from ...ir.types import BOOL, INT, ScalarType
+from ...ir.types import BOOL, ScalarType
 from ..builder import Builder
 from ..inputs.entry import Input
 from ..primitives import elementwise as e
 from ..primitives.folding import known
-from ..values import Value, is_array, is_python_number
+from ..values import Value
 from .library import call_library
 from .operands import map_elements, require_between, size
+from .power_shortcuts import has_shortcuts
 from .ufunc_loops import by_inner_loop
 
-_EXACT = 1, 2, 0.5, -1  # the exponents for which our code gives NumPy's bits
+_EXACT = (1, 2, 0.5, -1) if has_shortcuts() else (1, 2)  # where our code gives NumPy's bits
 _MAX_MODEST, _MAX_WHOLE = 8, 63  # the exponents that `modest_power` and `whole_power` take
 
 
@@ -68,18 +69,18 @@ def _small_power(b: Builder, x: Node, exponent: float) -> Node | None:
             return apply(e.MULTIPLY, apply(e.SQUARE, x), x)
         case 4:
             return apply(e.SQUARE, apply(e.SQUARE, x))
-        case 0.5:
+        case 0.5 if has_shortcuts():
             return apply(e.SQRT, x)
         case -1:
             return apply(e.DIVIDE, 1, x)
         case -2:
             return apply(e.SQUARE, apply(e.DIVIDE, 1, x))
-        case -0.5 | 1.5 | -1.5:
+        case 0.5 | -0.5 | 1.5 | -1.5:
             # `pow` treats -0.0 as 0.0 and -inf as inf.
             x = apply(e.SELECT, apply(e.EQUAL, x, -math.inf), math.inf, apply(e.ADD, x, 0))
             root = apply(e.SQRT, x)
-            if exponent == 1.5:
-                return apply(e.MULTIPLY, x, root)
+            if exponent > 0:
+                return root if exponent == 0.5 else apply(e.MULTIPLY, x, root)
             inverse = apply(e.DIVIDE, 1, root)
             return inverse if exponent == -0.5 else apply(e.DIVIDE, inverse, x)
     is_whole = exponent.is_integer() and 0 < abs(exponent) <= _MAX_WHOLE
@@ -95,18 +96,3 @@ def _complex_power(b: Builder, z: Node, exponent: Node) -> Node:
         result = map_elements(b, e.PLAIN_PRODUCT, z.dtype, z, result)
     is_zero = map_elements(b, e.EQUAL, BOOL.dtype, z, zero)
     return map_elements(b, e.SELECT, z.dtype, is_zero, zero, result)
-
-
-def complex_special_case(b: Builder, base: Value, exponent: Value) -> np.ufunc | None:
-    """The ufunc that `**` on a complex array calls in place of `np.power`."""
-    if not is_array(base) or base.dtype.kind != "c":
-        return None
-    if not is_python_number(exponent) or exponent.dtype.kind not in "if":
-        return None
-    if known(exponent) is None and not isinstance(exponent.attr, Input):
-        return None  # `np.power` differs from these only by rounding
-    shortcuts: dict[float, np.ufunc] = {0.5: np.sqrt}
-    if exponent.type == INT:
-        shortcuts = {2: np.square, -1: np.reciprocal}
-    is_short = b.example(exponent) in shortcuts
-    return shortcuts[b.static(exponent, "the exponent")] if is_short else None

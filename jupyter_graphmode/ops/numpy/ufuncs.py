@@ -29,7 +29,8 @@ from .operands import (
     result_order,
     stretched,
 )
-from .powers import complex_special_case, power
+from .power_shortcuts import power_call
+from .powers import power
 from .ufunc_loops import by_inner_loop
 
 _MAX_DECIMALS = 22  # the last power of ten that a float holds exactly
@@ -97,15 +98,16 @@ def apply_operator(
         if ufunc is np.absolute and kind == "c":
             parts = (map_elements(b, op, dtype, *operands) for op in (e.REAL, e.IMAG))
             return map_elements(b, e.LIBM_HYPOT, dtype, *parts)
-    if ufunc is np.power and (special := complex_special_case(b, *args)):
-        return apply_ufunc(special, b, args[0])
+    if ufunc is np.power:
+        ufunc, args = power_call(b, *args)
     return apply_ufunc(ufunc, b, *args)
 
 
 def apply_in_place(ufunc: np.ufunc, b: Builder, target: Node, value: Value) -> Node:
-    if ufunc is np.power and (special := complex_special_case(b, target, value)):
-        return apply_ufunc(special, b, target, out=target)
-    return apply_ufunc(ufunc, b, target, value, out=target)
+    args: tuple[Value, ...] = target, value
+    if ufunc is np.power:
+        ufunc, args = power_call(b, *args)
+    return apply_ufunc(ufunc, b, *args, out=target)
 
 
 def apply_ufunc(ufunc: np.ufunc, b: Builder, /, *args: Value, out: Value = None) -> Node:

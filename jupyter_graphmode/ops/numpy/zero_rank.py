@@ -26,6 +26,7 @@ from ..values import (
 )
 from .indexing import get_item, set_item
 from .operands import packed, readable
+from .power_shortcuts import require_no_shortcut
 
 _READING_METHODS = ("all", "any", "item", "max", "mean", "min", "sum")
 _READING_BUILT_INS = (abs, bool, float, int)
@@ -74,9 +75,12 @@ def _numbers(b: Builder, values: Sequence[Value]) -> list[Value]:
 
 @aggregates.operate.register
 def _operate(one: ZeroRank, b: Builder, function: Any, operands: Sequence[Value]) -> Value:
-    return b.call(
-        Static(np.power if function is operator.pow else function), *_numbers(b, operands)
-    )
+    numbers = _numbers(b, operands)
+    if function is not operator.pow:
+        return b.call(Static(function), *numbers)
+    if not is_scalar(operands[0]) and is_scalar(numbers[1]):
+        require_no_shortcut(b, *numbers)
+    return b.call(Static(np.power), *numbers)
 
 
 @aggregates.update.register

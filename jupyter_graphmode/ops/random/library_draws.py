@@ -7,7 +7,6 @@ keeps it in its place and has an exit rewind it like any other draw.
 import ctypes
 import functools
 import inspect
-import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -25,7 +24,7 @@ from ..numpy.library import Extents, call_library
 from ..numpy.operands import broadcast_shape, is_sequence, need_array, packed
 from ..registry import defines, definition_of
 from ..values import Display, ObjectRef, Value, is_array, is_none, is_scalar, refusal
-from .streams import HANDING_OVER, draw, lock_of
+from .streams import HANDING_OVER, draw, past_its_lock
 from .trials import LEGACY_INTEGER
 
 # Each gives numbers in the shape `size`, and warns of nothing.
@@ -48,7 +47,8 @@ class _Method:
 
     def __call__(self, identity: int, /, *args: Any, **keywords: Any) -> Any:
         generator = self.spare or ctypes.cast(identity, ctypes.py_object).value
-        return getattr(generator, self.__name__)(*args, **self.fixed, **keywords)
+        with past_its_lock(generator) as usable:
+            return getattr(usable, self.__name__)(*args, **self.fixed, **keywords)
 
 
 def _call(
@@ -62,8 +62,6 @@ def _call(
     **fixed: object,
 ) -> Value:
     identity = draw(b, owner, HANDING_OVER, INT)
-    if not isinstance(lock_of(b.entry.objects[owner.source]), type(threading.RLock())):
-        raise Declined(f"`{name}` is not compiled with these arguments", "use NumPy 2.4 or later")
     method, shapes = _Method(owner.kind, name, fixed), [] if shape is None else [shape]
     result = call_library(b, method, (identity, *args), keywords, shapes=shapes, like=like)
     method.spare = None

@@ -11,6 +11,7 @@ import functools
 import random
 import struct
 import threading
+import types
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ from .trials import has_known_algorithms
 
 _TWISTER_BYTES = 624 * 4
 _NO_SPARE = (ctypes.c_int64 * 2)()
+_REENTRANT = type(threading.RLock())
 
 
 class Stream(NamedTuple):
@@ -153,6 +155,28 @@ def _extras(generator: random.Random) -> _Extras:
 def lock_of(generator: Any) -> Any:
     is_pythons = type(generator) is random.Random
     return (_extras(generator) if is_pythons else _bit_generator(generator)).lock
+
+
+def past_its_lock(generator: Any) -> contextlib.AbstractContextManager[Any]:
+    """One of NumPy's generators, for the thread whose region holds its lock."""
+    is_reentrant = isinstance(lock_of(generator), _REENTRANT)  # from NumPy 2.4
+    return contextlib.nullcontext(generator) if is_reentrant else _twin(generator)
+
+
+@contextlib.contextmanager
+def _twin(generator: Any) -> Iterator[Any]:
+    """A generator on the same state, with a lock of its own."""
+    bits = types.SimpleNamespace(capsule=_bit_generator(generator).capsule, lock=threading.Lock())
+    twin = type(generator)(bits)
+    if type(generator) is np.random.Generator:
+        yield twin
+        return
+    spare, copy = (id(one) + _legacy_spare_offset() for one in (generator, twin))
+    ctypes.memmove(copy, spare, ctypes.sizeof(_NO_SPARE))
+    try:
+        yield twin
+    finally:
+        ctypes.memmove(spare, copy, ctypes.sizeof(_NO_SPARE))
 
 
 @contextlib.contextmanager

@@ -67,6 +67,17 @@ def test_only_the_operator_on_scalars_takes_no_root(x):
     assert agrees("r = np.power(x, 0.5)\ns = x ** 0.5\nt = pow(x, p)", x=x, p=0.5)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "float32", "float64", "complex64"])
+def test_the_operator_takes_the_shortcuts_of_this_numpy(dtype):
+    x = np.array([-0.0, 3, -7, 0.1]).astype(dtype)
+    for kind in (int, float, np.int64, np.float32, np.float64):
+        for p in map(kind, (-1, 0, 0.5, 1, 2)):
+            assert compares("r = x ** p", x=x, p=p) or (p == -1 and dtype == "int8")
+            compares("r = x.real ** ps[0]", x=x, ps=np.array([p]))
+            compares("r = x ** p", x=np.array(x[0]), p=p)
+            compares("x **= p", x=x, p=p)
+
+
 def test_clip_takes_a_python_number_as_an_array():
     y = np.ones(5, np.float32)
     assert agrees("r = np.clip(2.5, y, None)\ns = np.clip(1, np.uint64(3), None)", y=y)

@@ -16,7 +16,7 @@ from ...builder import Builder
 from ...numpy.indexing import WHOLE, get_item
 from ...numpy.operands import as_dtype, native
 from ...numpy.shapes import transpose
-from ...numpy.ufuncs import apply_ufunc
+from ...numpy.ufuncs import apply_operator, apply_ufunc
 from ...primitives import elementwise as e
 from ...python.numbers import OPERATOR_UFUNCS, arithmetic
 from ...values import NONE, Aggregate, Value, is_array, is_none, is_scalar, literal, refusal
@@ -189,7 +189,7 @@ def _times_array(b: Builder, matrix: Sparse, dense: Node, like: Any) -> Sparse |
 
 def power(b: Builder, matrix: Sparse, exponent: Node, like: Any) -> Sparse | None:
     b.guard(b.test(e.NOT_EQUAL, exponent, 0), "a sparse matrix is raised to the power 0")
-    return mapped(b, matrix, like, lambda data: apply_ufunc(np.power, b, data, exponent), True)
+    return mapped(b, matrix, like, lambda data: apply_operator(np.power, b, data, exponent), True)
 
 
 def _with_number(b: Builder, function: Any, matrix: Sparse, number: Node, like: Any) -> Value:
