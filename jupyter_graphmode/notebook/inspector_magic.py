@@ -19,7 +19,6 @@ from ..runtime.reporting.report import Report
 
 MIME_TYPE = "application/vnd.jupyter-graphmode.inspector+json"
 MAX_WIDGETS = 200
-_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
 def install_inspector(shell: Any) -> "Inspectors":
@@ -84,7 +83,7 @@ class Inspectors(Magics):
                 "no %%graphmode cell has run yet; name a function, or write %%graphmode, with two "
                 "percent signs, as the first line of a cell"
             )
-        display(self._bundle(inspection, flags.show), raw=True)
+        self._display(inspection, flags.show)
 
     def _named(self, name: str) -> types.FunctionType:
         root, *attributes = name.split(".")
@@ -101,29 +100,29 @@ class Inspectors(Magics):
 
     def show_cell(self, report: Report) -> None:
         inspection = Inspection.of_cell(report, self.shell.user_ns, self._typed)
-        display(self._bundle(inspection, report.options.show), raw=True)
+        self._display(inspection, report.options.show)
 
-    def graph_bundle(self, graph: Graph) -> Data:
+    def _display(self, inspection: Inspection, view: str | None) -> None:
+        data, metadata = self._bundle(inspection, view)
+        display(data, metadata=metadata, raw=True)
+
+    def graph_bundle(self, graph: Graph) -> tuple[Data, Data]:
         inspection = Inspection.of_function(graph._function, self.shell.user_ns, last_run())
-        listing = {"text/plain": repr(graph), "text/html": graph._repr_html_()}
-        return self._bundle(inspection, "graph") | listing
+        data, metadata = self._bundle(inspection, "graph")
+        return data | {"text/plain": repr(graph), "text/html": graph._repr_html_()}, metadata
 
-    def tree_bundle(self, tree: Any) -> Data:
-        bundle = self._bundle(Inspection.of_tree(tree, self.shell.user_ns), "rewrite")
-        return bundle | {"text/plain": repr(tree)}
+    def tree_bundle(self, tree: Any) -> tuple[Data, Data]:
+        data, metadata = self._bundle(Inspection.of_tree(tree, self.shell.user_ns), "rewrite")
+        return data | {"text/plain": repr(tree)}, metadata
 
-    def _bundle(self, inspection: Inspection, view: str | None) -> Data:
+    def _bundle(self, inspection: Inspection, view: str | None) -> tuple[Data, Data]:
         if not self.make_widget:
-            return {"text/plain": inspection.text}
+            return {"text/plain": inspection.text}, {}
         html = inspection.static(is_open=view is not None)
         widget: Any = self.make_widget(inspection, html, view or "source")
         self._widgets[widget] = self._cell
         if len(self._widgets) > MAX_WIDGETS:
             self._close(next(iter(self._widgets)))
-        return {
-            # Written out, since the widgets of ipywidgets 7 give no bundle.
-            _WIDGET_VIEW: {"version_major": 2, "version_minor": 0, "model_id": widget.model_id},
-            "text/plain": inspection.text,
-            "text/html": html,
-            MIME_TYPE: {"format": FORMAT},
-        }
+        data, metadata = widget._repr_mimebundle_()  # Colab finds its widget manager in the latter
+        ours = {"text/plain": inspection.text, "text/html": html, MIME_TYPE: {"format": FORMAT}}
+        return data | ours, metadata

@@ -2,8 +2,11 @@
 
 import html.parser
 import json
+import sys
+from types import SimpleNamespace
 
 import pytest
+from IPython.utils.capture import capture_output
 
 MARKUP = "<img src=x onerror=alert(1)></pre>&amp;"
 
@@ -78,6 +81,18 @@ def test_bad_line_is_a_usage_error(shell, capsys, line, message):
     shell.run_cell(f"%graphmode {line}")
     error = capsys.readouterr().err
     assert error.startswith("UsageError") and message in error
+
+
+@pytest.mark.parametrize("cell", ["%%graphmode\na = 1", "display(parse(f))"])
+def test_colab_is_told_which_widget_manager_to_use(shell, monkeypatch, cell):
+    manager = SimpleNamespace(_installed_url="manager.js")
+    colab = SimpleNamespace(_widgets=manager, enable_custom_widget_manager=lambda: None)
+    monkeypatch.setitem(sys.modules, "google.colab.output", colab)
+    shell.run_cell("from jupyter_graphmode import parse\ndef f(a): return a", store_history=True)
+    with capture_output() as captured:
+        shell.run_cell(cell).raise_error()
+    (metadata,) = captured.outputs[-1].metadata.values()
+    assert metadata == {"colab": {"custom_widget_manager": {"url": "manager.js"}}}
 
 
 def test_unknown_question_is_answered_with_an_error(inspect):
