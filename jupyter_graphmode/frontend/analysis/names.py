@@ -4,6 +4,7 @@ import ast
 import builtins
 import functools
 import itertools
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, get_args
@@ -17,6 +18,7 @@ CLASS_CELL = "__class__"
 _Definition = Function | ast.ClassDef
 _Scope = _Definition | Comprehension
 _SCOPE_KINDS = frozenset(get_args(_Scope))
+DEFERS_ANNOTATIONS = sys.version_info >= (3, 14)  # to a function, which shares what they read
 _LEAVES = frozenset({ast.Name, ast.Constant})
 _NAMELESS = frozenset(
     {
@@ -66,6 +68,15 @@ def parameters(function: Function) -> list[ast.arg]:
     args = function.args
     every = [*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg]
     return [arg for arg in every if arg]
+
+
+def annotations_of(syntax: Function) -> dict[str, ast.expr]:
+    """In the order in which CPython evaluates them."""
+    args = syntax.args
+    every = [*args.args, *args.posonlyargs, args.vararg, *args.kwonlyargs, args.kwarg]
+    found = {arg.arg: arg.annotation for arg in every if arg and arg.annotation}
+    returns = getattr(syntax, "returns", None)
+    return found | {"return": returns} if returns else found
 
 
 def children(node: ast.AST) -> list[ast.AST]:
@@ -165,6 +176,8 @@ def _add_nested(node: _Scope, names: Names) -> None:
         own = set()  # methods do not see the class's own names
     else:
         own |= {arg.arg for arg in parameters(node)}
+        if DEFERS_ANNOTATIONS:
+            names.captured |= names_in(annotations_of(node).values()).reads
     if not isinstance(node, ast.Lambda | Comprehension):
         names.binds.add(node.name)
     names.captured |= (inner.reads | inner.nonlocals) - own

@@ -3,7 +3,6 @@
 import ast
 import copy
 import functools
-import sys
 import types
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 from ...ir.executor import execute
 from ...ir.nodes import Effect, FuncGraph, Node, Op, constant
 from .. import python_ops as py
-from ..analysis.names import Function, names_in, parameters
+from ..analysis.names import DEFERS_ANNOTATIONS, Function, annotations_of, names_in, parameters
 from ..cpython.codegen import Assembler, template
 from ..cpython.source import FUTURE_FLAGS, FunctionSource
 from ..cpython.variables import Variables
@@ -55,6 +54,17 @@ class Definition:
         is_documented = not isinstance(syntax, ast.Lambda) and ast.get_docstring(syntax) is not None
         return self._compiled(self.source.body[:is_documented] + call)
 
+    @functools.cached_property
+    def _header_code(self) -> types.CodeType:
+        """Defines a function that has the same annotations, and nothing else to evaluate."""
+        header = copy.copy(self.source.syntax)
+        args = copy.copy(header.args)
+        args.defaults, args.kw_defaults = [], [None] * len(args.kwonlyargs)
+        vars(header).update(args=args, decorator_list=[], body=template("pass", header))
+        statements: list[Any] = [header]
+        module = ast.Module(statements, [])
+        return compile(module, self.source.layout.filename, "exec", dont_inherit=True)
+
     def function(
         self,
         namespace: dict[str, Any],
@@ -80,7 +90,11 @@ class Definition:
         given = iter(values)
         made.__defaults__ = tuple(next(given) for _ in self._positional) or None
         made.__kwdefaults__ = {name: next(given) for name in self._keyword_only} or None
-        made.__annotations__ = dict(zip(_annotations(self.source.syntax), given, strict=True))
+        if _are_deferred(self.source.syntax, layout.flags):
+            exec(self._header_code, namespace, defined := dict[str, Any]())
+            setattr(made, "__annotate__", defined.popitem()[1].__annotate__)  # noqa: B010
+        else:
+            made.__annotations__ = dict(zip(annotations_of(self.source.syntax), given, strict=True))
         return made
 
 
@@ -101,20 +115,20 @@ FUNCTION = Op(
 )
 
 
-def _annotations(syntax: Function) -> dict[str, ast.expr]:
-    """In the order in which CPython evaluates them."""
-    args = syntax.args
-    every = [*args.args, *args.posonlyargs, args.vararg, *args.kwonlyargs, args.kwarg]
-    found = {arg.arg: arg.annotation for arg in every if arg and arg.annotation}
-    returns = getattr(syntax, "returns", None)
-    return found | {"return": returns} if returns else found
+def _are_deferred(syntax: Function, flags: int) -> bool:
+    """Whether it has annotations that are evaluated only when they are asked for."""
+    return DEFERS_ANNOTATIONS and not flags & FUTURE_FLAGS and bool(annotations_of(syntax))
 
 
 def is_closure(p: Emitter, syntax: Function) -> bool:
-    """Whether it can be a node: no part of it is lazy, and all that it shares can be a cell."""
-    annotations = _annotations(syntax).values()
-    if getattr(syntax, "type_params", ()) or (annotations and sys.version_info >= (3, 14)):
+    """Whether it can be a node: what is lazy reads only globals, and what it shares is cells."""
+    annotations = annotations_of(syntax).values()
+    if getattr(syntax, "type_params", ()):
         return False
+    if _are_deferred(syntax, p.layout.flags):
+        own = p.layout.locals | p.layout.cells | p.scope.hidden.keys()
+        if own & names_in(list(annotations)).reads:
+            return False
     shared = (p.scope.hidden.get(name) for name in names_in([syntax]).captured)
     return p.tracked.isdisjoint(shared) and not any(isinstance(a, ast.Starred) for a in annotations)
 
@@ -124,7 +138,8 @@ def closure(p: Emitter, syntax: Function, make: Callable[[Definition, list[Node]
     written = getattr(syntax, "decorator_list", [])
     decorators = p.expressions(written)
     values = p.expressions(filter(None, (*syntax.args.defaults, *syntax.args.kw_defaults)))
-    for annotation in _annotations(syntax).values():
+    eager = {} if _are_deferred(syntax, p.layout.flags) else annotations_of(syntax)
+    for annotation in eager.values():
         is_text = p.layout.flags & FUTURE_FLAGS
         values.append(constant(ast.unparse(annotation)) if is_text else p.expression(annotation))
     layout, cells = p.visible(names_in([syntax]).captured)

@@ -81,13 +81,18 @@ def _as_loop(p: Emitter, call: ast.Call, callee: Node, builtin: object) -> Node:
     return p.emit(py.CALL_OBJECT, [callee, made, *extra], site)
 
 
+# From Python 3.15, a set of constants is built if it is a comprehension's outermost items.
+_FOLDS_FIRST = sys.version_info < (3, 15)
+
+
 class _Loops:
     """The clauses of one comprehension. Making this evaluates the outermost items."""
 
     def __init__(self, p: Emitter, syntax: Comprehension) -> None:
         self.p = p
         self.syntax = syntax
-        self.items = p.cursor(syntax.generators[0].iter)
+        items = syntax.generators[0].iter
+        self.items = p.cursor(items) if _FOLDS_FIRST else p.emit(py.ITERATE, [p.expression(items)])
         self.result = self._hidden("result so far")
 
     def _hidden(self, name: str) -> str:

@@ -10,8 +10,10 @@ from ..folding import folded_set
 from . import closures, comprehensions, displays
 from .emitter import Emitter
 
-# In `a and b or c`, CPython 3.11 asks a false `a` for its truth once, and later versions twice.
-_REMEMBERS_TRUTH = sys.version_info < (3, 12)
+# In `a and b or c`, CPython 3.12 and 3.13 ask a false `a` for its truth twice, and the others once.
+# They remember by merging two jumps, which 3.11 does only within a line.
+_REMEMBERS_ACROSS_LINES = sys.version_info >= (3, 14)
+_REMEMBERS_TRUTH = sys.version_info < (3, 12) or _REMEMBERS_ACROSS_LINES
 
 
 class ExpressionParser(Emitter):
@@ -149,9 +151,9 @@ class ExpressionParser(Emitter):
             value = self.expression(part)
             return [value, self.truth(value)]
 
-        # CPython remembers by merging two jumps, which it does only within a line.
+        is_near = _REMEMBERS_ACROSS_LINES or syntax.lineno == line
         match syntax:
-            case ast.BoolOp(values=values) if _REMEMBERS_TRUTH and syntax.lineno == line:
+            case ast.BoolOp(values=values) if _REMEMBERS_TRUTH and is_near:
                 return self._short_circuit(syntax, values, lambda v: self._with_truth(v, line))
             case ast.IfExp(test, body, orelse) if _REMEMBERS_TRUTH:
                 sides = (lambda: asked(body)), (lambda: self._with_truth(orelse, line))

@@ -19,7 +19,9 @@ COMPARISONS = ["x < y", "x <= y", "x == y", "x != y", "x > 0", "not x", "x > 0 a
 DIVISIONS = ["x // y", "x % y", "x / y"]
 ON_INTEGERS = ["x & y", "x | y", "x ^ y", "~x", "-x", "x >> (y & 31)", "min(x, y)", "max(x, y, y)"]
 ON_FLOATS = ["x + y", "x - y", "x * y", "-x", "abs(x)", "x * 0.1", "float32(x)", "x if y else y"]
-ON_COMPLEX = ["(z * w).real", "(z * w).imag", "(z - w).imag", "(-z).real", "z == w", "z != 0"]
+ON_COMPLEX = ["(z - w).imag", "(-z).real", "z == w", "z != 0"]
+# From Python 3.14, Numba repairs a product that is all NaN. NumPy does not.
+ON_COMPLEX += [f"(z * w).{part} if abs(x) + abs(y) < 1e9 else x" for part in ("real", "imag")]
 
 
 @pytest.mark.parametrize(

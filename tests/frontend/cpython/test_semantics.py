@@ -84,6 +84,7 @@ BODIES = {
     "locals": "x = 1\nreturn sorted(locals()), eval('x + n')",
     "eval in a comprehension": "x = 1\nreturn [eval('x') for _ in range(n)]",
     "frame": "import sys\nreturn sys._getframe().f_code.co_name",
+    "annotation of a local": "def h(a: n): pass\nn += 1\nreturn h.__annotations__",
     "inner generator": "def h():\n yield from range(n)\nreturn list(h())",
 }
 if sys.version_info >= (3, 12):

@@ -57,7 +57,7 @@ OTHERS = {
     "assert": "assert n, log('why')\nassert n > 1",
     "raise": "if n == 1: raise\nif n: raise KeyError(n) from None\nraise ValueError",
     "defaults": "def h(a, b=log(n), *, c=log([]), d=4): return a, b, c, d\nreturn h(1), h(2, d=0)",
-    "annotations": "def h(a: log(1), /, b: log(2)) -> n: 'D'\nreturn h.__annotations__, h.__doc__",
+    "annotations": "def h(a: log(1), /, b: log(2)) -> 3: 'D'\nreturn h.__annotations__, h.__doc__",
     "decorators": "@log(str)\n@log(bool)\ndef h(a=log(n)): pass\nreturn h",
     "closure's error": "return (lambda a: a)(*range(n))",
 }
