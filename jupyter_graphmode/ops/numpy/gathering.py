@@ -13,6 +13,7 @@ from ...ir.types import BOOL, INT
 from ..builder import Builder
 from ..primitives import elementwise as e
 from ..primitives.arrays import GATHER, POSITIONS, SCATTER, Indexing, Reduction
+from ..primitives.folding import known
 from ..values import literal
 from . import operands as o
 from .reductions import reduce
@@ -77,7 +78,10 @@ class Selection(NamedTuple):
         moved = {axis: k + len(common) * (k >= self.at) for k, axis in enumerate(rest)}
         shape = [self.array.shape[axis] for axis in rest]
         shape[self.at : self.at] = common
-        order = [self.at + axis for axis in o.result_order(indices)]
+        # NumPy follows the order of the indices only where each picks a single element.
+        picks_blocks = any(known(self.array.shape[axis]) != 1 for axis in rest)
+        outer = range(len(common)) if picks_blocks else o.result_order(indices)
+        order = [self.at + axis for axis in outer]
         order += (moved[axis] for axis in self.array.array_type.order if axis in moved)
         axes = tuple(map(moved.get, range(len(self.array.shape))))
         return shape, order, Indexing(axes, self.at + len(common))

@@ -9,6 +9,7 @@ from oracle import check
         "a[i], a[:, -j], a[..., i], a[i, j], a[i, :, i], a[:, j, i]",
         "a[1, :, i], a[:, 1, i], a[i, None, j], a[None, i, 1:, ::-1], a[i, ..., 0]",
         "a[i[:, None], j], v[i[:, None] + j[None, :3] % 2], v[i.astype(np.uint8) % 7]",
+        "m[(k := (i[:, None] + j[None, :3]).T % 2)], a[:, k], v[k], m[k, :1]",
         "a[a > 0], m[m[:, 0] > 0], m[:, m[0] > 0], a[a[..., 0] > 0], a[1:, a[0] > 0], v[v > 99]",
         "np.take(a, i, 2), a.take(j), np.take_along_axis(m, (m > 0) * 2, 1)",
         "np.nonzero(a), np.where(v > 0), np.flatnonzero(m)",
