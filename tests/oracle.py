@@ -129,7 +129,8 @@ def _sparse_parts(matrix):
 def _assert_same_array(want, got, exact, where):
     def outline(array):
         flags = array.flags
-        return array.dtype, array.shape, flags.c_contiguous, flags.f_contiguous, flags.writeable
+        layout = array.shape, flags.c_contiguous, flags.f_contiguous, flags.writeable
+        return array.dtype, array.dtype.type, *layout
 
     assert outline(got) == outline(want), where
     if want.dtype.kind in "fc" and not exact:

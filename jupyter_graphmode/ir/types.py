@@ -1,6 +1,6 @@
 """The types of nodes in a specialised graph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,20 @@ DType = np.dtype[Any]
 
 
 @dataclass(frozen=True)
-class ScalarType:
+class _Numeric:
+    dtype: DType
+    # Two of C's integers have equal dtypes, yet scalars of different classes: `int` and `long` on
+    # Windows, and `long` and `long long` elsewhere.
+    _scalar_class: type = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        vars(self)["_scalar_class"] = self.dtype.type
+
+
+@dataclass(frozen=True)
+class ScalarType(_Numeric):
     """A NumPy scalar or, if `python`, a bool, float, complex or an int that fits 64 bits."""
 
-    dtype: DType
     python: bool = False
 
     def box(self, value: Any) -> Any:
@@ -24,10 +34,9 @@ class ScalarType:
 
 
 @dataclass(frozen=True)
-class ArrayType:
+class ArrayType(_Numeric):
     """An `np.ndarray` or a `memmap`, of rank 1 or more. Its extents are nodes, in `Node.shape`."""
 
-    dtype: DType
     order: tuple[int, ...]  # the axes, from the longest stride to the shortest
     packed: int  # how many of the last axes in `order` are contiguous
     writeable: bool = True
@@ -71,12 +80,16 @@ INT = ScalarType(np.dtype(np.int64), python=True)
 FLOAT = ScalarType(np.dtype(np.float64), python=True)
 COMPLEX = ScalarType(np.dtype(np.complex128), python=True)
 
-NATIVE_DTYPES = frozenset(
-    map(np.dtype, ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8", "c8", "c16"))
-)
+NATIVE_DTYPES = tuple(map(np.dtype, "?bhilqBHILQfdFD"))
+_TWINS = {dtype.type for dtype in NATIVE_DTYPES if dtype.type is not np.dtype(dtype.name).type}
 _SCALAR_TYPES: dict[type, ScalarType] = {bool: BOOL, int: INT, float: FLOAT, complex: COMPLEX} | {
     dtype.type: ScalarType(dtype) for dtype in NATIVE_DTYPES
 }
+
+
+def is_twin(dtype: DType) -> bool:
+    """Whether it equals the dtype of another class, as `np.longlong` may equal `np.int64`."""
+    return dtype.type in _TWINS
 
 
 def part_dtype(dtype: DType) -> DType:

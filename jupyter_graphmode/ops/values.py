@@ -260,8 +260,7 @@ def map_nodes(value: Value, change: Callable[[Node], Any]) -> Value:
 
 
 def is_native(dtype: DType) -> bool:
-    # `np.longlong` equals `np.int64`, yet its scalars are of another type.
-    return dtype in NATIVE_DTYPES and dtype.type in _NATIVE_SCALARS and not dtype.metadata
+    return dtype.type in _NATIVE_SCALARS and dtype.isnative and not dtype.metadata
 
 
 def obstacle_of(value: object) -> Obstacle | None:

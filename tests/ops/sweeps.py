@@ -27,7 +27,7 @@ from jupyter_graphmode.ops.layouts import Layout
 from jupyter_graphmode.ops.primitives.arrays import LIBRARY
 from jupyter_graphmode.passes.pipeline import STRUCTURING, run_passes
 
-DTYPES = sorted(map(str, NATIVE_DTYPES))
+DTYPES = sorted(set(map(str, NATIVE_DTYPES)))
 BINARY = ["+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^"]
 COMPARISONS = ["==", "!=", "<", "<=", ">", ">="]
 

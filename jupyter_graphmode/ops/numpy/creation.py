@@ -107,7 +107,7 @@ def as_type(
     if b.static(order, "the memory order") == "K" and not (
         a.is_array and (copies or wanted != a.dtype)
     ):
-        return o.as_dtype(b, a, wanted)
+        return a if a.is_array else o.as_dtype(b, a, wanted)
     if not copies and wanted == a.dtype:
         raise Declined("`copy=False` is compiled without an `order`")
     return converted(b, a, dtype, order)
@@ -162,7 +162,8 @@ def arange(
             o.require_between(b, bound, -_MAX_ELEMENTS, _MAX_ELEMENTS, "a range is huge")
     is_whole = all(bound.dtype.kind == "i" for bound in bounds)
     natural = INT if is_whole else FLOAT
-    wanted = natural.dtype if is_none(dtype) else o.dtype_argument(b, dtype)
+    widest = np.result_type(natural.dtype, *(bound.dtype for bound in bounds if is_whole))
+    wanted = widest if is_none(dtype) else o.dtype_argument(b, dtype)
     if wanted.kind == "b" or (wanted != natural.dtype and not is_whole):
         raise Declined(f"`np.arange` of {natural} as {wanted} is not compiled", "use `.astype`")
     start, stop, step = (b.convert(bound, natural) for bound in bounds)

@@ -103,6 +103,14 @@ def column_stack(b: Builder, /, tup: Value) -> Node:
     return _as_matrices(b, tup, 1)
 
 
+def _require_same_class(b: Builder, array: Node, dtype: Value) -> None:
+    """Between twin dtypes NumPy makes a view, even of a copy."""
+    wanted = array.dtype if is_none(dtype) else o.dtype_argument(b, dtype)
+    if wanted == array.dtype and wanted.type is not array.dtype.type:
+        reason = f"an array of {array.dtype.type.__name__} is taken as {wanted.type.__name__}"
+        raise Declined(reason, "use `.astype`")
+
+
 @defines(np.array)
 def array_from(b: Builder, source: Value, /, dtype: Value = None, *, copy: Value = True) -> Value:
     if not o.flag_argument(b, copy, "copy"):
@@ -118,6 +126,7 @@ def array_from(b: Builder, source: Value, /, dtype: Value = None, *, copy: Value
     if is_scalar(source):
         return ZeroRank([o.packed(b, (source,), wanted), NONE])
     if not o.is_sequence(source):
+        _require_same_class(b, o.need_array(source), dtype)
         return converted(b, source, o.need_array(source).dtype if wanted is None else wanted)
     source = tuple(o.readable(one, b) for one in source)
     if not (source and all(map(is_array, source))):
@@ -132,6 +141,7 @@ def array_of(b: Builder, /, a: Value, dtype: Value = None) -> Value:
     is_ready = is_array(held) and (is_none(dtype) or o.dtype_argument(b, dtype) == held.dtype)
     if not is_ready:
         return array_from(b, a, dtype)
+    _require_same_class(b, held, dtype)
     return unmapped(b, a) if is_array(a) else a
 
 

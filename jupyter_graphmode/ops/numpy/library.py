@@ -109,7 +109,9 @@ def _has_type(value: Any, wanted: Passed) -> bool:
         return type(value) is str
     if not isinstance(wanted, ArrayType):
         return scalar_type_of(value) == wanted
-    if type(value) is not np.ndarray or value.dtype != wanted.dtype or value.ndim != wanted.rank:
+    if type(value) is not np.ndarray or value.ndim != wanted.rank:
+        return False
+    if value.dtype != wanted.dtype or value.dtype.type is not wanted.dtype.type:
         return False
     return value.transpose(wanted.order).flags.carray  # contiguous, aligned and writeable
 

@@ -61,8 +61,7 @@ def readable(value: Value, b: Builder) -> Value:
 
 def native(dtype: DType) -> DType:
     if not is_native(dtype):
-        name = dtype.type.__name__ if dtype in NATIVE_DTYPES else dtype
-        raise Declined(f"the dtype {name} is not compiled", DTYPE_REMEDY)
+        raise Declined(f"the dtype {dtype} is not compiled", DTYPE_REMEDY)
     return dtype
 
 
@@ -243,7 +242,7 @@ def as_dtype(b: Builder, operand: Node, dtype: DType) -> Node:
         return fit_scalar(b, operand, dtype)
     if operand.is_array and operand.dtype != dtype:  # a copy would have a say in the memory order
         require_no_repeats(operand, "converting")
-    return operand if operand.dtype == dtype else map_elements(b, e.CAST, dtype, operand)
+    return operand if operand.dtype.type is dtype.type else map_elements(b, e.CAST, dtype, operand)
 
 
 def require_writeable(array: Node) -> None:

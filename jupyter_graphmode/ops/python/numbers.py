@@ -8,14 +8,14 @@ import contextlib
 import functools
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
-from ...ir.types import BOOL, FLOAT, INT, NATIVE_DTYPES, DType, ScalarType
+from ...ir.types import BOOL, FLOAT, INT, NATIVE_DTYPES, DType, ScalarType, is_twin
 from ..builder import Builder
 from ..containers import heap, strings
 from ..merging import choose, for_each_alternative
@@ -78,7 +78,7 @@ def arithmetic(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Node:
     if is_python_complex_operation(operands):
         return complex_operator(b, e.UFUNCS[ufunc], *operands)
     if not all(map(is_python_number, operands)):
-        return apply_operator(ufunc, b, *operands)
+        return _in_numpys_class(b, ufunc, apply_operator(ufunc, b, *operands), operands)
     op = e.UFUNCS[ufunc]
     kinds = {operand.type for operand in operands}
     if kinds == {BOOL} and op in (e.AND, e.OR, e.XOR):
@@ -95,6 +95,16 @@ def arithmetic(ufunc: np.ufunc, b: Builder, /, *operands: Value) -> Node:
     if op in _COMPARISONS:
         return b.test(op, *(exact_float(b, operand) for operand in operands))
     return _on_floats(b, op, *(b.convert(operand, FLOAT) for operand in operands))
+
+
+def _in_numpys_class(b: Builder, ufunc: np.ufunc, result: Node, operands: Sequence[Value]) -> Node:
+    """Of two twin dtypes, an operator may pick the one that its ufunc does not."""
+    nodes = [one for one in operands if isinstance(one, Node)]
+    if nodes != list(operands) or not any(is_twin(one.dtype) for one in nodes):
+        return result
+    samples = (np.ones(2, one.dtype) if one.is_array else one.type.box(2) for one in operands)
+    function = next(key for key, value in OPERATOR_UFUNCS.items() if value is ufunc)
+    return as_dtype(b, result, function(*samples).dtype)
 
 
 def promoted(b: Builder, function: Any, operands: list[Value]) -> list[Value]:

@@ -40,6 +40,7 @@ from ..values import (
 )
 from . import library_draws
 from .numpy_random import bounded
+from .trials import VIEWS_SAMPLES
 
 _ARRAY_PROTOCOLS = ("__len__", "__array__", "__array_interface__", "__buffer__", "__getattr__")
 _CHOICE_NANOSECONDS = 4000  # NumPy checks its arguments in Python's way
@@ -119,12 +120,13 @@ def _distinct_positions(
     are_few = b.test(e.LESS_EQUAL, wanted, _FEW)
     if likely := b.example(are_few):
         b.guard(are_few, "a sample has grown large")
-    return choose(
+    places = choose(
         b,
         are_few if likely is None else literal(likely),
         lambda: b.call(models.distinct_positions, owner, count, wanted),
         lambda: library_draws.positions(b, owner, count, wanted, literal(False), NONE),
     )
+    return get_item(b, places, WHOLE) if VIEWS_SAMPLES else places
 
 
 def _population(b: Builder, value: Value, is_one: bool) -> Value:

@@ -17,6 +17,8 @@ from ..primitives.elementwise import fused
 
 # What `RandomState` counts in: C's `long`, which has 32 bits on Windows.
 LEGACY_INTEGER = RandomState(0).randint(2, size=1).dtype
+# From NumPy 2.5, a sample without replacement is a view.
+VIEWS_SAMPLES = np.random.default_rng(0).choice(9, 2, replace=False).base is not None
 
 _DRAWS = 64
 _CHANCES = [0.125, 0.5, 0.25, 0.125]

@@ -235,7 +235,7 @@ def view_of(
             "strides": tuple(strides),
             "typestr": type.dtype.str,
         }
-        view = np.asarray(_Window(base, interface | {"version": 3}))
+        view = np.asarray(_Window(base, interface | {"version": 3}), type.dtype)
     if not type.writeable:
         view.flags.writeable = False
     if type.is_mapped and view.size:  # NumPy's empty slice has no file, and so is plain

@@ -175,7 +175,7 @@ class Unpacker:
         if isinstance(kind, ScalarType):
             bits = words[places] if layout.width() == 1 else words[places[:, None] + [0, 1]].ravel()
             numbers: Array = bits.view(WIDE[kind.dtype.kind])
-            if numbers.dtype != kind.dtype:
+            if numbers.dtype.type is not kind.dtype.type:
                 with np.errstate(all="ignore"):
                     numbers = numbers.astype(kind.dtype)
             items = numbers.tolist() if kind.python else list(numbers)

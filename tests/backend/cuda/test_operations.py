@@ -15,7 +15,7 @@ OPERATIONS = {*e.UFUNCS.values(), *(op for op in vars(e).values() if type(op) is
 NAMES = {*vars(kernel_prelude), "abs", "complex", "x"}
 
 
-@pytest.mark.parametrize("dtype", sorted(NATIVE_DTYPES, key=str), ids=str)
+@pytest.mark.parametrize("dtype", sorted(set(NATIVE_DTYPES), key=str), ids=str)
 def test_gpu_code_has_only_known_names_and_no_inexact_operator(dtype):
     for op in (op for op in OPERATIONS if op.source(dtype, dtype, on_gpu=True)):
         nodes = list(ast.walk(ast.parse(operation(op, "xxx", dtype, dtype, on_gpu=True))))

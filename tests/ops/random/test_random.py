@@ -28,7 +28,8 @@ DRAWS = {
         laplace(scale=2) logistic() gumbel() chisquare(3) pareto(2) rayleigh() standard_cauchy()
         standard_t(3) weibull(2) standard_exponential() random(3) normal(x,0.1) integers(0,9,(2,3))
         standard_normal((i%3,2),np.float32) uniform(size=2)""",
-    "np.random": """rand() random() randn() normal(2,3) uniform(3,1) randint(7) randint(-2,2**35)
+    "np.random": """rand() random() randn() normal(2,3) uniform(3,1) randint(7)
+        randint(-2,2**35,dtype=np.int64)
         choice(x) choice((1,2.5)) choice(4) exponential(3) poisson(i) laplace() logistic() gumbel()
         standard_normal(3) rand(2,2) randint(0,5,size=3) normal(size=2)""",
     "random": """random() uniform(1,2.5) randint(1,6) randrange(2**40) randrange(-3,3) gauss(0,2)

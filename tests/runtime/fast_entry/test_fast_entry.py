@@ -283,6 +283,7 @@ def test_threads_and_the_arguments_lifetime():
     assert watched() is None
 
 
+@pytest.mark.skipif(not hasattr(signal, "SIGALRM"), reason="Windows has no timer signal")
 def test_long_call_goes_on_natively_and_can_be_interrupted():
     definition = """
     def f(n):
