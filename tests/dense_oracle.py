@@ -11,6 +11,7 @@ from jupyter_graphmode.runtime.cells import Cell
 from jupyter_graphmode.runtime.context import running
 from jupyter_graphmode.sparse.context import Log, Settings, applied
 from jupyter_graphmode.sparse.transform.cells import transformed_cell
+from jupyter_graphmode.sparse.values.structure.structured import is_structured
 
 
 def define(source, names):
@@ -39,7 +40,7 @@ def sparsified(cell, names, earlier="", limit=2**30, context=None):
 
 
 def dense(value):
-    return value.toarray() if sp.issparse(value) else value
+    return value.toarray() if sp.issparse(value) or is_structured(value) else value
 
 
 def assert_same(got, want, note=""):
@@ -113,3 +114,18 @@ def untidy(rng, shape, kind=sp.csr_array, dtype=float, density=0.3):
     matrix, width = kind((data[order], minor[order], indptr), shape=shape), rng.choice(["i4", "i8"])
     matrix.indices, matrix.indptr = matrix.indices.astype(width), matrix.indptr.astype(width)
     return matrix
+
+
+def expander(grammar):
+    """Draws text from a grammar in which <M>, <K> and <V> are arrays, and ends choices by `;`."""
+    choices = {key: [one.strip() for one in text.split(";")] for key, text in grammar.items()}
+
+    def expand(rng, symbol, depth):
+        leaves = [one for one in choices[symbol] if not any(f"<{k}>" in one for k in "MKV")]
+        text = rng.choice(choices[symbol] if depth > 0 else leaves)
+        for key in "MKVSIX":
+            while f"<{key}>" in text:
+                text = text.replace(f"<{key}>", expand(rng, key, depth - rng.randint(1, 2)), 1)
+        return text
+
+    return expand

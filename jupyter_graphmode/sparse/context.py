@@ -5,6 +5,8 @@ import contextvars
 import math
 import os
 import sys
+import types
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -14,6 +16,7 @@ import numpy as np
 from ..ir.errors import GraphModeError
 from ..runtime.options import Options
 from .formats import UserRules
+from .remedies import remedy_for
 
 DENSE_LIMIT = 2**30
 
@@ -63,11 +66,16 @@ def applied(new: Settings) -> Iterator[None]:
         _SETTINGS.reset(token)
 
 
-def _place() -> tuple[str, int]:
-    """The user's code that led here."""
-    frame = sys._getframe()
+def _users_frame() -> tuple[types.FrameType, int]:
+    """Of the user's code that led here, and how many calls lie between."""
+    frame, depth = sys._getframe(), 0
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame = frame.f_back
+        frame, depth = frame.f_back, depth + 1
+    return frame, depth
+
+
+def _place() -> tuple[str, int]:
+    frame, _ = _users_frame()
     name = frame.f_code.co_name
     return "cell" if name.startswith("<") else name, frame.f_lineno
 
@@ -84,6 +92,10 @@ def note(kind: str, text: str, size: int) -> None:
         event = Event(kind, *_place(), text, size, _cell_line())
         if event in log.events or len(log.events) < _MAX_EVENTS:
             log.events[event] = log.events.get(event, 0) + 1
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, RuntimeWarning, stacklevel=_users_frame()[1])
 
 
 def refusal(reason: str, remedy: str) -> GraphModeError:
@@ -104,19 +116,27 @@ def shape_text(shape: tuple[int, ...]) -> str:
     return " x ".join(f"{extent:,}" for extent in shape)
 
 
-def require_room(shape: tuple[int, ...], dtype: Any, why: str) -> int:
-    """The bytes of a dense array that is about to be built. Past the limit it is refused."""
+def fits(shape: tuple[int, ...], dtype: Any) -> bool:
+    """Whether a dense array is within the limit."""
+    return bool(math.prod(map(int, shape)) * np.dtype(dtype).itemsize <= settings().limit)
+
+
+def require_room(shape: tuple[int, ...], dtype: Any, why: str, name: str = "") -> int:
+    """The bytes of a dense array that is about to be built. Past the limit it is refused.
+
+    The operation's name finds a spelling that works.
+    """
     size, limit = math.prod(map(int, shape)) * np.dtype(dtype).itemsize, settings().limit
     if size > limit:
         raise refusal(
             f"{why}, which takes a dense {shape_text(shape)} array of {size_text(size)}, "
             f"past the limit of {size_text(limit)}",
-            "work on a block of rows at a time, give a rule of your own, or use --allow-dense",
+            remedy_for(name),
         )
     return int(size)
 
 
-def going_dense(shape: tuple[int, ...], dtype: Any, why: str) -> None:
-    size = require_room(shape, dtype, why)
+def going_dense(shape: tuple[int, ...], dtype: Any, why: str, name: str = "") -> None:
+    size = require_room(shape, dtype, why, name)
     if sum(extent > 1 for extent in shape) > 1:  # a row or a column is no news
         note("densification", why, size)

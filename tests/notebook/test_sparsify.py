@@ -101,8 +101,8 @@ def test_an_error_points_at_the_users_line(shell, capsys):
 def test_the_byte_limit_can_be_set_and_lifted(shell):
     run(shell, "%config GraphMode.dense_limit = 50")
     with pytest.raises(GraphModeError, match=r"line 2: .* 72 B, past the limit of 50 B"):
-        run(shell, "%%sparsify\nA + 1")
-    assert run(shell, "%%sparsify --allow-dense\nA + 1").min() == 1
+        run(shell, "%%sparsify\nxp.cumsum(A)")
+    assert run(shell, "%%sparsify --allow-dense\nxp.cumsum(A)").min() == 1
 
 
 @pytest.mark.parametrize(

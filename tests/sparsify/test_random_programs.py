@@ -8,7 +8,7 @@ import random
 
 import numpy as np
 import pytest
-from dense_oracle import KINDS, check, untidy
+from dense_oracle import KINDS, check, expander, untidy
 
 SEEDS = range(*map(int, os.environ.get("GRAPHMODE_TEST_SEEDS", "0:80").split(":")))
 N = 6
@@ -57,18 +57,8 @@ GRAMMAR = {
         np.fill_diagonal(C, <S>); D.T[1] *= 2; A[np.ix_(p, q)] = <M>; np.add.at(B, (p, q), 1);
         D[2].sort()""",
 }
-CHOICES = {key: [one.strip() for one in text.split(";")] for key, text in GRAMMAR.items()}
+expand = expander(GRAMMAR)
 HELPER = "def twice(M):\n    return M + M\n"
-
-
-def expand(rng, symbol, depth):
-    choices = CHOICES[symbol]
-    leaves = [one for one in choices if "<M>" not in one and "<K>" not in one and "<V>" not in one]
-    text = rng.choice(choices if depth > 0 else leaves)
-    for key in "MKVSIX":
-        while f"<{key}>" in text:
-            text = text.replace(f"<{key}>", expand(rng, key, depth - rng.randint(1, 2)), 1)
-    return text
 
 
 @pytest.mark.parametrize("seed", SEEDS)

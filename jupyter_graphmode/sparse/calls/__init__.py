@@ -21,13 +21,13 @@ import numpy as np
 from ...frontend.cpython.codegen import nested_code
 from ..context import applied, refusal, settings
 from ..formats import UserRules
+from ..rules.table import leaves
 from ..transform.kinds import ARRAY_METHODS
 from ..values.expressions import Expression, forced, is_pending, signed
 from ..values.storage import is_sparse
 from ..values.views import in_format
 from .compiled import definitions
-from .eager import dispatch, operators, user_code
-from .eager.fallback import leaves
+from .eager import dispatch, operators, protocols, user_code  # noqa: F401
 
 __all__ = ["in_format", "lazy", "of", "signed", "text", "updating", "using"]
 
@@ -160,10 +160,17 @@ def text(source: Any, /, *scopes: Any) -> tuple[Any, ...]:
     return source, *scopes
 
 
+def _is_small(elements: int) -> bool:
+    return elements * np.dtype(complex).itemsize <= settings().limit
+
+
 def _eager(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*operands: Any) -> Any:
-        if type(operands[0]) in _PLAIN and type(operands[-1]) in _PLAIN:
-            return function(*operands)
+        left, right = operands[0], operands[-1]
+        if type(left) in _PLAIN and type(right) in _PLAIN:
+            are_arrays = type(left) is type(right) is np.ndarray
+            if not are_arrays or left.ndim + right.ndim < 3 or _is_small(left.size * right.size):
+                return function(*operands)
         return forced(operators.operate(function, *operands))
 
     return call

@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 
 from ..values import storage
-from ..values.expressions import Expression, forced
+from ..values.expressions import Expression, forced, is_pending
 from ..values.storage import Array, Matrix, is_sparse
+from ..values.structure import structured
 from .indexing import nonzero
 from .table import rule
 
 LARGE_OUTER = 32  # rows and columns
 
-_OPERANDS = (bool, int, float, complex, np.ndarray, Expression)
+_OPERANDS = (bool, int, float, complex, np.ndarray, Expression, *structured.CLASSES)
 
 
 def operand(value: Any) -> Any:
     """A number or an array with NumPy's own meaning; None for anything else."""
-    if type(value) in (list, tuple) and not any(map(is_sparse, value)):
+    if type(value) in (list, tuple) and not any(map(is_pending, value)):
         value = np.asarray(value)
     if not (type(value) in _OPERANDS or isinstance(value, np.generic) or is_sparse(value)):
         return None
@@ -49,6 +50,36 @@ def in_place(function: Callable[[Any, Any], Any], plain: Any, target: Matrix, va
     return result
 
 
+def written_by(ufunc: np.ufunc, operands: Any, out: Any, where: Any, **options: Any) -> Any:
+    """What `out` holds after `ufunc(*operands, out=out, where=where)`."""
+    result = apply(functools.partial(ufunc, **options) if options else ufunc, *operands)
+    if result is NotImplemented:
+        return result
+    empty = [np.zeros(0, one.dtype) if np.shape(one) else one for one in result.operands]
+    target = np.zeros(0, result.dtype if out is None else out.dtype)
+    condition = operand(where)
+    if condition is None or np.result_type(getattr(condition, "dtype", condition)).kind != "b":
+        return NotImplemented
+    ufunc(*empty, out=target, **options)  # NumPy says whether the result may be cast
+    shape = np.broadcast_shapes(result.shape, np.shape(condition), np.shape(out))
+    if out is not None and shape != out.shape:
+        return NotImplemented
+    result = astype(result, target.dtype, copy=False)
+    if result is NotImplemented or (where is True and shape == result.shape):
+        return result
+    return apply(np.where, condition, result, target.dtype.type(0) if out is None else out)
+
+
+def outer(ufunc: Any, a: Any, b: Any) -> Any:
+    """Of two dense vectors."""
+    return apply(ufunc, np.reshape(a, (-1, 1)), np.reshape(b, (1, -1)))
+
+
+@rule(np.outer, np.linalg.outer, lazy=True, anywhere=True)
+def _outer_product(a: Any, b: Any) -> Any:
+    return NotImplemented if is_pending(a) or is_pending(b) else outer(np.multiply, a, b)
+
+
 def expands(*arrays: Array) -> bool:
     """Whether a row and a column broadcast to a large matrix."""
     shapes = {np.shape(np.atleast_2d(one)) for one in arrays}
@@ -60,7 +91,7 @@ def expands(*arrays: Array) -> bool:
 def where(condition: Any, /, *choices: Any) -> Any:
     if choices:
         return apply(np.where, condition, *choices) if len(choices) == 2 else NotImplemented
-    return nonzero(matrix) if is_sparse(matrix := forced(condition)) else np.where(matrix)
+    return nonzero(matrix) if is_pending(matrix := forced(condition)) else np.where(matrix)
 
 
 @rule(np.clip, lazy=True, anywhere=True)

@@ -7,30 +7,35 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from ..context import require_room
+from ..context import fits, require_room, settings
 from ..values import storage, views
 from ..values.expressions import Expression, forced, is_pending
 from ..values.storage import Array, Matrix, is_sparse
+from ..values.structure import structured
+from ..values.structure.backgrounds import WHOLE, Broadcast, Lines
+from ..values.structure.overlays import Overlay, with_block, with_points
+from ..values.structure.structured import Structured, is_structured
 from .table import rule
 
 Part = int | slice | Array  # the index along one axis, within bounds and not negative
-_WHOLE = slice(None)
 
 
-@rule(np.nonzero, "nonzero", dense=True)
+@rule(np.nonzero, "nonzero", dense=True, structured=True)
 def nonzero(a: Matrix) -> tuple[Array, Array]:
+    if is_structured(a):
+        return structured.nonzero(a.overlay)
     matrix = storage.canonical(a, "csr")
     rows, columns = storage.coordinates(matrix)
     kept = matrix.data != 0
     return rows[kept].astype(np.intp), columns[kept].astype(np.intp)
 
 
-@rule(np.argwhere, dense=True)
+@rule(np.argwhere, dense=True, structured=True)
 def argwhere(a: Matrix) -> Array:
     return np.transpose(nonzero(a))
 
 
-@rule(np.flatnonzero, dense=True)
+@rule(np.flatnonzero, dense=True, structured=True)
 def flatnonzero(a: Matrix) -> Any:
     return np.ravel_multi_index(nonzero(a), a.shape)
 
@@ -42,7 +47,7 @@ def is_mask(index: Any, shape: tuple[int, ...]) -> bool:
 
 def places_of(mask: Any) -> tuple[Array, ...]:
     mask = forced(mask)
-    return nonzero(mask) if is_sparse(mask) else np.nonzero(mask)
+    return nonzero(mask) if is_pending(mask) else np.nonzero(mask)
 
 
 def _part(index: Any, axis: int, extent: int) -> Part | None:
@@ -75,10 +80,10 @@ def _parts(shape: tuple[int, int], index: Any) -> tuple[Part, Part] | None:
     given = list(index) if isinstance(index, tuple) else [index]
     dots = [at for at, one in enumerate(given) if one is ...]
     if len(dots) == 1 and len(given) < 3:
-        given[dots[0] : dots[0] + 1] = [_WHOLE] * (3 - len(given))
+        given[dots[0] : dots[0] + 1] = [WHOLE] * (3 - len(given))
     if len(given) > 2:
         return None
-    given += [_WHOLE] * (2 - len(given))
+    given += [WHOLE] * (2 - len(given))
     row, column = _part(given[0], 0, shape[0]), _part(given[1], 1, shape[1])
     return None if row is None or column is None else (row, column)
 
@@ -94,12 +99,15 @@ def _block(row: Part, column: Part) -> tuple[Any, Any] | None:
 
 def _points(row: Any, column: Any) -> list[Array]:
     try:
-        return list(np.broadcast_arrays(row, column))
+        shape = np.broadcast_shapes(np.shape(row), np.shape(column))
     except ValueError:
         raise IndexError(
             "shape mismatch: indexing arrays could not be broadcast together with shapes "
             f"{np.shape(row)} {np.shape(column)}"
         ) from None
+    if math.prod(shape) > max(np.size(row), np.size(column)):
+        require_room(shape, np.intp, "the subscript takes that many elements")
+    return [np.broadcast_to(one, shape) for one in (row, column)]
 
 
 def _stored_line(matrix: Matrix, line: int) -> tuple[Array, Array]:
@@ -134,7 +142,28 @@ def _line(matrix: Matrix, axis: int, line: int) -> Array:
     return result
 
 
+def _lines(part: Part) -> Lines:
+    if isinstance(part, slice):
+        return WHOLE if part == WHOLE else part
+    return np.atleast_1d(part)
+
+
+def _load_structured(overlay: Overlay, row: Part, column: Part) -> Any:
+    if block := _block(row, column):
+        part = overlay.part(*map(_lines, block))
+        is_view = isinstance(row, slice) and isinstance(column, slice)
+        return structured.smallest(part, stays_structured=is_view)
+    if not isinstance(row, slice) and not isinstance(column, slice):
+        rows, columns = _points(row, column)
+        return overlay.at(rows.ravel(), columns.ravel()).reshape(rows.shape)[()]
+    if isinstance(row, int) or isinstance(column, int):
+        return overlay.part(_lines(row), _lines(column)).dense().ravel()
+    return NotImplemented
+
+
 def _load(matrix: Matrix, row: Part, column: Part) -> Any:
+    if is_structured(matrix):
+        return _load_structured(matrix.overlay, row, column)
     if isinstance(row, int):
         if isinstance(column, int):
             return _element(matrix, row, column)
@@ -154,11 +183,11 @@ def get_item(matrix: Matrix, index: Any) -> Any:
     given = index if isinstance(index, tuple) else (index,)
     if any(one is None for one in given):
         if sum(one is not None for one in given) == 2:
-            given = tuple(_WHOLE if one is ... else one for one in given)
+            given = tuple(WHOLE if one is ... else one for one in given)
         kept = tuple(one for one in given if one is not None)
         if {*map(type, kept)} - {int, slice, np.intp} or all(type(one) is slice for one in kept):
             return NotImplemented
-        inserted = tuple(one and _WHOLE for one in given if one is None or type(one) is slice)
+        inserted = tuple(one and WHOLE for one in given if one is None or type(one) is slice)
         line = get_item(matrix, kept)
         return line[inserted] if isinstance(line, np.ndarray) else NotImplemented
     parts = _parts(matrix.shape, index)
@@ -173,6 +202,7 @@ def get_item(matrix: Matrix, index: Any) -> Any:
 
 
 def _cast(value: Any, dtype: np.dtype[Any]) -> Array:
+    value = value.toarray() if is_structured(value) else value
     if is_sparse(value):
         value = storage.densified(value, "the value is spread over the places that it is stored to")
     result = np.empty(np.shape(value), dtype)
@@ -206,30 +236,55 @@ def _replace(matrix: Matrix, old: Matrix, cleared: Array, new: tuple[Array, Arra
 
 def _store_points(matrix: Matrix, rows: Array, columns: Array, value: Any) -> None:
     data = _fitted(_cast(value, matrix.dtype), rows.shape).ravel()
+    if is_structured(matrix):
+        overlay = with_points(matrix.overlay, rows.ravel(), columns.ravel(), data)
+        return views.assign(matrix, Structured(overlay))
     keys = np.ravel_multi_index((rows.ravel(), columns.ravel()), matrix.shape)
     last, old = _last_of_each(keys), storage.canonical(matrix)
     cleared = np.isin(np.ravel_multi_index(storage.coordinates(old), matrix.shape), keys)
-    _replace(matrix, old, cleared, (data[last], rows.ravel()[last], columns.ravel()[last]))
+    return _replace(matrix, old, cleared, (data[last], rows.ravel()[last], columns.ravel()[last]))
+
+
+def _store_structured(matrix: Matrix, rows: Array, columns: Array, value: Any) -> None:
+    """The value is a matrix of the block's shape, or an array that broadcasts to it."""
+    shape, old = (len(rows), len(columns)), structured.overlay_of(matrix)
+    if is_pending(value):
+        block = structured.cast(structured.overlay_of(value), matrix.dtype)
+    else:
+        block = Overlay.bare(shape, Broadcast.of(value))
+    new = with_block(old, rows, columns, block)
+    if not isinstance(new.background, Broadcast) and not _is_too_many(shape):
+        places = np.repeat(rows, len(columns)), np.tile(columns, len(rows))
+        new = with_points(old, *places, block.dense().ravel())
+    views.assign(matrix, structured.settled(new))
+
+
+def _is_too_many(shape: tuple[int, ...]) -> bool:
+    return math.prod(shape) * structured.BYTES_TO_FILL > settings().limit
 
 
 def _store_block(matrix: Matrix, row: Part, column: Part, value: Any) -> None:
     lines = [np.arange(n)[part] for n, part in zip(matrix.shape, (row, column), strict=True)]
     rows, columns = map(np.atleast_1d, lines)
     shape = len(rows), len(columns)
-    if is_sparse(value) and value.shape == shape and lines[0].ndim == lines[1].ndim == 1:
+    if is_pending(value) and value.shape == shape and lines[0].ndim == lines[1].ndim == 1:
+        if is_structured(matrix) or is_structured(value):
+            return _store_structured(matrix, rows, columns, value)
         block = storage.canonical(value).astype(matrix.dtype).tocoo()
     else:
         given = _cast(value, matrix.dtype)
         spread = _fitted(given, (*lines[0].shape, *lines[1].shape)).reshape(shape)
-        if given.any():
-            require_room(shape, matrix.dtype, "the assignment fills in a block")
+        fills_in = given.any() and _is_too_many(shape) and not fits(matrix.shape, matrix.dtype)
+        if is_structured(matrix) or fills_in:
+            distinct = tuple(WHOLE if stride else slice(1) for stride in spread.strides)
+            return _store_structured(matrix, rows, columns, spread[distinct])
         block = sp.coo_array(spread if given.any() else shape, dtype=matrix.dtype)
     last = _last_of_each(rows)[block.row] & _last_of_each(columns)[block.col]
     old = storage.canonical(matrix)
     old_rows, old_columns = storage.coordinates(old)
     cleared = np.isin(old_rows, rows) & np.isin(old_columns, columns)
     new = block.data[last], rows[block.row[last]], columns[block.col[last]]
-    _replace(matrix, old, cleared, new)
+    return _replace(matrix, old, cleared, new)
 
 
 def _store_element(matrix: Matrix, row: int, column: int, value: Any) -> None:
@@ -247,13 +302,13 @@ def store(matrix: Matrix, index: Any, value: Any) -> Any:
     value = forced(value)
     if is_mask(index, matrix.shape) and not np.shape(value):
         chosen = Expression(np.where, [index, _cast(value, matrix.dtype), matrix])
-        return storage.overwrite(matrix, chosen.value())
+        return views.assign(matrix, chosen.value())
     parts = _parts(matrix.shape, index)
     if parts is None:
         return NotImplemented
     row, column = parts
     has_slice = isinstance(row, slice) or isinstance(column, slice)
-    if isinstance(row, int) and isinstance(column, int):
+    if isinstance(row, int) and isinstance(column, int) and is_sparse(matrix):
         return _store_element(matrix, row, column, value)
     if block := _block(row, column):
         return _store_block(matrix, *block, value)
@@ -284,12 +339,12 @@ def add_at(a: Matrix, indices: Any, b: Any, /) -> Any:
     return set_item(a, places, totals)
 
 
-@rule("fill", dense=True)
+@rule("fill", dense=True, structured=True)
 def fill(a: Matrix, value: Any) -> Any:
     return NotImplemented if np.shape(value) else set_item(a, ..., value)
 
 
-@rule("item", dense=True)
+@rule("item", dense=True, structured=True)
 def item(a: Matrix, *index: Any) -> Any:
     if len(index) != 2 and math.prod(a.shape) > 1:
         return NotImplemented

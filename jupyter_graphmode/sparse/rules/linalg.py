@@ -9,6 +9,8 @@ from scipy.sparse.linalg import splu
 
 from ..values import storage
 from ..values.storage import Matrix, is_sparse
+from ..values.structure import linear
+from ..values.structure.structured import is_structured
 from .products import is_finite, require_square
 from .table import rule
 
@@ -17,11 +19,16 @@ def _result_dtype(*values: Any) -> np.dtype[Any]:
     return np.result_type(*(one.dtype if one.dtype.kind in "fc" else float for one in values))
 
 
-@rule(np.linalg.solve, dense=True)
+@rule(np.linalg.solve, dense=True, structured=True)
 def solve(a: Matrix, b: Any) -> Any:
     require_square(a)
     b = storage.densified(b, "the solution of a system is dense") if is_sparse(b) else np.asarray(b)
-    matrix = storage.canonical(a, "csc")
+    if not is_structured(a):
+        matrix = storage.canonical(a, "csc")
+    elif (form := linear.linear(a.overlay)) and not len(form.cancelling):
+        matrix = linear.bordered(form)
+    else:
+        return NotImplemented
     if b.ndim not in (1, 2) or b.dtype.char not in "?bBhHiIlLfdFD" or not is_finite(matrix):
         return NotImplemented
     if len(b) != a.shape[0]:
@@ -34,10 +41,12 @@ def solve(a: Matrix, b: Any) -> Any:
         if "singular" not in str(error) and "failed to factorize" not in str(error):
             raise
         raise np.linalg.LinAlgError("Singular matrix") from None
-    return factors.solve(b.astype(wide)).astype(dtype, order="C")
+    padded = np.zeros((matrix.shape[0], *b.shape[1:]), wide)
+    padded[: len(b)] = b
+    return factors.solve(padded)[: len(b)].astype(dtype, order="C")
 
 
-@rule(scipy.linalg.solve, dense=True)
+@rule(scipy.linalg.solve, dense=True, structured=True)
 def _scipy_solve(a: Matrix, b: Any) -> Any:
     is_plain = a.shape[0] == a.shape[1] and a.dtype.kind in "fc" and type(b) is np.ndarray
     return solve(a, b) if is_plain and b.dtype.kind in "fc" and is_finite(b) else NotImplemented

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from ..context import going_dense, require_room
+from ..context import fits, going_dense, require_room
 from ..values import storage
-from ..values.expressions import Expression, forced
+from ..values.expressions import Expression, forced, is_pending
 from ..values.storage import Array, Matrix, is_sparse
+from ..values.structure import linear, structured
+from ..values.structure.structured import is_structured
 from . import elementwise, shapes
 from .table import rule
 
@@ -44,7 +46,34 @@ def _in_dtype(value: Any, dtype: np.dtype[Any]) -> Any:
     return value if value.dtype == dtype else storage.canonical(value).astype(dtype)
 
 
+def _structured_product(left: Any, right: Any) -> Any:
+    if not is_pending(right):
+        result = linear.times_dense(left.overlay, right.reshape(len(right), -1))
+        return result.reshape(left.shape[:1] + right.shape[1:])
+    if not is_pending(left):
+        result = linear.times_dense(right.overlay.T, left.reshape(-1, right.shape[0]).T)
+        return np.ascontiguousarray(result.T).reshape(left.shape[:-1] + right.shape[1:])
+    shape, dtype = (left.shape[0], right.shape[1]), np.result_type(left.dtype, right.dtype)
+    left, right = map(structured.overlay_of, (left, right))
+    if (found := linear.times_overlay(left, right)) is not None:
+        return structured.smallest(found)
+    going_dense(shape, dtype, "the product of these structured matrices has no structure", "@")
+    return linear.dense_product(left, right)
+
+
+def _stacked_product(left: Any, right: Any) -> Array:
+    """One of them is a dense stack of matrices, which are multiplied side by side."""
+    if is_pending(right):
+        flat = product(left.reshape(-1, left.shape[-1]), right)
+        return np.reshape(flat, (*left.shape[:-1], right.shape[1]))
+    first = np.moveaxis(right, -2, 0)
+    flat = product(left, first.reshape(len(first), -1))
+    return np.ascontiguousarray(np.moveaxis(flat.reshape(len(flat), *first.shape[1:]), 0, -2))
+
+
 def product(left: Any, right: Any) -> Any:
+    if is_structured(left) or is_structured(right):
+        return _structured_product(left, right)
     if not (is_sparse(left) or is_sparse(right)):
         return left @ right
     dtype = np.result_type(left.dtype, right.dtype)
@@ -72,20 +101,33 @@ def _times_dense(matrix: Matrix, dense: Array) -> Array:
     return result
 
 
+def _is_third_factor(left: Any, right: Any) -> bool:
+    """Of a product of sparse matrices, whose diagonal can be had without any product."""
+    is_pair = type(left) is Expression and left.product and is_sparse(left.operands[0])
+    return bool(is_pair and is_sparse(right) and left.shape[1:] == right.shape[:1])
+
+
 @rule(np.matmul, operator.matmul, lazy=True, anywhere=True)
 def matmul(left: Any, right: Any, /) -> Any:
+    if _is_third_factor(left, right):
+        return Expression(np.matmul, [left, storage.as_array(right)], product)
     operands = _operands(left, right)
-    if not operands or not all(np.ndim(one) in (1, 2) for one in operands):
+    if not operands or not all(np.shape(one) for one in operands):
         return NotImplemented
     left, right = operands
-    if left.shape[-1] != right.shape[0]:
+    if left.shape[-1] != right.shape[-2:][0]:
         raise ValueError(f"matmul: shapes {left.shape} and {right.shape} are not aligned")
-    if not storage.is_storable(np.result_type(left.dtype, right.dtype)):
+    dtype = np.result_type(left.dtype, right.dtype)
+    if not storage.is_storable(dtype):
         return NotImplemented
-    are_alike = left.ndim == right.ndim == 2 and is_sparse(left) == is_sparse(right)
-    if are_alike and (is_sparse(left) or expands(left, right)):
-        return Expression(np.matmul, operands, product)
-    return product(left, right)
+    if max(left.ndim, right.ndim) > 2:
+        is_stack = any(map(is_pending, operands)) and 0 not in left.shape + right.shape
+        return _stacked_product(left, right) if is_stack else NotImplemented
+    if left.ndim == right.ndim == 2 and not any(map(is_pending, operands)):
+        is_waiting = expands(left, right) or not fits((len(left), right.shape[1]), dtype)
+    else:
+        is_waiting = is_sparse(left) and is_sparse(right)
+    return Expression(np.matmul, operands, product) if is_waiting else product(left, right)
 
 
 def expands(left: Array, right: Array) -> bool:
@@ -95,6 +137,8 @@ def expands(left: Array, right: Array) -> bool:
 
 @rule(np.dot, "dot", lazy=True, anywhere=True)
 def dot(a: Any, b: Any) -> Any:
+    if len(np.shape(b)) > 2 and np.shape(a):
+        return NotImplemented
     if np.shape(a) and np.shape(b):
         return matmul(a, b)
     return elementwise.apply(
@@ -102,7 +146,7 @@ def dot(a: Any, b: Any) -> Any:
     )
 
 
-@rule(np.inner, anywhere=True)
+@rule(np.inner, lazy=True, anywhere=True)
 def inner(a: Any, b: Any, /) -> Any:
     operands = _operands(a, b)
     if not operands or np.ndim(operands[1]) > 2:
@@ -110,16 +154,16 @@ def inner(a: Any, b: Any, /) -> Any:
     return dot(operands[0], np.transpose(operands[1]))
 
 
-@rule(np.linalg.multi_dot, anywhere=True)
+@rule(np.linalg.multi_dot, lazy=True, anywhere=True)
 def multi_dot(arrays: Any) -> Any:
     operands = _operands(*arrays)
     if not operands or len(operands) < 2 or any(np.ndim(one) != 2 for one in operands[1:-1]):
         return NotImplemented
     if not all(np.ndim(one) in (1, 2) for one in operands):
         return NotImplemented
-    if not is_sparse(operands[-1]):  # from the right, each step is as thin as that operand
-        return functools.reduce(lambda right, left: product(left, right), reversed(operands))
-    return functools.reduce(product, operands)
+    if not is_pending(operands[-1]):  # from the right, each step is as thin as that operand
+        return functools.reduce(lambda right, left: matmul(left, right), reversed(operands))
+    return functools.reduce(matmul, operands)
 
 
 @rule(np.vdot, dense=True, anywhere=True)
@@ -127,20 +171,23 @@ def vdot(a: Any, b: Any, /) -> Any:
     operands = _operands(a, b)
     if not operands or np.shape(operands[0]) != np.shape(operands[1]):
         return NotImplemented
+    if any(map(is_structured, operands)):
+        return NotImplemented
     return einsum("ij,ij->", operands[0].conj(), operands[1])
 
 
-@rule(np.linalg.matrix_power)
+@rule(np.linalg.matrix_power, structured=True)
 def matrix_power(a: Matrix, n: int) -> Any:
+    """Its last product waits, so that `trace` can do without it."""
     require_square(a)
     if not isinstance(n, int | np.integer) or n < 0:
         return NotImplemented
     if n < 2:
         return a if n else sp.eye_array(a.shape[0], dtype=a.dtype, format="csr")
-    result = a = storage.canonical(a)
+    result = a = storage.canonical(a) if is_sparse(a) else a
     for bit in f"{n:b}"[1:]:
-        result = product(result, result)
-        result = product(result, a) if bit == "1" else result
+        result = matmul(result := forced(result), result)
+        result = matmul(result, a) if bit == "1" else result
     return result
 
 
@@ -154,6 +201,7 @@ def kron(a: Any, b: Any) -> Any:
         return NotImplemented
     factors = (one if is_sparse(one) else np.atleast_2d(one) for one in operands)
     left, right = (sp.coo_array(_in_dtype(one, dtype)) for one in factors)
+    require_room((left.nnz, right.nnz), dtype, "`kron` has an entry for each pair of entries")
     return sp.csr_array(sp.kron(left, right, "csr"), dtype=dtype)
 
 
@@ -202,9 +250,12 @@ def _contracted(terms: list[tuple[str, Any]], output: str) -> Any:
         is_product = len(pair) == 2 and spelt.count(label) == 2 and len({*rest}) == len(rest)
         if is_product and label not in output and all(len(labels) < 3 for labels, _ in pair):
             (first, left), (second, right) = pair
-            made = product(
-                left if first[-1] == label else left.T, right if second[0] == label else right.T
+            left, right = (
+                left if first[-1] == label else left.T,
+                right if second[0] == label else right.T,
             )
+            if is_structured(made := forced(matmul(left, right))):
+                return NotImplemented
             return _contracted([*(t for t in terms if label not in t[0]), (rest, made)], output)
     if all({*labels} == {*sparse[0]} for labels in sparse):
         return _at_entries(terms, output)

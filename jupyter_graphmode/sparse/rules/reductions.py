@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from ..context import fits, warn
 from ..values import storage
-from ..values.expressions import Expression, forced
+from ..values.expressions import Expression, forced, is_pending
 from ..values.storage import Array, is_sparse
-from . import elementwise
+from . import elementwise, structured_reductions
 from .table import rule
 
 
@@ -52,6 +53,18 @@ class Lanes:
             ufunc.at(result, self.lane, values)
         return result
 
+    def product(self, dtype: Any = None) -> Any:
+        dtype = np.prod(self.values[:0], dtype=dtype).dtype
+        products = np.ones(self.count, dtype)
+        with np.errstate(all="ignore"):
+            np.multiply.at(products, self.lane, self.values.astype(dtype))
+            fills = np.power(np.asarray(self.fill, dtype), self.missing).astype(dtype)
+        # Where a part overflows, the order of the factors decides.
+        is_safe = np.isfinite(products).all() and np.isfinite(fills).all()
+        return (
+            products * fills if is_safe or not fits(self.pattern.shape, dtype) else NotImplemented
+        )
+
     def mean(self, dtype: Any = None) -> Array:
         dtype = np.mean(np.zeros(1, self.values.dtype), dtype=dtype).dtype
         means: Array = self.total(self.values, self.fill, dtype) / self.length
@@ -72,12 +85,6 @@ class Lanes:
         fill_is_best = (best == self.fill) | (self.fill != self.fill)
         return np.where(fill_is_best, np.minimum(first, gap), first)
 
-    def shaped(self, result: Array, keepdims: bool) -> Any:
-        shape = [1 if axis in self.axes else self.pattern.shape[axis] for axis in (0, 1)]
-        if keepdims:
-            return result.reshape(shape)
-        return result[0] if len(self.axes) == 2 else result
-
 
 def reduced(
     function: Any, a: Any, axis: Any, keepdims: bool, compute: Callable[[Lanes], Array], **more: Any
@@ -85,14 +92,27 @@ def reduced(
     """`compute` of the lanes of `a`, or `function` of it if it turns out to be dense."""
     if type(a) is Expression and a.fill is not None and len(a.shape) == 2 and axis != ():
         lanes = Lanes(*a.entries(), a.fill, axis)
-    elif not is_sparse(a := forced(a)):
+    elif not is_pending(a := forced(a)):
         return function(a, axis=axis, keepdims=keepdims, **more)
     elif axis == ():
         return NotImplemented
-    else:
+    elif is_sparse(a):
         matrix = storage.canonical(a)
         lanes = Lanes(matrix, matrix.data, matrix.dtype.type(0), axis)
-    return lanes.shaped(compute(lanes), keepdims)
+    else:
+        overlay, axes = a.overlay, (0, 1) if axis is None else normalize_axis_tuple(axis, 2)
+        fills = [overlay.fill_along(one) for one in axes]
+        if any(one is None for one in fills):
+            result = structured_reductions.reduced(function, overlay, axes, **more)
+            return _shaped(result, a.shape, axes, keepdims)
+        lanes = Lanes(overlay.pattern, overlay.values, fills[0][0 if axes[1:] else ...], axis)
+    return _shaped(compute(lanes), a.shape, lanes.axes, keepdims)
+
+
+def _shaped(result: Any, shape: tuple[int, ...], axes: tuple[int, ...], keepdims: bool) -> Any:
+    if result is not NotImplemented and keepdims:
+        return result.reshape([1 if axis in axes else shape[axis] for axis in (0, 1)])
+    return result[0] if result is not NotImplemented and len(axes) == 2 else result
 
 
 _reduction = functools.partial(rule, dense=True, lazy=True)
@@ -109,6 +129,23 @@ def total(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False
 def nansum(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
     cleaned = elementwise.nan_to_num(a, posinf=np.inf, neginf=-np.inf)
     return total(cleaned, axis, dtype, keepdims=keepdims)
+
+
+@_reduction(np.nanmean)
+def nanmean(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    if a.dtype.kind != "f":
+        return NotImplemented
+    counts = total(elementwise.apply(np.equal, a, a), axis, keepdims=keepdims)
+    with np.errstate(invalid="ignore"):
+        means = (nansum(a, axis, keepdims=keepdims) / counts).astype(a.dtype)
+    if not counts.all():
+        warn("Mean of empty slice")
+    return means
+
+
+@_reduction(np.prod, "prod")
+def product(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
+    return reduced(np.prod, a, axis, keepdims, lambda lanes: lanes.product(dtype), dtype=dtype)
 
 
 @_reduction(np.mean, "mean")

@@ -10,26 +10,30 @@ import scipy.sparse as sp
 from numpy.lib.array_utils import normalize_axis_index
 
 from ..values import storage, views
-from ..values.expressions import Expression, forced
+from ..values.expressions import Expression, forced, is_pending
 from ..values.storage import Array, Matrix, is_sparse
+from ..values.structure import structured
+from ..values.structure.backgrounds import Broadcast
+from ..values.structure.overlays import Overlay, with_block
+from ..values.structure.structured import Structured, is_structured
 from . import elementwise, indexing
 from .table import ATTRIBUTES, rule
 
 
 def _transposed(matrix: Matrix) -> Matrix:
-    return storage.as_array(matrix).T
+    return Structured(matrix.overlay.T) if is_structured(matrix) else storage.as_array(matrix).T
 
 
-@rule(np.transpose, np.matrix_transpose, "transpose")
+@rule(np.transpose, np.matrix_transpose, "transpose", structured=True)
 def transpose(a: Matrix, *axes: Any) -> Any:
     if axes not in ((), (None,), (1, 0), ((1, 0),), ([1, 0],)):
         return NotImplemented
     return views.tracked(
-        _transposed(a), a, _transposed, lambda base, view: storage.overwrite(base, view.T)
+        _transposed(a), a, _transposed, lambda base, view: views.assign(base, _transposed(view))
     )
 
 
-@rule(np.swapaxes, "swapaxes")
+@rule(np.swapaxes, "swapaxes", structured=True)
 def swapaxes(a: Matrix, axis1: int, axis2: int) -> Any:
     return a if normalize_axis_index(axis1, 2) == normalize_axis_index(axis2, 2) else transpose(a)
 
@@ -67,17 +71,17 @@ def resize(a: Matrix, *shape: Any, refcheck: bool = True) -> None:
     storage.overwrite(a, storage.from_entries(old.data[kept], rows, columns, new))
 
 
-@rule(np.copy, "copy")
+@rule(np.copy, "copy", structured=True)
 def copy(a: Matrix) -> Matrix:
-    return storage.as_array(a).copy()
+    return Structured(a.overlay) if is_structured(a) else storage.as_array(a).copy()
 
 
-@rule(np.array)
+@rule(np.array, structured=True)
 def array(object: Matrix, dtype: Any = None) -> Any:
     return copy(object) if dtype is None else elementwise.astype(object, dtype)
 
 
-@rule(np.asarray, np.asanyarray, np.ascontiguousarray, np.atleast_2d)
+@rule(np.asarray, np.asanyarray, np.ascontiguousarray, np.atleast_2d, structured=True)
 def asarray(a: Matrix, dtype: Any = None) -> Any:
     return a if dtype is None else elementwise.astype(a, dtype, copy=False)
 
@@ -91,17 +95,17 @@ def _part(a: Matrix, name: str) -> Matrix:
             setattr(old := old.copy(), name, new)
             return old
 
-        storage.overwrite(matrix, Expression(replaced, [matrix, part]).value())
+        views.assign(matrix, Expression(replaced, [matrix, part]).value())
 
     return views.tracked(read(a), a, read, write)
 
 
-@rule(np.real)
+@rule(np.real, structured=True)
 def real(val: Matrix) -> Matrix:
     return _part(val, "real") if val.dtype.kind == "c" else val
 
 
-@rule(np.imag)
+@rule(np.imag, structured=True)
 def imag(val: Matrix) -> Matrix:
     return _part(val, "imag") if val.dtype.kind == "c" else sp.csr_array(val.shape, dtype=val.dtype)
 
@@ -117,11 +121,24 @@ ATTRIBUTES.update(
 )
 
 
-@rule(np.diagonal, "diagonal")
+def _diagonal_of(matrix: Any, offset: int) -> Any:
+    if is_sparse(matrix):
+        return storage.as_array(matrix).diagonal(offset)
+    rows = np.arange(max(-offset, 0), min(matrix.shape[0], matrix.shape[1] - offset))
+    return (matrix.overlay if is_structured(matrix) else matrix).at(rows, rows + offset)
+
+
+@rule(np.diagonal, "diagonal", lazy=True)
 def diagonal(a: Matrix, offset: int = 0) -> Any:
     def read(matrix: Matrix) -> Any:
-        return storage.as_array(matrix).diagonal(operator.index(offset))
+        return _diagonal_of(matrix, operator.index(offset))
 
+    if type(a) is Expression and len(a.shape) != 2:
+        return NotImplemented
+    if type(a) is Expression:
+        line = read(a)
+        line.flags.writeable = False
+        return line
     return views.tracked(read(a), a, read, None)
 
 
@@ -134,37 +151,40 @@ def _set_diagonal(a: Matrix, values: Any) -> None:
     indexing.store(a, (steps, steps), np.resize(values, len(steps)))
 
 
-@rule(np.fill_diagonal, dense=True)
+@rule(np.fill_diagonal, dense=True, structured=True)
 def fill_diagonal(a: Matrix, val: Any) -> Any:
-    if is_sparse(val) or not np.size(val):
+    if is_pending(val) or not np.size(val):
         return NotImplemented
     _set_diagonal(a, val)
     return views.written(a)
 
 
-@rule(np.trace, "trace", dense=True)
+@rule(np.trace, "trace", dense=True, lazy=True)
 def trace(a: Matrix, offset: int = 0) -> Any:
-    return diagonal(a, offset).sum()
+    return diagonal(a, offset).sum() if len(a.shape) == 2 else NotImplemented
 
 
-def _triangle(matrix: Matrix, keeps: Callable[[Array], Array]) -> Matrix:
+def _triangle(matrix: Matrix, keeps: Any, k: int) -> Matrix:
+    if is_structured(matrix):
+        kept = Expression(keeps, [np.arange(matrix.shape[1]) - k, np.c_[: matrix.shape[0]]])
+        return Expression(np.where, [kept, matrix, matrix.dtype.type(0)])
     matrix = storage.canonical(matrix)
     rows, columns = storage.coordinates(matrix)
     zero = matrix.dtype.type(0)
-    return storage.with_data(matrix, np.where(keeps(columns - rows), matrix.data, zero))
+    return storage.with_data(matrix, np.where(keeps(columns - rows, k), matrix.data, zero))
 
 
-@rule(np.triu)
+@rule(np.triu, structured=True)
 def triu(m: Matrix, k: int = 0) -> Matrix:
-    return _triangle(m, lambda offsets: offsets >= k)
+    return _triangle(m, np.greater_equal, k)
 
 
-@rule(np.tril)
+@rule(np.tril, structured=True)
 def tril(m: Matrix, k: int = 0) -> Matrix:
-    return _triangle(m, lambda offsets: offsets <= k)
+    return _triangle(m, np.less_equal, k)
 
 
-@rule(np.concatenate, anywhere=True)
+@rule(np.concatenate, anywhere=True, structured=True)
 def concatenate(arrays: Any, /, axis: Any = 0) -> Any:
     if type(arrays) not in (list, tuple) or axis is None:
         return NotImplemented
@@ -172,12 +192,28 @@ def concatenate(arrays: Any, /, axis: Any = 0) -> Any:
     if any(np.ndim(one) != 2 or not storage.is_storable(one.dtype) for one in parts):
         return NotImplemented
     axis, dtype = normalize_axis_index(axis, 2), np.result_type(*(one.dtype for one in parts))
-    if not any(map(is_sparse, parts)):
+    if not any(map(is_pending, parts)):
         return np.concatenate(parts, axis)
+    if any(map(is_structured, parts)):
+        return _joined(parts, axis, dtype)
     blocks = [
         storage.canonical(one, "csr") if is_sparse(one) else sp.csr_array(one) for one in parts
     ]
     return (sp.hstack if axis else sp.vstack)([one.astype(dtype) for one in blocks], "csr")
+
+
+def _joined(parts: list[Any], axis: int, dtype: np.dtype[Any]) -> Any:
+    if len({one.shape[1 - axis] for one in parts}) > 1:
+        raise ValueError(f"the arrays to concatenate differ in the length of axis {1 - axis}")
+    edges, across = np.cumsum([0, *(one.shape[axis] for one in parts)]), parts[0].shape[1 - axis]
+    order = slice(None, None, -1 if axis else 1)
+    shape = (across, int(edges[-1])) if axis else (int(edges[-1]), across)
+    whole = Overlay.bare(shape, Broadcast.of(dtype.type(0)))
+    for start, stop, part in zip(edges, edges[1:], parts, strict=False):
+        block = structured.overlay_of(sp.csr_array(part) if type(part) is np.ndarray else part)
+        rows, columns = (np.arange(start, stop), np.arange(across))[order]
+        whole = with_block(whole, rows, columns, structured.cast(block, dtype))
+    return structured.settled(whole)
 
 
 def _as_matrices(arrays: Any, vector_shape: tuple[int, int]) -> Any:
@@ -186,27 +222,27 @@ def _as_matrices(arrays: Any, vector_shape: tuple[int, int]) -> Any:
     return [np.reshape(one, vector_shape) if len(np.shape(one)) < 2 else one for one in arrays]
 
 
-@rule(np.vstack, anywhere=True)
+@rule(np.vstack, anywhere=True, structured=True)
 def vstack(tup: Any) -> Any:
     return concatenate(_as_matrices(tup, (1, -1)), 0)
 
 
-@rule(np.hstack, anywhere=True)
+@rule(np.hstack, anywhere=True, structured=True)
 def hstack(tup: Any) -> Any:
     return concatenate(tup, 1)
 
 
-@rule(np.column_stack, anywhere=True)
+@rule(np.column_stack, anywhere=True, structured=True)
 def column_stack(tup: Any) -> Any:
     return concatenate(_as_matrices(tup, (-1, 1)), 1)
 
 
-@rule(np.append, anywhere=True)
+@rule(np.append, anywhere=True, structured=True)
 def append(arr: Any, values: Any, axis: Any = None) -> Any:
     return concatenate([arr, values], axis)
 
 
-@rule(np.block, anywhere=True)
+@rule(np.block, anywhere=True, structured=True)
 def block(arrays: Any) -> Any:
     if type(arrays) is not list:
         return NotImplemented
@@ -217,7 +253,7 @@ def block(arrays: Any) -> Any:
     return concatenate(joined, 0)
 
 
-@rule(np.take, "take")
+@rule(np.take, "take", structured=True)
 def take(a: Matrix, indices: Any, axis: Any = None) -> Any:
     if axis is None or np.ndim(indices) != 1 or np.asarray(indices).dtype.kind not in "iu":
         return NotImplemented
@@ -226,28 +262,40 @@ def take(a: Matrix, indices: Any, axis: Any = None) -> Any:
     )
 
 
+@rule(np.take_along_axis, dense=True, structured=True)
+def take_along_axis(arr: Matrix, indices: Any, axis: Any = -1) -> Any:
+    if axis is None or type(indices) is not np.ndarray or indices.ndim != 2:
+        return NotImplemented
+    if normalize_axis_index(axis, 2):
+        index = np.c_[: arr.shape[0]], indices
+    else:
+        index = indices, np.arange(arr.shape[1])
+    result = indexing.get_item(arr, index) if indices.dtype.kind in "iu" else NotImplemented
+    return result.toarray() if is_pending(result) else result
+
+
 def _along(a: Matrix, axis: Any, reorder: Callable[[Array], Array]) -> Any:
     if not isinstance(axis, int):
         return NotImplemented
     return take(a, reorder(np.arange(a.shape[normalize_axis_index(axis, 2)])), axis)
 
 
-@rule(np.roll)
+@rule(np.roll, structured=True)
 def roll(a: Matrix, shift: Any, axis: Any = None) -> Any:
     return _along(a, axis, lambda lines: np.roll(lines, shift))
 
 
-@rule(np.delete)
+@rule(np.delete, structured=True)
 def delete(arr: Matrix, obj: Any, axis: Any = None) -> Any:
     return _along(arr, axis, lambda lines: np.delete(lines, obj))
 
 
-@rule(np.repeat, "repeat")
+@rule(np.repeat, "repeat", structured=True)
 def repeat(a: Matrix, repeats: Any, axis: Any = None) -> Any:
     return _along(a, axis, lambda lines: np.repeat(lines, repeats))
 
 
-@rule(np.diff)
+@rule(np.diff, structured=True)
 def diff(a: Matrix, *, axis: int = -1) -> Any:
     later, earlier = (_along(a, axis, ends) for ends in (lambda x: x[1:], lambda x: x[:-1]))
     return elementwise.apply(np.not_equal if a.dtype == bool else np.subtract, later, earlier)

@@ -2,18 +2,31 @@
 
 import inspect
 import types
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ..values.expressions import Expression, forced, is_pending
 from ..values.storage import is_sparse
+from ..values.structure.structured import is_structured
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 # The user's own callables may be unhashable, or have an `__eq__` of their own.
 _KEYS = (str, types.FunctionType, types.BuiltinFunctionType, np.ufunc, type(np.sum))
+
+
+_MAX_NESTING = 3
+
+
+def leaves(values: Any, depth: int = _MAX_NESTING) -> Iterator[Any]:
+    """The values, and those in lists and tuples among them."""
+    for value in values:
+        if type(value) in (list, tuple) and depth:
+            yield from leaves(value, depth - 1)
+        else:
+            yield value
 
 
 class Rule(NamedTuple):
@@ -25,6 +38,7 @@ class Rule(NamedTuple):
     lazy: bool  # it takes sparse expressions as they are, and may give one
     creates: bool  # it may give a sparse value though it gets none
     anywhere: bool  # its first argument need not be the sparse one
+    structured: bool  # it takes structured matrices too, as every lazy rule does
 
     def apply(self, args: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
         try:
@@ -36,6 +50,8 @@ class Rule(NamedTuple):
             return NotImplemented
         if not self.lazy and type(first) is Expression:
             return self.apply(list(map(forced, args)), {k: forced(v) for k, v in keywords.items()})
+        if not self.structured and any(map(is_structured, leaves(given.values()))):
+            return NotImplemented
         return self.function(*args, **keywords)
 
 
@@ -49,9 +65,11 @@ def rule(
     lazy: bool = False,
     creates: bool = False,
     anywhere: bool = False,
+    structured: bool = False,
 ) -> Callable[[_F], _F]:
     def register(function: _F) -> _F:
-        made = Rule(function, inspect.signature(function), dense, lazy, creates, anywhere)
+        flags = dense, lazy, creates, anywhere, structured or lazy
+        made = Rule(function, inspect.signature(function), *flags)
         _RULES.update(dict.fromkeys(operations, made))
         return function
 

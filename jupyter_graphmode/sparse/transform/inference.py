@@ -17,7 +17,7 @@ from ...rewrite.analysis.outside import UNKNOWN
 from ...rewrite.analysis.program import Program
 from ...rewrite.analysis.scope import Scope
 from ..formats import FORMATS
-from ..rules import creation, rule_of
+from ..rules import creation, rule_of, sizes
 from .kinds import (
     ANY,
     ARRAY,
@@ -42,6 +42,11 @@ _GIVING_PLAIN = (
 )
 _NUMERIC_LIBRARIES = frozenset({"cmath", "math", "numpy", "time"})
 _GIVING_CONTAINERS = frozenset({"load", "split", "splitlines", "tolist", "vectorize", "frompyfunc"})
+# Of dense arguments, these may give a column or a structured matrix.
+_GROWING = frozenset(
+    {"atleast_2d", "corrcoef", "cov", "dot", "expand_dims", "inner", "ix_", "matmul", "meshgrid"}
+    | {"multi_dot", "outer", "reshape", "vstack"}
+)
 _ARRAY_DESCRIPTIONS = DESCRIPTIONS | {"size", "nnz", "itemsize", "nbytes"}
 
 
@@ -55,6 +60,13 @@ class Site(NamedTuple):
 
 def arguments(call: ast.Call) -> list[ast.expr]:
     return [*call.args, *(keyword.value for keyword in call.keywords)]
+
+
+def _adds_axis(index: ast.expr) -> bool:
+    parts = index.elts if isinstance(index, ast.Tuple) else [index]
+    return any(
+        getattr(one, "value", 0) is None or getattr(one, "attr", "") == "newaxis" for one in parts
+    )
 
 
 def _bound(target: ast.expr, value: Kind) -> dict[str, Kind]:
@@ -217,15 +229,15 @@ class Inference:
 
     def _operation(self, operator: ast.AST, *operands: Kind) -> Kind:
         if all(one.is_plain for one in operands):
-            return DENSE
+            return ARRAY if isinstance(operator, ast.MatMult) else DENSE
         if not any(one.may_be_sparse for one in operands):
             return ANY if "dense" in join(operands).formats else CONTAINER
         if self.has_rules or not all(one.is_array for one in operands):
             return ANY
         has_dense = any(one.is_plain for one in operands)
-        if isinstance(operator, ast.MatMult) and has_dense:
-            return DENSE
         formats = join(one for one in operands if not one.is_plain).formats
+        if isinstance(operator, ast.MatMult) and has_dense:
+            return DENSE if formats <= {*FORMATS} else ARRAY
         keeps_zeros = not has_dense or isinstance(operator, ast.Mult | ast.Div | ast.Pow)
         if not keeps_zeros or not formats <= {*FORMATS}:
             return ARRAY
@@ -244,20 +256,33 @@ class Inference:
         return self.kind(node, site)
 
     def may_create(self, call: ast.Call, site: Site) -> bool:
-        """Whether it may be a large `np.eye`, `np.diag` or `np.zeros`."""
+        """Whether it may be a large `np.eye`, `np.diag`, `np.zeros` or `np.ones`."""
         function = self.resolve(call.func, site)
         if not (rule := rule_of(function)) or not rule.creates:
             return False
-        sizes, least = call.args[:1], creation.LARGE_DIAGONAL
-        if function is np.zeros:
-            shape = next((k.value for k in call.keywords if k.arg == "shape"), [*sizes, None][0])
+        extents = call.args[:1]
+        if "shape" in rule.signature.parameters:
+            shape = next((k.value for k in call.keywords if k.arg == "shape"), [*extents, None][0])
             if shape is None or isinstance(shape, ast.Attribute):
                 return getattr(shape, "attr", "") == "shape"
-            sizes, least = list(getattr(shape, "elts", ())), creation.LARGE_ZEROS
+            extents = list(getattr(shape, "elts", ()))
             if len(self.argument(shape, site).items or ()) != 2:
                 return False
-        numbers = (one.value for one in sizes if isinstance(one, ast.Constant))
+        numbers = (one.value for one in extents if isinstance(one, ast.Constant))
+        least = creation.LARGE_ZEROS if function is np.zeros else creation.LARGE_DIAGONAL
+        least = creation.LARGE_CONSTANT if function in creation.CONSTANTS else least
         return not any(isinstance(number, int) and number < least for number in numbers)
+
+    def may_grow(self, call: ast.Call, site: Site) -> bool:
+        """Whether, of dense arguments, it may make an array that is past the limit."""
+        function, name = self.resolve(call.func, site), getattr(call.func, "attr", "")
+        if function is None and name in sizes.RANDOM_METHODS:
+            shapes = [self.argument(one, site).items for one in call.args]
+            has_size = any(one.arg == "size" for one in call.keywords)
+            return has_size or any(shapes) or (name in ("rand", "randn") and len(shapes) > 1)
+        if function is None:
+            return name in ("dot", "outer", "repeat")
+        return self.may_create(call, site) or sizes.shape_rule(function) is not None
 
     def _call(self, call: ast.Call, site: Site) -> Kind:
         function = self.resolve(call.func, site)
@@ -277,12 +302,13 @@ class Inference:
             return ANY
         if name in _GIVING_CONTAINERS or any("object" in ast.dump(k) for k in call.keywords):
             return ANY
+        keeps = any(one.arg == "keepdims" for one in call.keywords)
         if all(one.is_plain for one in operands):
-            return ARRAY if self.may_create(call, site) else DENSE
+            return ARRAY if self.may_create(call, site) or name in _GROWING or keeps else DENSE
         if self.has_rules or not all(one.is_array for one in operands):
             return ANY
         rule = rule_of(operation)
-        if rule and rule.dense and all(one.arg != "out" for one in call.keywords):
+        if rule and rule.dense and not keeps and all(one.arg != "out" for one in call.keywords):
             return DENSE if len(call.args) < 3 else ANY  # a later argument may be `out`
         return ARRAY if rule or type(function) is np.ufunc else ANY
 
@@ -338,6 +364,8 @@ class Inference:
                 return tuple_of(self.kind(one, site) for one in items)
             case ast.Subscript(value, index):
                 whole = self.kind(value, site)
+                if whole.is_plain and whole.items is None and _adds_axis(index):
+                    return ARRAY
                 if whole.items is None:
                     return ANY if self.has_rules and not whole.is_plain else item_of(whole)
                 if isinstance(index, ast.Constant) and index.value in range(len(whole.items)):

@@ -17,6 +17,7 @@ from ...rewrite.analysis.outside import is_users
 from ..formats import FORMATS, ArgType
 from ..values import views
 from ..values.storage import arg_type_of, is_sparse
+from ..values.structure.structured import is_structured
 
 ARRAY_ATTRIBUTES = frozenset(name for name in dir(np.ndarray) if not name.startswith("_"))
 ARRAY_METHODS = frozenset(name for name in ARRAY_ATTRIBUTES if callable(getattr(np.ndarray, name)))
@@ -30,8 +31,9 @@ _CONTAINERS = (list, tuple, dict, set, frozenset)
 
 
 class Kind(NamedTuple):
-    # Besides the formats: "dense", "array" (dense or sparse, or a view of a sparse one),
-    # "container" (a built-in one, of anything), "function" and "any".
+    # Besides the formats: "dense"; "array" (dense, sparse or structured, a view of such a one, or a
+    # column, which may broadcast past the limit); "container" (a built-in one, of anything);
+    # "function" and "any".
     formats: frozenset[str]
     items: tuple[Kind, ...] | None = None  # of a tuple
 
@@ -121,7 +123,11 @@ def library_of(value: Any) -> str:
 
 def kind_of(value: Any, nesting: int = _MAX_NESTING) -> Kind:
     if type(value) is np.ndarray:
-        return ANY if value.dtype.hasobject else ARRAY if views.is_linked(value) else DENSE
+        if value.dtype.hasobject:
+            return ANY
+        return ARRAY if views.is_linked(value) or (value.ndim > 1 and 1 in value.shape) else DENSE
+    if is_structured(value):
+        return ARRAY
     if isinstance(value, _ATOMS) or type(value) in (np.random.Generator, np.random.RandomState):
         return DENSE
     if is_sparse(value):

@@ -9,6 +9,7 @@ from ...ops.scipy.sparse.checking import corruption
 from ..context import Event, Log, shape_text, size_text
 from ..values import storage
 from ..values.storage import Matrix, is_sparse
+from ..values.structure import structured
 from .inference import Inference
 
 _PATTERN_BLOCKS = 32
@@ -51,6 +52,10 @@ def _pattern(matrix: Matrix) -> list[list[float]]:
 
 
 def _variable(name: str, value: Any) -> dict[str, Any]:
+    if structured.is_structured(value):
+        overlay = value.overlay
+        own = {"format": "structured", "bytes": structured.bytes_of(overlay)}
+        return _variable(name, overlay.matrix(overlay.values)) | own
     size, sparse = int(value.shape[0]) * int(value.shape[1]), is_sparse(value)
     stored = int(value.nnz if sparse else np.count_nonzero(value))
     return {
@@ -67,6 +72,8 @@ def _variable(name: str, value: Any) -> dict[str, Any]:
 
 
 def _is_shown(value: Any) -> bool:
+    if structured.is_structured(value):
+        return storage.is_storable(value.dtype)
     if is_sparse(value):
         return bool(value.ndim == 2) and not corruption(value)
     return type(value) is np.ndarray and value.ndim == 2 and value.dtype.kind in "biufc"

@@ -72,7 +72,7 @@ def _is_elementwise(operation: Any) -> bool:
     if type(operation) is np.ufunc:
         return not operation.signature
     rule = rule_of(operation)
-    return rule is not None and rule.lazy and operation not in (np.dot, "dot")
+    return rule is not None and rule.lazy and operation not in (np.dot, "dot", np.inner)
 
 
 def _read_operands(kinds: Inference, node: ast.AST, site: Site) -> Iterator[ast.expr]:

@@ -286,10 +286,13 @@ class _Transformer:
         prefix = "lazy." * lazily
         if parts := _operands(node):
             operator, operands = parts
-            if not masked and not self._may_be_sparse(site, *operands):
+            is_product = isinstance(operator, ast.MatMult)
+            if not masked and not is_product and not self._may_be_sparse(site, *operands):
                 return None
-            if isinstance(operator, ast.MatMult):
-                new = [self.visit(one, site) for one in operands]
+            if is_product:
+                left, right = operands
+                is_chain = lazily and isinstance(getattr(left, "op", None), ast.MatMult)
+                new = [self.visit(left, site, lazily=is_chain), self.visit(right, site)]
             else:
                 new = [self.visit(one, site, lazily=True, masked=True) for one in operands]
             return _call(prefix + REWRITTEN[type(operator)].function.__name__, node, *new)
@@ -342,12 +345,10 @@ class _Transformer:
         are_plain = all(kinds.argument(one, site).is_plain for one in arguments(node))
         is_method = function is None and isinstance(callee, ast.Attribute)
         owner = kinds.kind(getattr(callee, "value", callee), site)
-        if is_method and (
-            owner.formats == {"container"} or (owner.is_plain and are_plain and not masked)
-        ):
+        is_safe = are_plain and not masked and not kinds.may_grow(node, site)
+        if is_method and (owner.formats == {"container"} or (owner.is_plain and is_safe)):
             return None
-        is_library = function is not None and bool(library_of(function))
-        if is_library and are_plain and not masked and not kinds.may_create(node, site):
+        if is_safe and function is not None and library_of(function):
             return None
         if is_method and isinstance(callee, ast.Attribute) and callee.attr in ARRAY_METHODS:
             rule = rule_of(callee.attr)

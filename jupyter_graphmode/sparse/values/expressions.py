@@ -5,6 +5,8 @@ again, as in `np.exp(A) - 1` or `mask * (R - U @ V.T)`.
 
 An estimated zero has no known sign, and nor has one that a sparse result leaves out. So an inner
 expression is computed densely for a function that reads the sign, as in `1 / -A`.
+
+A result that is neither sparse nor within the dense limit becomes a structured value.
 """
 
 from __future__ import annotations
@@ -16,19 +18,19 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from ...ops.primitives import elementwise as e
 from ...ops.python.numbers import OPERATOR_UFUNCS
-from ..context import going_dense, settings
+from ..context import fits, going_dense
 from . import storage
 from .fill_in import Bound, estimate
 from .signs import has_negative_zero, reads_sign
 from .storage import Array, Matrix, is_sparse
+from .structure import structured
+from .structure.backgrounds import Broadcast, Product
+from .structure.overlays import Overlay, combined
+from .structure.structured import is_structured
 
-_BLOCK = 2**18  # elements gathered at a time for a sampled product
-_MAX_FILL = 0.25  # with more of it filled in, a result is better dense
-_BYTES_TO_FILL = 64  # for each entry, at the peak
 _ON_BOUNDS: dict[e.Elementwise, Any] = {
     e.ADD: operator.add,
     e.MULTIPLY: operator.mul,
@@ -80,7 +82,10 @@ class _Values:
 
 
 class Expression:
-    """`function(*operands)`, not yet computed. With `product` set, it is a matrix product."""
+    """`function(*operands)`, not yet computed. With `product` set, it is a matrix product.
+
+    The first operand of a product of sparse matrices may be such a product too.
+    """
 
     def __init__(
         self,
@@ -89,7 +94,10 @@ class Expression:
         product: Callable[[Any, Any], Any] | None = None,
     ) -> None:
         self.function, self.product = function, product
-        self.operands = list(operands)
+        self.operands = [one.overlay if is_structured(one) else one for one in operands]
+        self.has_structure: bool = any(
+            type(one) is Overlay or getattr(one, "has_structure", False) for one in self.operands
+        )
         self._is_estimated = False  # the background is, and so its zeros may have the wrong sign
         self.shape: tuple[int, ...]
         if product:
@@ -97,7 +105,7 @@ class Expression:
             self.dtype = np.result_type(*(one.dtype for one in operands))
             return
         self.shape = np.broadcast_shapes(*(getattr(one, "shape", ()) for one in operands))
-        self.operands = list(map(self._fitted, operands))
+        self.operands = list(map(self._fitted, self.operands))
         empty = [np.zeros(0, one.dtype) if getattr(one, "shape", ()) else one for one in operands]
         self.dtype = function(*empty).dtype
 
@@ -107,6 +115,8 @@ class Expression:
             return operand.dense("broadcasting repeats a sparse matrix")
         if is_sparse(operand) and operand.shape != self.shape:
             return storage.densified(operand, "broadcasting repeats a sparse matrix")
+        if type(operand) is Overlay and operand.shape != self.shape:
+            return structured.densified(operand, "broadcasting repeats a structured matrix")
         return operand
 
     def detached(self) -> Expression:
@@ -131,7 +141,8 @@ class Expression:
         with np.errstate(all="ignore"):
             if self.product:
                 left, right = self.operands
-                return self._bounded(magnitude(left) * magnitude(right) * left.shape[1])
+                size = magnitude(left.background if type(left) is Expression else left)
+                return self._bounded(size * magnitude(right) * left.shape[1])
             parts = list(map(_background_of, self.operands))
             guessed = [k for k, one in enumerate(self.operands) if _is_estimated(one)]
             self._is_estimated = bool(guessed)
@@ -162,7 +173,9 @@ class Expression:
     @property
     def fill(self) -> Any:
         """The one value of all the elements that are not stored; None if there is no such value."""
-        if isinstance(self.background, Bound) or next(self._matrices(), None) is None:
+        if self.has_structure or next(self._matrices(), None) is None:
+            return None
+        if isinstance(self.background, Bound):
             return None
         if _is_zero(self.background):
             return self.dtype.type(0)
@@ -180,13 +193,15 @@ class Expression:
         matrices = {key: storage.canonical(one, format) for key, one in matrices.items()}
         pattern, *others = *matrices.values(), *([] if more is None else [more.asformat(format)])
         for other in others:
-            if not _same_pattern(pattern, other):
+            if not storage.same_pattern(pattern, other):
                 pattern = storage.pattern_of(pattern) + storage.pattern_of(other)
         places = functools.cache(lambda: storage.coordinates(pattern))
 
         def values_of(matrix: Matrix) -> Array:
             own = matrices[id(matrix)]
-            return own.data if _same_pattern(own, pattern) else storage.sampled(own, *places())
+            return (
+                own.data if storage.same_pattern(own, pattern) else storage.sampled(own, *places())
+            )
 
         return pattern, self._at(places, values_of)
 
@@ -200,35 +215,106 @@ class Expression:
         self, places: Callable[[], tuple[Array, Array]], values_of: Callable[[Matrix], Array]
     ) -> Array:
         if self.product:
-            return _sampled_product(self, *places())
+            return self._product_at(*places())
 
         def values(operand: Any) -> Any:
             if type(operand) is Expression:
                 return operand._at(places, values_of)
             if is_sparse(operand):
-                return _unsigned_zeros(values_of(operand))
+                return storage.unsigned_zeros(values_of(operand))
+            if type(operand) is Overlay:
+                return operand.at(*places())
             return np.broadcast_to(operand, self.shape)[places()] if np.ndim(operand) else operand
 
         return np.asarray(self.function(*map(values, self.operands)))
 
+    def _product_at(self, rows: Array, columns: Array) -> Array:
+        left, right = self.operands
+        if is_sparse(right) and self.dtype.kind in "fc" and self.background.magnitude == math.inf:
+            return np.asarray(
+                self.dense("an inf or a NaN spreads through the product")[rows, columns]
+            )
+        if type(left) is not Expression:
+            return storage.sampled_product(left, right.T, rows, columns)
+        terms = storage.canonical(right.T, "csr")[columns].astype(self.dtype)
+        which, middles = storage.coordinates(terms)
+        terms.data *= left.at(rows[which], middles)
+        return np.asarray(terms @ np.ones(terms.shape[1], self.dtype))
+
+    def _in_one_step(self) -> Any:
+        """A product whose first operand is computed."""
+        assert self.product
+        left, right = self.operands[0].value(), self.operands[1]
+        is_waiting = is_sparse(left)
+        return (
+            Expression(self.function, [left, right], self.product)
+            if is_waiting
+            else self.product(left, right)
+        )
+
     def _filled_lines(self) -> Matrix | None:
-        """The rows or the columns that fill in, if they are few."""
-        background = self.background
-        if isinstance(background, Bound) or 1 not in background.shape:
-            return None
-        size = np.count_nonzero(background) / background.size * math.prod(self.shape)
-        if size > min(_MAX_FILL * math.prod(self.shape), settings().limit / _BYTES_TO_FILL):
-            return None
-        repeats = np.floor_divide(self.shape, background.shape)
-        lines = sp.kron(sp.csr_array(background != 0), np.ones(repeats, bool), "csr")
-        return storage.canonical(lines)
+        is_known = not isinstance(self.background, Bound)
+        return structured.filled_lines(self.background, self.shape) if is_known else None
+
+    def _widest(self) -> np.dtype[Any]:
+        """The largest dtype in which computing it densely would build a whole matrix."""
+        whole = [
+            one._widest() if type(one) is Expression else one.dtype
+            for one in self.operands
+            if (is_sparse(one) or type(one) in (Expression, Overlay)) and not self.product
+        ]
+        return max([self.dtype, *whole], key=lambda dtype: dtype.itemsize)
+
+    def _needs_structure(self) -> bool:
+        is_matrix = len(self.shape) == 2 and min(self.shape) > 1
+        return is_matrix and (self.has_structure or not fits(self.shape, self._widest()))
+
+    def overlay(self) -> Overlay:
+        if self.product:
+            left, right = self.operands
+            if type(left) is Expression:
+                return structured.overlay_of(self.value())
+            if is_sparse(left) and not storage.fills_in(left, right):
+                return structured.overlay_of(self.product(left, right))
+            if is_sparse(left) and not math.isfinite(self.background.magnitude):
+                going_dense(self.shape, self.dtype, "an inf or a NaN spreads through the product")
+            return Overlay.bare(self.shape, Product.of(left, right))
+        parts = list(map(self._overlaid, self.operands))
+        if not any(type(one) is Overlay for one in parts):
+            first = next(k for k, one in enumerate(parts) if np.ndim(one))
+            parts[first] = Overlay.bare(self.shape, Broadcast.of(parts[first]))
+        return combined(self.function, *parts)
+
+    def _overlaid(self, operand: Any) -> Any:
+        if type(operand) is Expression:
+            return operand.overlay()
+        if type(operand) is np.ndarray and operand.shape == self.shape:
+            going_dense(self.shape, operand.dtype, "a dense operand is copied")
+        return Overlay.of_sparse(operand) if is_sparse(operand) else operand
+
+    def _structured_value(self) -> Any:
+        overlay = self.overlay()
+        if self.has_structure or not fits(self.shape, self.dtype):
+            return structured.settled(overlay)
+        matrix = structured.as_sparse(overlay)
+        why = "the result does not keep the zeros"
+        return structured.densified(overlay, why) if matrix is None else matrix
 
     def value(self) -> Any:
-        """A sparse array if that can be, and otherwise a dense one."""
+        """A sparse array if that can be, else a dense one if it fits, else a structured one."""
         if self.product:
-            if not any(map(is_sparse, self.operands)):
-                going_dense(self.shape, self.dtype, "no sparse mask can stand in for the product")
+            if type(self.operands[0]) is Expression:
+                return forced(self._in_one_step())
+            if is_sparse(self.operands[0]) and not storage.fills_in(*self.operands):
+                return self.product(*self.operands)
+            if self._needs_structure():
+                return self._structured_value()
+            going_dense(self.shape, self.dtype, "no sparse mask can stand in for the product")
+            if is_sparse(self.operands[0]) and math.isfinite(self.background.magnitude):
+                return self.overlay().dense()
             return self.product(*self.operands)
+        if self._needs_structure() and not (self.stays_sparse and storage.is_storable(self.dtype)):
+            return self._structured_value()
         name = getattr(self.function, "func", self.function).__name__
         why = f"`{name}` does not keep the zeros here"
         if any(type(one) is Expression for one in self.operands) and not self.stays_sparse:
@@ -250,25 +336,27 @@ class Expression:
                 return storage.with_data(*self.entries(lines))
         return self.dense(why)
 
-    def dense(self, why: str) -> Any:
+    def dense(self, why: str, name: str = "") -> Any:
         """With no sparse step on the way, so that each zero has NumPy's sign."""
-        going_dense(self.shape, self.dtype, why)
-        return self._dense()
+        going_dense(self.shape, self.dtype, why, name)
+        return self.overlay().dense() if self._needs_structure() else self._dense()
 
     def _dense(self) -> Any:
         def dense(operand: Any) -> Any:
             if type(operand) is Expression:
                 return operand._dense()
+            if type(operand) is Overlay:
+                return operand.dense()
             return storage.checked(operand).toarray() if is_sparse(operand) else operand
 
         if self.product:
-            return dense(self.product(*self.operands))
+            return np.asarray(dense(self.value()))
         return self.function(*map(dense, self.operands))
 
 
 def is_pending(value: Any) -> bool:
-    """Whether the value is a sparse matrix, or may become one."""
-    return type(value) is Expression or is_sparse(value)
+    """Whether the value is a sparse or a structured matrix, or may become one."""
+    return type(value) is Expression or is_sparse(value) or is_structured(value)
 
 
 def forced(value: Any) -> Any:
@@ -277,10 +365,7 @@ def forced(value: Any) -> Any:
 
 def signed(value: Any) -> Any:
     """As `forced`, but dense if that is within the limit and a -0.0 would be lost otherwise."""
-    if (
-        not _may_lose_signs(value)
-        or math.prod(value.shape) * value.dtype.itemsize > settings().limit
-    ):
+    if not _may_lose_signs(value) or not fits(value.shape, value.dtype):
         return forced(value)
     if (
         value.stays_sparse
@@ -303,39 +388,9 @@ def _is_estimated(operand: Any) -> bool:
     return type(operand) is Expression and operand._is_estimated
 
 
-def _unsigned_zeros(values: Array) -> Array:
-    """As `toarray` gives them, which adds the entries to zeros."""
-    kind = values.dtype.kind
-    return values + 0 if kind == "c" or (kind == "f" and not values.all()) else values
-
-
 def _background_of(operand: Any) -> Any:
     if type(operand) is Expression:
         return operand.background
     if is_sparse(operand):
         return np.zeros((1, 1), operand.dtype)
     return np.atleast_2d(operand) if np.ndim(operand) else operand
-
-
-def _same_pattern(left: Matrix, right: Matrix) -> bool:
-    return left is right or (
-        np.array_equal(left.indptr, right.indptr) and np.array_equal(left.indices, right.indices)
-    )
-
-
-def _sampled_product(expression: Expression, rows: Array, columns: Array) -> Array:
-    left, right = expression.operands[0], expression.operands[1].T
-    step = max(1, _BLOCK // max(1, left.shape[1]))
-    if is_sparse(left):
-        left, right = storage.canonical(left, "csr"), storage.canonical(right, "csr")
-        longest = max(1, *(np.diff(one.indptr).max() for one in (left, right)))
-        step = max(1, 16 * _BLOCK // int(longest))
-    result = np.empty(len(rows), expression.dtype)
-    for start in range(0, len(rows), step):
-        part = slice(start, start + step)
-        lefts, rights = left[rows[part]], right[columns[part]]
-        if is_sparse(left):
-            result[part] = lefts.multiply(rights) @ np.ones(left.shape[1], expression.dtype)
-        else:
-            result[part] = np.einsum("ek,ek->e", lefts, rights)
-    return result

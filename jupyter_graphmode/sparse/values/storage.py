@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ...ops.scipy.sparse.checking import checked as checked
-from ..context import going_dense, note
+from ..context import going_dense, note, settings
 from ..formats import FORMATS, ArgType
 
 Matrix = Any  # SciPy has no type annotations
@@ -18,6 +18,12 @@ Array = np.ndarray[Any, Any]
 
 SPARSE = (sp.sparray, sp.spmatrix)
 CLASSES = {"csr": sp.csr_array, "csc": sp.csc_array, "coo": sp.coo_array}
+
+DENSIFYING = ("toarray", "todense")  # the methods
+
+_GATHERED = 2**16  # elements at a time, for a sampled product
+_SAMPLED_ROWS = 256
+_MAX_GROWTH = 16  # of a product over its operands, in entries
 
 # What stands in for `np.zeros` or `np.eye` is ours, and may change its format as it is filled.
 _OURS: weakref.WeakValueDictionary[int, Matrix] = weakref.WeakValueDictionary()
@@ -57,7 +63,7 @@ def converted(value: Any, format: str) -> Matrix:
 def as_array(matrix: Matrix) -> Matrix:
     """A CSR, CSC or COO array, perhaps with duplicates."""
     if matrix.format == "lil" and id(matrix) in _OURS:
-        _become(matrix, matrix.tocsr())
+        become(matrix, matrix.tocsr())
     return converted(matrix, arg_type_of(matrix).value)
 
 
@@ -76,8 +82,8 @@ def canonical(matrix: Matrix, format: str = "") -> Matrix:
     return result
 
 
-def densified(matrix: Matrix, why: str) -> Array:
-    going_dense(matrix.shape, matrix.dtype, why)
+def densified(matrix: Matrix, why: str, name: str = "") -> Array:
+    going_dense(matrix.shape, matrix.dtype, why, name)
     return np.asarray(checked(as_array(matrix) if matrix.ndim == 2 else matrix).toarray(order="C"))
 
 
@@ -108,6 +114,56 @@ def sampled(matrix: Matrix, rows: Array, columns: Array) -> Array:
     return np.asarray(matrix[rows, columns])
 
 
+def unsigned_zeros(values: Array) -> Array:
+    """As `toarray` gives them, which adds the entries to zeros."""
+    kind = values.dtype.kind
+    return values + 0 if kind == "c" or (kind == "f" and not values.all()) else values
+
+
+def same_pattern(left: Matrix, right: Matrix) -> bool:
+    return left is right or (
+        np.array_equal(left.indptr, right.indptr) and np.array_equal(left.indices, right.indices)
+    )
+
+
+def sampled_product(left: Any, right: Any, rows: Array, columns: Array) -> Array:
+    """`left @ right.T` at some places. Both are dense, or both are sparse."""
+    result = np.empty(len(rows), np.result_type(left.dtype, right.dtype))
+    if is_sparse(left):
+        left, right = canonical(left, "csr"), canonical(right, "csr")
+        work = np.cumsum(np.diff(left.indptr)[rows] + np.diff(right.indptr)[columns])
+        starts = np.flatnonzero(np.diff(work // (64 * _GATHERED), prepend=-1)).tolist()
+    else:
+        left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
+        starts = list(range(0, len(rows), max(1, _GATHERED // max(1, left.shape[1]))))
+    for part in map(slice, starts, [*starts[1:], None]):
+        if is_sparse(left):
+            terms = left[rows[part]].multiply(right[columns[part]])
+            result[part] = terms @ np.ones(left.shape[1], result.dtype)
+        else:
+            result[part] = np.einsum(
+                "ek,ek->e", left.take(rows[part], 0), right.take(columns[part], 0)
+            )
+    return result
+
+
+def fills_in(left: Matrix, right: Matrix) -> bool:
+    """Whether the entries of a product are past the limit, and far outnumber its operands'."""
+    each = np.result_type(left.dtype, right.dtype).itemsize + 4
+    most = max(settings().limit / each, _MAX_GROWTH * (left.nnz + right.nnz))
+    if left.shape[0] * right.shape[1] <= most:
+        return False
+    left, right = (pattern_of(canonical(one, "csr")) for one in (left, right))
+    bounds = np.minimum(left @ np.diff(right.indptr).astype(float), right.shape[1])
+    if bounds.sum() <= most:
+        return False
+    # Terms that fall on one place make one entry. Rows drawn by their bounds tell how many do.
+    steps = (np.arange(_SAMPLED_ROWS) + 0.5) * bounds.sum() / _SAMPLED_ROWS
+    rows = np.searchsorted(np.cumsum(bounds), steps)
+    share = np.mean([(left[row : row + 1] @ right).nnz / bounds[row] for row in rows])
+    return bool(share * bounds.sum() > most)
+
+
 def pattern_of(matrix: Matrix, dtype: Any = bool) -> Matrix:
     parts = np.ones(matrix.nnz, dtype), matrix.indices, matrix.indptr
     return type(matrix)(parts, shape=matrix.shape)
@@ -120,10 +176,10 @@ def ours(matrix: Matrix) -> Matrix:
 
 def ready_for_insertions(matrix: Matrix) -> None:
     if id(matrix) in _OURS and matrix.format != "lil":
-        _become(matrix, checked(matrix).tolil())
+        become(matrix, checked(matrix).tolil())
 
 
-def _become(target: Matrix, source: Matrix) -> None:
+def become(target: Matrix, source: Matrix) -> None:
     target.__class__, target.__dict__ = type(source), dict(vars(source))
 
 
@@ -131,4 +187,4 @@ def overwrite(target: Matrix, value: Any) -> None:
     """Give a matrix new elements. It keeps its identity, class and dtype."""
     source = sp.csr_array(value) if isinstance(value, np.ndarray) else value
     kind = sp.csr_array if id(target) in _OURS else type(target)
-    _become(target, kind(source.astype(target.dtype)))
+    become(target, kind(source.astype(target.dtype)))

@@ -15,6 +15,7 @@ import numpy as np
 from ...ir.errors import GraphModeError
 from ..context import refusal, settings
 from .storage import Array, converted, is_sparse, is_storable, overwrite
+from .structure.structured import cast, is_structured, overlay_of, replace
 
 
 class _View(NamedTuple):
@@ -68,12 +69,29 @@ def reshaped(
 
 def _is_in_order(matrix: Any) -> bool:
     """Whether the dense array that it stands for has its rows one after another in memory."""
-    return matrix.format != "csc" and id(matrix) not in _VIEWS
+    return is_sparse(matrix) and matrix.format != "csc" and id(matrix) not in _VIEWS
 
 
 def stands_alone(matrix: Any) -> bool:
     """Whether it can be given another shape in place."""
     return _is_in_order(matrix) and id(matrix) not in _CHILDREN
+
+
+def assign(target: Any, value: Any) -> None:
+    """Give a sparse or a structured matrix new elements. The one may become the other."""
+    is_alone = id(target) not in _VIEWS and id(target) not in _CHILDREN
+    if not is_structured(target) and not is_structured(value):
+        overwrite(target, value)
+    elif is_alone and is_sparse(value) and is_storable(target.dtype):
+        replace(target, value.astype(target.dtype))
+    elif is_structured(target) or (is_alone and target.format != "dok"):
+        replace(target, cast(overlay_of(value), target.dtype))
+    else:
+        which = "a DOK matrix" if is_alone else "a sparse matrix, while a view of it is in use,"
+        raise refusal(
+            f"a write fills in {which} past the limit",
+            "assign the result to a variable, as in `A = A - x`, or write to a `.copy()`",
+        )
 
 
 def fixed_outline(name: str) -> GraphModeError:
@@ -113,7 +131,7 @@ def opened(target: Any) -> Iterator[None]:
     """Lets a tracked dense array be written."""
     owner = _owner(target)
     view = _VIEWS.get(id(owner))
-    arrays = [owner, target] if view and view.write and not is_sparse(target) else []
+    arrays = [owner, target] if view and view.write and isinstance(target, np.ndarray) else []
     for array in arrays:
         array.flags.writeable = True
     try:
@@ -142,8 +160,8 @@ def _refresh(base: Any) -> None:
         view = _VIEWS.get(key)
         if view is None or (value := view.reference()) is None:
             continue
-        if is_sparse(value):
-            overwrite(value, view.read(base))
+        if not isinstance(value, np.ndarray):
+            assign(value, view.read(base))
         else:
             value.flags.writeable = True
             value[...] = view.read(base)

@@ -7,8 +7,8 @@ from dense_oracle import check, sparsified, untidy
 from emulator import emulated
 from scipy.sparse.linalg import cg
 
-from jupyter_graphmode import GraphModeError
 from jupyter_graphmode.runtime.context import Context, Options
+from jupyter_graphmode.sparse.values.structure.structured import is_structured
 
 
 @pytest.fixture(autouse=True)
@@ -82,12 +82,12 @@ def test_a_value_that_fills_in_goes_to_the_rules(body):
     compiled(body, exits=True, **inputs())
 
 
-def test_a_masked_product_is_never_built_but_another_is_refused():
+def test_a_masked_product_is_never_built_but_another_is_structured():
     names = {"A": sp.eye_array(40, format="csr"), "U": np.ones((40, 1)), "x": np.ones(40)}
     compiled("result = A * (U @ U.T) + A * (x[:, None] - x)", limit=4000, **names)
-    with pytest.raises(GraphModeError, match="past the limit"):
-        cell = "for _ in range(2):\n    r = box[0] * (U @ U.T)"
-        sparsified(cell, names, "box = [x]", 4000, always())
+    for value in ("box[0] * (U @ U.T)", "U @ U.T", "np.outer(x, x)", "U - x", "np.ones((40, 40))"):
+        cell = f"for _ in range(2):\n    r = {value}"
+        assert is_structured(sparsified(cell, names, "box = [x]", 4000, always())[0]["r"])
 
 
 def test_views_stay_in_step():

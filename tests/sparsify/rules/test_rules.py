@@ -27,6 +27,10 @@ np.linalg.solve(A + 50 * np.eye(300), U), np.trace(A, 1), np.triu(A, 1), np.diff
 np.allclose(A, A.T), np.array_equal(A, A.copy()), A.item(1, 2), np.clip(A, None, 1)
 A[3], A[:, -1], A[2:, ::-3], A[v > 0], A[[1, 1], [2, 3]], A[4, [1, 2]], A[..., 2, None]
 np.block([[A, U], [U.T, np.eye(2)]]), np.column_stack([v, A]), np.vstack([A, v]), np.delete(A, 3, 1)
+np.divide(A, v[:, None], out=np.zeros_like(A), where=v[:, None] != 0), np.sqrt(abs(A), dtype='f')
+np.log(A, np.zeros_like(A), where=A > 0), np.add(A, B, out=(A,)), np.negative(A, out=B, where=v > 0)
+A @ np.stack([U, U]), np.stack([U.T, U.T]) @ A, np.trace(A @ B @ A), np.diag(A @ A @ B), A.prod(0)
+np.argsort(A, kind='stable')[:, :3], np.sort(A, axis=0)[-2:], np.trace(np.linalg.matrix_power(A, 3))
 len(A), A.size, np.shape(A), isinstance(A, np.ndarray), 3 in A, [r.max() for r in A], np.asarray(A)
 f'{(A * B).sum():.1f} {A.size!r}', list(map(np.count_nonzero, [A, B])), np.repeat(A, 2, axis=0)
 """
@@ -109,9 +113,9 @@ def test_errors_are_numpys(line):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("A + 1", "`add` does not keep the zeros"),
+        ("(A + 1).ravel()", "`ravel` has no sparse rule"),
         ("np.cumsum(A, axis=1)", "`cumsum` has no sparse rule"),
-        ("A + U @ U.T * A.T + U @ U.T * 2", "no sparse mask"),
+        ("np.tile(U, len(U))", "`tile` makes a larger array"),
     ],
 )
 def test_a_huge_dense_result_is_refused_before_it_is_allocated(line, cause):

@@ -16,12 +16,11 @@ import numpy as np
 from ....frontend import python_ops as py
 from ....infer.calls import settled
 from ....infer.operations import perform
-from ....ir.control import GUARD
 from ....ir.errors import Declined
 from ....ir.nodes import Node, Op
 from ....ops import aggregates, registry
 from ....ops.aggregates import Keywords, Proceed
-from ....ops.builder import Builder, Weak, is_new
+from ....ops.builder import Builder, is_new
 from ....ops.containers import heap
 from ....ops.inputs.entry import Input
 from ....ops.inputs.ownership import is_users
@@ -45,11 +44,13 @@ from ....ops.values import (
 from ...context import settings
 from ...rules import creation, rule_of
 from ...transform import helpers, kinds
-from ...values import expressions, views
+from ...values import expressions, storage, views
 from ..eager import user_code
-from . import rules
+from . import rules, structured
+from .limits import fits_limit, within_limit
 from .rules import MATRICES, Line, forced, left_to_scipy
 
+_ARRAYS = (*MATRICES, *structured.MATRICES, Line)
 _SYNTAX = {one.function: one for one in py.OPERATORS.values()}
 
 
@@ -98,10 +99,11 @@ def _kind(b: Builder, value: Value) -> kinds.Kind:
     if isinstance(matrix := stored(value), Sparse):
         return kinds.kind(format_of(matrix.traits.kind))
     if is_array(value):
-        return kinds.ARRAY if _may_be_linked(b, value) else kinds.DENSE
+        may_be_column = len(value.shape) > 1 and any(unit_axes(value.shape))
+        return kinds.ARRAY if may_be_column or _may_be_linked(b, value) else kinds.DENSE
     if is_scalar(value) or is_none(value):
         return kinds.DENSE
-    if isinstance(value, Line):
+    if isinstance(value, (Line, *structured.MATRICES)):
         return kinds.ARRAY
     return kinds.FUNCTION if type(_live(b, value)) is types.FunctionType else kinds.ANY
 
@@ -177,38 +179,14 @@ def _by_rule(b: Builder, operation: Any, args: Sequence[Value], keywords: Keywor
         raise Declined("sparse operations are not compiled where you give rules of your own")
     is_key = isinstance(operation, str | np.ufunc) or rule_of(operation) or operation in _SYNTAX
     args = [one[0] if isinstance(one, Line) else one for one in args]
+    if any(isinstance(one, structured.MATRICES) for one in args):
+        return structured.call(b, operation, args, keywords)
     is_matrix = [isinstance(one, MATRICES) for one in args]
     if not is_key or operation not in rules.RULES or is_matrix != list(map(_is_sparse, args)):
         raise left_to_scipy(f"`{name}` of this sparse matrix")
     if not any(is_matrix) or (not is_matrix[0] and isinstance(operation, str) and name != "dot"):
         raise left_to_scipy(f"`{name}` with these arguments")
     return registry.call(b, rules.RULES[operation], name, args, keywords)
-
-
-def _within_limit(b: Builder, function: Any, operands: Sequence[Value], make: Any) -> Value:
-    """A dense matrix that is larger than its operands must be within the limit, or be masked."""
-    if len(operands) != 2 or not all(is_array(one) and len(one.shape) < 3 for one in operands):
-        return make()
-    left, right = operands
-    if function in (operator.matmul, np.matmul, np.dot, "dot"):
-        shape = (left.shape[0], right.shape[1]) if len(left.shape) == len(right.shape) == 2 else ()
-    else:
-        long = [
-            [n for n, is_unit in zip(one.shape, unit_axes(one.shape), strict=True) if not is_unit]
-            for one in operands
-        ]
-        are_crossed = unit_axes(left.shape[-1:]) != unit_axes(right.shape[-1:])
-        is_outer = (are_crossed or function is np.outer) and len(long[0]) == len(long[1]) == 1
-        shape = (*long[0], *long[1]) if is_outer else ()
-    if not shape:
-        return make()
-    fits = rules.fits_limit(b, shape, np.result_type(left.dtype, right.dtype))
-    b.guard(fits, "a dense matrix is past the limit")
-    result = make()
-    for node in b.at.graph.nodes:
-        if node.op is GUARD and node.args[0] is fits:
-            node.attr = Weak.of(node.attr, [base_of(result)])
-    return result
 
 
 def operate(function: Any, is_lazy: bool, b: Builder, /, *operands: Value) -> Value:
@@ -218,7 +196,7 @@ def operate(function: Any, is_lazy: bool, b: Builder, /, *operands: Value) -> Va
     plain = functools.partial(_perform, b, py.OPERATOR, _SYNTAX[function])
     operands = tuple(forced(b, one) for one in operands)
     make = functools.partial(_plainly, b, plain, *operands)
-    return _within_limit(b, function, operands, make) if is_lazy else make()
+    return within_limit(b, operands, make, may_grow=function is operator.matmul)
 
 
 def update(function: Any, b: Builder, target: Value, value: Value, /) -> Value:
@@ -253,13 +231,13 @@ def _call_method(
         return b.call(_perform(b, py.GET_ATTRIBUTE, name, array), *given, **keywords)
 
     make = functools.partial(_plainly, b, method, owner, *args)
-    return _within_limit(b, name, (owner, *args), make) if name == "dot" else make()
+    return within_limit(b, (owner, *args), make, may_grow=name in ("dot", "repeat"))
 
 
 @aggregates.attribute.register
 def _attribute(subject: _Subject, b: Builder, name: str) -> Value:
     owner, is_lazy = subject
-    if name in kinds.ARRAY_METHODS and (is_array(owner) or isinstance(owner, (*MATRICES, Line))):
+    if name in kinds.ARRAY_METHODS and (is_array(owner) or isinstance(owner, _ARRAYS)):
         return aggregates.bound(functools.partial(_call_method, name), subject)
     if not _is_sparse(owner):
         found = _plainly(b, functools.partial(_perform, b, py.GET_ATTRIBUTE, name), owner)
@@ -292,12 +270,27 @@ def _attribute_of_line(line: Line, b: Builder, name: str) -> Value:
 
 def _stays_dense(b: Builder, function: Any, result: Value) -> None:
     """The eager rules build a large matrix of zeros, or of one diagonal, sparse."""
-    if is_array(result) and len(result.shape) == 2:
+    if is_array(result) and len(result.shape) == 2 and function not in creation.CONSTANTS:
         least = creation.LARGE_ZEROS if function is np.zeros else creation.LARGE_DIAGONAL
         is_small = b.test(e.OR, *(b.test(e.LESS, extent, least) for extent in result.shape))
         if b.example(is_small) is False:
             raise left_to_scipy(f"a large `{function.__name__}`")
         b.guard(is_small, "a new matrix is large enough to be built sparse")
+
+
+def _call_bound(
+    b: Builder,
+    callee: aggregates.Bound,
+    args: Sequence[Value],
+    keywords: Keywords,
+    proceed: Proceed,
+) -> Value:
+    """A method of a library's object, such as a matrix's `toarray` or a generator's `random`."""
+    definition, owner = callee[0].value, stored(callee[1])
+    if isinstance(owner, Sparse) and getattr(definition, "args", [""])[0] in storage.DENSIFYING:
+        b.guard(fits_limit(b, owner.shape, owner.data.dtype), "a dense matrix is past the limit")
+    given = [forced(b, one) for one in args]
+    return within_limit(b, given, lambda: proceed(callee, given, keywords), may_grow=True)
 
 
 @aggregates.call.register
@@ -312,6 +305,8 @@ def _call(
     if isinstance(callee, Closure | aggregates.Bound) or is_users(function):
         if _is_sparse(everything) and _holds(b, None, _has_rules):
             raise Declined("sparse operations are not compiled where you give rules of your own")
+        if isinstance(callee, aggregates.Bound):
+            return _call_bound(b, callee, args, keywords, proceed)
         args = [forced(b, one) for one in args]
         return proceed(_with_dense_meaning(b, callee, args, keywords), args, keywords)
     if type(function) is ArrayMethod and is_array(callee.owner):
@@ -327,7 +322,7 @@ def _call(
         return proceed(callee, given[: len(args)], named)
 
     make = functools.partial(_plainly, b, plain, *everything)
-    result = _within_limit(b, function, args, make) if is_lazy.value else make()
+    result = within_limit(b, args, make, may_grow=type(function) is not np.ufunc)
     if (rule := rule_of(function)) and rule.creates:
         _stays_dense(b, function, result)
     return result

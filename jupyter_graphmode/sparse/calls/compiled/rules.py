@@ -27,11 +27,11 @@ from ....ops.python.numbers import OPERATOR_UFUNCS, arithmetic
 from ....ops.scipy.sparse import patterns, sampling
 from ....ops.scipy.sparse.values import Sparse, Transposed, stored
 from ....ops.values import NONE, Aggregate, Static, Value, is_array, is_none, literal
-from ...context import settings
 from ...values.fill_in import Bound, estimate
 from ...values.signs import reads_sign
 from ...values.storage import CLASSES
 from ..eager import operators
+from .limits import fits_limit
 
 _TRANSPOSE = Static(functools.partial(operators.attribute, name="T"))
 
@@ -71,16 +71,6 @@ def _rule(*operations: Any) -> Callable[[Callable[..., Value]], Callable[..., Va
 
 def left_to_scipy(what: str) -> Declined:
     return Declined(f"{what} is left to SciPy")
-
-
-def _limit(*_: object) -> float:
-    return float(settings().limit)
-
-
-def fits_limit(b: Builder, shape: Sequence[Node], dtype: Any) -> Node:
-    sizes = [literal(float(dtype.itemsize)), *(b.convert(extent, FLOAT) for extent in shape)]
-    size = functools.reduce(functools.partial(b.apply, e.MULTIPLY, FLOAT), sizes)
-    return b.test(e.LESS_EQUAL, size, b.entry.load(None, _limit, None, "limit"))
 
 
 def _compressed(b: Builder, value: Value) -> Sparse:

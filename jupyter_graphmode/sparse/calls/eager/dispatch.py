@@ -16,15 +16,16 @@ from typing import Any
 import numpy as np
 
 from ....ops.inputs.ownership import is_users
-from ...rules import elementwise, rule_of
-from ...rules.table import suits_rules
+from ...context import going_dense, require_room
+from ...rules import elementwise, rule_of, sizes
+from ...rules.table import leaves, suits_rules
 from ...transform import helpers
 from ...transform.kinds import library_of
-from ...values import storage
+from ...values import storage, views
 from ...values.expressions import Expression, forced, is_pending
 from ...values.storage import is_sparse
 from . import operators
-from .fallback import densely, leaves, needs_care
+from .fallback import densely, needs_care
 from .user_code import Keywords, by_users_rule, call_users, special_method
 
 _COMPUTING_MODULES = {"cmath", "math", "operator", "random", "statistics"}
@@ -39,30 +40,58 @@ def _is_elementwise(function: Any) -> bool:
     return type(function) is np.ufunc and function.nout == 1 and not function.signature
 
 
+def _by_ufunc(ufunc: np.ufunc, args: Sequence[Any], keywords: Keywords) -> Any:
+    if len(args) == ufunc.nin and not keywords:
+        return elementwise.apply(ufunc, *args)
+    options = dict(keywords)
+    outs = *args[ufunc.nin :], *leaves([options.pop("out")] if "out" in options else [])
+    out, where = [*outs, None][0], options.pop("where", True)
+    is_known = len(args) >= ufunc.nin and len(outs) < 2 and options.keys() <= {"dtype", "casting"}
+    if not is_known or not (out is None or is_pending(out)) or type(out) is Expression:
+        return NotImplemented
+    result = elementwise.written_by(ufunc, args[: ufunc.nin], out, where, **options)
+    if result is NotImplemented or (out is None and where is True):
+        return result
+    # It is computed where it is not wanted, too.
+    with np.errstate(all=None if where is True else "ignore"):
+        result = forced(result)
+    if out is None:
+        return result
+    views.assign(out, result)
+    views.written(out)
+    return out
+
+
+def _by_our_rule(operation: Any, function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
+    if rule := rule_of(operation):
+        return rule.apply(args, keywords)
+    if _is_elementwise(function):
+        return _by_ufunc(function, args, keywords)
+    ufunc = getattr(function, "__self__", None)
+    if _is_elementwise(ufunc) and function.__name__ == "outer" and len(args) == 2 and not keywords:
+        return elementwise.outer(ufunc, *args) if {*map(np.ndim, args)} == {1} else NotImplemented
+    return NotImplemented
+
+
 def _by_rule(operation: Any, function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
     """For an operation of a library that computes with its arguments."""
-    values = list(leaves((*args, *keywords.values())))
-    has_pending, rule = any(map(is_pending, values)), rule_of(operation)
-    result = NotImplemented
-    if (has_pending or (rule and rule.creates)) and all(map(suits_rules, values)):
-        if rule:
-            result = rule.apply(args, keywords)
-        elif _is_elementwise(function) and len(args) == function.nin and not keywords:
-            result = elementwise.apply(function, *args)
-    if result is not NotImplemented:
-        return result
+    values, rule = list(leaves((*args, *keywords.values()))), rule_of(operation)
+    name, has_pending = getattr(operation, "__name__", str(operation)), any(map(is_pending, values))
+    large = None if has_pending else sizes.past_limit(function, args, keywords)
+    may_apply = has_pending or (rule and rule.creates) or (large and (not rule or rule.lazy))
+    if may_apply and all(map(suits_rules, values)):
+        result = _by_our_rule(operation, function, args, keywords)
+        if result is not NotImplemented:
+            return result
+    if large:
+        require_room(*large, f"`{name}` makes a larger array than it is given", name)
     if any(type(one) is Expression for one in values) and type(function) is not np.ufunc:
         given = {word: forced(value) for word, value in keywords.items()}
         if any(type(one) is Expression for one in (*args, *keywords.values())):
             return _by_rule(operation, function, list(map(forced, args)), given)
-    if type(function) is np.ufunc and keywords.keys() == {"out"} and is_sparse(keywords["out"]):
-        result = forced(_by_rule(operation, function, args, {}))
-        if np.can_cast(result.dtype, keywords["out"].dtype, "same_kind"):
-            operators.set_item(keywords["out"], ..., result)
-            return keywords["out"]
     if not any(map(needs_care, values)):
         return function(*args, **keywords)
-    return densely(function, args, keywords, getattr(operation, "__name__", str(operation)))
+    return densely(function, args, keywords, name)
 
 
 def call_method(owner: Any, name: str, args: Sequence[Any], keywords: Keywords) -> Any:
@@ -102,8 +131,14 @@ def call(function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
         args = _calling_back(args)
         keywords = dict(zip(keywords, _calling_back(list(keywords.values())), strict=True))
     if library in ("scipy.sparse", "jupyter_graphmode", "IPython"):
-        for matrix in filter(is_sparse, leaves((getattr(function, "__self__", None), *args))):
+        owner = getattr(function, "__self__", None)
+        for matrix in filter(is_sparse, leaves((owner, *args))):
             storage.checked(matrix)
+        if owner is not None and is_sparse(owner) and function.__name__ in storage.DENSIFYING:
+            going_dense(owner.shape, owner.dtype, f"`{function.__name__}` is called", "toarray")
+        return function(*args, **keywords)
+    if library == "matplotlib" and getattr(function, "__name__", "") == "spy":
+        args = [storage.canonical(one) if is_sparse(one) else one for one in args]
         return function(*args, **keywords)
     return _by_rule(function, function, args, keywords)
 
@@ -111,7 +146,7 @@ def call(function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
 def contains(owner: Any, value: Any) -> bool:
     if (result := special_method("__contains__", owner, value)) is not NotImplemented:
         return bool(result)
-    if not is_sparse(owner):
+    if not is_pending(owner):
         return value in owner
     return bool(call(np.any, (operators.operate(operator.eq, owner, value),), {}))
 
@@ -170,13 +205,13 @@ def _call_standard(function: Any, args: list[Any], keywords: dict[str, Any]) -> 
             keywords["key"] = _with_dense_meaning(keywords["key"])
     if function is sum and args and type(args[0]) is not np.ndarray:
         terms = list(operators.items(args[0]))
-        if not any(map(is_sparse, (*terms, *args[1:], *keywords.values()))):
+        if not any(map(is_pending, (*terms, *args[1:], *keywords.values()))):
             return sum(terms, *args[1:], **keywords)
         start = [*args[1:], *keywords.values(), 0][0]
         return functools.reduce(
             lambda x, y: forced(operators.operate(operator.add, x, y)), terms, start
         )
-    if not any(map(is_sparse, args)):
+    if not any(map(is_pending, args)):
         return function(*args, **keywords)
     if function in _COMPUTING_BUILTINS:
         return _by_rule(function, function, args, keywords)
@@ -187,5 +222,5 @@ def _call_standard(function: Any, args: list[Any], keywords: dict[str, Any]) -> 
     if function is reversed:
         return operators.items(operators.get_item(args[0], slice(None, None, -1)))
     if function in (*_ITERATING, functools.reduce) or library_of(function) == "itertools":
-        args = [operators.items(one) if is_sparse(one) else one for one in args]
+        args = [operators.items(one) if is_pending(one) else one for one in args]
     return function(*args, **keywords)

@@ -2,25 +2,16 @@
 
 import contextlib
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ...rules.table import leaves
 from ...values import views
 from ...values.expressions import Expression, is_pending
-from ...values.storage import Array, densified, is_sparse, overwrite
-
-_MAX_NESTING = 3
-
-
-def leaves(values: Any, depth: int = _MAX_NESTING) -> Iterator[Any]:
-    """The values, and those in lists and tuples among them."""
-    for value in values:
-        if type(value) in (list, tuple) and depth:
-            yield from leaves(value, depth - 1)
-        else:
-            yield value
+from ...values.storage import Array, densified, is_sparse
+from ...values.structure import structured
 
 
 def needs_care(value: Any) -> bool:
@@ -42,7 +33,7 @@ def _checksum(array: Array) -> int:
 def densely(function: Any, args: Sequence[Any], keywords: Mapping[str, Any], name: str) -> Any:
     why = f"`{name}` has no sparse rule for these arguments"
     special = {id(one): one for one in leaves([*args, *keywords.values()]) if needs_care(one)}
-    copies = {key: _dense(one, why) for key, one in special.items()}
+    copies = {key: _dense(one, why, name) for key, one in special.items()}
     watched = {
         key: _checksum(copies[key]) for key in special if type(special[key]) is not Expression
     }
@@ -58,31 +49,33 @@ def densely(function: Any, args: Sequence[Any], keywords: Mapping[str, Any], nam
             raise views.fixed_outline(name)
         for key, before in watched.items():
             if _checksum(copies[key]) != before:
-                if is_sparse(special[key]):
-                    overwrite(special[key], copies[key])
+                if is_pending(special[key]):
+                    views.assign(special[key], copies[key])
                 views.written(special[key])
     for key in watched:
         if result is copies[key]:
             return special[key]
         shown = [one for one in leaves([result]) if _shows(one, copies[key])]
-        if shown and is_sparse(special[key]):
+        if shown and is_pending(special[key]):
             track = views.reshaped if name in ("ravel", "reshape") else views.tracked
-            track(copies[key], special[key], _reader(why), overwrite)
+            track(copies[key], special[key], _reader(why), views.assign)
         for view in shown if not copies[key].flags.writeable else ():
             getattr(view, "flags", copies[key].flags).writeable = False
     return result
 
 
 def _reader(why: str) -> Callable[[Any], Array]:
-    return lambda matrix: densified(matrix, why)
+    return lambda matrix: _dense(matrix, why)
 
 
-def _dense(value: Any, why: str) -> Array:
+def _dense(value: Any, why: str, name: str = "") -> Array:
     if type(value) is Expression:
-        return np.asarray(value.dense(why))
+        return np.asarray(value.dense(why, name))
+    if structured.is_structured(value):
+        return structured.densified(value.overlay, why, name)
     if not is_sparse(value):
         return np.asarray(value)
-    array = densified(value, why)
+    array = densified(value, why, name)
     return array if array.base is None else array.copy()
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from ....ops.inputs.ownership import is_users
-from ...context import refusal
-from ...rules import elementwise, indexing, products, shapes
+from ...context import refusal, require_room
+from ...rules import elementwise, indexing, products, shapes, sizes
 from ...rules.table import ATTRIBUTES, suits_rules
 from ...transform.kinds import SCIPYS_OWN, SETTABLE
 from ...transform.transformer import REWRITTEN
-from ...values import storage, views
+from ...values import views
 from ...values.expressions import Expression, forced, is_pending
 from ...values.storage import is_sparse
 from .fallback import densely, needs_care
@@ -41,7 +41,10 @@ def operate(function: Operator, *operands: Any) -> Any:
     """The result may be a sparse expression."""
     if (result := _overloaded(function, *operands)) is not NotImplemented:
         return result
-    if not any(map(is_pending, operands)):
+    large = None
+    if not any(map(is_pending, operands)) and not (
+        large := sizes.past_limit(function, operands, {})
+    ):
         return function(*operands)
     if (result := by_users_rule(function, operands, {})) is not NotImplemented:
         return result
@@ -51,6 +54,8 @@ def operate(function: Operator, *operands: Any) -> Any:
         else:
             result = elementwise.apply(function, *operands)
     if result is NotImplemented:
+        if large:
+            require_room(*large, f"`{function.__name__}` makes a larger array than it is given")
         return densely(function, operands, {}, function.__name__)
     return result
 
@@ -81,7 +86,7 @@ def update(function: Operator, target: Any, value: Any) -> Any:
     if (result := _overloaded(function, target, value)) is not NotImplemented:
         return result
     plain, name = IN_PLACE[function], function.__name__
-    if not is_sparse(target):
+    if not is_pending(target):
         if not hasattr(target, f"__{name}__"):
             return forced(operate(plain, target, value))
         if is_pending(value):
@@ -96,7 +101,7 @@ def update(function: Operator, target: Any, value: Any) -> Any:
         return densely(function, (target, value), {}, name)
     if result.shape != target.shape or not np.can_cast(result.dtype, target.dtype, "same_kind"):
         return densely(function, (target, value), {}, name)  # for NumPy's own error
-    storage.overwrite(target, forced(result))
+    views.assign(target, forced(result))
     views.written(target)
     return target
 
@@ -117,7 +122,7 @@ def get_item(owner: Any, index: Any) -> Any:
         owner = owner.value()
     if (result := special_method("__getitem__", owner, index)) is not NotImplemented:
         return result
-    if not is_sparse(owner):
+    if not is_pending(owner):
         return owner[_dense_index(owner, index)]
     result = by_users_rule(operator.getitem, (owner, index), {})
     if result is NotImplemented and suits_rules(owner):
@@ -130,7 +135,7 @@ def get_item(owner: Any, index: Any) -> Any:
 def set_item(owner: Any, index: Any, value: Any) -> None:
     if special_method("__setitem__", owner, index, value) is not NotImplemented:
         return
-    if is_sparse(owner):
+    if is_pending(owner):
         if not suits_rules(owner) or indexing.set_item(owner, index, value) is not None:
             densely(operator.setitem, (owner, index, value), {}, "the assignment")
     elif isinstance(owner, np.flatiter) and views.is_linked(owner.base):
@@ -149,7 +154,7 @@ def attribute(owner: Any, name: str) -> Any:
     described = getattr(type(owner), name, None)
     if type(described) is property and is_users(described.fget):
         return call_special(described.fget, owner)
-    if not is_sparse(owner) or name in SCIPYS_OWN or not hasattr(np.ndarray, name):
+    if not is_pending(owner) or name in SCIPYS_OWN or not hasattr(np.ndarray, name):
         return getattr(owner, name)
     if (result := by_users_rule(name, (owner,), {})) is not NotImplemented:
         return result
@@ -159,7 +164,7 @@ def attribute(owner: Any, name: str) -> Any:
 
 
 def set_attribute(owner: Any, name: str, value: Any) -> None:
-    if name not in SETTABLE or not (isinstance(owner, np.ndarray) or is_sparse(owner)):
+    if name not in SETTABLE or not (isinstance(owner, np.ndarray) or is_pending(owner)):
         setattr(owner, name, value)
     elif name in ("dtype", "shape", "strides") and needs_care(owner):
         if name != "shape" or not is_sparse(owner):
@@ -170,7 +175,7 @@ def set_attribute(owner: Any, name: str, value: Any) -> None:
 
 
 def items(owner: Any) -> Any:
-    if is_sparse(owner):
+    if is_pending(owner):
         return (get_item(owner, row) for row in range(owner.shape[0]))
     result = special_method("__iter__", owner)
     return iter(owner) if result is NotImplemented else result
