@@ -23,9 +23,9 @@ _SPELLINGS = {
         "take the entries alone, as `A[A != 0]`"
     ),
     "imshow matshow pcolormesh heatmap": "draw the pattern with `plt.spy(A)`",
-    "einsum tensordot": "write it with `@`, `*` and `sum`",
+    "average einsum tensordot": "write it with `@`, `*` and `sum`",
     "cdist pdist squareform": "use `scipy.spatial.KDTree` for near neighbours",
-    "meshgrid indices tile": "let a column and a row broadcast, as in `x[:, None] - x`",
+    "meshgrid indices": "let a column and a row broadcast, as in `x[:, None] - x`",
     "random rand randn uniform normal standard_normal integers randint binomial": (
         "use `scipy.sparse.random_array` for a sparse random matrix"
     ),

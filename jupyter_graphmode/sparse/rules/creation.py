@@ -19,15 +19,17 @@ from .table import rule
 LARGE_DIAGONAL = 256  # rows and columns
 # A smaller array of zeros is likelier to be a grid that will fill, and costs little anyway.
 LARGE_ZEROS = 2048
-LARGE_CONSTANT = 32
+LEAST = 32  # rows and columns, of one that is past the limit
 CONSTANTS = (np.empty, np.full, np.ones)  # these are dense up to the limit
 
 
-def _is_large(shape: Any, least: int, dtype: Any) -> bool:
+def _is_large(shape: Any, least: float, dtype: Any) -> bool:
     if not isinstance(shape, tuple | list) or len(shape) != 2:
         return False
-    are_large = all(isinstance(extent, int | np.integer) and extent >= least for extent in shape)
-    return are_large and storage.is_storable(np.dtype(dtype))
+    if not all(isinstance(extent, int | np.integer) for extent in shape):
+        return False
+    is_large = min(shape) >= least or (min(shape) >= LEAST and not fits(tuple(shape), dtype))
+    return is_large and storage.is_storable(np.dtype(dtype))
 
 
 def _on_diagonal(values: Any, k: int, shape: tuple[int, int]) -> Matrix:
@@ -47,7 +49,7 @@ def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
     if is_pending(fill_value) or np.ndim(fill_value):
         return NotImplemented
     fill = np.full((), fill_value, dtype)
-    if not _is_large(shape, LARGE_CONSTANT, fill.dtype) or fits(shape, fill.dtype):
+    if not _is_large(shape, math.inf, fill.dtype):
         return NotImplemented
     return settled(Overlay.bare(tuple(shape), Broadcast.of(fill)))
 

@@ -19,6 +19,9 @@ from .table import rule
 
 Part = int | slice | Array  # the index along one axis, within bounds and not negative
 
+_BY_ELEMENT = ("dok", "lil")
+_INTEGERS = frozenset({int, np.int32, np.int64})
+
 
 @rule(np.nonzero, "nonzero", dense=True, structured=True)
 def nonzero(a: Matrix) -> tuple[Array, Array]:
@@ -121,8 +124,8 @@ def _stored_line(matrix: Matrix, line: int) -> tuple[Array, Array]:
 
 
 def _element(matrix: Matrix, row: int, column: int) -> Any:
-    if matrix.format in ("lil", "dok"):
-        return matrix.dtype.type(matrix[row, column])
+    if matrix.format in _BY_ELEMENT:  # SciPy's own subscript would check the index again, slowly
+        return matrix.dtype.type(matrix._get_intXint(row, column))
     if matrix.format not in ("csr", "csc"):
         matrix = storage.canonical(matrix)
     line, within = (row, column) if matrix.format == "csr" else (column, row)
@@ -161,6 +164,14 @@ def _load_structured(overlay: Overlay, row: Part, column: Part) -> Any:
     return NotImplemented
 
 
+def gathered(table: Array, index: Any) -> Any:
+    """Rows and columns of a dense matrix that make one past the limit."""
+    parts = _parts(table.shape, index) if table.ndim == 2 and table.dtype.kind in "biufc" else None
+    if not parts or not _block(*parts):
+        return NotImplemented
+    return _load_structured(structured.overlay_of(table), *parts)
+
+
 def _load(matrix: Matrix, row: Part, column: Part) -> Any:
     if is_structured(matrix):
         return _load_structured(matrix.overlay, row, column)
@@ -179,7 +190,18 @@ def _load(matrix: Matrix, row: Part, column: Part) -> Any:
     return storage.sampled(matrix, rows.ravel(), columns.ravel()).reshape(rows.shape)
 
 
+def _is_element(matrix: Matrix, index: Any) -> bool:
+    """The commonest subscript in a loop, which needs none of `_parts`."""
+    if type(index) is not tuple or len(index) != 2 or not is_sparse(matrix):
+        return False
+    (row, column), (height, width) = index, matrix.shape
+    are_integers = type(row) in _INTEGERS and type(column) in _INTEGERS
+    return are_integers and 0 <= row < height and 0 <= column < width
+
+
 def get_item(matrix: Matrix, index: Any) -> Any:
+    if _is_element(matrix, index):
+        return _element(matrix, int(index[0]), int(index[1]))
     given = index if isinstance(index, tuple) else (index,)
     if any(one is None for one in given):
         if sum(one is not None for one in given) == 2:
@@ -228,21 +250,19 @@ def _last_of_each(keys: Array) -> Array:
     return is_last
 
 
-def _replace(matrix: Matrix, old: Matrix, cleared: Array, new: tuple[Array, Array, Array]) -> None:
-    kept = (part[~cleared] for part in (old.data, *storage.coordinates(old)))
-    data, rows, columns = map(np.concatenate, zip(kept, new, strict=True))
-    storage.overwrite(matrix, storage.from_entries(data, rows, columns, matrix.shape))
-
-
 def _store_points(matrix: Matrix, rows: Array, columns: Array, value: Any) -> None:
     data = _fitted(_cast(value, matrix.dtype), rows.shape).ravel()
     if is_structured(matrix):
         overlay = with_points(matrix.overlay, rows.ravel(), columns.ravel(), data)
         return views.assign(matrix, Structured(overlay))
-    keys = np.ravel_multi_index((rows.ravel(), columns.ravel()), matrix.shape)
-    last, old = _last_of_each(keys), storage.canonical(matrix)
-    cleared = np.isin(np.ravel_multi_index(storage.coordinates(old), matrix.shape), keys)
-    return _replace(matrix, old, cleared, (data[last], rows.ravel()[last], columns.ravel()[last]))
+    last = _last_of_each(np.ravel_multi_index((rows.ravel(), columns.ravel()), matrix.shape))
+    data, rows, columns = data[last], rows.ravel()[last], columns.ravel()[last]
+    new = storage.canonical(matrix).copy()
+    numbers = storage.sampled(storage.numbered(new), rows, columns)
+    new.data[numbers[numbers > 0] - 1] = data[numbers > 0]
+    added = storage.from_entries(*(one[numbers == 0] for one in (data, rows, columns)), new.shape)
+    new.eliminate_zeros()
+    return storage.overwrite(matrix, new + added if added.nnz else new, copy=False)
 
 
 def _store_structured(matrix: Matrix, rows: Array, columns: Array, value: Any) -> None:
@@ -254,9 +274,17 @@ def _store_structured(matrix: Matrix, rows: Array, columns: Array, value: Any) -
         block = Overlay.bare(shape, Broadcast.of(value))
     new = with_block(old, rows, columns, block)
     if not isinstance(new.background, Broadcast) and not _is_too_many(shape):
-        places = np.repeat(rows, len(columns)), np.tile(columns, len(rows))
-        new = with_points(old, *places, block.dense().ravel())
+        new = _with_changes(old, rows, columns, block.dense())
     views.assign(matrix, structured.settled(new))
+
+
+def _with_changes(old: Overlay, rows: Array, columns: Array, block: Array) -> Overlay:
+    """A write to one element of a row comes back as the whole row, which must not be stored."""
+    bits = f"V{block.itemsize}"
+    is_new = block.view(bits) != old.part(rows, columns).dense().view(bits)
+    down, across = np.nonzero(is_new & _last_of_each(rows)[:, None] & _last_of_each(columns))
+    require_room((len(old.values) + len(down),), old.dtype, "a write adds to the stored entries")
+    return with_points(old, rows[down], columns[across], block[down, across])
 
 
 def _is_too_many(shape: tuple[int, ...]) -> bool:
@@ -276,23 +304,24 @@ def _store_block(matrix: Matrix, row: Part, column: Part, value: Any) -> None:
         spread = _fitted(given, (*lines[0].shape, *lines[1].shape)).reshape(shape)
         fills_in = given.any() and _is_too_many(shape) and not fits(matrix.shape, matrix.dtype)
         if is_structured(matrix) or fills_in:
-            distinct = tuple(WHOLE if stride else slice(1) for stride in spread.strides)
-            return _store_structured(matrix, rows, columns, spread[distinct])
+            return _store_structured(matrix, rows, columns, storage.unrepeated(spread))
         block = sp.coo_array(spread if given.any() else shape, dtype=matrix.dtype)
     last = _last_of_each(rows)[block.row] & _last_of_each(columns)[block.col]
     old = storage.canonical(matrix)
     old_rows, old_columns = storage.coordinates(old)
-    cleared = np.isin(old_rows, rows) & np.isin(old_columns, columns)
+    stays = ~(np.isin(old_rows, rows) & np.isin(old_columns, columns))
+    kept = (part[stays] for part in (old.data, old_rows, old_columns))
     new = block.data[last], rows[block.row[last]], columns[block.col[last]]
-    return _replace(matrix, old, cleared, new)
+    data, rows, columns = map(np.concatenate, zip(kept, new, strict=True))
+    return storage.overwrite(matrix, storage.from_entries(data, rows, columns, old.shape), False)
 
 
 def _store_element(matrix: Matrix, row: int, column: int, value: Any) -> None:
     cell = np.empty((1, 1), matrix.dtype)
     cell[0, 0] = value
     storage.ready_for_insertions(matrix)
-    if matrix.format in ("lil", "dok"):
-        matrix[row, column] = cell[0, 0]
+    if matrix.format in _BY_ELEMENT:
+        matrix._set_intXint(row, column, cell[0, 0])
     elif cell.tobytes() != _element(matrix, row, column).tobytes():
         _store_points(matrix, np.array([row]), np.array([column]), cell[0])
 
@@ -300,6 +329,8 @@ def _store_element(matrix: Matrix, row: int, column: int, value: Any) -> None:
 def store(matrix: Matrix, index: Any, value: Any) -> Any:
     """`matrix[index] = value`, unknown to the matrix's views."""
     value = forced(value)
+    if _is_element(matrix, index):
+        return _store_element(matrix, int(index[0]), int(index[1]), value)
     if is_mask(index, matrix.shape) and not np.shape(value):
         chosen = Expression(np.where, [index, _cast(value, matrix.dtype), matrix])
         return views.assign(matrix, chosen.value())

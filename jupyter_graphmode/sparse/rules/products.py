@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..context import fits, going_dense, require_room
-from ..values import storage
+from ..values import multiplying, storage
 from ..values.expressions import Expression, forced, is_pending
 from ..values.storage import Array, Matrix, is_sparse
 from ..values.structure import linear, structured
@@ -81,7 +81,7 @@ def product(left: Any, right: Any) -> Any:
     shape = (*left.shape[:-1], *right.shape[1:])
     if is_sparse(left) and is_sparse(right):
         if is_finite(left) and is_finite(right):
-            return left @ right
+            return multiplying.sparse_product(left, right)
         going_dense(shape, dtype, "an inf or a NaN spreads through the product")
         return product(left, storage.densified(right, "the product has an inf or a NaN"))
     if math.prod(shape) > (right if is_sparse(left) else left).size:

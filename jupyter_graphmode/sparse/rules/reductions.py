@@ -29,7 +29,10 @@ class Lanes:
             self.lane = np.zeros(len(values), np.int8)
         else:
             self.lane = storage.coordinates(pattern)[1 - self.axes[0]]
-        self.missing = self.length - np.bincount(self.lane, minlength=self.count)
+
+    @functools.cached_property
+    def missing(self) -> Array:
+        return np.asarray(self.length - np.bincount(self.lane, minlength=self.count))
 
     def total(self, values: Array, fill: Any, dtype: Any = None) -> Array:
         dtype = np.sum(values[:0], dtype=dtype).dtype
@@ -189,11 +192,16 @@ def _define_extreme(function: Any, ufunc: np.ufunc, *others: Any, position: bool
     def extreme(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
         if position and isinstance(axis, tuple):
             return NotImplemented
-        return reduced(function, a, axis, keepdims, compute)
+        result = reduced(function, a, axis, keepdims, compute)
+        if ufunc in (np.fmax, np.fmin) and result is not NotImplemented and np.isnan(result).any():
+            warn("All-NaN slice encountered")
+        return result
 
 
 _define_extreme(np.max, np.maximum, np.amax)
 _define_extreme(np.min, np.minimum, np.amin)
+_define_extreme(np.nanmax, np.fmax)
+_define_extreme(np.nanmin, np.fmin)
 _define_extreme(np.any, np.logical_or)
 _define_extreme(np.all, np.logical_and)
 _define_extreme(np.argmax, np.maximum, position=True)

@@ -290,9 +290,26 @@ def delete(arr: Matrix, obj: Any, axis: Any = None) -> Any:
     return _along(arr, axis, lambda lines: np.delete(lines, obj))
 
 
-@rule(np.repeat, "repeat", structured=True)
-def repeat(a: Matrix, repeats: Any, axis: Any = None) -> Any:
-    return _along(a, axis, lambda lines: np.repeat(lines, repeats))
+def _lines_of(a: Any, rows: Array, columns: Array) -> Any:
+    return (indexing.get_item if is_pending(a) else indexing.gathered)(a, np.ix_(rows, columns))
+
+
+@rule(np.repeat, "repeat", lazy=True, anywhere=True)
+def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
+    if np.ndim(a := elementwise.operand(forced(a))) != 2 or not isinstance(axis, int):
+        return NotImplemented
+    lines, axis = list(map(np.arange, a.shape)), normalize_axis_index(axis, 2)
+    lines[axis] = np.repeat(lines[axis], repeats)
+    return _lines_of(a, *lines)
+
+
+@rule(np.tile, lazy=True, anywhere=True)
+def tile(A: Any, reps: Any) -> Any:
+    a, counts = elementwise.operand(forced(A)), (1, *np.atleast_1d(reps))
+    if np.ndim(a) not in (1, 2) or max(a.ndim, len(counts) - 1) != 2:
+        return NotImplemented
+    a = a if is_pending(a) else np.atleast_2d(a)
+    return _lines_of(a, *map(np.tile, map(np.arange, a.shape), counts[-2:]))
 
 
 @rule(np.diff, structured=True)

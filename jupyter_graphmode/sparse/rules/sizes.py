@@ -71,6 +71,23 @@ def _tensordot(a: Any, b: Any, axes: Any = 2) -> Shape:
     return _given([extent for shape in kept for extent in shape])
 
 
+def _stepped(start: Any, stop: Any = None, step: Any = 1, *_: Any, **__: Any) -> Shape:
+    return (max(0, math.ceil((start if stop is None else stop - start) / step)),)
+
+
+def gathered_size(array: Any, index: Any) -> int:
+    """How many elements a subscript takes, if it has arrays of integers; and else 0."""
+    parts = index if type(index) is tuple else (index,)
+    shapes = [one.shape for one in parts if type(one) is np.ndarray and one.dtype.kind in "iu"]
+    if not shapes or fits((array.size, *map(math.prod, shapes)), array.dtype):
+        return 0
+    first = tuple(0 if type(one) is np.ndarray and one.dtype != bool else one for one in parts)
+    try:
+        return int(np.size(array[first]) * math.prod(np.broadcast_shapes(*shapes)))
+    except (IndexError, ValueError):
+        return 0  # the subscript will say what is wrong
+
+
 def _drawn(*args: Any, size: Any = None, **_: Any) -> Shape:
     return _given(size if size is not None else args[-1] if type(args[-1]) is tuple else ())
 
@@ -84,6 +101,9 @@ _SHAPES: dict[Any, Callable[..., Shape]] = {
     **dict.fromkeys((np.repeat, np.ndarray.repeat), _repeat),
     **dict.fromkeys((np.triu_indices, np.tril_indices), lambda n, k=0, m=None: _rectangle(n, m)),
     **dict.fromkeys((np.outer, np.linalg.outer), _outer),
+    np.arange: _stepped,
+    np.identity: lambda n, *_, **__: _rectangle(n),
+    np.diag: lambda v, k=0: (len(v) + abs(k),) * 2 if np.ndim(v) == 1 else (),
     np.inner: lambda a, b: np.shape(a)[:-1] + np.shape(b)[:-1],
     np.linalg.multi_dot: lambda arrays: _dot(arrays[0], arrays[-1]),
     np.kron: lambda a, b: _repeated(np.shape(a), np.shape(b)),
@@ -143,6 +163,6 @@ def past_limit(
         if fits(shape, np.clongdouble) or math.prod(shape) <= max([0, *map(np.size, arrays)]):
             return None
         dtype = _dtype(function, args, keywords)
-    except (AttributeError, IndexError, TypeError, ValueError):
+    except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError):
         return None  # the function will say what is wrong
     return None if fits(shape, dtype) else (shape, dtype)

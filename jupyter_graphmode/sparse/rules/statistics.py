@@ -39,7 +39,7 @@ def correlation(x: Matrix, *, rowvar: bool = True) -> Any:
     return Expression(np.clip, [scaled, -1, 1])
 
 
-def _by_lines(function: Any, a: Matrix, *, axis: int, keepdims: bool = False) -> Any:
+def _by_lines(function: Any, a: Matrix, axis: int, *, keepdims: bool = False) -> Any:
     if fits(a.shape, a.dtype) or not isinstance(axis, int):
         return NotImplemented
     overlay = overlay_of(a) if normalize_axis_index(axis, 2) else overlay_of(a).T
@@ -47,5 +47,5 @@ def _by_lines(function: Any, a: Matrix, *, axis: int, keepdims: bool = False) ->
     return np.expand_dims(result, axis) if keepdims else result
 
 
-for _function in (np.median, np.nanmax, np.nanmedian, np.nanmin, np.nanstd, np.nanvar, np.ptp):
+for _function in (np.median, np.nanmedian, np.nanstd, np.nanvar, np.ptp):
     rule(_function, structured=True)(functools.partial(_by_lines, _function))

@@ -12,7 +12,13 @@ from ..values.structure.gaps import over_gaps
 from ..values.structure.overlays import Overlay, combined
 from ..values.structure.structured import cast
 
-_COMBINING: dict[Any, np.ufunc] = {np.max: np.maximum, np.min: np.minimum, np.prod: np.multiply}
+_COMBINING: dict[Any, np.ufunc] = {
+    np.max: np.maximum,
+    np.min: np.minimum,
+    np.nanmax: np.fmax,
+    np.nanmin: np.fmin,
+    np.prod: np.multiply,
+}
 
 
 def _sums(overlay: Overlay, dtype: Any = None) -> Array:

@@ -44,8 +44,8 @@ _NUMERIC_LIBRARIES = frozenset({"cmath", "math", "numpy", "time"})
 _GIVING_CONTAINERS = frozenset({"load", "split", "splitlines", "tolist", "vectorize", "frompyfunc"})
 # Of dense arguments, these may give a column or a structured matrix.
 _GROWING = frozenset(
-    {"atleast_2d", "corrcoef", "cov", "dot", "expand_dims", "inner", "ix_", "matmul", "meshgrid"}
-    | {"multi_dot", "outer", "reshape", "vstack"}
+    {"atleast_2d", "broadcast_to", "corrcoef", "cov", "dot", "expand_dims", "inner", "ix_"}
+    | {"matmul", "meshgrid", "multi_dot", "outer", "repeat", "reshape", "tile", "vstack"}
 )
 _ARRAY_DESCRIPTIONS = DESCRIPTIONS | {"size", "nnz", "itemsize", "nbytes"}
 
@@ -62,11 +62,37 @@ def arguments(call: ast.Call) -> list[ast.expr]:
     return [*call.args, *(keyword.value for keyword in call.keywords)]
 
 
-def _adds_axis(index: ast.expr) -> bool:
-    parts = index.elts if isinstance(index, ast.Tuple) else [index]
-    return any(
-        getattr(one, "value", 0) is None or getattr(one, "attr", "") == "newaxis" for one in parts
-    )
+def gathers_columns(index: ast.expr) -> bool:
+    """Whether it may be `[:, labels]`, whose result can be larger than its array."""
+    match index:
+        case ast.Tuple([ast.Slice(), last]):
+            is_simple = isinstance(last, ast.Constant | ast.Slice | ast.UnaryOp)
+            return not is_simple and not _is_new_axis(last)
+    return False
+
+
+def _is_new_axis(part: ast.expr) -> bool:
+    return getattr(part, "value", 0) is None or getattr(part, "attr", "") == "newaxis"
+
+
+def _may_take_column(node: ast.Subscript) -> bool:
+    match node:
+        case ast.Subscript(ast.Attribute(attr="c_")):
+            return True
+        case ast.Subscript(_, ast.Tuple([*_, ast.Slice(lower, upper)])) if lower or upper:
+            return True
+        case ast.Subscript(_, ast.Tuple(parts)):
+            return any(map(_is_new_axis, parts)) or gathers_columns(node.slice)
+    return _is_new_axis(node.slice)
+
+
+def _may_make_column(call: ast.Call) -> bool:
+    """By a shape such as `(n, 1)`, by `keepdims`, or as the transpose of `np.array([x])`."""
+    for argument in (*arguments(call), ast.Tuple(call.args)):
+        match argument:
+            case ast.Tuple([_, *_, ast.Constant(1)]) | ast.List([ast.Name()]):
+                return True
+    return any(one.arg == "keepdims" for one in call.keywords)
 
 
 def _bound(target: ast.expr, value: Kind) -> dict[str, Kind]:
@@ -269,9 +295,7 @@ class Inference:
             if len(self.argument(shape, site).items or ()) != 2:
                 return False
         numbers = (one.value for one in extents if isinstance(one, ast.Constant))
-        least = creation.LARGE_ZEROS if function is np.zeros else creation.LARGE_DIAGONAL
-        least = creation.LARGE_CONSTANT if function in creation.CONSTANTS else least
-        return not any(isinstance(number, int) and number < least for number in numbers)
+        return not any(isinstance(number, int) and number < creation.LEAST for number in numbers)
 
     def may_grow(self, call: ast.Call, site: Site) -> bool:
         """Whether, of dense arguments, it may make an array that is past the limit."""
@@ -302,13 +326,13 @@ class Inference:
             return ANY
         if name in _GIVING_CONTAINERS or any("object" in ast.dump(k) for k in call.keywords):
             return ANY
-        keeps = any(one.arg == "keepdims" for one in call.keywords)
         if all(one.is_plain for one in operands):
-            return ARRAY if self.may_create(call, site) or name in _GROWING or keeps else DENSE
+            may_grow = self.may_create(call, site) or name in _GROWING or _may_make_column(call)
+            return ARRAY if may_grow else DENSE
         if self.has_rules or not all(one.is_array for one in operands):
             return ANY
         rule = rule_of(operation)
-        if rule and rule.dense and not keeps and all(one.arg != "out" for one in call.keywords):
+        if rule and rule.dense and all(one.arg not in ("keepdims", "out") for one in call.keywords):
             return DENSE if len(call.args) < 3 else ANY  # a later argument may be `out`
         return ARRAY if rule or type(function) is np.ufunc else ANY
 
@@ -364,7 +388,7 @@ class Inference:
                 return tuple_of(self.kind(one, site) for one in items)
             case ast.Subscript(value, index):
                 whole = self.kind(value, site)
-                if whole.is_plain and whole.items is None and _adds_axis(index):
+                if whole.is_plain and whole.items is None and _may_take_column(node):
                     return ARRAY
                 if whole.items is None:
                     return ANY if self.has_rules and not whole.is_plain else item_of(whole)

@@ -18,7 +18,7 @@ from ...frontend.python_ops import OPERATORS
 from ...ops.python.numbers import OPERATOR_UFUNCS
 from ...rewrite.text import Splice, Text
 from ..rules import rule_of
-from .inference import Inference, Site, arguments
+from .inference import Inference, Site, arguments, gathers_columns
 from .kinds import ARRAY_ATTRIBUTES, ARRAY_METHODS, SCIPYS_OWN, SETTABLE, library_of
 from .sign_flow import signed_expressions
 
@@ -238,6 +238,8 @@ class _Transformer:
             return is_module or not (is_special and owner.may_be_sparse)
         if owner.formats == {"container"}:
             return True
+        if isinstance(node.ctx, ast.Load) and gathers_columns(node.slice):
+            return False
         stored = [getattr(site.statement, "value", None)] if _is_target(node) else []
         others = [*self._index_parts(node), *filter(None, stored)]
         is_unpacked = _is_target(node) and node not in getattr(site.statement, "targets", [node])

@@ -22,7 +22,7 @@ import numpy as np
 from ...ops.primitives import elementwise as e
 from ...ops.python.numbers import OPERATOR_UFUNCS
 from ..context import fits, going_dense
-from . import storage
+from . import multiplying, storage
 from .fill_in import Bound, estimate
 from .signs import has_negative_zero, reads_sign
 from .storage import Array, Matrix, is_sparse
@@ -106,6 +106,8 @@ class Expression:
             return
         self.shape = np.broadcast_shapes(*(getattr(one, "shape", ()) for one in operands))
         self.operands = list(map(self._fitted, self.operands))
+        if any(is_pending(one) and one.shape == self.shape for one in operands):
+            self.operands = list(map(storage.unrepeated, self.operands))
         empty = [np.zeros(0, one.dtype) if getattr(one, "shape", ()) else one for one in operands]
         self.dtype = function(*empty).dtype
 
@@ -235,7 +237,7 @@ class Expression:
                 self.dense("an inf or a NaN spreads through the product")[rows, columns]
             )
         if type(left) is not Expression:
-            return storage.sampled_product(left, right.T, rows, columns)
+            return multiplying.sampled_product(left, right.T, rows, columns)
         terms = storage.canonical(right.T, "csr")[columns].astype(self.dtype)
         which, middles = storage.coordinates(terms)
         terms.data *= left.at(rows[which], middles)
@@ -274,8 +276,8 @@ class Expression:
             left, right = self.operands
             if type(left) is Expression:
                 return structured.overlay_of(self.value())
-            if is_sparse(left) and not storage.fills_in(left, right):
-                return structured.overlay_of(self.product(left, right))
+            if is_sparse(left) and not multiplying.fills_in(left, right):
+                return structured.overlay_of(self.product(storage.converted(left, "csr"), right))
             if is_sparse(left) and not math.isfinite(self.background.magnitude):
                 going_dense(self.shape, self.dtype, "an inf or a NaN spreads through the product")
             return Overlay.bare(self.shape, Product.of(left, right))
@@ -305,7 +307,7 @@ class Expression:
         if self.product:
             if type(self.operands[0]) is Expression:
                 return forced(self._in_one_step())
-            if is_sparse(self.operands[0]) and not storage.fills_in(*self.operands):
+            if is_sparse(self.operands[0]) and not multiplying.fills_in(*self.operands):
                 return self.product(*self.operands)
             if self._needs_structure():
                 return self._structured_value()

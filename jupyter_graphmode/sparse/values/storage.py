@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ...ops.scipy.sparse.checking import checked as checked
-from ..context import going_dense, note, settings
+from ..context import going_dense, note
 from ..formats import FORMATS, ArgType
 
 Matrix = Any  # SciPy has no type annotations
@@ -20,10 +20,6 @@ SPARSE = (sp.sparray, sp.spmatrix)
 CLASSES = {"csr": sp.csr_array, "csc": sp.csc_array, "coo": sp.coo_array}
 
 DENSIFYING = ("toarray", "todense")  # the methods
-
-_GATHERED = 2**16  # elements at a time, for a sampled product
-_SAMPLED_ROWS = 256
-_MAX_GROWTH = 16  # of a product over its operands, in entries
 
 # What stands in for `np.zeros` or `np.eye` is ours, and may change its format as it is filled.
 _OURS: weakref.WeakValueDictionary[int, Matrix] = weakref.WeakValueDictionary()
@@ -114,6 +110,13 @@ def sampled(matrix: Matrix, rows: Array, columns: Array) -> Array:
     return np.asarray(matrix[rows, columns])
 
 
+def unrepeated(value: Any) -> Any:
+    """A dense array with one line for each axis that it is broadcast along."""
+    if type(value) is not np.ndarray or all(value.strides):
+        return value
+    return value[tuple(slice(None if stride else 1) for stride in value.strides)]
+
+
 def unsigned_zeros(values: Array) -> Array:
     """As `toarray` gives them, which adds the entries to zeros."""
     kind = values.dtype.kind
@@ -126,47 +129,15 @@ def same_pattern(left: Matrix, right: Matrix) -> bool:
     )
 
 
-def sampled_product(left: Any, right: Any, rows: Array, columns: Array) -> Array:
-    """`left @ right.T` at some places. Both are dense, or both are sparse."""
-    result = np.empty(len(rows), np.result_type(left.dtype, right.dtype))
-    if is_sparse(left):
-        left, right = canonical(left, "csr"), canonical(right, "csr")
-        work = np.cumsum(np.diff(left.indptr)[rows] + np.diff(right.indptr)[columns])
-        starts = np.flatnonzero(np.diff(work // (64 * _GATHERED), prepend=-1)).tolist()
-    else:
-        left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
-        starts = list(range(0, len(rows), max(1, _GATHERED // max(1, left.shape[1]))))
-    for part in map(slice, starts, [*starts[1:], None]):
-        if is_sparse(left):
-            terms = left[rows[part]].multiply(right[columns[part]])
-            result[part] = terms @ np.ones(left.shape[1], result.dtype)
-        else:
-            result[part] = np.einsum(
-                "ek,ek->e", left.take(rows[part], 0), right.take(columns[part], 0)
-            )
-    return result
-
-
-def fills_in(left: Matrix, right: Matrix) -> bool:
-    """Whether the entries of a product are past the limit, and far outnumber its operands'."""
-    each = np.result_type(left.dtype, right.dtype).itemsize + 4
-    most = max(settings().limit / each, _MAX_GROWTH * (left.nnz + right.nnz))
-    if left.shape[0] * right.shape[1] <= most:
-        return False
-    left, right = (pattern_of(canonical(one, "csr")) for one in (left, right))
-    bounds = np.minimum(left @ np.diff(right.indptr).astype(float), right.shape[1])
-    if bounds.sum() <= most:
-        return False
-    # Terms that fall on one place make one entry. Rows drawn by their bounds tell how many do.
-    steps = (np.arange(_SAMPLED_ROWS) + 0.5) * bounds.sum() / _SAMPLED_ROWS
-    rows = np.searchsorted(np.cumsum(bounds), steps)
-    share = np.mean([(left[row : row + 1] @ right).nnz / bounds[row] for row in rows])
-    return bool(share * bounds.sum() > most)
-
-
 def pattern_of(matrix: Matrix, dtype: Any = bool) -> Matrix:
     parts = np.ones(matrix.nnz, dtype), matrix.indices, matrix.indptr
     return type(matrix)(parts, shape=matrix.shape)
+
+
+def numbered(matrix: Matrix) -> Matrix:
+    """The pattern with its entries counted from 1, so that SciPy can say which went where."""
+    numbers = np.arange(1, matrix.nnz + 1, dtype=matrix.indptr.dtype)
+    return type(matrix)((numbers, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def ours(matrix: Matrix) -> Matrix:
@@ -183,8 +154,8 @@ def become(target: Matrix, source: Matrix) -> None:
     target.__class__, target.__dict__ = type(source), dict(vars(source))
 
 
-def overwrite(target: Matrix, value: Any) -> None:
+def overwrite(target: Matrix, value: Any, copy: bool = True) -> None:
     """Give a matrix new elements. It keeps its identity, class and dtype."""
     source = sp.csr_array(value) if isinstance(value, np.ndarray) else value
     kind = sp.csr_array if id(target) in _OURS else type(target)
-    become(target, kind(source.astype(target.dtype)))
+    become(target, kind(source.astype(target.dtype, copy=copy)))

@@ -144,6 +144,8 @@ def opened(target: Any) -> Iterator[None]:
 def written(target: Any) -> None:
     """Carry a write up to the first base, and from there to all its views."""
     root = _owner(target)
+    if not _VIEWS and not isinstance(root, np.ndarray):
+        return
     while view := _VIEWS.get(id(root)):
         assert view.write
         view.write(view.base, root)

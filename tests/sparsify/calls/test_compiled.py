@@ -85,7 +85,7 @@ def test_a_value_that_fills_in_goes_to_the_rules(body):
 def test_a_masked_product_is_never_built_but_another_is_structured():
     names = {"A": sp.eye_array(40, format="csr"), "U": np.ones((40, 1)), "x": np.ones(40)}
     compiled("result = A * (U @ U.T) + A * (x[:, None] - x)", limit=4000, **names)
-    for value in ("box[0] * (U @ U.T)", "U @ U.T", "np.outer(x, x)", "U - x", "np.ones((40, 40))"):
+    for value in ("box[0] * (U @ U.T)", "U @ U.T", "np.outer(x, x)", "U + x", "np.ones((40, 40))"):
         cell = f"for _ in range(2):\n    r = {value}"
         assert is_structured(sparsified(cell, names, "box = [x]", 4000, always())[0]["r"])
 

@@ -159,3 +159,9 @@ def corrupt(kind, damage):
 def test_corrupt_indices_raise(line, kind, damage):
     with pytest.raises(ValueError, match="is corrupt"):
         sparsified(line, {"A": corrupt(kind, damage)})
+
+
+@pytest.mark.parametrize("kind", [sp.csr_array, sp.csc_matrix, sp.coo_array])
+def test_a_product_that_is_made_in_bands_is_whole(kind):
+    A = untidy(np.random.default_rng(0), (300, 300), kind, density=0.5)
+    assert sp.issparse(check("result = A @ A.T", A=A))

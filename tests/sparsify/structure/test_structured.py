@@ -86,6 +86,27 @@ result = N @ x, N.sum(axis=0), (1 - A / 9).prod(axis=0), (A == 0) @ (c == 0)""",
 R = np.where(A > 0, A, np.nan)
 means = np.nanmean(R, axis=1, keepdims=True)
 result = np.where(np.isnan(R), np.nan_to_num(means), R) @ x""",
+    "block model": """
+B = np.arange(25.0).reshape(5, 5) / 100
+P = B[c][:, c]
+result = (A * P).sum(), P @ x, x @ B[np.ix_(c, c[::-1])], B[c[:, None], c][3]""",
+    "scaling": """
+K = A + 1e-3
+for _ in range(10):
+    K /= K.sum(axis=1, keepdims=True)
+    K = K / K.sum(axis=0)
+result = K @ x""",
+    "repeated means": """
+means = A.mean(axis=0)
+tiled, repeated = np.tile(means, (n, 1)), np.repeat(means[:, None], n, axis=1)
+result = (A - tiled + repeated) @ x, (A - np.broadcast_to(means, (n, n))) @ x""",
+    "columns": """
+e = np.ones((n, 1))
+D = e * x - U[:, :1] * U[:, 0] + (U[:, [1]] - x) + (np.c_[x] - x) * (np.array([x]).T - x)
+result = (A * D).sum()""",
+    "range of each column": """
+Z = (A - A.min(axis=0)) / (A.max(axis=0) - A.min(axis=0))
+result = np.nanmax(Z, 0), np.nanmin(Z, axis=1), np.nanmax(Z)""",
     "softmax": """
 E = np.exp(A - A.max(axis=1, keepdims=True))
 result = (E / E.sum(axis=1, keepdims=True)) @ U""",
@@ -99,12 +120,9 @@ def test_textbook_code_gives_the_dense_result(name, kind):
 
 
 @pytest.mark.parametrize("name", TEXTBOOK)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_textbook_code_never_computes_every_element(name):
-    n = 2**18 + 1  # that would be refused
-    names = inputs(n)
-    with np.errstate(all="ignore"), pytest.MonkeyPatch.context() as patch:
-        patch.setattr("warnings.warn", lambda *_, **__: None)
-        *_, log = sparsified(TEXTBOOK[name], names)
+    *_, log = sparsified(TEXTBOOK[name], inputs(4000), limit=4000**2 - 1)
     assert not [event for event in log.events if "every element" in event.text]
 
 
@@ -186,7 +204,44 @@ result = x, U"""
     with emulated():
         check(cell, limit=LIMIT, context=context, **inputs(kind=kind))
     assert context.report.kernel_calls and not context.report.exits
-    assert all(span.line not in (4, 5, 6) for span in context.report.refusals)
+    assert all(line.number not in (4, 5, 6) for line in context.report.refusals)
+
+
+NAMED = """
+pred = U @ V.T; E = (A > 0) * (A - pred); U += 0.01 * (E @ V); result = pred
+pred = 3 + x[:, None] + np.dot(U, V.T); V *= 0.5; x += (A * pred).sum(1); result = pred, x
+P = np.outer(x, x); Q, R = P, P + 1; S = P + 1; x *= (A * R).sum() / 1e4; result = P is Q, R is S, P
+pred = np.clip(U.dot(V.T), 0, 1); result = np.where(A > 0, pred, 0).sum(), pred.shape, pred
+"""
+
+
+@pytest.mark.parametrize("line", NAMED.strip().split("\n"))
+def test_a_named_product_compiles_and_keeps_the_values_it_was_made_from(line):
+    body, _, result = line.rpartition("; ")
+    context = Context(Options("always"))
+    with emulated():
+        check(f"for _ in range(3):\n    {body}\n{result}", limit=LIMIT, context=context, **inputs())
+    assert context.report.kernel_calls
+    assert not {2, 3} & {line.number for line in context.report.refusals}
+    assert all(line.number == 4 for line, *_ in context.report.exits)
+
+
+@pytest.mark.parametrize(
+    "use",
+    ["pred[1] = 0", "pred *= 2", "pred.T[2] += 1", "np.negative(pred, out=pred)", "x = pred @ x"],
+)
+def test_compiled_code_leaves_other_uses_of_a_named_product_to_the_rules(use):
+    cell = f"for _ in range(2):\n    pred = U @ V.T\n    {use}\n    result = A * pred, pred"
+    with emulated():
+        check(cell, limit=LIMIT, context=Context(Options("always")), **inputs())
+
+
+def test_a_write_to_a_row_stores_only_what_it_changes():
+    cell = "pred = U @ V.T\nfor u in range(20):\n    row = pred[u]\n    row[A[u] > 0] = -np.inf"
+    names = inputs()
+    check(f"{cell}\nresult = pred", limit=LIMIT, **names)
+    pred = sparsified(cell, names, limit=LIMIT)[0]["pred"]
+    assert f" {names['A'][:20].nnz} stored entries" in repr(pred)
 
 
 @pytest.fixture
@@ -281,6 +336,9 @@ result = G @ v, v @ H, H.sum(0), G.mean(1), H.var(), G.max(1), np.linalg.norm(H)
         ("np.zeros((n, n, 2))", "a block of rows"),
         ("np.kron(x, U)", "a block of rows"),
         ("U[:, None] - U", "a block of rows"),
+        ("np.kron(x, x)", "a block of rows"),
+        ("np.arange(n * n)", "a block of rows"),
+        ("np.dstack([U, U])[:, c % 3]", "a block of rows"),
         ("np.kron(A, A)", "a block of rows"),
         ("np.ones((n, n))[np.c_[:n], np.arange(n) * np.ones((2, 1, 1), int)]", "a block of rows"),
         ("np.exp(U @ U.T).sum()", "take the rows that you need"),

@@ -63,6 +63,11 @@ def _factors(node: Node) -> tuple[Node, ...]:
     return call.args if is_product and [len(one.shape) for one in call.args] == [2, 2] else ()
 
 
+def let_product_go(b: Builder, node: Node) -> None:
+    if _factors(node):
+        let_go(b, node.args[0])
+
+
 def _is_rearranged(node: Node) -> bool:
     """A view of all of an array."""
     if node.op is not VIEW:

@@ -6,7 +6,6 @@ that a write must not be one that the eager rules would carry to a sparse matrix
 
 import contextlib
 import functools
-import operator
 import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -28,6 +27,7 @@ from ....ops.numpy.operands import size, unit_axes
 from ....ops.primitives import elementwise as e
 from ....ops.primitives.arrays import base_of
 from ....ops.python import classes, instantiation, sequences
+from ....ops.scipy.sparse import sampling
 from ....ops.scipy.sparse.values import Sparse, format_of, stored
 from ....ops.values import (
     Aggregate,
@@ -42,12 +42,13 @@ from ....ops.values import (
     is_scalar,
 )
 from ...context import settings
-from ...rules import creation, rule_of
+from ...rules import creation, rule_of, sizes
 from ...transform import helpers, kinds
 from ...values import expressions, storage, views
 from ..eager import user_code
-from . import rules, structured
+from . import recipes, rules, structured
 from .limits import fits_limit, within_limit
+from .recipes import Recipe
 from .rules import MATRICES, Line, forced, left_to_scipy
 
 _ARRAYS = (*MATRICES, *structured.MATRICES, Line)
@@ -103,7 +104,7 @@ def _kind(b: Builder, value: Value) -> kinds.Kind:
         return kinds.ARRAY if may_be_column or _may_be_linked(b, value) else kinds.DENSE
     if is_scalar(value) or is_none(value):
         return kinds.DENSE
-    if isinstance(value, (Line, *structured.MATRICES)):
+    if isinstance(value, (Line, Recipe, *structured.MATRICES)):
         return kinds.ARRAY
     return kinds.FUNCTION if type(_live(b, value)) is types.FunctionType else kinds.ANY
 
@@ -165,6 +166,26 @@ def _plainly(b: Builder, operation: Callable[..., Value], *operands: Value) -> V
     return Line([result]) if is_array(result) and base_of(result) in lines else result
 
 
+def _applied(b: Builder, function: Any, operands: Sequence[Value]) -> Value:
+    """An operator or a function of NumPy's, on dense operands."""
+    if function in _SYNTAX:
+        plain = functools.partial(_perform, b, py.OPERATOR, _SYNTAX[function])
+    else:
+        plain = functools.partial(b.call, Static(function))
+    make = functools.partial(_plainly, b, plain, *operands)
+    return within_limit(b, operands, make, 2 if function in (*recipes.PRODUCTS, np.outer) else None)
+
+
+def _expanded(b: Builder, value: Value) -> Value:
+    """A recipe as the array that it stands for. Like a line, that is a copy."""
+    if not isinstance(value, Recipe):
+        return value
+    function, _, *operands = value
+    array = _applied(b, function.value, [_expanded(b, one) for one in operands])
+    sampling.let_product_go(b, array)
+    return Line([array])
+
+
 def _is_sparse(value: Value) -> bool:
     if isinstance(value, Aggregate):
         return not isinstance(value, Line)
@@ -190,13 +211,12 @@ def _by_rule(b: Builder, operation: Any, args: Sequence[Value], keywords: Keywor
 
 
 def operate(function: Any, is_lazy: bool, b: Builder, /, *operands: Value) -> Value:
-    if any(map(_is_sparse, operands)) and not any(map(heap.is_instance, operands)):
-        result = _by_rule(b, function, operands, {})
+    given = [_expanded(b, one) for one in operands]
+    if any(map(_is_sparse, given)) and not any(map(heap.is_instance, given)):
+        result = _by_rule(b, function, given, {})
         return result if is_lazy else forced(b, result)
-    plain = functools.partial(_perform, b, py.OPERATOR, _SYNTAX[function])
-    operands = tuple(forced(b, one) for one in operands)
-    make = functools.partial(_plainly, b, plain, *operands)
-    return within_limit(b, operands, make, may_grow=function is operator.matmul)
+    result = _applied(b, function, [forced(b, one) for one in given])
+    return recipes.kept(b, function, operands, result)
 
 
 def update(function: Any, b: Builder, target: Value, value: Value, /) -> Value:
@@ -216,7 +236,7 @@ class _Subject(Aggregate):
 
 
 def of(is_lazy: bool, b: Builder, value: Value, /) -> _Subject:
-    return _Subject((settled(b, value), Static(is_lazy)))
+    return _Subject((_expanded(b, settled(b, value)), Static(is_lazy)))
 
 
 def _call_method(
@@ -231,7 +251,8 @@ def _call_method(
         return b.call(_perform(b, py.GET_ATTRIBUTE, name, array), *given, **keywords)
 
     make = functools.partial(_plainly, b, method, owner, *args)
-    return within_limit(b, (owner, *args), make, may_grow=name in ("dot", "repeat"))
+    result = within_limit(b, (owner, *args), make, 2 if name in ("dot", "repeat") else None)
+    return recipes.kept(b, np.dot, (owner, *args), result) if name == "dot" else result
 
 
 @aggregates.attribute.register
@@ -268,6 +289,11 @@ def _attribute_of_line(line: Line, b: Builder, name: str) -> Value:
     return _perform(b, py.GET_ATTRIBUTE, name, line[0])
 
 
+@aggregates.attribute.register
+def _attribute_of_recipe(recipe: Recipe, b: Builder, name: str) -> Value:
+    return _attribute_of_line(_expanded(b, recipe), b, name)
+
+
 def _stays_dense(b: Builder, function: Any, result: Value) -> None:
     """The eager rules build a large matrix of zeros, or of one diagonal, sparse."""
     if is_array(result) and len(result.shape) == 2 and function not in creation.CONSTANTS:
@@ -290,7 +316,7 @@ def _call_bound(
     if isinstance(owner, Sparse) and getattr(definition, "args", [""])[0] in storage.DENSIFYING:
         b.guard(fits_limit(b, owner.shape, owner.data.dtype), "a dense matrix is past the limit")
     given = [forced(b, one) for one in args]
-    return within_limit(b, given, lambda: proceed(callee, given, keywords), may_grow=True)
+    return within_limit(b, given, lambda: proceed(callee, given, keywords), 2)
 
 
 @aggregates.call.register
@@ -311,6 +337,10 @@ def _call(
         return proceed(_with_dense_meaning(b, callee, args, keywords), args, keywords)
     if type(function) is ArrayMethod and is_array(callee.owner):
         return _call_method(function, b, _Subject((callee.owner, is_lazy)), args, keywords)
+    operands = args
+    if kinds.library_of(function) == "numpy":
+        args = [_expanded(b, one) for one in args]
+        everything = *args, *keywords.values()
     if _is_sparse(everything) and not instantiation.can_make(function):
         result = _by_rule(b, function, args, keywords)
         return result if is_lazy.value else forced(b, result)
@@ -322,10 +352,10 @@ def _call(
         return proceed(callee, given[: len(args)], named)
 
     make = functools.partial(_plainly, b, plain, *everything)
-    result = within_limit(b, args, make, may_grow=type(function) is not np.ufunc)
+    result = within_limit(b, args, make, 1 if sizes.shape_rule(function) else None)
     if (rule := rule_of(function)) and rule.creates:
         _stays_dense(b, function, result)
-    return result
+    return result if keywords else recipes.kept(b, function, operands, result)
 
 
 @aggregates.item.register
@@ -335,7 +365,10 @@ def _item(subject: _Subject, b: Builder, index: Value) -> Value:
         return rules.subscript(b, owner, index)
     if _is_sparse(index) or (_is_sparse(owner) and type(owner) is not tuple):
         raise left_to_scipy("this subscript with a sparse matrix")
-    return _plainly(b, functools.partial(_perform, b, py.GET_ITEM, None), owner, index)
+    get = functools.partial(_perform, b, py.GET_ITEM, None)
+    make = functools.partial(_plainly, b, get, owner, index)
+    gathers = type(index) is tuple and any(is_array(k) and k.dtype.kind in "iu" for k in index)
+    return within_limit(b, [owner], make, 2) if gathers else make()
 
 
 @aggregates.set_item.register

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from ....ir.control import GUARD
+from ....ir.errors import Declined
 from ....ir.nodes import Node
 from ....ir.types import FLOAT
 from ....ops.builder import Builder, Weak, insert_early, is_new
 from ....ops.numpy.operands import unit_axes
 from ....ops.primitives import elementwise as e
-from ....ops.primitives.arrays import base_of
+from ....ops.primitives.arrays import RESULT_EXTENT, base_of
 from ....ops.values import Value, is_array, literal
 from ...context import settings
 
@@ -32,29 +33,35 @@ def fits_limit(b: Builder, shape: Sequence[Node], dtype: Any) -> Node:
     return b.test(e.LESS_EQUAL, _bytes(b, shape, dtype), b.entry.load(None, _limit, None, "limit"))
 
 
-def _long_axes(array: Node) -> int:
+def may_be_built(b: Builder, result: Node, operands: Sequence[Value]) -> Node:
+    """Whether it is within the limit, or no larger than one of the operands."""
+    fits = fits_limit(b, result.shape, result.dtype)
+    for one in filter(is_array, operands):
+        sizes = (_bytes(b, array.shape, result.dtype) for array in (result, one))
+        fits = b.test(e.OR, fits, b.test(e.LESS_EQUAL, *sizes))
+    return fits
+
+
+def long_axes(array: Node) -> int:
     return unit_axes(array.shape).count(False)
 
 
 def within_limit(
-    b: Builder, operands: Sequence[Value], make: Callable[[], Value], may_grow: bool
+    b: Builder, operands: Sequence[Value], make: Callable[[], Value], grows_from: int | None
 ) -> Value:
-    """What `make` gives, unless that is past the limit and larger than each of the operands.
+    """What `make` gives, if that may be built.
 
-    If not `may_grow`, only broadcasting can make it larger. An array that is only read under a mask
-    is never built, and its guard goes with it.
+    It is guarded if it has `grows_from` long axes; or, for None, if broadcasting has added one. An
+    array that is only read under a mask is never built, and its guard goes with it.
     """
     nodes, before = b.at.graph.nodes, len(b.at.graph.nodes)
-    result, arrays = make(), list(filter(is_array, operands))
-    if not is_array(result) or _long_axes(result) < 2 or not is_new(base_of(result)):
+    result, arrays = make(), filter(is_array, operands)
+    least = grows_from or max(1, max(map(long_axes, arrays), default=np.inf)) + 1
+    if not is_array(result) or long_axes(result) < least or not is_new(base_of(result)):
         return result
-    if not may_grow and _long_axes(result) <= max(map(_long_axes, arrays), default=np.inf):
-        return result
-    fits = fits_limit(b, result.shape, result.dtype)
-    for one in arrays:
-        sizes = (_bytes(b, array.shape, result.dtype) for array in (result, one))
-        fits = b.test(e.OR, fits, b.test(e.LESS_EQUAL, *sizes))
-    b.guard(fits, _PAST)
+    if grows_from == 1 and any(extent.op is RESULT_EXTENT for extent in result.shape):
+        raise Declined("the size of this result must be checked first, so it is left to NumPy")
+    b.guard(fits := may_be_built(b, result, operands), _PAST)
     for guard in [node for node in nodes if node.op is GUARD and node.args[0] is fits]:
         guard.attr = Weak.of(guard.attr, [base_of(result)])
         if guard is nodes[-1]:  # it must come before the allocation

@@ -54,10 +54,13 @@ def _input_value(entry: Entry, plain: ObjectRef, name: str) -> Value:
 
 
 def _form(matrix: Structured, is_transposed: bool) -> tuple[Any, ...] | None:
-    form = linear(matrix.overlay.T if is_transposed else matrix.overlay)
-    if form is None or len(form.cancelling):
+    """The same tuple each time, or a poll would take it for a change."""
+    overlay = matrix.overlay.T if is_transposed else matrix.overlay
+    if (form := linear(overlay)) is None or len(form.cancelling):
         return None
-    return form.differences, form.left, form.right, form.hidden if form.hidden.nnz else None
+    parts = form.differences, form.left, form.right, form.hidden if form.hidden.nnz else None
+    found: tuple[Any, ...] = overlay.derived.setdefault(_form, parts)
+    return found
 
 
 def _low_rank_product(b: Builder, left: Node, right: Node, dense: Node) -> Node:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....ops.inputs.ownership import is_users
-from ...context import refusal, require_room
+from ...context import fits, refusal, require_room
 from ...rules import elementwise, indexing, products, shapes, sizes
 from ...rules.table import ATTRIBUTES, suits_rules
 from ...transform.kinds import SCIPYS_OWN, SETTABLE
@@ -115,15 +115,25 @@ def _dense_index(owner: Any, index: Any) -> Any:
     return densely(lambda whole: whole, (tuple(map(forced, parts)),), {}, "a sparse index")
 
 
+def _dense_item(owner: Any, index: Any) -> Any:
+    size = sizes.gathered_size(owner, index) if type(owner) is np.ndarray else 0
+    if size and size > owner.size and not fits((size,), owner.dtype):
+        if (result := indexing.gathered(owner, index)) is not NotImplemented:
+            return result
+        require_room((size,), owner.dtype, "the subscript takes that many elements")
+    return owner[index]
+
+
 def get_item(owner: Any, index: Any) -> Any:
     if type(owner) is Expression:
         if indexing.is_mask(index, owner.shape):
             return owner.at(*indexing.places_of(index))
         owner = owner.value()
-    if (result := special_method("__getitem__", owner, index)) is not NotImplemented:
-        return result
     if not is_pending(owner):
-        return owner[_dense_index(owner, index)]
+        result = special_method("__getitem__", owner, index)
+        return (
+            _dense_item(owner, _dense_index(owner, index)) if result is NotImplemented else result
+        )
     result = by_users_rule(operator.getitem, (owner, index), {})
     if result is NotImplemented and suits_rules(owner):
         result = indexing.get_item(owner, index)
@@ -133,11 +143,11 @@ def get_item(owner: Any, index: Any) -> Any:
 
 
 def set_item(owner: Any, index: Any, value: Any) -> None:
-    if special_method("__setitem__", owner, index, value) is not NotImplemented:
-        return
     if is_pending(owner):
         if not suits_rules(owner) or indexing.set_item(owner, index, value) is not None:
             densely(operator.setitem, (owner, index, value), {}, "the assignment")
+    elif special_method("__setitem__", owner, index, value) is not NotImplemented:
+        return
     elif isinstance(owner, np.flatiter) and views.is_linked(owner.base):
         raise refusal(
             "writing through `.flat` of a sparse matrix is not supported",

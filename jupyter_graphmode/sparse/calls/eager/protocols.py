@@ -19,11 +19,12 @@ def restored(overlay: Overlay) -> Structured:
     return Structured(overlay)
 
 
-def _operator(function: Callable[..., Any], name: str, is_reflected: bool = False) -> Any:
+def _operator(function: Callable[..., Any], is_reflected: bool = False) -> Any:
     def method(self: Structured, *others: Any) -> Any:
+        order = slice(None, None, -1 if is_reflected else 1)
         if any(isinstance(one, LinearOperator) and not is_structured(one) for one in others):
-            return getattr(LinearOperator, name, lambda *_: NotImplemented)(self, *others)
-        return forced(operators.operate(function, *(self, *others)[:: -1 if is_reflected else 1]))
+            return function(*(self.as_operator(), *others)[order])
+        return forced(operators.operate(function, *(self, *others)[order]))
 
     return method
 
@@ -64,10 +65,10 @@ for _name in ARRAY_ATTRIBUTES - SCIPYS_OWN:
     _MEMBERS[_name] = _method(_name) if _name in ARRAY_METHODS else _attribute(_name)
 for _function in (*operators.OPERATORS, operator.abs):
     _name = f"__{_function.__name__.rstrip('_')}__"
-    _MEMBERS[_name] = _operator(abs if _function is operator.abs else _function, _name)
+    _MEMBERS[_name] = _operator(abs if _function is operator.abs else _function)
 for _in_place, _function in operators.IN_PLACE.items():
     _name = _function.__name__.rstrip("_")
-    _MEMBERS[f"__r{_name}__"] = _operator(_function, f"__r{_name}__", is_reflected=True)
+    _MEMBERS[f"__r{_name}__"] = _operator(_function, is_reflected=True)
     _MEMBERS[f"__i{_name}__"] = _update(_in_place)
 for _name, _member in _MEMBERS.items():
     setattr(Structured, _name, _member)

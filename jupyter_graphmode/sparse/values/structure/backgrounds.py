@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from ....ops.python.numbers import OPERATOR_UFUNCS
-from .. import storage
+from ...context import shape_text
+from .. import multiplying, storage
 from ..storage import Array, is_sparse
 
 Lines = slice | Array  # some rows, or some columns
@@ -69,11 +70,16 @@ class Broadcast(Background):
 
     def at(self, rows: Array, columns: Array) -> Array:
         height, width = self.array.shape
-        found = self.array[rows if height > 1 else 0, columns if width > 1 else 0]
-        return np.broadcast_to(found, rows.shape)
+        if min(height, width) > 1:
+            return np.asarray(self.array[rows, columns])
+        if self.array.size == 1:
+            return np.broadcast_to(self.array[0], rows.shape)
+        return np.asarray(self.array.take(rows if height > 1 else columns))
 
     def part(self, rows: Lines, columns: Lines) -> Background:
         height, width = self.array.shape
+        if min(height, width) > 1 and np.ndarray in (type(rows), type(columns)):
+            return Gathered(self.array, np.arange(height)[rows], np.arange(width)[columns])
         array = self.array[rows if height > 1 else WHOLE]
         return Broadcast(array[:, columns if width > 1 else WHOLE])
 
@@ -87,6 +93,34 @@ class Broadcast(Background):
         if self.array.size == 1:
             return _number(self.array.item())
         return {0: "row", 1: "column"}.get((*self.array.shape, 1).index(1), "matrix")
+
+
+@dataclass(frozen=True, eq=False)
+class Gathered(Background):
+    """`table[np.ix_(rows, columns)]`, which may be much larger than the table."""
+
+    table: Array
+    rows: Array
+    columns: Array
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self.table.dtype)
+
+    def at(self, rows: Array, columns: Array) -> Array:
+        return np.asarray(self.table[self.rows[rows], self.columns[columns]])
+
+    def part(self, rows: Lines, columns: Lines) -> Background:
+        return Gathered(self.table, self.rows[rows], self.columns[columns])
+
+    def transposed(self) -> Background:
+        return Gathered(self.table.T, self.columns, self.rows)
+
+    def dense(self) -> Array:
+        return np.asarray(self.table[np.ix_(self.rows, self.columns)])
+
+    def describe(self) -> str:
+        return f"lines of a {shape_text(self.table.shape)} matrix"
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,10 +142,11 @@ class Product(Background):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self.left.dtype)
+        dtype: np.dtype[Any] = self.left.dtype
+        return dtype
 
     def at(self, rows: Array, columns: Array) -> Array:
-        return storage.sampled_product(self.left, self.right, rows, columns)
+        return multiplying.sampled_product(self.left, self.right, rows, columns)
 
     def part(self, rows: Lines, columns: Lines) -> Background:
         pairs = (self.left, rows), (self.right, columns)

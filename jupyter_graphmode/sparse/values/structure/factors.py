@@ -12,7 +12,7 @@ import numpy as np
 
 from ...context import settings
 from ..storage import Array
-from .backgrounds import WHOLE, Background, Broadcast, Map, Product
+from .backgrounds import WHOLE, Background, Broadcast, Gathered, Map, Product
 from .ranges import classes_of, greatest, tabulated
 
 _MAX_CLASSES = 256
@@ -111,6 +111,10 @@ class _Factoriser:
             return Factors(*(np.broadcast_to(_wide(one), (extent, 1)) for one, extent in pairs))
         if isinstance(node, Product) and type(node.left) is np.ndarray and node.dtype != bool:
             return Factors(_wide(node.left), _wide(node.right))
+        if isinstance(node, Gathered) and min(node.table.shape) <= self.max_rank:
+            if len(node.table) < node.table.shape[1]:
+                return Factors(*self._selected(node.table.T, node.columns, node.rows)[::-1])
+            return self._selected(node.table, node.rows, node.columns)
         if not isinstance(node, Map) or node.dtype.kind == "u":
             raise _NotLowRank
         operation, (first, *others) = node.operation, node.operands
@@ -124,6 +128,9 @@ class _Factoriser:
         if node.dtype == bool:
             raise _NotLowRank
         return self._arithmetic(operation, node.dtype, first, *others)
+
+    def _selected(self, table: Array, rows: Array, columns: Array) -> Factors:
+        return Factors(_wide(table[rows, : columns.max() + 1]), _members(columns))
 
     def _arithmetic(self, operation: Any, dtype: Any, first: Any, *others: Any) -> Factors:
         if operation in (np.add, np.subtract):

@@ -17,7 +17,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ...context import require_room
-from .. import storage
+from .. import multiplying, storage
 from ..storage import Array, Matrix
 from .backgrounds import Product
 from .factors import Factors, factorised
@@ -48,7 +48,11 @@ class Linear(NamedTuple):
 
     def times(self, dense: Array) -> Array:
         result: Array = self.differences @ dense
-        result += np.dot(self.left, self.right.T @ dense)
+        if dense.shape[1] == 1:  # too little work for BLAS's threads
+            inner = np.einsum("jk,j->k", self.right, dense[:, 0])
+            result += np.einsum("ik,k->i", self.left, inner)[:, None]
+        else:
+            result += np.dot(self.left, self.right.T @ dense)
         if self.hidden.nnz:
             sizes = abs(dense)
             weights = np.dot(abs(self.left), abs(self.right).T @ sizes)
@@ -104,12 +108,16 @@ def _linear(overlay: Overlay) -> Linear | None:
     overlay, (left, right) = _completed(overlay, factors)
     wide = np.result_type(left, right, complex if overlay.dtype.kind == "c" else float)
     values = overlay.values.astype(wide)
-    differences = values - storage.sampled_product(left, right, *overlay.places)
-    sizes = storage.sampled_product(abs(left), abs(right), *overlay.places)
-    hidden = storage.with_data(overlay.pattern, np.where(sizes > _HIDING * abs(values), sizes, 0))
-    return Linear(
-        overlay, overlay.matrix(differences), left, right, hidden, _cancelling(left, right)
+    background = multiplying.sampled_product(left, right, *overlay.places)
+    sizes = abs(background)
+    if left.shape[1] > 1:
+        sizes = multiplying.sampled_product(abs(left), abs(right), *overlay.places)
+    is_hidden = sizes > _HIDING * abs(values)
+    hidden = storage.from_entries(
+        *(one[is_hidden] for one in (sizes, *overlay.places)), overlay.shape
     )
+    differences = overlay.matrix(values - background)
+    return Linear(overlay, differences, left, right, hidden, _cancelling(left, right))
 
 
 def linear(overlay: Overlay) -> Linear | None:
@@ -178,7 +186,7 @@ def times_overlay(left: Overlay, right: Overlay) -> Overlay | None:
     dtype = np.result_type(left.dtype, right.dtype)
     if dtype.kind not in "fc" and one.bound * other.bound * left.shape[1] > greatest(np.dtype(int)):
         return None
-    if storage.fills_in(one.differences, other.differences.T):
+    if multiplying.fills_in(one.differences, other.differences.T):
         return None
     inner = other.differences @ one.right + other.left @ (other.right.T @ one.right)
     lefts = np.hstack([one.left, one.differences @ other.right])

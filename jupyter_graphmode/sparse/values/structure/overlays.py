@@ -45,7 +45,9 @@ class Overlay:
 
     @staticmethod
     def of_sparse(matrix: Matrix) -> Overlay:
-        matrix = storage.canonical(matrix, "csr").copy()
+        is_shared = matrix.format in ("csr", "lil")  # which may become CSR in place
+        matrix = storage.canonical(matrix, "csr")
+        matrix = matrix.copy() if is_shared else matrix
         values = storage.unsigned_zeros(matrix.data)
         return Overlay(storage.pattern_of(matrix), values, Broadcast.of(matrix.dtype.type(0)))
 
@@ -59,8 +61,7 @@ class Overlay:
 
     @functools.cached_property
     def _numbered(self) -> Matrix:
-        """From 1, so that SciPy can say which entry went where."""
-        return self.matrix(np.arange(1, len(self.values) + 1))
+        return storage.numbered(self.pattern)
 
     def _rearranged(self, numbered: Matrix, background: Background) -> Overlay:
         numbered = numbered.tocsr()

@@ -31,6 +31,7 @@ from .overlays import Overlay, combined, going_by_blocks
 from .ranges import tabulated
 
 MAX_NODES = 100  # in a background
+_FEW_NODES = 16
 BYTES_TO_FILL = 64  # for each entry of a sparse matrix, at the peak
 _MAX_FILL = 0.25  # with more of it filled in, a result is better dense
 
@@ -58,6 +59,13 @@ class Structured(abc.ABC, LinearOperator):  # type: ignore[misc]
 
     def toarray(self) -> Array:
         return densified(self.overlay, "a structured matrix is made an array", "toarray")
+
+    def as_operator(self) -> LinearOperator:
+        """With SciPy's meaning, in which `*` and `**` are matrix products."""
+        now = Structured(self.overlay)
+        return LinearOperator(
+            now.shape, now.matvec, now.rmatvec, now.matmat, now.dtype, now.rmatmat
+        )
 
     def _matmat(self, dense: Any) -> Array:
         return linear.times_dense(self.overlay, np.asarray(dense))
@@ -146,11 +154,23 @@ def as_sparse(overlay: Overlay) -> Matrix | None:
     return storage.with_data(overlay.pattern, overlay.values)
 
 
+def _is_scaling(background: Any) -> bool:
+    """Whether it only multiplies and divides floats, so that its factors lose nothing."""
+    if not isinstance(background, Map):
+        return not isinstance(background, Product) or background.left.shape[1] == 1
+    is_product = background.operation in (np.multiply, np.divide) and background.dtype == float
+    return is_product and all(map(_is_scaling, background.operands))
+
+
 def compact(overlay: Overlay) -> Overlay:
     """A loop may add to a recipe without end."""
-    if overlay.background.size <= MAX_NODES:
+    size = overlay.background.size
+    is_long = size > MAX_NODES or (size > _FEW_NODES and _is_scaling(overlay.background))
+    if not is_long:
         return overlay
     factors = factorised(overlay.background, overlay.shape)
+    if size <= MAX_NODES and factors is None:
+        return overlay
     if factors is None or not fits((sum(overlay.shape), factors.rank), float):
         raise refusal(
             f"a structured matrix is built from more than {MAX_NODES} operations",
