@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from ...frontend.cpython.codegen import nested_code
-from ..context import applied, refusal, settings
+from ..context import applied, fits, refusal, settings
 from ..formats import UserRules
 from ..rules.table import leaves
 from ..transform.kinds import ARRAY_METHODS
@@ -160,17 +160,18 @@ def text(source: Any, /, *scopes: Any) -> tuple[Any, ...]:
     return source, *scopes
 
 
-def _is_small(elements: int) -> bool:
-    return elements * np.dtype(complex).itemsize <= settings().limit
+def _is_small(left: Any, right: Any) -> bool:
+    """Whether an operator on plain operands is sure to stay within the limit."""
+    sizes = getattr(left, "size", 1), getattr(right, "size", 1)
+    has_matrix = getattr(left, "ndim", 0) > 1 or getattr(right, "ndim", 0) > 1
+    return not has_matrix or fits(sizes, complex)
 
 
 def _eager(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*operands: Any) -> Any:
         left, right = operands[0], operands[-1]
-        if type(left) in _PLAIN and type(right) in _PLAIN:
-            are_arrays = type(left) is type(right) is np.ndarray
-            if not are_arrays or left.ndim + right.ndim < 3 or _is_small(left.size * right.size):
-                return function(*operands)
+        if type(left) in _PLAIN and type(right) in _PLAIN and _is_small(left, right):
+            return function(*operands)
         return forced(operators.operate(function, *operands))
 
     return call

@@ -140,7 +140,7 @@ def conjugate(a: Any, /) -> Any:
     return apply(np.conjugate, a) if a.dtype.kind == "c" else a  # as the method does
 
 
-@rule(np.astype, "astype", lazy=True)
+@rule(np.astype, "astype", lazy=True, anywhere=True)
 def astype(x: Any, /, dtype: Any, *, copy: bool = True) -> Any:
     if not storage.is_storable(np.dtype(dtype)):
         return NotImplemented

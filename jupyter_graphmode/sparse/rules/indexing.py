@@ -260,7 +260,9 @@ def _store_points(matrix: Matrix, rows: Array, columns: Array, value: Any) -> No
     new = storage.canonical(matrix).copy()
     numbers = storage.sampled(storage.numbered(new), rows, columns)
     new.data[numbers[numbers > 0] - 1] = data[numbers > 0]
-    added = storage.from_entries(*(one[numbers == 0] for one in (data, rows, columns)), new.shape)
+    added = storage.from_entries(
+        np.where(numbers, new.dtype.type(0), data), rows, columns, new.shape
+    )
     new.eliminate_zeros()
     return storage.overwrite(matrix, new + added if added.nnz else new, copy=False)
 

@@ -41,6 +41,8 @@ def _operands(*values: Any) -> list[Any] | None:
 
 def _in_dtype(value: Any, dtype: np.dtype[Any]) -> Any:
     if not is_sparse(value):
+        if dtype.itemsize > value.dtype.itemsize:
+            require_room(value.shape, dtype, f"a factor is converted to {dtype}")
         return value.astype(dtype, copy=False)
     # Duplicates add up in the matrix's own dtype.
     return value if value.dtype == dtype else storage.canonical(value).astype(dtype)
@@ -71,7 +73,16 @@ def _stacked_product(left: Any, right: Any) -> Array:
     return np.ascontiguousarray(np.moveaxis(flat.reshape(len(flat), *first.shape[1:]), 0, -2))
 
 
+def _kept_narrow(factor: Any, other: Any) -> Any:
+    """A dense matrix that NumPy would widen past the limit is widened a block at a time."""
+    dtype = np.result_type(factor.dtype, other.dtype)
+    is_narrow = type(factor) is np.ndarray and factor.ndim == 2 and factor.itemsize < dtype.itemsize
+    is_large = is_narrow and not fits(factor.shape, dtype)
+    return structured.Structured(structured.overlay_of(factor)) if is_large else factor
+
+
 def product(left: Any, right: Any) -> Any:
+    left, right = _kept_narrow(left, right), _kept_narrow(right, left)
     if is_structured(left) or is_structured(right):
         return _structured_product(left, right)
     if not (is_sparse(left) or is_sparse(right)):

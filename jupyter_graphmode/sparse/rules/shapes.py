@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.lib.array_utils import normalize_axis_index
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from ..values import storage, views
 from ..values.expressions import Expression, forced, is_pending
@@ -278,6 +278,16 @@ def _along(a: Matrix, axis: Any, reorder: Callable[[Array], Array]) -> Any:
     if not isinstance(axis, int):
         return NotImplemented
     return take(a, reorder(np.arange(a.shape[normalize_axis_index(axis, 2)])), axis)
+
+
+@rule(np.flip, structured=True)
+def flip(m: Matrix, axis: Any = None) -> Any:
+    axes = normalize_axis_tuple((0, 1) if axis is None else axis, 2)
+    return indexing.get_item(m, tuple(slice(None, None, -1 if k in axes else 1) for k in (0, 1)))
+
+
+rule(np.flipud, structured=True)(lambda m: flip(m, 0))
+rule(np.fliplr, structured=True)(lambda m: flip(m, 1))
 
 
 @rule(np.roll, structured=True)

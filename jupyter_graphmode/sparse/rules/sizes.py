@@ -25,6 +25,10 @@ def _rectangle(N: int, M: int | None = None, *_: Any, **__: Any) -> Shape:
     return _given((N, N if M is None else M))
 
 
+def _same(a: Any, *_: Any, **__: Any) -> Shape:
+    return np.shape(a)
+
+
 def _broadcast(*operands: Any, **_: Any) -> Shape:
     return np.broadcast_shapes(*map(np.shape, operands))
 
@@ -94,6 +98,7 @@ def _drawn(*args: Any, size: Any = None, **_: Any) -> Shape:
 
 _SHAPES: dict[Any, Callable[..., Shape]] = {
     **dict.fromkeys((np.zeros, np.ones, np.empty, np.full), _given),
+    **dict.fromkeys((np.astype, np.ndarray.astype), _same),
     **dict.fromkeys((np.eye, np.tri), _rectangle),
     **dict.fromkeys((np.matmul, operator.matmul), _matmul),
     **dict.fromkeys((np.dot, np.ndarray.dot), _dot),
@@ -140,29 +145,39 @@ def shape_rule(function: Any) -> Callable[..., Shape] | None:
 
 def _dtype(function: Any, args: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
     position = 2 if function is np.full else 1
-    given = args[position : position + 1] if _SHAPES.get(function) is _given else ()
+    is_second = _SHAPES.get(function) in (_given, _same)
+    given = args[position : position + 1] if is_second else ()
     if (dtype := keywords.get("dtype", [*given, None][0])) is not None:
         return np.dtype(dtype)
+    if _is_elementwise(function):
+        return function(
+            *(np.zeros(0, np.asarray(k).dtype) if np.ndim(k) else k for k in args)
+        ).dtype
     arrays = [one for one in args if isinstance(one, np.ndarray)]
-    if arrays and (type(function) is np.ufunc or function in OPERATOR_UFUNCS) and len(args) == 2:
-        return function(*(np.zeros(0, np.asarray(one).dtype) for one in args)).dtype
     return np.result_type(*arrays) if arrays else float
+
+
+def _is_elementwise(function: Any) -> bool:
+    return function in _BROADCASTING or (type(function) is np.ufunc and not function.signature)
 
 
 def past_limit(
     function: Any, args: Sequence[Any], keywords: Mapping[str, Any]
 ) -> tuple[Shape, Any] | None:
-    """The shape and dtype of a result that is past the limit, and larger than each argument."""
-    rule = shape_rule(function)
-    is_elementwise = function in _BROADCASTING or (type(function) is np.ufunc and not rule)
-    arrays = [one for one in args if isinstance(one, np.ndarray)]
-    if (not rule and not (is_elementwise and len(arrays) > 1)) or keywords.get("out") is not None:
+    """The shape and dtype of an array that is past the limit, and larger than each argument.
+
+    It is the result, or a factor that a product converts to a wider dtype.
+    """
+    rule, arrays = shape_rule(function), [one for one in args if isinstance(one, np.ndarray)]
+    if not (rule or (arrays and _is_elementwise(function))) or keywords.get("out") is not None:
         return None
     try:
-        shape = rule(*args, **keywords) if rule else _broadcast(*arrays)
-        if fits(shape, np.clongdouble) or math.prod(shape) <= max([0, *map(np.size, arrays)]):
+        shapes = [rule(*args, **keywords) if rule else _broadcast(*arrays)]
+        shapes += [one.shape for one in arrays if rule in (_dot, _matmul)]
+        if fits(shape := max(shapes, key=math.prod), np.clongdouble):
             return None
-        dtype = _dtype(function, args, keywords)
+        dtype = np.dtype(_dtype(function, args, keywords))
     except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError):
         return None  # the function will say what is wrong
-    return None if fits(shape, dtype) else (shape, dtype)
+    is_larger = all(math.prod(shape) * dtype.itemsize > one.nbytes for one in arrays)
+    return (shape, dtype) if is_larger and not fits(shape, dtype) else None

@@ -91,6 +91,7 @@ def reduced(function: Any, overlay: Overlay, axes: tuple[int, ...], **more: Any)
             counts > 0 if function is np.any else counts == length if function is np.all else counts
         )
     if function in _COMBINING:
+        overlay = overlay.T if is_whole and overlay.fill_along(0) is None else overlay
         return finished(_combined(function, overlay, **more), function)
     if function is np.linalg.norm:
         return _norm(overlay, more["ord"], is_whole)

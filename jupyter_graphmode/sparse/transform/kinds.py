@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...rewrite.analysis.outside import is_users
+from ..context import fits
 from ..formats import FORMATS, ArgType
 from ..values import views
 from ..values.storage import arg_type_of, is_sparse
@@ -31,9 +32,9 @@ _CONTAINERS = (list, tuple, dict, set, frozenset)
 
 
 class Kind(NamedTuple):
-    # Besides the formats: "dense"; "array" (dense, sparse or structured, a view of such a one, or a
-    # column, which may broadcast past the limit); "container" (a built-in one, of anything);
-    # "function" and "any".
+    # Besides the formats: "dense"; "array" (dense, sparse or structured, a view of such a one, or
+    # one that may pass the limit by broadcasting or by a wider dtype); "container" (a built-in one,
+    # of anything); "function" and "any".
     formats: frozenset[str]
     items: tuple[Kind, ...] | None = None  # of a tuple
 
@@ -125,7 +126,8 @@ def kind_of(value: Any, nesting: int = _MAX_NESTING) -> Kind:
     if type(value) is np.ndarray:
         if value.dtype.hasobject:
             return ANY
-        return ARRAY if views.is_linked(value) or (value.ndim > 1 and 1 in value.shape) else DENSE
+        may_grow = value.ndim > 1 and (1 in value.shape or not fits(value.shape, complex))
+        return ARRAY if may_grow or views.is_linked(value) else DENSE
     if is_structured(value):
         return ARRAY
     if isinstance(value, _ATOMS) or type(value) in (np.random.Generator, np.random.RandomState):

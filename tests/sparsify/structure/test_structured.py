@@ -128,7 +128,7 @@ def test_textbook_code_never_computes_every_element(name):
 
 BY_BLOCKS = """
 np.exp(U @ V.T).sum(axis=1), (U @ V.T).argmax(axis=0), np.tanh(x[:, None] - x) @ U
-np.argsort(-(U @ V.T), axis=1)[:, :5], np.argsort(U @ V.T, axis=0)[::-1][:2], np.triu(A + 1) @ x
+np.argsort(-(U @ V.T), axis=1)[:, :5], np.flip(np.argsort(U @ V.T, 0), 0)[:2], np.triu(A + 1) @ x
 np.sort(np.argpartition(U @ V.T, -3, axis=1)[:, -3:]), np.nonzero(U @ V.T > 8)
 np.linalg.solve(np.eye(n) - (A + 1) / (2 * n), x), np.hstack([U, A - x]) @ np.r_[1, 2, 3, x]
 np.cov(A) @ x, np.diag(np.corrcoef(A + np.eye(n), rowvar=False), 1), np.median(A - x, axis=1)
@@ -145,6 +145,7 @@ def test_a_product_of_sparse_matrices_that_fills_in_is_kept_as_its_factors():
     names["A"] = sp.vstack([names["A"][1:], np.ones((1, N))], "csr")
     cell = "S = A.T @ A\nresult = S.sum(0), np.sort(S)[:, -2:], S[3], np.trace(A.T @ A @ A)"
     check(cell, limit=LIMIT, **names)
+    check("X = A - x[:, None] / n\nresult = X.T @ X", limit=LIMIT, **names)
     assert "sparse product" in repr(sparsified(cell, names, limit=LIMIT)[0]["S"])
 
 
@@ -183,6 +184,12 @@ def test_a_large_mean_costs_no_more_accuracy_than_in_the_dense_form(line, is_com
     is_rounded = line.startswith("np.outer")  # its dense elements have lost those digits themselves
     sizes = abs(np.outer(names["far"], names["x"]) if is_rounded else X) @ names["x"]
     assert (abs(got - exact(X, names["x"])) <= 64 * np.finfo(float).eps * sizes).all()
+
+
+@pytest.mark.parametrize("scale", [1e170, 1e-170])
+def test_factors_of_unlike_sizes_neither_overflow_nor_vanish(scale):
+    cell = f"result = np.outer(x / {scale}, x * {scale}) @ (x * {scale}) / {scale}"
+    check(cell, limit=LIMIT, **inputs())
 
 
 def test_a_sum_of_nothing_is_exactly_zero():
@@ -307,6 +314,30 @@ M = np.ones((n, n)); [M := M * 0.5 + 1 + np.outer(x, x) * 0 for _ in range(60)];
 @pytest.mark.parametrize("line", WRITES.strip().split("\n"))
 def test_writes_and_views_behave_as_in_numpy(line, kind):
     assert not isinstance(check(line, limit=LIMIT, **inputs(kind=kind)), Exception)
+
+
+@pytest.mark.parametrize("is_compiled", [False, True], ids=["rules", "compiled"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "M @ x",
+        "U.T.dot(M)",
+        "M * 0.5",
+        "M.astype(float)",
+        "np.where(M, 1.0, 2.0)",
+        "np.sqrt(2 * M)",
+    ],
+)
+def test_a_dense_mask_is_not_widened_past_the_limit(line, is_compiled):
+    names, cell = inputs(1000), f"for _ in range(2):\n    result = {line}"
+    names["M"] = names["c"][:, None] == names["c"]
+    context = Context(Options("always")) if is_compiled else None
+    with emulated():
+        check(cell, limit=2 * 1000**2, context=context, **names)
+        tracemalloc.start()
+        sparsified(cell, names, limit=2 * 1000**2, context=context)
+    peak, _ = tracemalloc.get_traced_memory()[1], tracemalloc.stop()
+    assert peak < 6 * 1000**2
 
 
 @pytest.mark.parametrize("dtype", [bool, np.int8, np.uint8, np.float32, complex])

@@ -37,7 +37,7 @@ def may_be_built(b: Builder, result: Node, operands: Sequence[Value]) -> Node:
     """Whether it is within the limit, or no larger than one of the operands."""
     fits = fits_limit(b, result.shape, result.dtype)
     for one in filter(is_array, operands):
-        sizes = (_bytes(b, array.shape, result.dtype) for array in (result, one))
+        sizes = (_bytes(b, array.shape, array.dtype) for array in (result, one))
         fits = b.test(e.OR, fits, b.test(e.LESS_EQUAL, *sizes))
     return fits
 
@@ -51,20 +51,33 @@ def within_limit(
 ) -> Value:
     """What `make` gives, if that may be built.
 
-    It is guarded if it has `grows_from` long axes; or, for None, if broadcasting has added one. An
-    array that is only read under a mask is never built, and its guard goes with it.
+    It is guarded if it has `grows_from` long axes; or, for None, if broadcasting has added one. So
+    is a matrix that is made wider. An array that is only read under a mask is never built, and its
+    guard goes with it.
     """
-    nodes, before = b.at.graph.nodes, len(b.at.graph.nodes)
-    result, arrays = make(), filter(is_array, operands)
-    least = grows_from or max(1, max(map(long_axes, arrays), default=np.inf)) + 1
-    if not is_array(result) or long_axes(result) < least or not is_new(base_of(result)):
+    before = len(b.at.graph.nodes)
+    result, arrays = make(), list(filter(is_array, operands))
+    if not is_array(result) or not is_new(base_of(result)):
         return result
-    if grows_from == 1 and any(extent.op is RESULT_EXTENT for extent in result.shape):
-        raise Declined("the size of this result must be checked first, so it is left to NumPy")
-    b.guard(fits := may_be_built(b, result, operands), _PAST)
+    narrow = [one for one in arrays if one.dtype.itemsize < result.dtype.itemsize]
+    tests = [fits_limit(b, one.shape, result.dtype) for one in narrow if long_axes(one) > 1]
+    least = grows_from or max(1, max(map(long_axes, arrays), default=np.inf)) + 1
+    if long_axes(result) >= least:
+        if grows_from == 1 and any(extent.op is RESULT_EXTENT for extent in result.shape):
+            raise Declined("the size of this result must be checked first, so it is left to NumPy")
+        tests.append(may_be_built(b, result, operands))
+    elif not grows_from and long_axes(result) < 2:
+        return result  # a reduction widens its operand piece by piece
+    if tests:
+        _guard_early(b, functools.reduce(functools.partial(b.test, e.AND), tests), result, before)
+    return result
+
+
+def _guard_early(b: Builder, fits: Node, result: Node, position: int) -> None:
+    nodes = b.at.graph.nodes
+    b.guard(fits, _PAST)
     for guard in [node for node in nodes if node.op is GUARD and node.args[0] is fits]:
         guard.attr = Weak.of(guard.attr, [base_of(result)])
         if guard is nodes[-1]:  # it must come before the allocation
             nodes.pop()
-            nodes += [] if insert_early(nodes, before, guard) else [guard]
-    return result
+            nodes += [] if insert_early(nodes, position, guard) else [guard]

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ....ops.python.numbers import OPERATOR_UFUNCS
-from ...context import shape_text
+from ...context import fits, shape_text
 from .. import multiplying, storage
 from ..storage import Array, is_sparse
 
@@ -225,7 +225,10 @@ def mapped(function: Callable[..., Any], operands: Sequence[Any]) -> Background:
         if not isinstance(chosen, Background):
             return Broadcast.of(node.applied(lambda one: one.at(*np.zeros((2, 1), int))))
     shapes = [one.array.shape for one in arrays if isinstance(one, Broadcast)]
-    is_small = math.prod(np.broadcast_shapes(*shapes)) in map(math.prod, shapes)
+    shape = np.broadcast_shapes(*shapes)
+    is_small = math.prod(shape) in map(math.prod, shapes) and (
+        1 in shape or fits(shape, node.dtype)
+    )
     return Broadcast.of(node.dense()) if is_small and len(shapes) == len(arrays) else node
 
 

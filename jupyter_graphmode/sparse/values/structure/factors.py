@@ -35,6 +35,11 @@ class Factors(NamedTuple):
         """No element is larger. It is NaN if a factor has one."""
         return float(abs(self.left).max(axis=0) @ abs(self.right).max(axis=0))
 
+    def balanced(self) -> Factors:
+        """With `right` near 1, so that `right.T @ x` has the range of `x`. No bit changes."""
+        scales = np.ldexp(0.5, np.frexp(abs(self.right).max(axis=0))[1])
+        return Factors(self.left * scales, self.right / scales)
+
     def scaled(self, scale: Any) -> Factors:
         return Factors(self.left * scale, self.right)
 

@@ -19,7 +19,7 @@ import scipy.sparse as sp
 from ...context import require_room
 from .. import multiplying, storage
 from ..storage import Array, Matrix
-from .backgrounds import Product
+from .backgrounds import Product, mapped
 from .factors import Factors, factorised
 from .gaps import over_gaps
 from .overlays import Overlay, combined, going_by_blocks, pattern_at
@@ -105,7 +105,7 @@ def _linear(overlay: Overlay) -> Linear | None:
     factors = factorised(overlay.background, overlay.shape)
     if factors is None or not np.isfinite(overlay.values).all():
         return None
-    overlay, (left, right) = _completed(overlay, factors)
+    overlay, (left, right) = _completed(overlay, factors.balanced())
     wide = np.result_type(left, right, complex if overlay.dtype.kind == "c" else float)
     values = overlay.values.astype(wide)
     background = multiplying.sampled_product(left, right, *overlay.places)
@@ -113,9 +113,8 @@ def _linear(overlay: Overlay) -> Linear | None:
     if left.shape[1] > 1:
         sizes = multiplying.sampled_product(abs(left), abs(right), *overlay.places)
     is_hidden = sizes > _HIDING * abs(values)
-    hidden = storage.from_entries(
-        *(one[is_hidden] for one in (sizes, *overlay.places)), overlay.shape
-    )
+    rows, columns = (one[is_hidden] for one in overlay.places)
+    hidden = storage.from_entries(sizes[is_hidden], rows, columns, overlay.shape)
     differences = overlay.matrix(values - background)
     return Linear(overlay, differences, left, right, hidden, _cancelling(left, right))
 
@@ -168,7 +167,7 @@ def times_dense(overlay: Overlay, dense: Array) -> Array:
     if form := linear(overlay):
         is_exact = dtype.kind in "fc" or form.bound * abs(wide).sum() < greatest(np.dtype(int))
         return _in_dtype(form.times(wide), dtype) if is_exact else _by_blocks(overlay, dense)
-    if dtype.kind != "f" or not (found := _with_nans(overlay)):
+    if not dtype.kind == overlay.dtype.kind == "f" or not (found := _with_nans(overlay)):
         return _by_blocks(overlay, dense)
     form, has_nan, infinite = found
     result = form.times(wide)
@@ -186,14 +185,17 @@ def times_overlay(left: Overlay, right: Overlay) -> Overlay | None:
     dtype = np.result_type(left.dtype, right.dtype)
     if dtype.kind not in "fc" and one.bound * other.bound * left.shape[1] > greatest(np.dtype(int)):
         return None
-    if multiplying.fills_in(one.differences, other.differences.T):
-        return None
     inner = other.differences @ one.right + other.left @ (other.right.T @ one.right)
     lefts = np.hstack([one.left, one.differences @ other.right])
     background = Product(lefts, np.hstack([inner, other.left]))
-    entries = Overlay.of_sparse(one.differences @ other.differences.T)
-    values = entries.values + background.at(*entries.places)
-    result = Overlay(entries.pattern, values, background)
+    sparse = one.differences, other.differences.T
+    if multiplying.fills_in(*sparse):
+        shape = left.shape[0], right.shape[1]
+        result = Overlay.bare(shape, mapped(np.add, [Product.of(*sparse), background]))
+    else:
+        entries = Overlay.of_sparse(multiplying.sparse_product(*sparse))
+        values = entries.values + background.at(*entries.places)
+        result = Overlay(entries.pattern, values, background)
     if result.dtype == dtype:
         return result
     if dtype.kind in "iu":
