@@ -115,7 +115,7 @@ def test_errors_are_numpys(line):
     [
         ("(A + 1).ravel()", "`ravel` has no sparse rule"),
         ("np.cumsum(A, axis=1)", "`cumsum` has no sparse rule"),
-        ("np.tile(U, len(U))", "`tile` makes a larger array"),
+        ("np.vander(U[:, 0])", "`vander` makes a larger array"),
     ],
 )
 def test_a_huge_dense_result_is_refused_before_it_is_allocated(line, cause):

@@ -260,9 +260,10 @@ def test_a_rule_must_give_what_it_declares():
 
 def test_the_manuals_examples_run():
     page = (Path(__file__).parents[3] / "docs/sparse.md").read_text(encoding="utf-8")
-    _, cell, *others = re.findall(r"```python\n(.*?)```", page, flags=re.S)
+    _, cell, *others, inputs, structured = re.findall(r"```python\n(.*?)```", page, flags=re.S)
     check(cell.partition("\n")[2] + "result = L", A=abs(matrix()))
     assert define("\n".join(others), {})["f"](sp.eye_array(3), np.ones(3)) == 3
+    sparsified(structured.partition("\n")[2], {}, inputs)
 
 
 def test_special_methods_behind_built_ins_have_dense_meaning():
