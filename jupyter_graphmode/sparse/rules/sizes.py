@@ -26,7 +26,7 @@ def _rectangle(N: int, M: int | None = None, *_: Any, **__: Any) -> Shape:
 
 
 def _same(a: Any, *_: Any, **__: Any) -> Shape:
-    return np.shape(a)
+    return tuple(np.shape(a))
 
 
 def _broadcast(*operands: Any, **_: Any) -> Shape:

@@ -119,7 +119,8 @@ def library_of(value: Any) -> str:
         if is_users(owner):
             return ""
         name = owner.__module__ or ""
-    return "scipy.sparse" if name.startswith("scipy.sparse") else name.partition(".")[0].lstrip("_")
+    is_sparses = name.startswith(("scipy.sparse", "scipy._lib._sparse"))  # which has `issparse`
+    return "scipy.sparse" if is_sparses else name.partition(".")[0].lstrip("_")
 
 
 def kind_of(value: Any, nesting: int = _MAX_NESTING) -> Kind:
