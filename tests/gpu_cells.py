@@ -32,6 +32,11 @@ whole = rng.integers(-100, 100, (n, m))
 scales = [0.5, 3.0]
 import scipy.sparse as sp
 S, T = sp.csr_array(a * (whole > 20)), sp.csr_array(b[:, :n] * (whole[:, :n] < 0))
+long, deep = rng.standard_normal((2, 11 * m)), rng.standard_normal((k, 2, 4 * m))
+# Among short rows, three are long.
+H = sp.random_array((5 * n, 11 * m), density=0.1 / m, format="lil", rng=rng)
+H[[0, 1, -2]] = long[[0, 1, 0]] * (abs(long[1]) > 1.2)
+H, G, hub_scales = H.tocsr(), H.T.tocsr(), rng.standard_normal(5 * n)
 """
 
 
@@ -42,6 +47,7 @@ class Cell(NamedTuple):
 
 KINDS = {
     "map": Cell("c = a * b + 0.1 * a - b / 3"),
+    "halves": Cell("c = a * 1e-310 / 4 + b * 1e-310\nd = a.astype(np.float32) / -0.5 + 1"),
     "broadcast": Cell("c = (cube - a) * v + u[:, None]"),
     "strided": Cell("c = a[::-2, 1::3] + a.T.T[::2, 1::3]\nd = a.T * 2 + b.T"),
     "stencil": Cell(
@@ -81,6 +87,16 @@ KINDS = {
     "columns": Cell("c = (a * b).sum(axis=0)\nd = (cube * 2).sum(axis=1)", False),
     "outer axes": Cell("c = (cube * 2).max(axis=(0, 2))\nd = (cube + 1).sum(axis=(0, 1))", False),
     "few columns": Cell("c = (short * 2).max(axis=0)"),
+    "few long rows": Cell("c = (long * 2).sum(axis=1)\ns = c @ c\nd = long.argmax(axis=1)", False),
+    "few long rows in place": Cell(
+        "long[...] = np.exp(long - long.max(axis=1, keepdims=True))\n"
+        "long /= long.sum(axis=1, keepdims=True)\nu[:2] += (long * u[:2, None]).min(axis=1)",
+        False,
+    ),
+    "few results of several axes": Cell(
+        "c = (deep[:, :, 1:] * 2).max(axis=(0, 2))\nd = (deep[:2, :, 1:] + 1).var(axis=(0, 2))",
+        False,
+    ),
     "matrix by vector": Cell("c = a @ v + u\nd = u @ a\ns = v @ v", False),
     "gather": Cell(
         "c = v[whole % m] * 2 + a[whole[:, 0] % n - 3]\nd = a[::2][:, whole[0] % 9] + 1"
@@ -93,9 +109,12 @@ KINDS = {
     "scatter that adds": Cell(
         "np.add.at(v[::-1], whole % 5, a * 2)\nnp.maximum.at(a, whole[:, 0] % 3, b + 1)"
     ),
-    "counts": Cell(
-        "c = np.bincount(whole.ravel() % 7) + np.bincount(whole.ravel() % 7, b.ravel())"
+    "counts": Cell("c = np.bincount(whole.ravel() % 7) + 1"),
+    "scatter into few places": Cell(
+        "np.maximum.at(u, whole // 95 + 2, a)\nnp.subtract.at(v, whole % 2, b)\n"
+        "np.multiply.at(whole[0], whole % 3, whole | 1)"
     ),
+    "weighted counts": Cell("c = np.bincount(whole.ravel() % 3, b.ravel() * 2)", False),
     "one running total": Cell(
         "c = np.cumsum(whole * 2) * 3 + 1\nd = np.cumsum(np.cumprod(u * 2)) + np.cumsum(u)"
     ),
@@ -106,6 +125,9 @@ KINDS = {
     "sparse transposed": Cell("for step in range(2):\n    v = S.T @ (S @ v) + 1", False),
     "sparse by matrix": Cell("c = S @ b.T[:, :k] + 1\nd = S.T @ a[:, :k] + S.T @ a[:, :1]", False),
     "sparse entries": Cell("c = abs(S * 2) + S * 3\nd = sp.diags_array(u) @ S"),
+    "long sparse rows": Cell("c = H @ long[0] + 1\ns = c @ c\nd = H @ long.T", False),
+    "long sparse columns": Cell("c = G.T @ long[1] + 1", False),
+    "entries of long sparse rows": Cell("c = sp.diags_array(hub_scales) @ H"),
     "masked dense product": Cell("c = (S * (a[:, :k] @ b[:k])).sum(axis=1)", False),
     "masked sparse product": Cell("c = ((T @ S) * S).sum(axis=1)", False),
     "joined": Cell("c = np.concatenate([a, b * 2], axis=1)\nd = (a + 1).reshape(m, n).T * 2"),

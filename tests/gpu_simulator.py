@@ -13,7 +13,6 @@ import functools
 import itertools
 import struct
 import sys
-import threading
 import types
 import weakref
 from ctypes import POINTER, c_char_p, c_int, c_size_t, c_ubyte, c_uint, c_uint64, c_void_p
@@ -24,9 +23,8 @@ import numpy as np
 import pytest
 import scipy.special
 from emulator import Pointer
+from gpu_threads import Watched, launch, require_launchable
 from gpu_transplant import Transplant
-from numba.cuda.simulator import kernelapi
-from numba.cuda.simulator.kernel import FakeCUDAKernel
 
 from jupyter_graphmode.backend.cuda import (
     calls,
@@ -35,11 +33,13 @@ from jupyter_graphmode.backend.cuda import (
     driver_prelude,
     gpu,
     kernel_emitter,
+    toolkit,
 )
 from jupyter_graphmode.backend.emit import heap_emitter
 from jupyter_graphmode.ir.nodes import Node, constant
 from jupyter_graphmode.ir.types import FLOAT
 from jupyter_graphmode.ops.primitives.elementwise import FMA
+from jupyter_graphmode.runtime.cuda import self_check
 from jupyter_graphmode.runtime.native import code
 
 ILLEGAL_ADDRESS = 700
@@ -149,7 +149,7 @@ def _on_device(value):
 
 
 class _Device(contextlib.nullcontext):
-    id, compute_capability = 0, "90"
+    id = 0
 
     def synchronize(self):
         pass
@@ -183,6 +183,8 @@ def stand_in_for_cupy():
 _SIGNATURES = {
     "cuDriverGetVersion": [POINTER(c_int)],
     "cuInit": [c_uint],
+    "cuDeviceGet": [POINTER(c_int), c_int],
+    "cuDeviceGetAttribute": [POINTER(c_int), c_int, c_int],
     "cuGetErrorName": [c_int, POINTER(c_char_p)],
     "cuCtxSynchronize": [],
     "cuModuleLoadData": [POINTER(c_void_p), c_char_p],
@@ -199,9 +201,10 @@ class Driver:
     """`failures` gives, for a function, which of its calls is to fail."""
 
     def __init__(self):
-        self.version, self.start_status = 13000, 0
+        self.version, self.start_status, self.capability = 13000, 0, (7, 5)
         self.kernels, self.launches, self.errors, self.failures = [], [], [], {}
         self.counts = collections.Counter()
+        self.accesses = []  # for each launch, how many each thread made
         self.library = types.SimpleNamespace()
         self.by_address, self.transplants = {}, {}
         for name, parameters in _SIGNATURES.items():
@@ -224,6 +227,12 @@ class Driver:
 
     def cuInit(self, flags):
         return self.start_status
+
+    def cuDeviceGet(self, device, number):
+        device[0] = number
+
+    def cuDeviceGetAttribute(self, value, attribute, device):
+        value[0] = dict(zip((75, 76), self.capability, strict=True))[attribute]
 
     def cuGetErrorName(self, status, name):
         name[0] = _ERROR_NAME
@@ -252,7 +261,8 @@ class Driver:
 
     def cuLaunchKernel(self, function, *rest):
         grid, block, (shared, stream, pointers, extra) = rest[:3], rest[3:6], rest[6:]
-        assert not (shared or stream or extra) and min(*grid, *block) > 0
+        assert not (shared or stream or extra)
+        require_launchable(grid, block)
         self.launches.append((grid, block))
         source = self.kernels[function - 1]
         if source in self.transplants:
@@ -262,69 +272,29 @@ class Driver:
             c_uint64.from_address(at).value for at in (c_uint64 * len(kinds)).from_address(pointers)
         ]
         uses = collections.defaultdict(list)
-        FakeCUDAKernel(run, device=False)[grid, block](
-            *(_argument(word, kind, uses) for word, kind in zip(words, kinds, strict=True))
-        )
-        _check_races(uses)
+        arguments = [_argument(word, kind, uses) for word, kind in zip(words, kinds, strict=True)]
+        launch(run, grid, block, arguments, uses)
+        self.accesses.append(collections.Counter(use[:2] for some in uses.values() for use in some))
 
 
-class _DevicePointer:
-    """It notes which thread touches what."""
-
+class _DevicePointer(Watched):
     def __init__(self, address, kind, uses):
         memory = memory_at(address)
         bounds = (memory.ptr, memory.ptr + memory.size) if memory else (0, 0)
-        self.pointer, self.uses = Pointer(address, kind, bounds), uses
-
-    def _note(self, offset, written):
-        thread = threading.current_thread()
-        address = self.pointer.advanced(offset).address
-        self.uses[address].append(_Use(tuple(thread.blockIdx), thread.thread_id, written))
-
-    def __getitem__(self, offset):
-        self._note(offset, None)
-        return self.pointer[offset]
-
-    def __setitem__(self, offset, value):
-        self._note(offset, repr(value))
-        self.pointer[offset] = value
-
-    def add_atomically(self, offset, value):
-        with _atomic:
-            self.pointer[offset] += value
+        pointer, size = Pointer(address, kind, bounds), np.dtype(kind).itemsize
+        assert address % min(size, 8) == 0, "a misaligned address"
+        super().__init__(pointer, uses, address, size)
 
 
-_Use = collections.namedtuple("_Use", "block thread written")
-_atomic = threading.Lock()
-
-
-def _check_races(uses):
-    """Within a block, a barrier may stand between one thread's read and another's write."""
-    for of_address in uses.values():
-        writers = {(use.block, use.thread) for use in of_address if use.written}
-        if len(writers) > 1:
-            assert len({use.written for use in of_address}) == 1, "a race"
-        elif writers:
-            assert len({use.block for use in of_address}) == 1, "a race between blocks"
+def _as_dtype(kind):
+    """The emulator's `uint64` is a function."""
+    return kind if isinstance(kind, type) else np.uint64
 
 
 def _argument(word, kind, uses):
     if isinstance(kind, list):
-        return _DevicePointer(word, kind[0], uses)
-    if kind is np.int64 or kind is np.float64:
-        return np.frombuffer(struct.pack("Q", word), kind)[0]
-    return np.uint64(word)
-
-
-class _SharedMemory:
-    """The simulator's own can give two threads different arrays."""
-
-    def __init__(self, dynamic_size):
-        self.arrays = {}
-
-    def array(self, shape, kind):
-        kind = kind if isinstance(kind, type) else np.uint64
-        return self.arrays.setdefault(sys._getframe(1).f_lineno, np.full(shape, 85, kind))
+        return _DevicePointer(word, _as_dtype(kind[0]), uses)
+    return np.frombuffer(struct.pack("Q", word), _as_dtype(kind))[0]
 
 
 def _rebound(module, names):
@@ -420,37 +390,38 @@ def _address(value):
 
 
 @contextlib.contextmanager
-def simulated(native_driver=False, real_compiler=False, **failures):
+def simulated(native_driver=False, real_compiler=False, checks_itself=False, **failures):
     """Gives the CUDA driver's stand-in. `failures` are as for `emulator.Emulator`."""
-    driver, interval = Driver(), sys.getswitchinterval()
+    driver = Driver()
 
-    def compile_kernel(source, capability):
+    def binary_of(source, capability):
         if real_compiler:
             driver.transplants[source] = Transplant(source, capability)
-        return compiler.Binary("", source.encode(), "run")
+        return compiler.Binary(b"run", source.encode())
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "cupy", stand_in_for_cupy())
         errors = types.SimpleNamespace(errstate=lambda linalg: contextlib.nullcontext())
         patch.setitem(sys.modules, "cupyx", errors)
-        patch.setattr(gpu, "_open_driver", lambda: driver.library)
-        patch.setattr(gpu, "_is_installed", lambda module: True)
-        patch.setattr(gpu, "_toolkit", functools.cache(gpu._toolkit.__wrapped__))
+        patch.setattr(toolkit, "_open_driver", lambda: driver.library)
+        patch.setattr(toolkit, "_is_installed", lambda module: True)
+        patch.setattr(toolkit, "_has_distribution", lambda name: False)
+        patch.setattr(toolkit, "libraries", functools.cache(toolkit.libraries.__wrapped__))
         patch.setattr(gpu, "_gpu", functools.cache(gpu._gpu.__wrapped__))
         patch.setattr(gpu.Gpu, "threads", 4)
-        patch.setattr(gpu.Gpu, "blocks", 3)
+        patch.setattr(gpu.Gpu, "blocks", 6)
         patch.setattr(calls, "_MAP_BLOCKS", calls._MAP_BLOCKS if native_driver else 1)
-        patch.setattr(compiler, "compile_kernel", compile_kernel)
-        patch.setattr(kernelapi, "FakeCUDAShared", _SharedMemory)
+        patch.setattr(compiler, "binary_of", binary_of)
+        patch.setattr(compiler, "toolkit_version", lambda: (13, 0))
+        if not checks_itself:
+            patch.setattr(self_check, "KINDS", {})
         if not native_driver:
             host = _HostEmulator(driver, **failures)
             patch.setattr(code, "requested", emulator.needs_no_compiler)
             patch.setattr(code, "compiled", host.compiled)
             patch.setattr(code, "_Driver", host.driver)
-        sys.setswitchinterval(1e-4)  # the simulator spins while its threads work
         try:
             yield driver
         finally:
-            sys.setswitchinterval(interval)
             for error in itertools.islice(driver.errors, 1):
                 raise error

@@ -25,7 +25,6 @@ _CALLBACKS = {
     f"gpu.read.ptx.sreg.{name}": ctypes.CFUNCTYPE(ctypes.c_int)(lambda k=k: _thread.registers[k])
     for k, name in enumerate(_REGISTERS)
 } | {"gpu.barrier0": ctypes.CFUNCTYPE(None)(lambda: _thread.barrier.wait(60) and None)}
-_compile_kernel = compiler.compile_kernel.__wrapped__
 
 
 class Transplant:
@@ -37,7 +36,9 @@ class Transplant:
             patch.setattr(
                 nvvm, "compile_ir", lambda ir, **k: texts.extend(ir) or compile_ir(ir, **k)
             )
-            self.binary = _compile_kernel(source, capability)
+            self.ptx = compiler.ptx_of(source, capability)
+        self.binary = compiler.assembled(self.ptx, capability)
+        entry = self.binary.entry.decode()
         module, *others = map(_for_the_cpu, texts)
         for other in others:
             module.link_in(other)
@@ -47,14 +48,14 @@ class Transplant:
             module, llvm.Target.from_default_triple().create_target_machine(opt=0)
         )
         self.engine.finalize_object()
-        parameters = self.binary.ptx.partition(".entry")[2].partition(")")[0]
+        parameters = self.ptx.partition(".entry")[2].partition(")")[0]
         # The driver passes one word for each.
         assert set(re.findall(r"\.param \.(\w+)", parameters)) <= {"u64", "f64", "b64"}
         self.kinds = [
             ctypes.c_double if str(one.type) == "double" else ctypes.c_uint64
-            for one in module.get_function(self.binary.entry).arguments
+            for one in module.get_function(entry).arguments
         ]
-        address = self.engine.get_function_address(self.binary.entry)
+        address = self.engine.get_function_address(entry)
         self.function = ctypes.CFUNCTYPE(None, *self.kinds)(address)
 
     def launch(self, grid, block, pointers):

@@ -24,6 +24,7 @@ class Context:
     show_progress: Callable[[str], None] | None = None
     is_binding: bool = False  # its options hold even in a function under `jit`
     is_read: bool = False  # somebody will read the report, so it is worth some work
+    clean_ups: dict[Callable[[], None], None] = field(default_factory=dict)  # for the cell's end
 
     def options_for(self, own: Options | None) -> Options:
         """`own` are those of a function under `jit`."""
@@ -110,6 +111,8 @@ def running(context: Context) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+        while context.clean_ups:
+            context.clean_ups.popitem()[0]()
         context.report.settle()
         context.report.seconds = time.perf_counter() - start
         context.report.cache_trouble, cache.trouble = cache.trouble, ""

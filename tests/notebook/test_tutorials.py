@@ -12,6 +12,7 @@ from jupyter_graphmode import last_run
 TUTORIALS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 # `notebooks/refresh.py` runs them at full size.
 SMALLER = {
+    "gpu": ("else 1000", "else 50"),
     "graphs": ("300_000", "100_000"),
     "many_machines": ("1.5, 150", "1.5, 6"),
     "simulation": ("60_000", "21_000"),

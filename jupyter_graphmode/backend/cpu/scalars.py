@@ -108,9 +108,12 @@ float_minimum = _binary(lambda builder, args: call_llvm(builder, "minimum", args
 
 
 def _on_words(build: Callable[[Any, Any, Any], Any]) -> Any:
+    # One function for every typing, or numba-cuda 0.22 loses it once the CPU has used it.
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        return build(builder, *args)
+
     def typed(_: Any, left: Any, right: Any) -> Typed:
-        signature = types.int64(types.int64, types.int64)
-        return signature, lambda _, builder, __, args: build(builder, *args)
+        return types.int64(types.int64, types.int64), emit
 
     return intrinsic(typed)
 

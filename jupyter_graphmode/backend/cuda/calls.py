@@ -16,6 +16,7 @@ from . import frame as gpu
 _SHORT_ROW = 32  # one thread reduces a row this long by itself
 _MANY = 64  # blocks' worth of columns keep a card busy with one thread for each
 _STEPS_PER_LANE = 4
+_STEPS_PER_PART = 16  # for each thread, which repay another launch
 _MAP_BLOCKS = 16  # times as many as a reduction has
 _MAX_THREADS_IN_Z = 64  # CUDA's limit
 
@@ -67,13 +68,23 @@ def download(frame: Any, position: int, address: Any, size: int) -> None:
 
 
 @helper
+def is_on_host(frame: Any, handle: int) -> Any:
+    return handle < 0 and _about(frame, handle, gpu.PLACE) != gpu.ON_DEVICE
+
+
+@helper
 def element(frame: Any, handle: int, address: Any, kind: Any, size: int) -> Any:
-    """A pointer through which the CPU can read what is at a device address."""
-    if handle < 0 and _about(frame, handle, gpu.PLACE) != gpu.ON_DEVICE:
+    """A pointer through which the CPU can read what is at a device address, or its original."""
+    if is_on_host(frame, handle):
         shift = _about(frame, handle, gpu.SHIFT)
         return pointer(advanced(pointer(address, types.uint8), -shift), kind)
     download(frame, gpu.ELEMENT, address, size)
     return pointer(advanced(frame, gpu.ELEMENT), kind)
+
+
+@helper
+def wait(frame: Any) -> None:
+    _call(frame, gpu.WAIT, ())
 
 
 @helper
@@ -95,6 +106,11 @@ def _blocks_for(steps: int, threads: int, most: int) -> int:
 
 
 @helper
+def _threads_in_row(steps: int, most: int) -> int:
+    return _threads_for(max(steps // _STEPS_PER_LANE, _SHORT_ROW), most)
+
+
+@helper
 def geometry(extents: Any, threads: int, blocks: int, rows: int) -> Any:
     """The shapes of the grid and of a block. See `mapping` for what rows need."""
     (nx, ny, nz), has_rows = extents, rows != gpu.NO_ROWS
@@ -103,7 +119,7 @@ def geometry(extents: Any, threads: int, blocks: int, rows: int) -> Any:
     elif nx <= min(_SHORT_ROW, threads) or (rows == gpu.COLUMNS and ny * nz >= _MANY * threads):
         bx = 1
     else:
-        bx = _threads_for(max(nx // _STEPS_PER_LANE, _SHORT_ROW), threads)
+        bx = _threads_in_row(nx, threads)
     spare = 1 if has_rows and bx > 1 else threads // bx
     by = _threads_for(ny, spare)
     bz = _threads_for(nz, min(spare // by, _MAX_THREADS_IN_Z))
@@ -116,7 +132,27 @@ def geometry(extents: Any, threads: int, blocks: int, rows: int) -> Any:
 def launch(frame: Any, function: int, extents: Any, rows: int, has_totals: bool, count: int) -> Any:
     """Start a kernel on the `count` arguments in the frame. Gives the number of its blocks."""
     blocks = frame[gpu.BLOCKS] * (1 if has_totals else _MAP_BLOCKS)
-    gx, gy, gz, bx, by, bz = geometry(extents, frame[gpu.THREADS], blocks, rows)
+    return _start(frame, function, geometry(extents, frame[gpu.THREADS], blocks, rows), count)
+
+
+@helper
+def parts_for(frame: Any, extents: Any, steps: int) -> Any:
+    """How many blocks should share each row, which has so many steps."""
+    rows = extents[1] * extents[2]
+    return min(frame[gpu.BLOCKS] // rows, steps // (_STEPS_PER_PART * frame[gpu.THREADS]))
+
+
+@helper
+def take_turn(frame: Any, function: int, extents: Any, width: int, count: int) -> Any:
+    """As `launch`, but with `width` blocks for each row, and no block has two rows."""
+    nx, ny, nz = extents
+    shapes = width, ny, nz, _threads_in_row(nx, frame[gpu.THREADS]), 1, 1
+    return _start(frame, function, shapes, count)
+
+
+@helper
+def _start(frame: Any, function: int, shapes: Any, count: int) -> Any:
+    gx, gy, gz, bx, by, bz = shapes
     for k in range(count):
         put(frame, gpu.ARGUMENT_POINTERS + k, (advanced(frame, gpu.ARGUMENTS + k),))
     grid = types.uint32(gx), types.uint32(gy), types.uint32(gz)

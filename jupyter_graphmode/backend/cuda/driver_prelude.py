@@ -3,4 +3,17 @@
 # ruff: noqa: F401, F403
 
 from ..cpu.prelude import *  # isort: skip
-from .calls import acquire, ask, download, element, fetch, launch, refuel, upload
+from .calls import (
+    acquire,
+    ask,
+    download,
+    element,
+    fetch,
+    is_on_host,
+    launch,
+    parts_for,
+    refuel,
+    take_turn,
+    upload,
+    wait,
+)

@@ -4,10 +4,16 @@ from ..abi.frame import EXACT_KERNEL
 from ..abi.frame import REQUEST as REQUEST
 from ..abi.frame import VARIABLE_PART as VARIABLE_PART
 
-# Set by the host: the addresses of four functions of the CUDA driver.
-FUNCTIONS = ("cuLaunchKernel", "cuMemcpyDtoH_v2", "cuMemcpyHtoD_v2", "cuMemsetD8_v2")
-LAUNCH, DOWNLOAD, UPLOAD, CLEAR = range(VARIABLE_PART, VARIABLE_PART + len(FUNCTIONS))
-THREADS = CLEAR + 1  # in a block: a power of two
+# Set by the host: the addresses of some functions of the CUDA driver.
+FUNCTIONS = (
+    "cuLaunchKernel",
+    "cuMemcpyDtoH_v2",
+    "cuMemcpyHtoD_v2",
+    "cuMemsetD8_v2",
+    "cuCtxSynchronize",
+)
+LAUNCH, DOWNLOAD, UPLOAD, CLEAR, WAIT = range(VARIABLE_PART, VARIABLE_PART + len(FUNCTIONS))
+THREADS = WAIT + 1  # in a block: a power of two
 BLOCKS = THREADS + 1  # in a grid that reduces to scalars
 SHARES = BLOCKS + 1  # the address of device memory for each block's share of those scalars
 
@@ -26,7 +32,7 @@ ARGUMENT_POINTERS = ARGUMENTS + MAX_ARGUMENTS
 # For each source: where its values are, its device address, and that minus its host address.
 SOURCES = ARGUMENT_POINTERS + MAX_ARGUMENTS
 PLACE, ADDRESS, SHIFT = range(SOURCE_WORDS := 3)
-ON_HOST, ON_BOTH, ON_DEVICE = range(3)
+ON_HOST, ON_BOTH, ON_DEVICE, WRITTEN_ON_HOST = range(4)
 # A request to the host: FETCHING, the source, and how it is about to be used.
 FETCHING = EXACT_KERNEL - 1
 READING, WRITING, OVERWRITING = ON_BOTH, ON_DEVICE, ON_DEVICE + 1

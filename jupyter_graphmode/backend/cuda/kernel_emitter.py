@@ -6,15 +6,17 @@ outside some axis's loop would be repeated by the threads along that axis, so on
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
-from ...ir.types import DType
 from ...loops import nests
 from ...loops import terms as t
 from ...loops.lowering.ragged_reductions import SEARCH
 from ...loops.terms import LITERAL, Term
+from ...ops.primitives import elementwise as e
 from ..emit import writer as w
 from ..emit.kernel_emitter import EXTREMES, KernelEmitter, is_float_sum
 from ..emit.watching import Watch
@@ -29,24 +31,19 @@ _KNOWN_TERMS = (
     *(t.SUM, t.PRODUCT, t.WRAP, t.READ, t.REDUCTION, t.RUNNING, t.STEP),
 )
 _WORD_TYPES = {"f": "float64", "u": "uint64"}  # how `put` widens a scalar; otherwise to int64
+_LOADS_IN_FLIGHT = 8  # a thread that goes through a run waits for memory once for so many values
 
 
-class GpuKernel(NamedTuple):
-    text: str
-    arguments: list[Node | Term]
-    mapping: Mapping
-    reads: list[Node]
-    writes: list[Node]
+def _exact_reciprocal(term: Term) -> float | None:
+    """Of the divisor, if this divides by a power of two."""
+    if term.op is not e.DIVIDE or term.dtype.kind != "f" or term.args[1].op is not LITERAL:
+        return None
+    divisor: float = term.args[1].attr
+    is_exact = e.DIVIDE.specialises_on(divisor) and abs(divisor) >= np.finfo(term.dtype).tiny
+    return 1 / divisor if is_exact else None
 
 
-def emit_kernel(kernel: nests.Kernel) -> GpuKernel:
-    emitter = _GpuKernelEmitter(kernel)
-    emitter.statements(kernel.body)
-    reads, writes = list(emitter.reads), list(emitter.writes)
-    return GpuKernel(emitter.text(), list(emitter.parameters), emitter.mapping, reads, writes)
-
-
-class _GpuKernelEmitter(KernelEmitter):
+class GpuKernelEmitter(KernelEmitter):
     on_gpu = True
     unordered = EXTREMES
 
@@ -56,7 +53,7 @@ class _GpuKernelEmitter(KernelEmitter):
         self.reads: dict[Node, None] = {}
         self.writes: dict[Node, None] = {}
         self.open_axes = [axis for axis in AXES if self.mapping.extents[axis]]
-        self.shared_types: dict[str, None] = {}
+        self.shared_arrays: dict[str, str] = {}  # the size and the type of each
 
     def atom(self, term: Term) -> str:
         return w.literal(term.attr, term.dtype) if term.op is LITERAL else super().atom(term)
@@ -78,7 +75,7 @@ class _GpuKernelEmitter(KernelEmitter):
         if len(parameters) > frame.MAX_ARGUMENTS:
             raise Declined(f"a kernel takes more than {frame.MAX_ARGUMENTS} arguments")
         lines += ["x, y, z = cuda.grid(3)", "x_step, y_step, z_step = cuda.gridsize(3)"]
-        if self.shared_types:
+        if self.shared_arrays:
             lines += [
                 "lanes = cuda.blockDim.x * cuda.blockDim.y * cuda.blockDim.z",
                 "lane = cuda.threadIdx.y + cuda.blockDim.y * cuda.threadIdx.z",
@@ -88,8 +85,7 @@ class _GpuKernelEmitter(KernelEmitter):
             ]
         else:
             lines.append("chunk = 0")
-        for type in self.shared_types:
-            lines.append(f"parts_{type} = cuda.shared.array({frame.MAX_THREADS}, {type})")
+        lines += (f"{name} = cuda.shared.array({how})" for name, how in self.shared_arrays.items())
         head = [f"@kernel({', '.join(parameters.values())})", f"def run({', '.join(parameters)}):"]
         return HEADER + "\n".join([*head, *(f"    {line}" for line in lines), *self.out.lines, ""])
 
@@ -133,25 +129,40 @@ class _GpuKernelEmitter(KernelEmitter):
     def store_run(self, run: StoreRun) -> None:
         out, dtype, position = self.out, run.target.dtype, self.atom(run.position)
         target, places, values = map(self.pointer, (run.target, run.places, run.values))
-        self.writes[run.target] = None
-        out.line(f"place, step = {places}[{position}], {position}")
-        goes_on = f"step < {self.index(run.length)} and {places}[step] == place"
+        self.writes[run.target], length = None, self.operand(run.length)
+        out.line(f"place = {places}[{position}]")
         if not run.combine:  # only the last value counts
-            out.line("step += 1")
-            with out.block(f"if not ({goes_on})"):
+            with out.block(f"if {position} + 1 == {length} or {places}[{position} + 1] != place"):
                 out.line(f"{target}[place] = {values}[{position}]")
             return
-        with out.block(f"if step == 0 or {places}[step - 1] != place"):
-            out.line(f"held = {w.load(target, 'place', dtype)}")
-            with out.block(f"while {goes_on}"):
-                out.line(f"given = {w.load(values, 'step', dtype)}")
-                out.line(f"held = {self.combined(run.combine, 'held', 'given', dtype)}")
-                out.line("step += 1")
-            out.line(w.store(target, "place", "held", dtype))
+        stride, width = map(self.atom, run.level) if run.level else ("1", length)
+        begins = f"{position} == 0 or {places}[{position} - 1] != place"
+        with out.block(f"if {begins}" + f" or {position} & ({width} - 1) == 0" * bool(run.level)):
+            out.line(f"held, stop = {w.load(values, position, dtype)}, {length}")
+            with out.block(f"if {width} >= {length}"):
+                out.line(f"old = {w.load(target, 'place', dtype)}")
+                out.line(f"held = {self.combined(run.combine, 'old', 'held', dtype)}")
+            with out.block(f"elif ({position} | ({width} - 1)) < {length}"):
+                out.line(f"stop = ({position} | ({width} - 1)) + 1")
+            out.line(f"step = ({position} | ({stride} - 1)) + 1")
+            for count in (_LOADS_IN_FLIGHT, 1):
+                last = f"step + {count - 1} * {stride}"
+                with out.block(f"while {last} < stop and {places}[{last}] == place"):
+                    for _ in range(count):
+                        out.line(f"given = {w.load(values, 'step', dtype)}", f"step += {stride}")
+                        out.line(f"held = {self.combined(run.combine, 'held', 'given', dtype)}")
+            with out.block(f"if {width} >= {length}"):
+                out.line(w.store(target, "place", "held", dtype))
+            with out.block("else"):
+                out.line(w.store(values, position, "held", dtype))
 
     def let(self, term: Term) -> None:
         if term.op is SEARCH:
             self.search(term)
+        elif reciprocal := _exact_reciprocal(term):
+            # NVIDIA's compiler would make this a product itself, and then contract it.
+            factors = self.operand(term.args[0]), w.literal(reciprocal, term.dtype)
+            self.out.line(f"{self.atom(term)} = {self.combined(e.MULTIPLY, *factors, term.dtype)}")
         elif term.is_arithmetic or term.op in _KNOWN_TERMS:
             if term.op is t.READ:
                 self.reads[term.attr] = None
@@ -177,19 +188,26 @@ class _GpuKernelEmitter(KernelEmitter):
         else:
             self.out.line(f"{total} = {self.in_any_order(term, total, value)}")
 
-    def finish(self, term: Term) -> None:
+    def compensate(self, term: Term) -> None:
         super().finish(term)
+
+    def finish(self, term: Term) -> None:
+        self.compensate(term)
         if term in self.mapping.totals:
             self.combine_lanes(term)
         elif term in self.mapping.row_reductions and X in self.open_axes:
-            # A block is either one row's threads, or one thread for each of many short rows.
-            with self.out.block("if cuda.blockDim.x > 1"):
-                self.combine_lanes(term)
+            self.share_in_row(term)
+
+    def share_in_row(self, term: Term) -> None:
+        """A block is either one row's threads, or one thread for each of many short rows."""
+        with self.out.block("if x_step > 1"):
+            self.combine_lanes(term)
 
     def combine_lanes(self, term: Term) -> None:
         """Give every thread of the block what their values come to, by a tree of fixed shape."""
         out, total, dtype = self.out, self.atom(term), term.dtype
-        parts = self.shared_array(dtype)
+        type = w.element_name(dtype)
+        parts = self.shared_array(f"parts_{type}", type, frame.MAX_THREADS)
         out.line(w.store(parts, "lane", total, dtype))
         out.line("cuda.syncthreads()")
         out.line("half = lanes // 2")
@@ -204,9 +222,9 @@ class _GpuKernelEmitter(KernelEmitter):
         out.line(f"{total} = {w.load(parts, '0', dtype)}")
         out.line("cuda.syncthreads()")
 
-    def shared_array(self, dtype: DType) -> str:
-        self.shared_types[w.element_name(dtype)] = None
-        return f"parts_{w.element_name(dtype)}"
+    def shared_array(self, name: str, type: str, size: int) -> str:
+        self.shared_arrays[name] = f"{size}, {type}"
+        return name
 
     def loop(self, loop: nests.Loop) -> None:
         axis, variable = self.mapping.axis_of(loop), self.atom(loop.variable)

@@ -5,7 +5,8 @@ neighbouring elements. The loops round it take y and z, and any others run in ea
 
 A *total* is a reduction to a scalar: each thread adds its own steps, and each block leaves a share.
 A *row reduction* is one whose result the kernel goes on to use. Its loop takes x, the grid is then
-one block wide, and that block's threads combine their parts and all get the result.
+one block wide, and that block's threads combine their parts and all get the result. `balancing` has
+the exceptions.
 """
 
 from ...loops import nests
@@ -15,7 +16,7 @@ from . import frame
 X, Y, Z = AXES = "xyz"
 
 
-def _added_to(body: list[nests.Statement]) -> set[Term]:
+def added_to(body: list[nests.Statement]) -> set[Term]:
     """The reductions that go on through this body, having started before it."""
     inside = list(nests.statements_in(body))
     started = {s.term for s in inside if isinstance(s, nests.StartReduction)}
@@ -35,7 +36,7 @@ class Mapping:
     def axis_of(self, loop: nests.Loop) -> str | None:
         return self._axes.get(id(loop))
 
-    def _is_parallel(self, loop: nests.Loop) -> bool:
+    def is_parallel(self, loop: nests.Loop) -> bool:
         lets = nests.lets_among(nests.statements_in(loop.body))
         return not any(term.op is RUNNING and loop.variable in term.args[1:] for term in lets)
 
@@ -50,13 +51,13 @@ class Mapping:
         """Give axes to the loops of this body, and say which were given."""
         given: set[str] = set()
         for loop in (statement for statement in body if isinstance(statement, nests.Loop)):
-            row_reductions = _added_to(loop.body) - self.totals
+            row_reductions = added_to(loop.body) - self.totals
             added_here = (s.term for s in loop.body if isinstance(s, nests.AddToReduction))
             adds_here = not row_reductions.isdisjoint(added_here)
             axis = None
-            if not self._is_parallel(loop):
+            if not self.is_parallel(loop):
                 given |= self._place(loop.body, in_row_reduction or bool(row_reductions))
-            elif adds_here or not any(map(self._is_parallel, nests.loops_in(loop.body))):
+            elif adds_here or not any(map(self.is_parallel, nests.loops_in(loop.body))):
                 axis = X
                 if row_reductions:
                     self._share(loop, row_reductions)

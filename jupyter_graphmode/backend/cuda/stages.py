@@ -3,6 +3,8 @@
 The first stage does all of the kernel's arithmetic and *lists* what each step would have stored.
 CuPy then sorts, selects or totals the lists. A scatter needs a last stage, in which one thread
 applies all the stores to one place in their first order, so that it matches NumPy to the bit.
+Where they may be regrouped, that stage is a tree: each level combines within aligned groups, and
+leaves the result in the first of a group's values for that place.
 """
 
 import functools
@@ -10,17 +12,21 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...ir.errors import Declined
-from ...ir.nodes import Node
+from ...ir.nodes import PARAMETER, Node
 from ...ir.types import BOOL, INT, ArrayType, DType
 from ...loops import nests
 from ...loops.lowering.ragged_reductions import BY_PLACE
-from ...loops.terms import READ, RUNNING, Term, Terms, walk
+from ...loops.terms import READ, RUNNING, SCALAR, Term, Terms, walk
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.arrays import EMPTY, POSITIONS, SCAN, SCATTER
 
 _Write = nests.Store | nests.StoreIf | nests.Update
 _NARROWEST_ATOMIC = 4  # bytes
+_ASSOCIATIVE = {np.add, np.multiply, np.maximum, np.minimum}
+_ASSOCIATIVE |= {np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.logical_and, np.logical_or}
 
 
 class AtomicAdd(NamedTuple):
@@ -36,6 +42,7 @@ class StoreRun(NamedTuple):
     position: Term
     length: Term
     combine: e.Elementwise | None
+    level: tuple[Term, Term] | None  # of a tree: its values' stride, and its groups' width
 
 
 class Step(NamedTuple):
@@ -101,7 +108,11 @@ def _scatter(kernel: nests.Kernel, node: Node) -> Stages:
         terms.multiply, (loop.extent for loop in loops), terms.literal(len(stores))
     )
     position = terms.variable(0, (length,))
-    run = StoreRun(stores[0].array, places, values, position, length, combine)
+    stride, width = (
+        terms.make(SCALAR, (), Node(PARAMETER, type=INT, name=name)) for name in ("stride", "width")
+    )
+    level = (stride, width) if _may_regroup(node) else None
+    run = StoreRun(stores[0].array, places, values, position, length, combine, level)
     body: list[Any] = [run]
     storing = replace(kernel, body=[nests.Loop(position, length, body)], work=length)
     stages = _rewritten(kernel, listed), Step(node, [places, values]), storing
@@ -109,6 +120,14 @@ def _scatter(kernel: nests.Kernel, node: Node) -> Stages:
 
 
 _RULES = {SCAN: _scan, POSITIONS: _positions, SCATTER: _scatter}
+
+
+def _may_regroup(scatter: Node) -> bool:
+    how = scatter.attr
+    if not how.update or how.update.ufunc not in _ASSOCIATIVE:
+        return False
+    rounds = scatter.args[0].dtype.kind in "fc" and how.update.combine in (e.ADD, e.MULTIPLY)
+    return how.is_histogram or not rounds
 
 
 def _is_mask(indices: tuple[Node, ...]) -> bool:

@@ -62,7 +62,8 @@ def _bins(lowering: Lowering, node: Node) -> list[Job]:
         for edge in (part, terms.add(part, terms.one))
     ]
     path, writes = nest.path, []
-    step = nest.steps(bounds, terms.one)
+    entries, shares = lowering.scalar(places.shape[0]), lowering.scalar(node.shape[1])
+    step = nest.steps(bounds, terms.make(e.FLOOR_DIVIDE, (entries, terms.multiply(parts, shares))))
     for rest in rests:
         value = nest.at(values, terms.read(index, (step,)), *rest)
         writes.append(

@@ -118,6 +118,7 @@ class Entry:
         self.silent: set[Span | None] = set()  # calls in which NumPy warns of no float error
         self.ignored: dict[Span | None, int] = {}  # the flags that an `np.errstate` hides there
         self.may_call_python = self.may_print = True  # for what has no typed rule
+        self.exits_copy_arrays = False  # as from a GPU
         self.sealed: dict[int, Callable[..., bool]] = {}  # each must hold of it and all the arrays
         self.unrepeatable = ""  # why a second run could not be compared with the first
         self.has_untyped_branch = False  # one that stays in Python, and does more than raise

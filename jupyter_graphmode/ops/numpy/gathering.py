@@ -91,10 +91,13 @@ class Selection(NamedTuple):
         operands = [self.array, *self.indices.values()]
         return o.new_array(b, GATHER, operands, self.array.dtype, shape, order or usual, how)
 
-    def scatter(self, b: Builder, source: Node, update: Reduction | None = None) -> None:
+    def scatter(
+        self, b: Builder, source: Node, update: Reduction | None = None, is_histogram: bool = False
+    ) -> None:
         o.require_writeable(self.array)
         if list(order := o.result_order(list(self.indices.values()))) != sorted(order):
             raise Declined("storing through indices that are not in C order is not compiled")
         shape, _, how = self._layout(b)
         values = o.stretched(b, source, self.array.dtype, shape)
-        b.emit(SCATTER, [self.array, values, *self.indices.values()], how._replace(update=update))
+        how = how._replace(update=update, is_histogram=is_histogram)
+        b.emit(SCATTER, [self.array, values, *self.indices.values()], how)

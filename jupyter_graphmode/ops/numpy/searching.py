@@ -143,7 +143,7 @@ def bincount(b: Builder, x: Value, /, weights: Value = None, minlength: Value = 
         b.require_same(weights.shape[0], x.shape[0], "the weights do not fit the bins")
         amounts = o.as_dtype(b, weights, FLOAT.dtype)
     totals = o.stretched(b, literal(0), amounts.dtype, shape)
-    Selection(totals, {0: bins}, 0).scatter(b, amounts, _update(np.add))
+    Selection(totals, {0: bins}, 0).scatter(b, amounts, _update(np.add), is_histogram=True)
     return totals
 
 

@@ -110,6 +110,7 @@ class Indexing(NamedTuple):
     axes: tuple[int | None, ...]  # for each axis there: one of ours, or None for the next index
     end: int  # the indices broadcast against our axes before this one
     update: Reduction | None = None  # how a scatter combines its value with the old one
+    is_histogram: bool = False  # so that it may add in another order
 
     def places(self, shape: Shape, indices: Sequence[Any]) -> tuple[Array, ...]:
         grid, after = np.indices(shape, sparse=True), (None,) * (len(shape) - self.end)

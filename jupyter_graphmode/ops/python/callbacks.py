@@ -32,8 +32,9 @@ _MAX_PARTS = 200  # of a sealed object
 
 
 def require_gain(b: Builder, name: str) -> None:
-    """In a branch, a side exit serves as well and adds nothing to compile."""
-    if not b.entry.may_call_python or (b.at.is_conditional and not b.entry.has_containers):
+    """In a branch, a side exit serves as well and adds nothing to compile, unless it copies."""
+    is_exit_cheap = not (b.entry.has_containers or b.entry.exits_copy_arrays)
+    if not b.entry.may_call_python or (b.at.is_conditional and is_exit_cheap):
         raise Declined(f"{name} is left to Python")
 
 

@@ -3,12 +3,15 @@
 A NumPy input is copied when a kernel first needs it, and is not touched until the region has ended
 and all that it left is safely back. Until then the call can be abandoned with nothing lost. Inputs
 that overlap are copied as one span, and so overlap on the GPU in the same way.
+
+An input that no kernel uses, such as a history or a progress bar's count, stays on the host and is
+written there, since each store to the GPU would wait for it. A copy serves to take that back.
 """
 
 import itertools
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,13 +24,13 @@ from ...backend.cuda.gpu import Gpu
 from ...backend.cuda.stages import Step
 from ...backend.emit.call_sites import CallSite
 from ...backend.emit.program import Site
-from ...backend.emit.words import from_words
-from ...ir.types import ArrayType, Type
+from ...ir.types import ArrayType
 from ...loops.lowering.ragged_reductions import is_fixed
 from ...ops.primitives.arrays import Array, Shape
-from ..memory.arena import Arena, address_of, strides_of
+from ..memory.arena import Arena, address_of, placed, strides_of
+from ..memory.undoing import save_array
 from ..reporting.report import DeviceUse
-from .device_library import index_by_place, run_library_call, run_step
+from .device_library import index_by_place, on_host, run_library_call, run_step
 from .transfers import Transfers
 
 _ALIGNMENT = 16  # of the widest element
@@ -40,6 +43,7 @@ class _Span:
     start: int
     stop: int
     members: list[int]
+    is_for_host: bool = False
     address: int = 0
     place: int = words.ON_HOST
 
@@ -66,15 +70,16 @@ class DeviceArena(Arena, Transfers):
         sources: list[Any],
         gpu: Gpu,
         use: DeviceUse,
+        undos: list[Callable[[], None]],
     ) -> None:
         super().__init__(frame, sites, sources)
-        self.gpu, self.use = gpu, use
+        self.gpu, self.use, self.undos = gpu, use, undos
         self.failure: Exception | None = None
         self.inputs: list[Any] = []  # pointers to the memory that is not a buffer
         self._spans: list[_Span] = []
         self._indexes: dict[object, Any] = {}  # of sparse matrices' entries by place
         self._shifts: dict[int, int] = {}  # of the buffers that are back on the host
-        frame[words.LAUNCH : words.CLEAR + 1] = gpu.functions
+        frame[words.LAUNCH : words.THREADS] = gpu.functions
         frame[words.THREADS], frame[words.BLOCKS] = gpu.threads, gpu.blocks
 
     def reserve(self, size: int) -> int:
@@ -83,11 +88,12 @@ class DeviceArena(Arena, Transfers):
         address: int = self.inputs[-1].ptr
         return address
 
-    def take_inputs(self, arrays: dict[int, Any]) -> None:
+    def take_inputs(self, arrays: dict[int, Any], for_host: set[int]) -> None:
         self._spans = _spans(arrays)
         for span in self._spans:
-            lead = span.start % _ALIGNMENT
-            span.address = self.reserve(lead + span.stop - span.start) + lead
+            span.is_for_host, lead = for_host.issuperset(span.members), span.start % _ALIGNMENT
+            if not span.is_for_host:
+                span.address = self.reserve(lead + span.stop - span.start) + lead
             shift = span.address - span.start
             for source in span.members:
                 self.describe(source, words.ON_HOST, address_of(arrays[source]) + shift, shift)
@@ -126,9 +132,12 @@ class DeviceArena(Arena, Transfers):
     def _fetch(self, source: int, use: int) -> int:
         span = next(span for span in self._spans if source in span.members)
         is_replaced = use == words.OVERWRITING and len(span.members) == 1
-        if span.place == words.ON_HOST and not is_replaced:
+        if span.is_for_host:
+            arrays = (self.sources[member] for member in span.members)
+            self.undos += (save_array(array) for array in arrays if array.flags.writeable)
+        elif span.place == words.ON_HOST and not is_replaced:
             self.upload(span.address, span.start, span.stop - span.start)
-        span.place = min(use, words.ON_DEVICE)
+        span.place = words.WRITTEN_ON_HOST if span.is_for_host else min(use, words.ON_DEVICE)
         for member in span.members:
             self.frame[words.source_entry(member) + words.PLACE] = span.place
         return 1
@@ -160,17 +169,14 @@ class DeviceArena(Arena, Transfers):
         return address or -1  # zero would end the table
 
     def run_call(self, site: CallSite) -> tuple[Any, ...] | None:
-        given = iter(self.frame[site.at : site.end])
-        operands = [
-            self._operand(given, type) for type in site.call.operands if isinstance(type, Type)
-        ]
-        return run_library_call(site.call, operands, self)
+        return run_library_call(site.call, self.operands(site), self)
 
-    def _operand(self, given: Iterator[int], type: Type) -> Any:
-        if not isinstance(type, ArrayType):
-            return from_words(given, type)
-        address, shape = next(given), tuple(itertools.islice(given, type.rank))
-        strides = [stride * type.dtype.itemsize for stride in itertools.islice(given, type.rank)]
+    def operands(self, site: CallSite) -> list[Any]:
+        operands = super().operands(site)
+        return on_host(site.call, operands, self) if site.is_output else operands
+
+    def array_operand(self, words: Iterator[int], type: ArrayType) -> Any:
+        address, shape, strides = placed(words, type)
         return self.on_device(address, type.dtype, shape, strides)
 
     # Results
@@ -207,7 +213,7 @@ class DeviceArena(Arena, Transfers):
 class ResidentArena(DeviceArena):
     """For CuPy inputs, which are used where they are, and give CuPy results."""
 
-    def take_inputs(self, arrays: dict[int, Any]) -> None:
+    def take_inputs(self, arrays: dict[int, Any], for_host: set[int]) -> None:
         for source, array in arrays.items():
             self.inputs.append(array.data)
             self.describe(source, words.ON_DEVICE, array.data.ptr, 0)

@@ -24,14 +24,32 @@ _FOR_CUPY = {
 }
 
 
+def has_arrays(call: LibraryCall) -> bool:
+    return any(isinstance(type, ArrayType) for type in (*call.operands, *call.results))
+
+
+def is_for_cupy(call: LibraryCall) -> bool:
+    return call.name in _FOR_CUPY and any(isinstance(type, ArrayType) for type in call.operands)
+
+
+def on_host(call: LibraryCall, operands: list[Any], transfers: Transfers) -> list[Any]:
+    """The copies are read-only, so a call that would write to one fails, and Python makes it."""
+    copies = list(operands)
+    for position, type in enumerate(call.operands):
+        if isinstance(type, ArrayType):
+            copies[position] = transfers.to_host(operands[position])
+            copies[position].flags.writeable = False
+    return copies
+
+
 def run_library_call(
     call: LibraryCall, operands: list[Any], transfers: Transfers
 ) -> tuple[Any, ...] | None:
-    if call.name in _FOR_CUPY and (results := _by_cupy(call, operands, transfers)):
+    if is_for_cupy(call) and (results := _by_cupy(call, operands, transfers)):
         return results
-    transfers.use.host_calls[call.name] = None
-    pairs = zip(operands, call.operands, strict=True)
-    results = call.run([transfers.to_host(v) if isinstance(t, ArrayType) else v for v, t in pairs])
+    if has_arrays(call):
+        transfers.use.host_calls[call.name] = None
+    results = call.run(on_host(call, operands, transfers))
     return results and tuple(
         transfers.to_device(one) if isinstance(one, np.ndarray) else one for one in results
     )
@@ -114,7 +132,7 @@ def _accumulate(array: Any, ufunc: np.ufunc, axis: int, transfers: Transfers) ->
 
 
 def index_by_place(places: Any, extent: int, transfers: Transfers) -> Any:
-    """As `ragged_folds.BY_PLACE` describes."""
+    """As `ragged_reductions.BY_PLACE` describes."""
     order = np.argsort(places, kind="stable")
     starts = np.searchsorted(places[order], transfers.gpu.cupy.arange(extent + 1))
     return np.concatenate([starts + (extent + 1), order])

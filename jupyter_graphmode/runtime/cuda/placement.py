@@ -1,31 +1,38 @@
 """Under `--device cuda`, whether each call of a region runs on the GPU or on the CPU.
 
 The region's CPU code is always compiled too. It takes whatever is too small for the GPU or has no
-kernels there, and any call that the GPU fails, which by then has changed nothing.
+kernels there, and any call that the GPU fails, which by then has changed nothing. What it has
+printed is not printed again.
 """
 
 import concurrent.futures
 import functools
 import math
+import warnings
 import weakref
 from collections.abc import Callable
 from typing import Any
 
+from ...backend.cuda.driver_emitter import require_gpu_code
 from ...backend.cuda.gpu import DeviceError, Gpu, current_gpu
 from ...ir.errors import Declined, GraphModeError
 from ...ir.nodes import Node
 from ...loops.analysis.costs import is_array_work
 from ...loops.machines import GPU
 from ...loops.plan import Plan
+from ...ops.builder import OUTPUT
 from ...ops.primitives.arrays import LIBRARY, LOAD, SCATTER, STORE
 from ..context import Context
 from ..faults import faults_as_refusals
+from ..memory.output import Output
 from ..memory.packing import Misfit
 from ..native.code import Outcome
 from ..native.specialisation import Specialisation
 from ..reporting.report import DeviceUse, Line
 from ..tiering.estimate import Estimator
+from . import self_check
 from .device_code import DeviceCode
+from .device_library import has_arrays, is_for_cupy
 
 Call = Callable[[list[Any], Callable[[], bool]], Outcome]
 
@@ -45,7 +52,9 @@ def require_device(device: str) -> None:
 
 
 def _is_operation(node: Node) -> bool:
-    return node.op in (LIBRARY, SCATTER) or is_array_work(node)
+    if node.op in (LIBRARY, OUTPUT):
+        return has_arrays(node.attr)
+    return node.op is SCATTER or is_array_work(node)
 
 
 def _gain(node: Node, size: Callable[[Node], float]) -> float:
@@ -54,8 +63,9 @@ def _gain(node: Node, size: Callable[[Node], float]) -> float:
     if not _is_operation(node):
         return 0
     arrays = [one for one in (node, *node.args) if one.is_array]
-    elements = (math.prod(map(size, array.shape)) for array in arrays)
-    return max(elements, default=0) - LEAST_ELEMENTS
+    elements = max((math.prod(map(size, array.shape)) for array in arrays), default=0)
+    is_on_copies = node.op in (LIBRARY, OUTPUT) and not is_for_cupy(node.attr)
+    return (-2 * COPYING_COST if is_on_copies else 1) * elements - LEAST_ELEMENTS
 
 
 class Placement:
@@ -73,6 +83,10 @@ class Placement:
         self._compiling: dict[Gpu, concurrent.futures.Future[Any]] = {}
         self.codes: dict[Gpu, DeviceCode] = {}
         self.obstacle = ""  # why it never runs on the GPU
+        try:
+            require_gpu_code(graph)
+        except Declined as declined:
+            self.obstacle = str(declined) if self._has_arrays else _NO_ARRAYS
 
     def call_for(self, sources: list[Any], line: Line, context: Context) -> Call | None:
         """None if the inputs are CuPy's, and the region cannot run where they are."""
@@ -100,6 +114,7 @@ class Placement:
     def _compiled(self, line: Line, context: Context) -> DeviceCode | None:
         try:
             gpu = current_gpu()
+            context.clean_ups[gpu.free_pool] = None
             if gpu not in self._compiling:
                 self._compiling[gpu] = _started(self._compile, gpu)
             if gpu not in self.codes:
@@ -107,19 +122,24 @@ class Placement:
             return self.codes[gpu]
         except Exception as error:
             self.obstacle = _reason(error)
+            if isinstance(error, self_check.SelfCheckError) and not context.is_read:
+                message = f'`device="cuda"` is not used, as {error}'  # no summary will say so
+                warnings.warn_explicit(message, RuntimeWarning, line.filename, line.number)
             return None
 
     def _compile(self, gpu: Gpu) -> DeviceCode:
         def inputs_overlap(left: Node, right: Node) -> bool:
             return {left.attr.source, right.attr.source} not in self._apart
 
+        self_check.require_working(gpu)
         return DeviceCode(Plan(self.graph, inputs_overlap, GPU), gpu, self.is_resident)
 
     def _call(
         self, code: DeviceCode, use: DeviceUse, sources: list[Any], may_go_on: Callable[[], bool]
     ) -> Outcome:
+        output = Output(is_held=True)
         try:
-            outcome = code.run(sources, may_go_on, use)
+            outcome = code.run(sources, may_go_on, use, output)
         except Exception as error:
             # CuPy's arrays may have been written, and a list that does not fit is no failure.
             if self.is_resident or isinstance(error, Misfit):
@@ -131,7 +151,7 @@ class Placement:
             use.calls += 1
             return outcome
         use.on_cpu[reason] = None
-        return self.cpu_code.call(sources, may_go_on)
+        return self.cpu_code.call(sources, may_go_on, output=Output(True, output.written))
 
 
 def _reason(error: Exception) -> str:

@@ -15,10 +15,10 @@ from ...backend.emit.call_sites import CallSite
 from ...backend.emit.program import Site, unpacked_axes
 from ...backend.emit.words import from_words, to_words
 from ...ir.nodes import Node
-from ...ir.types import ArrayType, ScalarType, Type
+from ...ir.types import ArrayType, ScalarType
 from ...ops.layouts import Layout
 from ...ops.numpy.library import Passed
-from ...ops.primitives.arrays import Array
+from ...ops.primitives.arrays import Array, Shape
 from ...ops.values import ObjectRef
 from .output import Output
 
@@ -136,30 +136,38 @@ class Arena:
 
     def run_call(self, site: CallSite) -> tuple[Any, ...] | None:
         if site.in_loop:
-            return site.call.run(self._operands(site))
-        start, results = time.perf_counter(), site.call.run(self._operands(site))
+            return site.call.run(self.operands(site))
+        start, results = time.perf_counter(), site.call.run(self.operands(site))
         self.call_seconds[id(site.call)] += time.perf_counter() - start
         return results
 
     def print(self, site: CallSite) -> tuple[()] | None:
         try:
-            self.output.add(*site.call.invoke(self._operands(site)))
+            self.output.add(*site.call.invoke(self.operands(site)))
         except Exception:
             return None
         return ()
 
-    def _operands(self, site: CallSite) -> list[Any]:
+    def operands(self, site: CallSite) -> list[Any]:
         words = iter(self.frame[site.at : site.end])
 
         def operand(type: Passed) -> Any:
             if isinstance(type, Layout):
                 assert self.copier
                 return self.copier.value_at(next(words), type)
+            if isinstance(type, ArrayType):
+                return self.array_operand(words, type)
             return (
-                self.sources[type.source] if isinstance(type, ObjectRef) else _operand(words, type)
+                self.sources[type.source]
+                if isinstance(type, ObjectRef)
+                else from_words(words, type)
             )
 
         return list(map(operand, site.call.operands))
+
+    def array_operand(self, words: Iterator[int], type: ArrayType) -> Any:
+        address, shape, strides = placed(words, type)
+        return np.ndarray(shape, type.dtype, _ADDRESS_SPACE, max(address - 1, 0), strides)
 
     def array(self, type: ArrayType, shape: tuple[int, ...], words: list[int]) -> Array:
         """The object for an array that the region left. Whole arrays must come before views."""
@@ -190,13 +198,12 @@ def strides_of(type: ArrayType, shape: tuple[int, ...], unpacked: Sequence[int] 
     return strides
 
 
-def _operand(words: Iterator[int], type: Type) -> Any:
-    if not isinstance(type, ArrayType):
-        return from_words(words, type)
+def placed(words: Iterator[int], type: ArrayType) -> tuple[int, Shape, Shape]:
+    """An operand's address, shape and strides in bytes."""
     address, rank, itemsize = next(words), type.rank, type.dtype.itemsize
     shape = (*itertools.islice(words, rank),)
     strides = (*map(itemsize.__mul__, itertools.islice(words, rank)),)
-    return np.ndarray(shape, type.dtype, _ADDRESS_SPACE, max(address - 1, 0), strides)
+    return address, shape, strides
 
 
 def exactly(buffer: Array, type: ArrayType, shape: tuple[int, ...], strides: list[int]) -> Array:

@@ -4,8 +4,9 @@ from typing import Any
 
 
 class Output:
-    def __init__(self, is_held: bool) -> None:
-        self.is_held = is_held
+    def __init__(self, is_held: bool, skips: int = 0) -> None:
+        """It `skips` the first texts, if a call that then failed has written those."""
+        self.is_held, self.skips, self.written = is_held, skips, 0
         self.waiting: list[tuple[Any, str, bool]] = []
 
     def add(self, stream: Any, text: str, flush: bool) -> None:
@@ -16,6 +17,9 @@ class Output:
     def write(self) -> None:
         waiting, self.waiting = self.waiting, []
         for stream, text, flush in waiting:
+            self.written += 1
+            if self.written <= self.skips:
+                continue
             stream.write(text)
             if flush:
                 stream.flush()

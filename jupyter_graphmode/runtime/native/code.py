@@ -27,6 +27,7 @@ from ...ops.primitives.float_errors import ALL_FLAGS, PHRASES
 from ..memory.arena import Arena
 from ..memory.boxing_arena import BoxingArena
 from ..memory.copying import HeapCopier
+from ..memory.output import Output
 from ..memory.packing import Heap
 from ..memory.undoing import save_array
 
@@ -81,6 +82,7 @@ class NativeCode:
         self.params = params
         self._exact_kernels: dict[int, Any] = {}
         self._pool_address = pool_address if program.is_threaded else int
+        requested(program.driver)  # which so compiles while a GPU's kernels do
         self.kernels = [self.load_kernel(source) for source in program.kernels]
         self._functions = {link: compiled(text) for link, text in program.functions.items()}
         has_containers = any(isinstance(param.attr, HeapInput) for param in params)
@@ -107,6 +109,7 @@ class NativeCode:
         is_losing: Callable[[int], bool] = lambda laps: False,
         watched: int = 0,
         is_replay: bool = False,
+        output: Output | None = None,
     ) -> "Outcome":
         """Run the region. At each poll, `may_go_on` says whether its inputs still hold.
 
@@ -144,6 +147,7 @@ class NativeCode:
             arena: Arena = BoxingArena(frame, program, heap)
         else:
             arena = self.new_arena(frame, sources)
+        arena.output = output or arena.output
         arena.output.is_held = program.can_restart or is_replay
         arena.copier = HeapCopier(heap) if heap else None
         for param in self.params:

@@ -108,7 +108,8 @@ class Specialisation:
         self.is_intact = True  # False if an interrupt stopped a pass halfway
         self.budget = Budget(allowance)
         entry = Entry(self.graph, variables, self.budget, earlier)
-        entry.may_call_python = target.device == "cpu" and not target.is_fast_entry
+        entry.may_call_python = not target.is_fast_entry
+        entry.exits_copy_arrays = target.device != "cpu"
         entry.spares_heap = target.is_fast_entry
         entry.keeps_lone_bits = target.is_fast_entry and not target.fastmath  # it may be a solver's
         self.signature, self.budget.size = entry.signature, estimate.Sizes(entry.objects).size

@@ -1,9 +1,11 @@
 """The GPU benchmark runs, and its engines compute the same things."""
 
 import importlib
+import json
 from pathlib import Path
 
 import numpy as np
+import oracle
 import pytest
 from gpu_cells import on_gpu
 
@@ -20,6 +22,16 @@ def test_every_workload_runs_wholly_on_the_gpu(benchmark, capsys):
     printed = capsys.readouterr().out
     assert "not all on the GPU" not in printed
     assert all(word in printed for word in (*benchmark.INPUTS, "as CuPy", "of a copy"))
+
+
+def test_the_tutorial_compares_with_cupy():
+    tutorial = json.loads((Path(__file__).parents[3] / "notebooks/gpu.ipynb").read_text("utf-8"))
+    source = "".join(tutorial["cells"][-1]["source"]).replace("4000", "6")
+    with on_gpu():
+        run = oracle.run(source, "from jupyter_graphmode import jit\ndevice = 'cuda'", None)
+    assert not run.error and run.output.count(" agree") == 4 and "no GPU" not in run.output
+    assert not run.report.refusals and all(use.calls for use in run.report.devices.values())
+    assert len(run.report.devices) >= 4
 
 
 def test_the_jax_ports_agree_with_numpy(benchmark):

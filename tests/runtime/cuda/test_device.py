@@ -4,14 +4,16 @@ import importlib
 import itertools
 import signal
 import sys
+from types import SimpleNamespace
 
+import gpu_simulator
 import numpy as np
 import oracle
 import pytest
 from gpu_cells import KINDS, SETUP, check_on_gpu, on_gpu, only_simulated
 
-from jupyter_graphmode import GraphModeError, jit
-from jupyter_graphmode.backend.cuda import compiler, driver_emitter, gpu
+from jupyter_graphmode.backend.cuda import compiler, driver_emitter
+from jupyter_graphmode.frontend.parse import collector_paused
 from jupyter_graphmode.runtime import faults
 from jupyter_graphmode.runtime.cuda import placement
 from jupyter_graphmode.runtime.cuda.device_code import DeviceCode
@@ -69,6 +71,7 @@ def test_a_convergence_test_is_one_read():
         ("p *= 2\nc = q + 1", "p = a\nq = a.view(np.int32)[:, 1:]\nq.flags.writeable = False"),
         ("a *= 2\nc = a[1:, ::-2]\nd = a + 1\ne = d.T[2:]\nf = d", ""),
         ("for step in range(3):\n    a, b = b[1:], a[1:]\n    a[:] = b * 2", ""),
+        ("p[1] = 5.0\nc = a * 2 + 1\na += 1\ns = p[2]", "p = a[0]"),
         ("p[:] = v * 2\nc = e + 1", "p, e = a[::2], b[:0]"),
     ],
 )
@@ -141,9 +144,11 @@ def test_what_stays_on_the_cpu(source, reason):
 
 def test_each_call_is_placed_by_its_sizes(monkeypatch):
     monkeypatch.setattr(placement, "LEAST_ELEMENTS", 50)
-    source = "def f(x):\n    return x * 2 + 1\nfor x in xs:\n    print(f(x))"
+    source = "def f(x):\n    return x * 2 + 1\nfor x in xs:\n    log(f(x))"
     with on_gpu(placing=True):
-        run = oracle.check(source, "xs = [np.ones(n) for n in (10, 200, 20, 300)]", native=False)
+        run = oracle.check(
+            source, "xs = [np.ones(n) for n in (10, 200, 20, 300)]\nlog = id", native=False
+        )
     use = only_use(run)
     assert use.calls == 2 and use.bytes_in == 8 * 500 and use.on_cpu
 
@@ -152,6 +157,74 @@ def test_the_report_says_what_moved():
     with on_gpu():
         text = str(oracle.check("c = v * 2 + 1", SETUP).report)
     assert f"launches 1, scalar reads 0; {ROW:,} B in and {ROW:,} B out, which took" in text
+
+
+REPORTING = """
+for step in range(4):
+    a[1:] += 0.5 * b[:-1]
+    if step % 2 == 0:
+        print(f"step {step}: {a.max():.3f}", scales, flush=True)
+    began = time.perf_counter() > 0
+    print(step, end=" ")
+"""
+
+
+@pytest.mark.parametrize("loop", ["range(4)", "tqdm(range(4), disable=True)"])
+def test_a_loop_that_reports_its_progress_copies_nothing_more(loop):
+    setup = SETUP + "import time\nfrom tqdm import tqdm"
+    pytest.importorskip("tqdm")
+    with on_gpu(native_driver=True):
+        use = check_on_gpu(REPORTING.replace("range(4)", loop), setup)
+    assert (use.calls, use.bytes_in, use.bytes_out, use.host_calls) == (1, 2 * MATRIX, MATRIX, {})
+
+
+def test_a_history_is_written_on_the_host():
+    source = "for step in range(3):\n    a *= v\n    u[step] += a.max()"
+    with on_gpu():
+        use = check_on_gpu(source)
+    assert (use.bytes_in, use.bytes_out, use.reads) == (MATRIX + ROW, MATRIX, 3)
+
+
+def test_a_call_that_reads_an_array_copies_only_that():
+    source = "for step in range(3):\n    a *= v\n    print(a[0], np.percentile(a[1], 30))"
+    with on_gpu():
+        use = check_on_gpu(source)
+    assert (use.calls, use.bytes_out) == (1, MATRIX + 6 * ROW)
+
+
+def test_a_call_cannot_write_to_its_copy():
+    source = "for step in range(2):\n    a += 1\n    scipy.ndimage.shift(a, 1, b)\n    b *= 2"
+    with on_gpu():
+        oracle.check(source, SETUP + "import scipy.ndimage", native=False)
+
+
+def test_the_pool_is_given_back_when_the_cell_ends(monkeypatch):
+    held = []
+
+    def free_all_blocks():
+        held.append(set(gpu_simulator._live) - before)
+
+    with on_gpu(), collector_paused():
+        before, pool = set(gpu_simulator._live), SimpleNamespace(free_all_blocks=free_all_blocks)
+        monkeypatch.setattr(
+            importlib.import_module("cupy"), "get_default_memory_pool", lambda: pool
+        )
+        check_on_gpu("c = a * 2 + b\nimport os\nnp.add.at(v, whole % 3, c + 1)")
+    assert held == [set()]
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("for k in range(2):\n    a += rng.random((n, m))", "it draws random numbers"),
+        ("kept = []\nfor k in range(2):\n    kept.append(a * k)", "it keeps arrays in a list"),
+        ("def f(k):\n    return (a * k).max() + f(k - 1) if k else 0.0\ns = f(2)", "recursive"),
+    ],
+)
+def test_what_has_no_gpu_code(source, reason):
+    with on_gpu():
+        run = oracle.check(source, SETUP)
+    assert any(reason in why for use in run.report.devices.values() for why in use.on_cpu)
 
 
 # Failures
@@ -197,10 +270,20 @@ def test_after_any_cuda_error_the_cpu_runs_it(function, call):
     assert "CUDA reported CUDA_ERROR_ILLEGAL_ADDRESS" in str(run.report)
 
 
+@only_simulated
+def test_what_was_printed_before_an_error_is_not_printed_again():
+    with on_gpu() as driver:
+        driver.failures["cuLaunchKernel"] = 3
+        run = oracle.check(
+            "for step in range(5):\n    a += 1\n    u[step] += 1\n    print(step)", SETUP
+        )
+    assert len(driver.launches) == 2 and only_use(run).on_cpu
+
+
 def test_a_kernel_that_does_not_compile_is_our_bug_and_costs_nothing(monkeypatch):
     monkeypatch.setattr(faults, "raise_faults", False)
     with on_gpu(), monkeypatch.context() as patch:
-        patch.setattr(compiler, "compile_kernel", lambda *_: 1 / 0)
+        patch.setattr(compiler, "binary_of", lambda *_: 1 / 0)
         run = oracle.check("c = a * 2.125 + b * v - u[:, None]", SETUP)
     assert "a bug in graphmode (ZeroDivisionError" in str(run.report)
 
@@ -215,13 +298,13 @@ def test_with_a_native_driver():
 def test_an_interrupt_keeps_the_steps_so_far(monkeypatch):
     run_on_gpu, polls = DeviceCode.run, itertools.count()
 
-    def interrupted(code, sources, may_go_on, use):
+    def interrupted(code, sources, may_go_on, *rest):
         def poll():
             if next(polls) == 2:
                 signal.raise_signal(signal.SIGINT)
             return may_go_on()
 
-        return run_on_gpu(code, sources, poll, use)
+        return run_on_gpu(code, sources, poll, *rest)
 
     monkeypatch.setattr(driver_emitter, "_LAUNCH_FUEL", 1 << 23)
     monkeypatch.setattr(DeviceCode, "run", interrupted)
@@ -267,29 +350,3 @@ def test_cupy_runs_what_cannot_stay_on_the_gpu(monkeypatch):
     for run, reason in ((mixed, "mixes CuPy's arrays"), (for_cpu, "only with `--device cuda`")):
         assert not run.report.kernel_calls and run.names["c"].get().any()
         assert reason in str(run.report.refusals)
-
-
-# What is missing
-
-
-def refusal():
-    with pytest.raises(GraphModeError) as raised:
-        jit(device="cuda")
-    return str(raised.value)
-
-
-@only_simulated
-def test_it_says_what_is_missing(monkeypatch):
-    def no_library():
-        raise OSError
-
-    with on_gpu() as driver, monkeypatch.context() as patch:
-        driver.start_status = 100
-        assert "sees no GPU" in refusal() and "pip" not in refusal()
-        driver.start_status, driver.version = 0, 11080
-        assert "runs CUDA 11: update it" in refusal()
-        driver.version = 12040
-        patch.setattr(gpu, "_is_installed", lambda module: module != "cupy")
-        assert "CuPy is not installed: pip install 'jupyter_graphmode[cuda12]'" in refusal()
-        patch.setattr(gpu, "_open_driver", no_library)
-        assert "no NVIDIA driver" in refusal() and "[cuda13]" in refusal()
