@@ -27,6 +27,18 @@ def insertion_point(items: Array, key: Any, is_right: bool) -> Any:
     return np.int64(low)
 
 
+def insertion_point_by_halves(items: Array, key: Any, is_right: bool) -> Any:
+    """The search of NumPy 2.5, whose steps are the same for every key."""
+    low, left = 0, len(items)
+    while left:
+        half = left // 2
+        item = items[low + half]
+        if not _sorts_before(key, item) if is_right else _sorts_before(item, key):
+            low += max(half, 1)
+        left -= max(half, 1)
+    return np.int64(low)
+
+
 def _interval(x: Any, knots: Array) -> int:
     """Starts with the first few, in which NumPy looks first."""
     low, high = 1, len(knots)

@@ -66,30 +66,37 @@ def _real_number(value: Value) -> Node:
     return need_number(value)
 
 
-@functools.cache
-def _searches_as_numpy_does() -> bool:
-    """On unsorted arrays the answer depends on the method, which NumPy is free to change."""
+def _unsorted() -> list[tuple[Any, float]]:
+    """On such arrays a search's answer depends on its method, which NumPy is free to change."""
     arrays = [np.sin(np.arange(size) * 2.4) + np.arange(size) / 9 for size in range(2, 30)]
-    return all(
-        models.insertion_point(array, key, False) == np.searchsorted(array, key)
-        and models.interpolated(key, array, array**2) == np.interp(key, array, array**2)
-        for array in arrays
-        for key in (0.3, 0.8, 1.7)
-    )
+    return [(array, key) for array in arrays for key in (0.3, 0.8, 1.7)]
+
+
+@functools.cache
+def _search_model() -> Any:
+    for model in (models.insertion_point, models.insertion_point_by_halves):
+        if all(model(a, key, False) == np.searchsorted(a, key) for a, key in _unsorted()):
+            return model
+    return None
+
+
+@functools.cache
+def _interpolates_as_numpy_does() -> bool:
+    return all(models.interpolated(x, a, a**2) == np.interp(x, a, a**2) for a, x in _unsorted())
 
 
 @_ahead_of_library(np.searchsorted, method="searchsorted")
 def search_sorted(b: Builder, /, a: Value, v: Value, side: Value = "left") -> Value:
     items, which = _real_vector(a), b.static(side, "`side`")
     key = b.convert(_real_number(v), np.result_type(items.dtype, v.dtype))
-    _require(which in ("left", "right") and _searches_as_numpy_does())
-    return b.call(models.insertion_point, items, key, literal(which == "right"))
+    _require(which in ("left", "right") and _search_model())
+    return b.call(_search_model(), items, key, literal(which == "right"))
 
 
 @_ahead_of_library(np.interp)
 def interpolate(b: Builder, /, x: Value, xp: Value, fp: Value) -> Value:
     arguments = b.convert(_real_number(x), FLOAT.dtype), _real_vector(xp), _real_vector(fp)
-    _require(_searches_as_numpy_does())
+    _require(_interpolates_as_numpy_does())
     return b.call(models.interpolated, *arguments)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
-from ...ir.types import FLOAT, INT, DType
+from ...ir.types import FLOAT, INT, DType, ScalarType
 from .. import aggregates
 from ..builder import Builder
 from ..inputs.entry import Entry, reads_objects
@@ -136,6 +136,14 @@ def _counts_in(b: Builder, value: Value, dtype: DType) -> Node:
     return o.map_elements(b, e.SELECT, INT.dtype, _is_missing(b, counts), _NOT_A_TIME, scaled)
 
 
+@functools.cache
+def _warns_of_bare_counts(kind: ScalarType) -> bool:
+    """It does from 2.5."""
+    with warnings.catch_warnings(action="always", record=True) as heard:
+        np.add(np.ones(1, "m8[s]"), kind.box(1))
+    return bool(heard)
+
+
 @aggregates.operate.register
 def _operate(one: Times, b: Builder, function: Any, operands: Sequence[Value]) -> Value:
     given = [x[1].value if isinstance(x, Times) else o.need_number(x).dtype for x in operands]
@@ -146,6 +154,9 @@ def _operate(one: Times, b: Builder, function: Any, operands: Sequence[Value]) -
         raise refusal("this operator on", one) from None
     if ufunc is np.divide and dtype.kind != "f":
         raise Declined("dividing a time by a number is not compiled")
+    for x, to in zip(operands, wanted, strict=True):
+        if is_scalar(x) and to.kind in "mM" and _warns_of_bare_counts(x.type):
+            raise Declined("NumPy warns of a number that is taken as a time", "give it a unit")
     counts = [_counts_in(b, x, to) for x, to in zip(operands, wanted, strict=True)]
     missing = (_is_missing(b, x) for x, to in zip(counts, wanted, strict=True) if to.kind in "mM")
     is_missing = functools.reduce(functools.partial(apply_ufunc, np.logical_or, b), missing)

@@ -143,7 +143,8 @@ def _shifted_normal(
 ) -> Node:
     spread = _parameter(b, scale, 1)
     _is_unsigned(spread).require(_BAD_PARAMETER)
-    is_contracted = _known(trials.contracts_shifts(getattr(owner, "kind", Generator)))
+    kind = RandomState if standard is legacy_standard_normal else Generator
+    is_contracted = _known(trials.contracts_shifts(kind))
     if is_array(loc) and is_none(size) and len(loc.shape) == 1 and loc.dtype.kind != "c":
         centre, size = o.as_dtype(b, loc, FLOAT.dtype), loc.shape
     else:

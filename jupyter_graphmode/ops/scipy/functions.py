@@ -12,14 +12,15 @@ from ...ir.nodes import Node
 from ..builder import Builder
 from ..numpy.array_likes import take_array_likes
 from ..numpy.indexing import WHOLE, get_item
-from ..numpy.library import library
+from ..numpy.library import arguments_of, call_library, library
 from ..numpy.library_functions import define_transforms, like_argument, like_first, shaped
-from ..numpy.operands import as_dtype, map_elements, need_array
+from ..numpy.operands import as_dtype, map_elements, need_array, readable
 from ..numpy.reductions import reduce
 from ..numpy.ufuncs import apply_ufunc
+from ..numpy.zero_rank import ZeroRank
 from ..primitives import elementwise as e
 from ..registry import defines, once_imported
-from ..values import Value, is_none, literal
+from ..values import Value, is_none, is_scalar, literal
 
 # These run by SciPy's own loops. None of them raises or warns, unless `special.errstate` asks.
 _SPECIAL = """
@@ -115,8 +116,32 @@ def _define_fft(fft: Any) -> None:
 def _define_linalg(linalg: Any) -> None:
     # Not `solve`, `inv` or `lu_factor`, which warn of a matrix that is nearly singular.
     shaped(like_first, linalg.cholesky, linalg.expm)
-    library(linalg.cho_factor, linalg.cho_solve, linalg.lu_solve, linalg.solve_triangular)
+    library(linalg.lu_solve, linalg.solve_triangular)
     library(linalg.solve_banded, linalg.eigh, linalg.svd, linalg.qr)
+    defines(linalg.cho_factor)(functools.partial(_cholesky_factor, linalg.cho_factor))
+    defines(linalg.cho_solve)(functools.partial(_cholesky_solution, linalg.cho_solve))
+
+
+def _cholesky_factor(function: Any, b: Builder, /, *args: Value, **keywords: Value) -> Value:
+    """From SciPy 1.18, the flag that comes with the factor is a 0-d array."""
+
+    @functools.wraps(function)
+    def with_a_number(*args: Any, **keywords: Any) -> Any:
+        factor, flag = function(*args, **keywords)
+        return factor, flag[()]
+
+    arguments_of(b, function, args, keywords)
+    if not isinstance(function(np.eye(2))[1], np.ndarray):
+        return call_library(b, function, args, keywords)
+    factor, flag = call_library(b, with_a_number, args, keywords)
+    return factor, ZeroRank.of(b, flag) if is_scalar(flag) else flag
+
+
+def _cholesky_solution(function: Any, b_: Builder, /, *args: Value, **keywords: Value) -> Value:
+    given = arguments_of(b_, function, args, keywords)
+    if type(pair := given["c_and_lower"]) is tuple:
+        given["c_and_lower"] = tuple(readable(one, b_) for one in pair)
+    return call_library(b_, function, (), given)
 
 
 @once_imported("scipy.ndimage")

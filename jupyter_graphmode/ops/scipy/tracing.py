@@ -31,6 +31,11 @@ class Formula(NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: np.ufunc, how: str, *operands: Any, out: Any = ()) -> Any:
         if how != "__call__":
             return NotImplemented
+        if _is_whole(self) and not out and all(one is self for one in operands):
+            if ufunc is np.floor:  # this is how SciPy checks that a count is whole
+                return self
+            if ufunc is np.equal:
+                return np.True_
         result = recorded(ufunc, *operands)
         for target in out:
             target.value = result.value
@@ -67,8 +72,13 @@ def _apply_where(test: Any, args: Any, *arms: Callable[..., Any], fill_value: An
     return branch(test, sides[0], sides[1] if sides[1:] else fill_value)
 
 
-def _as_array(value: Any) -> Any:
-    return value if isinstance(value, Formula) else np.asarray(value)
+def _is_whole(value: Any) -> bool:
+    return getattr(operand_of(value), "dtype", None) == np.int64
+
+
+def _as_array(value: Any, dtype: Any = None) -> Any:
+    is_kept = isinstance(value, Formula) and (dtype is None or (dtype is int and _is_whole(value)))
+    return value if is_kept else np.asarray(value, dtype)
 
 
 class Traced:

@@ -162,4 +162,4 @@ def test_keys_keep_their_identity_and_their_counts():
     plain = run(source, setup, None).names
     other = plain["key"]
     gc.collect()
-    assert sys.getrefcount(key) == sys.getrefcount(other)
+    assert sys.getrefcount(names["key"]) == sys.getrefcount(plain["key"]) and other == key

@@ -27,8 +27,8 @@ OTHERS = """(np.isclose(x, y), np.isclose(x, 1, atol=1), np.isclose(key, 0.5), n
 
 @pytest.mark.parametrize("calls", [SEARCHES, OTHERS])
 def test_no_library_is_called(calls):
-    if calls is SEARCHES and not native_forms._searches_as_numpy_does():
-        pytest.skip("this NumPy searches unsorted arrays in another way, so it is called")
+    if calls is SEARCHES and not native_forms._interpolates_as_numpy_does():
+        pytest.skip("this NumPy interpolates in another way, so it is called")
     assert not any(node.op is LIBRARY for node in planned(f"r = {calls}", SETUP).graph.walk())
 
 
