@@ -19,7 +19,8 @@ CHUNK = Op("chunk")
 TILE_SHIFT = Op("tile_shift")  # from a row of the split loop to its place in a buffer of tiles
 SUM = Op("index_sum")
 PRODUCT = Op("index_product")
-WRAP = Op("wrap")  # (index, shift, extent): what rolling adds to the index
+# (index, extent); attr: a mode of `np.pad`. What brings the index within the extent; 0 if it is.
+WRAP = Op("wrap")
 READ = Op("read")  # attr: an array in memory; one argument for each axis
 REDUCTION = Op("reduction")  # (term, *variables); attr: a `Reduction`
 RUNNING = Op("running")  # as `REDUCTION`, but the total so far, up to and with this step

@@ -2,7 +2,8 @@
 
 Each array that holds chosen elements gets an *unmasked* one beside it, which holds the same for
 every element, chosen or not. Elementwise operations are total, so computing the others does no
-harm. A reduction or a store through the same mask then takes that, and the copies are left unused.
+harm; but a division or the like gets 1 in their place, so that it raises no flag.
+A reduction or a store through the same mask then takes that, and the copies are left unused.
 
 Two masks are the same if they have one count, since counts are shared only where that is so.
 """
@@ -14,7 +15,7 @@ from ..ir.nodes import FuncGraph, Node, constant
 from ..ir.types import ArrayType, ScalarType
 from ..ops.primitives import arrays as p
 from ..ops.primitives import elementwise as e
-from ..ops.primitives.float_errors import SPECULATIVE
+from ..ops.primitives.float_errors import SPECULATIVE, is_partial
 from ..ops.primitives.folding import known
 from ..ops.values import literal
 from .utils.editing import dense_copy
@@ -105,6 +106,13 @@ class _Predicator:
             fits = node.op is p.REDUCE
         if not fits:
             return None
+        if is_partial(node.op, node.dtype):
+            args = [
+                self._chosen(mask, full, constant(full.dtype.type(1), ScalarType(full.dtype)), full)
+                if arg in self.unmasked
+                else arg
+                for arg, full in zip(node.args, args, strict=True)
+            ]
         full = self._add(node, args, order, shape)
         full.attr = SPECULATIVE if isinstance(node.op, e.Elementwise) else full.attr
         return _Unmasked(full, mask)

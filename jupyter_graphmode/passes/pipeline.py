@@ -41,6 +41,7 @@ SIMPLIFYING: tuple[Pass, ...] = (
     share_common_subexpressions,
     fold_constants,  # sharing has made extents equal, which settles their guards
     predicate_masks,  # after sharing, which shows that two masks are one
+    rebind_updates,  # stores through masks are now updates of whole arrays
     unroll_tiny_arrays,
     remove_dead_code,
     hoist_headers,

@@ -82,8 +82,9 @@ class _Unroller:
         return False
 
     def _can_unroll(self, node: Node) -> bool:
-        if node.op is p.ROLL or node.op is p.ASSEMBLE:
-            parts = (_size(arg) if arg.is_array else known(arg) for arg in node.args)
+        if node.op is p.SHIFT or node.op is p.ASSEMBLE:
+            args = node.args[:2] if node.op is p.SHIFT else node.args
+            parts = (_size(arg) if arg.is_array else known(arg) for arg in args)
             return all(part is not None and part < math.inf for part in parts)
         is_elementwise = isinstance(node.op, e.Elementwise)
         return is_elementwise or node.op is p.FILL or node.op is p.IOTA
@@ -138,10 +139,8 @@ class _Unroller:
         type = ScalarType(node.dtype)
         if node.op is p.FILL or node.op is p.IOTA:
             return self._as(node.args[0] if node.args else literal(point[0]), node)
-        if node.op is p.ROLL:
-            source = list(point)
-            source[node.attr] = (point[node.attr] - node.args[1].attr) % node.shape[node.attr].attr
-            return self._element(node.args[0], tuple(source))
+        if node.op is p.SHIFT:
+            return self._shifted(node, point)
         if node.op is p.ASSEMBLE:
             for block, starts in reversed(list(p.blocks_of(node.args, len(point)))):
                 inside = tuple(i - start.attr for i, start in zip(point, starts, strict=True))
@@ -153,6 +152,14 @@ class _Unroller:
         if node.op is e.CAST and operands[0].type == type:
             return operands[0]
         return self._scalar(node.op, type, *operands)
+
+    def _shifted(self, node: Node, point: Point) -> Node:
+        (axis, mode), (array, shift, *constant) = node.attr, node.args
+        counted = np.arange(1, array.shape[axis].attr + 1)  # so that 0 stands for the constant
+        place = int(np.pad(counted, (shift.attr, node.shape[axis].attr), mode)[point[axis]]) - 1
+        if place < 0:
+            return self._as(constant[0], node)
+        return self._element(array, (*point[:axis], place, *point[axis + 1 :]))
 
     def _reduced(self, node: Node, point: Point) -> Node:
         (array,), how, type = node.args, node.attr, ScalarType(node.dtype)

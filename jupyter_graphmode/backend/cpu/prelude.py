@@ -16,7 +16,7 @@ from .float_flags import flag_unless_finite, note_errors, take_flags, with_flags
 from .host import acquire, address_of, ask, clock
 from .integers import combinations, modular_power, permutations, whole_gcd
 from .launching import launch
-from .loop_hints import stay_rolled
+from .loop_hints import mask_tail, stay_rolled
 from .matrices import matrix_ufunc
 from .memory import advanced, copy_bytes, data_of, mask_of, no_overlap, pointer, put, read
 from .routines import word

@@ -36,7 +36,7 @@ _KNOWN_OPS = (
     *(CONSTANT, PARAMETER, EXTRACT, TUPLE),
     *(control.IF, control.LOOP, control.TEST, control.TRIPS),
     *(control.FRAME_STATE, control.GUARD, control.ASSUME, control.POLL),
-    *(p.VIEW, p.EMPTY, p.FILL, p.IOTA, p.ROLL, p.REDUCE, p.LOAD, p.STORE, p.ASSIGN),
+    *(p.VIEW, p.EMPTY, p.FILL, p.IOTA, p.SHIFT, p.REDUCE, p.LOAD, p.STORE, p.ASSIGN),
     *(p.PACK, p.STRIDED, p.STRIDE_OF, p.ASSEMBLE, p.GATHER, p.SCATTER, p.SCAN, p.POSITIONS),
     *(p.LIBRARY, p.RESULT, p.RESULT_EXTENT, OUTPUT, CLOCK),
     *(sparse.LINE_OF, sparse.BY_LINES, sparse.LINE_SUMS, sparse.BINS, sparse.MASKED_PRODUCT),

@@ -25,6 +25,13 @@ _SUM_BLOCK, _SHORT = 1024, 32
 # The functions for a step of a float reduction, whose order is free.
 EXTREMES = {e.MAXIMUM: "float_maximum", e.MINIMUM: "float_minimum"}
 _UNORDERED = EXTREMES | {e.ADD: "add_in_any_order", e.MULTIPLY: "multiply_in_any_order"}
+# What each mode of padding adds to an index that is too low, and to one that is too high.
+_WRAPS = {
+    "wrap": ("{n}", "-{n}"),
+    "edge": ("-{i}", "{n} - 1 - {i}"),
+    "reflect": ("-2 * {i}", "2 * ({n} - 1 - {i})"),
+    "symmetric": ("-2 * {i} - 1", "2 * ({n} - {i}) - 1"),
+}
 
 
 class KernelSource(NamedTuple):
@@ -67,6 +74,22 @@ def _block_dtype(term: Term) -> DType | None:
 def _stays_rolled(loop: nests.Loop) -> bool:
     """A short loop is for the vectoriser. Unrolling a sparse line adds unpredictable branches."""
     return loop.is_innermost and (loop.extent.op is t.LITERAL or loop.variable.is_ragged)
+
+
+def _may_idle(loop: nests.Loop) -> bool:
+    """Whether lanes of zeros would raise no flag in its vectors, and masking them would pay."""
+    if not loop.is_innermost or loop.extent.op is t.LITERAL or loop.variable.is_ragged:
+        return False
+    lets = nests.lets_among(loop.body)
+    places = [(one.offset, one.array) for one in nests.stores_in(loop.body)]
+    places += ((term.args[0], term) for term in lets if term.op is t.READ)
+    return all(
+        t.steps_with(offset, loop.variable) and held.dtype.itemsize >= 4 and held.dtype.kind != "c"
+        for offset, held in places
+    ) and not any(
+        term.cost > 1 and (term.op is not e.DIVIDE or loop.variable in term.args[1].free)
+        for term in lets
+    )
 
 
 class KernelEmitter:
@@ -213,8 +236,9 @@ class KernelEmitter:
         if term.op is t.READ:
             value = w.load(self.pointer(term.attr), self.index(term.args[0]), term.dtype)
         elif term.op is t.WRAP:
-            index, shift, extent = map(self.operand, term.args)
-            value = f"select({index} < {shift}, {extent}, 0) - {shift}"
+            index, extent = map(self.operand, term.args)
+            below, above = (text.format(i=index, n=extent) for text in _WRAPS[term.attr])
+            value = f"select({index} < 0, {below}, select({index} < {extent}, 0, {above}))"
         elif term.op is t.STEP:
             value = self.atom(term.args[0])
         elif term.op is t.LINE_AT:
@@ -262,6 +286,12 @@ class KernelEmitter:
             return map(self.index, step.args[1:3])
         return self.rows if loop.variable is self.kernel.split else ("0", self.index(loop.extent))
 
+    def mask_tail(self, loop: nests.Loop) -> None:
+        import os
+        if os.environ.get("X")=="0" or (os.environ.get("X")=="1" and loop.variable.depth == 0): return
+        if _may_idle(loop) and not self.watcher.trusts_flags:
+            self.out.line("mask_tail()")
+
     def loop(self, loop: nests.Loop) -> None:
         out, variable, body = self.out, self.atom(loop.variable), loop.body
         lo, hi = self.bounds(loop)
@@ -279,9 +309,11 @@ class KernelEmitter:
                 self.statements(body)
                 if _stays_rolled(loop):
                     out.line("stay_rolled()")
+                else:
+                    self.mask_tail(loop)
             return
 
-        # The range runs in segments, within which no rolled index wraps and no sum grows long.
+        # The range runs in segments, within which each wrap stays the same and no sum grows long.
         start, stop = self.part(loop.variable, "start"), self.part(loop.variable, "stop")
         out.line(f"{start} = {lo}")
         with out.block(f"while {start} < {hi}"):
@@ -289,14 +321,19 @@ class KernelEmitter:
             out.line(f"{variable} = {start}")
             for wrap in wraps:
                 self.let(wrap)
-                ahead = f"{self.operand(wrap.args[1])} - {self.operand(wrap.args[0])}"
-                out.line(f"{stop} = select({ahead} > 0, min({stop}, {start} + {ahead}), {stop})")
+                index, extent = map(self.operand, wrap.args)
+                run = f"select({index} < 0, -{index}, select({index} < {extent}, {extent} - {index}, {hi}))"
+                if wrap.attr != "wrap":
+                    run = f"select({self.atom(wrap)} == 0, {extent} - {index}, 1)"
+                out.line(f"{stop} = min({stop}, {start} + {run})")
             for term, dtype in sums.items():
                 out.line(f"{self.part(term, 'block')} = {w.literal(0, dtype)}")
             with out.block(f"for {variable} in range({start}, {stop})"):
                 self.statements(
                     [s for s in body if not (isinstance(s, nests.Let) and s.term in wraps)]
                 )
+                if not wraps:
+                    self.mask_tail(loop)
             for term in sums:
                 self.add_block(term)
             out.line(f"{start} = {stop}")

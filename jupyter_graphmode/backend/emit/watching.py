@@ -113,6 +113,7 @@ class Watcher:
         self.watch, self.out, self.text = watch, out, text
         self.site = 0  # of a kernel that takes the frame and this number as arguments
         self.gives_up = False  # at an error, for a kernel whose work the driver can do instead
+        self.trusts_flags = False  # any that the processor raises is taken for an error
 
     def computed(self, value: Value) -> None:
         pass
@@ -223,10 +224,9 @@ class _ValueWatcher(Watcher):
         super().__init__(watch, out, text)
         self._shadows: dict[Value, _Shadow] = {}
         self._gathered: set[Culprit] | None = None
-        self._trusts_flags = False
 
     def computed(self, value: Value) -> None:
-        if self._trusts_flags:
+        if self.trusts_flags:
             return
         shadows = [self._shadows.get(arg) for arg in value.args]
         if value.op is e.SELECT and not _is_eager_select(value) and any(shadows[1:]):
@@ -321,12 +321,12 @@ class _ValueWatcher(Watcher):
     @contextlib.contextmanager
     def kernel(self, kernel: Kernel) -> Iterator[None]:
         flagged = set(filter(None, map(self.watch.culprit, _terms_of(kernel))))
-        self._trusts_flags = bool(flagged) and self.watch.is_flagged(kernel)
-        if self._trusts_flags:
+        self.trusts_flags = bool(flagged) and self.watch.is_flagged(kernel)
+        if self.trusts_flags:
             self.out.line("take_flags()")
         with self._gathering() as culprits:
             yield
-        if self._trusts_flags:
+        if self.trusts_flags:
             self.out.line("errors |= take_flags()")
             culprits |= flagged
         if culprits:

@@ -16,9 +16,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...ir.nodes import CONSTANT, Node, Op
+from ...ir.types import BOOL
 from ...ops.builder import representative
 from ...ops.primitives import arrays as p
-from ...ops.primitives.elementwise import ADD, CAST, POSITIVE, Elementwise
+from ...ops.primitives.elementwise import ADD, CAST, EQUAL, POSITIVE, SELECT, Elementwise
 from ...ops.primitives.folding import known
 from ..analysis.storage import is_lazy
 from ..machines import Machine
@@ -243,11 +244,8 @@ class Lowering:
             return self.scalar(node.args[0])
         if node.op is p.IOTA:
             return index[0]
-        if node.op is p.ROLL:
-            axis, shift = node.attr, self.scalar(node.args[1])
-            wrap = terms.make(WRAP, (index[axis], shift, self.scalar(node.shape[axis])))
-            rolled = (*index[:axis], terms.add(index[axis], wrap), *index[axis + 1 :])
-            return self.element(node.args[0], rolled, path)
+        if node.op is p.SHIFT:
+            return self._shifted(node, index, path)
         if node.op is p.REDUCE:
             return self._reduced_element(node, index, path)
         operands = [self.operand(operand, index, path) for operand in node.args]
@@ -260,6 +258,18 @@ class Lowering:
                 if part in self._reductions:
                     raise NeedsMemory(self._reductions[part])
         return term
+
+    def _shifted(self, node: Node, index: Index, path: Path) -> Term:
+        terms, (axis, mode), (array, shift, *constant) = self.terms, node.attr, node.args
+        place = terms.add(index[axis], terms.multiply(terms.literal(-1), self.scalar(shift)))
+        extent = self.scalar(array.shape[axis])
+        wrap = terms.make(WRAP, (place, extent), "edge" if constant else mode)
+        inside = *index[:axis], terms.add(place, wrap), *index[axis + 1 :]
+        value = self.element(array, inside, path)
+        if not constant:
+            return value
+        is_inside = terms.make(EQUAL, (wrap, terms.zero), None, BOOL.dtype)
+        return terms.make(SELECT, (is_inside, value, self.scalar(*constant)), None, node.dtype)
 
     def operand(self, operand: Node, index: Index, path: Path) -> Term:
         if not operand.is_array:

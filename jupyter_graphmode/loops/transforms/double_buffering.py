@@ -12,7 +12,7 @@ from ...ir.control import FRAME_STATE, LOOP, TEST, TRIPS
 from ...ir.nodes import EXTRACT, PARAMETER, TUPLE, FuncGraph, Node
 from ...ir.types import INT, ArrayType
 from ...ops.primitives import elementwise as e
-from ...ops.primitives.arrays import ASSEMBLE, ASSIGN, ROLL, VIEW, WRITE_BACK, ViewParts, base_of
+from ...ops.primitives.arrays import ASSEMBLE, ASSIGN, SHIFT, VIEW, WRITE_BACK, ViewParts, base_of
 from ...ops.primitives.boxes import BOX_ARRAY
 from ...ops.primitives.folding import folded, known
 from ...ops.values import literal
@@ -80,7 +80,7 @@ def _is_stencil(node: Node) -> bool:
     def is_shifted(reader: Node, operand: Node) -> bool:
         if long_axes(operand) < long_axes(target) or not is_same(base_of(operand)):
             return False
-        return reader.op is ROLL or (operand.op is VIEW and _margins(operand) != margins)
+        return reader.op is SHIFT or (operand.op is VIEW and _margins(operand) != margins)
 
     readers = lazy_arrays_under(values, stored={base_of(target)})
     return any(is_shifted(one, arg) for one in readers for arg in one.args if arg.is_array)

@@ -60,7 +60,7 @@ def _may_be_lazy(node: Node) -> bool:
         p.FILL,
         p.IOTA,
         p.REDUCE,
-        p.ROLL,
+        p.SHIFT,
         p.VIEW,
     )
     return is_simple and node.is_array

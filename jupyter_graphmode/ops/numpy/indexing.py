@@ -237,7 +237,8 @@ def selection(b: Builder, array: Node, index: Value) -> Selection:
         else:
             axis += not is_scalar(item)
     are_adjacent = advanced[-1] - advanced[0] == len(advanced) - 1
-    return Selection.of(b, get_item(b, array, tuple(basic)), chosen, first if are_adjacent else 0)
+    part = array if all(item is WHOLE for item in basic) else get_item(b, array, tuple(basic))
+    return Selection.of(b, part, chosen, first if are_adjacent else 0)
 
 
 def get_item(b: Builder, array: Node, index: Value) -> Node:

@@ -11,7 +11,7 @@ from ...ir.types import BOOL, INT
 from ..builder import Builder
 from ..inputs.signature import order_by_strides
 from ..primitives import elementwise as e
-from ..primitives.arrays import ASSEMBLE, IOTA
+from ..primitives.arrays import ASSEMBLE, SHIFT, Shifting
 from ..primitives.folding import known
 from ..registry import defines
 from ..values import NONE, Range, Value, is_array, is_none, is_scalar, literal, refusal
@@ -24,6 +24,7 @@ from .shapes import expand_dims
 from .zero_rank import ZeroRank
 
 _MAX_BLOCKS = 32
+_PADDING_MODES = "constant", "edge", "reflect", "symmetric", "wrap"
 
 
 def as_array(b: Builder, value: Value) -> Node:
@@ -187,48 +188,23 @@ def pad(
     is_fortran = type.packed == rank and list(type.order) != sorted(type.order)
     proper = [axis for axis in type.order if known(source.shape[axis]) != 1]
     order = range(rank)[:: -1 if is_fortran and proper == sorted(proper, reverse=True) else 1]
+    if how not in _PADDING_MODES or (constant_values is not None and how != "constant"):
+        raise Declined(f"`np.pad` is not compiled with the mode {how!r}")
+    constants = []
     if how == "constant":
         value = literal(0) if constant_values is None else o.need_number(constant_values)
         if value.is_array:
             raise Declined("`np.pad` is compiled with one constant")
-        starts, part = [literal(0)] * rank, list(shape)
-        blocks: list[Node] = []
-        for axis in order:
-            (before, after), extent = widths[axis], source.shape[axis]
-            margins = (literal(0), before), (b.index(e.ADD, before, extent), after)
-            for starts[axis], part[axis] in margins:
-                if known(part[axis]) != 0:
-                    blocks += o.stretched(b, value, source.dtype, part, order), *starts
-            starts[axis], part[axis] = before, extent
-        return o.new_array(b, ASSEMBLE, [*blocks, source, *starts], source.dtype, shape, order)
-    if how not in ("edge", "wrap", "reflect", "symmetric") or constant_values is not None:
-        raise Declined(f"`np.pad` is not compiled with the mode {how!r}")
-    indices = {}
+        constants.append(o.fit_scalar(b, value, source.dtype))
     for axis, (pair, extent) in enumerate(zip(widths, source.shape, strict=True)):
-        for width in pair:
-            is_narrow = b.test(e.LESS, 0 if how == "edge" else width, extent)
-            b.guard(is_narrow, "the padding is as wide as the array")
-        index = _source_of_padding(b, how, pair[0], extent, shape[axis])
-        indices[axis] = get_item(b, index, (WHOLE, *[NONE] * (rank - axis - 1)))
-    return Selection(source, indices, 0).gather(b, order)
-
-
-def _source_of_padding(b: Builder, mode: str, before: Node, extent: Node, length: Node) -> Node:
-    def apply(op: e.Elementwise, *operands: Node) -> Node:
-        return o.map_elements(b, op, BOOL.dtype if op is e.LESS else INT.dtype, *operands)
-
-    index = apply(e.SUBTRACT, o.new_array(b, IOTA, [], INT.dtype, [length]), before)
-    last = b.index(e.ADD, extent, -1)
-    if mode == "edge":
-        return apply(e.MINIMUM, apply(e.MAXIMUM, index, literal(0)), last)
-    if mode == "wrap":
-        below, above = apply(e.ADD, index, extent), apply(e.SUBTRACT, index, extent)
-    else:
-        repeats = int(mode == "symmetric")
-        below = apply(e.SUBTRACT, literal(-repeats), index)
-        above = apply(e.SUBTRACT, b.index(e.ADD, b.index(e.ADD, last, last), repeats), index)
-    upper = apply(e.SELECT, apply(e.LESS, index, extent), index, above)
-    return apply(e.SELECT, apply(e.LESS, index, literal(0)), below, upper)
+        for width in (0,) if how in ("constant", "edge") else pair:
+            b.guard(b.test(e.LESS, width, extent), "the padding is as wide as the array")
+    padded = source
+    for axis in (axis for axis, pair in enumerate(widths) if set(map(known, pair)) != {0}):
+        extents = *padded.shape[:axis], shape[axis], *padded.shape[axis + 1 :]
+        args = [padded, widths[axis][0], *constants]
+        padded = o.new_array(b, SHIFT, args, source.dtype, extents, order, Shifting(axis, how))
+    return o.stretched(b, padded, source.dtype, shape, order) if padded is source else padded
 
 
 def _repeated(b: Builder, array: Node, counts: dict[int, Node], each: bool) -> Node:

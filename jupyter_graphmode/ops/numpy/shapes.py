@@ -6,7 +6,7 @@ from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ..builder import Builder
 from ..primitives import elementwise as e
-from ..primitives.arrays import ROLL
+from ..primitives.arrays import SHIFT, Shifting
 from ..registry import defines
 from ..values import NONE, Slice, Static, Value, is_none, literal
 from . import operands as o
@@ -161,8 +161,8 @@ def roll(b: Builder, /, a: Value, shift: Value, axis: Value = None) -> Node:
     for amount, given in zip(shifts, axes, strict=True):
         along = o.axis_argument(b, given, len(array.shape))
         within = b.index(e.REMAINDER, b.integer(amount, "a shift"), array.shape[along])
-        order = array.array_type.order
-        array = o.new_array(b, ROLL, [array, within], array.dtype, array.shape, order, along)
+        order, how = array.array_type.order, Shifting(along, "wrap")
+        array = o.new_array(b, SHIFT, [array, within], array.dtype, array.shape, order, how)
     # With no axis NumPy reshapes its result, which thus does not own its memory.
     return get_item(b, array, WHOLE) if is_none(axis) else array
 

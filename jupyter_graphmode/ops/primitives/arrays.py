@@ -104,6 +104,24 @@ def _scan(node: Node, shape: Shape, array: Array) -> Array:
         return _filled(node, shape, node.attr.ufunc.accumulate(array, *node.attr.axes, node.dtype))
 
 
+class Shifting(NamedTuple):
+    """Element `i` is element `i - shift` of the array, continued as `np.pad` does in this mode."""
+
+    axis: int
+    mode: str
+
+    def __repr__(self) -> str:
+        return f"axis={self.axis}, {self.mode}"
+
+
+def _shift(node: Node, shape: Shape, array: Array, shift: int, *constant: Any) -> Array:
+    axis, mode = node.attr
+    widths = [(0, 0)] * array.ndim
+    widths[axis] = shift, max(shape[axis] - shift - array.shape[axis], 0)
+    keywords = {"constant_values": constant[0]} if constant else {}
+    return _filled(node, shape, np.pad(array, widths, mode, **keywords)[*map(slice, shape)])
+
+
 class Indexing(NamedTuple):
     """How a gather or a scatter finds, for each of its elements, one in the indexed array."""
 
@@ -172,9 +190,9 @@ VIEW = Op("view", evaluate=_view, takes_shape=True)  # (base, *starts, *steps)
 EMPTY = _making("empty", lambda node, shape: node.array_type.empty(shape), is_stored=True)
 FILL = _making("fill", _filled)  # (scalar)
 IOTA = _making("iota", lambda _, shape: np.arange(shape[0], dtype=np.int64))
-ROLL = _making(  # (array, shift), with 0 <= shift < extent
-    "roll", lambda node, shape, array, shift: _filled(node, shape, np.roll(array, shift, node.attr))
-)
+# (array, shift), and then the constant for that mode; attr: a `Shifting`. The result may be longer
+# than the array, but by less than its extent at either end unless the mode only repeats one value.
+SHIFT = _making("shift", _shift)
 REDUCE = _making("reduce", _reduce)  # (array)
 SCAN = _making("scan", _scan, is_stored=True)  # (array); attr: a `Reduction` along one axis
 PACK = _making("pack", _pack)  # (*scalars), in C order

@@ -69,6 +69,12 @@ def errors_of(op: object, operand: np.dtype, result: np.dtype) -> Errors | None:
     return Errors(op.name, DIVIDE) if op in (e.FLOOR_DIVIDE, e.REMAINDER) else None
 
 
+def is_partial(op: object, dtype: np.dtype) -> bool:
+    """Whether it makes errors of everyday numbers, such as 0 or -1."""
+    errors = errors_of(op, dtype, dtype)
+    return errors is not None and (errors.kinds == INVALID or bool(errors.kinds & DIVIDE))
+
+
 def _filter_actions() -> set[str]:
     """What the filters may do with one of these warnings, depending on its text and its place."""
     actions = set()
