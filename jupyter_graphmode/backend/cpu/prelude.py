@@ -18,6 +18,7 @@ from .integers import combinations, modular_power, permutations, whole_gcd
 from .launching import launch
 from .loop_hints import mask_tail, stay_rolled
 from .matrices import matrix_ufunc
+from .small_products import small_product
 from .memory import advanced, copy_bytes, data_of, mask_of, no_overlap, pointer, put, read
 from .routines import word
 from .scalars import *

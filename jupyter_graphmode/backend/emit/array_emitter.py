@@ -208,8 +208,10 @@ class ArrayEmitter:
             self.values.stride(one, axis) for one in arrays for axis in range(len(one.shape))
         ]
         self.out.line(f"fuel -= {rows} * {inner} * {columns} // {_PRODUCTS_PER_ADDITION}")
-        parts = map(w.tuple_text, (pointers, extents, strides))
-        line = f"matrix_ufunc({name!r}, {', '.join(parts)})"
+        parts = ", ".join(map(w.tuple_text, (pointers, extents, strides)))
+        line = f"matrix_ufunc({name!r}, {parts})"
+        if call.attr.may_round and result.dtype == np.float64:
+            line = f"if not small_product({parts}): {line}"
         if name == "matmul":
             with self.watcher.numpys_loop(call):
                 self.out.line(line)

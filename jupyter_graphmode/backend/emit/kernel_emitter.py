@@ -78,7 +78,7 @@ def _stays_rolled(loop: nests.Loop) -> bool:
 
 def _may_idle(loop: nests.Loop) -> bool:
     """Whether lanes of zeros would raise no flag in its vectors, and masking them would pay."""
-    if not loop.is_innermost or loop.extent.op is t.LITERAL or loop.variable.is_ragged:
+    if not loop.is_innermost or _stays_rolled(loop) or not loop.variable.depth:
         return False
     lets = nests.lets_among(loop.body)
     places = [(one.offset, one.array) for one in nests.stores_in(loop.body)]
@@ -287,8 +287,6 @@ class KernelEmitter:
         return self.rows if loop.variable is self.kernel.split else ("0", self.index(loop.extent))
 
     def mask_tail(self, loop: nests.Loop) -> None:
-        import os
-        if os.environ.get("X")=="0" or (os.environ.get("X")=="1" and loop.variable.depth == 0): return
         if _may_idle(loop) and not self.watcher.trusts_flags:
             self.out.line("mask_tail()")
 
@@ -322,7 +320,8 @@ class KernelEmitter:
             for wrap in wraps:
                 self.let(wrap)
                 index, extent = map(self.operand, wrap.args)
-                run = f"select({index} < 0, -{index}, select({index} < {extent}, {extent} - {index}, {hi}))"
+                end = f"select({index} < 0, 0, {extent})"
+                run = f"select({index} < {extent}, {end} - {index}, {hi})"
                 if wrap.attr != "wrap":
                     run = f"select({self.atom(wrap)} == 0, {extent} - {index}, 1)"
                 out.line(f"{stop} = min({stop}, {start} + {run})")

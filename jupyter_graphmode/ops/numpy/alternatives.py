@@ -1,14 +1,16 @@
 """A definition for the common arguments, with another behind it for the rest."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from ...ir.errors import Abandoned, Declined
 from ...ir.nodes import Effect
 from ..builder import Builder
 from ..merging import Unreached
-from ..registry import Definition, call
+from ..registry import Definition, call, defines, definition_of
 from ..values import Value
+from . import library_functions  # noqa: F401
 
 
 def or_else(first: Definition, second: Definition) -> Definition:
@@ -34,3 +36,20 @@ def or_else(first: Definition, second: Definition) -> Definition:
         return otherwise(b, args, keywords)
 
     return definition
+
+
+def ahead_of_library(function: Callable[..., Any], method: str = "") -> Callable[[Definition], Any]:
+    """Registers a native form of a function that is otherwise a library call."""
+
+    def register(native: Definition) -> Definition:
+        by_library = definition_of(function)
+        assert by_library
+        defines(function, method=method)(or_else(native, by_library))
+        return native
+
+    return register
+
+
+def require(condition: object) -> None:
+    if not condition:
+        raise Declined("this case is a library call")

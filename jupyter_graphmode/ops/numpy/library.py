@@ -77,6 +77,7 @@ class LibraryCall:
     results: tuple[Passed, ...]
     is_tuple: bool
     matrix_ufunc: str = ""  # one whose inner loop the CPU can call in its place, with no Python
+    may_round: bool = False  # a product may be added up in another order than that loop's
 
     def run(self, operands: Sequence[Any]) -> tuple[Any, ...] | None:
         errors: list[str] = []
@@ -160,15 +161,15 @@ def call_library(
         for count, sample in enumerate(like if is_tuple else [like])
     ]
     types, nodes = passing(operands)
-    how = LibraryCall(
-        name, invoke, types, tuple(one.type for one in expected), is_tuple, matrix_ufunc
-    )
+    results = tuple(one.type for one in expected)
+    may_round = matrix_ufunc == "matmul" and not b.entry.keeps_bits
+    how = LibraryCall(name, invoke, types, results, is_tuple, matrix_ufunc, may_round)
     call = b.emit(LIBRARY, nodes, how, BOOL)
     b.guard(call, f"`{name}` raised an error, warned, or gave a result of another kind")
     if not matrix_ufunc:  # whose loop is told the extents, and so cannot give others
         _guard_extents(b, call, expected)
-    results = _results(b, call, expected)
-    return rebuilt(type(like), results) if is_tuple else results[0]
+    values = _results(b, call, expected)
+    return rebuilt(type(like), values) if is_tuple else values[0]
 
 
 def invocation(

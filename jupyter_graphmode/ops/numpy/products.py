@@ -19,7 +19,7 @@ from ...ir.nodes import Node
 from ..builder import Builder
 from ..inputs.signature import order_by_strides
 from ..primitives import elementwise as e
-from ..primitives.arrays import IN_BLAS, TINY_EXTENT, Array
+from ..primitives.arrays import IN_BLAS, SMALL_EXTENT, TINY_EXTENT, Array
 from ..primitives.folding import known
 from ..registry import defines
 from ..values import NONE, Display, Value, is_scalar, literal
@@ -185,6 +185,16 @@ def _called(b: Builder, function: Any, left: Node, right: Node, shape: list[Node
     return product
 
 
+def _is_small_product(contraction: _Contraction, left: Node, right: Node) -> bool:
+    """Of matrices that are too large to unroll, and too small to repay a kernel."""
+    if not (len(left.shape) == len(right.shape) == 2 and left.dtype == right.dtype == np.float64):
+        return False
+    extents = contraction.extents.values()
+    is_tiny = all((known(extent) or math.inf) <= TINY_EXTENT for extent in extents)
+    examples = (contraction.b.example(extent) or math.inf for extent in extents)
+    return not is_tiny and max(examples) <= SMALL_EXTENT
+
+
 def _to_the_bit(b: Builder, function: Any, left: Node, right: Node) -> Node:
     """`np.dot` or `np.matmul`. For dense vectors and matrices, both call the same BLAS routine."""
     types = left.array_type, right.array_type
@@ -222,7 +232,8 @@ def matmul(b: Builder, left: Value, right: Value, /) -> Node:
     contraction = _Contraction(b, factors, (*range(rank), *rows, *columns))
     for axis in range(rank):
         contraction.extents.setdefault(axis, literal(1))
-    if contraction.is_for_blas(factors[0].labels, factors[1].labels, contraction.output):
+    labels = factors[0].labels, factors[1].labels, contraction.output
+    if contraction.is_for_blas(*labels) or _is_small_product(contraction, left, right):
         return _called(b, np.matmul, left, right, contraction.shape(contraction.output))
     return contraction.result(_order_like(miniature(b, left) @ miniature(b, right)))
 
@@ -233,7 +244,8 @@ def _paired(b: Builder, function: object, left: Node, right: Node, pairs: dict[i
     others = tuple(pairs.get(axis, -1 - axis) for axis in range(len(right.shape)))
     output = tuple(label for label in (*own, *others) if label not in pairs.values())
     contraction = _Contraction(b, [_Factor(left, own), _Factor(right, others)], output)
-    if callable(function) and contraction.is_for_blas(own, others, output):
+    is_small = function is np.dot and _is_small_product(contraction, left, right)
+    if is_small or (callable(function) and contraction.is_for_blas(own, others, output)):
         return _called(b, function, left, right, contraction.shape(output))
     return contraction.result()
 

@@ -21,6 +21,7 @@ _T = TypeVar("_T")
 
 # An axis this short has its extent compiled in, and its loops unrolled.
 TINY_EXTENT = 4
+SMALL_EXTENT = 8  # of a matrix whose row fits one vector; a power of two
 # The attr of an elementwise node that NumPy never makes, since it is part of a call of BLAS.
 IN_BLAS = "in BLAS"
 

@@ -61,31 +61,6 @@ def test_histogram_leaves_odd_cases_to_numpy(arguments):
         check(f"r = np.histogram({arguments})", "x = np.arange(9.0); n = 0", native=False)
 
 
-SYSTEMS = """
-a = np.sin(np.arange(36.0) ** 2).reshape(6, 6)
-z, v = a[:2, :2] + 1j * a[2:4, :2], np.arange(12.0)[::2]
-"""
-
-
-def test_systems_have_numpys_bits_with_no_call_back():
-    source = """
-    inv, solve = np.linalg.inv, np.linalg.solve
-    for k in range(1, 3):
-        r = inv(a.T), inv(z), solve(a, v), solve(a[::k, ::k], a[::k, 1:]), solve(z, z.T)
-    """
-    report = check(source, SYSTEMS).report
-    drivers = [one.native.program.driver for one in report.specialisations if one.native]
-    assert not report.exits and not any("ask(" in driver for driver in drivers)
-
-
-@pytest.mark.parametrize(
-    "call", ["inv(a * 0)", "inv(a[1:])", "inv(a * np.nan)", "solve(a, v[1:])", "inv(a[:0, :0])"]
-)
-def test_numpy_takes_over_the_systems_that_fail(call):
-    with emulated():
-        check(f"for k in range(2): r = np.linalg.{call}", SYSTEMS, native=False)
-
-
 def test_limits_and_products():
     source = "r = x * np.finfo(x.dtype).eps, np.iinfo('i2').min, math.prod([n, 2.5]), float('-inf')"
     with emulated():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from ops.array_cases import SETUP, compiles, gives_no_value
 from ops.sweeps import agrees, layouts
-from oracle import check
+from oracle import check, planned
 
 
 @pytest.mark.parametrize(
@@ -82,3 +82,11 @@ def test_in_native_code():
         m += sums[:, 1:] - sums[:, :-1] + blocks.max(axis=(0, 1))[:6]
     """
     assert np.isfinite(check(source, SETUP).names["m"]).all()
+
+
+@pytest.mark.parametrize("mode", ["constant", "edge", "wrap", "reflect", "symmetric"])
+def test_padding_is_an_index_map(mode):
+    source = f"r = np.pad(m, ((2, 1), (n, 3)), {mode!r})[1:, :-1] * 2"
+    setup = "m = np.arange(77.0).reshape(7, 11); n = 4"
+    assert len(planned(source, setup).stored) == 1
+    check(source, setup)
