@@ -22,8 +22,10 @@ from ..loops.nests import (
 )
 from ..loops.plan import Plan
 from ..loops.terms import Term, walk
+from ..loops.transforms.grouping import GROUPED
+from ..loops.transforms.verdicts import DONE, verdict
 from ..loops.transforms.widening import WIDENED
-from ..ops.primitives.arrays import ASSEMBLE, ASSIGN, VIEW
+from ..ops.primitives.arrays import ASSEMBLE, ASSIGN, GROUP_TOTALS, VIEW
 from ..ops.primitives.elementwise import CAST
 from ..runtime.cuda.placement import placement_of
 from ..runtime.native.specialisation import Specialisation
@@ -119,12 +121,17 @@ def _kernel(kernel: Kernel, title: str, plan: Plan, program: Program) -> Module:
         facts.append(fact("Threads", False, "no loop of it can be cut into independent chunks"))
     loop = plan.timeline.owner.get(plan.timeline.home[kernel.nodes[0]])
     inner = next(iter(plan.timeline.loops_round(kernel.nodes[0])), None)
-    if inner and inner.attr == WIDENED:
+    widened, grouped = (verdict(inner, one) if inner else "" for one in (WIDENED, GROUPED))
+    if any(node.op is GROUP_TOTALS for node in kernel.nodes):
+        facts.append(fact(GROUPED, True, "one pass totals every label that the next loop takes"))
+    elif grouped not in ("", DONE):
+        facts.append(fact(GROUPED, False, f"one pass for each label: {grouped}"))
+    if widened == DONE:
         role = "does the one iteration after each block" if inner is loop else "does a whole block"
-        facts.append(fact("Widened", True, f"the loop runs in blocks of iterations; this {role}"))
-    elif inner and inner.attr:
-        facts.append(fact("Widened", False, f"one iteration of the loop at a time: {inner.attr}"))
-    steps = loop and loop.attr != WIDENED and plan.blocked.get(loop)
+        facts.append(fact(WIDENED, True, f"the loop runs in blocks of iterations; this {role}"))
+    elif widened:
+        facts.append(fact(WIDENED, False, f"one iteration of the loop at a time: {widened}"))
+    steps = loop and verdict(loop, WIDENED) != DONE and plan.blocked.get(loop)
     if isinstance(steps, str):
         facts.append(fact("Steps", False, f"one step of the loop round it at a time: {steps}"))
     elif steps:

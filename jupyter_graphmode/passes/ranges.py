@@ -14,6 +14,7 @@ from ..ops.builder import is_arithmetic
 from ..ops.containers import heap
 from ..ops.layouts import HEAP_WORDS
 from ..ops.primitives import elementwise as e
+from ..ops.primitives.arrays import MAX_EXTENT
 from .constant_folding import fold_constants
 
 
@@ -26,6 +27,13 @@ class Bounds(NamedTuple):
 
     def __and__(self, other: "Bounds") -> "Bounds":
         return Bounds(max(self.low, other.low), min(self.high, other.high))
+
+
+class _Offset(NamedTuple):
+    """An integer that is exactly another, or nothing, plus a constant."""
+
+    base: Node | None
+    by: int
 
 
 _ANY = Bounds(-(2**63), 2**63 - 1)
@@ -49,13 +57,14 @@ class _Facts:
     def __init__(self, outer: "_Facts | None" = None) -> None:
         self.bounds: dict[Node, Bounds] = dict(outer.bounds) if outer else {}
         self.relations: set[Hashable] = set(outer.relations) if outer else set()
+        self.offsets: dict[_Offset, Node] = dict(outer.offsets) if outer else {}
 
 
 def settle_by_ranges(graph: FuncGraph) -> FuncGraph:
     analysis = _Analysis()
     for param in graph.params:
         if getattr(param.attr, "axis", None) is not None:
-            analysis.defined[param] = Bounds(0, _ANY.high)
+            analysis.defined[param] = Bounds(0, MAX_EXTENT)
     analysis.visit(graph, _Facts())
     for inner in graph.nested():
         inner.nodes = [node for node in inner.nodes if not analysis.is_idle.get(node)]
@@ -71,6 +80,7 @@ class _Analysis:
         self.is_idle: dict[Node, bool] = {}  # of guards
         self._falling: set[Node] = set()  # phis that go below their first value
         self._rising: set[Node] = set()
+        self._offsets: dict[Node, _Offset | None] = {}
         self._results: dict[Node, list[Bounds]] = {}
         self._facts = _Facts()
 
@@ -90,7 +100,7 @@ class _Analysis:
                 self._facts = facts
             elif _is_integer(node):
                 self.defined[node] = self._bounds(node)
-                self.simpler[node] = self._chosen(node)
+                self.simpler[node] = self._chosen(node) or self._same_offset(node)
             elif is_arithmetic(node) and node.type == BOOL:
                 truth = self._truth(node)
                 self.simpler[node] = None if truth is None else constant(truth, BOOL)
@@ -165,9 +175,37 @@ class _Analysis:
         chosen = None if takes_first is None else node.args[-2 if takes_first else -1]
         return chosen if chosen and chosen.type == node.type else None
 
+    def _offset(self, node: Node) -> _Offset:
+        node = self.simpler.get(node) or node
+        if node.op is CONSTANT:
+            return _Offset(None, int(node.attr))
+        return self._offsets.get(node) or _Offset(node, 0)
+
+    def _same_offset(self, node: Node) -> Node | None:
+        """What a sum or a difference equals, such as `n` for the length of `a[1 : n + 1]`."""
+        self._offsets[node] = None
+        if node.op not in (e.ADD, e.SUBTRACT) or node.type != INT or self.of(node) == _ANY:
+            return None
+        left, right = map(self._offset, node.args)
+        by = _EXACT[node.op](left.by, right.by)
+        if right.base is None or (left.base is None and node.op is e.ADD):
+            offset = _Offset(left.base or right.base, by)
+        elif left.base is right.base and node.op is e.SUBTRACT:
+            offset = _Offset(None, by)
+        else:
+            return None
+        if not offset.base:
+            return constant(by, INT) if abs(by) < 2**63 else None
+        self._offsets[node] = offset
+        same = self._facts.offsets.setdefault(offset, node) if by else offset.base
+        return same if same is not node and same.type == INT else None
+
     # Conditions
 
     def _is_below(self, first: Node, gap: int, second: Node) -> bool:
+        low, high = self._offset(first), self._offset(second)
+        if low.base is high.base:
+            return low.by + gap <= high.by
         is_related = _relation(e.LESS, first, second) in self._facts.relations
         return is_related or self.of(first).high + gap <= self.of(second).low
 
@@ -185,7 +223,8 @@ class _Analysis:
             return False if self._is_below(second, 1 - gap, first) else None
         if node.op in (e.EQUAL, e.NOT_EQUAL):
             differ = self._is_below(first, 1, second) or self._is_below(second, 1, first)
-            return node.op is e.NOT_EQUAL if differ else None
+            is_settled = differ or self._offset(first) == self._offset(second)
+            return differ == (node.op is e.NOT_EQUAL) if is_settled else None
         if node.op is e.WITHIN:
             return (self.of(first).low >= 0 and self._is_below(first, 1, second)) or None
         for op, fits in e.FITS.items():

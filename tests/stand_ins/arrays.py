@@ -31,4 +31,9 @@ def _matrix_ufunc(name, arrays, extents, strides):
         arrays[-1][offset] = value
 
 
-STAND_INS = {"matrix_ufunc": _matrix_ufunc, "small_product": lambda *_: False, "stay_rolled": lambda: None, "mask_tail": lambda: None}
+STAND_INS = {
+    "matrix_ufunc": _matrix_ufunc,
+    "small_product": lambda *_: False,
+    "stay_rolled": lambda: None,
+    "mask_tail": lambda: None,
+}

@@ -18,12 +18,12 @@ from .integers import combinations, modular_power, permutations, whole_gcd
 from .launching import launch
 from .loop_hints import mask_tail, stay_rolled
 from .matrices import matrix_ufunc
-from .small_products import small_product
 from .memory import advanced, copy_bytes, data_of, mask_of, no_overlap, pointer, put, read
 from .routines import word
 from .scalars import *
 from .scalars import Typed
 from .shared_prelude import *
+from .small_products import small_product
 from .sparse_lines import line_at
 from .vecmath import *
 from .vecmath.complex_arithmetic import complex_exp, fused_product, magnitude, quotient

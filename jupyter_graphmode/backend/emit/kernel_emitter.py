@@ -81,11 +81,11 @@ def _may_idle(loop: nests.Loop) -> bool:
     if not loop.is_innermost or _stays_rolled(loop) or not loop.variable.depth:
         return False
     lets = nests.lets_among(loop.body)
-    places = [(one.offset, one.array) for one in nests.stores_in(loop.body)]
-    places += ((term.args[0], term) for term in lets if term.op is t.READ)
+    places = [(one.offset, one.array.dtype) for one in nests.stores_in(loop.body)]
+    places += ((term.args[0], term.dtype) for term in lets if term.op is t.READ)
     return all(
-        t.steps_with(offset, loop.variable) and held.dtype.itemsize >= 4 and held.dtype.kind != "c"
-        for offset, held in places
+        t.steps_with(offset, loop.variable) and dtype.itemsize >= 4 and dtype.kind != "c"
+        for offset, dtype in places
     ) and not any(
         term.cost > 1 and (term.op is not e.DIVIDE or loop.variable in term.args[1].free)
         for term in lets

@@ -6,6 +6,7 @@ from ...ir.nodes import Node
 from ...ir.types import BOOL, INT
 from ...ops.primitives import arrays as p
 from ...ops.primitives import elementwise as e
+from ...ops.primitives.folding import known
 from ..terms import LITERAL, RUNNING, Index, Term
 from .arrays import (
     ADDING,
@@ -54,6 +55,21 @@ def _scatter(lowering: Lowering, node: Node) -> list[Job]:
         value = lowering.element(values, index, path)
         writes.append(Write(path, *place, value, how.update and how.update.combine))
     return [Job(node, writes, None, lowering.places, alone=True)]
+
+
+def _group_totals(lowering: Lowering, node: Node) -> list[Job]:
+    values, places = node.args
+    axes = values.array_type.order
+    first = next((axis for axis in axes if known(values.shape[axis]) != 1), axes[0])
+    rows = lowering.terms.variable(0, (lowering.scalar(values.shape[first]),))
+    path, points = lowering.loops(values, [axis for axis in axes if axis != first], (rows,))
+    writes = []
+    for index in (in_order(point | {first: rows}) for point in points):
+        kept = (part for axis, part in enumerate(index) if axis not in node.attr.axes)
+        place = lowering.operand(places, index, path), *kept
+        value = lowering.element(values, index, path)
+        writes.append(Write(path, node, place, value, node.attr.combine, is_share=True))
+    return [Job(node, writes, rows, lowering.places)]
 
 
 def _running(lowering: Lowering, how: p.Reduction, value: Term, variables: Path) -> Term:
@@ -109,6 +125,7 @@ def _assemble(lowering: Lowering, node: Node) -> list[Job]:
 ELEMENTS: ElementRules = {p.GATHER: _gathered, p.PACK: _packed}
 JOBS: JobRules = {
     p.SCATTER: _scatter,
+    p.GROUP_TOTALS: _group_totals,
     p.SCAN: _scan,
     p.POSITIONS: _positions,
     p.ASSEMBLE: _assemble,

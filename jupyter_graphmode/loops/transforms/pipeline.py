@@ -18,6 +18,7 @@ from ..analysis.timeline import Timeline
 from ..nests import Statement
 from ..terms import Terms
 from .double_buffering import double_buffer_stencils
+from .grouping import group_by_label
 from .sinking import sink_temporaries
 from .unroll_and_jam import jam_loops
 from .widening import widen_loops
@@ -27,6 +28,7 @@ GraphTransform = Callable[[Node, FuncGraph, Callable[[], Aliasing]], None]
 NestTransform = Callable[[Terms, list[Statement]], list[Statement]]
 
 GRAPH_TRANSFORMS: tuple[GraphTransform, ...] = (
+    group_by_label,  # before widening, which would take many passes at once instead
     widen_loops,
     double_buffer_stencils,  # early, since it leaves fewer arrays overwritten
     sink_temporaries,

@@ -21,8 +21,9 @@ from ...passes.counted_loops import Ends
 from ...passes.utils.editing import like
 from ...passes.utils.queries import counters_of, long_axes, reached
 from ..analysis.aliasing import Aliasing
+from .verdicts import attempt
 
-WIDENED = "widened"  # a loop's attr, or else that says why not
+WIDENED = "Widened"
 
 _LEAST_TRIPS = 16
 _MOST_ELEMENTS, _MOST_ITERATIONS = 1 << 18, 4096  # of a block, in case an array of it is stored
@@ -33,11 +34,8 @@ _SIMPLE = p.ASSIGN, p.FILL, p.IOTA, p.LOAD, p.REDUCE, p.STORE, p.VIEW
 def widen_loops(loop: Node, outer: FuncGraph, analyse: Callable[[], Aliasing]) -> None:
     (body,) = loop.graphs
     if any(node.op in (p.ASSIGN, p.REDUCE) for node in body.nodes):
-        try:
+        with attempt(loop, WIDENED):
             _Widener(body).run(loop, analyse)
-            loop.attr = WIDENED
-        except Declined as declined:
-            loop.attr = str(declined)
 
 
 class _Widener:

@@ -18,7 +18,7 @@ from ...frontend.cpython.variables import Variables
 from ...ir.nodes import UNBOUND
 from ...ir.types import ArrayType, scalar_type_of
 from ..double_mapping import is_mapped_twice
-from ..primitives.arrays import TINY_EXTENT, Array, Shape
+from ..primitives.arrays import MAX_EXTENT, TINY_EXTENT, Array, Shape
 from ..values import is_native, is_short_tuple
 from .cursors import Remaining, Zipped
 from .fetching import Source
@@ -134,7 +134,7 @@ def _layout_key(
     scalar: type, shape: Shape, strides: Shape, is_c_contiguous: bool, writeable: bool
 ) -> ArrayKey | None:
     dtype = np.dtype(scalar)
-    if not is_native(dtype) or not shape:
+    if not is_native(dtype) or not shape or max(shape) > MAX_EXTENT:
         return None
     limit = _SHORT_EXTENT if is_c_contiguous and math.prod(shape) >= _LARGE_SIZE else TINY_EXTENT
     tiny = tuple(extent if 0 < extent <= limit else None for extent in shape)

@@ -10,8 +10,7 @@ import numpy as np
 from ..builder import Builder
 from ..registry import ARRAY_METHODS, Definition, defines, definition_of, with_containers
 from ..values import Range, Static, Value, is_scalar, refusal
-from . import components, diagonals, factorisations, grids, native_forms  # noqa: F401
-from . import products, scans, searching  # noqa: F401
+from . import components, diagonals, factorisations, grids, native_forms, products, scans, searching  # noqa: F401  # noqa: F401
 from .indexing import WHOLE, get_item
 from .operands import is_sequence, packed, readable
 from .zero_rank import ZeroRank

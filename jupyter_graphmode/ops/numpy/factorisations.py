@@ -184,7 +184,7 @@ def cholesky(b: Builder, a: Value, /) -> Node:
     lapack = functools.partial(_by_lapack, b, np.linalg.cholesky, "cholesky_lo", a)
     if not _fit_registers(b, a):
         return lapack()
-    lower, tests = _rows(b, a), []
+    lower, tests = _rows(b, a), list[Test]()
     for i, row in enumerate(lower):
         diagonal = row[i]
         for j, above in enumerate(lower[: i + 1]):

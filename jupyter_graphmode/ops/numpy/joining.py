@@ -7,7 +7,7 @@ import numpy as np
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
-from ...ir.types import BOOL, INT
+from ...ir.types import BOOL
 from ..builder import Builder
 from ..inputs.signature import order_by_strides
 from ..primitives import elementwise as e
@@ -17,7 +17,6 @@ from ..registry import defines
 from ..values import NONE, Range, Value, is_array, is_none, is_scalar, literal, refusal
 from . import operands as o
 from .creation import arange, checked_shape, converted, copy
-from .gathering import Selection
 from .indexing import WHOLE, get_item
 from .reshaping import flat, is_c_contiguous, require_gaps, reshaped, unmapped
 from .shapes import expand_dims
@@ -196,7 +195,7 @@ def pad(
         if value.is_array:
             raise Declined("`np.pad` is compiled with one constant")
         constants.append(o.fit_scalar(b, value, source.dtype))
-    for axis, (pair, extent) in enumerate(zip(widths, source.shape, strict=True)):
+    for pair, extent in zip(widths, source.shape, strict=True):
         for width in (0,) if how in ("constant", "edge") else pair:
             b.guard(b.test(e.LESS, width, extent), "the padding is as wide as the array")
     padded = source

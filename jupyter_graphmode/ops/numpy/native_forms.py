@@ -2,18 +2,16 @@
 
 import functools
 import math
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from ...ir.errors import Declined
 from ...ir.nodes import Node
-from ...ir.types import BOOL, COMPLEX, FLOAT, INT, DType
+from ...ir.types import BOOL, FLOAT, INT, DType
 from ..builder import Builder
 from ..models import numpy_models as models
 from ..primitives import elementwise as e
-from ..registry import Definition, defines, definition_of, modelled, with_containers
+from ..registry import defines, modelled, with_containers
 from ..values import (
     NONE,
     Slice,
@@ -29,7 +27,6 @@ from .alternatives import ahead_of_library, require
 from .creation import checked_shape
 from .indexing import WHOLE, get_item, position
 from .joining import concatenate
-from .library import call_library
 from .operands import dtype_argument, exact_float, is_sequence, need_array, need_number, size
 from .reductions import mean, reduce
 from .searching import nonzero

@@ -21,6 +21,7 @@ _T = TypeVar("_T")
 
 # An axis this short has its extent compiled in, and its loops unrolled.
 TINY_EXTENT = 4
+MAX_EXTENT = 2**56  # of an input; only an empty or broadcast array could have more
 SMALL_EXTENT = 8  # of a matrix whose row fits one vector; a power of two
 # The attr of an elementwise node that NumPy never makes, since it is part of a call of BLAS.
 IN_BLAS = "in BLAS"
@@ -93,6 +94,14 @@ def _reduce(node: Node, shape: Shape, array: Array) -> Any:
     with np.errstate(all="ignore"):
         result = ufunc.reduce(array, axes, node.dtype, keepdims=keepdims)
     return result if isinstance(node.type, ScalarType) else _filled(node, shape, result)
+
+
+def _group_totals(node: Node, shape: Shape, values: Array, places: Array) -> Array:
+    totals, grid = _filled(node, shape, node.attr.identity(node.dtype)), np.indices(values.shape)
+    kept = (index for axis, index in enumerate(grid) if axis not in node.attr.axes)
+    with np.errstate(all="ignore"):
+        node.attr.ufunc.at(totals, (np.broadcast_to(places, values.shape), *kept), values)
+    return totals
 
 
 def _strided(node: Node, shape: Shape, array: Array, *strides: int) -> Array:
@@ -196,6 +205,8 @@ IOTA = _making("iota", lambda _, shape: np.arange(shape[0], dtype=np.int64))
 SHIFT = _making("shift", _shift)
 REDUCE = _making("reduce", _reduce)  # (array)
 SCAN = _making("scan", _scan, is_stored=True)  # (array); attr: a `Reduction` along one axis
+# (values, places); attr: a `Reduction`. Row `k` has that of the values whose place is `k`.
+GROUP_TOTALS = _making("group_totals", _group_totals, is_stored=True)
 PACK = _making("pack", _pack)  # (*scalars), in C order
 GATHER = _making("gather", _gather)  # (array, *indices), all in bounds; attr: an `Indexing`
 # (mask); attr: an axis. The index on that axis of each true element, in C order.

@@ -28,7 +28,7 @@ from ...ops.inputs.fetching import Source
 from ...ops.inputs.instances import in_class, is_descriptor
 from ...ops.inputs.ownership import is_plain_class
 from ...ops.inputs.signature import FRAME, ArrayKey, Identity, Signature, key_of
-from ...ops.primitives.arrays import TINY_EXTENT
+from ...ops.primitives.arrays import MAX_EXTENT, TINY_EXTENT
 from .entry_writer import EntryWriter, api
 
 # Nanoseconds: of a source or a guard in its quick form, and of one that Python must look at.
@@ -213,8 +213,9 @@ class Checks:
         dtype, capsule = map(out.object, (kind.dtype, objects.CAPSULE))
         quick = [f"is_plain_array({array}, {dtype}, {kind.rank}, {flags}, {capsule})"]
         for axis, tiny in enumerate(key.tiny):
+            extent = _extent(array, axis)
             quick.append(
-                f"{_extent(array, axis)} " + (f"== {tiny}" if tiny else f"> {TINY_EXTENT}")
+                f"{extent} == {tiny}" if tiny else f"{TINY_EXTENT} < {extent} <= {MAX_EXTENT}"
             )
         with out.block(f"if not ({' and '.join(quick)})"):
             out.require(f"holds({out.python_call(_has_key, array, out.object(key))})")

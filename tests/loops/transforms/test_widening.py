@@ -7,7 +7,7 @@ import pytest
 from emulator import emulated
 
 from jupyter_graphmode.ir.control import LOOP
-from jupyter_graphmode.loops.transforms import widening
+from jupyter_graphmode.loops.transforms import verdicts, widening
 
 SETUP = """
 rng = np.random.default_rng(0)
@@ -55,7 +55,7 @@ def cells(body):
 
 def verdict(body):
     graph = oracle.planned("x = f(x)", f"size = 12{SETUP}{cells(body)[1]}").graph
-    return next(node.attr for node in graph.walk() if node.op is LOOP)
+    return verdicts.verdict(next(node for node in graph.walk() if node.op is LOOP), widening.WIDENED)
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def small_blocks(monkeypatch):
 
 @pytest.mark.parametrize("body", APART)
 def test_blocks_give_the_same(body, small_blocks):
-    assert verdict(body) == widening.WIDENED
+    assert verdict(body) == verdicts.DONE
     loop, function = cells(body)
     ways = [("", {}), ("n = 0", {}), ("n = 15", {}), ("", {"fail_at": 1}), ("", {"starve_at": 1})]
     for source in (loop, "x = f(x)"):
@@ -78,14 +78,14 @@ def test_blocks_give_the_same(body, small_blocks):
 
 @pytest.mark.parametrize(("body", "reason"), TOGETHER.items())
 def test_other_loops_are_left(body, reason):
-    assert reason in verdict(body) != widening.WIDENED
+    assert reason in verdict(body) != verdicts.DONE
 
 
 def test_generated_loops(small_blocks):
     fired = 0
     for seed in range(40):
         body = "; ".join(random.Random(seed).sample(APART * 3 + list(TOGETHER), 2))
-        fired += verdict(body) == widening.WIDENED
+        fired += verdict(body) == verdicts.DONE
         loop, function = cells(body)
         with emulated():
             source = [loop, "x = f(x)"][seed % 2]

@@ -77,9 +77,9 @@ def test_small_products_of_every_shape_and_stride():
     for i in range(7, 0, -2):
         for k in range(1, 10):
             for j in range(1, 10, 3):
-                out[i, k, j, :i, :j] = a[:i, :k] @ a.T[:k, :j] + np.dot(a[::-1][:k, :i].T, a[:k, :j])
+                r[i, k, j, :i, :j] = a[:i, :k] @ a.T[:k, :j] + np.dot(a[::-1][:k, :i].T, a[:k, :j])
     """
-    setup = "a = np.arange(81.0).reshape(9, 9) % 7; out = np.zeros((10,) * 5)"
+    setup = "a = np.arange(81.0).reshape(9, 9) % 7; r = np.zeros((10,) * 5)"
     assert "small_product" in drivers(check(source, setup).report)[-1]
 
 
