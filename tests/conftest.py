@@ -5,6 +5,7 @@ import pytest
 
 from jupyter_graphmode.passes import pipeline
 from jupyter_graphmode.runtime import faults
+from jupyter_graphmode.runtime.native import code
 from jupyter_graphmode.runtime.native.specialisation import Specialisation
 from jupyter_graphmode.runtime.tiering import race
 
@@ -27,6 +28,7 @@ def stopped_clock(request, monkeypatch):
     """Native code is always ready and never slow, unless the test asks for `real_clock`."""
     if "real_clock" not in request.fixturenames:
         monkeypatch.setattr(Specialisation, "is_ready", True)
+        monkeypatch.setattr(code, "is_compiled", lambda _: True)
         monkeypatch.setattr(race.Race, "is_losing", lambda *_: False)
         monkeypatch.setattr(race.Lap, "is_hopeless", lambda *_: False)
 

@@ -98,7 +98,7 @@ class Emulator:
     """`fail_at` numbers the poll that tells the region to leave, `starve_at` the allocation."""
 
     def __init__(self, fail_at=None, starve_at=None):
-        self.functions = []
+        self.functions, self.own_buffers = [], []
         self.program = None  # of the call that is under way
         self.polls, self.allocations = itertools.count(), itertools.count()
         self.fail_at, self.starve_at = fail_at, starve_at
@@ -133,6 +133,9 @@ class Emulator:
         return run
 
     def ask(self, frame):
+        if not frame[layout.HOST]:
+            frame[layout.ERROR] = 1
+            return 0
         _object_at(frame[layout.HOST])()
         return int(frame[layout.ANSWER])
 
@@ -165,6 +168,11 @@ class Emulator:
                 ctypes.memset(address, 0x55, capacity)
                 if capacity == size or (capacity > size and made_for == site):
                     reused.append(handle)
+        if not reused and not frame[layout.HOST]:
+            self.own_buffers.append(buffer := np.empty(int(size) + 1, np.uint8))
+            entry = layout.BUFFERS + layout.BUFFER_WORDS * (handle - 1)
+            _put(frame, entry, (buffer.ctypes.data, size, site))
+            reused.append(handle)
         handle = reused[0] if reused else self.ask(frame)
         if handle and (reused or not zeroed):
             ctypes.memset(_entry(frame, handle)[0], 0 if zeroed else 0x55, int(size))

@@ -58,9 +58,11 @@ def modules_of(specialisation: Specialisation) -> Iterator[Module]:
         yield _kernel(kernel, f"kernel {number}", plan, native.program)
 
     program = native.program
-    shared = fact("Threads", True, "no iteration of this loop touches what another writes")
     for number, (loop, text) in enumerate(program.threaded_loops.items(), start=1):
-        yield Module(f"threaded loop {number}", text, [shared], {0: loop})
+        why = "no iteration of this loop touches what another writes"
+        if getattr(plan.loops[loop], "ordered", None):
+            why = "threads do the work of each iteration; the driver then uses the results in order"
+        yield Module(f"threaded loop {number}", text, [fact("Threads", True, why)], {0: loop})
 
     reasons = {
         loop.span.line: why for loop, why in plan.loops.items() if loop.span and type(why) is str

@@ -54,6 +54,7 @@ class Plan:
                     self._require_exit_at_header(body, nodes[0])
                     steps = blocked(fusion.terms, loop, group, fusion.stored, aliasing)
                     self.blocked[loop] = steps
+                    self.loops[loop] = "its kernel takes blocks of steps, on threads of its own"
                 except Declined as declined:
                     self.blocked[loop] = str(declined)
             self.kernels.append(schedule(fusion.terms, group, unseen, machine, steps))

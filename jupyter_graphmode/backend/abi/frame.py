@@ -15,18 +15,21 @@ DEPTH_LEFT = 13  # how many more frames Python would allow
 ADDRESS, THREAD = 14, 15  # of the frame and of the caller, if a long kernel may be interrupted
 # For a recursive function: the buffers that its callers use, and the latest tag of a view.
 CALLERS_BUFFERS, VIEWS = 16, 17
+POLLS = 18  # how many there have been
+FREE = 19  # in a frame with no host, two addresses between which it has memory for buffers
+ALIGNMENT = 64  # of those buffers
 # A request to the host: the site that needs memory, or one of the negative numbers; then the
 # buffers in use, as a bit mask, or the number of the poll's exit or of the kernel; then the extents
 # of the array.
-REQUEST = 18
-POLLING, SIGNALS, EXACT_KERNEL = -1, -2, -3
+REQUEST = 21
+POLLING, SIGNALS, BATCH_KERNEL, EXACT_KERNEL = -1, -2, -3, -4
 MAX_RANK = 64
 # The region's buffers: for each, its address, its size in bytes and the site that it was made for.
 BUFFERS = REQUEST + 2 + MAX_RANK
 MAX_BUFFERS = 63
 BUFFER_WORDS = 3
-# From here on: one share for each chunk of each reduction, the addresses of the exact kernels, the
-# results of a batch of iterations, the other kernels' addresses, the inputs, each recursive
+# From here on: one share for each chunk of each reduction, the addresses of the exact kernels and
+# the batch kernels, the results of a batch, the other kernels' addresses, the inputs, each recursive
 # function's address and what it shares, and the values of an exit or a call.
 VARIABLE_PART = BUFFERS + BUFFER_WORDS * MAX_BUFFERS
 

@@ -41,6 +41,7 @@ def return_unless(_: Any, holds: Any) -> Typed:
 @out_of_line
 def poll(frame: Words, exit_index: int) -> int:
     frame[layout.REQUEST], frame[layout.REQUEST + 1] = layout.POLLING, exit_index
+    frame[layout.POLLS] += 1
     return layout.FUEL if frame[layout.ERROR] == 0 and ask(frame) != 0 else -1
 
 

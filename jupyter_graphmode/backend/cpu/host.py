@@ -43,6 +43,9 @@ def _call_host(_: Any, frame: Any) -> Typed:
 @out_of_line
 def ask(frame: Words) -> int:
     """Call the host with the GIL held. An exception waits in the frame, and the answer is zero."""
+    if frame[layout.HOST] == 0:
+        frame[layout.ERROR] = 1
+        return 0
     _call_host(frame)
     answer: int = frame[layout.ANSWER]
     return answer
@@ -103,7 +106,11 @@ def acquire(frame: Words, rank: int, itemsize: int, zeroed: bool) -> int:
         entry = _BUFFERS + _WORDS * (handle - 1)
         address, capacity = frame[entry], frame[entry + 1]
         if address == 0:
-            break
+            address = frame[layout.FREE] + layout.ALIGNMENT - 1 & -layout.ALIGNMENT
+            if frame[layout.HOST] != 0 or size > frame[layout.FREE + 1] - address:
+                break
+            frame[entry], frame[entry + 1], frame[entry + 2] = address, size, site
+            frame[layout.FREE], capacity = address + size, size
         fits = capacity == size or (capacity > size and frame[entry + 2] == site)
         if fits and not (busy >> handle) & 1:
             if zeroed:

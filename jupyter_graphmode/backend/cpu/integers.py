@@ -1,7 +1,14 @@
-"""The integer functions of `math`. Each is total, and answers -1 where Python's would not fit."""
+"""Integer functions. Each is total, and those of `math` answer -1 where Python's would not fit."""
 
-from .helpers import helper, out_of_line
-from .scalars import fits
+from .helpers import helper, inline, out_of_line
+from .scalars import fits, rarely, select
+
+
+@inline
+def near_remainder(dividend: int, divisor: int) -> int:
+    turn: int = select(dividend < 0, divisor, select(dividend < divisor, 0, -divisor))
+    near = dividend + turn
+    return dividend % divisor if rarely((divisor <= 0) | (near < 0) | (near >= divisor)) else near
 
 
 @out_of_line

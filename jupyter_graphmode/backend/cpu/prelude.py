@@ -9,12 +9,13 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from ..abi.frame import MAX_CHUNKS, STRIP
+from .batches import is_cancelled, is_untroubled, open_frames, own_frame_words
 from .bits import bits_of, with_bits
 from .draws import *
 from .exits import exit_unless, refuel, return_unless
 from .float_flags import flag_unless_finite, note_errors, take_flags, with_flags
 from .host import acquire, address_of, ask, clock
-from .integers import combinations, modular_power, permutations, whole_gcd
+from .integers import combinations, modular_power, near_remainder, permutations, whole_gcd
 from .launching import launch
 from .loop_hints import mask_tail, stay_rolled
 from .matrices import matrix_ufunc

@@ -30,6 +30,7 @@ from .watching import Watcher
 
 _NO_MEMORY = "there is not enough memory"
 _TILE_WORK = 1 << 15  # in additions, which keeps the rows of a tile in the second-level cache
+_WORK_FOR_OWN_THREADS = 1 << 18  # a loop round such a kernel needs none
 _MAX_TILE_BUFFERS = 16
 _ROWS_PER_PAIR_OF_SHARES = 512
 _PRODUCTS_PER_ADDITION = 4  # how much faster BLAS is than a kernel
@@ -60,6 +61,8 @@ class ArrayEmitter:
             self.kernels_at.setdefault(kernel.nodes[-1], []).append(kernel)
         self.allocated: set[Node] = set()
         self.computed: set[Node] = set()
+        self.own: set[Node] | None = None
+        self.addresses: dict[Kernel, tuple[str, int]] = {}  # and the number of its exact form
         self.calls: dict[Node, CallSite] = {}
         totals = (sum(not node.is_array for node in k.nodes) for k in plan.kernels)
         self.share_words = frame.MAX_CHUNKS * max(totals, default=0)
@@ -75,6 +78,10 @@ class ArrayEmitter:
         inner.values, inner.scalar, inner.out = values, values.scalar, out
         inner.leave, inner.watcher = leave, watcher
         return inner
+
+    def keep_to(self, nodes: set[Node]) -> None:
+        """For a batch kernel, whose frames hold only the arrays of those nodes."""
+        self.own, self.allocated, self.computed = nodes, set(), set()
 
     def emit(self, node: Node) -> bool:
         """Write what is due at this node, and say whether that is all that the node needs."""
@@ -114,7 +121,7 @@ class ArrayEmitter:
             one
             for one in self.plan.lifetimes.in_use(at)
             if one in self.allocated or not p.makes_array(one)
-            if function_round(one) is function_round(at)
+            if function_round(one) is function_round(at) and (self.own is None or one in self.own)
         ]
         handles = [self.values.handle(one) for one in (*in_use, *also_busy)]
         if len(handles) + wanted > frame.MAX_BUFFERS:
@@ -263,6 +270,7 @@ class ArrayEmitter:
             f"work = ({work}) * {self.scalar(kernel.steps)}" if kernel.steps else f"work = {work}"
         )
         out.line("fuel -= work")
+        out.line(*[f"return_unless(work < {_WORK_FOR_OWN_THREADS})"] * (self.own is not None))
         chunks, most = out.name(kernel, "chunks"), f"({extent}) // {kernel.shortest_chunk}"
         if kernel.shares:  # which one thread must clear and combine
             most = f"min({most}, 2 + ({extent}) // {_ROWS_PER_PAIR_OF_SHARES} * 2)"
@@ -317,13 +325,15 @@ class ArrayEmitter:
         """Round a launch. If a screen raises a flag, the exact kernel does it again and stays."""
         out, program = self.out, self.program
         screen = source.site and self.may_run_twice(kernel) and program.watch.screen(kernel)
+        if kernel not in self.addresses:
+            first = KernelEmitter(kernel, screen).source(called_like=source) if screen else source
+            self.addresses[kernel] = program.add_kernel(first.text), len(program.exact_kernels)
+            program.exact_kernels += [source.text] * bool(screen)
+        quick, number = self.addresses[kernel]
         if not screen:
-            yield program.add_kernel(source.text)
+            yield quick
             return
-        number = len(program.exact_kernels)
         exact = f"frame[{frame.VARIABLE_PART + self.share_words + number}]"
-        program.exact_kernels.append(source.text)
-        quick = program.add_kernel(KernelEmitter(kernel, screen).source(called_like=source).text)
         with out.block("while True"):
             out.line("take_flags()")
             yield f"select({exact} != 0, {exact}, {quick})"

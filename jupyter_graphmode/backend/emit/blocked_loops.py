@@ -29,7 +29,7 @@ class BlockingEmitter(DriverEmitter):
     def _left(self, steps: Steps) -> str:
         return self.out.name((steps.loop, "left"), "left")
 
-    def iteration(self, body: FuncGraph, without: Collection[Op] = ()) -> None:
+    def iteration(self, body: FuncGraph, without: Collection[Op | Node] = ()) -> None:
         super().iteration(body, without)
         if steps := self._steps_of(body):
             self._ahead = None

@@ -59,6 +59,8 @@ class DriverEmitter:
 
     def begin_module(self, graph: FuncGraph) -> None:
         self.out = w.Writer()
+        self.origins: list[tuple[int, Node]] = []
+        self.resumes_at: dict[Node, Node] = {}  # for guards that leave for another frame state
         self.values = DriverValues(graph, self.out)
         self.scalar = self.values.scalar
         self.watcher = self.program.watch.over(self.out, self.scalar)
@@ -85,7 +87,7 @@ class DriverEmitter:
         self.nodes(graph)
         self.watcher.leaving()
         self.leave(graph.result, None)
-        program.driver = self.module()
+        program.driver, program.origins = self.module(), self.origins
         return program
 
     def module(self) -> str:
@@ -132,11 +134,10 @@ class DriverEmitter:
 
     # Statements
 
-    def nodes(self, graph: FuncGraph, without: Collection[Op] = ()) -> None:
+    def nodes(self, graph: FuncGraph, without: Collection[Op | Node] = ()) -> None:
         out = self.out
-        for node in (node for node in graph.nodes if node.op not in without):
-            if not self.function:
-                self.program.origins.append((len(out.lines), node))
+        for node in (n for n in graph.nodes if n.op not in without and n not in without):
+            self.origins.append((len(out.lines), node))
             if not is_arithmetic(node):
                 self.watcher.used(node.args)
             self.draws.emit(node)
@@ -148,6 +149,8 @@ class DriverEmitter:
                 if _wraps_index(node):  # a branch, so that the address need not wait for it
                     operands[0] = f"rarely({operands[0]})"
                 value = w.operation(node.op, operands, node.args[-1].dtype, node.dtype)
+                if _wraps_round(node):
+                    value = f"near_remainder({', '.join(operands)})"
                 out.line(f"{self.scalar(node)} = {value}")
                 self.watcher.computed(node)
             elif node in self.values.tagged_views:
@@ -157,7 +160,8 @@ class DriverEmitter:
             elif node.op is STORE:
                 self.store(node)
             elif node.op is GUARD:
-                self.leave_unless(self.scalar(node.args[0]), node.args[1], node.attr)
+                frame_state = self.resumes_at.get(node, node.args[1])
+                self.leave_unless(self.scalar(node.args[0]), frame_state, node.attr)
             elif node.op is POLL:
                 self.poll(node, f"fuel - {fuel_for(graph)}")
             elif node.op is TEST:
@@ -231,7 +235,7 @@ class DriverEmitter:
     def before_iterations(self, loop: Node, is_counted: bool) -> None:
         """At the top of the loop. One that `is_counted` keeps its variable `left` up to date."""
 
-    def iteration(self, body: FuncGraph, without: Collection[Op] = ()) -> None:
+    def iteration(self, body: FuncGraph, without: Collection[Op | Node] = ()) -> None:
         with self.watcher.block():
             self.nodes(body, without)
         swaps = any(value.is_array or value in body.params for value in body.outputs)
@@ -387,3 +391,14 @@ def _wraps_index(node: Node) -> bool:
         return False
     test, wrapped, index = node.args
     return test.op is e.LESS and test.args[0] is index and wrapped.op is e.ADD
+
+
+def _wraps_round(node: Node) -> bool:
+    """As in `(i + 1) % n`, where a division is seldom needed."""
+    if node.op is not e.REMAINDER or node.dtype != INT.dtype:
+        return False
+    dividend, divisor = node.args
+    is_sum = dividend.op in (e.ADD, e.SUBTRACT) and all(
+        term.op not in (e.MULTIPLY, e.LEFT_SHIFT) for term in dividend.args
+    )
+    return is_sum and divisor.op is not CONSTANT

@@ -40,7 +40,8 @@ class Program:
     sites: list[Site | CallSite] = field(default_factory=list)
     boxed_types: list[ArrayType] = field(default_factory=list)  # see `abi/boxed_arrays.py`
     origins: list[tuple[int, Node]] = field(default_factory=list)  # each node's first line
-    threaded_loops: dict[Node, str] = field(default_factory=dict)  # the kernel of each
+    # The batch kernel of each, which is compiled only once the loop has shown that it is long.
+    threaded_loops: dict[Node, str] = field(default_factory=dict)
     watch: Watch = field(default_factory=Watch)
     is_threaded: bool = False
     uses_heap: bool = False

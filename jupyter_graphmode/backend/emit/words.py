@@ -12,11 +12,11 @@ def width(dtype: DType) -> int:
     return 2 if dtype.kind == "c" else 1
 
 
-def read(position: int, dtype: DType) -> str:
+def read(position: int, dtype: DType, words: str = "frame") -> str:
     if dtype.kind == "c":
         part = part_dtype(dtype)
-        return f"complex({read(position, part)}, {read(position + 1, part)})"
-    return f"read(frame[{position}], {type_name(dtype)})"
+        return f"complex({read(position, part, words)}, {read(position + 1, part, words)})"
+    return f"read({words}[{position}], {type_name(dtype)})"
 
 
 def split(scalar: str, dtype: DType) -> list[str]:

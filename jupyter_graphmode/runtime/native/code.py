@@ -74,13 +74,18 @@ def unfinished(program: Program) -> list[Future[bytes]]:
     return [future for future in futures if not future.done()]
 
 
+def is_compiled(source: str) -> bool:
+    """This starts the compile if it is not under way."""
+    return all(future.done() for future in requested(source))
+
+
 class NativeCode:
     saves_boxed = False  # see `UndoPlan`
 
     def __init__(self, program: Program, params: list[Node]) -> None:
         self.program = program
         self.params = params
-        self._exact_kernels: dict[int, Any] = {}
+        self._late_kernels: dict[str, Any] = {}
         self._pool_address = pool_address if program.is_threaded else int
         requested(program.driver)  # which so compiles while a GPU's kernels do
         self.kernels = [self.load_kernel(source) for source in program.kernels]
@@ -188,11 +193,15 @@ class NativeCode:
 
     def serve(self, arena: Arena) -> int:
         request, number = arena.frame[layout.REQUEST : layout.REQUEST + 2]
-        if request != layout.EXACT_KERNEL:
+        if request == layout.EXACT_KERNEL:
+            source = self.program.exact_kernels[number]
+        elif request != layout.BATCH_KERNEL:
             return arena.serve()
+        elif not is_compiled(source := list(self.program.threaded_loops.values())[number]):
+            return 0
         with contextlib.suppress(Declined):  # a compiler that has died must not cost the results
-            self._exact_kernels[number] = self.load_kernel(self.program.exact_kernels[number])
-        return self._exact_kernels[number].address if number in self._exact_kernels else 0
+            self._late_kernels[source] = self.load_kernel(source)
+        return self._late_kernels[source].address if source in self._late_kernels else 0
 
     def load_kernel(self, source: str) -> Any:
         return compiled(source)

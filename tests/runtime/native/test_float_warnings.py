@@ -140,7 +140,7 @@ def test_a_kernel_beside_a_draw_looks_at_values_only_after_a_suspicion(scale):
     )
     (native,) = (one.native for one in run.report.specialisations if one.native)
     assert len(native.program.exact_kernels) == 1
-    assert bool(native._exact_kernels) == bool(oracle.float_errors(run)) == (scale > 1)
+    assert bool(native._late_kernels) == bool(oracle.float_errors(run)) == (scale > 1)
 
 
 def test_errstate_chooses_the_kinds():
