@@ -286,6 +286,7 @@ _PRELUDE = {
     "mask_of": lambda handles: np.int64(sum({_bit(handle) for handle in handles if handle > 0})),
     "chunks_for": lambda most, work: _CHUNKS,
     "rarely": bool,
+    "memo_entry": lambda number: np.full(2, 0x7FF8 << 48),
     "clock": lambda which: time.clock_gettime_ns(which),
     # NumPy's own use of the flags would spoil them, so the emulator gives no warnings.
     "flag_unless_finite": lambda value: None,

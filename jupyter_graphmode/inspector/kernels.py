@@ -121,6 +121,8 @@ def _kernel(kernel: Kernel, title: str, plan: Plan, program: Program) -> Module:
         facts.append(fact("Threads", True, "cut into chunks whenever the work pays for a thread"))
     else:
         facts.append(fact("Threads", False, "no loop of it can be cut into independent chunks"))
+    if any(one.condition for one in loops_in(kernel.body)):
+        facts.append(fact("Skips", True, "it does not read the rows that the mask leaves out"))
     loop = plan.timeline.owner.get(plan.timeline.home[kernel.nodes[0]])
     inner = next(iter(plan.timeline.loops_round(kernel.nodes[0])), None)
     widened, grouped = (verdict(inner, one) if inner else "" for one in (WIDENED, GROUPED))

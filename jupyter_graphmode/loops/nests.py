@@ -60,6 +60,7 @@ class Loop(NamedTuple):
     extent: Term
     body: list[Statement]
     jammed: list[Statement] | None = None  # `JAMMED_STEPS` steps at once, while so many are left
+    condition: Term | None = None  # without which it would change nothing
 
     @property
     def is_innermost(self) -> bool:

@@ -9,6 +9,7 @@ from ..ir.nodes import FuncGraph, Node
 from .analysis.aliasing import Aliasing, Overlap
 from .analysis.independence import independent_loops
 from .analysis.lifetimes import Lifetimes
+from .analysis.repetition import repeated_calls
 from .analysis.storage import needs_no_kernel
 from .analysis.timeline import Timeline
 from .machines import CPU, Machine
@@ -24,6 +25,7 @@ class Plan:
         self.timeline = timeline = Timeline(graph)
         aliasing = Aliasing(timeline, inputs_overlap)
         self.loops = independent_loops(graph, aliasing) if machine.is_host else {}
+        self.repeated = repeated_calls(graph) if machine.is_host else {}
         fusion = Fusion(graph, timeline, aliasing, machine)
         groups = [group.nodes for group in fusion.groups]
 

@@ -23,6 +23,7 @@ from .loop_invariants import hoist_loop_invariants
 from .masks import predicate_masks
 from .ranges import settle_by_ranges
 from .rebinding import rebind_updates
+from .root_comparisons import compare_squares
 from .small_branches import flatten_small_branches
 from .tiny_arrays import unroll_tiny_arrays
 from .weak_guards import remove_weak_guards
@@ -42,6 +43,7 @@ SIMPLIFYING: tuple[Pass, ...] = (
     fold_constants,  # sharing has made extents equal, which settles their guards
     predicate_masks,  # after sharing, which shows that two masks are one
     rebind_updates,  # stores through masks are now updates of whole arrays
+    compare_squares,
     unroll_tiny_arrays,
     remove_dead_code,
     hoist_headers,

@@ -101,3 +101,42 @@ def test_a_length_is_read_before_a_loop_that_keeps_it(source, is_fixed):
 )
 def test_loops_with_slow_steps_or_a_moving_end_poll_each_time(source):
     assert exact_trips(loop_body(source)) is None
+
+
+def test_slices_of_a_longer_array_get_the_extent_that_they_have():
+    source = "m = len(a); p = np.pad(a, 1); r = p[0:m] + p[1 : 1 + m] + p[2 : 2 + m] + a"
+    stages = simplified(source)
+    assert stages.finishes and not stages.count(e.MINIMUM) and not stages.count(e.EQUAL)
+
+
+def test_a_remainder_of_a_sum_is_pythons_near_and_far():
+    source = """
+    r = []
+    for i in range(-30, 30):
+        for n in ns:
+            r.append(((i + 1) % n, (i - big) % n, np.int64(i + big) % n))
+    """
+    oracle.check(source, "ns = [1, 7, -7, 2**62 + 5, -(2**62)]; big = 2**62")
+
+
+def test_a_function_of_few_integers_is_remembered():
+    source = """
+    for i in range(1, 3000):
+        beta = betas[i % 2]
+        for j in range(9):
+            hits[j] += rng.random() < math.exp(-beta * (s[i - 1] + s[i] * j))
+    """
+    setup = "rng = np.random.default_rng(0); s = rng.integers(-70, 70, 3000); hits = np.zeros(9)"
+    setup += "; betas = np.array([0.01, 0.02])"
+    assert len(oracle.planned(source, setup).repeated) == 1
+    oracle.check(source, setup)
+
+
+def test_a_small_number_that_becomes_an_extent_is_compiled_in_until_it_varies():
+    setup = "def f(x, k):\n    r = np.zeros((len(x), k))\n    r += x[:, None]\n    return r.sum(1)\n"
+    setup += "x = np.arange(50.0); K = 3"
+    specialisation, _ = oracle.typed("y = f(x, K)", setup)
+    assert any(node.shape[1:] and node.shape[1].attr == 3 for node in specialisation.graph.walk())
+    source = "for k in ks:\n    dir()\n    ys.append(0)\n    ys[-1] = f(x, k) + 1"
+    run = oracle.check(source, setup + "; ks, ys = [2, 3, 4, 2], []", native=False)
+    assert run.report.kernel_calls

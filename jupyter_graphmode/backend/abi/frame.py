@@ -29,8 +29,8 @@ BUFFERS = REQUEST + 2 + MAX_RANK
 MAX_BUFFERS = 63
 BUFFER_WORDS = 3
 # From here on: one share for each chunk of each reduction, the addresses of the exact kernels and
-# the batch kernels, the results of a batch, the other kernels' addresses, the inputs, each recursive
-# function's address and what it shares, and the values of an exit or a call.
+# the batch kernels, the results of a batch, the other kernels' addresses, the inputs, each
+# recursive function's address and what it shares, and the values of an exit or a call.
 VARIABLE_PART = BUFFERS + BUFFER_WORDS * MAX_BUFFERS
 
 # The first words of the heap: its first free word, its size, the key that is being looked for, the

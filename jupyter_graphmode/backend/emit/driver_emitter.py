@@ -144,15 +144,7 @@ class DriverEmitter:
             if self.arrays.emit(node):
                 continue
             if is_arithmetic(node):
-                assert isinstance(node.op, Elementwise)
-                operands = out.operands(node.op, node.args, self.scalar)
-                if _wraps_index(node):  # a branch, so that the address need not wait for it
-                    operands[0] = f"rarely({operands[0]})"
-                value = w.operation(node.op, operands, node.args[-1].dtype, node.dtype)
-                if _wraps_round(node):
-                    value = f"near_remainder({', '.join(operands)})"
-                out.line(f"{self.scalar(node)} = {value}")
-                self.watcher.computed(node)
+                self.compute(node)
             elif node in self.values.tagged_views:
                 out.line(f"{self.values.tag(node)} = views = views + 1")
             elif node.op is LOAD:
@@ -187,6 +179,23 @@ class DriverEmitter:
                 out.line(f"{self.scalar(node)} = clock(int64({node.attr}))")
             elif node.op is functions.DEPTH_LEFT:
                 out.line(f"{self.scalar(node)} = frame[{frame.DEPTH_LEFT}]")
+
+    def compute(self, node: Node) -> None:
+        assert isinstance(node.op, Elementwise)
+        out, operands = self.out, self.out.operands(node.op, node.args, self.scalar)
+        if _wraps_index(node):  # a branch, so that the address need not wait for it
+            operands[0] = f"rarely({operands[0]})"
+        value = w.operation(node.op, operands, node.args[-1].dtype, node.dtype)
+        if _wraps_round(node):
+            value = f"near_remainder({', '.join(operands)})"
+        if key := self.plan.repeated.get(node):
+            entry = out.name((node, "entry"), "entry")
+            out.line(f"{entry} = memo_entry(int64({self.scalar(key)}))")
+            with out.block(f"if rarely({entry}[0] != bits_of({operands[0]}))"):
+                out.line(f"put({entry}, 0, ({operands[0]}, {value}))")
+            value = words.read(1, node.dtype, entry)
+        out.line(f"{self.scalar(node)} = {value}")
+        self.watcher.computed(node)
 
     def load(self, node: Node) -> None:
         array, *index = node.args

@@ -203,6 +203,10 @@ class KernelEmitter:
                     self.watcher.reduction_stepped(term)
                 case nests.FinishReduction(term):
                     self.finish(term)
+                case nests.Loop(condition=condition) if condition:
+                    self.watcher.used([condition])
+                    with self.out.block(f"if {self.operand(condition)}"), self.watcher.block():
+                        self.loop(statement)
                 case nests.Loop():
                     with self.watcher.block():
                         self.loop(statement)

@@ -70,8 +70,12 @@ class _ThreadingEmitter(BlockingEmitter):
             with out.block(f"if {address} == 0"):
                 out.put(frame.REQUEST, [str(frame.BATCH_KERNEL), str(number)])
                 out.line(f"{address} = ask(frame)")
-                out.line(f"{due} = select({address} == 0, {spent} + {_FUEL_BEFORE_ASKING_AGAIN}, {due})")
-            with out.block(f"while ({address} != 0) & ({left} > 1) & ({each} < {_LONGEST_ITERATION})"):
+                out.line(
+                    f"{due} = select({address} == 0, {spent} + {_FUEL_BEFORE_ASKING_AGAIN}, {due})"
+                )
+            with out.block(
+                f"while ({address} != 0) & ({left} > 1) & ({each} < {_LONGEST_ITERATION})"
+            ):
                 self._batch(loop, proof, address)
             with out.block(f"if frame[{frame.ERROR}] != 0"):
                 self.leave(proof.poll.args[0], None)
@@ -162,7 +166,11 @@ class _ThreadingEmitter(BlockingEmitter):
         with out.block(f"if not (({') & ('.join(conditions)}))"):
             out.line("break")
         head = f"{chunks} * {size} + {batch} * {width(proof.logged)}"
-        request = [str(len(sites)), self.arrays.busy_mask(loop), f"8 * ({head} + 1) + {batch} * {total}"]
+        request = [
+            str(len(sites)),
+            self.arrays.busy_mask(loop),
+            f"8 * ({head} + 1) + {batch} * {total}",
+        ]
         out.put(frame.REQUEST, request)
         sites.append(Site(_BYTES, zeroed=False, in_loop=True))
         out.line(f"{saved} = acquire(frame, 1, 1, False)")

@@ -179,13 +179,15 @@ class _Prover:
             needed += node.inputs if node.op is not FRAME_STATE else ()
             has_written |= writes(node.op) and node.op is not heap.RESERVE
         own = {*self.body.params, *_within(ordered)}
-        logged = (n for n in needed if n in self.inside and n not in own and n.op is not FRAME_STATE)
+        logged = (
+            n for n in needed if n in self.inside and n not in own and n.op is not FRAME_STATE
+        )
         if any(node.is_array for node in needed if node in self.inside):
             raise Declined("what it does in order needs an array of the iteration")
         return list(dict.fromkeys(logged)), early
 
     def _own_rows(self, array: Node, steps: dict[Node, Node]) -> Rows:
-        type, rows = array.array_type, set()
+        type, rows = array.array_type, set[Node]()
         for node in (n for n in self.nodes if n.op is not FRAME_STATE):
             for arg in (arg for arg in node.args if arg.is_array and p.base_of(arg) is array):
                 is_own_view = arg.op is p.VIEW and arg in self.inside

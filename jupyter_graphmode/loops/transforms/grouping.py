@@ -5,6 +5,7 @@ its label names. So the label can stand for the counter: before the loop, every 
 its own row of a table, from which the loop then reads. One more row takes the other labels.
 """
 
+import contextlib
 import functools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -94,13 +95,15 @@ class _Grouper:
         self.inside, self.head = defined_in(self.body), FuncGraph("")
         self.ends = Ends(self.body, loop.args, trips, self.head)
         written = [base for base in writes_in(loop) if base.is_array]
-        self.is_written = lambda array: any(aliasing.may_alias(array, one) for one in written)
+        self.aliasing, self.written = aliasing, written
         self.is_fixed = functools.cache(self._is_fixed)
         self.rows = self.head.add(Node(e.ADD, [trips, literal(1)], type=INT))
+        self.refusals: list[Declined] = []
+        self.spread: dict[Node, Node] = {}
         self.tables: dict[Node, _Table] = {}
 
     def _is_fixed(self, node: Node) -> bool:
-        if node.is_array and self.is_written(node):
+        if node.is_array and any(self.aliasing.may_alias(node, one) for one in self.written):
             return False
         if node not in self.inside:
             return True
@@ -112,11 +115,22 @@ class _Grouper:
         for site in sites:
             batches.setdefault(tuple(filter(self.is_fixed, site.checked)), []).append(site)
         for conditions, batch in batches.items():
-            self._tabulate(conditions, batch)
-        for site in sites:
+            with self._noting_why_not():
+                self._tabulate(conditions, batch)
+        if not self.tables:
+            raise self.refusals[0]
+        for site in (site for site in sites if site.node in self.tables):
             self._look_up(site)
         position = outer.nodes.index(self.loop)
         outer.nodes[position:position] = self.head.nodes
+
+    @contextlib.contextmanager
+    def _noting_why_not(self) -> Iterator[None]:
+        """What was built by then is dead code."""
+        try:
+            yield
+        except Declined as declined:
+            self.refusals.append(declined)
 
     def _tabulate(self, conditions: tuple[Node, ...], sites: list[_Site]) -> None:
         """Only if the loop would get as far as to use the tables."""
@@ -126,7 +140,11 @@ class _Grouper:
         for condition in map(self._before_loop, conditions):
             may_run = head.add(Node(e.AND, [may_run, condition], type=BOOL))
             arm.add(Node(ASSUME, [condition]))
-        tables = [self._table(site) for site in sites]
+        for site in sites:
+            with self._noting_why_not():
+                self._table(site)
+        sites = [site for site in sites if site.node in self.tables]
+        tables = [self.tables[site.node].array for site in sites]
         arm.set_outputs(tables)
         otherwise.set_outputs([otherwise.add(like(table, p.EMPTY)) for table in tables])
         branch = head.add(Node(IF, [may_run], graphs=(arm, otherwise), span=self.loop.span))
@@ -142,7 +160,7 @@ class _Grouper:
             self.made[number] = self.head.add(like(number, number.op, args, number.attr))
         return self.made.get(number, number)
 
-    def _table(self, site: _Site) -> Node:
+    def _table(self, site: _Site) -> None:
         node, (*masks, test) = site.node, _way_to_test(site.node)
         labels, key = sorted(test.args, key=lambda arg: not arg.is_array)
         key = key.args[0] if key.op is e.CAST else key
@@ -168,7 +186,6 @@ class _Grouper:
         type, how = ArrayType.dense(dtype, tuple(range(len(shape)))), node.attr
         table = Node(p.GROUP_TOTALS, [values, places], how, type=type, shape=shape, span=node.span)
         self.tables[node] = _Table(self.graph.add(table), self.test)
-        return table
 
     def _in_view(self, arg: Node, base: Node) -> Node:
         return base if arg.is_array else self._spread(arg)
@@ -182,9 +199,8 @@ class _Grouper:
         return self._array(op, dtype, self.labels, list(args))
 
     def _rebuilt(self, node: Node, change: Callable[[Node], Node]) -> Node:
-        if not self.is_certain and node.args and node.dtype.kind in "fc":
-            if errors_of(node.op, node.args[0].dtype, node.dtype):
-                raise Declined("a branch computes something that NumPy may warn of")
+        if not self.is_certain and _may_warn(node):
+            raise Declined("a branch computes something that NumPy may warn of")
         new = like(node, node.op, [change(arg) for arg in node.args], node.attr)
         new.shape = tuple(map(self._before_loop, node.shape))
         return self.graph.add(new)
@@ -237,3 +253,7 @@ class _Grouper:
 
 def _units(array: Node) -> list[bool]:
     return [known(extent) == 1 for extent in array.shape]
+
+
+def _may_warn(node: Node) -> bool:
+    return any(errors_of(node.op, arg.dtype, node.dtype) for arg in node.args[:1])

@@ -19,6 +19,7 @@ from ..nests import Statement
 from ..terms import Terms
 from .double_buffering import double_buffer_stencils
 from .grouping import group_by_label
+from .idle_rows import skip_idle_rows
 from .sinking import sink_temporaries
 from .unroll_and_jam import jam_loops
 from .widening import widen_loops
@@ -33,7 +34,7 @@ GRAPH_TRANSFORMS: tuple[GraphTransform, ...] = (
     double_buffer_stencils,  # early, since it leaves fewer arrays overwritten
     sink_temporaries,
 )
-NEST_TRANSFORMS: tuple[NestTransform, ...] = (jam_loops,)
+NEST_TRANSFORMS: tuple[NestTransform, ...] = (skip_idle_rows, jam_loops)
 
 
 def graph_passes(inputs_overlap: Overlap) -> list[Pass]:

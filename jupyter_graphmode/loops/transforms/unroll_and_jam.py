@@ -35,7 +35,7 @@ def _adds_rows(loop: Loop) -> bool:
     *before, inner = loop.body
     if not isinstance(inner, Loop) or len(before) + len(inner.body) > 2 * _MAX_STATEMENTS:
         return False
-    if loop.variable.is_ragged or inner.variable.is_ragged:
+    if loop.variable.is_ragged or inner.variable.is_ragged or inner.condition:
         return False
     *others, last = (*before, *inner.body)
     store = last.store if isinstance(last, Update) else last

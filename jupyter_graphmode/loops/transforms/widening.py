@@ -25,7 +25,7 @@ from .verdicts import attempt
 
 WIDENED = "Widened"
 
-_LEAST_TRIPS = 16
+_LEAST_TRIPS, _LEAST_LEFT, _LANES = 16, 8, 8
 _MOST_ELEMENTS, _MOST_ITERATIONS = 1 << 18, 4096  # of a block, in case an array of it is stored
 _HEADER = ASSUME, FRAME_STATE, TRIPS
 _SIMPLE = p.ASSIGN, p.FILL, p.IOTA, p.LOAD, p.REDUCE, p.STORE, p.VIEW
@@ -62,13 +62,16 @@ class _Widener:
         self.count = self._count(nodes)
         whole = self._number(e.ADD, self.count, literal(1))
         self.ends = Ends(body, body.params, whole, self.head)
-        conditions = [self.head.add(Node(e.GREATER, [self.count, literal(0)], type=BOOL))]
+        conditions: list[Node] = []
         for guard in guards:
             if not (at_ends := self.ends.conditions(guard) if guard in own else [guard]):
                 raise Declined("it has a check that cannot be made beforehand")
             conditions += at_ends
         places = [node for node in nodes if node.op in (p.LOAD, p.STORE, p.VIEW)]
         self.is_across = any(map(self._is_across, places))
+        # If the iterations are to be the innermost loop, a block must fill a vector.
+        for number, least in ((self.left, _LEAST_LEFT), (self.count, _LANES if self.is_across else 1)):
+            conditions.append(self.head.add(Node(e.GREATER_EQUAL, [number, literal(least)], type=BOOL)))
         self._require_apart(writes, nodes, analyse())
         for node in nodes:
             self._add(node)

@@ -129,6 +129,7 @@ class Entry:
         self._on_heap: dict[int, HeapRef] = {}
         self._watched: dict[Source, None] = {}
         self._examples: dict[Node, Any] = {}
+        self._pinned: dict[Node, Node] = {}
         self._holders: dict[int, int] = {}
 
     def start_round(self) -> None:
@@ -140,6 +141,7 @@ class Entry:
 
     def finish(self) -> None:
         """Add to the signature what only the whole region shows."""
+        self.graph.substitute(self._pinned)
         signature, names = self.signature, {source.name for source in self.fields.values()}
         for source in signature.sources if names else ():
             place = self.place_of(source)
@@ -315,6 +317,14 @@ class Entry:
         """An option is compiled in, so that only one of its branches is typed; until it varies."""
         is_option = isinstance(test.attr, Input) and test.type == BOOL and not self._earlier
         return literal(self.pin_source(test.attr.source)) if is_option else test
+
+    def settled_extent(self, number: Node, most: int) -> Node:
+        """A small input that becomes an extent is compiled in, like an array's; until it varies."""
+        origin = number.attr
+        is_input = isinstance(origin, Input) and origin.axis is None and number.type == INT
+        if is_input and not self._earlier and 1 < self.objects[origin.source] <= most:
+            self._pinned.setdefault(number, literal(self.pin_source(origin.source)))
+        return self._pinned.get(number, number)
 
     def pin_source(self, source: int) -> Any:
         """Its very value is compiled in."""

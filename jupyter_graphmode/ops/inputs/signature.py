@@ -129,6 +129,10 @@ def _mapped_key(array: Any) -> ArrayKey | None:
     return key and key._replace(type=dataclasses.replace(key.type, is_mapped=True))
 
 
+def longest_compiled_in(shape: Iterable[int]) -> int:
+    return _SHORT_EXTENT if math.prod(shape) >= _LARGE_SIZE else TINY_EXTENT
+
+
 @functools.lru_cache(maxsize=256)
 def _layout_key(
     scalar: type, shape: Shape, strides: Shape, is_c_contiguous: bool, writeable: bool
@@ -136,7 +140,7 @@ def _layout_key(
     dtype = np.dtype(scalar)
     if not is_native(dtype) or not shape or max(shape) > MAX_EXTENT:
         return None
-    limit = _SHORT_EXTENT if is_c_contiguous and math.prod(shape) >= _LARGE_SIZE else TINY_EXTENT
+    limit = longest_compiled_in(shape) if is_c_contiguous else TINY_EXTENT
     tiny = tuple(extent if 0 < extent <= limit else None for extent in shape)
     if is_c_contiguous:
         return ArrayKey(ArrayType(dtype, tuple(range(len(shape))), len(shape), writeable), tiny)

@@ -9,6 +9,7 @@ from ...ir.errors import Declined
 from ...ir.nodes import Node
 from ...ir.types import BOOL, FLOAT, INT, DType
 from ..builder import Builder
+from ..inputs.signature import longest_compiled_in
 from ..primitives import elementwise as e
 from ..primitives.arrays import EMPTY, FILL, IOTA
 from ..primitives.folding import known
@@ -26,6 +27,9 @@ def checked_shape(b: Builder, value: Value) -> list[Node]:
     shape = [b.integer(n, "an extent") for n in (value if o.is_sequence(value) else [value])]
     if not shape:
         raise Declined("a 0-d array is not compiled", "use a number")
+    if len(shape) > 1:
+        examples = [b.example(extent) or 1 for extent in shape]
+        shape = [b.entry.settled_extent(extent, longest_compiled_in(examples)) for extent in shape]
     elements = literal(1.0)
     for extent in shape:
         b.guard(b.test(e.GREATER_EQUAL, extent, 0), "an extent is negative")

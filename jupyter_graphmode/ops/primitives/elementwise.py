@@ -6,6 +6,7 @@ nothing traps, so it can be moved freely. Where Python would raise, a guard says
 
 import functools
 import math
+import sys
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -416,6 +417,29 @@ elementwise(np.reciprocal, cost=6, f=lambda operand, _: f"{operand}(1) / {{0}}")
 elementwise(np.sign, iuf="select({0} != {0}, {0}, int64({0} > 0) - int64({0} < 0))")
 for _angle in (np.deg2rad, np.radians, np.rad2deg, np.degrees):
     elementwise(_angle, f=_scaled_as(_angle))
+
+
+
+def _least_square(root: float) -> float:
+    if not root > 0:
+        return root if math.isnan(root) else 0.0
+    square = max(min(root * root, sys.float_info.max) * (1 - 2**-50) - 2e-323, 0.0)
+    while math.sqrt(square) < root:
+        square = math.nextafter(square, math.inf)
+    return square
+
+
+def _greatest_square(root: float) -> float:
+    if not 0 <= root < math.inf:
+        return root
+    return math.nextafter(_least_square(math.nextafter(root, math.inf)), 0)
+
+
+# The least number whose root is no less than the operand; the greatest whose root is no more.
+LEAST_SQUARE = elementwise(lambda x: _least_square(float(x)), "least_square", f="least_square({0})")
+GREATEST_SQUARE = elementwise(
+    lambda x: _greatest_square(float(x)), "greatest_square", f="greatest_square({0})"
+)
 
 EQUAL = elementwise(np.equal, biufc="{0} == {1}")
 NOT_EQUAL = elementwise(np.not_equal, biufc="{0} != {1}")

@@ -41,11 +41,13 @@ INDEPENDENT = [
     "for i, k in enumerate(ks): y[i] = dot(a[k], x)",
     # With an ordered part.
     "t = 0.0\n    for i in range(n): t += dot(a[i], x); y[i] = t",
-    "t = 0.0\n    for i in range(n): y[i] += dot(a[i], x); t = t * 0.5 + dot(b[i], x)\n    return t",
+    "t = 0.0\n    for i in range(n): y[i] += dot(a[i], x); t += t + dot(b[i], x)\n    return t",
     "t = 0\n    for i in range(n): t += int(dot(a[i], x) * 9)\n    return t",
-    "t = k = -1\n    for i in range(n):\n     s = dot(a[i], x)\n     if s > t: t, k = s, i\n    return t, k",
+    "t = k = -1\n    for i in range(n):\n     s = dot(a[i], x)\n     if s > t: t, k = s, i\n"
+    "    return t, k",
     "r = []\n    for i in range(n): r.append(relax(a[i], x[i]).min())\n    return r",
-    "r = []\n    for i in range(n): s = dot(a[i], x); r.append((i, s)); r.append((0, -s))\n    return r",
+    "r = []\n    for i in range(n): s = dot(a[i], x); r.append((i, s)); r.append((0, -s))\n"
+    "    return r",
     "r = {}\n    for i in range(n): r[i % 5] = dot(a[i], x)\n    return r",
 ]
 FAILING = [
@@ -100,7 +102,9 @@ def test_so_does_one_whose_arguments_overlap():
     assert not is_threaded(INDEPENDENT[0], "f(a, b, out, x, x[::-1], picks)")
 
 
-@pytest.mark.parametrize("loop", [*INDEPENDENT[1::7], INDEPENDENT[-3], FAILING[0].replace("- 9", "- 290")])
+@pytest.mark.parametrize(
+    "loop", [*INDEPENDENT[1::7], INDEPENDENT[-3], FAILING[0].replace("- 9", "- 290")]
+)
 def test_compiled(loop):
     run = oracle.check(CALL, setup_for(loop, n=400), exact=False)
     assert any(one.native and one.native._late_kernels for one in run.report.specialisations)

@@ -55,12 +55,15 @@ def cells(body):
 
 def verdict(body):
     graph = oracle.planned("x = f(x)", f"size = 12{SETUP}{cells(body)[1]}").graph
-    return verdicts.verdict(next(node for node in graph.walk() if node.op is LOOP), widening.WIDENED)
+    return verdicts.verdict(
+        next(node for node in graph.walk() if node.op is LOOP), widening.WIDENED
+    )
 
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(widening, "_MOST_ITERATIONS", 4)
+    for name, value in {"_MOST_ITERATIONS": 4, "_LEAST_LEFT": 2, "_LANES": 1}.items():
+        monkeypatch.setattr(widening, name, value)
 
 
 @pytest.mark.parametrize("body", APART)
