@@ -9,9 +9,10 @@ from numba import float64, int32, int64, uint32
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from ...ops.random.streams import PCG_MULTIPLIER
 from .helpers import helper, out_of_line
 from .memory import pointer
-from .routines import WORD
+from .routines import WORD, call_symbol
 from .scalars import Typed, call_address, libm, llvm
 
 # The Mersenne Twister of Matsumoto and Nishimura (1998).
@@ -52,6 +53,24 @@ def polar_normal(bit_generator: int, spare: int, is_contracted: bool) -> float:
             value = math.sqrt(-2.0 * libm("log", (square,)) / square)
             has_spare[0], kept[0] = 1, value * x
             return float(value * y)
+
+
+@intrinsic
+def pcg_double(_: Any, address: Any) -> Typed:
+    """A step of O'Neill's PCG XSL RR 128/64, whose increment follows its state."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: list[Any]) -> Any:
+        wide, double = ir.IntType(128), ir.DoubleType()
+        place = builder.inttoptr(args[0], wide.as_pointer())
+        old, step = (builder.load(builder.gep(place, [WORD(k)]), align=8) for k in range(2))
+        state = builder.add(builder.mul(old, wide(PCG_MULTIPLIER)), step)
+        builder.store(state, place, align=8)
+        low, high = (builder.trunc(builder.lshr(state, wide(k)), WORD) for k in (0, 64))
+        mixed, turn = builder.xor(low, high), builder.lshr(high, WORD(58))
+        bits = call_symbol(builder, "llvm.fshr.i64", [mixed, mixed, turn], WORD)
+        return builder.fmul(builder.sitofp(builder.lshr(bits, WORD(11)), double), double(2.0**-53))
+
+    return types.float64(types.int64), emit
 
 
 @out_of_line

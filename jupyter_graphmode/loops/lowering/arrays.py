@@ -324,6 +324,9 @@ class Lowering:
         path, points = self.loops(
             operand, [a for a in operand.array_type.order if a in axes], outer
         )
+        if how.is_unrolled and self.machine.vectorises_inner_loops and len(axes) == 1:
+            steps = map(self.terms.literal, range(operand.shape[axes[0]].attr))
+            path, points = outer, ({axes[0]: step} for step in steps)
         indices = (tuple((point | inner)[a] for a in range(len(operand.shape))) for inner in points)
         elements = [self.element(operand, index, path) for index in indices]
         if len(path) == len(outer) and how.ufunc.identity is not None and not is_part:

@@ -12,6 +12,7 @@ from ...ir.control import LOOP
 from ...ir.nodes import FuncGraph, Node
 from ...ops.primitives.functions import PASSING
 from ...passes.dead_code import remove_dead_code
+from ...passes.pairwise import transpose_partners
 from ...passes.pipeline import Pass
 from ..analysis.aliasing import Aliasing, Overlap
 from ..analysis.timeline import Timeline
@@ -51,4 +52,5 @@ def graph_passes(inputs_overlap: Overlap) -> list[Pass]:
 
         return run
 
-    return [step for one in GRAPH_TRANSFORMS for step in (as_pass(one), remove_dead_code)]
+    on_loops = (step for one in GRAPH_TRANSFORMS for step in (as_pass(one), remove_dead_code))
+    return [*on_loops, transpose_partners]

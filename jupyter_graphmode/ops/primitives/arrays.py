@@ -76,6 +76,7 @@ class Reduction(NamedTuple):
     axes: tuple[int, ...]
     keepdims: bool
     has_few_results: bool = False  # a hint: each thread can afford a copy of them
+    is_unrolled: bool = False  # a hint: the loop round it is the one to vectorise
 
     def identity(self, dtype: np.dtype[Any]) -> Any:
         if self.ufunc.identity is not None:
@@ -90,7 +91,7 @@ class Reduction(NamedTuple):
 
 
 def _reduce(node: Node, shape: Shape, array: Array) -> Any:
-    _, ufunc, axes, keepdims, _ = node.attr
+    _, ufunc, axes, keepdims, *_ = node.attr
     with np.errstate(all="ignore"):
         result = ufunc.reduce(array, axes, node.dtype, keepdims=keepdims)
     return result if isinstance(node.type, ScalarType) else _filled(node, shape, result)

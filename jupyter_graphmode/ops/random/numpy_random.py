@@ -27,7 +27,7 @@ from ..registry import defines
 from ..scalar_builder import Float, Test
 from ..values import Value, is_array, is_none, literal
 from . import library_draws, trials
-from .streams import Distribution, Stream, distribution, draw, stream_of
+from .streams import Distribution, Stream, algorithm_of, distribution, draw, steps_pcg_as_expected, stream_of
 
 _BAD_PARAMETER = "a parameter of a random draw is out of range"
 _UNKNOWN_ROUNDING = "this build of NumPy rounds this draw in an unknown way"
@@ -87,10 +87,26 @@ def _float_draw(
         return result if result.is_array else b.convert(result, FLOAT)
     if wanted != np.float64:
         raise Declined(f"a draw of {wanted} is not compiled")
-    return _call(b, owner, name, FLOAT, size)
+    return _standard_uniform(b, owner, size) if name == _UNIFORM else _call(b, owner, name, FLOAT, size)
 
 
-defines(Generator.random)(functools.partial(_float_draw, "standard_uniform"))
+def _standard_uniform(b: Builder, owner: Value, size: Value) -> Node:
+    """Inline for the usual generators, since a call costs a loop its registers."""
+    algorithm = algorithm_of(b, owner)
+    if algorithm is np.random.MT19937:
+        return draw(b, owner, _TWISTER_UNIFORM, FLOAT, [], _shape(b, size))
+    if algorithm is np.random.PCG64 and steps_pcg_as_expected():
+        return draw(b, owner, _PCG_UNIFORM, FLOAT, [], _shape(b, size))
+    return _call(b, owner, _UNIFORM, FLOAT, size)
+
+
+_UNIFORM = "standard_uniform"
+_PCG_UNIFORM, _TWISTER_UNIFORM = (
+    distribution(_UNIFORM, source, 400, lambda generator: generator.random())
+    for source in ("pcg_double({state})", "twister_double({state}, {position})")
+)
+
+defines(Generator.random)(functools.partial(_float_draw, _UNIFORM))
 defines(Generator.standard_normal)(functools.partial(_float_draw, "standard_normal"))
 defines(Generator.standard_exponential)(functools.partial(_float_draw, "standard_exponential"))
 
@@ -317,7 +333,7 @@ _LEGACY_EXPONENTIAL = distribution(
 
 @defines(RandomState.random, RandomState.random_sample)
 def legacy_uniform(b: Builder, owner: Value, /, size: Value = None) -> Node:
-    return _call(b, owner, "standard_uniform", FLOAT, size)
+    return _standard_uniform(b, owner, size)
 
 
 @defines(RandomState.standard_normal)

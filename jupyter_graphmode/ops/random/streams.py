@@ -29,6 +29,7 @@ from ..values import ObjectRef, Value, refusal
 from .trials import has_known_algorithms
 
 _TWISTER_BYTES = 624 * 4
+PCG_MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 _NO_SPARE = (ctypes.c_int64 * 2)()
 _REENTRANT = type(threading.RLock())
 
@@ -252,6 +253,26 @@ def _is_laid_out_as_expected(algorithm: Any) -> bool:
         ctypes.string_at(at_state, len(state)) in states
         and ctypes.string_at(at_position, len(position)) == position
     )
+
+
+def algorithm_of(b: Builder, owner: Value) -> object:
+    stream_of(b, owner)
+    return b.static(b.entry.load(owner.source, _algorithm, None), "the generator")
+
+
+@functools.cache
+def steps_pcg_as_expected() -> bool:
+    """Whether a draw comes of its state and increment, in memory, as `pcg_double` has it."""
+    generator = np.random.Generator(np.random.PCG64(0))
+    address = _addresses(generator)[2]
+
+    def number_at(offset: int) -> int:
+        return int.from_bytes(ctypes.string_at(address + offset, 16), "little")
+
+    state = (number_at(0) * PCG_MULTIPLIER + number_at(16)) % 2**128
+    mixed = (state ^ state >> 64) % 2**64
+    bits = (mixed << 64 | mixed) >> (state >> 122) & 2**64 - 1
+    return generator.random() == (bits >> 11) * 2.0**-53 and number_at(0) == state
 
 
 def _save(generator: Any) -> Callable[[], None]:
