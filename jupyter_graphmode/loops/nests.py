@@ -83,6 +83,7 @@ class Repeat(NamedTuple):
     variable: Term
     extent: Term
     body: list[Statement]
+    is_jammed: bool = False  # each row takes `JAMMED_STEPS` steps at once, while so many are left
 
 
 class Note(NamedTuple):

@@ -35,6 +35,7 @@ from .transforms.collapsing import collapse_loops
 from .transforms.fusion import Group
 from .transforms.pipeline import NEST_TRANSFORMS
 from .transforms.step_blocking import Steps, masks_of
+from .transforms.unroll_and_jam import jam_loops
 
 # Chunks of an inner loop that were shorter would share cache lines.
 _SHORTEST_INNER_CHUNK = 256
@@ -106,7 +107,7 @@ def _in_blocks(
     rows = _rows_in_block(step, split)
     return nests.Kernel(
         group.nodes,
-        [nests.Tiles(terms.literal(rows), [*start, repeat])],
+        jam_loops(terms, [nests.Tiles(terms.literal(rows), [*start, repeat])]),
         split,
         scheduler.extent(split),
         min(rows, _MASKED_ELEMENTS),

@@ -100,6 +100,8 @@ class Terms:
             return self.literal(left.attr + right.attr)
         if self.zero in (left, right):
             return left if right is self.zero else right
+        if right.op is LITERAL and left.op is SUM and left.args[1].op is LITERAL:
+            return self.add(left.args[0], self.add(left.args[1], right))
         return self.make(SUM, (left, right))
 
     def multiply(self, left: Term, right: Term) -> Term:

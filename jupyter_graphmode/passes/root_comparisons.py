@@ -28,7 +28,11 @@ def compare_squares(graph: FuncGraph) -> FuncGraph:
     for inner in graph.nested():
         nodes, inner.nodes = inner.nodes, []
         for node in nodes:
-            if _compares_root(node) and not others[root := node.args[0]] and changed.isdisjoint(_under(root)):
+            if (
+                _compares_root(node)
+                and not others[root := node.args[0]]
+                and changed.isdisjoint(_under(root))
+            ):
                 type = ScalarType(FLOAT.dtype)
                 bound = inner.add(Node(_BOUNDS[node.op], node.args[1:], type=type))
                 node.args = root.args[0], bound

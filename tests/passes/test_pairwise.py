@@ -21,13 +21,15 @@ def transposes(source, setup):
 
 @pytest.mark.parametrize("source", PAIRS)
 def test_few_coordinates(source):
-    assert transposes(source, setup := SETUP.format(13, 3))
+    setup = SETUP.format(13, 3)
+    assert transposes(source, setup)
     with emulated():
         oracle.check(source, setup, exact=False)
 
 
 def test_a_dozen_coordinates():
-    assert transposes(PAIRS[0], setup := SETUP.format(1400, 12))
+    setup = SETUP.format(1400, 12)
+    assert transposes(PAIRS[0], setup)
     oracle.check(PAIRS[0], setup, exact=False)
 
 

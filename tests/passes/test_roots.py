@@ -23,7 +23,11 @@ def test_no_root_is_left():
 
 @pytest.mark.parametrize(
     "source",
-    ["a = np.sqrt(x - y) < r", "d = np.sqrt(x * x); a = d < r", "s = x * x; s[5] = -1; a = np.sqrt(s) < r"],
+    [
+        "a = np.sqrt(x - y) < r",
+        "d = np.sqrt(x * x); a = d < r",
+        "s = x * x; s[5] = -1; a = np.sqrt(s) < r",
+    ],
 )
 def test_a_root_stays_if_it_is_wanted_or_may_warn(source):
     assert Stages(source, f"{POINTS}; r = 0.5").apply(*SIMPLIFYING).count(e.SQRT)

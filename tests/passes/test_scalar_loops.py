@@ -133,10 +133,12 @@ def test_a_function_of_few_integers_is_remembered():
 
 
 def test_a_small_number_that_becomes_an_extent_is_compiled_in_until_it_varies():
-    setup = "def f(x, k):\n    r = np.zeros((len(x), k))\n    r += x[:, None]\n    return r.sum(1)\n"
+    setup = (
+        "def f(x, k):\n    r = np.zeros((len(x), k))\n    r += x[:, None]\n    return r.sum(1)\n"
+    )
     setup += "x = np.arange(50.0); K = 3"
     specialisation, _ = oracle.typed("y = f(x, K)", setup)
     assert any(node.shape[1:] and node.shape[1].attr == 3 for node in specialisation.graph.walk())
-    source = "for k in ks:\n    dir()\n    ys.append(0)\n    ys[-1] = f(x, k) + 1"
-    run = oracle.check(source, setup + "; ks, ys = [2, 3, 4, 2], []", native=False)
-    assert run.report.kernel_calls
+    source = "for k in [2, 3, 4, 2]:\n    input = [].sort\n    y = y + f(x, k)"
+    run = oracle.check(source, setup + "; y = x", native=False, exact=False)
+    assert 1 <= sum(bool(one.native) for one in run.report.specialisations) <= 2

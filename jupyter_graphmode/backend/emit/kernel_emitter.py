@@ -4,8 +4,9 @@ Arrays are bare pointers. Their indices are never negative and never wrap round,
 overlap where one is written, so LLVM vectorises the inner loops with no checks.
 """
 
+import contextlib
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -220,7 +221,20 @@ class KernelEmitter:
 
     def repeat(self, repeat: nests.Repeat) -> None:
         out, may_rest = self.out, nests.Note in map(type, nests.statements_in(repeat.body))
-        with out.block(f"for {self.atom(repeat.variable)} in range({self.index(repeat.extent)})"):
+        variable, first, steps = self.atom(repeat.variable), "0", self.operand(repeat.extent)
+        if repeat.is_jammed:
+            *before, loop = repeat.body
+            assert isinstance(loop, nests.Loop)
+            count, first = nests.JAMMED_STEPS, f"{steps} & -{nests.JAMMED_STEPS}"
+            several = w.tuple_text([f"step + {k}" for k in range(count)])
+            with (
+                out.block(f"for step in range(0, {first}, {count})"),
+                out.block(f"for {self.atom(loop.variable)} in range({', '.join(self.rows)})"),
+                out.block(f"for {variable} in {several}"),
+                self.watcher.block(),
+            ):
+                self.statements([*before, *loop.body])
+        with out.block(f"for {variable} in range({first}, {steps})"):
             out.line(*["is_active = False"] * may_rest)
             self.statements(repeat.body)
             if may_rest:
@@ -314,8 +328,14 @@ class KernelEmitter:
                 else:
                     self.mask_tail(loop)
             return
+        self.segments(loop, lo, hi, sums, wraps)
 
-        # The range runs in segments, within which each wrap stays the same and no sum grows long.
+    def segments(
+        self, loop: nests.Loop, lo: str, hi: str, sums: dict[Term, DType], wraps: list[Term]
+    ) -> None:
+        """Within one, each wrap stays the same and no sum grows long."""
+        out, variable = self.out, self.atom(loop.variable)
+        body = [one for one in loop.body if not (isinstance(one, nests.Let) and one.term in wraps)]
         start, stop = self.part(loop.variable, "start"), self.part(loop.variable, "stop")
         out.line(f"{start} = {lo}")
         with out.block(f"while {start} < {hi}"):
@@ -323,20 +343,34 @@ class KernelEmitter:
             out.line(f"{variable} = {start}")
             for wrap in wraps:
                 self.let(wrap)
-                index, extent = map(self.operand, wrap.args)
-                end = f"select({index} < 0, 0, {extent})"
-                run = f"select({index} < {extent}, {end} - {index}, {hi})"
-                if wrap.attr != "wrap":
-                    run = f"select({self.atom(wrap)} == 0, {extent} - {index}, 1)"
-                out.line(f"{stop} = min({stop}, {start} + {run})")
+                out.line(f"{stop} = min({stop}, {start} + {self.steady_for(wrap, hi)})")
             for term, dtype in sums.items():
                 out.line(f"{self.part(term, 'block')} = {w.literal(0, dtype)}")
-            with out.block(f"for {variable} in range({start}, {stop})"):
-                self.statements(
-                    [s for s in body if not (isinstance(s, nests.Let) and s.term in wraps)]
-                )
+            header = f"for {variable} in range({start}, {stop})"
+            with self.apart_from_edges(wraps, body), out.block(header):
+                self.statements(body)
                 if not wraps:
                     self.mask_tail(loop)
             for term in sums:
                 self.add_block(term)
             out.line(f"{start} = {stop}")
+
+    def steady_for(self, wrap: Term, most: str) -> str:
+        """How many steps the wrap keeps its present value."""
+        index, extent = map(self.operand, wrap.args)
+        if wrap.attr != "wrap":
+            return f"select({self.atom(wrap)} == 0, {extent} - {index}, 1)"
+        return f"select({index} < {extent}, select({index} < 0, 0, {extent}) - {index}, {most})"
+
+    @contextlib.contextmanager
+    def apart_from_edges(self, wraps: list[Term], body: list[nests.Statement]) -> Iterator[None]:
+        """Where padding goes an element at a time, the loop over the rest need not allow for it."""
+        if not wraps or any(wrap.attr == "wrap" for wrap in wraps):
+            yield
+            return
+        names = list(map(self.atom, wraps))
+        with self.out.block(f"if {' | '.join(names)} != 0"), self.watcher.block():
+            self.statements(body)
+        with self.out.block("else"):
+            self.out.line(f"{' = '.join(names)} = 0")
+            yield

@@ -220,8 +220,6 @@ class _Shadow(NamedTuple):
 class _ValueWatcher(Watcher):
     """Each value has a shadow. It counts once the value is used, so not if it was speculated."""
 
-    _is_vectorised = False  # elsewhere a branch spares a finite number the tests
-
     def __init__(self, watch: Watch, out: w.Writer, text: Callable[[Any], str]) -> None:
         super().__init__(watch, out, text)
         self._shadows: dict[Value, _Shadow] = {}
@@ -237,17 +235,11 @@ class _ValueWatcher(Watcher):
             shadows[1:] = [_joined(shadows[1:])._replace(text=chosen)]
         if culprit := self.watch.culprit(value):
             flags = _flags(culprit.errors, self._typed(value), *map(self._typed, value.args))
-            if isinstance(value, Node) and value.dtype.kind == "f" and not self._is_vectorised:
+            if self._gathered is None and value.dtype.kind == "f":  # not in a vectorised loop
                 flags = f"({flags} if rarely(not abs({self.text(value)}) < inf) else 0)"
             shadows.append(_Shadow(culprit.heard(flags), frozenset([culprit])))
         if any(shadows):
             self._shadows[value] = self._named(value, _joined(shadows))
-
-    @contextlib.contextmanager
-    def vectorised(self, values: Sequence[Value]) -> Iterator[None]:
-        self._is_vectorised = True
-        yield
-        self._is_vectorised = False
 
     def _typed(self, value: Value) -> tuple[str, DType]:
         return self.text(value), value.dtype

@@ -15,6 +15,7 @@ from .values import Builder, Value, promoted
 _RELATIONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _BITWISE = {ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor"}
 _RING = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul"}
+NARROW = types.int8, types.int16, types.uint8, types.uint16
 _WIDE = ir.IntType(128)
 
 
@@ -46,6 +47,13 @@ def binary(b: Builder, operator: type[ast.operator], left: Value, right: Value) 
         return b.joined(binary(b, operator, p, r), binary(b, operator, q, s))
     pr, qs, ps, qr = (binary(b, ast.Mult, *pair) for pair in ((p, r), (q, s), (p, s), (q, r)))
     return b.joined(binary(b, ast.Sub, pr, qs), binary(b, ast.Add, ps, qr))
+
+
+def narrowed(b: Builder, kind: Any, operator: type[ast.operator], *operands: Value) -> Value:
+    """`kind(left + right)` and the like. LLVM would keep a chain of these in Numba's 64 bits."""
+    if operator in _RING and all(one.kind is kind for one in operands):
+        return Value(kind, getattr(b, _RING[operator])(*(one.llvm for one in operands)))
+    return Value(kind, b.cast(binary(b, operator, *operands), kind))
 
 
 def _on_integers(b: Builder, operator: type[ast.operator], x: Any, y: Any, is_signed: bool) -> Any:
@@ -100,6 +108,8 @@ def _on_floats(b: Builder, operator: type[ast.operator], x: Any, y: Any) -> Any:
 
 def compared(b: Builder, operator: type[ast.cmpop], left: Value, right: Value) -> Any:
     kind, relation = promoted(left.kind, right.kind), _RELATIONS[operator]
+    if left.kind is right.kind and left.kind in NARROW:
+        kind = left.kind
     if kind is types.int64 and types.uint64 in (left.kind, right.kind):
         widened = (
             (b.sext if getattr(one.kind, "signed", False) else b.zext)(one.llvm, _WIDE)

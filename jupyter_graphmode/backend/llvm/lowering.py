@@ -322,6 +322,11 @@ class _Function:
                 return self.variable(name)
             case ast.Constant(value):
                 return constant(value)
+            case ast.Call(callee, [ast.BinOp(left, operator, right)]) if (
+                kind := self.static(callee)
+            ) in arithmetic.NARROW:
+                operands = self.expression(left), self.expression(right)
+                return arithmetic.narrowed(b, kind, type(operator), *operands)
             case ast.Call(callee, arguments):
                 return self.apply(self.static(callee), list(map(self.expression, arguments)))
             case ast.BinOp(op=ast.Pow()) | ast.UnaryOp(

@@ -43,8 +43,8 @@ def _only_source(call: Node, inside: set[Node]) -> Node | None:
         return is_formula(node) and node.dtype.kind == "f"
 
     under = reached(call.args, lambda node: node.args if is_real(node) else ())
-    key, *others = [node for node in under if node in inside and not is_real(node)] or [None]
-    if not key or others or key.dtype.kind != "i":
+    sources = [node for node in under if node in inside and not is_real(node)]
+    if len(sources) != 1 or sources[0].dtype.kind != "i":
         return None
-    parts = reached([key], lambda node: node.args if is_formula(node) else ())
-    return key if any(part.op is LOAD for part in parts) else None
+    parts = reached(sources, lambda node: node.args if is_formula(node) else ())
+    return sources[0] if any(part.op is LOAD for part in parts) else None

@@ -23,7 +23,8 @@ from ...ops.primitives.elementwise import ADD, CAST, EQUAL, POSITIVE, SELECT, El
 from ...ops.primitives.folding import known
 from ..analysis.storage import is_lazy
 from ..machines import Machine
-from ..terms import LITERAL, REDUCTION, SCALAR, WRAP, Index, Term, Terms, walk
+from ..terms import LITERAL, REDUCTION, SCALAR, VARIABLE, WRAP, Index, Term, Terms, walk
+from .narrowing import Narrowing
 
 _CHEAP = 8  # a lazy array that costs no more than this is computed again rather than stored
 _TRANSCENDENTAL = 20
@@ -128,6 +129,7 @@ class Lowering:
     ) -> None:
         self.terms, self.stored, self.equal = terms, stored, equal
         self.machine, self.rules = machine, rules
+        self._narrowing = Narrowing(terms)
         self._reductions: dict[Term, Node] = {}
         self._computed: dict[tuple[Node, Index], Term] = {}
         self.places: Places = {}
@@ -237,7 +239,6 @@ class Lowering:
         return term
 
     def _compute(self, node: Node, index: Index, path: Path) -> Term:
-        terms = self.terms
         if node.op in self.rules.elements:
             return self.rules.elements[node.op](self, node, index, path)
         if node.op is p.FILL:
@@ -251,7 +252,7 @@ class Lowering:
         operands = [self.operand(operand, index, path) for operand in node.args]
         if node.op in (CAST, POSITIVE) and operands[0].dtype == node.dtype:
             return operands[0]
-        term = terms.make(node.op, operands, None, node.dtype)
+        term = self._narrowing.make(node.op, operands, node.dtype)
         term.origin = node
         if self.machine.vectorises_inner_loops and self._reductions and needs_vectors(term):
             for part in walk([term], skip=lambda part: part.free != term.free):
@@ -263,6 +264,8 @@ class Lowering:
         terms, (axis, mode), (array, shift, *constant) = self.terms, node.attr, node.args
         place = terms.add(index[axis], terms.multiply(terms.literal(-1), self.scalar(shift)))
         extent = self.scalar(array.shape[axis])
+        if place.op is VARIABLE and place.factors == (extent,) and not place.is_ragged:
+            return self.element(array, (*index[:axis], place, *index[axis + 1 :]), path)
         wrap = terms.make(WRAP, (place, extent), "edge" if constant else mode)
         inside = *index[:axis], terms.add(place, wrap), *index[axis + 1 :]
         value = self.element(array, inside, path)

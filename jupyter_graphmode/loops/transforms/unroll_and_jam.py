@@ -1,11 +1,12 @@
 """Unrolls a loop that adds rows into a row of totals, and joins the copies of its inner loop.
 
 Each total is then loaded and stored once for several rows. The additions keep their order.
+Light steps of a time loop are joined in the same way.
 """
 
 from collections.abc import Callable
 
-from ..nests import JAMMED_STEPS, Let, Loop, Statement, Store, Tiles, Update, lets_among
+from ..nests import JAMMED_STEPS, Let, Loop, Repeat, Statement, Store, Tiles, Update, lets_among
 from ..terms import WRAP, Term, Terms
 
 _MAX_STATEMENTS = 20  # beside a longer body the totals cost little, and copies compile slowly
@@ -16,6 +17,8 @@ def jam_loops(terms: Terms, body: list[Statement]) -> list[Statement]:
 
 
 def _jammed(terms: Terms, statement: Statement) -> Statement:
+    if isinstance(statement, Repeat):
+        return statement._replace(is_jammed=_is_light_step(statement))
     if not isinstance(statement, Loop | Tiles):
         return statement
     if isinstance(statement, Tiles) or not _adds_rows(statement):
@@ -29,6 +32,15 @@ def _jammed(terms: Terms, statement: Statement) -> Statement:
         outside += (_rewritten(one, shifted) for one in before)
         inside += (_rewritten(one, shifted) for one in inner.body)
     return statement._replace(jammed=[*outside, inner._replace(body=inside)])
+
+
+def _is_light_step(repeat: Repeat) -> bool:
+    """Whether it is one loop, which spends its time on loads and stores."""
+    *before, loop = repeat.body
+    if not isinstance(loop, Loop) or len(lets_among(before)) < len(before):
+        return False
+    is_plain = all(isinstance(one, Let | Store) for one in loop.body)
+    return is_plain and sum(term.cost for term in lets_among(loop.body)) <= _MAX_STATEMENTS
 
 
 def _adds_rows(loop: Loop) -> bool:

@@ -70,8 +70,13 @@ class _Widener:
         places = [node for node in nodes if node.op in (p.LOAD, p.STORE, p.VIEW)]
         self.is_across = any(map(self._is_across, places))
         # If the iterations are to be the innermost loop, a block must fill a vector.
-        for number, least in ((self.left, _LEAST_LEFT), (self.count, _LANES if self.is_across else 1)):
-            conditions.append(self.head.add(Node(e.GREATER_EQUAL, [number, literal(least)], type=BOOL)))
+        for number, least in (
+            (self.left, _LEAST_LEFT),
+            (self.count, _LANES if self.is_across else 1),
+        ):
+            conditions.append(
+                self.head.add(Node(e.GREATER_EQUAL, [number, literal(least)], type=BOOL))
+            )
         self._require_apart(writes, nodes, analyse())
         for node in nodes:
             self._add(node)

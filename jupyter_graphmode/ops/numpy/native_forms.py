@@ -201,7 +201,7 @@ defines(math.prod)(with_containers(modelled(models.product)))
 
 @defines(np.finfo)
 def float_limits(b: Builder, dtype: Value, /) -> Value:
-    _require(not is_none(dtype))  # NumPy warns
+    require(not is_none(dtype))  # NumPy warns
     _require_kind(kind := dtype_argument(b, dtype), "fc")
     return Static(np.finfo(kind))
 

@@ -6,8 +6,8 @@ nothing traps, so it can be moved freely. Where Python would raise, a guard says
 
 import functools
 import math
-import sys
 import operator
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -417,7 +417,6 @@ elementwise(np.reciprocal, cost=6, f=lambda operand, _: f"{operand}(1) / {{0}}")
 elementwise(np.sign, iuf="select({0} != {0}, {0}, int64({0} > 0) - int64({0} < 0))")
 for _angle in (np.deg2rad, np.radians, np.rad2deg, np.degrees):
     elementwise(_angle, f=_scaled_as(_angle))
-
 
 
 def _least_square(root: float) -> float:

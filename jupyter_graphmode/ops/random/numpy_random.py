@@ -27,7 +27,15 @@ from ..registry import defines
 from ..scalar_builder import Float, Test
 from ..values import Value, is_array, is_none, literal
 from . import library_draws, trials
-from .streams import Distribution, Stream, algorithm_of, distribution, draw, steps_pcg_as_expected, stream_of
+from .streams import (
+    Distribution,
+    Stream,
+    algorithm_of,
+    distribution,
+    draw,
+    steps_pcg_as_expected,
+    stream_of,
+)
 
 _BAD_PARAMETER = "a parameter of a random draw is out of range"
 _UNKNOWN_ROUNDING = "this build of NumPy rounds this draw in an unknown way"
@@ -87,7 +95,11 @@ def _float_draw(
         return result if result.is_array else b.convert(result, FLOAT)
     if wanted != np.float64:
         raise Declined(f"a draw of {wanted} is not compiled")
-    return _standard_uniform(b, owner, size) if name == _UNIFORM else _call(b, owner, name, FLOAT, size)
+    return (
+        _standard_uniform(b, owner, size)
+        if name == _UNIFORM
+        else _call(b, owner, name, FLOAT, size)
+    )
 
 
 def _standard_uniform(b: Builder, owner: Value, size: Value) -> Node:
