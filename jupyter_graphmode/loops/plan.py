@@ -6,6 +6,7 @@ from ..infer.resumability import valid_frame_states
 from ..ir.control import FRAME_STATE, LOOP, POLL
 from ..ir.errors import Declined
 from ..ir.nodes import FuncGraph, Node
+from .analysis.accumulators import accumulators
 from .analysis.aliasing import Aliasing, Overlap
 from .analysis.independence import independent_loops
 from .analysis.lifetimes import Lifetimes
@@ -26,6 +27,7 @@ class Plan:
         aliasing = Aliasing(timeline, inputs_overlap)
         self.loops = independent_loops(graph, aliasing) if machine.is_host else {}
         self.repeated = repeated_calls(graph) if machine.is_host else {}
+        self.accumulators = accumulators(graph, aliasing) if machine.is_host else {}
         fusion = Fusion(graph, timeline, aliasing, machine)
         groups = [group.nodes for group in fusion.groups]
 

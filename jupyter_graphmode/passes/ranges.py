@@ -262,10 +262,12 @@ class _Analysis:
             self._facts.relations.add(_relation(e.LESS, first, second))
 
     def _narrow(self, node: Node, bounds: Bounds) -> None:
-        if bounds.low <= bounds.high:  # or else this code never runs
-            self._facts.bounds[node] = bounds
-            if same := self.simpler.get(node):
-                self._facts.bounds[same] = bounds
+        if bounds.low > bounds.high:  # this code never runs, and must not widen a loop's phis
+            was = self.of(node)
+            bounds = Bounds(*[was.low if bounds.high < was.low else was.high] * 2)
+        self._facts.bounds[node] = bounds
+        if same := self.simpler.get(node):
+            self._facts.bounds[same] = bounds
 
 
 def _is_integer(node: Node) -> bool:

@@ -103,6 +103,13 @@ def test_loops_with_slow_steps_or_a_moving_end_poll_each_time(source):
     assert exact_trips(loop_body(source)) is None
 
 
+def test_a_triangular_nest_whose_first_inner_loop_is_empty_keeps_no_wrap_around():
+    stages = simplified(
+        "for i in range(9):\n for j in range(i + 1, 9):\n  for q in range(i + 1, j): a[q] += 1"
+    )
+    assert stages.finishes and not stages.count(GUARD, loops=3)
+
+
 def test_slices_of_a_longer_array_get_the_extent_that_they_have():
     source = "m = len(a); p = np.pad(a, 1); r = p[0:m] + p[1 : 1 + m] + p[2 : 2 + m] + a"
     stages = simplified(source)

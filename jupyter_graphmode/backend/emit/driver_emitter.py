@@ -2,10 +2,10 @@
 
 import contextlib
 import copy
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ...infer.frame_states import can_restart
-from ...ir.control import FRAME_STATE, GUARD, IF, LOOP, POLL, SKIPPED, TEST
+from ...ir.control import ASSUME, FRAME_STATE, GUARD, IF, LOOP, POLL, SKIPPED, TEST, TRIPS
 from ...ir.errors import Declined
 from ...ir.nodes import CONSTANT, EXTRACT, TUPLE, FuncGraph, Node, Op
 from ...ir.types import INT
@@ -30,6 +30,7 @@ from .watching import Watch
 
 # A driver is Python, which allows 20 nested loops and 100 indents. Each `elif` takes one.
 _MAX_LOOPS, _MAX_DEPTH = 18, 90
+_STRAIGHT = {ASSUME, EXTRACT, FRAME_STATE, IF, LOAD, STORE, TRIPS, TUPLE, VIEW}
 
 
 def check_nesting(graph: FuncGraph, loops: int = 0, depth: int = 0) -> None:
@@ -60,6 +61,7 @@ class DriverEmitter:
     def begin_module(self, graph: FuncGraph) -> None:
         self.out = w.Writer()
         self.origins: list[tuple[int, Node]] = []
+        self.held: dict[Node, str] = {}  # the variable that stands for a load's or store's element
         self.resumes_at: dict[Node, Node] = {}  # for guards that leave for another frame state
         self.values = DriverValues(graph, self.out)
         self.scalar = self.values.scalar
@@ -197,15 +199,19 @@ class DriverEmitter:
         out.line(f"{self.scalar(node)} = {value}")
         self.watcher.computed(node)
 
+    def place(self, array: Node, *index: Node) -> tuple[str, str]:
+        return self.values.name(array), self.values.offset(array, index)
+
     def load(self, node: Node) -> None:
-        array, *index = node.args
-        value = w.load(self.values.name(array), self.values.offset(array, index), node.dtype)
+        value = self.held.get(node) or w.load(*self.place(*node.args), node.dtype)
         self.out.line(f"{self.scalar(node)} = {value}")
 
     def store(self, node: Node) -> None:
         array, stored, *index = node.args
-        place = self.values.name(array), self.values.offset(array, index)
-        self.out.line(w.store(*place, self.scalar(stored), array.dtype))
+        if held := self.held.get(node):
+            self.out.line(f"{held} = {w.type_name(array.dtype)}({self.scalar(stored)})")
+        else:
+            self.out.line(w.store(*self.place(array, *index), self.scalar(stored), array.dtype))
 
     def branch(self, node: Node, results: list[Node]) -> None:
         for header, arm in zip(
@@ -264,11 +270,27 @@ class DriverEmitter:
             node for node in body.walk() if node.op not in (POLL, TEST) or node not in body.nodes
         ]
         is_straight = all(map(_is_straight, inner))
-        vectorised = self.watcher.vectorised(inner) if is_straight else contextlib.nullcontext()
-        with vectorised, out.block(f"while {count} > 0"):
+        carried = (*body.params, *(node for node in inner if node in self.plan.accumulators))
+        has_lanes = is_straight and not any(one.type and one.dtype.kind in "fc" for one in carried)
+        computed = list(filter(is_arithmetic, inner))
+        vectorised = self.watcher.vectorised(computed) if has_lanes else contextlib.nullcontext()
+        with self.in_registers(inner * is_straight), vectorised, out.block(f"while {count} > 0"):
             out.line(f"{count} -= 1")
             out.line(f"fuel -= {fuel_for(body)}")
             self.iteration(body, without=(POLL, TEST))
+
+    @contextlib.contextmanager
+    def in_registers(self, nodes: Sequence[Node]) -> Iterator[None]:
+        """Round code with no way out, holds the elements that it accumulates in variables."""
+        firsts = {node: first for node in nodes if (first := self.plan.accumulators.get(node))}
+        names = {first: self.out.name((first, "held"), "held") for first in firsts.values()}
+        for first, name in names.items():
+            self.out.line(f"{name} = {w.load(*self.place(*first.args), first.dtype)}")
+        self.held = {node: names[first] for node, first in firsts.items()}
+        yield
+        self.held = {}
+        for first, name in names.items():
+            self.out.line(w.store(*self.place(*first.args), name, first.dtype))
 
     def poll(self, node: Node, fuel: str) -> None:
         self.out.line(f"fuel = refuel(frame, {fuel}, {len(self.program.exits)})")
@@ -392,7 +414,7 @@ def _leaves_work_to_kernels(plan: Plan) -> bool:
 
 def _is_straight(node: Node) -> bool:
     """Whether it neither calls out nor leaves."""
-    return is_arithmetic(node) or node.op in (FRAME_STATE, EXTRACT, IF, LOAD, STORE, TUPLE, VIEW)
+    return is_arithmetic(node) or node.op in _STRAIGHT
 
 
 def _wraps_index(node: Node) -> bool:
