@@ -19,8 +19,8 @@ from .integers import combinations, modular_power, near_remainder, permutations,
 from .launching import launch
 from .loop_hints import mask_tail, stay_rolled
 from .matrices import matrix_ufunc
-from .memos import memo_entry
 from .memory import advanced, copy_bytes, data_of, mask_of, no_overlap, pointer, put, read
+from .memos import memo_entry
 from .roots import greatest_square, least_square
 from .routines import word
 from .scalars import *
