@@ -325,8 +325,8 @@ class _Function:
             case ast.Call(callee, [ast.BinOp(left, operator, right)]) if (
                 kind := self.static(callee)
             ) in arithmetic.NARROW:
-                operands = self.expression(left), self.expression(right)
-                return arithmetic.narrowed(b, kind, type(operator), *operands)
+                first, second = self.expression(left), self.expression(right)
+                return arithmetic.narrowed(b, kind, type(operator), first, second)
             case ast.Call(callee, arguments):
                 return self.apply(self.static(callee), list(map(self.expression, arguments)))
             case ast.BinOp(op=ast.Pow()) | ast.UnaryOp(

@@ -2,6 +2,7 @@
 
 A matrix of a few rows is worked on in registers, as sums of products in an order of our own. That
 order shows more as the matrix nears singularity, so such a one goes to LAPACK, as larger ones do.
+So does one of whole numbers, whose results people truncate and compare.
 """
 
 import functools
@@ -113,7 +114,8 @@ class _Cofactors:
     def is_safe(self) -> Test:
         bound = functools.reduce(operator.mul, (_dot(row, row) for row in self.rows))
         is_regular = self.determinant * self.determinant > bound * _LEAST_RATIO**2
-        return is_regular & (bound > 1 / _RANGE) & (bound < _RANGE)
+        is_in_range = (bound > 1 / _RANGE) & (bound < _RANGE)
+        return is_regular & is_in_range & _has_fraction(self.determinant)
 
     def inverse(self) -> _Rows:
         divisors = self.determinant, -self.determinant
@@ -122,6 +124,10 @@ class _Cofactors:
             [self.minor(rest[j], rest[i]) / divisors[(i + j) % 2] + 0.0 for j in self.places]
             for i in self.places
         ]
+
+
+def _has_fraction(number: Float) -> Test:
+    return ~number.equals(number.apply(e.UFUNCS[np.rint]))
 
 
 def _without(places: Sequence[int], position: int) -> tuple[int, ...]:
@@ -184,7 +190,9 @@ def cholesky(b: Builder, a: Value, /) -> Node:
     lapack = functools.partial(_by_lapack, b, np.linalg.cholesky, "cholesky_lo", a)
     if not _fit_registers(b, a):
         return lapack()
-    lower, tests = _rows(b, a), list[Test]()
+    lower = _rows(b, a)
+    given = (one for i, row in enumerate(lower) for one in row[: i + 1])
+    tests = [_has_fraction(functools.reduce(operator.add, given))]
     for i, row in enumerate(lower):
         diagonal = row[i]
         for j, above in enumerate(lower[: i + 1]):
