@@ -129,7 +129,7 @@ class Remaining:
             return cls(items, 0, None, len(items))
         if type(items) in SETS and set_objects.are_as_known():
             return cls(items, (0, 0), None, len(items))
-        is_sequence = type(items) in (list, tuple, str, array.array, np.recarray)
+        is_sequence = type(items) in (list, tuple, str, bytes, bytearray, array.array, np.recarray)
         return cls(items, 0, None, 0) if is_sequence else items
 
     @property

@@ -1,6 +1,6 @@
-"""Python's `array.array`, read and written where it is.
+"""Python's `array.array`, `bytes` and `bytearray`, read and written where they are.
 
-Its buffer is not exported, since the array could then not grow. So each entry and each poll looks
+No buffer stays exported, since its owner could then not grow. So each entry and each poll looks
 where the memory is, and native code does not run beside a thread that might move it.
 """
 
@@ -25,12 +25,13 @@ from .indexing import get_item, set_item
 from .operands import need_array, python_number
 
 _ADDRESS_SPACE: Any = (ctypes.c_char * 2**62).from_address(1)
+_KINDS = array.array, bytes, bytearray
 
 
 class TypedArray(aggregates.Given, aggregates.Sequential):
     """The array, and a vector over its memory."""
 
-    description = "an `array.array`"
+    description = "an `array.array` or a string of bytes"
 
     def length(self, b: Builder) -> Node:
         return need_array(self[1]).shape[0]
@@ -45,16 +46,19 @@ def _runs_alone() -> bool:
 
 
 def _memory_of(items: Any, _: None) -> Array | None:
-    address, count = items.buffer_info()
-    if not count or items.typecode in "uw" or not _runs_alone():
+    code = getattr(items, "typecode", "B")
+    if not items or code in "uw":
         return None
-    dtype = np.dtype(np.dtype(items.typecode).name)
-    return np.ndarray(count, dtype, _ADDRESS_SPACE, address - 1)
+    exported = np.frombuffer(items, np.dtype(code).name)
+    if type(items) is bytes:
+        return exported
+    address = exported.ctypes.data
+    return np.ndarray(len(items), exported.dtype, _ADDRESS_SPACE, address - 1) if _runs_alone() else None
 
 
 @reads_objects
 def _input_value(entry: Entry, plain: ObjectRef, name: str) -> Value:
-    memory = entry.load(plain.source, _memory_of, None, name) if plain.kind is array.array else None
+    memory = entry.load(plain.source, _memory_of, None, name) if plain.kind in _KINDS else None
     return TypedArray([plain, memory]) if is_array(memory) else plain
 
 
@@ -67,7 +71,7 @@ def _item(owner: TypedArray, b: Builder, index: Value) -> Value:
 def _store(owner: TypedArray, b: Builder, index: Value, value: Value) -> None:
     memory, holds_floats = owner[1], owner[1].dtype.kind == "f"
     if not is_scalar(value) or value.dtype.kind == "c":
-        raise refusal("storing in an `array.array`", value)
+        raise refusal(f"storing in {owner.description}", value)
     if holds_floats:
         b.entry.silent.add(b.span)  # a float that is too large becomes an infinity
         number = b.convert(value, FLOAT)

@@ -129,6 +129,38 @@ def test_typed_arrays_that_python_must_handle(statement):
     assert got.names["a"] == run(source, setup, None).names["a"]
 
 
+@pytest.mark.parametrize("kind", ["bytes", "bytearray"])
+def test_strings_of_bytes(kind):
+    setup = f"data, key, out, r = {kind}(range(250, 0, -7)), b'key', bytearray(50), []"
+    source = """
+    for i, byte in enumerate(data):
+        out[i] = byte ^ data[-i] ^ key[i % 3]
+        r.append(byte << 9)
+    """
+    assert check(source, setup).names["out"] == run(source, setup, None).names["out"]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "data[i] = 1",
+        "out[i] = 40 * i",
+        "r.append(b'ab' in data)",
+        "r.append(300 in data)",
+        "r.append(data == out)",
+        "r.append(len(data[i:]) + isinstance(data, bytes) + bool(data))",
+        "r.append(f'{data}' + data.decode())",
+        "out += data",
+    ],
+)
+def test_strings_of_bytes_that_python_must_handle(statement):
+    setup = "data, out, r = b'cabbages!', bytearray(b'cabbages!'), []"
+    source = f"for i in range(9):\n r.append(data[i])\n {statement}"
+    with emulated():
+        got = check(source, setup, native=False)
+    assert got.names["out"] == run(source, setup, None).names["out"]
+
+
 def test_a_typed_array_is_left_alone_while_a_thread_could_resize_it():
     done = threading.Event()
     thread = threading.Thread(target=lambda: done.wait())
