@@ -9,6 +9,7 @@ from ..backend.emit.watching import FlagWatch, Watch
 from ..ir.nodes import Node
 from ..loops.analysis.storage import is_lazy
 from ..loops.nests import (
+    JAMMED_STEPS,
     Kernel,
     Let,
     Loop,
@@ -121,6 +122,8 @@ def _kernel(kernel: Kernel, title: str, plan: Plan, program: Program) -> Module:
         facts.append(fact("Threads", True, "cut into chunks whenever the work pays for a thread"))
     else:
         facts.append(fact("Threads", False, "no loop of it can be cut into independent chunks"))
+    if any(one.jammed for one in loops_in(kernel.body)):
+        facts.append(fact("Jammed", True, f"it takes {JAMMED_STEPS} rows at once"))
     if any(one.condition for one in loops_in(kernel.body)):
         facts.append(fact("Skips", True, "it does not read the rows that the mask leaves out"))
     loop = plan.timeline.owner.get(plan.timeline.home[kernel.nodes[0]])

@@ -49,6 +49,7 @@ class StartReduction(NamedTuple):
 
 class AddToReduction(NamedTuple):
     term: Term
+    step: Term | None = None  # what to add, if not its own operand
 
 
 class FinishReduction(NamedTuple):

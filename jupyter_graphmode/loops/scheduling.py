@@ -70,7 +70,7 @@ def schedule(
     shortest = _SHORTEST_INNER_CHUNK if is_inner else _SHORTEST_SHARE if scheduler.shares else 1
     is_ordered = any(term.op is RUNNING for term in terms_in(flat))
     work = scheduler.work(body)
-    for transform in NEST_TRANSFORMS:
+    for transform in NEST_TRANSFORMS if machine.has_caches else ():
         body = transform(terms, body)
     return nests.Kernel(
         group.nodes,

@@ -99,7 +99,7 @@ class GpuKernelEmitter(KernelEmitter):
                         super().statements([statement])
                 case nests.AddToReduction(term) if term in self.mapping.totals:
                     with self.only_if(None):
-                        self.add_to(term)
+                        self.add_to(term, term.args[0])
                 case AtomicAdd(nests.Store(array, offset, value)):
                     self.writes[array] = None
                     operands = self.pointer(array), self.index(offset), self.operand(value)
@@ -180,8 +180,8 @@ class GpuKernelEmitter(KernelEmitter):
             out.line(f"{low} = select(is_less, middle + 1, {low})")
             out.line(f"{high} = select(is_less, {high}, middle)")
 
-    def add_to(self, term: Term) -> None:
-        total, value = self.atom(term), self.operand(term.args[0])
+    def add_to(self, term: Term, step: Term) -> None:
+        total, value = self.atom(term), self.operand(step)
         if is_float_sum(term):
             state = f"{total}, {self.part(term, 'error')}"
             self.out.line(f"{state} = add_compensated({state}, {value})")

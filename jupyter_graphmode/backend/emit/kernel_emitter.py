@@ -15,6 +15,7 @@ from ...ir.nodes import Node
 from ...ir.types import DType
 from ...loops import nests
 from ...loops import terms as t
+from ...loops.lowering.narrowing import unwidened
 from ...loops.terms import Term
 from ...ops.primitives import elementwise as e
 from . import writer as w
@@ -56,9 +57,7 @@ def _is_long_sum(term: Term) -> bool:
 
 def _narrow_operand(term: Term) -> Term | None:
     """What an integer sum widens, if a block of those fits a type with more lanes to a vector."""
-    operand = term.args[0]
-    while operand.op is e.CAST and np.can_cast(operand.args[0].dtype, operand.dtype):
-        operand = operand.args[0]
+    operand = unwidened(term.args[0])
     is_sum = term.attr.combine is e.ADD and term.dtype.kind in "iu" and term.dtype.itemsize == 8
     is_long = any(f.op is not t.LITERAL or f.attr > _SHORT for f in term.args[-1].factors)
     is_long = is_long and not term.args[-1].is_ragged
@@ -199,9 +198,9 @@ class KernelEmitter:
                     error = f"{self.part(term, 'error')} = " if is_float_sum(term) else ""
                     self.out.line(f"{self.atom(term)} = {error}{identity}")
                     self.watcher.reduction_started(term)
-                case nests.AddToReduction(term):
-                    self.add_to(term)
-                    self.watcher.reduction_stepped(term)
+                case nests.AddToReduction(term, step):
+                    self.add_to(term, step or term.args[0])
+                    self.watcher.reduction_stepped(term, step or term.args[0])
                 case nests.FinishReduction(term):
                     self.finish(term)
                 case nests.Loop(condition=condition) if condition:
@@ -280,13 +279,14 @@ class KernelEmitter:
             self.out.line(f"{total} = select(abs({total}) < inf, {total} + {error}, {total})")
         self.watcher.reduction_finished(term)
 
-    def add_to(self, term: Term) -> None:
-        if operand := _narrow_operand(term):
+    def add_to(self, term: Term, step: Term) -> None:
+        if _narrow_operand(term):
+            operand = unwidened(step)
             block, dtype = self.part(term, "block"), _block_dtype(term)
             self.out.line(f"{block} = {dtype}({block} + {dtype}({self.operand(operand)}))")
             return
         total = self.part(term, "block") if _is_long_sum(term) else self.atom(term)
-        self.out.line(f"{total} = {self.in_any_order(term, total, self.operand(term.args[0]))}")
+        self.out.line(f"{total} = {self.in_any_order(term, total, self.operand(step))}")
 
     def add_block(self, term: Term) -> None:
         total, block = self.atom(term), self.part(term, "block")
@@ -315,13 +315,8 @@ class KernelEmitter:
         sums = {term: dtype for term in added if (dtype := _block_dtype(term)) is not None}
         rolls = (term for term in nests.lets_among(body) if term.op is t.WRAP and loop.is_innermost)
         wraps = [term for term in rolls if t.steps_with(term.args[0], loop.variable)]
-        if loop.jammed:
-            steps = f"range({lo}, {hi} - {nests.JAMMED_STEPS - 1}, {nests.JAMMED_STEPS})"
-            with out.block(f"for {variable} in {steps}"), self.watcher.block():
-                self.statements(loop.jammed)
-            lo = f"{hi} - (({hi} - {lo}) & {nests.JAMMED_STEPS - 1})"
         if not sums and not wraps:
-            with out.block(f"for {variable} in range({lo}, {hi})"):
+            with out.block(f"for {variable} in range({self.jammed(loop, lo, hi)}, {hi})"):
                 self.statements(body)
                 if _stays_rolled(loop):
                     out.line("stay_rolled()")
@@ -329,6 +324,15 @@ class KernelEmitter:
                     self.mask_tail(loop)
             return
         self.segments(loop, lo, hi, sums, wraps)
+
+    def jammed(self, loop: nests.Loop, lo: str, hi: str) -> str:
+        """Writes the steps that go several at once, and gives the first of the others."""
+        if not loop.jammed:
+            return lo
+        steps = f"range({lo}, {hi} - {nests.JAMMED_STEPS - 1}, {nests.JAMMED_STEPS})"
+        with self.out.block(f"for {self.atom(loop.variable)} in {steps}"), self.watcher.block():
+            self.statements(loop.jammed)
+        return f"{hi} - (({hi} - {lo}) & {nests.JAMMED_STEPS - 1})"
 
     def segments(
         self, loop: nests.Loop, lo: str, hi: str, sums: dict[Term, DType], wraps: list[Term]
@@ -346,7 +350,7 @@ class KernelEmitter:
                 out.line(f"{stop} = min({stop}, {start} + {self.steady_for(wrap, hi)})")
             for term, dtype in sums.items():
                 out.line(f"{self.part(term, 'block')} = {w.literal(0, dtype)}")
-            header = f"for {variable} in range({start}, {stop})"
+            header = f"for {variable} in range({self.jammed(loop, start, stop)}, {stop})"
             with self.apart_from_edges(wraps, body), out.block(header):
                 self.statements(body)
                 if not wraps:

@@ -127,7 +127,7 @@ class Watcher:
     def reduction_started(self, term: Term) -> None:
         pass
 
-    def reduction_stepped(self, term: Term) -> None:
+    def reduction_stepped(self, term: Term, step: Term) -> None:
         pass
 
     def reduction_finished(self, term: Term) -> None:
@@ -278,9 +278,9 @@ class _ValueWatcher(Watcher):
     def reduction_started(self, term: Term) -> None:
         self.out.line(f"{' = '.join(self._reduction_parts(term))} = 0")
 
-    def reduction_stepped(self, term: Term) -> None:
+    def reduction_stepped(self, term: Term, step: Term) -> None:
         """Looking at each partial total would keep it from being vectorised."""
-        (errors, excused), step = self._reduction_parts(term), term.args[0]
+        errors, excused = self._reduction_parts(term)
         shadows = [self._shadows.get(term), self._shadows.get(step)]
         if shadows[1]:
             self.out.line(f"{errors} |= {shadows[1].text}")

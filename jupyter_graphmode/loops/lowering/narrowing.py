@@ -29,7 +29,7 @@ class Narrowing:
         wide = operands[-1].dtype
         is_known = op in _ARITHMETIC or op in _COMPARISONS
         if is_known and wide.kind == "i" and wide.itemsize >= 4:
-            sources = list(map(_unwidened, operands))
+            sources = list(map(unwidened, operands))
             bounds = list(map(self._bounds_of, sources))
             if op in _ARITHMETIC:
                 corners = list(itertools.starmap(_ARITHMETIC[op], itertools.product(*bounds)))
@@ -57,7 +57,7 @@ class Narrowing:
         return term if term.dtype == dtype else self.terms.make(e.CAST, [term], None, dtype)
 
 
-def _unwidened(term: Term) -> Term:
+def unwidened(term: Term) -> Term:
     while term.op is e.CAST and np.can_cast(term.args[0].dtype, term.dtype):
         term = term.args[0]
     return term

@@ -1,15 +1,19 @@
-"""Unrolls a loop that adds rows into a row of totals, and joins the copies of its inner loop.
+"""Unrolls a loop over rows, and joins the copies of its inner loops.
 
-Each total is then loaded and stored once for several rows. The additions keep their order.
-Light steps of a time loop are joined in the same way.
+A row of totals, or the vector that a matrix is multiplied by, is then loaded once for several rows,
+which also arrive from memory side by side. The additions keep their order. Light steps of a time
+loop are joined in the same way.
 """
 
+import itertools
 from collections.abc import Callable
 
+from .. import nests
 from ..nests import JAMMED_STEPS, Let, Loop, Repeat, Statement, Store, Tiles, Update, lets_among
-from ..terms import WRAP, Term, Terms
+from ..terms import LITERAL, READ, RUNNING, WRAP, Term, Terms
 
-_MAX_STATEMENTS = 20  # beside a longer body the totals cost little, and copies compile slowly
+_MAX_STATEMENTS = 20  # beside a longer body the loads cost little, and copies compile slowly
+_OF_REDUCTIONS = nests.StartReduction, nests.AddToReduction, nests.FinishReduction
 
 
 def jam_loops(terms: Terms, body: list[Statement]) -> list[Statement]:
@@ -21,17 +25,24 @@ def _jammed(terms: Terms, statement: Statement) -> Statement:
         return statement._replace(is_jammed=_is_light_step(statement))
     if not isinstance(statement, Loop | Tiles):
         return statement
-    if isinstance(statement, Tiles) or not _adds_rows(statement):
+    if isinstance(statement, Tiles) or not (_can_interleave(statement) and _pays(statement)):
         return statement._replace(body=jam_loops(terms, statement.body))
-    variable, (*before, inner) = statement.variable, statement.body
-    assert isinstance(inner, Loop)
-    outside: list[Statement] = []
-    inside: list[Statement] = []
-    for step in range(JAMMED_STEPS):
-        shifted = terms.rewriter({variable: terms.add(variable, terms.literal(step))}.get)
-        outside += (_rewritten(one, shifted) for one in before)
-        inside += (_rewritten(one, shifted) for one in inner.body)
-    return statement._replace(jammed=[*outside, inner._replace(body=inside)])
+    variable = statement.variable
+    shifts = [
+        terms.rewriter({variable: terms.add(variable, terms.literal(step))}.get)
+        for step in range(JAMMED_STEPS)
+    ]
+
+    def copies(run: list[Statement]) -> list[Statement]:
+        return [_rewritten(one, shifted, variable) for shifted in shifts for one in run]
+
+    jammed: list[Statement] = []
+    for are_loops, run in itertools.groupby(statement.body, lambda one: isinstance(one, Loop)):
+        if are_loops:
+            jammed += (one._replace(body=copies(one.body)) for one in run if isinstance(one, Loop))
+        else:
+            jammed += copies(list(run))
+    return statement._replace(jammed=jammed)
 
 
 def _is_light_step(repeat: Repeat) -> bool:
@@ -43,28 +54,55 @@ def _is_light_step(repeat: Repeat) -> bool:
     return is_plain and sum(term.cost for term in lets_among(loop.body)) <= _MAX_STATEMENTS
 
 
-def _adds_rows(loop: Loop) -> bool:
-    *before, inner = loop.body
-    if not isinstance(inner, Loop) or len(before) + len(inner.body) > 2 * _MAX_STATEMENTS:
+def _can_interleave(loop: Loop) -> bool:
+    """Whether no row sees another, except by adding to the same totals in one place."""
+    inner, statements = list(nests.loops_in(loop.body)), list(nests.statements_in(loop.body))
+    if not inner or not all(one.is_innermost and not one.condition for one in inner):
         return False
-    if loop.variable.is_ragged or inner.variable.is_ragged or inner.condition:
+    if any(one.variable.is_ragged for one in (loop, *inner)):
         return False
-    *others, last = (*before, *inner.body)
-    store = last.store if isinstance(last, Update) else last
-    lets = lets_among(others)
+    if not all(isinstance(one, (Let, Loop, Store, Update, *_OF_REDUCTIONS)) for one in statements):
+        return False
+    if any(term.op in (RUNNING, WRAP) for term in lets_among(statements)):
+        return False
+    added = (one.term for each in inner for one in each.body if type(one) is nests.AddToReduction)
+    stores, reads = list(nests.stores_in(loop.body)), nests.reads_in(loop.body)
+    own = (one for one in loop.body if isinstance(one, Store))
     return (
-        isinstance(store, Store)
-        and loop.variable not in store.offset.free
-        and len(lets) == len(others)
-        and not any(term.op is WRAP for term in lets)
-        and sum(term.cost for term in lets) <= _MAX_STATEMENTS
+        all(loop.variable in total.free for total in added)
+        and len({store.array for store in stores}) == len(stores)
+        and all(r.args == (s.offset,) for s in stores for r in reads if r.attr is s.array)
+        and all(loop.variable in store.offset.free for store in own)
     )
 
 
-def _rewritten(statement: Statement, rewrite: Callable[[Term], Term]) -> Statement:
-    if isinstance(statement, Let):
-        return Let(rewrite(statement.term))
+def _pays(loop: Loop) -> bool:
+    inner = list(nests.loops_in(loop.body))
+    statements = list(nests.statements_in(loop.body))
+    cost = sum(term.cost for one in inner for term in lets_among(one.body))
+    if cost > _MAX_STATEMENTS or len(statements) > 2 * _MAX_STATEMENTS:
+        return False
+    return any(_adds_rows(one, loop.variable) or _is_product(one, loop.variable) for one in inner)
+
+
+def _adds_rows(inner: Loop, row: Term) -> bool:
+    return any(row not in store.offset.free for store in nests.stores_in(inner.body))
+
+
+def _is_product(inner: Loop, row: Term) -> bool:
+    """Of a matrix and a vector."""
+    reads = (term for term in lets_among(inner.body) if term.op is READ)
+    is_long = inner.extent.op is not LITERAL
+    has_sum = any(isinstance(one, nests.AddToReduction) for one in inner.body)
+    return is_long and has_sum and {row in read.free for read in reads} == {False, True}
+
+
+def _rewritten(statement: Statement, rewrite: Callable[[Term], Term], row: Term) -> Statement:
     if isinstance(statement, Update):
-        return statement._replace(store=_rewritten(statement.store, rewrite))  # type: ignore[arg-type]
-    assert isinstance(statement, Store)
-    return statement._replace(value=rewrite(statement.value))
+        return statement._replace(store=_rewritten(statement.store, rewrite, row))  # type: ignore[arg-type]
+    if isinstance(statement, Store):
+        return statement._replace(offset=rewrite(statement.offset), value=rewrite(statement.value))
+    if isinstance(statement, nests.AddToReduction) and row not in statement.term.free:
+        return statement._replace(step=rewrite(statement.term.args[0]))
+    assert isinstance(statement, (Let, *_OF_REDUCTIONS))
+    return type(statement)(rewrite(statement.term))

@@ -239,3 +239,23 @@ def test_a_loop_over_axes_is_unrolled():
             for shift in (1, -1): b += np.roll(a, shift, axis)
     """
     oracle.check(source, "a = np.arange(30.0).reshape(5, 6); b = a * 0")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "r = A @ x",
+        "r = y @ A",
+        "r = (A @ x) @ A",
+        "v = A @ x; r = v / np.linalg.norm(v)",
+        "y += 2 * (A @ x)",
+        "r = ((A > 0.5) @ (x > 0.5)).sum()",
+    ],
+)
+def test_products_with_a_vector_take_several_rows_at_once(source):
+    setup = "A = np.sin(np.arange(23.0 * 19)).reshape(23, 19); x, y = A[0].copy(), A[:, 0].copy()"
+    kernels = oracle.planned(source, setup).kernels
+    assert any(loop.jammed for kernel in kernels for loop in loops_in(kernel.body))
+    with emulated():
+        oracle.check(source, setup, exact=False)
+    oracle.check(source, setup + "; A[3, 4] = np.inf", exact=False)
