@@ -196,8 +196,8 @@ def times_dense(b: Builder, matrix: Sparse, dense: Node, dtype: DType) -> Node:
     data = data if len(dense.shape) == 1 else get_item(b, data, (WHOLE, NONE))
 
     def terms(factors: Node) -> Node:
-        products = map_elements(b, e.MULTIPLY, dtype, data, as_dtype(b, factors, dtype))
-        return where_kept(b, matrix.kept, products)
+        met = where_kept(b, matrix.kept, as_dtype(b, factors, dtype))  # the others may be inf
+        return map_elements(b, e.MULTIPLY, dtype, data, met)
 
     if matrix.axis != 1 or len(dense.shape) > 1:
         return sums(b, matrix, terms(spread(b, matrix, dense, 1)), 0, literal(True))
