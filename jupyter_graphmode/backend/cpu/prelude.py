@@ -34,7 +34,7 @@ _LEAST_SHARED_WORK = 1 << 15
 _WORK_PER_CHUNK = 1 << 17
 
 
-def native(*parameters: Any, optimise: bool = True) -> Any:
+def native(*parameters: Any, optimise: bool = True, packs: bool = False) -> Any:
     """What the text means to Numba. The product itself lowers it by `llvm/lowering.py`."""
     return numba.cfunc(types.void(*parameters), error_model="numpy")
 

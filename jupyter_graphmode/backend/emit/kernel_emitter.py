@@ -69,6 +69,11 @@ def _stays_rolled(loop: nests.Loop) -> bool:
     return loop.is_innermost and (loop.extent.op is t.LITERAL or loop.variable.is_ragged)
 
 
+def _adds_to_a_row(loop: nests.Loop) -> bool:
+    """For each entry of a sparse line, in unrolled statements."""
+    return loop.variable.is_ragged and sum(isinstance(s, nests.Update) for s in loop.body) > 1
+
+
 class KernelEmitter:
     on_gpu = False
     unordered = _UNORDERED
@@ -92,7 +97,9 @@ class KernelEmitter:
         parameters |= {self.out.name(one): type for one, type in self.parameters.items()}
         if (site := self.watcher.site) or called_like:
             parameters |= {"frame": "pointer_to(int64)", "site": "int64"}
-        text = self.out.module(w.HEADER, ", ".join(parameters.values()), list(parameters))
+        packs = any(map(_adds_to_a_row, nests.loops_in(self.kernel.body)))
+        signature = ", ".join(parameters.values()) + ", packs=True" * packs
+        text = self.out.module(w.HEADER, signature, list(parameters))
         return KernelSource(text, list(self.parameters), site)
 
     def pointer(self, array: Node) -> str:

@@ -28,6 +28,7 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
 
     _library_class = _Library
     level = 2  # of the machine code's optimisation
+    packs = False  # unrolled statements into vectors, which takes time to compile
 
     def _customize_tm_options(self, options: dict[str, Any]) -> None:
         super()._customize_tm_options(options)
@@ -42,8 +43,12 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
 
     def _pipelines(self, speed_level: int) -> Any:
         tuning = binding.create_pipeline_tuning_options(speed_level)
-        tuning.loop_vectorization, tuning.slp_vectorization = speed_level > 1, False
+        tuning.loop_vectorization, tuning.slp_vectorization = speed_level > 1, self.packs
         return binding.create_pass_builder(self._tm, tuning)
+
+
+class _PackingCodegen(_Codegen):
+    packs = True
 
 
 class _QuickCodegen(_Codegen):
@@ -64,8 +69,8 @@ class _QuickCodegen(_Codegen):
 
 
 @functools.cache
-def _codegen(optimise: bool = True) -> Any:
-    return (_Codegen if optimise else _QuickCodegen)("graphmode")
+def _codegen(optimise: bool = True, packs: bool = False) -> Any:
+    return (_PackingCodegen if packs else _Codegen if optimise else _QuickCodegen)("graphmode")
 
 
 def _compiled(define: Callable[[Module], dict[str, Any]]) -> Any:

@@ -7,14 +7,21 @@ entry is simply the loop outside.
 
 from collections.abc import Hashable, Sequence
 
+import numpy as np
+
 from ...ir.nodes import Node
 from ...ops.primitives import elementwise as e
 from ...ops.primitives import traversals as p
 from ...ops.primitives.arrays import Reduction
+from ...ops.primitives.folding import known
 from ...ops.scipy.sparse.patterns import follows_lines
 from ..analysis.storage import is_lazy
 from ..terms import LINE_AT, REDUCTION, STEP, VARIABLE, Index, Term
 from .arrays import ElementRules, Job, JobRules, Lowering, NeedsMemory, Path, Write
+
+_THIN = 32  # columns
+_BLOCK = 64  # lines
+_ANY = Reduction(e.UFUNCS[np.logical_or], np.logical_or, (), False)
 
 # Its first operand, which it ties to the loop of the second.
 _WITHIN_LOOP = e.elementwise(lambda value, _: value, "within_loop", i="{0}")
@@ -55,7 +62,14 @@ class Nest:
         variable = self.between((start, stop), self.lowering.scalar(lines.length), role)
         return terms.make(STEP, (variable, start, stop, line), lines.starts)
 
-    def share(self, part: Term, parts: Node, number: Node, starts: Node | None = None) -> Term:
+    def share(
+        self,
+        part: Term,
+        parts: Node,
+        number: Node,
+        starts: Node | None = None,
+        active: Node | None = None,
+    ) -> Term:
         """Over one part of the lines, cut by their entries; without `starts`, of the entries."""
         terms, (count, whole) = self.terms, map(self.lowering.scalar, (parts, number))
         bounds = [
@@ -64,7 +78,20 @@ class Nest:
             else terms.make(e.FLOOR_DIVIDE, (terms.multiply(whole, edge), count))
             for edge in (part, terms.add(part, terms.one))
         ]
+        if active and active.is_array:
+            return self._in_active_blocks(active, *bounds, whole)
         return self.steps(bounds, whole)
+
+    def _in_active_blocks(self, active: Node, first: Term, end: Term, length: Term) -> Term:
+        """One vectorised test passes over a block of lines that hold only zeros."""
+        terms, size = self.terms, self.terms.literal(_BLOCK)
+        lines = terms.add(terms.make(e.SUBTRACT, (end, first)), terms.literal(_BLOCK - 1))
+        block = self.steps([terms.zero, terms.make(e.FLOOR_DIVIDE, (lines, size))], length)
+        start = terms.add(first, terms.multiply(block, size))
+        stop, test = terms.make(e.MINIMUM, (terms.add(start, size), end)), self.branch()
+        line = test.steps([start, stop], terms.one)
+        is_active = test.total(test.at(active, line), line, len(self.path), _ANY)
+        return self.steps([start, terms.make(e.SELECT, [is_active, stop, start])], terms.one)
 
     def steps(self, bounds: Sequence[Term], length: Term) -> Term:
         return self.terms.make(STEP, (self.between(bounds, length, None), *bounds))
@@ -88,7 +115,12 @@ class Nest:
         return [Write(inner.path, array, index, self.terms.literal(0, array.dtype))]
 
     def added(self, array: Node, index: Index, values: Node, entry: Term) -> list[Write]:
-        places = self.rest(values, 1)
+        """A thin row is unrolled, so that it stays in vector registers."""
+        width = known(values.shape[1]) if len(values.shape) == 2 else None
+        is_thin = width is not None and 0 < width <= _THIN
+        places = (
+            [(self.terms.literal(k),) for k in range(width)] if is_thin else self.rest(values, 1)
+        )
         return [
             Write(self.path, array, (*index, *rest), self.at(values, entry, *rest), e.ADD)
             for rest in places
@@ -138,7 +170,7 @@ def _bins(lowering: Lowering, node: Node) -> list[Job]:
     writes = nest.cleared(node, part)
     if by_lines:
         lines = lines_of(node)
-        line = nest.share(part, node.shape[0], lines.number, lines.starts)
+        line = nest.share(part, node.shape[0], lines.number, lines.starts, by_lines[0])
         entry = nest.entries(lines, line, active=by_lines[0])
     else:
         entry = nest.share(part, node.shape[0], places.shape[0])

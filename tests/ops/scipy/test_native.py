@@ -95,7 +95,9 @@ def test_a_new_pattern_is_left_to_scipy_within_the_loop(kind):
         M = M @ B + A
         t = t + (A - B) @ x + M.tocsr().diagonal() + B.max()
     """
-    check(source, setup(kind), exact=False)
+    # Whether SciPy narrows a `*_matrix`'s 64-bit indices depends on memory that it has not set.
+    narrowed = f"A, B = (sp.{kind}(one.toarray()) for one in (A, B))"
+    check(source, setup(kind, more=narrowed), exact=False)
 
 
 def test_star_is_a_product_of_matrices_and_elementwise_on_arrays():
@@ -258,3 +260,34 @@ def test_threads_really_share_uneven_rows():
     x = rng.integers(0, 3, 3000) / 1
     """
     check("r = A @ x, x @ A, ((A @ A) * A).sum(), (1j * A) @ x", names)
+
+
+@pytest.mark.parametrize(("width", "dtype"), [(12, "float"), (31, "np.float32"), (9, "complex")])
+def test_a_thin_product_really_runs_in_vectors(width, dtype):
+    names = f"""
+import scipy.sparse as sp
+A = sp.random_array((2000, 2000), density=0.002, format="csr", rng=0, dtype={dtype})
+X = np.random.default_rng(0).random((2000, {width})).astype({dtype})
+"""
+    check("r = A @ X, A.T @ X", names, exact=False)
+
+
+def test_a_search_really_passes_over_blocks_of_idle_lines():
+    names = """
+import scipy.sparse as sp
+A = sp.random_array((1000, 1000), density=0.04, format="csc", rng=0)
+x = np.zeros(1000)
+x[[0, 63, 64, 499, 500, 501, 999]] = 1
+"""
+    check("r = A @ x", names, exact=False)
+
+
+def test_dropped_zeros_really_do_not_meet_an_inf_by_entries():
+    names = """
+import scipy.sparse as sp
+A = sp.random_array((10_000, 10_000), density=4e-4, format="csr", rng=0)
+d = np.arange(10_000) % 2.0
+x = np.where(d, 1, np.inf)
+"""
+    source = "P = sp.diags_array(d) @ A\nfor _ in range(2):\n    r = P.T @ x, P.T @ d"
+    check(source, names, exact=False)

@@ -195,8 +195,8 @@ def times_dense(b: Builder, matrix: Sparse, dense: Node, dtype: DType) -> Node:
     data = as_dtype(b, matrix.data, dtype)
     data = data if len(dense.shape) == 1 else get_item(b, data, (WHOLE, NONE))
 
-    def terms(factors: Node) -> Node:
-        met = where_kept(b, matrix.kept, as_dtype(b, factors, dtype))  # the others may be inf
+    def terms(factors: Node, kept: Value = matrix.kept) -> Node:
+        met = where_kept(b, kept, as_dtype(b, factors, dtype))  # the others may be inf
         return map_elements(b, e.MULTIPLY, dtype, data, met)
 
     if matrix.axis != 1 or len(dense.shape) > 1:
@@ -215,12 +215,15 @@ def times_dense(b: Builder, matrix: Sparse, dense: Node, dtype: DType) -> Node:
             lines = _own_copy(b, matrix, as_dtype(b, coordinate(b, matrix, 1), matrix.minor.dtype))
         how = Indexing((None,), 1)
         factors = new_array(b, GATHER, [dense, lines], dense.dtype, lines.shape, attr=how)
-        return _bins(b, matrix, terms(factors), 0, None)
+        return _bins(b, matrix, terms(factors, NONE), 0, None)
 
     if not _may_go_by_entries(b, matrix):
         return reduce(b, np.add, by_lines(), 0, False)
     count = b.integer(reduce(b, np.add, as_dtype(b, active, INT.dtype), None, False), "a count")
     is_busy = b.test(e.GREATER, b.index(e.MULTIPLY, count, 2), dense.shape[0])
+    if not is_none(matrix.kept):  # then the zeros that SciPy would drop may take part
+        are_finite = reduce(b, np.logical_and, apply_ufunc(np.isfinite, b, dense), None, False)
+        is_busy = b.test(e.AND, is_busy, b.convert(are_finite, BOOL))
     return reduce(b, np.add, choose(b, is_busy, by_entries, by_lines), 0, False)
 
 
