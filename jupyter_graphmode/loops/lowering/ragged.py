@@ -79,7 +79,7 @@ class Nest:
             for edge in (part, terms.add(part, terms.one))
         ]
         if active and active.is_array:
-            return self._in_active_blocks(active, *bounds, whole)
+            return self._in_active_blocks(active, bounds[0], bounds[1], whole)
         return self.steps(bounds, whole)
 
     def _in_active_blocks(self, active: Node, first: Term, end: Term, length: Term) -> Term:
@@ -116,11 +116,9 @@ class Nest:
 
     def added(self, array: Node, index: Index, values: Node, entry: Term) -> list[Write]:
         """A thin row is unrolled, so that it stays in vector registers."""
-        width = known(values.shape[1]) if len(values.shape) == 2 else None
-        is_thin = width is not None and 0 < width <= _THIN
-        places = (
-            [(self.terms.literal(k),) for k in range(width)] if is_thin else self.rest(values, 1)
-        )
+        width = (len(values.shape) == 2 and known(values.shape[1])) or 0
+        thin: list[Index] = [(self.terms.literal(k),) for k in range(width * (width <= _THIN))]
+        places = thin or self.rest(values, 1)
         return [
             Write(self.path, array, (*index, *rest), self.at(values, entry, *rest), e.ADD)
             for rest in places

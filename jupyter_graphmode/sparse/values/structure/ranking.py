@@ -51,7 +51,8 @@ class Ranked(Background):
         highest = width - int(self.ranks[~is_low].min(initial=width))
         is_filled = self.source.fill_along(1) is not None
         candidates = _by_entries if is_filled else _by_partition
-        work = lowest + highest if is_filled else width
+        stored = len(self.source.values) // max(height, 1)
+        work = lowest + highest + stored if is_filled else width
         going_by_blocks((height, work), "sort")
         result = np.empty((height, len(self.ranks)), self.dtype)
         for lines in row_ranges(height, work) if self.ranks.size else ():
