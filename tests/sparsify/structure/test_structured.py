@@ -107,6 +107,35 @@ result = (A * D).sum()""",
     "range of each column": """
 Z = (A - A.min(axis=0)) / (A.max(axis=0) - A.min(axis=0))
 result = np.nanmax(Z, 0), np.nanmin(Z, axis=1), np.nanmax(Z)""",
+    "Baum-Welch": """
+T = A + 0.01
+T = T / T.sum(axis=1)[:, np.newaxis]
+xi = np.zeros((n, n))
+for emitted in abs(U.T):
+    xi += T * np.outer(x, emitted)
+    x = np.dot(x, T) * emitted
+result = (xi / xi.sum(axis=1, keepdims=True)).sum(axis=0)""",
+    "Keener's ranking": """
+K = (A + 1) / (A + A.T + 2)
+K = 0.5 + 0.5 * np.sign(K - 0.5) * np.sqrt(np.abs(2 * K - 1))
+result = K.dot(K.dot(x))""",
+    "randomised PCA": """
+X = np.log1p(A)
+X = X - np.mean(X, axis=0)
+Q, _ = np.linalg.qr(X.T @ (X @ U))
+result = np.linalg.svd(X @ Q, compute_uv=False) ** 2 / np.sum(X**2)""",
+    "chi-square": """
+O = A + np.eye(n)
+expected = np.outer(O.sum(axis=1), O.sum(axis=0)) / O.sum()
+result = ((O - expected) ** 2 / expected).sum(), np.linalg.norm(O / expected**0.5, axis=1)""",
+    "similar users": """
+means = A.sum(1) / np.maximum((A != 0).sum(1), 1)
+D = np.where(A != 0, A - means[:, None], 0)
+norms = np.sqrt((D**2).sum(1))
+S = D @ D.T / (norms[:, None] * norms[None, :])
+S[np.isnan(S)] = 0
+pred = means[:, None] + S @ D / (np.abs(S).sum(1, keepdims=True) + 1e-8)
+result = np.sort(np.where(A != 0, -np.inf, pred), axis=1)[:, -3:]""",
     "softmax": """
 E = np.exp(A - A.max(axis=1, keepdims=True))
 result = (E / E.sum(axis=1, keepdims=True)) @ U""",

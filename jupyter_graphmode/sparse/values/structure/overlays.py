@@ -45,11 +45,13 @@ class Overlay:
 
     @staticmethod
     def of_sparse(matrix: Matrix) -> Overlay:
-        is_shared = matrix.format in ("csr", "lil")  # which may become CSR in place
         matrix = storage.canonical(matrix, "csr")
-        matrix = matrix.copy() if is_shared else matrix
-        values = storage.unsigned_zeros(matrix.data)
-        return Overlay(storage.pattern_of(matrix), values, Broadcast.of(matrix.dtype.type(0)))
+        values = matrix.data + matrix.dtype.type(0)  # a copy, with zeros as `toarray` gives them
+        width = np.int32 if max(*matrix.shape, matrix.nnz) < 2**31 else np.int64
+        parts = np.ones(matrix.nnz, bool), matrix.indices.astype(width), matrix.indptr.astype(width)
+        return Overlay(
+            sp.csr_array(parts, matrix.shape), values, Broadcast.of(matrix.dtype.type(0))
+        )
 
     @functools.cached_property
     def places(self) -> tuple[Array, Array]:
@@ -73,6 +75,8 @@ class Overlay:
         return self._rearranged(self._numbered.T, self.background.transposed())
 
     def part(self, rows: Lines, columns: Lines = WHOLE) -> Overlay:
+        if rows is WHOLE and columns is WHOLE:
+            return self
         numbered = self._numbered if rows is WHOLE else self._numbered[rows]
         numbered = numbered if columns is WHOLE else numbered[:, columns]
         return self._rearranged(numbered, self.background.part(rows, columns))
@@ -84,10 +88,22 @@ class Overlay:
         numbers = storage.sampled(self._numbered, rows, columns)
         return np.where(numbers > 0, self.values[numbers - 1], result)
 
+    def values_on(self, whole: Matrix) -> Array:
+        """The elements at the entries of a pattern that has all of its own."""
+        if len(self.values) == whole.nnz:
+            return self.values
+        result = self.background.at(*storage.coordinates(whole))
+        if len(self.values):
+            # The sum has 2 at its own entries, which come in their order.
+            counts = storage.pattern_of(whole, np.int8) + self.pattern
+            result = np.require(result, requirements="W")
+            result[counts.data == 2] = self.values
+        return result
+
     def widened(self, pattern: Matrix) -> Overlay:
         """The same matrix, with entries at these places too."""
         whole = union([self.pattern, pattern])
-        return Overlay(whole, self.at(*storage.coordinates(whole)), self.background)
+        return Overlay(whole, np.array(self.values_on(whole)), self.background)
 
     def _whole(self) -> Array:
         result = self.background.dense()
@@ -121,6 +137,8 @@ class Overlay:
 
 def row_ranges(height: int, width: int) -> Iterator[slice]:
     step = max(1, int(min(_BLOCK, settings().limit / _BYTES_IN_BLOCK)) // max(1, width))
+    if step >= height > 0:
+        return iter([WHOLE])
     return (slice(start, min(start + step, height)) for start in range(0, height, step))
 
 
@@ -141,7 +159,10 @@ def union(patterns: Sequence[Matrix]) -> Matrix:
 
 
 def pattern_at(rows: Array, columns: Array, shape: tuple[int, ...]) -> Matrix:
-    return storage.from_entries(np.ones(len(rows), bool), rows, columns, shape)
+    width = np.int32 if max(shape) < 2**31 else np.int64
+    return storage.from_entries(
+        np.ones(len(rows), bool), rows.astype(width), columns.astype(width), shape
+    )
 
 
 def combined(function: Callable[..., Any], *operands: Any) -> Overlay:
@@ -153,12 +174,8 @@ def combined(function: Callable[..., Any], *operands: Any) -> Overlay:
         for one in operands
     ]
     pattern = union([one.pattern for one in parts if type(one) is Overlay])
-    places = functools.cache(lambda: storage.coordinates(pattern))
 
-    def values_of(one: Overlay) -> Array:
-        return one.values if len(one.values) == pattern.nnz else one.at(*places())
-
-    values = function(*(values_of(one) if type(one) is Overlay else one for one in parts))
+    values = function(*(one.values_on(pattern) if type(one) is Overlay else one for one in parts))
     backgrounds = [one.background if type(one) is Overlay else one for one in parts]
     return Overlay(pattern, values, mapped(function, backgrounds))
 

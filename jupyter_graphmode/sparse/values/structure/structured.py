@@ -200,7 +200,7 @@ def nonzero(overlay: Overlay) -> tuple[Array, Array]:
     going_by_blocks(overlay.shape, "nonzero")
     found, count = [], 0
     for rows, block in truths.blocks():
-        found.append(np.flatnonzero(block) + rows.start * overlay.shape[1])
+        found.append(np.flatnonzero(block) + (rows.start or 0) * overlay.shape[1])
         count += len(found[-1])
         require_room((count,), np.intp, "the places of the nonzero elements are listed")
     return np.divmod(np.concatenate(found), overlay.shape[1])
