@@ -3,7 +3,6 @@
 import contextlib
 import contextvars
 import math
-import os
 import sys
 import types
 import warnings
@@ -14,13 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..ir.errors import GraphModeError
+from ..ops.inputs.ownership import is_installed
 from ..runtime.options import Options
 from .formats import UserRules
 from .remedies import remedy_for
 
 DENSE_LIMIT = 2**30
 
-_PACKAGE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "")
 _MAX_EVENTS = 200
 
 
@@ -69,7 +68,7 @@ def applied(new: Settings) -> Iterator[None]:
 def _users_frame() -> tuple[types.FrameType, int]:
     """Of the user's code that led here, and how many calls lie between."""
     frame, depth = sys._getframe(), 0
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back and is_installed(frame.f_code.co_filename):
         frame, depth = frame.f_back, depth + 1
     return frame, depth
 

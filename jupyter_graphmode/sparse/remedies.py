@@ -30,8 +30,9 @@ _SPELLINGS = {
         "use `scipy.sparse.random_array` for a sparse random matrix"
     ),
     "toarray todense asarray": "leave the conversion out, or take some rows first, as `A[:1000]`",
+    "__array__": "compute with NumPy under `%%sparsify`, or take some rows first, as `A[:1000]`",
     "DataFrame": "use `pd.DataFrame.sparse.from_spmatrix(A)`",
-    "save savez savez_compressed savetxt": "use `scipy.sparse.save_npz`",
+    "save savez savez_compressed savetxt": "use `scipy.sparse.save_npz`, or `pickle` if structured",
     "softmax": "write it out, as `E = np.exp(A)` and `E / E.sum(axis=1, keepdims=True)`",
 }
 _BY_NAME = {name: text for names, text in _SPELLINGS.items() for name in names.split()}

@@ -105,6 +105,10 @@ def item_of(whole: Kind) -> Kind:
     return DENSE if whole.is_plain else ARRAY if whole.is_array else ANY
 
 
+def is_cythons(function: Any) -> bool:
+    return "cython_function" in type(function).__name__
+
+
 def library_of(value: Any) -> str:
     """The installed package that a module, a function or an object is from; '' for the user's."""
     if isinstance(value, types.ModuleType):
@@ -115,7 +119,7 @@ def library_of(value: Any) -> str:
         return library_of(value.__self__)
     else:
         named = isinstance(value, type | types.FunctionType | types.BuiltinFunctionType)
-        owner = value if named else type(value)
+        owner = value if named or is_cythons(value) else type(value)
         if is_users(owner):
             return ""
         name = owner.__module__ or ""

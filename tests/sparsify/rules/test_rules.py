@@ -165,3 +165,16 @@ def test_corrupt_indices_raise(line, kind, damage):
 def test_a_product_that_is_made_in_bands_is_whole(kind):
     A = untidy(np.random.default_rng(0), (300, 300), kind, density=0.5)
     assert sp.issparse(check("result = A @ A.T", A=A))
+
+
+def test_graph_searches_get_the_sparse_matrix_with_the_dense_ones_edges():
+    A = abs(untidy(np.random.default_rng(0), (300, 300), density=0.005))
+    cell = "result = csgraph.connected_components(A)[1], csgraph.dijkstra(A, indices=0)"
+    assert not A.data.all()
+    assert isinstance(check(cell, "from scipy.sparse import csgraph", 300**2, A=A), tuple)
+
+
+def test_spy_draws_a_matrix_that_is_past_the_limit():
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    names = {"A": sp.eye_array(10**5, format="csr"), "axes": figure.subplots()}
+    assert len(sparsified("marks = axes.spy(A > 0)", names)[0]["marks"].get_xdata()) == 10**5

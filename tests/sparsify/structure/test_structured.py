@@ -296,6 +296,10 @@ def test_it_says_what_it_is():
     for convert in (np.asarray, lambda one: one.toarray(), np.linalg.inv):
         with pytest.raises(GraphModeError, match="320 GB, past the limit"):
             convert(names["pred"])
+    with pytest.raises(
+        GraphModeError, match=r"in `test_it_says_what_it_is`: .* under `%%sparsify`"
+    ):
+        names["A"] @ names["pred"]
 
 
 def test_below_the_limit_it_is_an_ndarray():

@@ -20,7 +20,7 @@ from ...context import going_dense, require_room
 from ...rules import elementwise, rule_of, sizes
 from ...rules.table import leaves, suits_rules
 from ...transform import helpers
-from ...transform.kinds import library_of
+from ...transform.kinds import is_cythons, library_of
 from ...values import storage, views
 from ...values.expressions import Expression, forced, is_pending
 from ...values.storage import is_sparse
@@ -132,6 +132,8 @@ def call(function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
         keywords = dict(zip(keywords, _calling_back(list(keywords.values())), strict=True))
     if library in ("scipy.sparse", "jupyter_graphmode", "IPython"):
         owner = getattr(function, "__self__", None)
+        if is_cythons(function) and ".csgraph." in function.__module__:
+            args = [_edges(one) if is_sparse(one) else one for one in args]
         for matrix in filter(is_sparse, leaves((owner, *args))):
             storage.checked(matrix)
         if owner is not None and is_sparse(owner) and function.__name__ in storage.DENSIFYING:
@@ -141,6 +143,12 @@ def call(function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
         args = [storage.canonical(one) if is_sparse(one) else one for one in args]
         return function(*args, **keywords)
     return _by_rule(function, function, args, keywords)
+
+
+def _edges(matrix: Any) -> Any:
+    """In a dense graph a zero, an inf or a NaN is no edge. In a sparse one each entry is."""
+    matrix = storage.canonical(matrix)
+    return storage.with_data(matrix, np.nan_to_num(matrix.data, posinf=0, neginf=0))
 
 
 def contains(owner: Any, value: Any) -> bool:

@@ -55,10 +55,11 @@ class Structured(abc.ABC, LinearOperator):  # type: ignore[misc]
         )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.asarray(self.toarray(), dtype)
+        why = "a structured matrix is made an array"
+        return np.asarray(densified(self.overlay, why, "__array__"), dtype)
 
     def toarray(self) -> Array:
-        return densified(self.overlay, "a structured matrix is made an array", "toarray")
+        return densified(self.overlay, "`toarray` is called", "toarray")
 
     def as_operator(self) -> LinearOperator:
         """With SciPy's meaning, in which `*` and `**` are matrix products."""
