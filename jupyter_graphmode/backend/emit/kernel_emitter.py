@@ -92,6 +92,11 @@ def _may_idle(loop: nests.Loop) -> bool:
     )
 
 
+def _adds_to_a_row(loop: nests.Loop) -> bool:
+    """For each entry of a sparse line, in unrolled statements."""
+    return loop.variable.is_ragged and sum(isinstance(s, nests.Update) for s in loop.body) > 1
+
+
 class KernelEmitter:
     on_gpu = False
     unordered = _UNORDERED
@@ -115,7 +120,9 @@ class KernelEmitter:
         parameters |= {self.out.name(one): type for one, type in self.parameters.items()}
         if (site := self.watcher.site) or called_like:
             parameters |= {"frame": "pointer_to(int64)", "site": "int64"}
-        text = self.out.module(w.HEADER, ", ".join(parameters.values()), list(parameters))
+        packs = any(map(_adds_to_a_row, nests.loops_in(self.kernel.body)))
+        signature = ", ".join(parameters.values()) + ", packs=True" * packs
+        text = self.out.module(w.HEADER, signature, list(parameters))
         return KernelSource(text, list(self.parameters), site)
 
     def pointer(self, array: Node) -> str:

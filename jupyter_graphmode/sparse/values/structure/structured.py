@@ -55,10 +55,11 @@ class Structured(abc.ABC, LinearOperator):  # type: ignore[misc]
         )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.asarray(self.toarray(), dtype)
+        why = "a structured matrix is made an array"
+        return np.asarray(densified(self.overlay, why, "__array__"), dtype)
 
     def toarray(self) -> Array:
-        return densified(self.overlay, "a structured matrix is made an array", "toarray")
+        return densified(self.overlay, "`toarray` is called", "toarray")
 
     def as_operator(self) -> LinearOperator:
         """With SciPy's meaning, in which `*` and `**` are matrix products."""
@@ -200,7 +201,7 @@ def nonzero(overlay: Overlay) -> tuple[Array, Array]:
     going_by_blocks(overlay.shape, "nonzero")
     found, count = [], 0
     for rows, block in truths.blocks():
-        found.append(np.flatnonzero(block) + rows.start * overlay.shape[1])
+        found.append(np.flatnonzero(block) + (rows.start or 0) * overlay.shape[1])
         count += len(found[-1])
         require_room((count,), np.intp, "the places of the nonzero elements are listed")
     return np.divmod(np.concatenate(found), overlay.shape[1])
