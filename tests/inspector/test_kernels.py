@@ -1,5 +1,7 @@
 """What the Kernels view is given."""
 
+import pytest
+
 from gpu_simulator import simulated
 
 from jupyter_graphmode import last_run
@@ -70,3 +72,27 @@ def test_gpu_kernels_are_listed(shell, inspect, monkeypatch):
     with simulated():
         kernel = modules(inspect(f"{ALWAYS.strip()} --device cuda\nv = u * u + 1"))["GPU kernel 1"]
     assert kernel["isForGpu"] and any("cuda.grid" in line for line in kernel["code"])
+
+
+@pytest.mark.parametrize(
+    ("loop", "topic", "holds", "words"),
+    [
+        ("out[k] = x[y == k].mean()", "Grouped", True, "one pass totals every label"),
+        ("out[k] = x[y == k].sum(); y[k] = 0", "Grouped", False, "the labels change in the loop"),
+        ("out[k] = A[:, k] @ x", "Widened", True, "blocks of iterations"),
+        ("out[k + 1] = A[:, k] @ x + out[k]", "Widened", False, "that another writes"),
+        ("x[:] = x * (1 - x)", "Steps", True, "a block of the loop's steps"),
+        ("x[:] = np.tanh(A @ x)", "Jammed", True, "4 rows at once"),
+        ("A[x > k / 20] *= 2", "Skips", True, "the mask leaves out"),
+        ("found.append(np.sort(x)[k])", "Threads", False, "keeps to one thread: "),
+        ("found.append(np.cumsum(x * k).max() + (x * k).sum())", "Threads", True, "in order"),
+    ],
+)
+def test_a_loop_transformation_is_named_or_what_prevented_it(
+    shell, inspect, loop, topic, holds, words
+):
+    shell.run_cell("x, y = np.linspace(0, 1, 40), np.arange(40) % 20; A = np.outer(x, x)")
+    shell.run_cell("out, found = np.zeros(21), []")
+    found = modules(inspect(f"{ALWAYS}for k in range(20): {loop}"))
+    told = [facts(module).get(topic, (None, "")) for module in found.values()]
+    assert any(verdict == holds and words in text for verdict, text in told), told

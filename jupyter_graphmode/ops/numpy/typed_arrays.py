@@ -53,7 +53,11 @@ def _memory_of(items: Any, _: None) -> Array | None:
     if type(items) is bytes:
         return exported
     address = exported.ctypes.data
-    return np.ndarray(len(items), exported.dtype, _ADDRESS_SPACE, address - 1) if _runs_alone() else None
+    return (
+        np.ndarray(len(items), exported.dtype, _ADDRESS_SPACE, address - 1)
+        if _runs_alone()
+        else None
+    )
 
 
 @reads_objects

@@ -87,7 +87,7 @@ def forces(p):
     weight = ((d * d).sum(axis=-1) + 0.1) ** -1.5
     return (d * weight[:, :, None]).sum(axis=1)
 """
-    assert counts("y = forces(P)", setup, exact=False) == (1, 1)
+    assert counts("y = forces(P)", setup, exact=False) == (2, 2)  # one is `p`, transposed
 
 
 def test_a_costly_lazy_array_that_is_read_twice_is_stored():

@@ -44,7 +44,13 @@ def test_a_few_rows_are_worked_on_in_registers(size):
 
 @pytest.mark.parametrize(
     "matrix",
-    ["1 / (np.arange(4) + np.arange(4.0)[:, None] + 3)", "1e-70 * m", "1e60 * m", "m * 1e-4 + 1", "np.rint(m * 7)"],
+    [
+        "1 / (np.arange(4) + np.arange(4.0)[:, None] + 3)",
+        "1e-70 * m",
+        "1e60 * m",
+        "m * 1e-4 + 1",
+        "np.rint(m * 7)",
+    ],
 )
 def test_lapack_has_what_is_nearly_singular_or_near_the_limits_or_whole(matrix):
     setup = f"m = np.eye(4) + np.tri(4) / 7; ms = np.array([{matrix}] * 3)" + RESULTS
