@@ -28,10 +28,11 @@ def _jammed(terms: Terms, statement: Statement) -> Statement:
     if isinstance(statement, Tiles) or not (_can_interleave(statement) and _pays(statement)):
         return statement._replace(body=jam_loops(terms, statement.body))
     variable = statement.variable
-    shifts = [
-        terms.rewriter({variable: terms.add(variable, terms.literal(step))}.get)
-        for step in range(JAMMED_STEPS)
-    ]
+    shifts = [_shifter(terms, variable, step) for step in range(JAMMED_STEPS)]
+    starts = (one for one in statement.body if isinstance(one, nests.StartReduction))
+    totals = [shifted(start.term) for start in starts for shifted in shifts]
+    if len(set(totals)) < len(totals):  # one row's total is also another's, so they would share it
+        return statement
 
     def copies(run: list[Statement]) -> list[Statement]:
         return [_rewritten(one, shifted, variable) for shifted in shifts for one in run]
@@ -43,6 +44,17 @@ def _jammed(terms: Terms, statement: Statement) -> Statement:
         else:
             jammed += copies(list(run))
     return statement._replace(jammed=jammed)
+
+
+def _shifter(terms: Terms, row: Term, step: int) -> Callable[[Term], Term]:
+    """An earlier loop's total may have the same variable, which is its own and must stay."""
+
+    def rule(term: Term) -> Term | None:
+        if term is row:
+            return terms.add(row, terms.literal(step))
+        return None if row in term.free else term
+
+    return terms.rewriter(rule)
 
 
 def _is_light_step(repeat: Repeat) -> bool:
