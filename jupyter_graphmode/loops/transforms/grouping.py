@@ -35,12 +35,17 @@ _LEAST_GROUPS = 4  # a pass for each of fewer is vectorised, and quicker
 _TRUE_ONLY_IF_ALL = e.AND, e.CAST, e.UFUNCS[np.logical_and]
 
 
+class _Check(NamedTuple):
+    condition: Node
+    holds: bool
+
+
 class _Site(NamedTuple):
     """A reduction in the loop, and the conditions that are checked on the way to it."""
 
     node: Node
     graph: FuncGraph
-    checked: tuple[Node, ...]
+    checked: tuple[_Check, ...]
 
 
 def group_by_label(loop: Node, outer: FuncGraph, analyse: Callable[[], Aliasing]) -> None:
@@ -55,14 +60,23 @@ def group_by_label(loop: Node, outer: FuncGraph, analyse: Callable[[], Aliasing]
         _Grouper(loop, trips[0].args[0], analyse()).run(sites, outer)
 
 
-def _sites_in(graph: FuncGraph, checked: tuple[Node, ...]) -> Iterator[_Site]:
+def _sites_in(graph: FuncGraph, checked: tuple[_Check, ...]) -> Iterator[_Site]:
     for node in graph.nodes:
         if node.op in (GUARD, ASSUME):
-            checked += node.args[:1]
+            checked += _checks(node.args[0], True)
         elif node.op is p.REDUCE and not node.attr.keepdims:
             yield _Site(node, graph, checked)
-        for arm in node.graphs if node.op is IF else ():
-            yield from _sites_in(arm, checked)
+        elif node.op is IF:  # its test may be why an index in an arm has no guard
+            for arm, holds in zip(node.graphs, (True, False), strict=True):
+                yield from _sites_in(arm, checked + _checks(node.args[0], holds))
+
+
+def _checks(condition: Node, holds: bool) -> tuple[_Check, ...]:
+    op = condition.op
+    if op is e.INVERT or op is (e.AND if holds else e.OR):
+        parts = (_checks(arg, holds != (op is e.INVERT)) for arg in condition.args)
+        return sum(parts, ())
+    return (_Check(condition, holds),)
 
 
 def _way_to_test(reduction: Node) -> list[Node]:
@@ -102,8 +116,11 @@ class _Grouper:
         self.spread: dict[Node, Node] = {}
         self.tables: dict[Node, _Table] = {}
 
+    def _is_written(self, node: Node) -> bool:
+        return node.is_array and any(self.aliasing.may_alias(node, one) for one in self.written)
+
     def _is_fixed(self, node: Node) -> bool:
-        if node.is_array and any(self.aliasing.may_alias(node, one) for one in self.written):
+        if self._is_written(node):
             return False
         if node not in self.inside:
             return True
@@ -111,12 +128,13 @@ class _Grouper:
         return is_pure and all(map(self.is_fixed, node.inputs))
 
     def run(self, sites: list[_Site], outer: FuncGraph) -> None:
-        batches: dict[tuple[Node, ...], list[_Site]] = {}
+        batches: dict[tuple[_Check, ...], list[_Site]] = {}
         for site in sites:
-            batches.setdefault(tuple(filter(self.is_fixed, site.checked)), []).append(site)
-        for conditions, batch in batches.items():
+            fixed = tuple(check for check in site.checked if self.is_fixed(check.condition))
+            batches.setdefault(fixed, []).append(site)
+        for checks, batch in batches.items():
             with self._noting_why_not():
-                self._tabulate(conditions, batch)
+                self._tabulate(checks, batch)
         if not self.tables:
             raise self.refusals[0]
         for site in (site for site in sites if site.node in self.tables):
@@ -132,12 +150,15 @@ class _Grouper:
         except Declined as declined:
             self.refusals.append(declined)
 
-    def _tabulate(self, conditions: tuple[Node, ...], sites: list[_Site]) -> None:
+    def _tabulate(self, checks: tuple[_Check, ...], sites: list[_Site]) -> None:
         """Only if the loop would get as far as to use the tables."""
         head, arm, otherwise = self.head, FuncGraph("true_fn"), FuncGraph("false_fn")
         self.graph, self.made = arm, dict[Node, Node]()
         may_run = head.add(Node(e.GREATER, [self.trips, literal(0)], type=BOOL))
-        for condition in map(self._before_loop, conditions):
+        for check in checks:
+            condition = self._before_loop(check.condition)
+            if not check.holds:
+                condition = head.add(Node(e.INVERT, [condition], type=BOOL))
             may_run = head.add(Node(e.AND, [may_run, condition], type=BOOL))
             arm.add(Node(ASSUME, [condition]))
         for site in sites:
@@ -168,6 +189,10 @@ class _Grouper:
             raise Declined("the label that it takes does not count up with the loop")
         if not self.is_fixed(labels):
             raise Declined("the labels change in the loop")
+        if any(map(self._is_written, (*masks, test))):
+            raise Declined("it writes to the mask")
+        if not all(self._only_broadcasts(mask) for mask in masks if mask.op is p.VIEW):
+            raise Declined("it takes a part of the mask, or turns it")
         self.test, self.is_certain, self.spread = (labels, key), site.graph is self.body, {}
         self.labels = self._array(e.CAST, INT.dtype, labels, [self._copied(labels)])
         offsets = self._by_label(e.SUBTRACT, INT.dtype, self.labels, self.ends.first(key))
@@ -186,6 +211,11 @@ class _Grouper:
         type, how = ArrayType.dense(dtype, tuple(range(len(shape)))), node.attr
         table = Node(p.GROUP_TOTALS, [values, places], how, type=type, shape=shape, span=node.span)
         self.tables[node] = _Table(self.graph.add(table), self.test)
+
+    def _only_broadcasts(self, view: Node) -> bool:
+        """Then no array that is aligned with it can be taken for one aligned with the labels."""
+        base, *numbers = view.args
+        return len(view.shape) > len(base.shape) and all(map(self.is_fixed, numbers))
 
     def _in_view(self, arg: Node, base: Node) -> Node:
         return base if arg.is_array else self._spread(arg)
@@ -220,6 +250,8 @@ class _Grouper:
         return self.spread[node]
 
     def _spread_anew(self, node: Node) -> Node:
+        if self._is_written(node):
+            raise Declined("a total needs something else that changes in the loop")
         if node is self.test[1]:
             return self.labels
         if (table := self.tables.get(node)) and table.test == self.test and not node.is_array:

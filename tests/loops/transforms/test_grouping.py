@@ -76,6 +76,11 @@ def test_compiled(body):
         ("out[k] = x[y == k].sum(); x[k] = 0", "range(7)", "something else that changes"),
         ("out[k] = (x[y == k] - out[k - 1]).sum()", "range(7)", "something else that changes"),
         ("out[k] = x[y == 2 * k].sum()", "range(7)", "does not count up"),
+        ("m = y == k; m[k] = True; out[k] = x[m].sum()", "range(7)", "writes to the mask"),
+        ("v = x * k; v[2] = 7; out[k] = v[y == k].sum()", "range(7)", "something else"),
+        ("out[k] = x[:-1][(y == k)[1:]].var()", "range(7)", "a part of the mask"),
+        ("out[k] = (x[(y == k)[::-1]] * k).sum()", "range(7)", "a part of the mask"),
+        ("out[k] = (y2 == k)[k].sum()", "range(5)", "a part of the mask"),
         ("if k > 2: out[k] = np.log(x[y == k]).sum()", "range(7)", "may warn"),
     ],
 )
@@ -91,6 +96,13 @@ def test_empty_groups_and_misfits_are_left_to_numpy(labels, data):
     setup = setup_for("out[k] = x[y == k].mean() + x[y == k].max()", labels) + f"x = {data}"
     with emulated():
         oracle.check(CALL, setup, exact=False, native=False)
+
+
+@pytest.mark.parametrize("branch", ["if j < X.shape[1]:", "if j >= X.shape[1]: pass\n   else:"])
+def test_no_table_is_made_for_a_branch_that_cannot_be_taken(branch):
+    source = "for j in range(9):\n  for k in range(groups):\n   {} out[k] += X[y == k, j].sum()"
+    with emulated():
+        oracle.check(source.format(branch), setup_for("pass"), exact=False)
 
 
 def test_generated_loops_agree():
