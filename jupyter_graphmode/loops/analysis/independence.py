@@ -19,6 +19,7 @@ from ...ops.primitives import arrays as p
 from ...ops.primitives import elementwise as e
 from ...ops.primitives.folding import known
 from ...ops.primitives.functions import PASSING
+from ...ops.primitives.host import CLOCK
 from ...ops.random.streams import Draw
 from ...passes.utils.queries import defined_in, results_of
 from .aliasing import Aliasing
@@ -95,6 +96,8 @@ class _Prover:
             raise Declined("it is not known beforehand how often it runs")
         if any(isinstance(node.op, Draw) or node.op in PASSING for node in self.nodes):
             raise Declined("it draws random numbers, or has a recursion")
+        if any(node.op is CLOCK for node in self.nodes):
+            raise Declined("it reads the clock")
         if any(param.is_array for param in body.params):
             raise Declined("it leaves an array in a variable for the next iteration")
         steps, private, carried = self._phis()

@@ -8,6 +8,7 @@ from jupyter_graphmode.backend.emit import threaded_loops
 from jupyter_graphmode.loops.analysis.independence import Independent
 
 SETUP = """
+from time import perf_counter
 rng = np.random.default_rng(0)
 a, b, out = rng.random((3, n, n))
 x, y, picks = rng.random(n), np.zeros(n), rng.integers(0, n, n)
@@ -71,6 +72,7 @@ DEPENDENT = [
     "for i in range(n): ks.append(int(dot(a[ks[-1]], x)) % n)",
     "for i in range(n):\n     y[i] = dot(a[i], x)\n     if y[i] > 3: break",
     "for i in range(n): y[i] = dot(a[i], x) + rng.random()",
+    "for i in range(n): t = perf_counter(); y[i] = dot(b[i], x) + perf_counter() - t",
 ]
 
 
