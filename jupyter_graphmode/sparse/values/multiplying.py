@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from ...backend.jit.cores import thread_count
 from ..context import settings
-from .storage import Array, Matrix, canonical, converted, is_sparse, pattern_of
+from .storage import Array, Matrix, canonical, converted, is_sparse, narrowed, pattern_of
 
 _GATHERED = 2**16  # elements at a time, for a sampled product
 _TERMS = 2**20  # at least, for one thread at a time
@@ -31,6 +31,7 @@ def sparse_product(left: Matrix, right: Matrix) -> Matrix:
     bands = _cuts(work, max(_TERMS, right.nnz + right.shape[1]))
     if len(bands) < 2:
         return left @ right
+    left, right = narrowed(left), narrowed(right)
 
     def band(rows: slice) -> Matrix:
         (part := left[rows] @ right).sort_indices()

@@ -134,6 +134,13 @@ def pattern_of(matrix: Matrix, dtype: Any = bool) -> Matrix:
     return type(matrix)(parts, shape=matrix.shape)
 
 
+def narrowed(matrix: Matrix) -> Matrix:
+    """A compressed one with indices of its own, in 32 bits if they fit."""
+    width = np.int32 if max(*matrix.shape, matrix.nnz) < 2**31 else np.int64
+    parts = matrix.data, matrix.indices.astype(width), matrix.indptr.astype(width)
+    return type(matrix)(parts, shape=matrix.shape)
+
+
 def numbered(matrix: Matrix) -> Matrix:
     """The pattern with its entries counted from 1, so that SciPy can say which went where."""
     numbers = np.arange(1, matrix.nnz + 1, dtype=matrix.indptr.dtype)

@@ -86,9 +86,13 @@ def coordinate(b: Builder, matrix: Sparse, axis: int) -> Node:
 
 def spread(b: Builder, matrix: Sparse, array: Node, axis: int) -> Node:
     """For each entry, the array's element or row at that coordinate. The lengths must agree."""
-    shape, how = [*matrix.data.shape, *array.shape[1:]], (None, *range(1, len(array.shape)))
-    operands = [array, coordinate(b, matrix, axis)]
-    return new_array(b, GATHER, operands, array.dtype, shape, attr=Indexing(how, 1))
+    return rows_at(b, array, coordinate(b, matrix, axis))
+
+
+def rows_at(b: Builder, array: Node, places: Node) -> Node:
+    """`array[places]`, with no check."""
+    shape, how = [*places.shape, *array.shape[1:]], (None, *range(1, len(array.shape)))
+    return new_array(b, GATHER, [array, places], array.dtype, shape, attr=Indexing(how, 1))
 
 
 def _may_be_lazy(node: Node) -> bool:
@@ -213,9 +217,7 @@ def times_dense(b: Builder, matrix: Sparse, dense: Node, dtype: DType) -> Node:
     def by_entries() -> Node:
         with b.outside_loops():
             lines = _own_copy(b, matrix, as_dtype(b, coordinate(b, matrix, 1), matrix.minor.dtype))
-        how = Indexing((None,), 1)
-        factors = new_array(b, GATHER, [dense, lines], dense.dtype, lines.shape, attr=how)
-        return _bins(b, matrix, terms(factors, NONE), 0, None)
+        return _bins(b, matrix, terms(rows_at(b, dense, lines), NONE), 0, None)
 
     if not _may_go_by_entries(b, matrix):
         return reduce(b, np.add, by_lines(), 0, False)

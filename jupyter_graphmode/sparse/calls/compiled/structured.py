@@ -22,11 +22,13 @@ from ....ops.numpy.ufuncs import apply_ufunc
 from ....ops.primitives import elementwise as e
 from ....ops.scipy.sparse import patterns, sampling
 from ....ops.values import Aggregate, ObjectRef, Restore, Value, is_array, is_none, literal
+from ...values.storage import Array, Matrix
 from ...values.structure.linear import MOST_HIDDEN, linear
 from ...values.structure.structured import CLASSES, Structured
 from .limits import fits_limit
 
 _PRODUCTS = (operator.matmul, np.matmul, np.dot, "dot")
+_NEAR = 4096  # rows that may change places, and still find their columns in the cache
 
 
 class _Parts(NamedTuple):
@@ -53,13 +55,24 @@ def _input_value(entry: Entry, plain: ObjectRef, name: str) -> Value:
     return Input(plain) if plain.kind in CLASSES else plain
 
 
+def _by_length(matrix: Matrix) -> tuple[Matrix, Array]:
+    """Its rows, and where each went. Among rows of one length, the end of each is predicted."""
+    steps = np.arange(matrix.shape[0])
+    order = np.lexsort((np.minimum(np.diff(matrix.indptr), 255).astype(np.uint8), steps // _NEAR))
+    places = np.empty_like(order)
+    places[order] = steps
+    return matrix[order], places
+
+
 def _form(matrix: Structured, is_transposed: bool) -> tuple[Any, ...] | None:
     """The same tuple each time, or a poll would take it for a change."""
     overlay = matrix.overlay.T if is_transposed else matrix.overlay
     if (form := linear(overlay)) is None or len(form.cancelling):
         return None
-    parts = form.differences, form.left, form.right, form.hidden if form.hidden.nnz else None
-    found: tuple[Any, ...] = overlay.derived.setdefault(_form, parts)
+    if _form not in overlay.derived:
+        hidden = form.hidden if form.hidden.nnz else None
+        overlay.derived[_form] = *_by_length(form.differences), form.left, form.right, hidden
+    found: tuple[Any, ...] = overlay.derived[_form]
     return found
 
 
@@ -73,7 +86,7 @@ def _times_dense(b: Builder, matrix: Value, is_transposed: bool, dense: Node) ->
     form = b.entry.load(source, _form, is_transposed != isinstance(matrix, Transposed))
     if is_none(form) or dtype.kind not in "fc":
         raise Declined("this structured matrix is not of floats, or not sparse plus low rank")
-    differences, left, right, hidden = form
+    differences, places, left, right, hidden = form
     wide = np.result_type(differences.data.dtype, dense.dtype)
     dense = o.as_dtype(b, dense, wide)
     sampling.require_finite(b, sampling.magnitude(b, dense))
@@ -85,10 +98,8 @@ def _times_dense(b: Builder, matrix: Value, is_transposed: bool, dense: Node) ->
         taken = patterns.times_dense(b, hidden, sizes[-1], most.dtype)
         cancels = reduce(b, np.logical_or, apply_ufunc(np.greater, b, taken, most), None, False)
         b.guard(b.test(e.INVERT, cancels), "a product with a structured matrix would lose digits")
-    parts = (
-        patterns.times_dense(b, differences, dense, wide),
-        _low_rank_product(b, left, right, dense),
-    )
+    sums = patterns.times_dense(b, differences, dense, wide)
+    parts = patterns.rows_at(b, sums, places), _low_rank_product(b, left, right, dense)
     return o.as_dtype(b, apply_ufunc(np.add, b, *parts), dtype)
 
 

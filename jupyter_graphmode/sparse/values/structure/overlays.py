@@ -47,11 +47,8 @@ class Overlay:
     def of_sparse(matrix: Matrix) -> Overlay:
         matrix = storage.canonical(matrix, "csr")
         values = matrix.data + matrix.dtype.type(0)  # a copy, with zeros as `toarray` gives them
-        width = np.int32 if max(*matrix.shape, matrix.nnz) < 2**31 else np.int64
-        parts = np.ones(matrix.nnz, bool), matrix.indices.astype(width), matrix.indptr.astype(width)
-        return Overlay(
-            sp.csr_array(parts, matrix.shape), values, Broadcast.of(matrix.dtype.type(0))
-        )
+        pattern = storage.narrowed(storage.pattern_of(matrix))
+        return Overlay(pattern, values, Broadcast.of(matrix.dtype.type(0)))
 
     @functools.cached_property
     def places(self) -> tuple[Array, Array]:
