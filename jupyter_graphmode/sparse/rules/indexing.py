@@ -260,11 +260,15 @@ def _store_points(matrix: Matrix, rows: Array, columns: Array, value: Any) -> No
     new = storage.canonical(matrix).copy()
     numbers = storage.sampled(storage.numbered(new), rows, columns)
     new.data[numbers[numbers > 0] - 1] = data[numbers > 0]
-    added = storage.from_entries(
-        np.where(numbers, new.dtype.type(0), data), rows, columns, new.shape
-    )
+    return _add_entries(matrix, new, np.where(numbers, new.dtype.type(0), data), rows, columns)
+
+
+def _add_entries(matrix: Matrix, new: Matrix, data: Array, rows: Array, columns: Array) -> None:
+    """The matrix becomes `new`, which it takes over, with entries where that has zeros."""
     new.eliminate_zeros()
-    return storage.overwrite(matrix, new + added if added.nnz else new, copy=False)
+    width = new.indices.dtype if max(new.shape) < 2**31 else np.int64
+    added = storage.from_entries(data, rows.astype(width), columns.astype(width), new.shape)
+    storage.overwrite(matrix, new + added if added.nnz else new, copy=False)
 
 
 def _store_structured(matrix: Matrix, rows: Array, columns: Array, value: Any) -> None:
@@ -309,13 +313,14 @@ def _store_block(matrix: Matrix, row: Part, column: Part, value: Any) -> None:
             return _store_structured(matrix, rows, columns, storage.unrepeated(spread))
         block = sp.coo_array(spread if given.any() else shape, dtype=matrix.dtype)
     last = _last_of_each(rows)[block.row] & _last_of_each(columns)[block.col]
-    old = storage.canonical(matrix)
-    old_rows, old_columns = storage.coordinates(old)
-    stays = ~(np.isin(old_rows, rows) & np.isin(old_columns, columns))
-    kept = (part[stays] for part in (old.data, old_rows, old_columns))
-    new = block.data[last], rows[block.row[last]], columns[block.col[last]]
-    data, rows, columns = map(np.concatenate, zip(kept, new, strict=True))
-    return storage.overwrite(matrix, storage.from_entries(data, rows, columns, old.shape), False)
+    new = storage.canonical(matrix).copy()
+    old_rows, old_columns = storage.coordinates(new)
+    is_row, is_column = (np.zeros(extent, bool) for extent in new.shape)
+    is_row[rows] = is_column[columns] = True
+    new.data[is_row[old_rows] & is_column[old_columns]] = 0
+    return _add_entries(
+        matrix, new, block.data[last], rows[block.row[last]], columns[block.col[last]]
+    )
 
 
 def _store_element(matrix: Matrix, row: int, column: int, value: Any) -> None:

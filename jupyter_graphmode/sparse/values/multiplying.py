@@ -44,7 +44,7 @@ def sparse_product(left: Matrix, right: Matrix) -> Matrix:
 def sampled_product(left: Any, right: Any, rows: Array, columns: Array) -> Array:
     """`left @ right.T` at some places. Both are dense, or both are sparse."""
     if not is_sparse(left) and left.shape[1] == 1:
-        return np.asarray(left[:, 0].take(rows) * right[:, 0].take(columns) + left.dtype.type(0))
+        return np.asarray(left[:, 0][rows] * right[:, 0][columns] + left.dtype.type(0))
     result = np.empty(len(rows), np.result_type(left.dtype, right.dtype))
     if is_sparse(left):
         left, right = canonical(left, "csr"), canonical(right, "csr")

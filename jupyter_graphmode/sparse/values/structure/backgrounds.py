@@ -74,7 +74,7 @@ class Broadcast(Background):
             return np.asarray(self.array[rows, columns])
         if self.array.size == 1:
             return np.broadcast_to(self.array[0], rows.shape)
-        return np.asarray(self.array.take(rows if height > 1 else columns))
+        return np.asarray(self.array.ravel()[rows if height > 1 else columns])
 
     def part(self, rows: Lines, columns: Lines) -> Background:
         height, width = self.array.shape
