@@ -1,7 +1,6 @@
 """What the Kernels view is given."""
 
 import pytest
-
 from gpu_simulator import simulated
 
 from jupyter_graphmode import last_run
