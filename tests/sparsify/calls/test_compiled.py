@@ -182,3 +182,7 @@ def test_preconditioned_conjugate_gradient_matches_scipys(matrix, preconditioner
     np.testing.assert_allclose(names["x"], want, rtol=1e-10)
     assert not [event for event in log.events if event.kind == "densification"]
     assert context.report.kernel_calls == 1 and not context.report.exits
+
+
+def test_an_array_as_long_as_a_librarys_result_compiles():
+    compiled("result = np.zeros(len(np.unique(A @ x)))", **inputs())

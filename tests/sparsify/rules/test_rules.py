@@ -29,6 +29,7 @@ A[3], A[:, -1], A[2:, ::-3], A[v > 0], A[[1, 1], [2, 3]], A[4, [1, 2]], A[..., 2
 np.block([[A, U], [U.T, np.eye(2)]]), np.column_stack([v, A]), np.vstack([A, v]), np.delete(A, 3, 1)
 np.divide(A, v[:, None], out=np.zeros_like(A), where=v[:, None] != 0), np.sqrt(abs(A), dtype='f')
 np.log(A, np.zeros_like(A), where=A > 0), np.add(A, B, out=(A,)), np.negative(A, out=B, where=v > 0)
+np.matmul(A, v, out=v), A.sum(axis=0, out=np.zeros(300)), np.dot(v, A, out=U[:, 0].copy())
 A @ np.stack([U, U]), np.stack([U.T, U.T]) @ A, np.trace(A @ B @ A), np.diag(A @ A @ B), A.prod(0)
 np.argsort(A, kind='stable')[:, :3], np.sort(A, axis=0)[-2:], np.trace(np.linalg.matrix_power(A, 3))
 len(A), A.size, np.shape(A), isinstance(A, np.ndarray), 3 in A, [r.max() for r in A], np.asarray(A)

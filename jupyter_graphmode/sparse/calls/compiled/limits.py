@@ -63,7 +63,8 @@ def within_limit(
     tests = [fits_limit(b, one.shape, result.dtype) for one in narrow if long_axes(one) > 1]
     least = grows_from or max(1, max(map(long_axes, arrays), default=np.inf)) + 1
     if long_axes(result) >= least:
-        if grows_from == 1 and any(extent.op is RESULT_EXTENT for extent in result.shape):
+        told = {one for one in b.at.graph.nodes[before:] if one.op is RESULT_EXTENT}
+        if grows_from == 1 and not told.isdisjoint(result.shape):
             raise Declined("the size of this result must be checked first, so it is left to NumPy")
         tests.append(may_be_built(b, result, operands))
     elif not grows_from and long_axes(result) < 2:

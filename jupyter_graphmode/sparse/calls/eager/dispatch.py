@@ -62,8 +62,21 @@ def _by_ufunc(ufunc: np.ufunc, args: Sequence[Any], keywords: Keywords) -> Any:
     return out
 
 
+def _into(out: Any, result: Any) -> Any:
+    """For another shape or dtype, NumPy raises or computes otherwise."""
+    if result is NotImplemented or np.shape(result) != out.shape:
+        return NotImplemented
+    if getattr(result, "dtype", object) != out.dtype:
+        return NotImplemented
+    operators.set_item(out, ..., forced(result))
+    return out
+
+
 def _by_our_rule(operation: Any, function: Any, args: Sequence[Any], keywords: Keywords) -> Any:
     if rule := rule_of(operation):
+        options = dict(keywords)
+        if type(out := options.pop("out", None)) is np.ndarray:
+            return _into(out, rule.apply(args, options))
         return rule.apply(args, keywords)
     if _is_elementwise(function):
         return _by_ufunc(function, args, keywords)
