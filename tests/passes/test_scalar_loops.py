@@ -139,6 +139,17 @@ def test_a_function_of_few_integers_is_remembered():
     oracle.check(source, setup)
 
 
+def test_but_not_in_a_recursion_whose_stack_the_tables_would_fill():
+    setup = """
+    rng, s = np.random.default_rng(0), np.ones(50, int)
+    def grow(i):
+        s[i] = -1
+        for j in range(i, min(i + 2, len(s))):
+            if s[j] == 1 and rng.random() > math.exp(-30.0 * s[j]): grow(j)
+    """
+    assert not oracle.planned("grow(0)", setup).repeated
+
+
 def test_a_small_number_that_becomes_an_extent_is_compiled_in_until_it_varies():
     setup = (
         "def f(x, k):\n    r = np.zeros((len(x), k))\n    r += x[:, None]\n    return r.sum(1)\n"

@@ -5,6 +5,7 @@ from ...ir.nodes import FuncGraph, Node
 from ...ir.types import FLOAT
 from ...ops.builder import is_arithmetic
 from ...ops.primitives.arrays import LOAD
+from ...ops.primitives.functions import INVOKE
 from ...ops.random.streams import Draw
 from ...passes.utils.queries import defined_in, reached
 
@@ -15,9 +16,11 @@ def repeated_calls(graph: FuncGraph) -> dict[Node, Node]:
     """Each with the one integer, worked out from array elements, through which its operand varies.
 
     That is an energy on a lattice, say, or a count. A loop that could be vectorised is left alone.
+    So is a recursion, since the table is on the stack and each call would fill one.
     """
     found: dict[Node, Node] = {}
-    for body in (node.graphs[0] for node in graph.walk() if node.op is LOOP):
+    recursive = {one for n in graph.walk() if n.op is INVOKE for one in n.graphs[0].walk()}
+    for body in (n.graphs[0] for n in graph.walk() if n.op is LOOP and n not in recursive):
         nodes = list(body.walk())
         ops = {node.op for node in nodes}
         if LOOP in ops or not any(isinstance(op, Draw) for op in ops):
