@@ -82,6 +82,7 @@ class ArrayEmitter:
     def keep_to(self, nodes: set[Node]) -> None:
         """For a batch kernel, whose frames hold only the arrays of those nodes."""
         self.own, self.allocated, self.computed = nodes, set(), set()
+        self.boxes = False
 
     def emit(self, node: Node) -> bool:
         """Write what is due at this node, and say whether that is all that the node needs."""

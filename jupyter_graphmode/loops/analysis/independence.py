@@ -13,6 +13,7 @@ from ...infer.resumability import writes_in
 from ...ir.control import ASSUME, FRAME_STATE, GUARD, IF, LOOP, POLL, SKIPPED, TEST, TRIPS
 from ...ir.errors import Declined
 from ...ir.nodes import CONSTANT, EXTRACT, TUPLE, FuncGraph, Node
+from ...ir.types import INT
 from ...ops.builder import Allocation, Mutation, is_arithmetic, writes
 from ...ops.containers import heap
 from ...ops.primitives import arrays as p
@@ -119,7 +120,7 @@ class _Prover:
         body, steps, private, carried = self.body, {}, [], set()
         for position, (param, following) in enumerate(zip(body.params, body.outputs, strict=True)):
             is_counter = following.op is e.ADD and following.args[0] is param
-            if is_counter and param.dtype.kind == "i" and following.args[1] not in self.inside:
+            if is_counter and param.dtype == INT.dtype and following.args[1] not in self.inside:
                 steps[param] = following.args[1]
             elif _is_unread(param, body, position, self.inside):
                 private.append(param)

@@ -1,5 +1,6 @@
 """A user's own loop runs on threads where its iterations cannot see each other."""
 
+import numpy as np
 import oracle
 import pytest
 from emulator import emulated
@@ -49,6 +50,7 @@ INDEPENDENT = [
     "r = []\n    for i in range(n): r.append(relax(a[i], x[i]).min())\n    return r",
     "r = []\n    for i in range(n): s = dot(a[i], x); r.append((i, s)); r.append((0, -s))\n"
     "    return r",
+    "r = []\n    for i in range(n): r.append(x); y[i] = relax(a[i], 0.1).max()\n    return r",
     "r = {}\n    for i in range(n): r[i % 5] = dot(a[i], x)\n    return r",
 ]
 FAILING = [
@@ -109,6 +111,13 @@ def test_so_does_one_whose_arguments_overlap():
 )
 def test_compiled(loop):
     run = oracle.check(CALL, setup_for(loop, n=400), exact=False)
+    assert any(one.native and one.native._late_kernels for one in run.report.specialisations)
+
+
+def test_a_narrow_integer_that_wraps_is_no_counter():
+    loop = "c = np.int8(0)\n    for i in range(n): y[i] = dot(a[i], x) + c; c += np.int8(3)"
+    with np.errstate(over="ignore"):
+        run = oracle.check(CALL, setup_for(loop, n=300))
     assert any(one.native and one.native._late_kernels for one in run.report.specialisations)
 
 
