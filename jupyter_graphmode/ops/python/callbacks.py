@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...ir.errors import Declined
+from ...ir.nodes import Node
 from .. import aggregates
 from ..builder import Builder
 from ..containers import heap
@@ -122,6 +123,9 @@ def call_pure(
     live = (
         b.entry.pin_source(function.source) if isinstance(function, ObjectRef) else function.value
     )
+    has_array = any(isinstance(one, Node) and one.is_array for one in args)
+    if has_array and any(b.entry.signature.arrays_on_gpu()):  # or NumPy would run it on copies
+        raise Declined(f"`{name}` is left to CuPy")
     with contextlib.suppress(ValueError):  # some built-in functions have no signature
         if not _UNSAFE_PARAMETERS.isdisjoint(inspect.signature(live).parameters):
             raise Declined(f"`{name}` is not compiled")

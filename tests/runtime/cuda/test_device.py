@@ -341,6 +341,13 @@ def test_cupy_arrays_stay_on_the_gpu(source):
     assert use.calls and (got.error or use.bytes_in == use.bytes_out == 0)
 
 
+def test_cupy_keeps_a_call_that_would_need_copies():
+    with on_gpu():
+        run = oracle.run("for step in range(2):\n    v[1:] += np.ediff1d(v) * 2", ON_DEVICE)
+    assert "left to CuPy" in str(run.report.refusals) and not run.error
+    assert not any(use.bytes_out for use in run.report.devices.values())
+
+
 def test_cupy_runs_what_cannot_stay_on_the_gpu(monkeypatch):
     with on_gpu():
         mixed = oracle.run("c = a * 2 + u[0]", ON_DEVICE)
