@@ -56,6 +56,14 @@ KINDS = {
     "stencil in place": Cell("a[1:, 1:] = a[:-1, 1:] + a[1:, :-1]"),
     "stencil in 3-D": Cell("c = cube[1:, 1:, 1:] - cube[:-1, :-1, :-1] * 2"),
     "roll": Cell("c = np.roll(a, 1, 0) + np.roll(a, -2, 1) - 2 * a"),
+    "padding": Cell(
+        "c = np.pad(a, 1)[2:, 1:-1] + np.pad(b, 1, 'edge')[:-2, 2:]\n"
+        "d = np.pad(a, 2, 'reflect') - np.pad(b, 2, 'symmetric') * np.pad(whole, 2, 'wrap')"
+    ),
+    "narrow integers": Cell(
+        "c = (a > 0) * 100 + (b > 0) * 90 - whole.astype(np.int8).astype(int) == 100\n"
+        "d = np.sqrt(a * a + b * b) < 1.2"
+    ),
     "creation": Cell("c = np.zeros((n, m))\nc[1:] += np.arange(m) * 2.0\nd = np.full(n, 1.5) + u"),
     "select": Cell(
         "c = np.where((a > 0) & ~(b > 1), np.maximum(a, b), np.sqrt(abs(b)))\nd = a < b"
@@ -69,7 +77,7 @@ KINDS = {
     ),
     "transcendental": Cell("c = np.exp(a) + np.tanh(b) * np.arctan2(a, b) + abs(a) ** b", False),
     "complex": Cell(
-        "z = a + b * 1j\nc = z * z / (z.conj() - z[1, 2]) + 1\nd = z.astype(np.complex64) * 2j"
+        "z = a + b * 1j\nc = z * z / (z.conj() - z[1, 2]) + 1\nd = z.astype(np.complex64) * 2j + 0.1j * z"
     ),
     "complex functions": Cell("z = np.exp(a + b * 1j)\nc = abs(z) + z.sum().real", False),
     "total": Cell("s = (a * b).sum()\nt = np.mean(a[1:, 1:] ** 2)", False),

@@ -319,7 +319,7 @@ def _multiply(left, right):
 
 
 def _complex(real, imag):
-    return np.result_type(real, imag, np.complex64).type(complex(real, imag))
+    return np.result_type(type(real), type(imag), np.complex64).type(complex(real, imag))
 
 
 _A_FLOAT = Node(FMA, [constant(0.0, FLOAT)] * 3, type=FLOAT)
