@@ -77,7 +77,7 @@ KINDS = {
     ),
     "transcendental": Cell("c = np.exp(a) + np.tanh(b) * np.arctan2(a, b) + abs(a) ** b", False),
     "complex": Cell(
-        "z = a + b * 1j\nc = z * z / (z.conj() - z[1, 2]) + 1\nd = z.astype(np.complex64) * 2j + 0.1j * z"
+        "z = a + b * 1j\nc = z * z / (z.conj() - z[1, 2]) + 0.1j\nd = z.astype(np.complex64) * 2j"
     ),
     "complex functions": Cell("z = np.exp(a + b * 1j)\nc = abs(z) + z.sum().real", False),
     "total": Cell("s = (a * b).sum()\nt = np.mean(a[1:, 1:] ** 2)", False),

@@ -80,7 +80,7 @@ def _run_and_judge(
     report: Report,
 ) -> tuple[Any, str]:
     statements = specialisation.statements
-    if any(issubclass(type(source), Iterator) for source in sources):
+    if any(issubclass(type(one), Iterator) and one is not sys.stdout for one in sources):
         return run(), "skipped, as it uses up an iterator"
     if specialisation.unrepeatable:
         return run(), f"skipped, as {specialisation.unrepeatable}"

@@ -1,5 +1,6 @@
 """What crosses the bus, where a region runs, and what happens when the GPU fails."""
 
+import functools
 import importlib
 import itertools
 import signal
@@ -176,6 +177,14 @@ def test_a_loop_that_reports_its_progress_copies_nothing_more(loop):
     with on_gpu(native_driver=True):
         use = check_on_gpu(REPORTING.replace("range(4)", loop), setup)
     assert (use.calls, use.bytes_in, use.bytes_out, use.host_calls) == (1, 2 * MATRIX, MATRIX, {})
+
+
+def test_a_loop_that_prints_can_be_checked():
+    source = "for step in range(3):\n    a += b * 2\n    if step:\n        print(step, a.max())"
+    with on_gpu(), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(oracle, "Options", functools.partial(oracle.Options, check=True))
+        run = oracle.check(source, SETUP)
+    assert only_use(run).calls and "identical" in str(run.report)
 
 
 def test_a_history_is_written_on_the_host():
