@@ -435,9 +435,13 @@ def _greatest_square(root: float) -> float:
 
 
 # The least number whose root is no less than the operand; the greatest whose root is no more.
-LEAST_SQUARE = elementwise(lambda x: _least_square(float(x)), "least_square", f="least_square({0})")
+LEAST_SQUARE = elementwise(
+    lambda x: _least_square(float(x)), "least_square", f=Code("least_square({0})", gpu=None)
+)
 GREATEST_SQUARE = elementwise(
-    lambda x: _greatest_square(float(x)), "greatest_square", f="greatest_square({0})"
+    lambda x: _greatest_square(float(x)),
+    "greatest_square",
+    f=Code("greatest_square({0})", gpu=None),
 )
 
 EQUAL = elementwise(np.equal, biufc="{0} == {1}")
