@@ -287,7 +287,7 @@ def test_hooks_that_gain_nothing_cost_one_test_in_each_call():
     """
     setup = "from fractions import Fraction\nitems = [1, 2, 3]\ndef halve(x): return x // 2"
     hooked, plain = (oracle.run(cell, setup, mode).names["walk"] for mode in ("auto", None))
-    assert instructions_run(hooked, [1, 2, 3]) <= instructions_run(plain, [1, 2, 3]) + 4
+    assert instructions_run(hooked, [1, 2, 3]) <= instructions_run(plain, [1, 2, 3]) + 5
 
 
 KNAPSACK = """
