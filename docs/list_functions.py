@@ -47,7 +47,7 @@ def _library_of(function: object) -> str | None:
         and "._" not in path
         and vars(module).get(name) is function
     ]
-    home = getattr(function, "__module__", None)
+    home = str(getattr(function, "__module__", None)).replace("math.integer", "math")  # of 3.15
     return f"`{home if home in homes else min(homes, key=len)}`" if homes else None
 
 

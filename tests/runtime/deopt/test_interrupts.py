@@ -96,8 +96,8 @@ def density(x):
 """
     cell = """
     small = density(x)
-    x = np.linspace(0, 1, 60_000)
-    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    x = np.linspace(0, 1, 120_000)
+    threading.Timer(1.0, signal.raise_signal, [signal.SIGINT]).start()
     large = density(x)
     """
     result = run(cell, setup)
