@@ -93,9 +93,8 @@ class Recorder:
         if isinstance(value, types.FunctionType):
             if not is_users(value):
                 return compound([value.__qualname__, getattr(value, "__wrapped__", None)])
-            code = Compound(
-                "code", list(_text_of(value.__code__)), "has other code, which cannot be compared"
-            )
+            doubt = "has other code, of which only the calls that were made are compared"
+            code = Compound("code", list(_text_of(value.__code__)), doubt)
             return Compound(kind, [code, self.record(self._state_of(value))])
         reduce: Any = copyreg.dispatch_table.get(type(value))
         parts = reduce(value) if reduce else value.__reduce_ex__(4)

@@ -1,6 +1,7 @@
 """The cells that the browser tests and the screenshots show."""
 
-SETUP = "%load_ext jupyter_graphmode\nimport numpy as np"
+IMPORT = "import numpy as np"
+SETUP = f"%load_ext jupyter_graphmode\n{IMPORT}"
 
 NESTED = """\
 %%graphmode
@@ -46,6 +47,27 @@ def collatz(n):
         steps += 1
     return steps"""
 
+SEARCH = """\
+%%graphmode --show phi
+def search():
+    for k in range(9):
+        if k > 2:
+            found = k
+        if k > 3:
+            break
+    else:
+        return 0
+    return found
+best = search()"""
+
+FUNCTIONS = """\
+%%graphmode --show rewrite
+def soften(x):
+    return np.log(1 + x)
+def main():
+    soften(np.ones(3))
+main()"""
+
 EDITABLE = """\
 %%graphmode --show rewrite
 rng = np.random.default_rng(0)
@@ -64,6 +86,17 @@ near = np.where(rng.random(8 * n) < 0.97, 90, 900) * rng.standard_normal(8 * n)
 A = sp.csr_array((np.ones(8 * n), (rows, (rows + near.astype(int)) % n)), (n, n)) + sp.eye_array(n)
 def degrees(M):
     return M.sum(axis=1, keepdims=True)"""
+
+BANDED = """\
+import scipy.sparse as sp
+B = sp.diags_array([1.0] * 3, offsets=[-50_000, 0, 50_000], shape=(200_000,) * 2, format="csr")
+def corner(M):
+    return np.cos(M[:50, :50])"""
+
+CHANGING = """\
+%%sparsify --show sparse
+M = B * 2
+M = corner(M)"""
 
 SPARSE = """\
 %%sparsify --show sparse

@@ -79,6 +79,12 @@ def _started(folder, process):
     raise RuntimeError((folder / "server.log").read_text())
 
 
+def new_notebook(*cells):
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python"}
+    return notebook
+
+
 class Server:
     def __init__(self, folder, details, browser):
         self.folder, self.details, self.browser = folder, details, browser
@@ -86,17 +92,18 @@ class Server:
 
     def open(self, *cells, app="lab/tree", **page_options):
         """A new notebook in a new window. `app` is "notebooks" for Notebook 7."""
-        notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
-        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python"}
-        return self.open_saved(notebook, app, **page_options)
+        return self.open_saved(new_notebook(*cells), app, **page_options)
 
     def open_saved(self, notebook, app="lab/tree", **page_options):
-        name = f"notebook{next(self._numbers)}.ipynb"
-        nbformat.write(notebook, self.folder / name)
         page = self.browser.new_page(**{"viewport": {"width": 1400, "height": 1000}} | page_options)
         page.set_default_timeout(PATIENCE * 1000)
-        url = f"{self.details['url']}{app}/{name}?reset&token={self.details['token']}"
-        return Notebook(page, url, self.folder / name)
+        return Notebook(page, *self.stored(notebook, app))
+
+    def stored(self, notebook, app="lab/tree"):
+        """Its address and its path."""
+        name = f"notebook{next(self._numbers)}.ipynb"
+        nbformat.write(notebook, path := self.folder / name)
+        return f"{self.details['url']}{app}/{name}?reset&token={self.details['token']}", path
 
 
 class Notebook:
@@ -127,9 +134,11 @@ class Notebook:
         expect(self.page.locator("body")).to_have_attribute("data-jp-theme-name", name)
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
-    def reopen(self):
-        """Saves the notebook, and opens it again on a new kernel."""
-        self.evaluate("await panel.context.save(); await panel.sessionContext.shutdown()")
+    def reopen(self, keeps_kernel=False):
+        """Saves the notebook, and opens it again."""
+        self.evaluate("await panel.context.save()")
+        if not keeps_kernel:
+            self.evaluate("await panel.sessionContext.shutdown()")
         self.page.reload()
         self.wait_for_kernel()
 
@@ -140,6 +149,10 @@ class Notebook:
 
     def sources(self):
         return self.evaluate("return panel.model.sharedModel.cells.map((cell) => cell.source)")
+
+    def wait_for_sources(self, last):
+        cells = f"{_NOTEBOOK}.model.sharedModel.cells"
+        self.page.wait_for_function(f"(text) => {cells}.at(-1).source === text", arg=last)
 
     def cell(self, index):
         return self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-Cell").nth(index)
@@ -171,6 +184,10 @@ class Notebook:
 def view(inspector, name):
     inspector.get_by_role("tab", name=name).click()
     return inspector.get_by_role("tabpanel", name=name)
+
+
+def button(panel, name):
+    return panel.get_by_role("button", name=name, exact=True)
 
 
 def line(panel, text):

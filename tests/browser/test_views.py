@@ -6,15 +6,11 @@ from xml.etree import ElementTree
 
 import pytest
 from browser import cells
-from browser.lab import line, view
+from browser.lab import ROOT, button, line, view
 from playwright.sync_api import expect
 
 FLAWS = (Path(__file__).parent / "flaws.js").read_text()
 SELECTED = ".gm-source [aria-selected=true]"
-
-
-def button(panel, name):
-    return panel.get_by_role("button", name=name, exact=True)
 
 
 def test_source_says_how_each_line_ran(nested):
@@ -58,6 +54,29 @@ def test_graph_searches_collapses_zooms_and_exports(notebook, nested):
     button(graph, "Fit").click()
     expect(canvas).to_have_js_property("scrollHeight", canvas.evaluate("e => e.clientHeight"))
 
+    with notebook.page.expect_download() as download:
+        button(graph, "Save as SVG").click()
+    picture = ElementTree.parse(download.value.path()).getroot().attrib
+    size = [float(picture[side]) for side in ("width", "height")]
+    assert size == pytest.approx(list(map(float, picture["viewBox"].split()[2:])))
+
+    graph.get_by_label("Search nodes").fill("2 * x")
+    expect(graph.locator(".gm-node.gm-selected")).to_be_visible()
+    expect(graph.locator(".gm-node", has_text="> 4.0")).to_have_count(1)
+
+
+def test_zoom_and_search_outlast_a_change_of_tabs(nested):
+    graph = view(nested, "Graph")
+    graph.get_by_label("Search nodes").fill("limit")
+    picture = graph.get_by_role("application").locator("svg").first
+    before = picture.get_attribute("width")
+    graph.get_by_role("application").press("+")
+    expect(picture).not_to_have_attribute("width", before)
+    zoomed = picture.get_attribute("width")
+    view(nested, "Source")
+    expect(view(nested, "Graph").get_by_label("Search nodes")).to_have_value("limit")
+    expect(picture).to_have_attribute("width", zoomed)
+
 
 def test_phi_steps_without_the_kernel(notebook):
     panel = notebook.inspect(cells.PHI).get_by_role("tabpanel", name="Phi")
@@ -77,6 +96,34 @@ def test_phi_steps_without_the_kernel(notebook):
     button(panel, "Step back").click()
     expect(panel.locator(".gm-removed")).to_have_count(0)
     assert notebook.questions() == asked > 0
+
+
+def test_phi_follows_a_held_key(notebook, nested):
+    line(view(nested, "Source"), "def escape").click()
+    panel = view(nested, "Phi")
+    for listing in (panel.get_by_role("listbox"), panel.get_by_role("slider")):
+        listing.focus()
+        for _ in range(25):
+            notebook.page.keyboard.down("ArrowDown")
+        notebook.page.keyboard.up("ArrowDown")
+    line(panel, "n += 1").click()
+    expect(panel.locator(SELECTED)).to_contain_text("n += 1")
+
+
+def test_phi_stays_in_its_function_and_explains_each_step(notebook):
+    panel = notebook.inspect(cells.SEARCH).get_by_role("tabpanel", name="Phi")
+    choice = panel.get_by_label("Code")
+    choice.select_option(label="def search")
+    chosen, slider, captions = choice.input_value(), panel.get_by_role("slider"), ""
+    last = int(slider.get_attribute("max"))
+    slider.fill(str(last))
+    for step in range(last, 0, -1):
+        captions += panel.locator(".gm-caption").inner_text()
+        button(panel, "Step back").click()
+        expect(panel.locator(".gm-counter")).to_contain_text(re.compile(f"^{step} /"))
+    assert choice.input_value() == chosen
+    assert "a break takes it out" in captions
+    assert "has not been assigned" in captions and "found comes from outside" not in captions
 
 
 def test_passes_are_diffs(notebook, nested):
@@ -133,6 +180,43 @@ def test_rewrite_edits_compares_and_undoes(notebook):
     expect(added).to_have_count(0)
 
 
+def test_draft_outlasts_a_change_of_tabs(notebook):
+    inspector = notebook.inspect(cells.EDITABLE)
+    line(inspector, "np.round").click()
+    inspector.get_by_label("Code", exact=True).fill("draft = 1")
+    view(inspector, "Source")
+    expect(view(inspector, "Rewrite").get_by_label("Code", exact=True)).to_have_value("draft = 1")
+
+
+def test_compare_gives_a_verdict_on_a_cell_of_functions(notebook):
+    panel = notebook.inspect(cells.FUNCTIONS)
+    panel.get_by_role("button", name="log1p").click()
+    button(panel, "Run and compare").click()
+    expect(panel.get_by_label("Comparison")).to_contain_text("✓ Same")
+
+
+def test_compare_takes_the_manuals_sparse_example(notebook):
+    manual = (ROOT / "docs" / "sparse.md").read_text(encoding="utf-8")
+    setup, cell, *_ = re.findall(r"^```python\n(.*?)^```", manual, re.S | re.M)
+    notebook.run(setup)
+    panel = view(notebook.inspect(cell), "Rewrite")
+    button(panel, "Run and compare").click()
+    expect(panel.get_by_label("Comparison")).to_contain_text(re.compile("✓ Sameall . values"))
+
+
+def test_sparse_is_true_of_each_line(notebook):
+    notebook.run(cells.BANDED)
+    panel = notebook.inspect(cells.CHANGING)
+    expect(line(panel, "M = B").locator("mark")).to_have_text(["M", "B"])
+    expect(line(panel, "M = B").locator("mark[data-label=csr]")).to_have_count(2)
+    labels = line(panel, "M = corner").locator("mark")
+    assert [one.get_attribute("data-label") for one in labels.all()] == ["dense", "csr"]
+    expect(line(panel, "M = corner")).to_contain_text(re.compile("made dense.*in .*corner"))
+    dots = panel.get_by_label("The pattern of B").locator("rect[opacity]")
+    places = dots.evaluate_all("all => all.map(one => one.x.baseVal.value - one.y.baseVal.value)")
+    assert min(places) < -2 and 0 in places and max(places) > 2
+
+
 def test_sparse_shows_formats_patterns_and_densifications(notebook):
     notebook.run(cells.MATRICES)
     panel = notebook.inspect(cells.SPARSE)
@@ -153,6 +237,15 @@ def test_nothing_overlaps_or_is_clipped(notebook, nested, width):
     for name in ("Source", "Graph", "Phi", "Passes", "Kernels", "Rewrite"):
         view(nested, name).locator(".gm-line").first.wait_for()
         assert nested.evaluate(FLAWS) == [], name
+
+
+def test_code_has_room_beside_the_file_browser(notebook, nested):
+    notebook.look("Light", 700)
+    notebook.evaluate("jupyterapp.shell.expandLeft()")
+    notebook.page.wait_for_function("one => one.clientWidth < 450", arg=nested.element_handle())
+    room = "one => one.clientWidth - parseFloat(getComputedStyle(one).paddingLeft)"
+    assert line(view(nested, "Source"), "n += 1").locator(".gm-code").evaluate(room) > 160
+    notebook.look("Light", 1400)
 
 
 def test_users_text_is_never_markup(notebook):

@@ -17,7 +17,7 @@ const plugin: JupyterFrontEndPlugin<void> = {
     addCommands(app.commands, notebooks, palette);
     app.docRegistry.addWidgetExtension("Notebook", {
       createNew(panel: Parameters<typeof acceptWriteBack>[0]) {
-        showSavedOutputs(panel.content.rendermime);
+        showSavedOutputs(panel);
         acceptWriteBack(panel);
       },
     });

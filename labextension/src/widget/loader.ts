@@ -16,6 +16,8 @@ interface State {
 type Inspector = typeof import("./inspector");
 
 const PATIENCE_MS = 1500;
+const GONE = "The kernel that ran this cell is gone. Run the cell again to use all the views.";
+const WAITING = "The other views need the kernel that ran this cell, and wait until it is idle.";
 
 function connect(model: RenderProps<State>["model"]): [Ask, () => void] {
   const waiting = new Map<number, [(answer: never) => void, (error: Error) => void]>();
@@ -30,7 +32,11 @@ function connect(model: RenderProps<State>["model"]): [Ask, () => void] {
     new Promise((resolve, reject) => {
       const id = Math.random(); // every view of the widget, in any window, hears every answer
       waiting.set(id, [resolve, reject]);
-      model.send({ ...question, id });
+      try {
+        model.send({ ...question, id });
+      } catch {
+        reject(new Error(GONE));
+      }
     });
   return [ask, () => model.off("msg:custom", receive)];
 }
@@ -62,7 +68,7 @@ function render({ model, el }: RenderProps<State>) {
     isOpened = true;
     const status = document.createElement("p");
     const say = (text: string) => details.appendChild(status).replaceChildren(text);
-    const timer = setTimeout(say, PATIENCE_MS, "The other views need the kernel to be idle.");
+    const timer = setTimeout(say, PATIENCE_MS, WAITING);
     try {
       const [{ mount }, overview] = await Promise.all([
         script(model.get("script"), ask),
@@ -72,7 +78,8 @@ function render({ model, el }: RenderProps<State>) {
       details.replaceChildren(details.children[0], host);
       unmount = mount(host, overview, model.get("view"), ask);
     } catch (error) {
-      say(`The inspector could not open: ${(error as Error).message}`);
+      const { message } = error as Error;
+      say(message === GONE ? message : `The inspector could not open: ${message}`);
       isOpened = false;
     }
     clearTimeout(timer);

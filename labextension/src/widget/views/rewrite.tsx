@@ -341,10 +341,10 @@ function Verdicts({ seconds: [before, after], values }: Comparison) {
           {k > 0 && <span class="gm-hint">one run of each, in plain Python</span>}
         </li>
       ))}
-      {values.length === 0 && (
+      {values.every(([, verdict]) => verdict === "unknown") && (
         <li data-holds="true">
           <b>✓ Same</b>
-          <span>neither version gives a value, and both leave all that they can reach alike</span>
+          <span>neither version gives a value to compare; all else that they reach ends alike</span>
         </li>
       )}
       {same > 0 && (

@@ -1,0 +1,112 @@
+"""The summary blames what kept a line in Python, and nothing else."""
+
+import pytest
+
+from jupyter_graphmode import last_run
+from jupyter_graphmode.runtime.native.specialisation import Specialisation
+
+SETUP = """
+import dataclasses, functools, json, time
+image, total = xp.ones((9, 9)), 0.0
+def blend(share, image): return xp.roll(share * image, 1, axis=0)
+class Book:
+    __slots__ = ("pnl",)
+@dataclasses.dataclass
+class Position:
+    pnl: float = 0.0
+book, position = Book(), Position()
+book.pnl = 0.0
+"""
+
+
+@pytest.fixture
+def reasons(shell):
+    shell.run_cell(SETUP, store_history=True).raise_error()
+
+    def reasons(body, flags="--compile always"):
+        shell.run_cell(f"%%graphmode {flags}\n{body}", store_history=True).raise_error()
+        return [(one.line.number, one.reason) for one in last_run().reasons()]
+
+    return reasons
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "image = blend(*[0.25, image])",
+        "book.pnl += 1; position.pnl += 1",
+        "image = blend(**{'share': 0.25}, **{'image': image})",
+    ],
+)
+def test_what_compiles_is_not_blamed(reasons, body):
+    assert reasons(f"for i in range(3):\n    {body}") == []
+    assert last_run().kernel_calls
+
+
+def test_all_hindrances_come_at_once_the_most_frequent_first(reasons):
+    found = reasons("""\
+for i in range(3):
+    time.sleep(0)
+    for k in range(50):
+        total += len(json.dumps(k))
+    image @= image""")
+    assert [line for line, _ in found] == [5, 3, 6]
+    assert all("; " in reason for _, reason in found)
+
+
+def test_branch_that_only_prints_is_not_blamed(reasons):
+    found = reasons("""\
+for i in range(3):
+    if i > 99:
+        print(json.dumps(i))
+    else:
+        time.sleep(0)""")
+    assert [line for line, _ in found] == [6]
+
+
+def test_inner_loop_has_no_reason_once_the_outer_one_compiles_it(reasons):
+    nest = (
+        "for i in range(3000):\n    k = 0\n    while k < 3000:\n        k += 1\n        total += k"
+    )
+    assert reasons(nest, flags="") == []
+    assert last_run().kernel_calls
+
+
+def test_interrupted_compile_is_said_to_be_one(shell, output, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Specialisation, "compile", interrupt)
+    shell.run_cell("%%graphmode --compile always\nfor i in range(3):\n    total = i")
+    assert "interrupted while compiling" in (text := output()) and "worth" not in text
+
+
+@pytest.mark.parametrize(
+    ("remedy", "before", "after"),
+    [
+        (
+            "read it into a variable before the loop",
+            "for i in range(9): t += self.__rate",
+            "rate = self.__rate\n        for i in range(9): t += rate",
+        ),
+        (
+            "look the method up before the loop",
+            "for i in range(9): t += super().one()",
+            "one = super().one\n        for i in range(9): t += one()",
+        ),
+    ],
+)
+def test_remedy_for_a_loop_that_needs_its_frame(reasons, remedy, before, after):
+    cell = """\
+class Base:
+    def one(self): return 1
+class Own(Base):
+    __rate = 2
+    def run(self, t=0):
+        time.sleep(0)  # or the caller would compile all of it
+        {}
+        return t
+Own().run()"""
+    assert any(reason.endswith(remedy) for _, reason in reasons(cell.format(before)))
+    assert not [one for one in reasons(cell.format(after)) if "loop" in one[1]]
+    assert last_run().kernel_calls
