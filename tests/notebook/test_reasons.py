@@ -81,32 +81,9 @@ def test_interrupted_compile_is_said_to_be_one(shell, output, monkeypatch):
     assert "interrupted while compiling" in (text := output()) and "worth" not in text
 
 
-@pytest.mark.parametrize(
-    ("remedy", "before", "after"),
-    [
-        (
-            "read it into a variable before the loop",
-            "for i in range(9): t += self.__rate",
-            "rate = self.__rate\n        for i in range(9): t += rate",
-        ),
-        (
-            "look the method up before the loop",
-            "for i in range(9): t += super().one()",
-            "one = super().one\n        for i in range(9): t += one()",
-        ),
-    ],
-)
-def test_remedy_for_a_loop_that_needs_its_frame(reasons, remedy, before, after):
-    cell = """\
-class Base:
-    def one(self): return 1
-class Own(Base):
-    __rate = 2
-    def run(self, t=0):
-        time.sleep(0)  # or the caller would compile all of it
-        {}
-        return t
-Own().run()"""
-    assert any(reason.endswith(remedy) for _, reason in reasons(cell.format(before)))
-    assert not [one for one in reasons(cell.format(after)) if "loop" in one[1]]
+def test_remedy_for_a_private_name(reasons):
+    cell = "{0} = 2\nfor i in range(9): total += {0}"
+    ((_, reason),) = reasons(cell.format("__rate"))
+    assert reason.endswith("`__rate`; rename it")
+    assert reasons(cell.format("rate")) == []
     assert last_run().kernel_calls

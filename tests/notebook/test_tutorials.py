@@ -34,12 +34,19 @@ def kinds_of_line(summary):
 
 
 @pytest.mark.parametrize(
-    "path", [path for path in TUTORIALS if path.stem != "start"], ids=lambda path: path.stem
+    ("path", "every_cell"),
+    [
+        *((path, False) for path in TUTORIALS if path.stem != "start"),
+        *((path, True) for path in TUTORIALS if path.stem not in ("start", "many_machines")),
+    ],
+    ids=lambda one: getattr(one, "stem", None),
 )
-def test_runs_and_reports_what_is_stored(shell, output, path):
+def test_runs_and_reports_what_is_stored(shell, output, path, every_cell):
     plt.switch_backend("agg")
+    shell.run_cell(f"%config GraphMode.every_cell = {every_cell}")
     for cell in code_cells(path):
-        shell.run_cell(cell.source.replace(*SMALLER.get(path.stem, ("", "")))).raise_error()
+        source = cell.source.removeprefix("%%graphmode\n" * every_cell)
+        shell.run_cell(source.replace(*SMALLER.get(path.stem, ("", "")))).raise_error()
         printed = output()
         if "--quiet" in cell.source:
             assert bool(printed) == bool(cell.outputs), cell.source

@@ -13,8 +13,8 @@ from ..tiering.accounts import Hook
 MAX_LOOP_LINES = 1000
 
 _REMEDIES = {
-    "private": "read it into a variable before the loop",
-    "`super`": "look the method up before the loop",
+    "private": "rename it",
+    "`super`": "write `super(Class, self)`",
     "it yields": "drain the generator in a loop that compiles, or fill a list",
     "it awaits": "move the rest of its work into a function",
 }
