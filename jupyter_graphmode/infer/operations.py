@@ -306,6 +306,15 @@ def _is_librarys(value: Value) -> bool:
 
 
 def perform(b: Builder, node: Node, *operands: Value) -> Value:
+    try:
+        return _perform(b, node, *operands)
+    except Declined as declined:
+        if node.op in (py.OPERATOR, py.IN_PLACE):
+            declined.reason = declined.reason.replace("this operator", f"`{node.attr.symbol}`")
+        raise
+
+
+def _perform(b: Builder, node: Node, *operands: Value) -> Value:
     op, are_aggregates = node.op, list(map(_is_librarys, operands))
     if op in (py.OPERATOR, py.IN_PLACE) and any(are_aggregates):
         return _aggregate_operator(b, node, *operands)

@@ -4,7 +4,7 @@ import ast
 import collections
 import sys
 import types
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -44,11 +44,16 @@ class Notes:
             for start, record in report.native.items()
             for line in _lines(*start, record.last_line)
         }
-        for excerpt in excerpts:
-            if excerpt.is_cell:
-                self._top_level(excerpt.filename, excerpt.statements)
-            else:
-                self._block(excerpt.filename, excerpt.statements, "perhaps")
+        self._called: set[str] = set()  # by statements that are sure to have run
+        count = -1
+        while count < len(self._called):
+            count = len(self._called)
+            self.by_line.clear()
+            for excerpt in excerpts:
+                if excerpt.is_cell:
+                    self._top_level(excerpt.filename, excerpt.statements)
+                else:
+                    self._block(excerpt.filename, excerpt.statements, "perhaps")
         self._explain()
 
     @property
@@ -97,7 +102,8 @@ class Notes:
         if isinstance(definition, ast.ClassDef) or self._met.isdisjoint(lines):
             return "no"
         regions = (self._report.native, self._report.loops, self._report.put_off)
-        return "yes" if any(line in met for met in regions for line in lines) else "perhaps"
+        was_entered = any(line in met for met in regions for line in lines)
+        return "yes" if was_entered or definition.name in self._called else "perhaps"
 
     def _reach_of(self, block: list[ast.stmt], statement: ast.stmt, line: Line) -> Reach:
         """Of a block in a statement that has run."""
@@ -112,6 +118,8 @@ class Notes:
             tier = "native"
         elif not (in_loop or blocks) and self._calls_library(statement):
             tier = "library"
+        if reach == "yes" and tier == "native" and not blocks:
+            self._called.update(_sure_calls(statement))
         last = blocks[0][0].lineno - 1 if blocks else statement.end_lineno or 0
         if not _is_docstring(statement):
             for line in _lines(filename, statement.lineno, max(last, statement.lineno)):
@@ -167,6 +175,14 @@ class Notes:
 
 def _lines(filename: str, first: int, last: int | None) -> list[Line]:
     return [Line(filename, number) for number in range(first, (last or first) + 1)]
+
+
+def _sure_calls(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+        yield node.func.id
+    if not isinstance(node, ast.IfExp | ast.BoolOp | ast.Lambda | ast.Assert | Comprehension):
+        for child in ast.iter_child_nodes(node):
+            yield from _sure_calls(child)
 
 
 def _is_docstring(statement: ast.stmt) -> bool:

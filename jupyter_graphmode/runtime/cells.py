@@ -5,7 +5,7 @@ import types
 from typing import Any, NamedTuple
 
 from ..frontend.analysis.limits import why_too_deep
-from ..frontend.analysis.names import Comprehension
+from ..frontend.analysis.names import Comprehension, Loop
 from ..frontend.analysis.scopes import FrameLayout
 from ..frontend.cpython.codegen import Assembler, template
 from ..frontend.cpython.variables import is_hidden
@@ -41,13 +41,12 @@ def _why_slow(statement: ast.stmt) -> str:
         return ""
     if any(getattr(node, "id", "") == "get_ipython" for node in ast.walk(statement)):
         return _MAGIC
-    loops = [node for node in ast.walk(statement) if isinstance(node, Comprehension)]
-    if (
-        loops
-        and isinstance(statement, ast.Expr | ast.Assign)
-        and any(map(_is_text, ast.walk(statement)))
-    ):
-        return "a comprehension beside a `print` or an f-string is not compiled; write a `for` loop"
+    loops = [node for node in ast.walk(statement) if isinstance(node, Comprehension | Loop)]
+    if any(_is_text(node) for loop in loops for node in ast.walk(loop)):
+        return "its time goes to text, to library code or to single NumPy operations"
+    is_simple = isinstance(statement, ast.Expr | ast.Assign)
+    if loops and is_simple and any(map(_is_text, ast.walk(statement))):
+        return "a comprehension in a `print` or an f-string is not compiled; assign it first"
     return NOTHING_TO_GAIN
 
 

@@ -1,4 +1,4 @@
-"""Measures what `every_cell` adds to cells that gain nothing. It exits 1 if that is 2 ms or more."""
+"""Measures the CPU time that `every_cell` adds to trivial cells. It exits 1 from 2 ms on."""
 
 import statistics
 import sys
@@ -8,7 +8,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 # Each run has another number, so that no cell is a remembered one.
-CELLS = ["x = {}", "import math", "y = np.arange(9) * {}", "def f(x):\n    return x + {}"]
+CELLS = ["x = {}", "import math", "y = np.arange(9) / 0.{}1", "def f(x):\n    return x + {}"]
 RUNS = 200
 
 
@@ -17,9 +17,9 @@ def added_milliseconds(shell, cell):
     for run in range(RUNS):
         for is_on, taken in times.items():
             shell.run_line_magic("config", f"GraphMode.every_cell = {is_on}")
-            start = time.perf_counter()
+            start = time.process_time()
             shell.run_cell(f"{cell.format(run)}  # {run}").raise_error()
-            taken.append(time.perf_counter() - start)
+            taken.append(time.process_time() - start)
     return 1e3 * (statistics.median(times[True]) - statistics.median(times[False]))
 
 

@@ -32,7 +32,7 @@ for step in range(40):
     glow = np.log(1 + blur) * 0.5
     image[1:-1] = np.minimum(blur + glow, 200)
 modes = np.linalg.svd(image, compute_uv=False)
-labels = [f"{v:.3f}" for v in image.ravel()[::2]]
+labels = [np.format_float_positional(v, 3) for v in image.ravel()[::4]]
 print(inside, labels[-1])"""
 
 PHI = """\

@@ -61,7 +61,8 @@ def test_button_and_write_to_cell(server, window, app):
     window.press(SHIFT, ENTER)
     window.find(".gm-live summary").click()
     source = f"{PANEL}.model.sharedModel.cells[1].source"
-    assert window.evaluate(source) == (ran := f"%%graphmode\n{cells.IMPORT}\n{CELL}")
+    ran = f"%%graphmode\n{cells.IMPORT}\n{CELL}"
+    assert window.evaluate(source) == ran
 
     window.find("[role=tab][title='Edit the symbol tree']").click()
     window.find(".gm-tree [role=option]:last-child").click()

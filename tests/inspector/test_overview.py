@@ -77,6 +77,26 @@ draw = np.random.default_rng(0)
     assert lines[8]["tier"] == "library"
 
 
+def test_inlined_function_is_sure_to_have_run_only_if_its_call_is(inspect):
+    body = """\
+def usual(x):
+    return x + 1
+def rare(x):
+    return x - 1
+def unused(x):
+    return x * 2
+t = 0
+for i in range(9):
+    t += usual(i) + (rare(i) if i > 99 else 0)
+"""
+    lines = {one["line"]: one for one in inspect(ALWAYS + body).ask("overview")["lines"]}
+    assert [(lines[k]["tier"], lines[k]["isSure"]) for k in (3, 5)] == [
+        ("native", True),
+        ("native", False),
+    ]
+    assert 7 not in lines
+
+
 def test_function_from_another_cell_is_listed_with_its_caller(shell, inspect):
     shell.run_cell("one = 1\ndef double(x):\n    return 2 * x", store_history=True)
     overview = inspect(f"{ALWAYS}t = 0\nfor i in range(9):\n    t += double(i)").ask("overview")

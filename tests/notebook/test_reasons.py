@@ -72,6 +72,38 @@ def test_inner_loop_has_no_reason_once_the_outer_one_compiles_it(reasons):
     assert last_run().kernel_calls
 
 
+def test_lone_library_call_is_no_loss(reasons):
+    ((_, reason),) = reasons("values = xp.linalg.eigvals(image)")
+    assert reason.endswith("that loses nothing, as the line only calls a library")
+
+
+def test_operator_is_named(reasons):
+    cell = "import pandas\ntable = pandas.DataFrame(image)\nfor i in range(3): same = table[0] == i"
+    assert any(reason.startswith("`==` on a column") for _, reason in reasons(cell))
+
+
+def test_calls_that_are_not_timed_are_not_said_to_gain_nothing(reasons):
+    cell = """\
+def halvings(n):
+    count = 0
+    while n > 1:
+        n, count = n // 2, count + 1
+    return count
+counts = xp.frompyfunc(halvings, 1, 1)(range(400_000))"""
+    for _ in range(2):
+        reasons(cell, flags="")
+    assert last_run().kernel_calls > 8000
+    assert "no speed-up" not in str(last_run())
+
+
+def test_remedy_for_a_comprehension_in_a_print(reasons):
+    squares = "sum([k * k for k in range(9)])"
+    ((_, reason),) = reasons(f"print({squares}, time.sleep(0.06))")
+    assert reason.endswith("; assign it first")
+    assert reasons(f"total = {squares}\nprint(total)") == []
+    assert last_run().kernel_calls
+
+
 def test_interrupted_compile_is_said_to_be_one(shell, output, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt

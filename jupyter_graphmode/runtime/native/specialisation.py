@@ -177,7 +177,7 @@ class Specialisation:
     def described(self, line: Line) -> Native:
         assert self.program
         last_line, kernels = self.statements[-1].end_lineno or 0, len(self.program.kernels)
-        return Native(line, last_line, kernels, self.lines, self.plain_work.pace)
+        return Native(line, last_line, kernels, self.lines, self.plain_work.pace, self.is_open)
 
     @functools.cached_property
     def lines(self) -> frozenset[Line]:

@@ -1,13 +1,16 @@
 """What regions do only for the report. None of it has a say in what runs natively."""
 
+import ast
 import contextlib
 import math
 import time
+import types
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from ...frontend.analysis.liveness import Live
+from ...frontend.analysis.names import root_of
 from ...frontend.cpython.variables import Variables
 from ...frontend.parse import collector_paused, parse_region
 from ...infer.survey import Hindrance, advice, survey
@@ -15,11 +18,13 @@ from ...ir.errors import Declined
 from ...ir.nodes import FuncGraph
 from ...ops.inputs.budget import SHARE, Budget
 from ...ops.inputs.entry import Entry
+from ...ops.inputs.ownership import is_installed
 from ...passes.pipeline import STRUCTURING, run_passes
 from ..context import Context
 from ..faults import Fault, faults_as_refusals
 from ..native.code import Outcome
 from ..native.specialisation import Specialisation
+from ..reporting.marks import is_marked
 from ..reporting.report import Line
 from ..tiering.estimate import Sizes
 
@@ -67,6 +72,21 @@ def sampling(
     is_all_python = natives == len(report.native) + report.kernel_calls
     if context.is_read and sample.is_whole and is_all_python and not specialisation.declined:
         specialisation.plain_work.note_python(report.clock() - start, sources, left, ran)
+
+
+def only_calls_library(statement: ast.stmt, variables: Variables) -> bool:
+    """Whether a statement that runs once is one call into an installed module, of plain data."""
+    call = getattr(statement, "value", None)
+    if not is_marked(statement) or not isinstance(call, ast.Call):
+        return False
+    module = variables.get(getattr(root_of(call.func), "id", ""))
+    if type(module) is not types.ModuleType or not is_installed(vars(module).get("__file__") or ""):
+        return False
+    return all(
+        isinstance(one, ast.Constant)
+        or (isinstance(one, ast.Name) and not callable(variables.get(one.id)))
+        for one in (*call.args, *(keyword.value for keyword in call.keywords))
+    )
 
 
 def explain_loop(

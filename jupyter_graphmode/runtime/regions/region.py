@@ -36,7 +36,7 @@ from ..reporting.strictness import must_compile, strict_error
 from ..tiering.accounts import CALL_COST, Hook, current_aside, totals
 from ..tiering.policy import owning_the_nest, typing_allowance
 from ..tiering.race import Lap
-from .bookkeeping import explain_loop, timing
+from .bookkeeping import explain_loop, only_calls_library, timing
 
 MAX_SPECIALISATIONS = 8
 
@@ -338,7 +338,10 @@ class Region(Hook):
     ) -> None:
         if (declined := match.specialisation.declined) and not isinstance(declined, Abandoned):
             line = Line.of(declined.span) if declined.span else self.line(match.position)
-            context.report.note_refusal(line, str(declined), is_hot, self.line(match.position))
+            reason, start = str(declined), self.line(match.position)
+            if line == start and only_calls_library(self.statements[match.position], variables):
+                reason = f"{declined.reason}; that loses nothing, as the line only calls a library"
+            context.report.note_refusal(line, reason, is_hot, start)
             if match.specialisation.is_loop and is_hot is not False:
                 explain_loop(match.specialisation, line, self.live_after, variables, context)
             if context.options_for(self.options).strict and (

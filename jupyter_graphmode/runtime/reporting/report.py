@@ -42,6 +42,7 @@ class Native(NamedTuple):
     kernels: int
     statements: frozenset[Line]  # that are compiled into it, from any function
     pace: Pace
+    is_open: bool  # the data decide how long it runs
 
 
 class Refusal(NamedTuple):
@@ -185,6 +186,7 @@ class Report:
             self.native[code.line].calls += tally.calls - start
             self.kernel_calls += tally.calls - start
             self.usages[code.pace].work += (tally.calls - start) * gain
+            self.usages[code.pace].is_partial |= code.is_open and tally.calls > start
             tally.context = self  # which is no context, so its next call must check again
         self.saving = Saving.of(dict(self.usages))
 
@@ -240,7 +242,9 @@ class Report:
         (line, last), (filename, first) = statement.late, statement.line
         numbers = range(first, (last if line == statement.line else first) + 1)
         lines = {Line(filename, number) for number in numbers}
-        is_slight = statement.suspects and line != statement.line and self.put_off[line] == TOO_SOON
+        # A fast entry's calls are not timed, so they pass for Python's time.
+        has_other_cause = (statement.suspects and line != statement.line) or self._followed
+        is_slight = has_other_cause and self.put_off[line] == TOO_SOON
         if not is_slight and sum(self.steps.get(one, 0) for one in lines) > _NOTICEABLE_SECONDS:
             self.slow_put_off += [line] * (line not in self.slow_put_off)
         return lines
@@ -281,7 +285,7 @@ class Report:
 
     @property
     def has_gained(self) -> bool:
-        return self.saving.is_gain(self.running_seconds)
+        return self.saving.is_partial or self.saving.is_gain(self.running_seconds)
 
     def reasons(self) -> list[Refusal]:
         """Why lines stayed in Python, the costliest first."""

@@ -35,6 +35,7 @@ class Usage:
         self.work = 0.0
         self.seconds = 0.0
         self.library_seconds = 0.0  # which Python would spend too, and `work` leaves out
+        self.is_partial = False  # `work` leaves out the iterations of loops that nothing counted
 
     def plain_seconds(self, pace: Pace) -> float:
         if pace.is_measured:
@@ -45,13 +46,15 @@ class Usage:
 class Saving(NamedTuple):
     seconds: float = 0.0
     is_measured: bool = False
+    is_partial: bool = False
 
     @classmethod
     def of(cls, usages: dict[Pace, Usage]) -> "Saving":
         plain = {pace: usage.plain_seconds(pace) for pace, usage in usages.items()}
         measured = sum(seconds for pace, seconds in plain.items() if pace.is_measured)
         total, native = sum(plain.values()), sum(usage.seconds for usage in usages.values())
-        return cls(total - native, measured > _MOSTLY * total)
+        is_partial = any(usage.is_partial for usage in usages.values())
+        return cls(total - native, measured > _MOSTLY * total and not is_partial, is_partial)
 
     def is_gain(self, running: float) -> bool:
         return running + self.seconds > _NO_CHANGE * running
@@ -59,6 +62,8 @@ class Saving(NamedTuple):
     def text(self, running: float, compiling: float) -> str:
         """`running` is the time of the whole cell, less that for `compiling`."""
         plain, basis = running + self.seconds, "measured" if self.is_measured else "estimate"
+        if self.is_partial and not self.is_gain(running):
+            return "speed-up unknown, as short native calls are not timed"
         if not self.is_gain(running):
             is_loss = self.is_measured and running > _NO_CHANGE * plain > 0
             verdict = (
@@ -66,7 +71,7 @@ class Saving(NamedTuple):
             )
             return f"{verdict} ({basis})"
         text = f"{self._factor(plain / running)} faster than Python ({basis})"
-        text = text if self.is_measured else f"about {text}"
+        text = text if self.is_measured else f"{'at least' if self.is_partial else 'about'} {text}"
         if running + compiling <= _NO_CHANGE * running:
             return text
         overall = plain / (running + compiling)
