@@ -160,10 +160,12 @@ class Notes:
     def _explain_native(self, line: Line, record: NativeRecord) -> None:
         """Statements that are fused have one time between them, which is no one line's."""
         note, last = self.by_line[line], record.last_line
+        # Python's own time there went to entering the native code.
+        entering, note.seconds = note.seconds, 0.0
         for place, seconds in record.in_libraries.items():
             self.by_line[place].seconds += seconds
             self.by_line[place].tier = "library"
-        seconds = max(record.seconds - sum(record.in_libraries.values()), 0)
+        seconds = entering + max(record.seconds - sum(record.in_libraries.values()), 0)
         remark = f"lines {line.number}-{last}: " * (last > line.number) + record.description
         if self._ends.get(line, last) >= last:
             note.seconds += seconds

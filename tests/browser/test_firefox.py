@@ -7,6 +7,9 @@ import pytest
 from browser import cells
 from browser.lab import PATIENCE, new_notebook
 
+Wait = pytest.importorskip("marionette_driver").Wait
+Marionette = pytest.importorskip("marionette_driver.marionette").Marionette
+
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 pytestmark = pytest.mark.skipif(not FIREFOX, reason="needs `firefox` or `firefox-esr` on PATH")
 
@@ -24,8 +27,6 @@ class Window:
         return self.browser.execute_script(f"return {code}", sandbox=None)
 
     def wait_for(self, code, wanted=True):
-        from marionette_driver import Wait
-
         Wait(self.browser, PATIENCE).until(lambda _: self.evaluate(code) == wanted, message=code)
 
     def find(self, selector):
@@ -38,8 +39,6 @@ class Window:
 
 @pytest.fixture(scope="module")
 def window(tmp_path_factory):
-    from marionette_driver.marionette import Marionette
-
     folder = os.fspath(tmp_path_factory.mktemp("firefox"))
     browser = Marionette(bin=FIREFOX, port=0, headless=True, workspace=folder, gecko_log=os.devnull)
     try:

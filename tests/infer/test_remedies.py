@@ -37,6 +37,7 @@ CASES = {
     "use a copy of it": "w += 1 --- "
     "w = np.lib.stride_tricks.as_strided(v, (9, 9), (8, 8))«»«.copy()»",
     "use a `.copy()` of it": "w = np.tile(M.T«»«.copy()», 2)",
+    "use a float, if it need not be exact": "big += i --- big = «2**70»«2.0**70»",
     "use a number": "w = «np.zeros(())»«0.0»",
     "use `np.zeros_like`": "w = «v.imag»«np.zeros_like(v)»",
     "use `.astype`": "w = «np.arange(0.0, 9.0, dtype=int)»«np.arange(0.0, 9.0).astype(int)»",

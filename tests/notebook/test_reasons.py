@@ -84,16 +84,16 @@ def test_operator_is_named(reasons):
 
 def test_calls_that_are_not_timed_are_not_said_to_gain_nothing(reasons):
     cell = """\
-def halvings(n):
+def collatz(n):
     count = 0
     while n > 1:
-        n, count = n // 2, count + 1
+        n = n // 2 if n % 2 == 0 else 3 * n + 1
+        count += 1
     return count
-counts = xp.frompyfunc(halvings, 1, 1)(range(400_000))"""
-    for _ in range(2):
-        reasons(cell, flags="")
+counts = xp.frompyfunc(collatz, 1, 1)(range(1, 9000))"""
+    reasons(f"time.sleep(0.1)\n{cell}")
     assert last_run().kernel_calls > 8000
-    assert "no speed-up" not in str(last_run())
+    assert "speed-up unknown" in str(last_run())
 
 
 def test_remedy_for_a_comprehension_in_a_print(reasons):
