@@ -267,7 +267,9 @@ def obstacle_of(value: object) -> Obstacle | None:
     """For an object that did not become a node. None if it is neither a number nor an array."""
     kind = type(value)
     if kind is int:
-        return Obstacle("an integer that does not fit int64", "use a float, if it need not be exact")
+        return Obstacle(
+            "an integer that does not fit int64", "use a float, if it need not be exact"
+        )
     if not (issubclass(kind, np.ndarray) and isinstance(value, np.ndarray)):
         return None
     if kind is not np.ndarray:

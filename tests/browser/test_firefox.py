@@ -8,6 +8,7 @@ from browser import cells
 from browser.lab import PATIENCE, new_notebook
 
 Wait = pytest.importorskip("marionette_driver").Wait
+errors = pytest.importorskip("marionette_driver.errors")
 Marionette = pytest.importorskip("marionette_driver.marionette").Marionette
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
@@ -32,6 +33,11 @@ class Window:
     def find(self, selector):
         return self.browser.find_element("css selector", selector)
 
+    def click(self, selector):
+        """As soon as it can be clicked."""
+        wait = Wait(self.browser, PATIENCE, ignored_exceptions=errors.MarionetteException)
+        wait.until(lambda _: self.find(selector).click() or True, message=selector)
+
     def press(self, modifier, key):
         keys = self.browser.actions.sequence("key", "keyboard")
         keys.key_down(modifier).key_down(key).key_up(key).key_up(modifier).perform()
@@ -55,20 +61,20 @@ def test_button_and_write_to_cell(server, window, app):
     url, _ = server.stored(new_notebook(f"{cells.IMPORT}\n{CELL}"), app)
     window.browser.navigate(url)
     window.wait_for(f"{PANEL}?.sessionContext?.session?.kernel?.status", "idle")
-    window.find(".jp-Cell .cm-content").click()
-    window.find(BUTTON).click()
+    window.click(".jp-Cell .cm-content")
+    window.click(BUTTON)
     window.press(SHIFT, ENTER)
-    window.find(".gm-live summary").click()
+    window.click(".gm-live summary")
     source = f"{PANEL}.model.sharedModel.cells[1].source"
     ran = f"%%graphmode\n{cells.IMPORT}\n{CELL}"
     assert window.evaluate(source) == ran
 
-    window.find("[role=tab][title='Edit the symbol tree']").click()
-    window.find(".gm-tree [role=option]:last-child").click()
+    window.click("[role=tab][title='Edit the symbol tree']")
+    window.click(".gm-tree [role=option]:last-child")
     window.find(".gm-editor label:last-child input").send_keys("0")
     for _ in range(2):
-        window.browser.find_element("xpath", "//button[.='Write to cell'][not(@disabled)]").click()
+        window.click(".gm-rewrite-view > .gm-bar .gm-primary:enabled")
         window.wait_for(source, ran.replace(", 1)", ", 10)"))
-        window.find(".jp-Cell:has(.gm-live) .cm-content").click()
+        window.click(".jp-Cell:has(.gm-live) .cm-content")
         window.press(CONTROL, "z")
         window.wait_for(source, ran)
