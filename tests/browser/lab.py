@@ -116,7 +116,8 @@ class Notebook:
 
     def wait_for_kernel(self):
         kernel = f"window.jupyterapp && {_NOTEBOOK}?.sessionContext?.session?.kernel"
-        self.page.wait_for_function(f"() => ({kernel})?.status === 'idle'")
+        is_ready = f"({kernel})?.status === 'idle' && {_NOTEBOOK}.context.isReady"
+        self.page.wait_for_function(f"() => {is_ready}")
 
     def evaluate(self, code, argument=None):
         """Runs JavaScript statements, in which `panel` is the notebook."""

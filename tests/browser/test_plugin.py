@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 CELL = "%%graphmode --show rewrite\ny = np.log(1 + np.ones(3))  # é"
 EDITED = CELL.replace("log(1 + ", "log1p(")
-HOT = "total = 0\nfor i in range(2_000_000):\n    total += i % 7\ntotal + 2"
+HOT = "total = 0\nfor i in range(10_000_000):\n    total += i % 7\ntotal + 2"
 
 
 def write_back(inspector):
@@ -95,7 +95,7 @@ def test_palette_compiles_every_cell(server):
     assert notebook.sources()[0].endswith("\n%config GraphMode.every_cell = True")
     cell = notebook.run(HOT)
     expect(cell.locator(".gm-live")).to_contain_text("faster than Python")
-    expect(cell).to_contain_text("5999997")
+    expect(cell).to_contain_text("29999996")
     for source in ("6 * 7", "import asyncio\nawait asyncio.sleep(0, 42)", "%%time\n42"):
         cell = notebook.run(source)
         expect(cell.locator(".jp-OutputArea-executeResult")).to_contain_text("42")

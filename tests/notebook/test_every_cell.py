@@ -2,7 +2,7 @@ import pytest
 
 from jupyter_graphmode import last_run
 
-HOT = "total = 0\nfor i in range(3_000_000):\n    total += i % 7\ntotal"
+HOT = "total = 0\nfor i in range(10_000_000):\n    total += i % 7\ntotal"
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def shell(shell):
 
 
 def test_plain_cell_compiles_and_keeps_its_text_in_the_history(shell, output):
-    assert shell.run_cell(HOT, store_history=True).result == 8_999_994
+    assert shell.run_cell(HOT, store_history=True).result == 29_999_994
     assert last_run().kernel_calls
     assert "faster than Python" in (text := output()) and "lines 2-3" in text
     assert shell.user_ns["In"][-1] == HOT
@@ -30,7 +30,7 @@ def test_plain_cell_compiles_and_keeps_its_text_in_the_history(shell, output):
         ("%%time\n42", 42),
         ("%%capture\n42", None),
         ("n = %pwd\n42", 42),
-        (f"# graphmode: off\n{HOT}", 8_999_994),
+        (f"# graphmode: off\n{HOT}", 29_999_994),
     ],
 )
 def test_cell_that_gains_nothing_just_runs(shell, output, cell, result):
