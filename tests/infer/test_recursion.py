@@ -124,3 +124,13 @@ def test_recursion_with_too_many_arrays_in_use_goes_back_to_python():
     """
     with emulated():
         assert check(source, SETUP, native=False).report.exits
+
+
+def test_a_view_from_outside_can_be_one_arm_of_a_choice():
+    setup = """
+    x = np.arange(9.0)
+    def walk(depth, given):
+        part = given if depth % 2 else x * 2
+        return part[1] + (walk(depth - 1, given) if depth else 0)
+    """
+    check("r = walk(3, x[::-1])", setup)

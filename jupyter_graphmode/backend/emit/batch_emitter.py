@@ -3,7 +3,9 @@
 Each chunk leaves the fuel that it spent, or -1 if it gave up, as it does in place of any exit.
 """
 
-from ...ir.control import FRAME_STATE, POLL, TEST
+import functools
+
+from ...ir.control import POLL, TEST
 from ...ir.nodes import FuncGraph, Node
 from ...loops.analysis.independence import Independent
 from ...ops.builder import Exit
@@ -15,7 +17,6 @@ from . import writer as w
 from .blocked_loops import BlockingEmitter
 from .driver_emitter import DriverEmitter, fuel_for
 from .driver_values import DriverValues
-from .passing import variables_behind
 
 MAX_CHUNKS = 16
 _OWN_PARAMETERS = {
@@ -49,20 +50,27 @@ class BatchEmitter(BlockingEmitter, _GivingUp):
         self.begin_module(body)
         self.function, self.watcher.gives_up = None, True
         self.arrays = driver.arrays.writing(self.values, self.out, self.leave, self.watcher)
-        self.arrays.keep_to(inside := defined_in(body))
+        self.arrays.keep_to(defined_in(body))
         own = [node for node in body.nodes if node not in proof.ordered]
         nodes = [*own, *(one for node in own for graph in node.graphs for one in graph.walk())]
-        used = (arg for n in nodes if n.op not in (FRAME_STATE, VIEW) for arg in n.inputs)
-        self.inputs = [*body.params, *(n for n in variables_behind(used) if n not in inside)]
         self.reads_heap = any(map(heap_emitter.uses_heap, nodes))
         stored, kernels = self.plan.stored, self.arrays.kernels_at
         self.needs_frame = any(node in stored or node in kernels for node in nodes)
 
+    @functools.cached_property
+    def inputs(self) -> list[Node]:
+        """Once the body is written: a kernel in it may take any extent that equals its own."""
+        outside = self.plan.timeline.position.keys() - defined_in(self.body)
+        return [*self.body.params, *(node for node in self.out.named_nodes() if node in outside)]
+
     def _types(self) -> list[str]:
         types = []
         for node in self.inputs:
-            pointer = f"pointer_to({w.element_name(node.dtype)})"
-            types.append(pointer if node.is_array else w.type_name(node.dtype))
+            if not node.is_array:
+                types.append(w.type_name(node.dtype))
+            else:
+                pointer = f"pointer_to({w.element_name(node.dtype)})"
+                types.append("int64" if node.op is VIEW else pointer)
             types += ["int64"] * (len(self.values.variables(node)) - 1)
         return types
 

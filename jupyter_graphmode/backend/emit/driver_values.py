@@ -16,17 +16,17 @@ from . import writer as w
 from .program import unpacked_axes
 
 
+def tagged_views(graph: FuncGraph) -> set[Node]:
+    """Only the running code knows which phis and containers hold these, so it numbers them."""
+    takers = (node for node in graph.walk() if node.op in (BOX_ARRAY, LOOP, TUPLE, *PASSING))
+    views = {value for node in takers for value in node.args if value.op is VIEW}
+    return views | {node for node in graph.walk() if node.op is STRIDED}
+
+
 class DriverValues:
     def __init__(self, graph: FuncGraph, out: w.Writer) -> None:
         self._out = out
-        # Only the running code knows which phis and containers hold these, so it numbers them.
-        self.tagged_views = {
-            value
-            for node in graph.walk()
-            if node.op in (BOX_ARRAY, LOOP, TUPLE, *PASSING)
-            for value in node.args
-            if value.op is VIEW
-        } | {node for node in graph.walk() if node.op is STRIDED}
+        self.tagged_views = tagged_views(graph)
 
     def name(self, node: Node) -> str:
         """The variable for a scalar, or for an array's pointer."""
@@ -48,7 +48,9 @@ class DriverValues:
         return f"{self.name(array)}_tag"
 
     def variables(self, node: Node) -> list[str]:
-        """The variables that hold a scalar, or an array's pointer, handle, tag and strides."""
+        """Of a scalar; a view's tag; or an array's pointer, handle, tag and strides."""
+        if node.op is VIEW:
+            return [self.tag(node)]
         if not node.is_array:
             return [self.name(node)]
         strides = (self.stride(node, axis) for axis in unpacked_axes(node.array_type))

@@ -33,6 +33,9 @@ class Writer:
             self._names[key] = f"{stem}_{len(self._names)}"
         return self._names[key]
 
+    def named_nodes(self) -> list[Node]:
+        return [key for key in self._names if isinstance(key, Node)]
+
     def literal(self, value: Any, dtype: DType) -> str:
         """A number that an edit may well change is named, so that the machine code stays."""
         return literal(value, dtype, self._named)

@@ -41,6 +41,8 @@ INDEPENDENT = [
     "for i in range(n):\n     for t in range(9): out[i, 1:] += out[i, :-1] * x[i]",
     "for i in range(n): y[i] = np.cumsum(relax(a[i], 0.1)[b[i] > 0.3]).max()",
     "for i, k in enumerate(ks): y[i] = dot(a[k], x)",
+    "z = x[::-1]\n    for i in range(n): y[i] = relax(z if i % 2 else b[i] * 2, 0.1).max()",
+    "for i in range(n): m = picks == i; y[i] = x[m].sum() + np.roll(m, 1).var()",
     # With an ordered part.
     "t = 0.0\n    for i in range(n): t += dot(a[i], x); y[i] = t",
     "t = 0.0\n    for i in range(n): y[i] += dot(a[i], x); t += t + dot(b[i], x)\n    return t",
