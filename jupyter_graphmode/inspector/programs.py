@@ -24,6 +24,7 @@ from ..ir.trace import Origin, PhiEvent, Snapshot, Trace
 from ..loops.transforms.pipeline import GRAPH_TRANSFORMS
 from ..passes import pipeline
 from ..passes.fast_math import relax_arithmetic
+from ..passes.pairwise import transpose_partners
 from ..runtime.native.specialisation import Specialisation
 from . import Data
 from .diagram import diagram
@@ -37,7 +38,9 @@ _FIRST_STAGES = {
     "infer": "Specialises the region on live values: infers types, inlines calls, places guards.",
 }
 
-_LATE_PASSES = {run.__name__: run for run in (relax_arithmetic, *GRAPH_TRANSFORMS)}
+_LATE_PASSES = {
+    run.__name__: run for run in (relax_arithmetic, transpose_partners, *GRAPH_TRANSFORMS)
+}
 
 Types = Mapping[Origin, str]
 

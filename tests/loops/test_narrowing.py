@@ -19,15 +19,16 @@ LEAVES = ["m.astype(int)", "(n * 1)", "u.astype(int)", "s.astype('i4')", "127", 
 @pytest.mark.parametrize(
     ("formula", "itemsize"),
     [
-        ("sum([m, n, np.roll(m, 1)]) == 2", 1),
+        ("0 + m + n + np.roll(m, 1) == 2", 1),
         ("u.astype(int) + s > 300", 2),
         ("u.astype(int) * u + 1", 8),
         ("m * k + 1", 8),
     ],
 )
 def test_the_widest_sum(formula, itemsize):
-    kernel = oracle.planned(f"r = {formula}", SETUP).kernels[-1]
-    sums = [term for term in lets_among(statements_in(kernel.body)) if term.op is e.ADD]
+    kernels = oracle.planned(f"r = {formula}", SETUP).kernels
+    terms = (term for kernel in kernels for term in lets_among(statements_in(kernel.body)))
+    sums = [term for term in terms if term.op is e.ADD]
     assert max(term.dtype.itemsize for term in sums) == itemsize
     oracle.check(f"r = {formula}", SETUP)
 

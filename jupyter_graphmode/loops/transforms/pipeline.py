@@ -53,4 +53,4 @@ def graph_passes(inputs_overlap: Overlap) -> list[Pass]:
         return run
 
     on_loops = (step for one in GRAPH_TRANSFORMS for step in (as_pass(one), remove_dead_code))
-    return [*on_loops, transpose_partners]
+    return [transpose_partners, *on_loops]  # first, since sinking keeps nodes as they are

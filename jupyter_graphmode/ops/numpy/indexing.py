@@ -237,7 +237,8 @@ def selection(b: Builder, array: Node, index: Value) -> Selection:
         else:
             axis += not is_scalar(item)
     are_adjacent = advanced[-1] - advanced[0] == len(advanced) - 1
-    part = array if all(item is WHOLE for item in basic) else get_item(b, array, tuple(basic))
+    is_whole = len(basic) <= len(array.shape) and all(item is WHOLE for item in basic)
+    part = array if is_whole else get_item(b, array, tuple(basic))
     return Selection.of(b, part, chosen, first if are_adjacent else 0)
 
 
