@@ -197,7 +197,9 @@ class _Grouper:
         self.labels = self._array(e.CAST, INT.dtype, labels, [self._copied(labels)])
         offsets = self._by_label(e.SUBTRACT, INT.dtype, self.labels, self.ends.first(key))
         is_within = self._by_label(e.WITHIN, BOOL.dtype, offsets, self.trips)
-        self.places = places = self._by_label(e.SELECT, INT.dtype, is_within, offsets, self.trips)
+        places = self._by_label(e.SELECT, INT.dtype, is_within, offsets, self.trips)
+        # Any other label computes as the first iteration does, or it might warn of something new.
+        self.laps = self._by_label(e.SELECT, INT.dtype, is_within, offsets, literal(0))
         self.spread[test] = is_within
         for mask in reversed(masks):
             self.spread[mask] = self._rebuilt(mask, self._spread)
@@ -253,9 +255,9 @@ class _Grouper:
         if self._is_written(node):
             raise Declined("a total needs something else that changes in the loop")
         if node is self.test[1]:
-            return self.labels
+            return self._by_label(e.ADD, INT.dtype, self.laps, self.ends.first(node))
         if (table := self.tables.get(node)) and table.test == self.test and not node.is_array:
-            totals = self._by_label(p.GATHER, table.array.dtype, table.array, self.places)
+            totals = self._by_label(p.GATHER, table.array.dtype, table.array, self.laps)
             totals.attr = p.Indexing((None,), len(totals.shape))
             return self._by_label(e.CAST, node.dtype, totals)
         if is_arithmetic(node):

@@ -113,3 +113,10 @@ def test_generated_loops_agree():
         setup = setup_for(body, f"range({rng.randrange(2)}, groups)", rng.randrange(60, 90))
         with emulated(**rng.choice([{}, {"fail_at": rng.randrange(5)}, {"starve_at": 1}])):
             oracle.check(CALL, setup, exact=False, native=False)
+
+
+def test_labels_that_the_loop_never_takes_cause_no_warning():
+    total = "np.where(y == k, x / k - x[y == k].mean(), 0).sum() + np.sum((y == k) & (x / k > 0.1))"
+    parts = f"out[k] = {total}", "range(1, groups)"
+    assert verdict_on(*parts) == DONE
+    assert not oracle.check(CALL, setup_for(*parts), exact=False).warnings
