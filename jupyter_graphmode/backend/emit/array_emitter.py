@@ -61,6 +61,7 @@ class ArrayEmitter:
             self.kernels_at.setdefault(kernel.nodes[-1], []).append(kernel)
         self.allocated: set[Node] = set()
         self.computed: set[Node] = set()
+        self.reserved: list[str] = []  # the handles of buffers that are no array's
         self.own: set[Node] | None = None
         self.addresses: dict[Kernel, tuple[str, int]] = {}  # and the number of its exact form
         self.calls: dict[Node, CallSite] = {}
@@ -125,6 +126,7 @@ class ArrayEmitter:
             if function_round(one) is function_round(at) and (self.own is None or one in self.own)
         ]
         handles = [self.values.handle(one) for one in (*in_use, *also_busy)]
+        handles += self.reserved
         if len(handles) + wanted > frame.MAX_BUFFERS:
             raise Declined(
                 f"more than {frame.MAX_BUFFERS} new arrays are in use at once", span=at.span

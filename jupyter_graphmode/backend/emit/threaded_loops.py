@@ -129,8 +129,9 @@ class _ThreadingEmitter(BlockingEmitter):
             self._read(proof.logged, 0, log)
             out.line(f"{log} = advanced({log}, {width(proof.logged)})")
             self.resumes_at = dict.fromkeys(proof.early, proof.poll.args[0])
+            self.arrays.reserved = self._names(loop, "saved")  # the log is in it
             self.iteration(body, without=set(body.nodes[:-1]) - proof.ordered)
-            self.resumes_at = {}
+            self.resumes_at, self.arrays.reserved = {}, []
             self.count_laps(loop, "1")
 
     def _read(self, scalars: list[Node], position: int, source: str) -> None:
