@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
@@ -103,8 +103,25 @@ def _binary(build: Callable[[Any, list[Any]], Any]) -> Any:
 # Only these may be reassociated, so the terms that they combine keep their bits.
 add_in_any_order = _binary(lambda builder, args: builder.fadd(*args, flags=("reassoc",)))
 multiply_in_any_order = _binary(lambda builder, args: builder.fmul(*args, flags=("reassoc",)))
-float_maximum = _binary(lambda builder, args: call_llvm(builder, "maximum", args))
-float_minimum = _binary(lambda builder, args: call_llvm(builder, "minimum", args))
+
+
+def _extreme(name: str, symbol: str, join: str) -> Any:
+    """It passes a NaN on, and takes -0.0 to be less than 0.0."""
+
+    def build(builder: Any, args: list[Any]) -> Any:
+        if binding.llvm_version_info >= (17,):  # earlier ones lack it for x86
+            return call_llvm(builder, name, args)
+        x, y = args
+        word = ir.IntType(64 if isinstance(x.type, ir.DoubleType) else 32)
+        joined = getattr(builder, join)(builder.bitcast(x, word), builder.bitcast(y, word))
+        wins = builder.or_(builder.fcmp_ordered(symbol, x, y), builder.fcmp_unordered("uno", x, x))
+        is_tie = builder.fcmp_ordered("==", x, y)
+        return builder.select(is_tie, builder.bitcast(joined, x.type), builder.select(wins, x, y))
+
+    return _binary(build)
+
+
+float_maximum, float_minimum = _extreme("maximum", ">", "and_"), _extreme("minimum", "<", "or_")
 
 
 def _on_words(build: Callable[[Any, Any, Any], Any]) -> Any:

@@ -12,7 +12,7 @@ from ...ir.nodes import Node
 from ...ir.types import BOOL, INT
 from ..builder import Builder
 from ..primitives import elementwise as e
-from ..primitives.arrays import GATHER, POSITIONS, SCATTER, Indexing, Reduction
+from ..primitives.arrays import GATHER, POSITIONS, SCATTER, Indexing, Reduction, base_of
 from ..primitives.folding import known
 from ..values import literal
 from . import operands as o
@@ -39,12 +39,20 @@ def _from_start(b: Builder, index: Node, extent: Node) -> Node:
     return o.map_elements(b, e.SELECT, INT.dtype, is_negative, from_end, wide)
 
 
+def _copies_indices() -> bool:
+    """Whether NumPy reads all the indices of `i[i] = x` before it writes."""
+    i = np.array([1, 0, 2])
+    i[i] = np.array([2, 2, 0])
+    return np.array_equal(i, [2, 2, 0])
+
+
 class Selection(NamedTuple):
     """The elements of an array that some index arrays choose."""
 
     array: Node
     indices: dict[int, Node]  # by axis; int64 and in bounds
     at: int  # how many of the other axes come before those of the indices
+    indexes_itself: bool = False
 
     @classmethod
     def of(cls, b: Builder, array: Node, given: Mapping[int, Node], at: int) -> Selection:
@@ -66,7 +74,7 @@ class Selection(NamedTuple):
                 checks.append(reduce(b, np.logical_and, within, None, False))
         for check in checks:  # after all the reductions, which can then share a kernel
             b.guard(check, "an index is out of bounds")
-        return cls(array, indices, at)
+        return cls(array, indices, at, base_of(array) in map(base_of, given.values()))
 
     def _layout(self, b: Builder) -> tuple[list[Node], list[int], Indexing]:
         """The shape and the memory order of the chosen elements, and how to find them."""
@@ -95,6 +103,8 @@ class Selection(NamedTuple):
         self, b: Builder, source: Node, update: Reduction | None = None, is_histogram: bool = False
     ) -> None:
         o.require_writeable(self.array)
+        if self.indexes_itself and self.array.dtype == INT.dtype and not _copies_indices():
+            raise Declined("this NumPy overwrites indices as it reads them", "index with a copy")
         if list(order := o.result_order(list(self.indices.values()))) != sorted(order):
             raise Declined("storing through indices that are not in C order is not compiled")
         shape, _, how = self._layout(b)

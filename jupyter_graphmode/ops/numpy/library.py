@@ -323,6 +323,8 @@ def arguments_of(
     """By name. LAPACK's wrappers overwrite even a read-only operand, so that is declined."""
     try:
         given = inspect.signature(function).bind(*args, **keywords).arguments
+    except ValueError:  # before NumPy 2.4, its functions in C have no signature
+        given = dict(keywords)
     except TypeError as error:
         raise Declined(f"the call does not fit `{function.__name__}`: {error}") from None
     for name, value in given.items():

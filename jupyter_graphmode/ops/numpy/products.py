@@ -176,9 +176,18 @@ def _batched(b: Builder, array: Node, labels: Labels, rank: int) -> _Factor:
     return _Factor(array, (*batch, *labels))
 
 
+@functools.cache
+def _matmul_copies() -> bool:
+    """Whether it gives BLAS a copy of a matrix with gaps. Before NumPy 2.3 it has a slow loop."""
+    matrix = np.sin(np.arange(400.0)).reshape(20, 20)[::-1, ::2]
+    return np.array_equal(matrix @ matrix[:10], matrix.dot(matrix[:10]))
+
+
 def _called(b: Builder, function: Any, left: Node, right: Node, shape: list[Node]) -> Node:
     are_matrices = len(left.shape) == len(right.shape) == 2 and left.dtype == right.dtype
     is_plain = are_matrices and function is not np.inner
+    if is_plain and function is not np.matmul and not _matmul_copies():  # as `dot` does
+        left, right = (x if x.array_type.packed == 2 else copy(b, x, "C") for x in (left, right))
     product: Node = call_library(
         b, function, (left, right), shapes=[shape], matrix_ufunc="matmul" * is_plain
     )

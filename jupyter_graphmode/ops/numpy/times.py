@@ -186,11 +186,20 @@ def _item(owner: Times, b: Builder, index: Value) -> Value:
     return Times([indexing.get_item(b, o.need_array(owner[0]), index), owner[1], NONE])
 
 
+def _stores_missing() -> bool:
+    """An older NumPy scales a single NaT like any other count."""
+    times = np.zeros(1, "m8[ms]")
+    times[0] = np.timedelta64("NaT", "s")
+    return bool(np.isnat(times[0]))
+
+
 @aggregates.set_item.register
 def _store(owner: Times, b: Builder, index: Value, value: Value) -> None:
     dtype = owner[1].value
     if not isinstance(value, Times) or not np.can_cast(value[1].value, dtype):
         raise refusal(f"storing in an array of {dtype}", value)
+    if is_scalar(value[0]) and value[1].value != dtype and not _stores_missing():
+        b.guard(b.test(e.NOT_EQUAL, value[0], _NOT_A_TIME), "NaT is stored in another unit")
     indexing.set_item(b, o.need_array(owner[0]), index, _counts_in(b, value, dtype))
 
 

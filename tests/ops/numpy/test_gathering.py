@@ -2,6 +2,8 @@ import pytest
 from ops.array_cases import SETUP, compiles, gives_no_value
 from oracle import check
 
+from jupyter_graphmode.ops.numpy.gathering import _copies_indices
+
 
 @pytest.mark.parametrize(
     "expression",
@@ -28,7 +30,7 @@ def test_reading(expression):
         "a[i] = -1\nv[i] = w\nm[:, i] = v\na[i, j] = m[0]",
         "v[i] += w\na[i, :, i] *= 2",
         "v[i] = +v",
-        "i[i] = i[::-1] % 5",
+        "i[i.copy()] = i[::-1] % 5",
         "a[a > 0] = -1\nm[m[:, 0] < 0] = v[:6]\nm[:, m[0] < 0] = 3",
         "a[a > 0] *= 2\nk = v > 0\nv[k] = w[k] + v[k] ** 2\ni[k] = v[k] % 3",
         "k = m[:, 0] > 0\nm[k] = m[k] * m[k][:, :1] + m[k].sum(1, keepdims=True)",
@@ -39,6 +41,11 @@ def test_reading(expression):
 )
 def test_writing(source):
     compiles(source)
+
+
+def test_storing_through_the_arrays_own_items():
+    setup = "i = np.array([4, -1, 0, 2, 2, -5, 1])"
+    check("for _ in range(1): i[i] = i[::-1] % 5", setup, native=_copies_indices())
 
 
 def test_reducing_what_a_mask_chooses():

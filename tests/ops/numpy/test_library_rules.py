@@ -85,6 +85,10 @@ def _call(rng, function):
 @pytest.mark.parametrize("name", sorted(_functions()))
 def test_predictions_hold(name):
     rng, function = random.Random(name), _functions()[name]
+    try:
+        inspect.signature(function)
+    except ValueError:
+        pytest.skip("this NumPy does not say which parameters it has")
     for _ in range(_CALLS):
         source, names = _call(rng, function)
         if "irfft" in name and not all(map(np.size, names.values())):
