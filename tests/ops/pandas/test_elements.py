@@ -49,7 +49,8 @@ def test_compiles(source):
 
 def test_a_table_that_shares_its_memory_keeps_its_values():
     source = "other, column = df[['x', 'y']], df['x']\nfor i in range(9): df.at[i, 'x'] = -1.0"
-    assert check_tables(source, native=False).names["column"][3] == 3
+    kept = check_tables(source, native=False).names["column"][3]
+    assert kept == (3 if pd.__version__ >= "3" else -1)  # which copies on write
 
 
 @pytest.mark.parametrize(

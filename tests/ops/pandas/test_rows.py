@@ -5,7 +5,7 @@
 import pytest
 from oracle import check, run
 
-pd = pytest.importorskip("pandas")
+pd = pytest.importorskip("pandas", minversion="3")  # before it, rows stay in Python
 
 SETUP = """
 import pandas as pd
