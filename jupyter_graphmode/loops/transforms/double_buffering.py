@@ -10,9 +10,19 @@ from collections.abc import Callable
 from ...infer.resumability import writes_in
 from ...ir.control import FRAME_STATE, LOOP, TEST, TRIPS
 from ...ir.nodes import EXTRACT, PARAMETER, TUPLE, FuncGraph, Node
-from ...ir.types import INT, ArrayType
+from ...ir.types import INT, ArrayType, ScalarType
 from ...ops.primitives import elementwise as e
-from ...ops.primitives.arrays import ASSEMBLE, ASSIGN, SHIFT, VIEW, WRITE_BACK, ViewParts, base_of
+from ...ops.primitives.arrays import (
+    ASSEMBLE,
+    ASSIGN,
+    LOAD,
+    SHIFT,
+    STORE,
+    VIEW,
+    WRITE_BACK,
+    ViewParts,
+    base_of,
+)
 from ...ops.primitives.boxes import BOX_ARRAY
 from ...ops.primitives.folding import folded, known
 from ...ops.values import literal
@@ -70,8 +80,6 @@ def _is_stencil(node: Node) -> bool:
     """Whether the node updates nearly all of an array, from other elements of it or of a copy."""
     if node.op is not ASSIGN or (margins := _margins(node.args[0])) is None:
         return False
-    if len(margins) == 1 and any(margins[0]):
-        return False  # a vector is likely short, and then its ends cost more than its copy
     target, values = node.args
 
     def is_same(array: Node) -> bool:
@@ -155,6 +163,8 @@ def _updated(body: FuncGraph, update: Node, old: Node) -> Node:
     assert margins is not None
     if not any(map(any, margins)):
         return body.add(Node(e.CAST, [values], type=old.type, shape=old.shape, span=update.span))
+    if rank == 1:
+        return _updated_vector(body, update, old, *margins[0])
     starts, shape = [literal(0)] * rank, list(old.shape)
     blocks: list[Node] = []
     for axis in old.array_type.order:
@@ -172,6 +182,17 @@ def _updated(body: FuncGraph, update: Node, old: Node) -> Node:
         starts[axis], shape[axis] = literal(before), target.shape[axis]
     blocks += (values, *starts)
     return body.add(Node(ASSEMBLE, blocks, type=old.type, shape=old.shape, span=update.span))
+
+
+def _updated_vector(body: FuncGraph, update: Node, old: Node, before: int, after: int) -> Node:
+    """Its few ends are copied as numbers, since a vector may be too short to repay kernels."""
+    args = update.args[1], literal(before)
+    new = body.add(Node(ASSEMBLE, args, type=old.type, shape=old.shape, span=update.span))
+    lasts = [body.add(Node(e.ADD, [*old.shape, literal(k)], type=INT)) for k in range(-after, 0)]
+    for index in (*map(literal, range(before)), *lasts):
+        end = body.add(Node(LOAD, [old, index], type=ScalarType(old.dtype)))
+        body.add(Node(STORE, [new, end, index]))
+    return new
 
 
 def _kept_copies(loop: Node, array: Node, aliasing: Aliasing) -> list[Node]:

@@ -118,10 +118,10 @@ class _Cofactors:
         return is_regular & is_in_range & _has_fraction(self.determinant)
 
     def inverse(self) -> _Rows:
-        divisors = self.determinant, -self.determinant
+        factors = (scale := 1.0 / self.determinant), -scale
         rest = [_without(self.places, k) for k in self.places]
         return [
-            [self.minor(rest[j], rest[i]) / divisors[(i + j) % 2] + 0.0 for j in self.places]
+            [self.minor(rest[j], rest[i]) * factors[(i + j) % 2] + 0.0 for j in self.places]
             for i in self.places
         ]
 

@@ -212,7 +212,7 @@ PACK = _making("pack", _pack)  # (*scalars), in C order
 GATHER = _making("gather", _gather)  # (array, *indices), all in bounds; attr: an `Indexing`
 # (mask); attr: an axis. The index on that axis of each true element, in C order.
 POSITIONS = _making("positions", lambda node, _, mask: mask.nonzero()[node.attr].copy(), True)
-# (block, *starts, block, *starts, ...): later blocks lie over earlier ones, and none leaves a gap.
+# (block, *starts, block, *starts, ...): later blocks lie over earlier ones. A gap is as `EMPTY`.
 ASSEMBLE = _making("assemble", _assemble, is_stored=True)
 
 # (array, working copy), only in frame states: after an exit the array takes the copy's values.

@@ -5,7 +5,7 @@ import pytest
 from emulator import emulated
 
 from jupyter_graphmode.loops.transforms.sinking import LATEST
-from jupyter_graphmode.ops.primitives.arrays import WRITE_BACK
+from jupyter_graphmode.ops.primitives.arrays import ASSEMBLE, WRITE_BACK
 
 SETUP = """
 rng = np.random.default_rng(0)
@@ -85,3 +85,21 @@ def test_a_named_temporary_is_built_on_the_way_out(body, ranks):
 @pytest.mark.parametrize("body", ["t = u * 2; u += t", "t = v * k; t[0] = 1; u += t"])
 def test_a_temporary_whose_operand_is_gone_is_stored(body):
     assert LATEST not in run_everywhere(body)[1]
+
+
+@pytest.mark.parametrize("size", [2, 5, 40])
+@pytest.mark.parametrize(
+    "step",
+    [
+        "v[1:-1] += 0.2 * (v[2:] - 2 * v[1:-1] + v[:-2])",
+        "old = v.copy(); v[1:] = old[1:] - 0.5 * (old[1:] - old[:-1]); v[0] = v[-1]",
+        "v[2:-2] = v[4:] - v[:-4]; v[-1] += 1; seen += v.sum()",
+    ],
+)
+def test_a_vector_is_double_buffered_with_its_ends(step, size):
+    source, setup = f"for t in range(20): {step}", f"v, seen = np.arange({size}.0) ** 2, 0.0"
+    if size == 40:
+        assert any(node.op is ASSEMBLE for node in oracle.planned(source, setup).graph.walk())
+    for failures in ({}, {"fail_at": 7}, {"starve_at": 4}):
+        with emulated(**failures):
+            oracle.check(source, setup, exact=False, native=size == 40 and not failures)
