@@ -101,6 +101,8 @@ def _traced(value: Any) -> Any:
     kind = type(value)
     if value is np.asarray:
         return _as_array
+    if value is np.nditer:  # NumPy 2.1 crashes in it, if an operand is no array
+        raise TypeError("a formula has no values")
     if kind is types.MethodType:
         return functools.partial(_traced(value.__func__), _traced(value.__self__))
     if kind is types.ModuleType or kind.__module__.startswith("scipy.stats."):
