@@ -210,7 +210,7 @@ def exactly(buffer: Array, type: ArrayType, shape: tuple[int, ...], strides: lis
     """A buffer that was made for another array is copied, so that the result owns its data."""
     steps = zip(shape, strides, buffer.strides, strict=False)
     same_layout = all(extent < 2 or wanted == given for extent, wanted, given in steps)
-    if (buffer.shape, buffer.dtype) == (shape, type.dtype) and same_layout:
+    if (buffer.shape, buffer.dtype.type) == (shape, type.dtype.type) and same_layout:
         return buffer
     array = type.empty(shape)
     array[...] = view_of(buffer, 0, type, shape, strides)

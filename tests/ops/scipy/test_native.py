@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from emulator import emulated
 from oracle import check, planned, run
 
@@ -74,7 +75,8 @@ t = (A != 0) * np.inf, (A > 0).nnz, (A - C).sum(), A.diagonal(), W.diagonal(), A
 @pytest.mark.parametrize("kind", ["csr_array", "csc_array", "csr_matrix"])
 def test_results_store_what_scipy_would(kind):
     check(ENTRYWISE, setup(kind), exact=False)
-    assert not calls_of(ENTRYWISE, setup(kind))
+    is_turned = kind == "csc_array" and (sp.csc_array(np.eye(2)) > 0).format != "csc"  # SciPy 1.16
+    assert is_turned or not calls_of(ENTRYWISE, setup(kind))
 
 
 @pytest.mark.parametrize("kind", ["csr_array", "csc_array", "csr_matrix", "coo_array"])

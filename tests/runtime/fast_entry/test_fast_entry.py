@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import signal
+import sysconfig
 import textwrap
 import weakref
 
@@ -11,6 +12,9 @@ from oracle import check, float_errors, run
 
 from jupyter_graphmode.runtime.fast_entry.cached_frames import CachedFrame
 from jupyter_graphmode.runtime.fast_entry.hook import FastEntry
+
+if sysconfig.get_config_var("Py_GIL_DISABLED"):
+    pytest.skip("a build without the GIL has no fast entries", allow_module_level=True)
 
 CALLS = 60
 TOTAL = """
