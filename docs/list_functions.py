@@ -22,6 +22,7 @@ Each row gives the optional arguments that compile; with any other, the call sta
 `python docs/list_functions.py` writes this page from the registry.
 """
 _PACKAGES = ("bisect", "cmath", "collections", "heapq", "itertools", "math", "numpy", "scipy")
+_PACKAGES += ("copy", "functools")
 _CLASSES = {
     "Methods of `numpy.random.Generator`": np.random.Generator,
     "`numpy.random`, and methods of `RandomState`": np.random.RandomState,

@@ -2,12 +2,15 @@
 
 import os
 
+import pytest
+
 from jupyter_graphmode import last_run
 
 SERIES = "def series(n):\n    s = 0\n    for i in range(n):\n        s += term(i)\n    return s\n"
 
 
 def test_edited_function_compiles_again(shell, tmp_path, monkeypatch):
+    pytest.importorskip("IPython.extensions.autoreload")  # IPython 7's needs Python 3.11
     module = tmp_path / "reloaded_model.py"
     module.write_text(SERIES + "def term(i): return i * 2\n")
     monkeypatch.syspath_prepend(tmp_path)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from jupyter_graphmode import last_run
@@ -45,7 +47,7 @@ def test_error_reads_as_without_the_setting(shell, output, cell):
     compiled = output()
     shell.run_cell("%config GraphMode.every_cell = False")
     shell.run_cell(cell)
-    shown = [[one for one in text.split("\n") if "In[" not in one] for text in (compiled, output())]
+    shown = [re.sub(r".*(In\[|<ipython-input).*", "", text) for text in (compiled, output())]
     assert shown[0] == shown[1] and "Error" in compiled
 
 

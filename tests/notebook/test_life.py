@@ -2,6 +2,7 @@
 
 import re
 
+import IPython
 import pytest
 
 from jupyter_graphmode import last_run
@@ -52,6 +53,7 @@ def test_what_time_times_is_compiled(shell, output, cell):
     assert "Wall time" in output()
 
 
+@pytest.mark.skipif(IPython.version_info < (8,), reason="its `%%time` swallows errors")
 def test_cell_under_time_keeps_its_line_numbers(shell, output):
     native_result(shell, "%%time\nfor i in range(3):\n    y = i * 2")
     assert "native  lines 3-4" in output()
@@ -59,6 +61,7 @@ def test_cell_under_time_keeps_its_line_numbers(shell, output):
     assert re.search(r"-> 3 1 / 0", output())
 
 
+@pytest.mark.skipif(IPython.version_info < (8,), reason="it misreads `x = !` from Python 3.12")
 def test_shell_command_sees_what_native_code_assigned(shell):
     cell = "n = 0\nfor i in range(5):\n    n += i\nwords = !echo {n} $i\nwords"
     assert native_result(shell, cell) == ["10 4"]

@@ -27,7 +27,7 @@ from ..inputs.signature import canonical_order, order_by_strides
 from ..layouts import CHARACTER, NONE, Layout, Tuple
 from ..primitives import elementwise as e
 from ..primitives.arrays import LIBRARY, RESULT, RESULT_EXTENT, Array
-from ..primitives.float_errors import PHRASES, flags_heard
+from ..primitives.float_errors import PHRASES, active_filters, flags_heard
 from ..primitives.folding import known
 from ..registry import defines
 from ..values import Display, HeapRef, ObjectRef, Static, Value, rebuilt, refusal
@@ -58,12 +58,12 @@ class _WarningsRaise(threading.local):
 
     def __enter__(self) -> None:
         self.depth += 1
-        cast(list[Any], warnings.filters).insert(0, ("error", self, Warning, None, 0))
+        active_filters().insert(0, ("error", self, Warning, None, 0))
 
     def __exit__(self, *_: object) -> None:
         self.depth -= 1
         with contextlib.suppress(ValueError):
-            cast(list[Any], warnings.filters).remove(("error", self, Warning, None, 0))
+            active_filters().remove(("error", self, Warning, None, 0))
 
 
 _WARNINGS_RAISE = _WarningsRaise()

@@ -75,10 +75,15 @@ def is_partial(op: object, dtype: np.dtype) -> bool:
     return errors is not None and (errors.kinds == INVALID or bool(errors.kinds & DIVIDE))
 
 
+def active_filters() -> Any:
+    """From Python 3.14 each context may have its own, as it does by default without the GIL."""
+    return getattr(warnings, "_get_filters", lambda: warnings.filters)()
+
+
 def _filter_actions() -> set[str]:
     """What the filters may do with one of these warnings, depending on its text and its place."""
     actions = set()
-    for action, message, category, module, line in warnings.filters:
+    for action, message, category, module, line in active_filters():
         if issubclass(RuntimeWarning, category):
             actions.add(action)
             if not (message or module or line):

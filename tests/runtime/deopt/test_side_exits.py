@@ -148,7 +148,8 @@ def test_array_that_was_never_stored_is_there_after_an_error():
 
 
 def test_huge_allocation_raises_memory_error():
-    result = check("b = a + 1\nc = np.ones((n, n))\nc[0, 0] = 2", "a = np.ones(9); n = 4_000_000")
+    # More than any address space, since Wine grants whatever fits in one.
+    result = check("b = a + 1\nc = np.ones((n, n))\nc[0, 0] = 2", "a = np.ones(9); n = 400_000_000")
     assert issubclass(result.error[0], MemoryError)
 
 
