@@ -176,9 +176,12 @@ def deviation(a: Any, axis: Any = None, *, ddof: float = 0, keepdims: bool = Fal
 
 @_reduction(np.count_nonzero)
 def count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return reduced(
+    count = reduced(
         np.count_nonzero, a, axis, keepdims, lambda x: x.total(x.values != 0, x.fill != 0, np.intp)
     )
+    # Before NumPy 2.3, the count over a whole array is Python's integer.
+    kind: Any = type(np.count_nonzero([1]))
+    return kind(count) if axis is None and np.isscalar(count) else count
 
 
 def _define_extreme(function: Any, ufunc: np.ufunc, *others: Any, position: bool = False) -> None:

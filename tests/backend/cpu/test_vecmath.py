@@ -17,6 +17,7 @@ import numba
 import numpy as np
 import pytest
 import scipy.special
+from llvmlite import binding
 from numba import types
 from numba.core.errors import TypingError
 from numpy.typing import NDArray
@@ -227,7 +228,7 @@ def test_many_calls_vectorise_in_one_loop() -> None:
     waves = np.where(y > 1, np.sin(x) * np.cos(y) + np.cos(x) * np.sin(y), np.sin(x * y))
     rest = np.exp(-x) * np.log(x) + np.exp(-y) * np.log(y) + np.tanh(x) * np.tanh(y) + y**1.5
     kernel = Kernel(loop, np.float64)
-    assert kernel.is_vectorised()
+    assert kernel.is_vectorised() or binding.llvm_version_info < (17,)
     np.testing.assert_allclose(kernel(x, y), waves + rest, rtol=0, atol=1e-14)
 
 
