@@ -2,6 +2,8 @@
 
 import re
 
+import IPython
+import pytest
 from browser.lab import line, view
 from playwright.sync_api import expect
 
@@ -61,6 +63,7 @@ def test_saved_view_of_a_long_cell_keeps_its_loop(notebook):
         expect(saved).to_contain_text(text)
 
 
+@pytest.mark.skipif(IPython.version_info < (8,), reason="its tracebacks name a file")
 def test_traceback_names_the_cell_and_its_magic(notebook):
     for _ in range(2):
         cell = notebook.run("%%sparsify\nvalue = 1 / 0")
