@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from ...ir.nodes import Node
 from ...ops.primitives import arrays as p
+from ...ops.primitives.elementwise import CAST, EQUAL
 from ...ops.primitives.folding import known
 
 # Nanoseconds.
@@ -13,6 +14,7 @@ _ARRAY_CALL, _REDUCING_CALL, _LINALG_CALL, _CALLBACK = 600, 1800, 3000, 15_000
 _ELEMENT_IN_CACHE, _ELEMENT_IN_MEMORY, _CACHED_ELEMENTS = 0.35, 1.0, 2**16
 _BLAS_CACHED_ELEMENTS = 2**24  # on a larger matrix, BLAS runs at the speed of memory already
 _ONE_BY_ONE = 1.5  # more for each element, where NumPy's loop cannot use vectors
+_MASK_OF_FEW = 8  # NumPy counts and skips that many times faster where few elements are equal
 _ROW = 12  # to start that loop again
 
 
@@ -31,6 +33,8 @@ def numpy_nanoseconds(node: Node, size: Callable[[Node], float]) -> float:
     elements = math.prod(map(size, space.shape))
     if space.attr is p.IN_BLAS:
         return _ARRAY_CALL + elements * _ELEMENT_IN_CACHE * (elements < _BLAS_CACHED_ELEMENTS)
+    if space.op is CAST and space.args[0].op is EQUAL:
+        elements /= _MASK_OF_FEW
     each = _ELEMENT_IN_CACHE if elements < _CACHED_ELEMENTS else _ELEMENT_IN_MEMORY
     each *= 1 + getattr(node.op, "cost", 0) / 10
     operands = [arg for arg in node.args if arg.is_array]
