@@ -155,6 +155,7 @@ class Kernel:
     local: set[Node] = field(default_factory=set)  # its arrays that never exist as a whole
     # For an array that is reduced over the split loop, the scratch buffer of the chunks' shares.
     shares: dict[Node, Node] = field(default_factory=dict)
+    short: set[Term] = field(default_factory=set)  # a hint: the variables of loops of a few vectors
 
     @property
     def totals(self) -> list[Node]:

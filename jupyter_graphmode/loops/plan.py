@@ -1,6 +1,8 @@
 """Everything that a back end needs to run a typed graph: its kernels, buffers and exits."""
 
 import collections
+import math
+from collections.abc import Callable
 
 from ..infer.resumability import valid_frame_states
 from ..ir.control import FRAME_STATE, LOOP, POLL
@@ -14,10 +16,13 @@ from .analysis.repetition import repeated_calls
 from .analysis.storage import needs_no_kernel
 from .analysis.timeline import Timeline
 from .machines import CPU, Machine
-from .nests import Kernel
+from .nests import Kernel, loops_in
 from .scheduling import schedule
+from .terms import LITERAL, SCALAR, Term
 from .transforms.fusion import Fusion
 from .transforms.step_blocking import Steps, blocked
+
+_SHORT_LOOP = 128
 
 
 class Plan:
@@ -63,6 +68,17 @@ class Plan:
                     self.blocked[loop] = str(declined)
             self.kernels.append(schedule(fusion.terms, group, unseen, machine, steps))
         self.stored = fusion.stored.difference(*(kernel.local for kernel in self.kernels))
+
+    def note_short_loops(self, size: Callable[[Node], float]) -> None:
+        """By the sizes that the region is first compiled for."""
+
+        def length(factor: Term) -> float:
+            return size(factor.attr) if factor.op is SCALAR else factor.attr or 1
+
+        for kernel in self.kernels:
+            variables = (loop.variable for loop in loops_in(kernel.body))
+            plain = (v for v in variables if all(f.op in (LITERAL, SCALAR) for f in v.factors))
+            kernel.short = {v for v in plain if math.prod(map(length, v.factors)) < _SHORT_LOOP}
 
     def _require_exit_at_header(self, body: FuncGraph, first: Node) -> None:
         if not any(n.op is POLL and n.args[0] is self.fallback[first] for n in body.nodes):

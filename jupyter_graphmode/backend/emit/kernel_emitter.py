@@ -312,7 +312,7 @@ class KernelEmitter:
         return self.rows if loop.variable is self.kernel.split else ("0", self.index(loop.extent))
 
     def mask_tail(self, loop: nests.Loop) -> None:
-        if _may_idle(loop) and not self.watcher.trusts_flags:
+        if loop.variable in self.kernel.short and _may_idle(loop) and not self.watcher.trusts_flags:
             self.out.line("mask_tail()")
 
     def loop(self, loop: nests.Loop) -> None:

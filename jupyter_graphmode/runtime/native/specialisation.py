@@ -239,7 +239,9 @@ class Specialisation:
             run_passes(self.graph, graph_passes(inputs_overlap), self.trace)
         self.is_intact = True
         settle_invariants(self.graph, self.signature.frozen, inputs_overlap)
-        return Plan(self.graph, inputs_overlap)
+        plan = Plan(self.graph, inputs_overlap)
+        plan.note_short_loops(estimate.Sizes(sources).size)
+        return plan
 
     def _emit(self, plan: Plan, sources: list[Any], may_replay: bool) -> Program:
         """The fastest code for which we can still tell what NumPy would warn of."""
